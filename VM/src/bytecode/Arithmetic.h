@@ -1,0 +1,57 @@
+// The one definition of each numeric operation that has a choice in it. The constant folder, the
+// interpreter and the libraries call these, and the JIT emits the same steps.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace kalua::vm {
+
+inline double floorDivide(double a, double b) {
+    return std::floor(a / b);
+}
+
+inline double modulo(double a, double b) {
+    return a - std::floor(a / b) * b;
+}
+
+inline double power(double base, double exponent) {
+    return exponent == 2.0 ? base * base : std::pow(base, exponent);
+}
+
+/// `base ^ exponent` where the exponent is a constant in the source.
+inline double powerOfConstant(double base, double exponent) {
+    if (exponent == 0.5)
+        return std::sqrt(base);
+    return exponent == 3.0 ? base * base * base : power(base, exponent);
+}
+
+inline double minimum(double a, double b) {
+    return b < a ? b : a;
+}
+
+inline double maximum(double a, double b) {
+    return b > a ? b : a;
+}
+
+/// Halves round away from zero. The addend is the double just under one half.
+inline double roundToNearest(double x) {
+    return std::trunc(x + std::copysign(0.49999999999999994, x));
+}
+
+/// Truncates. NaN and values out of range give INT64_MIN.
+inline int64_t toInt64(double x) {
+    return std::fabs(x) < 0x1p63 ? static_cast<int64_t>(x) : INT64_MIN;
+}
+
+/// Truncates. NaN and values out of range give INT32_MIN.
+inline int32_t toInt32(double x) {
+    return std::fabs(x) < 0x1p31 ? static_cast<int32_t>(x) : INT32_MIN;
+}
+
+/// The low 32 bits, as `bit32` and `buffer` take them.
+inline uint32_t toUint32(double x) {
+    return static_cast<uint32_t>(toInt64(x));
+}
+
+} // namespace kalua::vm

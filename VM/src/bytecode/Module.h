@@ -1,0 +1,122 @@
+// A compiled chunk as plain data: what the bytecode compiler hands to the loader.
+#pragma once
+
+#include "bytecode/Opcodes.h"
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace kalua::vm {
+
+/// What annotations and builtins suggest a value is. A hint is never trusted without a check.
+enum class TypeHint : uint8_t {
+    Any,
+    Boolean,
+    Number,
+    Integer,
+    Vector,
+    String,
+    Table,
+    Function,
+    Buffer
+};
+
+class RegisterSet {
+public:
+    [[nodiscard]] bool has(int reg) const { return (words[reg / 64] >> (reg % 64) & 1) != 0; }
+    void add(int reg) { words[reg / 64] |= uint64_t{1} << (reg % 64); }
+    void remove(int reg) { words[reg / 64] &= ~(uint64_t{1} << (reg % 64)); }
+
+    template <typename Visit>
+    void forEach(Visit visit) const {
+        for (int word = 0; word < 4; ++word)
+            for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1)
+                visit(word * 64 + std::countr_zero(bits));
+    }
+
+    auto operator<=>(const RegisterSet&) const = default;
+
+    std::array<uint64_t, 4> words{};
+};
+
+struct Capture {
+    bool fromUpvalue = false; ///< of the enclosing closure; otherwise from one of its registers
+    bool isCell = false;
+    uint8_t index = 0;
+};
+
+/// What tools and the JIT know about an instruction. The interpreter does not read it.
+struct InstructionNote {
+    int32_t line = 0;
+    uint16_t column = 0;
+    TypeHint result = TypeHint::Any; ///< of R[A] afterwards
+    uint8_t loopDepth = 0;
+    /// Index of the registers held on entry to the instruction: those that are live, and all
+    /// locals in scope. Every one of them is initialized, and the collector scans no others. An
+    /// open list of values (kMultiple) is held only up to its start.
+    uint32_t held = 0;
+};
+
+namespace bytecode {
+
+using Vector = std::array<float, 3>;
+using Constant = std::variant<std::monostate, bool, double, int64_t, Vector, std::string>;
+
+/// In the sites below, a name is the index of a string constant. Sites are never shared between
+/// instructions, since each becomes a cache.
+struct ImportSite {
+    uint32_t global = 0;
+    int32_t member = -1;
+};
+
+struct TableSite {
+    static constexpr size_t kMaxKeys = 64;
+
+    std::vector<uint32_t> keys; ///< distinct, in source order
+    uint32_t expectedFields = 0; ///< named fields in all, with those assigned soon after
+    uint32_t expectedItems = 0;  ///< array items in all
+    uint32_t expectedPairs = 0;  ///< `[key] = value` entries of other kinds
+};
+
+struct Local {
+    std::string name;
+    uint32_t begin = 0, end = 0; ///< the instructions where it is in scope
+    uint8_t reg = 0;
+    bool isCell = false;
+};
+
+struct Function {
+    std::string name; ///< empty if it has none
+    int32_t line = 0;
+    uint8_t parameterCount = 0;
+    uint8_t frameSize = 0;
+    bool isVararg = false;
+
+    std::vector<Instruction> code;
+    std::vector<InstructionNote> notes; ///< one for each instruction
+    std::vector<RegisterSet> heldSets;
+    std::vector<Constant> constants;
+    std::vector<uint32_t> fieldSites;
+    std::vector<ImportSite> importSites;
+    std::vector<TableSite> tableSites;
+    std::vector<uint32_t> children; ///< indices into Module::functions
+    std::vector<Capture> captures;
+    std::vector<TypeHint> parameterHints;
+
+    // Statistics name variables, so these are kept at every debug level.
+    std::vector<Local> locals;
+    std::vector<std::string> upvalueNames;
+};
+
+struct Module {
+    std::vector<Function> functions; ///< children before their parents; the main function is last
+    uint8_t debugLevel = 1;
+    bool usesExport = false;
+};
+
+} // namespace bytecode
+} // namespace kalua::vm

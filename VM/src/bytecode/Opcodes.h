@@ -1,0 +1,180 @@
+// Kalua's register bytecode. The table below is its manual.
+//
+// R[n] is a register of the running frame, K[n] a constant of the function, U[n] an upvalue of the
+// running closure. A jump goes to the instruction `d` places after the next one.
+//
+// Registers are never aliased. A captured variable that is assigned after its declaration lives in
+// a heap cell, and its register holds the cell; any other captured variable is copied into the
+// closure. So nothing has to be closed when a scope ends, and registers map directly to SSA values.
+//
+// A call at A has the function in R[A], the callee's frame header in the next two registers, and
+// the arguments from R[A+3]. It destroys every register from A up, and leaves results from R[A].
+// A count of `kMultiple` means "up to the top", which the instruction just before has set.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace kalua::vm {
+
+/// Registers from a call's function to its first argument.
+inline constexpr int kFrameHeader = 3;
+inline constexpr uint8_t kMultiple = 255;
+inline constexpr int kMaxRegisters = 255;
+
+/// What an instruction's `a`, `b` or `c` names. Lists of registers are `Special`.
+enum class Operand : uint8_t { None, Read, Write, Immediate, Special };
+
+/// What an instruction's `d` holds.
+enum class Wide : uint8_t {
+    None,
+    Immediate,
+    Constant,
+    Jump,
+    JumpAndConstant, ///< `d` jumps, and `b` and `c` together index a constant
+    FieldSite,
+    ImportSite,
+    TableSite,
+    Function,
+};
+
+// clang-format off
+#define KALUA_OPCODES(X) \
+    X(Move,           Write,   Read,      None,      None)       /* R[A] = R[B] */ \
+    X(LoadNil,        Write,   None,      None,      None)       /* R[A] = nil */ \
+    X(LoadBool,       Write,   Immediate, None,      None)       /* R[A] = B ~= 0 */ \
+    X(LoadK,          Write,   None,      None,      Constant)   /* R[A] = K[D] */ \
+    X(GetGlobal,      Write,   None,      None,      FieldSite)  /* R[A] = environment.name */ \
+    X(SetGlobal,      Read,    None,      None,      FieldSite)  /* environment.name = R[A] */ \
+    X(GetImport,      Write,   None,      None,      ImportSite) /* R[A] = a global that the chunk never assigns, or a member of one */ \
+    X(GetUpvalue,     Write,   Immediate, None,      None)       /* R[A] = U[B], which was captured by value */ \
+    X(GetUpvalueCell, Write,   Immediate, None,      None)       /* R[A] = the content of cell U[B] */ \
+    X(SetUpvalueCell, Read,    Immediate, None,      None)       /* the content of cell U[B] = R[A] */ \
+    X(NewCell,        Write,   Read,      None,      None)       /* R[A] = a new cell that holds R[B] */ \
+    X(GetCell,        Write,   Read,      None,      None)       /* R[A] = the content of cell R[B] */ \
+    X(SetCell,        Read,    Read,      None,      None)       /* the content of cell R[B] = R[A] */ \
+    X(GetField,       Write,   Read,      None,      FieldSite)  /* R[A] = R[B].name */ \
+    X(SetField,       Read,    Read,      None,      FieldSite)  /* R[B].name = R[A] */ \
+    X(GetIndex,       Write,   Read,      Read,      None)       /* R[A] = R[B][R[C]] */ \
+    X(SetIndex,       Read,    Read,      Read,      None)       /* R[B][R[C]] = R[A] */ \
+    X(GetIndexN,      Write,   Read,      None,      Immediate)  /* R[A] = R[B][D], for 0 <= D < 2^24 */ \
+    X(SetIndexN,      Read,    Read,      None,      Immediate)  /* R[B][D] = R[A], for 0 <= D < 2^24 */ \
+    X(GetMethod,      Special, Read,      None,      FieldSite)  /* R[A+3] = R[B]; R[A] = its method; the Call comes next */ \
+    X(NewRecord,      Write,   Special,   Immediate, TableSite)  /* R[A] = a table with the site's C keys, set from R[B]...; C may be 0 */ \
+    X(NewArray,       Write,   Special,   Immediate, TableSite)  /* R[A] = {R[B], ... R[B+C-1]}, for C >= 1 */ \
+    X(SetList,        Read,    Special,   Immediate, Immediate)  /* R[A][D], R[A][D+1]... = C values from R[B]; C may be kMultiple */ \
+    X(Closure,        Write,   None,      None,      Function)   /* R[A] = a closure of child D; capturing register A captures itself */ \
+    X(SharedClosure,  Write,   None,      None,      Function)   /* the same, but may give the first one again if it would be equal */ \
+    X(Add,            Write,   Read,      Read,      None)       /* R[A] = R[B] + R[C] */ \
+    X(Sub,            Write,   Read,      Read,      None)       /* R[A] = R[B] - R[C] */ \
+    X(Mul,            Write,   Read,      Read,      None)       /* R[A] = R[B] * R[C] */ \
+    X(Div,            Write,   Read,      Read,      None)       /* R[A] = R[B] / R[C] */ \
+    X(FloorDiv,       Write,   Read,      Read,      None)       /* R[A] = R[B] // R[C] */ \
+    X(Mod,            Write,   Read,      Read,      None)       /* R[A] = R[B] % R[C] */ \
+    X(Pow,            Write,   Read,      Read,      None)       /* R[A] = R[B] ^ R[C] */ \
+    X(AddK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] + the number K[D] */ \
+    X(SubK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] - the number K[D] */ \
+    X(MulK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] * the number K[D] */ \
+    X(DivK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] / the number K[D] */ \
+    X(FloorDivK,      Write,   Read,      None,      Constant)   /* R[A] = R[B] // the number K[D] */ \
+    X(ModK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] % the number K[D] */ \
+    X(PowK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] ^ the number K[D] */ \
+    X(KAdd,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] + R[B] */ \
+    X(KSub,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] - R[B] */ \
+    X(KMul,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] * R[B] */ \
+    X(KDiv,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] / R[B] */ \
+    X(Negate,         Write,   Read,      None,      None)       /* R[A] = -R[B] */ \
+    X(Not,            Write,   Read,      None,      None)       /* R[A] = not R[B] */ \
+    X(Length,         Write,   Read,      None,      None)       /* R[A] = #R[B] */ \
+    X(Concat,         Write,   Special,   Immediate, None)       /* R[A] = R[B] .. ... .. R[B+C-1], which it destroys */ \
+    X(Interpolate,    Write,   Special,   Immediate, None)       /* R[A] = tostring of each of R[B] ... R[B+C-1], joined; destroys them */ \
+    X(Jump,           None,    None,      None,      Jump)       /* jump forward */ \
+    X(Loop,           None,    None,      None,      Jump)       /* poll, and jump back */ \
+    X(JumpIf,         Read,    None,      None,      Jump)       /* jump forward if R[A] */ \
+    X(JumpIfNot,      Read,    None,      None,      Jump)       /* jump forward if not R[A] */ \
+    X(JumpEq,         Read,    Read,      None,      Jump)       /* jump forward if R[A] == R[B] */ \
+    X(JumpNotEq,      Read,    Read,      None,      Jump)       /* jump forward if R[A] ~= R[B] */ \
+    X(JumpLt,         Read,    Read,      None,      Jump)       /* jump forward if R[A] < R[B] */ \
+    X(JumpNotLt,      Read,    Read,      None,      Jump)       /* jump forward unless R[A] < R[B] */ \
+    X(JumpLe,         Read,    Read,      None,      Jump)       /* jump forward if R[A] <= R[B] */ \
+    X(JumpNotLe,      Read,    Read,      None,      Jump)       /* jump forward unless R[A] <= R[B] */ \
+    X(JumpEqK,        Read,    None,      None, JumpAndConstant) /* jump forward if R[A] == K: nil, a boolean, a number or a string of up to 40 bytes */ \
+    X(JumpNotEqK,     Read,    None,      None, JumpAndConstant) /* jump forward if R[A] ~= such a K */ \
+    X(JumpLtK,        Read,    None,      None, JumpAndConstant) /* jump forward if R[A] < the number K */ \
+    X(JumpNotLtK,     Read,    None,      None, JumpAndConstant) /* jump forward unless R[A] < the number K */ \
+    X(JumpLeK,        Read,    None,      None, JumpAndConstant) /* jump forward if R[A] <= the number K */ \
+    X(JumpNotLeK,     Read,    None,      None, JumpAndConstant) /* jump forward unless R[A] <= the number K */ \
+    X(JumpGtK,        Read,    None,      None, JumpAndConstant) /* jump forward if the number K < R[A] */ \
+    X(JumpNotGtK,     Read,    None,      None, JumpAndConstant) /* jump forward unless the number K < R[A] */ \
+    X(JumpGeK,        Read,    None,      None, JumpAndConstant) /* jump forward if the number K <= R[A] */ \
+    X(JumpNotGeK,     Read,    None,      None, JumpAndConstant) /* jump forward unless the number K <= R[A] */ \
+    X(ForPrepare,     Special, None,      None,      Jump)       /* make numbers of index R[A], limit R[A+1] and step R[A+2]; jump past an empty loop */ \
+    X(ForLoop,        Special, None,      None,      Jump)       /* poll, step R[A], and jump back while in range; the body never assigns R[A] */ \
+    X(IterPrepare,    Special, None,      None,      Jump)       /* turn R[A-3] ... R[A-1] into an iteration's state; jump to its IterNext */ \
+    X(IterNext,       Special, None,      Immediate, Jump)       /* poll; over a table, set C variables from R[A] and jump back, or else skip the IterCheck; over a function, call it at A for C results (this needs 5 registers) */ \
+    X(IterCheck,      Special, None,      None,      Jump)       /* follows IterNext: unless R[A] is nil, R[A-1] = R[A] and jump back */ \
+    X(Builtin,        Special, Special,   Special,   Immediate)  /* precedes a Call at A that is expected to reach a builtin; see BuiltinCall */ \
+    X(Call,           Special, Immediate, Immediate, None)       /* call at A with B arguments for C results; either may be kMultiple */ \
+    X(Return,         Special, Immediate, None,      None)       /* return B values from R[A]; B may be kMultiple */ \
+    X(Vararg,         Special, Immediate, None,      None)       /* B values from R[A] = ...; B may be kMultiple */ \
+    X(Coverage,       None,    None,      None,      Immediate)  /* count a hit in D */ \
+    X(Breakpoint,     None,    None,      None,      None)       /* stands in for an instruction while a debugger has a breakpoint on it */
+// clang-format on
+
+enum class Opcode : uint8_t {
+#define KALUA_NAME(name, a, b, c, d) name,
+    KALUA_OPCODES(KALUA_NAME)
+#undef KALUA_NAME
+};
+
+struct OpcodeInfo {
+    std::string_view name;
+    Operand a, b, c;
+    Wide d;
+};
+
+inline constexpr std::array kOpcodes{
+#define KALUA_ROW(name, a, b, c, d) OpcodeInfo{#name, Operand::a, Operand::b, Operand::c, Wide::d},
+    KALUA_OPCODES(KALUA_ROW)
+#undef KALUA_ROW
+};
+
+constexpr const OpcodeInfo& infoOf(Opcode op) {
+    return kOpcodes[static_cast<size_t>(op)];
+}
+
+struct Instruction {
+    Opcode op = Opcode::Move;
+    uint8_t a = 0, b = 0, c = 0;
+    int32_t d = 0;
+
+    /// The constant of a `JumpAndConstant` instruction.
+    [[nodiscard]] constexpr unsigned comparedConstant() const { return b | unsigned{c} << 8; }
+};
+static_assert(sizeof(Instruction) == 8);
+
+/// The operands of `Builtin`. If R[A] is the expected builtin and the arguments suit its fast form,
+/// the instruction gives the result that the following Call wants, and skips it. Otherwise it
+/// copies the arguments into place and lets the Call run. The Call wants 0, 1 or kMultiple results.
+struct BuiltinCall {
+    /// Up to this many arguments may sit in any registers below A+3, or in their own place. More,
+    /// and kMultiple, are in place already.
+    static constexpr int kLooseArguments = 3;
+
+    uint8_t builtin = 0;
+    uint8_t count = 0;
+    std::array<uint8_t, kLooseArguments> loose{};
+
+    static constexpr BuiltinCall decode(Instruction from) {
+        const auto d = static_cast<uint32_t>(from.d);
+        return {static_cast<uint8_t>(d),
+                static_cast<uint8_t>(d >> 8),
+                {from.b, from.c, static_cast<uint8_t>(d >> 16)}};
+    }
+    [[nodiscard]] constexpr Instruction encode(uint8_t a) const {
+        return {Opcode::Builtin, a, loose[0], loose[1], builtin | count << 8 | loose[2] << 16};
+    }
+};
+
+} // namespace kalua::vm
