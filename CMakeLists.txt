@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.22)
+project(kalua
+    VERSION 0.1.0
+    DESCRIPTION "A Luau virtual machine with an optimizing JIT for x64 and arm64"
+    LANGUAGES CXX)
+
+# A parent project gets the libraries alone, and needs nothing but asmjit.
+option(KALUA_BUILD_JIT "Build the backend and the JIT, which need asmjit" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(KALUA_BUILD_CLI "Build the kalua command"
+    ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
+cmake_dependent_option(KALUA_BUILD_EXAMPLES "Build the example hosts"
+    ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
+cmake_dependent_option(KALUA_BUILD_TESTS "Build the tests"
+    ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_CLI OFF)
+cmake_dependent_option(KALUA_BUILD_BENCHMARKS "Build the benchmarks"
+    ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
+option(KALUA_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+option(KALUA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+    if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+        set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+    endif()
+    string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+    set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Targets.cmake)
+
+kalua_add_library(vm SOURCES VM/src HEADERS VM/include)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Each opcode's handler must keep its own indirect jump, and its values in scalar registers.
+    set_source_files_properties(VM/src/interpreter/Interpreter.cpp PROPERTIES
+        COMPILE_OPTIONS "-fno-crossjumping;-fno-gcse;-fno-tree-vectorize")
+endif()
+
+if(KALUA_BUILD_JIT)
+    kalua_require_package(asmjit asmjit::asmjit)
+
+    # The backend's include path has no VM header on it, nor the VM's any of the backend's.
+    kalua_add_library(backend SOURCES CodeGen/backend HEADERS CodeGen/include)
+    target_link_libraries(kalua_backend PRIVATE asmjit::asmjit)
+
+    kalua_add_library(jit SOURCES CodeGen/luau HEADERS CodeGen/include)
+    target_include_directories(kalua_jit PRIVATE VM/src CodeGen/backend)
+    target_link_libraries(kalua_jit PUBLIC kalua::vm kalua::backend PRIVATE asmjit::asmjit)
+endif()
+
+if(KALUA_BUILD_CLI)
+    add_subdirectory(CLI)
+endif()
+if(KALUA_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,32 @@
+kalua_require_package(Catch2 Catch2::Catch2)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
+
+# Catch2's macros take several times as long to compile with optimization, and gain nothing.
+add_library(test_main OBJECT support/Main.cpp)
+kalua_set_options(test_main)
+target_compile_options(test_main PUBLIC -O0)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads)
+
+# Defines NAME_tests from the folder NAME. PRIVATE_HEADERS are the folders of its own layer.
+function(kalua_add_tests name)
+    cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "PRIVATE_HEADERS;LIBRARIES")
+    kalua_glob_sources(sources ${name})
+    kalua_add_program(${name}_tests ${sources})
+    list(TRANSFORM tests_PRIVATE_HEADERS PREPEND ${PROJECT_SOURCE_DIR}/)
+    target_include_directories(${name}_tests PRIVATE . ${name} ${tests_PRIVATE_HEADERS})
+    target_compile_definitions(${name}_tests PRIVATE KALUA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${name}_tests PRIVATE test_main ${tests_LIBRARIES})
+    add_test(NAME ${name}_tests COMMAND ${name}_tests)
+    set_tests_properties(${name}_tests PROPERTIES TIMEOUT 900 COST 100)
+endfunction()
+
+kalua_add_tests(frontend PRIVATE_HEADERS VM/src LIBRARIES kalua::vm)
+kalua_add_tests(vm PRIVATE_HEADERS VM/src LIBRARIES kalua::vm)
+kalua_add_tests(backend
+    PRIVATE_HEADERS CodeGen/backend
+    LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone)
+kalua_add_tests(jit
+    PRIVATE_HEADERS VM/src CodeGen/backend CodeGen/luau
+    LIBRARIES kalua::jit asmjit::asmjit PkgConfig::capstone)
