@@ -30,3 +30,19 @@ kalua_add_tests(backend
 kalua_add_tests(jit
     PRIVATE_HEADERS VM/src CodeGen/backend CodeGen/luau
     LIBRARIES kalua::jit asmjit::asmjit PkgConfig::capstone)
+
+# A script passes if it runs to its end. Folders named `modules` hold what scripts require.
+set(flags_off --jit=off)
+set(flags_eager --jit=eager)
+set(flags_stress --jit=eager --stress=regs,gc)
+set(script_folder ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${script_folder} scripts/*.luau)
+list(FILTER scripts EXCLUDE REGEX "(^|/)modules/")
+foreach(script IN LISTS scripts)
+    foreach(mode off eager stress)
+        add_test(NAME ${script}:${mode}
+            COMMAND kalua ${flags_${mode}} ${script}
+            WORKING_DIRECTORY ${script_folder})
+        set_tests_properties(${script}:${mode} PROPERTIES LABELS "script;${mode}" TIMEOUT 300)
+    endforeach()
+endforeach()
