@@ -1,0 +1,125 @@
+// The collector: mark and sweep, generational by sticky marks, with incremental major marking.
+//
+// An object is young until it is marked, and marks stay. A minor collection therefore marks from
+// the roots and stops at anything old. A major one swaps the meaning of the two mark bits, which
+// makes everything young again, and then marks a little at each poll.
+//
+// One invariant serves both: a *clean* marked object refers only to marked objects, and every other
+// marked object that has references is on the gray stack. The write barrier keeps it by putting a
+// clean object back on the stack, so the stack is also the remembered set. For a huge table it
+// marks the stored value instead, to spare the rescan. Thread stacks have no barrier; a running
+// thread is never clean. If the stack cannot grow, the invariant still identifies what belongs on
+// it, and a walk of the heap finds that, so a collection needs no memory.
+//
+// Shapes and prototypes are born old. Caches can then point at them freely, and are checked only
+// after a major collection.
+#pragma once
+
+#include "runtime/Table.h"
+
+namespace kalua::vm {
+
+struct Proto;
+
+/// A stack in the host's memory, which reports that it cannot grow rather than raising an error.
+class ObjectStack {
+public:
+    bool push(Global& global, Object* object) {
+        if (size == capacity && !grow(global))
+            return false;
+        items[size++] = object;
+        return true;
+    }
+    Object* pop() { return items[--size]; }
+    [[nodiscard]] bool empty() const { return size == 0; }
+    void clear() { size = 0; }
+    void destroy(Global& global);
+
+private:
+    bool grow(Global& global);
+
+    Object** items = nullptr;
+    size_t size = 0;
+    size_t capacity = 0;
+};
+
+class Collector {
+public:
+    explicit Collector(Global& owner) : global(owner) {}
+
+    uint8_t markBit = 1;
+    bool isStopped = true; ///< until the state is complete
+    /// Collect after very little allocation, and verify the heap each time.
+    bool isStressed = false;
+    int goalPercent = 200;
+    int stepPercent = 200;
+    int stepKilobytes = 256;
+    size_t minorCollections = 0;
+    size_t majorCollections = 0;
+
+    /// Does the work that `Heap::collectionDue` asks for. The running frame must be at a safepoint.
+    void step();
+    void collectAll();
+    /// Advances a major collection as if `bytes` had been allocated, starting one if need be.
+    /// Returns true if that finished it.
+    bool stepMajor(size_t bytes);
+    [[nodiscard]] bool isPaused() const { return phase == Phase::Idle; }
+    /// Sets how much may be allocated before the next step. Call it after changing the above.
+    void schedule();
+    void destroy();
+
+    [[nodiscard]] bool isMarked(const Object* object) const {
+        return (object->flags & markBit) != 0;
+    }
+    /// Makes an object old. It will survive until the next major collection at least.
+    void mark(Object* object) {
+        if (!isMarked(object))
+            markFresh(object);
+    }
+    void mark(Value value) {
+        if (value.isObject())
+            mark(value.asObject());
+    }
+    /// The barrier's slow paths: `object` was clean, and any of its references may have changed;
+    void touch(Object* object);
+    /// or it now refers to `value`.
+    void noteStore(Object* object, Object* value);
+
+private:
+    enum class Phase : uint8_t { Idle, Marking, Sweeping };
+
+    void markFresh(Object* object);
+    void pushGray(Object* object);
+    void markRoots();
+    /// Scans gray objects until about `budget` bytes are done. Returns true if none is left.
+    bool drain(size_t budget);
+    size_t scan(Object* object);
+    size_t scanTable(Table* table);
+    void finishMarking();
+    void markEmbedderReferences();
+    void clearWeakTable(Table* table) const;
+    void collectYoung();
+    void startMajor();
+    void finishMajor();
+    void finishSweep();
+    void forgetDeadCode();
+
+    Global& global;
+    Phase phase = Phase::Idle;
+    ObjectStack gray;
+    ObjectStack weakTables;
+    bool grayOverflowed = false;
+    bool isCollecting = false;
+    size_t liveBytes = 0; ///< after the last major collection
+    size_t oldBytes = 0;  ///< after the last collection of either kind that is fully swept
+    size_t nurseryBytes = 0;
+};
+
+/// Runs the destructor of a dead object, if its kind has one.
+void finalize(Global& global, Object* object);
+
+/// Checks that every reference leads to an allocated object and that the barrier's invariant
+/// holds. Returns what is wrong, or null.
+const char* verifyHeap(Global& global);
+
+} // namespace kalua::vm

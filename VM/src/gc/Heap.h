@@ -1,0 +1,163 @@
+// The allocator. Objects never move.
+//
+// Memory comes from the host in chunks, which are cut into blocks, each of cells of one size. An
+// allocation pops a free list, which native code does inline. When a list runs out, the next block
+// of its size is swept, so the cells are in cache just as they are reused. Objects too big for a
+// cell come straight from the host.
+//
+// Allocating never collects. It sets `collectionDue`, and the next poll acts on that, so C++ and
+// native code may hold bare pointers across any number of allocations.
+#pragma once
+
+#include "runtime/Object.h"
+
+namespace kalua::vm {
+
+struct Global;
+
+inline constexpr size_t kCellAlignment = 16;
+inline constexpr std::array<uint16_t, 28> kCellSizes{
+    16,  32,  48,  64,  80,  96,  112, 128, 144, 160,  176,  192,  208,  224,
+    240, 256, 304, 368, 416, 528, 624, 800, 896, 1072, 1344, 1616, 2032, 2704};
+inline constexpr size_t kMaxCellSize = kCellSizes.back();
+
+inline constexpr auto kSizeClasses = [] {
+    std::array<uint8_t, kMaxCellSize / kCellAlignment + 1> classes{};
+    uint8_t sizeClass = 0;
+    for (size_t step = 0; step < classes.size(); ++step) {
+        if (step * kCellAlignment > kCellSizes[sizeClass])
+            ++sizeClass;
+        classes[step] = sizeClass;
+    }
+    return classes;
+}();
+
+constexpr size_t sizeClassOf(size_t bytes) {
+    return kSizeClasses[(bytes + kCellAlignment - 1) / kCellAlignment];
+}
+
+struct FreeCell : Object {
+    FreeCell* next;
+};
+
+class Heap {
+public:
+    std::array<FreeCell*, kCellSizes.size()> freeCells{};
+    /// Nonzero when the collector wants a step. Word-sized, so a poll can `or` it with a pointer.
+    uintptr_t collectionDue = 0;
+    /// Bytes in use, counting unswept garbage and the free lists.
+    size_t usedBytes = 0;
+    /// Bytes that may be handed out before `collectionDue` is set.
+    ptrdiff_t allowance = 0;
+
+    /// The slow path of `allocate`. The header is the caller's to fill.
+    Object* refill(lua_State* L, size_t bytes);
+    /// Resizes a Storage that is too big for a cell, keeping its content.
+    Storage* resizeLarge(lua_State* L, Storage* storage, size_t bytes);
+    /// Frees such a Storage ahead of the collector.
+    void freeLarge(Global& global, Storage* storage);
+
+    /// Marking has ended. What is unmarked, among the young or else everywhere, is garbage.
+    void startSweep(Global& global, bool everything);
+    /// Sweeps up to `blocks` blocks, and tells whether any are left.
+    bool sweepSome(Global& global, size_t blocks);
+    /// Gives wholly unused chunks back to the host, keeping about `spare` bytes of them.
+    void trim(Global& global, size_t spare);
+    /// Makes the next allocation of each size take the slow path.
+    void parkFreeCells();
+    /// Bytes in objects, dead ones that await sweeping included.
+    [[nodiscard]] size_t objectBytes() const;
+    void destroy(Global& global);
+
+    /// Calls `visit(Object*, size_t bytes)` for each allocated object.
+    template <typename Visit>
+    void forEachObject(Visit visit) const;
+
+private:
+    static constexpr size_t kBlockSize = size_t{16} * 1024;
+
+    struct Chunk;
+
+    struct alignas(kCellAlignment) Block {
+        Block* next;
+        Chunk* chunk;
+        uint32_t cellSize; ///< 0 while the block is spare
+        uint32_t cellCount;
+        uint32_t usedCells;
+
+        char* cells() { return reinterpret_cast<char*>(this + 1); }
+    };
+
+    struct Chunk {
+        Chunk* next;
+        char* firstBlock;
+        size_t bytes;
+        uint32_t blockCount;
+        uint32_t carved; ///< blocks beyond these were never touched
+        uint32_t spare;
+
+        [[nodiscard]] Block* block(size_t index) const {
+            return reinterpret_cast<Block*>(firstBlock + index * kBlockSize);
+        }
+    };
+
+    struct alignas(kCellAlignment) Large {
+        Large* next;
+        Large** link; ///< the pointer to this
+        size_t bytes;
+
+        Object* object() { return reinterpret_cast<Object*>(this + 1); }
+    };
+
+    /// Each block in use is on one of these lists.
+    struct SizeClass {
+        Block* young = nullptr;   ///< allocated from since the last collection
+        Block* unswept = nullptr; ///< may hold garbage
+        Block* roomy = nullptr;   ///< swept, with cells to spare
+        Block* full = nullptr;
+        FreeCell* parked = nullptr;
+    };
+
+    FreeCell* takeCells(lua_State* L, size_t sizeClass);
+    Block* takeSpareBlock(lua_State* L);
+    void addChunk(lua_State* L);
+    FreeCell* sweep(Global& global, Block* block);
+    void file(SizeClass& sizeClass, Block* block);
+    Object* allocateLarge(lua_State* L, size_t bytes);
+    void release(Global& global, Large* large);
+    void sweepLarge(Global& global, Large* list);
+    void charge(size_t bytes);
+
+    std::array<SizeClass, kCellSizes.size()> classes{};
+    Chunk* chunks = nullptr;
+    Block* spareBlocks = nullptr;
+    size_t chunkBytes = 0;
+    Large* youngLarge = nullptr;
+    Large* oldLarge = nullptr;
+
+    friend void* allocateRaw(lua_State*, size_t);
+};
+
+/// Memory that the collector does not manage. `allocateRaw` raises an error if there is none.
+void* allocateRaw(lua_State* L, size_t bytes);
+void* tryAllocateRaw(Global& global, size_t bytes);
+void freeRaw(Global& global, void* memory, size_t bytes);
+
+template <typename Visit>
+void Heap::forEachObject(Visit visit) const {
+    for (const Chunk* chunk = chunks; chunk != nullptr; chunk = chunk->next) {
+        for (size_t index = 0; index < chunk->carved; ++index) {
+            Block* block = chunk->block(index);
+            for (size_t cell = 0; block->cellSize != 0 && cell < block->cellCount; ++cell) {
+                auto* object = reinterpret_cast<Object*>(block->cells() + cell * block->cellSize);
+                if (object->kind != Kind::Free)
+                    visit(object, size_t{block->cellSize});
+            }
+        }
+    }
+    for (Large* list : {youngLarge, oldLarge})
+        for (Large* large = list; large != nullptr; large = large->next)
+            visit(large->object(), large->bytes);
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,18 @@
+// The fast forms of builtins: their common cases, run without a frame.
+#pragma once
+
+#include "runtime/State.h"
+
+namespace kalua::vm {
+
+/// Gives the builtin's one result; or `kNoResult` if it returns nothing; or absent, having done
+/// nothing, if the real function must run. It may allocate, but never calls, collects, moves the
+/// stack or raises an error other than for memory. `count` may be 0.
+using FastBuiltin = Value (*)(lua_State* L, const Value* arguments, int count);
+
+inline constexpr Value kNoResult{~uint64_t{4}};
+
+/// By Builtin. Each entry for which `hasFastForm` holds is set.
+extern const std::array<FastBuiltin, kBuiltins.size()> kFastBuiltins;
+
+} // namespace kalua::vm

@@ -1,0 +1,158 @@
+// Functions: prototypes with their inline caches, and closures.
+#pragma once
+
+#include "bytecode/Builtins.h"
+#include "lua.h"
+#include "runtime/Table.h"
+
+#include <span>
+
+namespace kalua::vm {
+
+/// The inline cache of a named access. For a table of `shape`, a load finds its value at
+/// `(slots & mask) + offset`, which serves own fields, inherited ones and missing ones alike.
+struct FieldCache {
+    Shape* shape;
+    uintptr_t mask;
+    uintptr_t offset;
+    union {
+        Value retryOn;  ///< for a load: nil if a nil must be looked up further, else absent
+        Shape* becomes; ///< for a store: the shape afterwards
+    };
+    String* name;
+    /// Links the caches that rely on watched tables. Null if this one is not among them.
+    FieldCache* nextDependent;
+
+    [[nodiscard]] Value load(const Table* table) const {
+        return *reinterpret_cast<Value*>((reinterpret_cast<uintptr_t>(table->slots) & mask) +
+                                         offset);
+    }
+};
+
+/// The value of `global.member` as seen from one environment, if all on the way is frozen.
+struct ImportCache {
+    Table* environment;
+    Value value;
+    String* global;
+    String* member; ///< may be null
+    ImportCache* nextDependent;
+};
+
+/// What the tables of one constructor start with. The sizes follow what the last one grew to.
+struct TableSite {
+    Shape* shape;
+    uint32_t items;
+    uint32_t fields;
+    uint32_t pairs;
+    uint32_t made;
+    Table* sample; ///< a recent table from here; weak
+    TableSite* nextSampled;
+};
+
+/// What an instruction has met beyond its fast path. The interpreter sets these on slow paths only.
+namespace feedback {
+inline constexpr uint8_t kVector = 1;
+inline constexpr uint8_t kString = 2;
+inline constexpr uint8_t kOtherType = 4;
+inline constexpr uint8_t kOutsideArray = 8;
+inline constexpr uint8_t kManyShapes = 16;
+} // namespace feedback
+
+struct LocalVariable {
+    String* name;
+    uint32_t begin, end;
+    uint8_t reg;
+    bool isCell;
+};
+
+enum class Tier : uint8_t {
+    Interpreted,
+    Pending, ///< to be compiled before its next call
+    Native,
+    Host, ///< the one prototype that all C functions share
+};
+
+/// In loaded code, the `d` of an instruction that names a constant or a site is the distance in
+/// bytes from `constants`, since they all lie in one block.
+struct Proto : Object {
+    Tier tier;
+    uint8_t parameterCount;
+    uint8_t frameSize;
+    bool isVararg;
+    /// Where native code calls it, whatever its tier. Null while the JIT is off.
+    const void* entry;
+    std::span<Instruction> code;
+    std::span<Value> constants;
+    /// Slots that a frame of this function may use, in any tier.
+    uint32_t frameExtent;
+    uint8_t debugLevel;
+    bool usesExport;
+    /// Set by breakpoints and coverage, which native code does not serve.
+    bool needsInterpreter;
+
+    std::span<FieldCache> fieldCaches;
+    std::span<ImportCache> importCaches;
+    std::span<TableSite> tableSites;
+    std::span<Proto*> children;
+    std::span<Capture> captures;
+    std::span<InstructionNote> notes;
+    std::span<RegisterSet> heldSets;
+    std::span<LocalVariable> locals;
+    std::span<String*> upvalueNames;
+    std::span<TypeHint> parameterHints;
+    std::span<uint8_t> feedback;
+    std::span<Opcode> opcodes; ///< as compiled, without breakpoints
+    size_t blockSize;
+
+    String* name; ///< null if it has none
+    String* source;
+    int32_t line;
+    int32_t id;
+    int32_t indexInModule;
+    Closure* shared; ///< see SharedClosure
+    void* jitData;
+    Proto* nextLoaded;
+
+    template <typename T>
+    [[nodiscard]] T& siteOf(Instruction instruction) const {
+        return *reinterpret_cast<T*>(reinterpret_cast<char*>(constants.data()) + instruction.d);
+    }
+    [[nodiscard]] const RegisterSet& heldAt(size_t index) const {
+        return heldSets[notes[index].held];
+    }
+};
+
+struct Closure : Object {
+    static constexpr Tag kTag = Tag::Function;
+
+    struct Host {
+        lua_CFunction function;
+        lua_Continuation continuation;
+        const char* name;
+    };
+
+    uint32_t upvalueCount;
+    Proto* proto;
+    Table* environment;
+
+    [[nodiscard]] bool isHost() const { return proto->tier == Tier::Host; }
+    [[nodiscard]] Builtin builtin() const { return static_cast<Builtin>(small); }
+    /// Of a Luau function. Where `proto->captures` says so, an upvalue is a Cell.
+    Value* upvalues() { return reinterpret_cast<Value*>(this + 1); }
+    Host& host() { return *reinterpret_cast<Host*>(this + 1); }
+    Value* hostUpvalues() { return reinterpret_cast<Value*>(&host() + 1); }
+};
+
+/// The upvalues are the caller's to fill.
+Closure* newClosure(lua_State* L, Proto* proto, Table* environment);
+Closure* newHostClosure(lua_State* L, const Closure::Host& host, uint32_t upvalueCount,
+                        Table* environment);
+/// Says that `closure` is the library's own `builtin`.
+void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin);
+
+/// The main function of a chunk.
+Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_view chunkName,
+                    Table* environment);
+void destroyProto(Global& global, Proto* proto);
+
+} // namespace kalua::vm

@@ -1,0 +1,47 @@
+// All that the VM knows of the JIT.
+#pragma once
+
+#include "runtime/Value.h"
+
+#include <cstddef>
+
+namespace kalua::vm {
+
+struct Global;
+struct Proto;
+class Collector;
+enum class Transfer : uint8_t;
+
+/// A place in native code where a frame can be stopped.
+struct NativeSite {
+    /// The instruction being run, or -1 if the frame is not set up yet.
+    int32_t instruction;
+    /// If it is a call, the slots from this frame's base to the callee's.
+    int32_t calleeOffset;
+};
+
+class JitHooks {
+public:
+    /// Where native code returns to when its caller is not native.
+    const void* returnPoint = nullptr;
+    /// The `Proto::entry` of a function that has no native code.
+    const void* interpreterEntry = nullptr;
+
+    /// Gives a pending function its final tier.
+    virtual void compile(lua_State* L, Proto* proto) = 0;
+    /// Carries out `Transfer::Enter` for a native function.
+    virtual Transfer enter(lua_State* L) = 0;
+    /// Carries out `Transfer::Return` to a native caller.
+    virtual Transfer resume(lua_State* L) = 0;
+    [[nodiscard]] virtual NativeSite siteAt(const void* address) const = 0;
+    /// Calls `visit` for each object that a native frame holds. `registers` are those saved by the
+    /// frame's cold call, or null if it is in no such call.
+    virtual void visitRoots(const void* address, const Value* base, const void* registers,
+                            void* context, void (*visit)(void*, Object*)) const = 0;
+    /// Frees `proto->jitData`.
+    virtual void release(Proto* proto) = 0;
+
+    virtual ~JitHooks() = default;
+};
+
+} // namespace kalua::vm

@@ -1,0 +1,53 @@
+// Luau's operators in full, metamethods and errors included. The interpreter and native code come
+// here when their fast paths do not apply. Any of these may call, and so collect and move the
+// stack.
+#pragma once
+
+#include "runtime/State.h"
+
+namespace kalua::vm {
+
+inline Table* metatableOf(const Global& global, Value value) {
+    if (value.isTable())
+        return value.asTable()->metatable;
+    if (const auto* userdata = objectOf<Userdata>(value))
+        return userdata->metatable;
+    return global.metatables[typeOf(value)];
+}
+
+/// Nil if there is none. `metatable` may be null.
+inline Value metamethod(Global& global, Table* metatable, Metamethod method) {
+    if (metatable == nullptr ||
+        (bitOf(method) != 0 && (metatable->shape->metamethods & bitOf(method)) == 0))
+        return Value::nil();
+    return rawGetField(global, metatable, global.metamethodNames[static_cast<size_t>(method)]);
+}
+
+inline Value metamethod(Global& global, Value value, Metamethod method) {
+    return metamethod(global, metatableOf(global, value), method);
+}
+
+/// What `typeof` gives, and error messages use.
+String* typeNameOf(Global& global, Value value);
+
+/// A number, or a string that reads as one.
+std::optional<double> toNumber(Value value);
+/// What `tostring` gives.
+String* toDisplayString(lua_State* L, Value value);
+
+Value getIndexed(lua_State* L, Value object, Value key);
+/// `isName` says that the key is fixed in the program or the host; see `rawSetField`.
+void setIndexed(lua_State* L, Value object, Value key, Value value, bool isName = false);
+
+/// `method` is one from Add to Negate, which takes its operand twice.
+Value arithmetic(lua_State* L, Metamethod method, Value a, Value b);
+Value length(lua_State* L, Value value);
+bool equal(lua_State* L, Value a, Value b);
+bool lessThan(lua_State* L, Value a, Value b);
+bool lessOrEqual(lua_State* L, Value a, Value b);
+
+/// These take `count` values from `L->base + first`, and destroy them.
+Value concatenate(lua_State* L, ptrdiff_t first, int count);
+Value interpolate(lua_State* L, ptrdiff_t first, int count);
+
+} // namespace kalua::vm

@@ -1,0 +1,190 @@
+// A thread (`lua_State`), and what the threads of a state share (`Global`).
+#pragma once
+
+#include "gc/Collector.h"
+#include "gc/Heap.h"
+#include "runtime/Function.h"
+#include "runtime/JitHooks.h"
+#include "runtime/Strings.h"
+
+struct lua_State : kalua::vm::Object {
+    using Value = kalua::vm::Value;
+    static constexpr kalua::vm::Tag kTag = kalua::vm::Tag::Other;
+    static constexpr kalua::vm::Kind kKind = kalua::vm::Kind::Thread;
+
+    /// How many more frames may be entered.
+    int32_t callsLeft;
+    /// The first register or argument of the top frame, plus `hiddenSlots`.
+    Value* base;
+    /// The first free slot. Under a Luau frame it is set only for a slow path; see Frames.h.
+    Value* top;
+    Value* stackEnd; ///< kStackSlack more slots follow
+    kalua::vm::Global* global;
+
+    /// Where the top frame is, if it is Luau's: just past the current instruction. Null if the
+    /// frame is native, and then at `returnAddress`; if that is null too, the frame is not set up
+    /// yet.
+    const kalua::vm::Instruction* pc;
+    const void* returnAddress;
+    const void* savedRegisters;
+    /// Of arguments or of results, for a `Transfer`.
+    int32_t count;
+    /// Under a Luau frame, the slots from this one to `top` hold values too.
+    uint32_t scratchSlot;
+    Value* results;
+    /// Operands and results of native code's cold calls.
+    std::array<uint64_t, 4> mailbox;
+
+    Value* stack;
+    /// While suspended, the slots of the top frame that lie below what it yielded.
+    uint32_t hiddenSlots;
+    /// C++ calls into the VM that are under way on this thread and on those that resumed it.
+    uint16_t hostCalls;
+    /// The value of `hostCalls` at which the thread may yield.
+    uint16_t yieldableCalls;
+    uint8_t status;
+    bool isActive; ///< running, or waiting for a coroutine that it resumed
+    bool singleStep;
+    uint8_t activeCategory;
+
+    kalua::vm::Table* environment;
+    kalua::vm::String* namecall;
+    void* hostData;
+};
+
+namespace kalua::vm {
+
+inline constexpr int kStackSlack = 8;
+inline constexpr size_t kMaxStackSlots = size_t{1} << 27;
+
+/// A load or store that some site has looked up before. See FieldCaches.h.
+inline constexpr size_t kSharedCacheSize = 1024;
+
+struct Global {
+    // What native code reads comes first, within short offsets.
+    lua_Callbacks callbacks{};
+    Heap heap;
+    /// Filled by the JIT with the addresses of its stubs and helpers.
+    std::array<const void*, 64> nativeTable{};
+    /// The library's own closure for each Builtin, or absent.
+    std::array<Value, kBuiltins.size()> builtins{};
+    std::array<String*, 256> characters{};
+    std::array<String*, LUA_T_COUNT> typeNames{};
+    /// Of the types whose values share one.
+    std::array<Table*, LUA_T_COUNT> metatables{};
+    std::array<String*, kMetamethodNames.size()> metamethodNames{};
+
+    Collector collector{*this};
+    StringSet strings;
+    ShapeTree shapes;
+    uint64_t hashSeed = 0;
+    lua_Alloc allocator = nullptr;
+    void* allocatorData = nullptr;
+    JitHooks* jit = nullptr; ///< owned
+
+    lua_State* mainThread = nullptr;
+    /// The innermost thread that is running.
+    lua_State* running = nullptr;
+    Value registry = Value::nil();
+    /// The error being raised.
+    Value error = Value::nil();
+    String* emptyString = nullptr;
+    String* outOfMemory = nullptr;
+    String* errorInHandler = nullptr;
+    Proto hostProto{};
+    Proto* loaded = nullptr;
+    int32_t nextProtoId = 1;
+    /// Nonzero while a debug hook runs for a breakpoint.
+    bool atBreakpoint = false;
+
+    FieldCache* dependentFields = nullptr;
+    ImportCache* dependentImports = nullptr;
+    TableSite* sampledSites = nullptr;
+    std::array<FieldCache, kSharedCacheSize> sharedLoads{};
+    std::array<FieldCache, kSharedCacheSize / 4> sharedStores{};
+
+    // The host's and the libraries' share. The collector marks the objects here.
+    std::array<lua_Destructor, LUA_UTAG_LIMIT> userdataDestructors{};
+    std::array<lua_UserdataMark, LUA_UTAG_LIMIT> userdataMarkers{};
+    std::array<Table*, LUA_UTAG_LIMIT> userdataMetatables{};
+    std::array<String*, LUA_LUTAG_LIMIT> lightUserdataNames{};
+    lua_EmbedderGc embedderGc = nullptr;
+    /// Items of a table with weak values, which `embedderGc` may mark by index.
+    Table* weakReferences = nullptr;
+    int freeReference = 0;
+    int freeWeakReference = 0;
+    std::array<uint64_t, 4> pointerKey{1, 0, 0, 0};
+    uint64_t randomState = 0;
+};
+
+/// A new state's main thread, or null if there is no memory for it.
+lua_State* newState(lua_Alloc allocator, void* allocatorData);
+void closeState(Global* global);
+/// Does not call the `userthread` callback.
+lua_State* newThread(lua_State* L);
+/// Empties a thread that is not active.
+void resetThread(lua_State* L);
+void destroyThread(Global& global, lua_State* thread);
+
+/// Moves the stack so that `slots` slots from its start are usable.
+void growStack(lua_State* L, size_t slots);
+
+/// Makes room for `slots` more values above `top`. Pointers into the stack become invalid.
+inline void ensureStack(lua_State* L, ptrdiff_t slots) {
+    if (L->stackEnd - L->top < slots)
+        growStack(L, static_cast<size_t>(L->top - L->stack + slots));
+}
+
+/// An object whose fields beyond the header are the caller's to fill before the next safepoint.
+template <typename T>
+T* allocate(lua_State* L, Kind kind, size_t bytes = sizeof(T)) {
+    Heap& heap = L->global->heap;
+    Object* object = bytes <= kMaxCellSize ? heap.freeCells[sizeClassOf(bytes)] : nullptr;
+    if (object != nullptr) [[likely]]
+        heap.freeCells[sizeClassOf(bytes)] = static_cast<FreeCell*>(object)->next;
+    else
+        object = heap.refill(L, bytes);
+    *object = {kind, 0, L->activeCategory, 0};
+    return static_cast<T*>(object);
+}
+
+/// Call this on storing `value` in `object`.
+inline void writeBarrier(lua_State* L, Object* object, Value value) {
+    if ((object->flags & flag::kClean) != 0 && value.isObject()) [[unlikely]]
+        L->global->collector.noteStore(object, value.asObject());
+}
+
+/// Call this on changing any number of references in `object`, and on putting a value on the stack
+/// of a thread that is not active.
+inline void touch(lua_State* L, Object* object) {
+    if ((object->flags & flag::kClean) != 0) [[unlikely]]
+        L->global->collector.touch(object);
+}
+
+/// A safepoint for C functions: whatever they still need must be on a stack.
+inline void collectIfDue(lua_State* L) {
+    if (L->global->heap.collectionDue != 0) [[unlikely]]
+        L->global->collector.step();
+}
+
+inline Value newVector(lua_State* L, float x, float y, float z) {
+    auto* vector = allocate<Vector>(L, Kind::Vector);
+    vector->lanes = {x, y, z};
+    return Value::of(vector);
+}
+
+inline Value newInteger(lua_State* L, int64_t value) {
+    const Value small{tagBits(Tag::SmallInteger) | (static_cast<uint64_t>(value) & kPayloadMask)};
+    if (asInteger(small) == value)
+        return small;
+    auto* box = allocate<IntegerBox>(L, Kind::Integer);
+    box->value = value;
+    return Value::of(box);
+}
+
+Value newLightUserdata(lua_State* L, void* pointer, int tag);
+/// Zeroed. These two raise an error past their size limits.
+Buffer* newBuffer(lua_State* L, size_t size);
+Userdata* newUserdata(lua_State* L, size_t size, uint8_t tag);
+
+} // namespace kalua::vm

@@ -1,0 +1,120 @@
+// Tables have three parts, which iteration visits in this order:
+//
+//  - The array part holds integer keys from 0. Items from `arrayEnd` to its capacity are nil, and
+//    the hash part has no key from 1 to the capacity inclusive, so `#t` never looks there.
+//  - Slots hold the fields that the shape names. They start inside the table's own cell.
+//  - The hash part holds the rest in order of insertion. A name gets a slot only while the hash
+//  part
+//    is empty, so the order never depends on hashes, addresses or tier.
+//
+// Storing nil moves nothing. Everything here is raw: no metamethods, and no check of `isReadOnly`.
+#pragma once
+
+#include "runtime/Shape.h"
+
+namespace kalua::vm {
+
+/// Chained through indices. `capacity` entries follow the header, then as many buckets and links.
+struct HashPart : Storage {
+    static constexpr uint32_t kEnd = ~uint32_t{0};
+
+    struct Entry {
+        Value key; ///< absent once collected
+        Value value;
+    };
+
+    uint32_t used;
+    uint32_t lastVisited; ///< lets `next` continue without a lookup
+
+    Entry* entries() { return reinterpret_cast<Entry*>(this + 1); }
+    uint32_t* buckets() { return reinterpret_cast<uint32_t*>(entries() + capacity); }
+    uint32_t* links() { return buckets() + capacity; }
+    static size_t bytesFor(size_t capacity) {
+        return sizeof(HashPart) + capacity * (sizeof(Entry) + 2 * sizeof(uint32_t));
+    }
+};
+
+struct Table : Object {
+    static constexpr Tag kTag = Tag::Table;
+    static constexpr uint32_t kMaxItems = 1U << 26;
+    static constexpr uint32_t kMaxInlineSlots = 24;
+    static constexpr uint32_t kMaxInlineItems = 16;
+
+    uint32_t arrayEnd; ///< one past the last item that may be non-nil
+    Shape* shape;
+    Value* slots;
+    Value* array; ///< the content of a Storage, never null
+    Table* metatable;
+    HashPart* hash;
+
+    [[nodiscard]] uint32_t slotCapacity() const { return small; }
+    [[nodiscard]] uint32_t arrayCapacity() const { return Storage::of(array)->capacity; }
+    [[nodiscard]] bool isReadOnly() const { return (flags & flag::kReadOnly) != 0; }
+    Value* inlineSlots() { return reinterpret_cast<Value*>(this + 1); }
+};
+
+/// The array part of every table that has none. It is never written.
+struct NoItems {
+    Storage header;
+    Value end;
+};
+extern const NoItems kNoItems;
+
+/// Room for the keys 1 to `items`, for `fields` named fields, and for `pairs` other keys.
+Table* newTable(lua_State* L, uint32_t items = 0, uint32_t fields = 0, uint32_t pairs = 0);
+/// A table with the shape, metatable and content of `source`, but not frozen.
+Table* cloneTable(lua_State* L, Table* source);
+/// Removes everything and keeps the room.
+void clearTable(lua_State* L, Table* table);
+void setReadOnly(lua_State* L, Table* table, bool readOnly);
+/// `metatable` may be null.
+void setMetatable(lua_State* L, Table* table, Table* metatable);
+
+/// Where the value of a key is kept, or null. The value there may be nil.
+Value* findField(Global& global, Table* table, String* name);
+Value* findInHash(Global& global, const Table* table, Value key);
+
+Value rawGet(Global& global, Table* table, Value key);
+
+inline Value rawGetField(Global& global, Table* table, String* name) {
+    const Value* found = findField(global, table, name);
+    return found != nullptr ? *found : Value::nil();
+}
+
+inline Value rawGetItem(Global& global, const Table* table, int64_t index) {
+    if (static_cast<uint64_t>(index) < table->arrayEnd)
+        return table->array[index];
+    const Value* found = table->hash != nullptr
+                             ? findInHash(global, table, Value::number(static_cast<double>(index)))
+                             : nullptr;
+    return found != nullptr ? *found : Value::nil();
+}
+
+/// These include the write barrier. `rawSet` raises an error for a nil or NaN key. `rawSetField` is
+/// for names fixed in a program or a host, which may get slots.
+void rawSet(lua_State* L, Table* table, Value key, Value value);
+void rawSetField(lua_State* L, Table* table, String* name, Value value);
+void rawSetItem(lua_State* L, Table* table, int64_t index, Value value);
+
+/// Makes the keys up to `last` part of the array, with `arrayEnd` beyond them if `extend` is set.
+void reserveItems(lua_State* L, Table* table, size_t last, bool extend);
+
+uint32_t findBorder(Table* table);
+
+inline uint32_t rawLength(Table* table) {
+    const uint32_t end = table->arrayEnd;
+    if (end <= 1)
+        return 0;
+    return table->array[end - 1].isNil() ? findBorder(table) : end - 1;
+}
+
+/// A place in an iteration, starting from 0. Below kPastItems it is the last index visited.
+using Cursor = uint32_t;
+inline constexpr Cursor kPastItems = 1U << 30;
+
+/// Moves to the next pair, or returns false at the end.
+bool advance(Table* table, Cursor& cursor, Value& key, Value& value);
+/// The cursor just after `key`, which may be nil. Raises an error if there is no such key.
+Cursor cursorAfter(lua_State* L, Table* table, Value key);
+
+} // namespace kalua::vm
