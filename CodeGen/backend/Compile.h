@@ -1,0 +1,88 @@
+// The way into the backend: IR in; position-independent code, safepoints and statistics out.
+// Nothing is installed here (see runtime/CodeHeap.h), so any target compiles on any host, and
+// compilations share nothing, so they may run on many threads.
+#pragma once
+
+#include "Target.h"
+#include "ir/Function.h"
+#include "ir/Printer.h"
+#include "kalua/LoweringStats.h"
+#include "runtime/Managed.h"
+#include "runtime/Safepoints.h"
+#include "stats/Counters.h"
+
+#include <string>
+#include <vector>
+
+namespace kalua::backend {
+
+/// Called when a guard fails in a C function, with the bits of its frame state (two words for a
+/// V128). The function then returns what the handler gives, as the bits of its result.
+using ExitHandler = uint64_t (*)(void* data, uint32_t id, const uint64_t* values, uint32_t count);
+
+struct CompileOptions {
+    Target target = kHostTarget;
+    Cpu cpu = Cpu::Native;
+
+    /// If false, no optional pass runs.
+    bool optimize = true;
+    std::vector<std::string> disabledPasses{};
+    /// Stress: allocate from just a handful of registers.
+    bool fewRegisters = false;
+    /// Verify the IR on entry and after each pass, and prove the register allocation right. Without
+    /// this, invalid IR is undefined behaviour.
+    bool verify = false;
+    /// The most that reserved bytes and spill slots may add up to; more is a register allocation
+    /// error.
+    uint32_t maxFrameBytes = 256 * 1024;
+
+    /// For managed functions.
+    ManagedLayout layout{};
+    /// For C functions that have guards.
+    ExitHandler exitHandler = nullptr;
+    void* exitData = nullptr;
+
+    /// Fill `FunctionStats::spills`. The counts are always there.
+    bool recordSpills = true;
+    /// Fill `FunctionStats::passes`.
+    bool recordPasses = false;
+    bool listIr = false;
+    bool listAssembly = false;
+    /// Gives listings the text for their `; LINE: text` markers.
+    SourceLines sourceLines{};
+};
+
+enum class Failure : uint8_t {
+    None,
+    RegisterAllocation, ///< Counted in `regAllocErrors`.
+    Lowering,           ///< Counted in `loweringErrors`: invalid IR, or what cannot be encoded.
+};
+
+struct CompileResult {
+    Failure failure = Failure::None;
+    /// `stats.asmSize` bytes of instructions, the entry first, then constants. Empty after a
+    /// failure.
+    std::vector<uint8_t> code;
+    SafepointTable safepoints;
+
+    /// The backend fills the name and what it measures, and gives the reason for a failure in
+    /// `skipped`. What concerns source and bytecode is the client's to add.
+    FunctionStats stats;
+    BlockLinearizationStats linearization;
+    Counters counters;
+
+    /// The IR after optimization.
+    std::string irListing;
+    std::string assemblyListing;
+
+    bool ok() const { return failure == Failure::None; }
+    /// Records a failure, also a later one of the client's such as a refusal to install the code.
+    void fail(Failure kind, std::string reason);
+    /// Adds this compilation to `total`, with its row if `total` keeps rows.
+    void addTo(LoweringStats& total) const;
+};
+
+/// Optimizes `function` in place and generates its code. Throws nothing but `std::bad_alloc`.
+CompileResult compile(Function& function, const CompileOptions& options);
+
+} // namespace kalua::backend

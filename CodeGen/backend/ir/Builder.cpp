@@ -1,0 +1,191 @@
+#include "ir/Builder.h"
+
+namespace kalua::backend {
+namespace {
+
+Instruction memoryInstruction(Op op, Type type, const Memory& memory) {
+    return {.op = op,
+            .type = type,
+            .access = memory.access,
+            .scale = memory.index.valid() ? memory.scale : uint8_t{0},
+            .alias = memory.alias,
+            .isVolatile = memory.isVolatile,
+            .immediate = memory.offset};
+}
+
+Instruction safepointInstruction(Op op, Type type, int32_t offset, const CallSite& site) {
+    return {.op = op,
+            .type = type,
+            .immediate = offset,
+            .writes = site.writes,
+            .safepoint = site.id,
+            .state = site.state};
+}
+
+} // namespace
+
+Builder::Builder(Function& function) : function_(function) {
+    if (function[block_].instructions.empty()) {
+        int64_t index = 0;
+        for (const Type type : function.parameters) {
+            add({.op = Op::Parameter, .type = type, .immediate = index++}, {});
+        }
+    }
+}
+
+Value Builder::add(const Instruction& instruction, std::initializer_list<Value> operands) {
+    std::span<const Value> given(operands.begin(), operands.size());
+    while (!given.empty() && !given.back().valid()) {
+        given = given.first(given.size() - 1);
+    }
+    const Value value = function_.create(instruction, given);
+    function_[value].line = line_;
+    function_.append(block_, value);
+    return value;
+}
+
+bool Builder::isTerminated() const {
+    const List<Value>& instructions = function_[block_].instructions;
+    return !instructions.empty() && function_[instructions.back()].is(OpInfo::kTerminator);
+}
+
+void Builder::setVariable(Value value, NameId variable) {
+    Instruction& instruction = function_[value];
+    if (!instruction.is(OpInfo::kFloating) && !instruction.variable.valid()) {
+        instruction.variable = variable;
+    }
+}
+
+Value Builder::phi(BlockId block, Type type) {
+    const Value value =
+        function_.create({.op = Op::Phi, .type = type, .block = block, .line = line_}, {});
+    function_[value].operands.reserve(function_.arena, 2);
+    List<Value>& instructions = function_[block].instructions;
+    const Value* firstOther = std::ranges::partition_point(
+        instructions, [&](Value other) { return function_[other].op == Op::Phi; });
+    instructions.insert(function_.arena, static_cast<size_t>(firstOther - instructions.begin()),
+                        value);
+    return value;
+}
+
+Value Builder::frameSlot(Type type, int32_t offset) {
+    return add({.op = Op::FrameSlot, .type = type, .immediate = offset}, {});
+}
+
+Value Builder::bitcast(Type type, Value a) {
+    const Instruction& source = function_[a];
+    if (source.type == type) {
+        return a;
+    }
+    if (source.op == Op::Constant && byteSize(source.type) == byteSize(type)) {
+        return constant(type, static_cast<uint64_t>(source.immediate));
+    }
+    return unary(Op::Bitcast, type, a);
+}
+
+Value Builder::compare(Condition condition, Value a, Value b) {
+    return add({.op = Op::Compare, .type = Type::I32, .condition = condition}, {a, b});
+}
+
+Value Builder::select(Value condition, Value ifTrue, Value ifFalse) {
+    return add({.op = Op::Select, .type = typeOf(ifTrue)}, {condition, ifTrue, ifFalse});
+}
+
+Value Builder::checked(Op op, Value a, Value b, uint32_t id, StateId state) {
+    return add({.op = op, .type = Type::I32, .safepoint = id, .state = state}, {a, b});
+}
+
+Value Builder::vectorUnary(Op op, Lanes lanes, Value a) {
+    return add({.op = op, .type = Type::V128, .lanes = lanes}, {a});
+}
+
+Value Builder::vectorBinary(Op op, Lanes lanes, Value a, Value b) {
+    const Lanes meant = info(op).has(OpInfo::kLanes) ? lanes : Instruction().lanes;
+    return add({.op = op, .type = Type::V128, .lanes = meant}, {a, b});
+}
+
+Value Builder::extractLane(Lanes lanes, Value vector, uint32_t lane) {
+    return add({.op = Op::ExtractLane, .type = laneType(lanes), .lanes = lanes, .immediate = lane},
+               {vector});
+}
+
+Value Builder::insertLane(Lanes lanes, Value vector, uint32_t lane, Value scalar) {
+    return add({.op = Op::InsertLane, .type = Type::V128, .lanes = lanes, .immediate = lane},
+               {vector, scalar});
+}
+
+Value Builder::shuffle(Value vector, uint8_t selectors) {
+    return add({.op = Op::Shuffle, .type = Type::V128, .immediate = selectors}, {vector});
+}
+
+Value Builder::load(Type type, const Memory& memory) {
+    return add(memoryInstruction(Op::Load, type, memory), {memory.base, memory.index});
+}
+
+void Builder::store(const Memory& memory, Value value) {
+    add(memoryInstruction(Op::Store, Type::Void, memory), {value, memory.base, memory.index});
+}
+
+Value Builder::call(const Instruction& instruction, Value target,
+                    std::span<const Value> arguments) {
+    const Value value = add(instruction, {target});
+    List<Value>& operands = function_[value].operands;
+    operands.reserve(function_.arena, arguments.size() + 1);
+    for (const Value argument : arguments) {
+        operands.push(function_.arena, argument);
+    }
+    return value;
+}
+
+Value Builder::callC(Type result, Value target, std::span<const Value> arguments, AliasSet writes) {
+    return call({.op = Op::CallC, .type = result, .writes = writes}, target, arguments);
+}
+
+Value Builder::callPure(Type result, Value target, std::span<const Value> arguments) {
+    return call({.op = Op::CallC, .type = result, .isPure = true}, target, arguments);
+}
+
+Value Builder::callRuntime(Type result, Value target, std::span<const Value> arguments,
+                           const CallSite& site) {
+    Instruction instruction = safepointInstruction(Op::CallC, result, 0, site);
+    instruction.isRuntime = true;
+    return call(instruction, target, arguments);
+}
+
+Value Builder::callManaged(Value target, Value p0, Value p1, int32_t outgoingOffset,
+                           const CallSite& site) {
+    return add(safepointInstruction(Op::CallManaged, Type::Tagged, outgoingOffset, site),
+               {target, p0, p1});
+}
+
+void Builder::coldCall(int32_t helperOffset, const CallSite& site) {
+    add(safepointInstruction(Op::ColdCall, Type::Void, helperOffset, site), {});
+}
+
+void Builder::guard(Value condition, uint32_t id, StateId state) {
+    add({.op = Op::Guard, .safepoint = id, .state = state}, {condition});
+}
+
+void Builder::jump(BlockId target, std::span<const Value> phiInputs) {
+    add({.op = Op::Jump}, {});
+    function_.addEdge(block_, target);
+    for (size_t index = 0; index < phiInputs.size(); ++index) {
+        addPhiInput(function_[target].instructions[index], phiInputs[index]);
+    }
+}
+
+void Builder::branch(Value condition, BlockId ifTrue, BlockId ifFalse) {
+    add({.op = Op::Branch}, {condition});
+    function_.addEdge(block_, ifTrue);
+    function_.addEdge(block_, ifFalse);
+}
+
+void Builder::ret(Value value, Value newFrame) {
+    add({.op = Op::Return}, {value, newFrame});
+}
+
+void Builder::tailJump(Value target, Value p0, Value p1) {
+    add({.op = Op::TailJump}, {target, p0, p1});
+}
+
+} // namespace kalua::backend

@@ -1,0 +1,154 @@
+// Appends instructions to a function. It builds exactly what it is told: the client constructs SSA
+// with explicit phis, the passes fold, and the verifier checks.
+#pragma once
+
+#include "ir/Function.h"
+
+#include <bit>
+#include <initializer_list>
+
+namespace kalua::backend {
+
+/// The memory at base + (index << scale) + offset.
+struct Memory {
+    Value base;
+    int32_t offset = 0;
+    AliasClass alias = 0;
+    Value index{};
+    uint8_t scale = 0;
+    Access access = Access::Full;
+    bool isVolatile = false;
+};
+
+/// What a call that is a safepoint reports, and what it may change.
+struct CallSite {
+    uint32_t id = 0;
+    /// Values to locate, or just to keep alive, during the call.
+    StateId state{};
+    AliasSet writes = kAllAliases;
+};
+
+class Builder {
+public:
+    /// Starts in the entry block, to which it adds the parameters if the block is empty.
+    explicit Builder(Function& function);
+
+    Function& function() const { return function_; }
+    Type typeOf(Value value) const { return function_[value].type; }
+
+    // Blocks. One that nothing reaches may be left empty or unfinished.
+
+    BlockId newBlock() { return function_.addBlock(false); }
+    BlockId newColdBlock() { return function_.addBlock(true); }
+    void setBlock(BlockId block) { block_ = block; }
+    BlockId block() const { return block_; }
+    bool isTerminated() const;
+
+    /// The source line of the instructions that follow.
+    void setLine(uint32_t line) { line_ = line; }
+    uint32_t line() const { return line_; }
+    /// Names a value after a variable, unless it is floating or has a name already.
+    void setVariable(Value value, NameId variable);
+
+    // Phis. Give each one an input for every edge into its block, in the order in which the edges
+    // were made: either through `jump`, or with `addPhiInput` at any time.
+
+    /// Adds a phi to any block, even one that has instructions already.
+    Value phi(BlockId block, Type type);
+    void addPhiInput(Value phi, Value input) {
+        function_[phi].operands.push(function_.arena, input);
+    }
+
+    // Values that cost no instruction.
+
+    Value parameter(uint32_t index) const {
+        return function_[Function::kEntry].instructions[index];
+    }
+    Value constant(Type type, uint64_t bits) { return function_.constant(type, bits); }
+    Value i32(int32_t value) { return constant(Type::I32, static_cast<uint32_t>(value)); }
+    Value i64(int64_t value) { return constant(Type::I64, static_cast<uint64_t>(value)); }
+    Value f32(float value) { return constant(Type::F32, std::bit_cast<uint32_t>(value)); }
+    Value f64(double value) { return constant(Type::F64, std::bit_cast<uint64_t>(value)); }
+    /// A word that differs from run to run. Like any constant it is never reported as a root.
+    Value address(uint64_t bits, Type type = Type::I64) {
+        return function_.floating(Op::Address, type, bits);
+    }
+    template <class T>
+    Value address(T* pointer, Type type = Type::I64) {
+        return address(reinterpret_cast<uintptr_t>(pointer), type);
+    }
+    Value self() { return function_.floating(Op::Self); }
+    Value frame() { return function_.floating(Op::Frame); }
+    Value outgoing() { return function_.floating(Op::Outgoing); }
+    Value context() { return function_.floating(Op::Context); }
+    Value global() { return function_.floating(Op::Global); }
+    Value frameSlot(Type type, int32_t offset);
+
+    // Arithmetic. Without a type, the result has that of the first operand, except that every word
+    // gives I64: a result is a root only if asked for.
+
+    Value unary(Op op, Value a) { return unary(op, plainType(a), a); }
+    /// Also the conversions, from SignExtend to Bitcast.
+    Value unary(Op op, Type type, Value a) { return add({.op = op, .type = type}, {a}); }
+    Value binary(Op op, Value a, Value b) { return binary(op, plainType(a), a, b); }
+    Value binary(Op op, Type type, Value a, Value b) {
+        return add({.op = op, .type = type}, {a, b});
+    }
+    /// Gives `a` itself if it has the type already, and a constant for a constant.
+    Value bitcast(Type type, Value a);
+    Value compare(Condition condition, Value a, Value b);
+    /// The result has the type of `ifTrue`.
+    Value select(Value condition, Value ifTrue, Value ifFalse);
+    /// CheckedAdd, CheckedSub or CheckedMul.
+    Value checked(Op op, Value a, Value b, uint32_t id, StateId state);
+
+    Value vectorUnary(Op op, Lanes lanes, Value a);
+    Value vectorBinary(Op op, Lanes lanes, Value a, Value b);
+    Value splat(Lanes lanes, Value scalar) { return vectorUnary(Op::Splat, lanes, scalar); }
+    Value extractLane(Lanes lanes, Value vector, uint32_t lane);
+    Value insertLane(Lanes lanes, Value vector, uint32_t lane, Value scalar);
+    Value shuffle(Value vector, uint8_t selectors);
+
+    Value load(Type type, const Memory& memory);
+    void store(const Memory& memory, Value value);
+
+    // Calls and exits.
+
+    StateId state(std::span<const Value> values, StateId parent = {}) {
+        return function_.addState(values, parent);
+    }
+    Value callC(Type result, Value target, std::span<const Value> arguments,
+                AliasSet writes = kAllAliases);
+    Value callPure(Type result, Value target, std::span<const Value> arguments);
+    /// A C call that is a safepoint.
+    Value callRuntime(Type result, Value target, std::span<const Value> arguments,
+                      const CallSite& site);
+    /// `p1`, or both parameters, may be none.
+    Value callManaged(Value target, Value p0, Value p1, int32_t outgoingOffset,
+                      const CallSite& site);
+    void coldCall(int32_t helperOffset, const CallSite& site);
+    void guard(Value condition, uint32_t id, StateId state);
+
+    // Terminators.
+
+    /// Gives `phiInputs` to the first phis of the target, in order.
+    void jump(BlockId target, std::span<const Value> phiInputs = {});
+    /// Makes the edge to `ifTrue`, then the one to `ifFalse`.
+    void branch(Value condition, BlockId ifTrue, BlockId ifFalse);
+    void ret(Value value = {}, Value newFrame = {});
+    void tailJump(Value target, Value p0 = {}, Value p1 = {});
+    void unreachable() { add({.op = Op::Unreachable}, {}); }
+
+    /// Appends any instruction, at the current line. Trailing operands that are none are left out.
+    Value add(const Instruction& instruction, std::initializer_list<Value> operands);
+
+private:
+    Type plainType(Value value) const { return isWord(typeOf(value)) ? Type::I64 : typeOf(value); }
+    Value call(const Instruction& instruction, Value target, std::span<const Value> arguments);
+
+    Function& function_;
+    BlockId block_ = Function::kEntry;
+    uint32_t line_ = 0;
+};
+
+} // namespace kalua::backend

@@ -1,0 +1,157 @@
+#include "ir/Function.h"
+
+#include <utility>
+
+namespace kalua::backend {
+
+Function::Function(std::string functionName, Convention frameConvention,
+                   std::vector<Type> parameterTypes, Type resultType)
+    : name(std::move(functionName)), convention(frameConvention),
+      parameters(std::move(parameterTypes)), result(resultType),
+      floatingTable_(arena.array<Value>(64)) {
+    instructions.reserve(256);
+    blocks.reserve(64);
+    addBlock();
+}
+
+BlockId Function::addBlock(bool cold) {
+    blocks.emplace_back().cold = cold;
+    return BlockId(static_cast<uint32_t>(blocks.size() - 1));
+}
+
+StateId Function::addState(std::span<const Value> values, StateId parent) {
+    FrameState& state = states.emplace_back();
+    state.values.assign(arena, values);
+    state.parent = parent;
+    return StateId(static_cast<uint32_t>(states.size() - 1));
+}
+
+NameId Function::addName(std::string_view variable) {
+    names.emplace_back(variable);
+    return NameId(static_cast<uint32_t>(names.size() - 1));
+}
+
+Value Function::create(const Instruction& instruction, std::span<const Value> operands) {
+    instructions.push_back(instruction);
+    instructions.back().operands.assign(arena, operands);
+    return Value(static_cast<uint32_t>(instructions.size() - 1));
+}
+
+void Function::append(BlockId block, Value value) {
+    instructions[value].block = block;
+    blocks[block].instructions.push(arena, value);
+}
+
+Value& Function::floatingBucket(Op op, Type type, uint64_t bits) {
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    const size_t mask = floatingTable_.size() - 1;
+    // Doubles differ in their top bits and integers in their bottom ones; fold both into the
+    // product.
+    for (size_t index = ((bits ^ (bits >> 32)) * kGoldenRatio) >> 32;; ++index) {
+        Value& bucket = floatingTable_[index & mask];
+        if (!bucket.valid()) {
+            return bucket;
+        }
+        const Instruction& found = instructions[bucket];
+        if (found.op == op && found.type == type &&
+            static_cast<uint64_t>(found.immediate) == bits) {
+            return bucket;
+        }
+    }
+}
+
+void Function::growFloatingTable() {
+    for (const Value value :
+         std::exchange(floatingTable_, arena.array<Value>(floatingTable_.size() * 4))) {
+        if (value.valid()) {
+            const Instruction& moved = instructions[value];
+            floatingBucket(moved.op, moved.type, static_cast<uint64_t>(moved.immediate)) = value;
+        }
+    }
+}
+
+Value Function::floating(Op op, Type type, uint64_t bits) {
+    if (byteSize(type) == 4) {
+        bits = static_cast<uint32_t>(bits);
+    }
+    if (floatingCount_ * 2 >= floatingTable_.size()) {
+        growFloatingTable();
+    }
+    Value& bucket = floatingBucket(op, type, bits);
+    if (!bucket.valid()) {
+        bucket = create({.op = op, .type = type, .immediate = static_cast<int64_t>(bits)}, {});
+        ++floatingCount_;
+    }
+    return bucket;
+}
+
+void Function::addEdge(BlockId from, BlockId to) {
+    blocks[from].successors.reserve(arena, 2);
+    blocks[from].successors.push(arena, to);
+    blocks[to].predecessors.reserve(arena, 2);
+    blocks[to].predecessors.push(arena, from);
+}
+
+uint32_t Function::predecessorIndex(BlockId from, uint32_t successorIndex) const {
+    const List<BlockId>& successors = blocks[from].successors;
+    const List<BlockId>& predecessors = blocks[successors[successorIndex]].predecessors;
+    const BlockId* found = std::ranges::find(predecessors, from);
+    if (successorIndex == 1 && successors[0] == successors[1]) {
+        found = std::find(found + 1, predecessors.end(), from);
+    }
+    return static_cast<uint32_t>(found - predecessors.begin());
+}
+
+void Function::removeEdge(BlockId from, uint32_t successorIndex) {
+    const BlockId to = blocks[from].successors[successorIndex];
+    const uint32_t index = predecessorIndex(from, successorIndex);
+    for (const Value phi : phis(to)) {
+        instructions[phi].operands.erase(index);
+    }
+    blocks[to].predecessors.erase(index);
+    blocks[from].successors.erase(successorIndex);
+}
+
+std::span<const Value> Function::phis(BlockId block) const {
+    const List<Value>& all = blocks[block].instructions;
+    const auto isPhi = [&](Value value) { return instructions[value].op == Op::Phi; };
+    return {all.begin(), std::ranges::find_if_not(all, isPhi)};
+}
+
+bool Function::readsFrame(const Instruction& instruction) const {
+    const auto isFrame = [&](Value value) {
+        return instructions[value].op == Op::Frame || instructions[value].op == Op::Outgoing;
+    };
+    if (instruction.op == Op::Store) {
+        return isFrame(instruction.operands[0]);
+    }
+    return instruction.op != Op::Load && std::ranges::any_of(instruction.operands, isFrame);
+}
+
+Function::Size Function::measure() const {
+    Size size;
+    std::vector<uint8_t> seen(blocks.size());
+    std::vector<BlockId> pending;
+    pending.reserve(blocks.size());
+    pending.push_back(kEntry);
+    while (!pending.empty()) {
+        const Block& block = blocks[pending.back()];
+        pending.pop_back();
+        ++size.blocks;
+        size.instructions += block.instructions.size();
+        size.longestBlock = std::max(size.longestBlock, block.instructions.size());
+        for (const BlockId successor : block.successors) {
+            if (std::exchange(seen[successor], 1) == 0) {
+                pending.push_back(successor);
+            }
+        }
+    }
+    return size;
+}
+
+size_t Function::bytes() const {
+    return arena.bytesTaken() + instructions.size() * sizeof(Instruction) +
+           blocks.size() * sizeof(Block) + states.size() * sizeof(FrameState);
+}
+
+} // namespace kalua::backend

@@ -1,0 +1,180 @@
+// A function in SSA form: three flat tables (instructions, blocks, frame states) indexed by id,
+// whose variable-length parts live in the function's arena.
+//
+// Ids are never reused and there are no use lists. A pass removes an instruction by dropping it
+// from its block's list, and replaces values by sweeping the operands and frame states once. A
+// reference into a table dies when that table grows, and asking for a constant may grow it.
+#pragma once
+
+#include "ir/Operations.h"
+#include "ir/Types.h"
+#include "support/Arena.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kalua::backend {
+
+/// `OpInfo::fields` says which fields an operation uses; the others keep their defaults.
+struct Instruction {
+    Op op = Op::Nop;
+    Type type = Type::Void;
+    Condition condition = Condition::Equal;
+    Lanes lanes = Lanes::F32x4;
+    Access access = Access::Full;
+    /// The index of an address is shifted left by this, 0 to 3.
+    uint8_t scale = 0;
+    AliasClass alias = 0;
+    /// The access happens exactly as often as written, as the interrupt poll must.
+    bool isVolatile : 1 = false;
+    /// The call depends on its arguments alone, so it can be merged, moved and removed.
+    bool isPure : 1 = false;
+    /// The C call is a safepoint.
+    bool isRuntime : 1 = false;
+
+    List<Value> operands{};
+    int64_t immediate = 0;
+    /// None for a floating value.
+    BlockId block{};
+    /// 0 if unknown.
+    uint32_t line = 0;
+    /// The source variable that holds the value, for listings and spill reports.
+    NameId variable{};
+    AliasSet writes = 0;
+    /// The client's name for a safepoint or an exit.
+    uint32_t safepoint = 0;
+    StateId state{};
+
+    bool is(OpInfo::Trait trait) const { return info(op).is(trait); }
+
+    /// The collector may run, and the managed frame move, before control comes back.
+    bool isSafepoint() const {
+        return op == Op::CallManaged || op == Op::ColdCall || (op == Op::CallC && isRuntime);
+    }
+
+    /// It must stay even if nothing uses its value.
+    bool hasEffect() const {
+        constexpr unsigned kEffects =
+            OpInfo::kWrites | OpInfo::kCall | OpInfo::kExits | OpInfo::kTerminator;
+        return isVolatile || ((info(op).traits & kEffects) != 0 && !isPure);
+    }
+
+    /// The alias classes that it may change.
+    AliasSet written() const { return op == Op::Store ? aliasSet(alias) : writes; }
+};
+
+struct Block {
+    /// Phis (or parameters) first, one terminator last.
+    List<Value> instructions;
+    /// In the order of the phis' operands. When both arms of a Branch come here its block is listed
+    /// twice, successor 0 first.
+    List<BlockId> predecessors;
+    List<BlockId> successors;
+    /// Rarely run: it goes out of line, and register allocation favours the other blocks.
+    bool cold = false;
+};
+
+/// Values that a safepoint or an exit must be able to find. Many instructions may share one. A use
+/// by a state keeps a value alive but never demands a register.
+struct FrameState {
+    List<Value> values;
+    /// The state of the caller, when inlined. Its values come first in the safepoint's table.
+    StateId parent;
+};
+
+enum class Convention : uint8_t {
+    C,       ///< The platform's C ABI, with the frame on the machine stack.
+    Managed, ///< The frame lives on a stack that the client owns; see runtime/Managed.h.
+};
+
+class Function {
+public:
+    /// The entry block. It has no predecessors.
+    static constexpr BlockId kEntry{0};
+
+    /// A managed function has at most two parameters, both integers, and a Tagged result.
+    Function(std::string functionName, Convention frameConvention, std::vector<Type> parameterTypes,
+             Type resultType);
+
+    std::string name;
+    Convention convention;
+    std::vector<Type> parameters;
+    Type result;
+    /// Bytes from Frame on that are the client's own; a multiple of 8.
+    uint32_t reservedBytes = 0;
+    /// Managed: bytes from Outgoing on that the stack check must cover.
+    uint32_t outgoingBytes = 0;
+    /// Managed: if set, the prologue checks the stack, and this names the check's safepoint.
+    std::optional<uint32_t> stackCheck;
+
+    Arena arena;
+    std::vector<Instruction> instructions;
+    std::vector<Block> blocks;
+    std::vector<FrameState> states;
+    std::vector<std::string> names;
+
+    Instruction& operator[](Value value) { return instructions[value]; }
+    const Instruction& operator[](Value value) const { return instructions[value]; }
+    Block& operator[](BlockId block) { return blocks[block]; }
+    const Block& operator[](BlockId block) const { return blocks[block]; }
+    FrameState& operator[](StateId state) { return states[state]; }
+    const FrameState& operator[](StateId state) const { return states[state]; }
+
+    BlockId addBlock(bool cold = false);
+    StateId addState(std::span<const Value> values, StateId parent = {});
+    NameId addName(std::string_view variable);
+    /// Adds a copy of `instruction` with the given operands, without putting it in a block.
+    Value create(const Instruction& instruction, std::span<const Value> operands);
+    /// Puts a created instruction at the end of a block.
+    void append(BlockId block, Value value);
+
+    /// The one instruction for a floating operation.
+    Value floating(Op op, Type type = Type::I64, uint64_t bits = 0);
+    Value constant(Type type, uint64_t bits) { return floating(Op::Constant, type, bits); }
+
+    /// The caller adds the matching operand to each phi of `to`.
+    void addEdge(BlockId from, BlockId to);
+    /// Removes an edge from both of its ends, and its operand from each phi.
+    void removeEdge(BlockId from, uint32_t successorIndex);
+    /// Where an edge stands among the predecessors of its target. Linear in their number.
+    uint32_t predecessorIndex(BlockId from, uint32_t successorIndex) const;
+
+    Value terminator(BlockId block) const { return blocks[block].instructions.back(); }
+    std::span<const Value> phis(BlockId block) const;
+
+    /// Whether an operand is Frame or Outgoing, so that the result is stale after a safepoint.
+    /// Loads and stores that only use one as their base do not count.
+    bool readsFrame(const Instruction& instruction) const;
+
+    /// Visits the values of a state, those of its outermost parent first.
+    template <class Visitor>
+    void forEachStateValue(StateId state, Visitor&& visit) const {
+        if (state.valid()) {
+            forEachStateValue(states[state].parent, visit);
+            for (const Value value : states[state].values) {
+                visit(value);
+            }
+        }
+    }
+
+    struct Size {
+        uint32_t blocks = 0;
+        uint32_t instructions = 0;
+        uint32_t longestBlock = 0;
+    };
+    /// Counts what can be reached from the entry.
+    Size measure() const;
+    /// Memory taken by the IR so far.
+    size_t bytes() const;
+
+private:
+    void growFloatingTable();
+    Value& floatingBucket(Op op, Type type, uint64_t bits);
+
+    /// Open addressing, at most half full.
+    std::span<Value> floatingTable_;
+    size_t floatingCount_ = 0;
+};
+
+} // namespace kalua::backend

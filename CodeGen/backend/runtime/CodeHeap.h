@@ -1,0 +1,63 @@
+// Executable memory. No page is ever writable and executable at once, and every mapping is private,
+// so both sides of a fork go on alone.
+//
+// Small functions share pages, which stop being executable for the moment that another is copied
+// in. So a heap and its code belong to one thread at a time; code that other threads run while more
+// is installed needs a heap of its own.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+namespace kalua::backend {
+
+class CodePages;
+
+/// Owns one installed piece of code. It may outlive its heap.
+class InstalledCode {
+public:
+    InstalledCode() = default;
+    InstalledCode(InstalledCode&& other) noexcept;
+    InstalledCode& operator=(InstalledCode&& other) noexcept;
+    ~InstalledCode();
+
+    /// Null if empty.
+    const uint8_t* start() const { return start_; }
+    size_t size() const { return size_; }
+    explicit operator bool() const { return start_ != nullptr; }
+
+    /// The code at an offset, as a function pointer.
+    template <class Pointer>
+    Pointer entry(size_t offset = 0) const {
+        return reinterpret_cast<Pointer>(start_ + offset);
+    }
+
+private:
+    friend class CodeHeap;
+
+    std::shared_ptr<CodePages> pages_;
+    uint8_t* start_ = nullptr;
+    size_t size_ = 0;
+};
+
+class CodeHeap {
+public:
+    /// `limit` bounds the bytes installed at one time.
+    explicit CodeHeap(size_t limit = SIZE_MAX);
+
+    /// Copies position-independent code in. If the heap is full or the system refuses, the result
+    /// is empty and `error` says why.
+    InstalledCode install(std::span<const uint8_t> code, std::string& error);
+
+    size_t bytesInUse() const;
+    size_t bytesMapped() const;
+
+private:
+    std::shared_ptr<CodePages> pages_;
+    size_t limit_;
+};
+
+} // namespace kalua::backend

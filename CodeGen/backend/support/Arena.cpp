@@ -1,0 +1,29 @@
+#include "support/Arena.h"
+
+#include <new>
+
+namespace kalua::backend {
+
+Arena::~Arena() {
+    while (last_ != nullptr) {
+        Chunk* previous = last_->previous;
+        ::operator delete(last_);
+        last_ = previous;
+    }
+}
+
+void Arena::grow(size_t bytes) {
+    constexpr size_t kSmallestChunk = size_t{32} * 1024;
+    const size_t size = std::max({bytes, kSmallestChunk, bytesTaken_ / 4});
+    last_ = new (::operator new(sizeof(Chunk) + size)) Chunk{last_};
+    next_ = reinterpret_cast<std::byte*>(last_ + 1);
+    end_ = next_ + size;
+}
+
+void* Arena::do_allocate(size_t bytes, size_t alignment) {
+    size_t space = std::max<size_t>(bytes, 1) + (alignment > kAlignment ? alignment : 0);
+    void* block = take(space);
+    return std::align(alignment, bytes, block, space);
+}
+
+} // namespace kalua::backend

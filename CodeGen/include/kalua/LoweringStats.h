@@ -1,0 +1,278 @@
+// What the code generator did, per function and in total. This header stands alone.
+//
+// Each record lists its fields once, in `forEachField`; merging and every report derive from that
+// list.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace kalua {
+
+enum FunctionStatsFlags : unsigned {
+    /// Keep a row for each function in `LoweringStats::functions`.
+    FunctionStats_Enable = 1U << 0,
+    /// Add the bytecode summary to each row.
+    FunctionStats_BytecodeSummary = 1U << 1,
+};
+
+/// How a field of two records is combined by `+`.
+namespace merge {
+
+struct Sum {
+    template <class Record, class Field>
+    void operator()(const Record& /*record*/, Field& left, const Field& right) const {
+        left += right;
+    }
+};
+
+struct Max {
+    template <class Record, class Field>
+    void operator()(const Record& /*record*/, Field& left, const Field& right) const {
+        left = std::max(left, right);
+    }
+};
+
+struct KeepLeft {
+    template <class Record, class Field>
+    void operator()(const Record& /*record*/, Field& /*left*/, const Field& /*right*/) const {}
+};
+
+struct AppendIfEnabled {
+    template <class Record, class Rows>
+    void operator()(const Record& record, Rows& left, const Rows& right) const {
+        if ((record.functionStatsFlags & FunctionStats_Enable) == 0) {
+            return;
+        }
+        // By index, because `stats += stats` makes both sides the same vector.
+        for (std::size_t row = 0, count = right.size(); row < count; ++row) {
+            left.push_back(right[row]);
+        }
+    }
+};
+
+template <class Record>
+Record& allFields(Record& left, const Record& right) {
+    Record::forEachField([&](const char* /*name*/, auto field, auto rule) {
+        rule(left, left.*field, right.*field);
+    });
+    return left;
+}
+
+} // namespace merge
+
+struct BlockLinearizationStats {
+    /// Instructions folded thanks to linearization.
+    unsigned constPropInstructionCount = 0;
+    double timeSeconds = 0.0;
+
+    /// Calls `visit(name, pointer to member, merge rule)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        using Self = BlockLinearizationStats;
+        visit("constPropInstructionCount", &Self::constPropInstructionCount, merge::Sum{});
+        visit("timeSeconds", &Self::timeSeconds, merge::Sum{});
+    }
+
+    BlockLinearizationStats& operator+=(const BlockLinearizationStats& other) {
+        return merge::allFields(*this, other);
+    }
+
+    BlockLinearizationStats operator+(const BlockLinearizationStats& other) const {
+        BlockLinearizationStats result = *this;
+        return result += other;
+    }
+};
+
+/// One value that lost its register while it was still needed.
+struct Spill {
+    enum class To {
+        Slot,    ///< Stored to a spill slot.
+        Restore, ///< Not stored: it can be reloaded from its home, or rebuilt.
+    };
+    enum class Cause { Pressure, Call, FixedRegister };
+
+    int line = -1;
+    /// Empty for a temporary.
+    std::string variable;
+    unsigned loopDepth = 0;
+    To to = To::Slot;
+    Cause cause = Cause::Pressure;
+
+    /// Calls `visit(name, pointer to member)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        visit("line", &Spill::line);
+        visit("variable", &Spill::variable);
+        visit("loopDepth", &Spill::loopDepth);
+        visit("to", &Spill::to);
+        visit("cause", &Spill::cause);
+    }
+};
+
+constexpr const char* toString(Spill::To to) {
+    return to == Spill::To::Slot ? "slot" : "restore";
+}
+
+constexpr const char* toString(Spill::Cause cause) {
+    switch (cause) {
+    case Spill::Cause::Pressure: return "pressure";
+    case Spill::Cause::Call: return "call";
+    case Spill::Cause::FixedRegister: return "fixed register";
+    }
+    return "";
+}
+
+/// One run of one pass.
+struct PassStats {
+    /// Place in the order of running.
+    unsigned index = 0;
+    std::string name;
+    /// An analysis that a pass asks for nests under it.
+    unsigned depth = 0;
+    unsigned instructionsBefore = 0;
+    unsigned instructionsAfter = 0;
+    unsigned blocksBefore = 0;
+    unsigned blocksAfter = 0;
+    std::size_t irBytes = 0;
+    std::size_t scratchBytes = 0;
+    /// Less the time of nested rows.
+    double microseconds = 0.0;
+
+    /// Calls `visit(name, pointer to member)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        visit("index", &PassStats::index);
+        visit("name", &PassStats::name);
+        visit("depth", &PassStats::depth);
+        visit("instructionsBefore", &PassStats::instructionsBefore);
+        visit("instructionsAfter", &PassStats::instructionsAfter);
+        visit("blocksBefore", &PassStats::blocksBefore);
+        visit("blocksAfter", &PassStats::blocksAfter);
+        visit("irBytes", &PassStats::irBytes);
+        visit("scratchBytes", &PassStats::scratchBytes);
+        visit("microseconds", &PassStats::microseconds);
+    }
+};
+
+/// One compilation of one function.
+struct FunctionStats {
+    std::string name;
+    /// -1 if unknown.
+    int line = -1;
+    unsigned bcodeCount = 0;
+    /// IR instructions after optimization.
+    unsigned irCount = 0;
+    unsigned asmCount = 0;
+    /// Bytes of instructions; see `dataSize` for the rest.
+    unsigned asmSize = 0;
+    /// `[depth][opcode]` counts that opcode at that loop-nesting depth.
+    std::vector<std::vector<unsigned>> bytecodeSummary;
+
+    std::string source;
+    /// Names the function in a way that survives edits elsewhere in its file.
+    std::string id;
+    /// "static" or "profile".
+    std::string mode;
+    /// Counts recompilations.
+    unsigned version = 0;
+    int spillsToSlot = 0;
+    int spillsToRestore = 0;
+    unsigned maxSpillSlotsUsed = 0;
+    unsigned blocksPreOpt = 0;
+    unsigned blocksPostOpt = 0;
+    unsigned maxBlockInstructions = 0;
+    /// Loads from a spill slot into a register.
+    unsigned reloads = 0;
+    /// Bytes of constants and safepoint tables.
+    unsigned dataSize = 0;
+    unsigned inlinedFunctions = 0;
+    unsigned bcodeCountWithInlined = 0;
+    std::vector<Spill> spills;
+    /// Filled only when pass statistics were asked for.
+    std::vector<PassStats> passes;
+    /// Why the function gave no code; empty if it did.
+    std::string skipped;
+
+    /// Calls `visit(name, pointer to member)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        using Self = FunctionStats;
+        visit("name", &Self::name);
+        visit("line", &Self::line);
+        visit("source", &Self::source);
+        visit("id", &Self::id);
+        visit("mode", &Self::mode);
+        visit("version", &Self::version);
+        visit("bcodeCount", &Self::bcodeCount);
+        visit("irCount", &Self::irCount);
+        visit("asmCount", &Self::asmCount);
+        visit("asmSize", &Self::asmSize);
+        visit("dataSize", &Self::dataSize);
+        visit("spillsToSlot", &Self::spillsToSlot);
+        visit("spillsToRestore", &Self::spillsToRestore);
+        visit("maxSpillSlotsUsed", &Self::maxSpillSlotsUsed);
+        visit("reloads", &Self::reloads);
+        visit("blocksPreOpt", &Self::blocksPreOpt);
+        visit("blocksPostOpt", &Self::blocksPostOpt);
+        visit("maxBlockInstructions", &Self::maxBlockInstructions);
+        visit("inlinedFunctions", &Self::inlinedFunctions);
+        visit("bcodeCountWithInlined", &Self::bcodeCountWithInlined);
+        visit("skipped", &Self::skipped);
+        visit("bytecodeSummary", &Self::bytecodeSummary);
+        visit("spills", &Self::spills);
+        visit("passes", &Self::passes);
+    }
+};
+
+struct LoweringStats {
+    /// Compilations tried.
+    unsigned totalFunctions = 0;
+    /// Those that gave no code.
+    unsigned skippedFunctions = 0;
+    /// Values evicted from a register by a store to a spill slot.
+    int spillsToSlot = 0;
+    /// Values evicted with no store, since they can be reloaded from their home or rebuilt.
+    int spillsToRestore = 0;
+    unsigned maxSpillSlotsUsed = 0;
+    unsigned blocksPreOpt = 0;
+    unsigned blocksPostOpt = 0;
+    /// The longest block before optimization.
+    unsigned maxBlockInstructions = 0;
+    int regAllocErrors = 0;
+    int loweringErrors = 0;
+    BlockLinearizationStats blockLinearizationStats;
+    /// Bits of `FunctionStatsFlags`.
+    unsigned functionStatsFlags = 0;
+    std::vector<FunctionStats> functions;
+
+    /// Calls `visit(name, pointer to member, merge rule)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        using Self = LoweringStats;
+        visit("totalFunctions", &Self::totalFunctions, merge::Sum{});
+        visit("skippedFunctions", &Self::skippedFunctions, merge::Sum{});
+        visit("spillsToSlot", &Self::spillsToSlot, merge::Sum{});
+        visit("spillsToRestore", &Self::spillsToRestore, merge::Sum{});
+        visit("maxSpillSlotsUsed", &Self::maxSpillSlotsUsed, merge::Max{});
+        visit("blocksPreOpt", &Self::blocksPreOpt, merge::Sum{});
+        visit("blocksPostOpt", &Self::blocksPostOpt, merge::Sum{});
+        visit("maxBlockInstructions", &Self::maxBlockInstructions, merge::Max{});
+        visit("regAllocErrors", &Self::regAllocErrors, merge::Sum{});
+        visit("loweringErrors", &Self::loweringErrors, merge::Sum{});
+        visit("blockLinearizationStats", &Self::blockLinearizationStats, merge::Sum{});
+        visit("functionStatsFlags", &Self::functionStatsFlags, merge::KeepLeft{});
+        visit("functions", &Self::functions, merge::AppendIfEnabled{});
+    }
+
+    LoweringStats& operator+=(const LoweringStats& other) { return merge::allFields(*this, other); }
+
+    LoweringStats operator+(const LoweringStats& other) const {
+        LoweringStats result = *this;
+        return result += other;
+    }
+};
+
+} // namespace kalua
