@@ -1,0 +1,94 @@
+// The JIT from C++: options for a state, compiling for either target, listings and statistics.
+#pragma once
+
+#include "kalua/LoweringStats.h"
+#include "kalua/Target.h"
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct lua_State;
+
+namespace kalua {
+
+enum class JitMode : uint8_t {
+    Off,   ///< Interpret everything.
+    Auto,  ///< The JIT chooses what to compile, and when.
+    Eager, ///< Compile each function in static mode before its first call.
+};
+
+struct JitOptions {
+    JitMode mode = JitMode::Auto;
+    /// Only `compileNow` can have a target other than the host's.
+    Target target = kHostTarget;
+    Cpu cpu = Cpu::Native;
+    /// Names from `passNames()`.
+    std::vector<std::string> disabledPasses{};
+
+    /// For testing: allocate from a handful of registers, and collect garbage very often.
+    bool stressRegisters = false;
+    bool stressCollector = false;
+
+    /// Bits of `FunctionStatsFlags`. What follows is kept only with `FunctionStats_Enable`.
+    unsigned functionStatsFlags = 0;
+    bool listBytecode = false;
+    bool listIr = false;
+    bool listAssembly = false;
+    bool keepCode = false;
+    /// The text of a line (from 1) of the chunk that `luau_load` was given under `chunkName`, for
+    /// the `; LINE: text` comments of listings. The VM keeps no source text itself.
+    std::function<std::string(std::string_view chunkName, int line)> sourceLine{};
+};
+
+/// The output of one compilation. Whatever the options did not ask for is empty.
+struct FunctionCode {
+    std::string bytecodeListing;
+    /// After optimization.
+    std::string irListing;
+    std::string assemblyListing;
+    /// `asmSize` bytes of instructions, without the data that follows them.
+    std::vector<uint8_t> instructions;
+};
+
+struct JitReport {
+    /// A row's `source` is its chunk's name as error messages show it.
+    LoweringStats stats;
+    /// Every counter by name, those at zero too.
+    std::map<std::string, uint64_t> counters;
+    /// One for each row of `stats.functions`.
+    std::vector<FunctionCode> code;
+
+    JitReport& operator+=(const JitReport& other) {
+        if (stats.functionStatsFlags & FunctionStats_Enable)
+            code.insert(code.end(), other.code.begin(), other.code.end());
+        stats += other.stats;
+        for (const auto& [name, count] : other.counters)
+            counters[name] += count;
+        return *this;
+    }
+};
+
+/// Turns the JIT on for the whole state, in place of `luau_codegen_create`. Chunks then opt in
+/// through `luau_codegen_compile`. In mode `Off` only `stressCollector` has any effect.
+/// Throws `std::invalid_argument` for an unknown pass, or for code that this machine cannot run.
+void configure(lua_State* L, const JitOptions& options);
+
+/// What the JIT has done in this state so far.
+JitReport report(lua_State* L);
+
+/// Compiles the Luau function at `index` and all the functions inside it in static mode, whatever
+/// `options.mode` is. Nothing is installed or run, and the state need not have the JIT on.
+/// Throws `std::invalid_argument` for an unknown pass, or if the value is not a Luau function.
+JitReport compileNow(lua_State* L, int index, const JitOptions& options);
+
+/// The names of the columns of `FunctionStats::bytecodeSummary`.
+std::vector<std::string_view> opcodeNames();
+
+/// The passes that may be switched off, in the order that they first run.
+std::vector<std::string_view> passNames();
+
+} // namespace kalua

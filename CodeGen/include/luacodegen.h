@@ -1,0 +1,17 @@
+/* Turns the JIT on from the C API. kalua/CodeGen.h has options, listings and statistics. */
+#pragma once
+
+#ifndef LUACODEGEN_API
+#define LUACODEGEN_API extern
+#endif
+
+typedef struct lua_State lua_State;
+
+/* Gives 1 if this machine can run Kalua's native code, else 0. */
+LUACODEGEN_API int luau_codegen_supported(void);
+
+/* Turns the JIT on for the whole state, with default options. Does nothing if it is on already. */
+LUACODEGEN_API void luau_codegen_create(lua_State* L);
+
+/* Lets the Luau function at `idx`, and the functions inside it, become native code. */
+LUACODEGEN_API void luau_codegen_compile(lua_State* L, int idx);
