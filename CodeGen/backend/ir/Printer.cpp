@@ -1,0 +1,256 @@
+#include "ir/Printer.h"
+
+#include "support/Text.h"
+
+#include <bit>
+#include <cmath>
+
+namespace kalua::backend {
+namespace {
+
+template <class Float, class Bits>
+std::string floatLiteral(Bits bits) {
+    const auto value = std::bit_cast<Float>(bits);
+    return std::isfinite(value) ? toChars(value) : hex(bits);
+}
+
+std::string literal(Type type, uint64_t bits) {
+    switch (type) {
+    case Type::I32: return toChars(static_cast<int32_t>(bits));
+    case Type::F32: return floatLiteral<float>(static_cast<uint32_t>(bits));
+    case Type::F64: return floatLiteral<double>(bits);
+    case Type::V128: return hex(bits);
+    default: {
+        const auto number = static_cast<int64_t>(bits);
+        return number == static_cast<int32_t>(number) ? toChars(number) : hex(bits);
+    }
+    }
+}
+
+class Printer {
+public:
+    explicit Printer(const Function& function) : function_(function) {}
+
+    std::string function(const PrintOptions& options) {
+        const std::vector<BlockId> blocks = blocksToShow();
+        if (options.renumber) {
+            renumber(blocks);
+        }
+        stateNumbers_.assign(function_.states.size(), StateId::kNone);
+        header();
+        uint32_t line = 0;
+        for (const BlockId block : blocks) {
+            label(block);
+            for (const Value value : function_[block].instructions) {
+                const uint32_t next = function_[value].line;
+                if (options.sourceLines && next != 0 && next != line) {
+                    text_ += "  " + printLineMarker(line = next, options.sourceLines);
+                }
+                declare(function_[value].state, options.renumber);
+                text_ += "  " + instruction(value) + '\n';
+            }
+        }
+        return text_ + "}\n";
+    }
+
+    std::string instruction(Value value) const {
+        const Instruction& instruction = function_[value];
+        if (instruction.is(OpInfo::kFloating)) {
+            return operand(value);
+        }
+        std::string text(name(instruction.op));
+        if (instruction.type != Type::Void) {
+            text = operand(value) + " = " + text + ' ' + std::string(name(instruction.type));
+        }
+        text += operands(instruction.operands) + attributes(instruction);
+        if (instruction.is(OpInfo::kTerminator) && instruction.block < function_.blocks.size()) {
+            text += blockList(" -> ", function_[instruction.block].successors);
+        }
+        return text;
+    }
+
+    std::string operand(Value value) const {
+        if (value >= function_.instructions.size()) {
+            return "%none";
+        }
+        const Instruction& instruction = function_[value];
+        if (!instruction.is(OpInfo::kFloating)) {
+            return '%' + number(valueNumbers_, value);
+        }
+        const std::string type(name(instruction.type));
+        const auto bits = static_cast<uint64_t>(instruction.immediate);
+        switch (instruction.op) {
+        case Op::Constant: return type + ':' + literal(instruction.type, bits);
+        case Op::Address: return "address:" + type + ':' + hex(bits);
+        default: return std::string(name(instruction.op));
+        }
+    }
+
+private:
+    static std::string number(const std::vector<uint32_t>& numbers, uint32_t id) {
+        return toChars(id < numbers.size() ? numbers[id] : id);
+    }
+
+    /// The entry and every block joined to it by edges, from the entry forwards and then backwards,
+    /// so that each list of predecessors is whole.
+    std::vector<BlockId> blocksToShow() const {
+        std::vector<bool> shown(function_.blocks.size());
+        std::vector<BlockId> blocks{Function::kEntry};
+        shown[Function::kEntry] = true;
+        for (const auto edges : {&Block::successors, &Block::predecessors}) {
+            for (size_t next = 0; next < blocks.size(); ++next) {
+                for (const BlockId other : function_[blocks[next]].*edges) {
+                    if (!shown[other]) {
+                        shown[other] = true;
+                        blocks.push_back(other);
+                    }
+                }
+            }
+        }
+        std::ranges::sort(blocks);
+        return blocks;
+    }
+
+    void renumber(const std::vector<BlockId>& blocks) {
+        blockNumbers_.assign(function_.blocks.size(), BlockId::kNone);
+        valueNumbers_.assign(function_.instructions.size(), Value::kNone);
+        uint32_t nextBlock = 0;
+        uint32_t nextValue = 0;
+        for (const BlockId block : blocks) {
+            blockNumbers_[block] = nextBlock++;
+            for (const Value value : function_[block].instructions) {
+                if (function_[value].type != Type::Void) {
+                    valueNumbers_[value] = nextValue++;
+                }
+            }
+        }
+    }
+
+    void header() {
+        text_ = "function " + quote(function_.name) + '(';
+        const char* separator = "";
+        for (const Type type : function_.parameters) {
+            text_.append(separator).append(name(type));
+            separator = ", ";
+        }
+        text_.append(") -> ").append(name(function_.result));
+        if (function_.convention == Convention::Managed) {
+            text_ += " managed";
+        }
+        if (function_.reservedBytes != 0) {
+            text_ += " reserved=" + toChars(function_.reservedBytes);
+        }
+        if (function_.outgoingBytes != 0) {
+            text_ += " outgoing=" + toChars(function_.outgoingBytes);
+        }
+        if (function_.stackCheck) {
+            text_ += " stackcheck=" + toChars(*function_.stackCheck);
+        }
+        text_ += " {\n";
+    }
+
+    void label(BlockId block) {
+        text_ += 'b' + number(blockNumbers_, block) + (function_[block].cold ? ": cold" : ":") +
+                 blockList(" from ", function_[block].predecessors) + '\n';
+    }
+
+    void declare(StateId state, bool renumber) {
+        if (!state.valid() || stateNumbers_[state] != StateId::kNone) {
+            return;
+        }
+        const StateId parent = function_[state].parent;
+        declare(parent, renumber);
+        stateNumbers_[state] = renumber ? nextState_++ : state.index;
+        text_ +=
+            "  s" + number(stateNumbers_, state) + " = state" + operands(function_[state].values);
+        text_ += parent.valid() ? " parent=s" + number(stateNumbers_, parent) + '\n' : "\n";
+    }
+
+    std::string blockList(const char* separator, const List<BlockId>& blocks) const {
+        std::string text;
+        for (const BlockId block : blocks) {
+            text.append(separator).append("b").append(number(blockNumbers_, block));
+            separator = ", ";
+        }
+        return text;
+    }
+
+    std::string operands(const List<Value>& values) const {
+        std::string text;
+        for (const Value value : values) {
+            text.append(text.empty() ? " " : ", ").append(operand(value));
+        }
+        return text;
+    }
+
+    std::string attributes(const Instruction& instruction) const {
+        const OpInfo& row = info(instruction.op);
+        std::string text;
+        const auto put = [&](bool shown, std::string_view key, std::string_view value = {}) {
+            if (shown) {
+                text.append(" ").append(key).append(value);
+            }
+        };
+        put(row.has(OpInfo::kCondition), "cond=", name(instruction.condition));
+        put(row.has(OpInfo::kLanes), "lanes=", name(instruction.lanes));
+        put(row.has(OpInfo::kIndex), "index=", toChars(instruction.immediate));
+        put(row.has(OpInfo::kOffset) && instruction.immediate != 0,
+            "offset=", toChars(instruction.immediate));
+        if (row.has(OpInfo::kMemory)) {
+            put(instruction.access != Access::Full, "access=", name(instruction.access));
+            put(instruction.scale != 0, "scale=", toChars(unsigned{instruction.scale}));
+            put(instruction.alias != 0, "alias=",
+                instruction.alias == kImmutable ? "immutable"
+                                                : toChars(unsigned{instruction.alias}));
+            put(instruction.isVolatile, "volatile");
+        }
+        if (row.has(OpInfo::kEffects)) {
+            put(instruction.writes != 0, "writes=", hex(instruction.writes));
+            put(instruction.isPure, "pure");
+            put(instruction.isRuntime, "runtime");
+        }
+        if (row.has(OpInfo::kSafepoint)) {
+            put(instruction.safepoint != 0, "id=", toChars(instruction.safepoint));
+            put(instruction.state.valid(), "state=s", number(stateNumbers_, instruction.state));
+        }
+        put(instruction.line != 0, "line=", toChars(instruction.line));
+        if (instruction.variable < function_.names.size()) {
+            put(true, "name=", quote(function_.names[instruction.variable]));
+        }
+        return text;
+    }
+
+    const Function& function_;
+    std::string text_;
+    /// Empty when ids are kept.
+    std::vector<uint32_t> valueNumbers_;
+    std::vector<uint32_t> blockNumbers_;
+    std::vector<uint32_t> stateNumbers_;
+    uint32_t nextState_ = 0;
+};
+
+} // namespace
+
+std::string print(const Function& function, const PrintOptions& options) {
+    return Printer(function).function(options);
+}
+
+std::string print(const Function& function, Value value) {
+    return Printer(function).instruction(value);
+}
+
+std::string printOperand(const Function& function, Value value) {
+    return Printer(function).operand(value);
+}
+
+std::string printLineMarker(uint32_t line, const SourceLines& sourceLines) {
+    std::string source = sourceLines ? sourceLines(line) : std::string();
+    std::ranges::replace(source, '\t', ' ');
+    source.erase(0, source.find_first_not_of(' '));
+    source.erase(source.find_last_not_of(" \r\n") + 1);
+    const auto nothingElse = [](unsigned char /*byte*/) { return false; };
+    return "; " + toChars(line) + (source.empty() ? ":" : ": ") + escaped(source, nothingElse) +
+           '\n';
+}
+
+} // namespace kalua::backend
