@@ -31,6 +31,12 @@ kalua_add_tests(jit
     PRIVATE_HEADERS VM/src CodeGen/backend CodeGen/luau
     LIBRARIES kalua::jit asmjit::asmjit PkgConfig::capstone)
 
+kalua_require_package(nlohmann_json nlohmann_json::nlohmann_json)
+kalua_add_tests(cli LIBRARIES nlohmann_json::nlohmann_json util)
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="${emulator} '$<TARGET_FILE:kalua>'")
+add_dependencies(cli_tests kalua)
+
 # A script passes if it runs to its end. Folders named `modules` hold what scripts require.
 set(flags_off --jit=off)
 set(flags_eager --jit=eager)

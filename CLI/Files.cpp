@@ -1,0 +1,122 @@
+#include "Files.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include <unistd.h>
+
+namespace kalua::cli {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+struct FileCloser {
+    void operator()(std::FILE* file) const { std::fclose(file); }
+};
+using File = std::unique_ptr<std::FILE, FileCloser>;
+
+[[noreturn]] void fail(const std::string& action, const fs::path& path, int code = errno) {
+    throw std::system_error(code, std::generic_category(), action + " " + path.string());
+}
+
+std::string readAll(std::FILE* file, const fs::path& path) {
+    std::string content;
+    std::array<char, 1 << 16> block;
+    while (size_t size = std::fread(block.data(), 1, block.size(), file))
+        content.append(block.data(), size);
+    if (std::ferror(file))
+        fail("cannot read", path);
+    return content;
+}
+
+std::string readBytes(const fs::path& path) {
+    if (path == kStandardInput)
+        return readAll(stdin, "standard input");
+    File file(std::fopen(path.c_str(), "rb"));
+    if (!file)
+        fail("cannot open", path);
+    return readAll(file.get(), path);
+}
+
+bool writeBytes(const fs::path& path, const char* mode, std::string_view content) {
+    File file(std::fopen(path.c_str(), mode));
+    return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+           std::fclose(file.release()) == 0;
+}
+
+} // namespace
+
+std::string readText(const fs::path& path) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    std::string text = readBytes(path);
+    if (text.starts_with(kByteOrderMark))
+        text.erase(0, kByteOrderMark.size());
+    return text;
+}
+
+std::string readSource(const fs::path& path) {
+    std::string source = readText(path);
+    if (source.starts_with("#!"))
+        source.erase(0, source.find('\n'));
+    return source;
+}
+
+void writeWhole(const fs::path& path, std::string_view content) {
+    std::error_code ignored;
+    if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+        // A device or a pipe must be written to, not replaced.
+        if (!writeBytes(path, "wb", content))
+            fail("cannot write", path);
+        return;
+    }
+
+    fs::path target = fs::exists(path, ignored) ? fs::canonical(path) : path;
+    fs::path draft = target.parent_path() / (".kalua-" + std::to_string(getpid()) + ".tmp");
+    if (!writeBytes(draft, "wbx", content) || std::rename(draft.c_str(), target.c_str()) != 0) {
+        int code = errno;
+        fs::remove(draft, ignored);
+        fail("cannot write", path, code);
+    }
+}
+
+std::vector<fs::path> sourcesIn(const fs::path& folder) {
+    std::vector<fs::path> sources;
+    for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+        const fs::path& path = entry->path();
+        if (path.filename().string().starts_with('.'))
+            entry.disable_recursion_pending();
+        else if ((path.extension() == ".luau" || path.extension() == ".lua") &&
+                 !entry->is_directory())
+            sources.push_back(path);
+    }
+    std::sort(sources.begin(), sources.end());
+    return sources;
+}
+
+std::string displayName(const fs::path& path) {
+    if (path == kStandardInput)
+        return "stdin";
+    std::string name = path.lexically_normal().string();
+    return path.is_absolute() || name.starts_with("../") ? name : "./" + name;
+}
+
+std::string chunkName(const fs::path& path) {
+    return (path == kStandardInput ? "=" : "@") + displayName(path);
+}
+
+void printError(std::string_view message) {
+    std::fflush(stdout);
+    std::fwrite(message.data(), 1, message.size(), stderr);
+    std::fputc('\n', stderr);
+}
+
+void printFailure(const std::exception& error) {
+    printError(std::string("kalua: ") + error.what());
+}
+
+} // namespace kalua::cli

@@ -1,0 +1,39 @@
+// Reading and writing whole files. Failures are exceptions whose text is ready for the user.
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace kalua::cli {
+
+/// The file name that stands for standard input.
+inline constexpr std::string_view kStandardInput = "-";
+
+/// The file's bytes, less a UTF-8 byte order mark.
+std::string readText(const std::filesystem::path& path);
+
+/// As `readText`, with a `#!` line left empty so that line numbers stay right.
+std::string readSource(const std::filesystem::path& path);
+
+/// Readers see the old content or all of the new, never a part.
+void writeWhole(const std::filesystem::path& path, std::string_view content);
+
+/// The .luau and .lua files below `folder`, in a fixed order, less hidden files and folders.
+std::vector<std::filesystem::path> sourcesIn(const std::filesystem::path& folder);
+
+/// How messages name a file: "./a.luau", "../a.luau", "/a.luau" or "stdin".
+std::string displayName(const std::filesystem::path& path);
+
+/// The name to give `luau_load`, such that messages show `displayName(path)`.
+std::string chunkName(const std::filesystem::path& path);
+
+/// Writes a line to standard error, after all that is waiting for standard output.
+void printError(std::string_view message);
+
+/// Prints a failure of the command itself, as opposed to one of the program that it runs.
+void printFailure(const std::exception& error);
+
+} // namespace kalua::cli

@@ -1,0 +1,255 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "Options.h"
+
+#include "Files.h"
+#include "report/Reports.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <optional>
+
+namespace kalua::cli {
+
+namespace {
+
+constexpr double kMaxTimeout = 1e9; // more would overflow the clock's nanoseconds
+
+constexpr const char* kRunFooter = R"(Everything after -a goes to the programs, as `...`.
+With no file, reads the program from standard input, or starts a REPL at a terminal.
+
+Other commands, each with its own --help:
+  kalua compile FILE|DIR...   Compile every function, and run nothing
+  kalua ir FILE.kir           Optimize, compile or run textual IR)";
+
+template <typename Value>
+using Choices = std::vector<std::pair<std::string, Value>>;
+
+/// Declares the options of one command, and stores their values as it meets them.
+class Parser {
+public:
+    explicit Parser(Options& options) : options(options) {
+        app.get_formatter()->column_width(38);
+        switch (options.command) {
+        case Command::Run: declareRun(); break;
+        case Command::Compile: declareCompile(); break;
+        case Command::Ir: declareIr(); break;
+        }
+    }
+
+    /// Gives a status if the command is not to go on.
+    std::optional<ExitStatus> parse(const std::vector<std::string>& arguments) {
+        try {
+            std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
+            app.parse(reversed);
+            reconcile();
+            return std::nullopt;
+        } catch (const CLI::Success& helpOrVersion) {
+            app.exit(helpOrVersion);
+            return ExitStatus::Success;
+        } catch (const CLI::ParseError& error) {
+            printFailure(error);
+            printError("Try `" + app.get_name() + " --help`.");
+            return ExitStatus::WrongCall;
+        }
+    }
+
+private:
+    void declareRun() {
+        app.name("kalua")->description("Runs Luau programs through an optimizing JIT.");
+        app.footer(kRunFooter);
+        app.set_version_flag("--version", "kalua " KALUA_VERSION, "Print the version and exit");
+        app.add_option("FILE", options.files, "Programs to run in turn; - is standard input")
+            ->type_name("");
+        app.add_flag("-i,--interactive", options.interactive, "Start a REPL after the last file");
+        addChoice("--jit", options.jit.mode,
+                  {{"auto", JitMode::Auto}, {"off", JitMode::Off}, {"eager", JitMode::Eager}},
+                  "When to compile; auto by default");
+        app.add_flag_callback(
+               "--codegen", [this] { options.jit.mode = JitMode::Auto; }, "The same as --jit=auto")
+            ->excludes("--jit");
+        app.add_option("--max-memory", options.maxMemory, "Limit the heap, as in 64M or 2G")
+            ->transform(CLI::AsSizeValue(false).description(""))
+            ->type_name("SIZE");
+        app.add_option("--timeout", options.timeout, "Limit the time of each file or REPL entry")
+            ->type_name("SECONDS");
+        declareBytecode();
+        declareCodeGeneration();
+    }
+
+    void declareCompile() {
+        app.name("kalua compile")->description("Compiles every function, and runs nothing.");
+        app.add_option("FILE", options.files, "Sources, or folders to search for them")
+            ->required()
+            ->type_name("");
+        options.jit.cpu = Cpu::Modern; // so that the report does not depend on the host
+        declareBytecode();
+        declareCodeGeneration();
+    }
+
+    void declareIr() {
+        app.name("kalua ir")->description("Optimizes, compiles or runs textual IR.");
+        app.add_option("FILE", options.files, "A .kir file")
+            ->required()
+            ->expected(1)
+            ->type_name("");
+        declareCodeGeneration();
+    }
+
+    void declareBytecode() {
+        options.compiler.optimizationLevel = 1;
+        options.compiler.debugLevel = 1;
+        const Choices<int> levels = {{"0", 0}, {"1", 1}, {"2", 2}};
+        addChoice("-O", options.compiler.optimizationLevel, levels,
+                  "Bytecode optimization; 0 turns folding off");
+        addChoice("-g", options.compiler.debugLevel, levels,
+                  "Debug information: none, lines (the default), locals too");
+        app.add_flag_callback(
+            "--bytecode-summary",
+            [this] { options.jit.functionStatsFlags |= FunctionStats_BytecodeSummary; },
+            "Add each function's opcode counts to the report");
+    }
+
+    void declareCodeGeneration() {
+        JitOptions& jit = options.jit;
+        app.add_flag("--codegen-stats{text}", reportFormat,
+                     "Report what was compiled, as text or with =json")
+            ->check(CLI::IsMember({"text", "json"}).description(""));
+        addPath("--stats-file", options.statsFile, "FILE", "Write the report there");
+        addPath("--dump-code", options.dumpFolder, "DIR",
+                "Write each function's instructions there as N.bin");
+
+        Choices<bool*> listings = {{"ir", &jit.listIr}, {"asm", &jit.listAssembly}};
+        if (options.command != Command::Ir)
+            listings.insert(listings.begin(), {"bytecode", &jit.listBytecode});
+        addSwitches("--emit", listings, "List each function");
+
+        addChoice("--target", jit.target, {{"x64", Target::X64}, {"a64", Target::A64}},
+                  "The instruction set; this machine's by default");
+        addChoice("--cpu", jit.cpu,
+                  {{"baseline", Cpu::Baseline}, {"modern", Cpu::Modern}, {"native", Cpu::Native}},
+                  "Which of its extensions to use");
+
+        std::vector<std::string_view> passes = passNames();
+        std::vector<std::string> names(passes.begin(), passes.end());
+        asList(app.add_option("--disable-pass", jit.disabledPasses,
+                              "Switch off any of: " + CLI::detail::join(names, ", ")),
+               names)
+            ->type_name("NAME,...");
+
+        Choices<bool*> stresses = {{"regs", &jit.stressRegisters}};
+        if (options.command != Command::Ir)
+            stresses.emplace_back("gc", &jit.stressCollector);
+        addSwitches("--stress", stresses, "For testing: use few registers; collect often");
+    }
+
+    /// Applies what one option implies for another, and rejects what cannot work.
+    void reconcile() {
+        JitOptions& jit = options.jit;
+        if (reportFormat == "json")
+            options.reportFormat = ReportFormat::Json;
+        else if (!reportFormat.empty() || !options.statsFile.empty() || jit.functionStatsFlags != 0)
+            options.reportFormat = ReportFormat::Text;
+        if (options.wantsReports() || options.command != Command::Run)
+            jit.functionStatsFlags |= FunctionStats_Enable;
+        jit.keepCode = !options.dumpFolder.empty();
+
+        if (options.reportFormat == ReportFormat::Json && options.wantsListing() &&
+            options.statsFile.empty())
+            throw CLI::ValidationError("--emit",
+                                       "the listing would spoil the JSON; add --stats-file");
+        if (options.command != Command::Run)
+            return;
+        if (jit.target != kHostTarget)
+            throw CLI::ValidationError("--target", std::string("this machine runs only ") +
+                                                       targetName(kHostTarget) +
+                                                       " code; `kalua compile` takes either");
+        if (app.count("--timeout") != 0 && !(options.timeout > 0 && options.timeout <= kMaxTimeout))
+            throw CLI::ValidationError("--timeout", "it must be above 0, and at most 1e9");
+        if (app.count("--max-memory") != 0 && options.maxMemory <= 0)
+            throw CLI::ValidationError("--max-memory", "it must be above 0");
+    }
+
+    template <typename Value>
+    static std::vector<std::string> namesOf(const Choices<Value>& choices) {
+        std::vector<std::string> names;
+        for (const auto& choice : choices)
+            names.push_back(choice.first);
+        return names;
+    }
+
+    template <typename Value>
+    static Value valueOf(const Choices<Value>& choices, const std::string& name) {
+        return std::find_if(choices.begin(), choices.end(),
+                            [&](const auto& choice) { return choice.first == name; })
+            ->second;
+    }
+
+    /// One of several words; the last one given counts.
+    template <typename Value>
+    void addChoice(const char* name, Value& value, const Choices<Value>& choices,
+                   const char* help) {
+        auto store = [&value, choices](const std::string& word) { value = valueOf(choices, word); };
+        app.add_option_function<std::string>(name, store, help)
+            ->check(CLI::IsMember(namesOf(choices)).description(""))
+            ->take_last()
+            ->type_name(CLI::detail::join(namesOf(choices), "|"));
+    }
+
+    /// Words separated by commas, each of which turns something on.
+    void addSwitches(const char* name, const Choices<bool*>& switches, const char* help) {
+        auto store = [switches](const std::vector<std::string>& words) {
+            for (const std::string& word : words)
+                *valueOf(switches, word) = true;
+        };
+        asList(app.add_option_function<std::vector<std::string>>(name, store, help),
+               namesOf(switches))
+            ->type_name(CLI::detail::join(namesOf(switches), ","));
+    }
+
+    static CLI::Option* asList(CLI::Option* option, const std::vector<std::string>& words) {
+        return option->delimiter(',')->allow_extra_args(false)->check(
+            CLI::IsMember(words).description(""));
+    }
+
+    void addPath(const char* name, std::string& path, const char* kind, const char* help) {
+        app.add_option(name, path, help)->type_name(kind);
+    }
+
+    Options& options;
+    CLI::App app;
+    std::string reportFormat;
+};
+
+} // namespace
+
+std::variant<Options, ExitStatus> parseCommandLine(std::vector<std::string> arguments) {
+    Options options;
+    if (!arguments.empty() && (arguments.front() == "compile" || arguments.front() == "ir")) {
+        options.command = arguments.front() == "ir" ? Command::Ir : Command::Compile;
+        arguments.erase(arguments.begin());
+    }
+
+    if (options.command != Command::Compile) {
+        auto marker = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
+            return word == "-a" || word == "--program-args";
+        });
+        if (marker != arguments.end())
+            options.programArguments.assign(marker + 1, arguments.end());
+        arguments.erase(marker, arguments.end());
+    }
+
+    // CLI11 would take the next word as the value, which for an output would overwrite the source.
+    for (const std::string& word : arguments) {
+        if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+            printFailure(std::invalid_argument(word + " needs a value"));
+            return ExitStatus::WrongCall;
+        }
+    }
+
+    if (std::optional<ExitStatus> status = Parser(options).parse(arguments))
+        return *status;
+    return options;
+}
+
+} // namespace kalua::cli

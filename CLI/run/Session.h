@@ -1,0 +1,41 @@
+#pragma once
+
+#include "Options.h"
+#include "SourceText.h"
+#include "State.h"
+#include "require/Modules.h"
+#include "run/MemoryLimit.h"
+
+namespace kalua::cli {
+
+/// One sandboxed state, as scripts run from the command line see it.
+class Session {
+public:
+    explicit Session(const Options& options);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    lua_State* mainThread() const { return state.get(); }
+
+    /// A thread with globals of its own over the frozen libraries. It lives as long as the session.
+    lua_State* newEnvironment();
+
+    /// As `loadSource`, and lets the JIT have the chunk.
+    bool load(lua_State* L, std::string_view source, const std::string& chunkName);
+
+    /// Calls the function on `thread` within the limits on memory and time, leaving its results.
+    /// If it fails, prints the error with a traceback and returns false.
+    bool run(lua_State* thread, int argumentCount);
+
+private:
+    static int loadstring(lua_State* L);
+    std::string describeFailure(lua_State* thread, int status) const;
+
+    const Options& options;
+    SourceText sources;
+    MemoryLimit memory;
+    Modules modules;
+    OwnedState state;
+};
+
+} // namespace kalua::cli

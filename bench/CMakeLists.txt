@@ -1,0 +1,15 @@
+kalua_require_package(benchmark benchmark::benchmark_main)
+
+# `bench` builds and runs every benchmark program, one after another.
+add_custom_target(bench)
+
+function(kalua_add_benchmark name)
+    kalua_glob_sources(sources ${name})
+    kalua_add_program(${name}_bench EXCLUDE_FROM_ALL ${sources})
+    target_compile_definitions(${name}_bench PRIVATE KALUA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${name}_bench PRIVATE benchmark::benchmark_main ${ARGN})
+    add_dependencies(bench ${name}_bench)
+    add_custom_command(TARGET bench POST_BUILD COMMAND ${name}_bench USES_TERMINAL)
+endfunction()
+
+kalua_add_benchmark(luau kalua::jit)

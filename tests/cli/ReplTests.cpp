@@ -1,0 +1,136 @@
+#include "Project.h"
+
+#include <array>
+#include <csignal>
+
+#include <poll.h>
+#include <pty.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+namespace kalua::test {
+
+namespace {
+
+/// A `kalua` at a terminal of its own.
+class Terminal {
+public:
+    explicit Terminal(const Project& project) {
+        std::string command = "export TERM=xterm; " + project.command("");
+        winsize size{.ws_row = 24, .ws_col = 200, .ws_xpixel = 0, .ws_ypixel = 0};
+        child = forkpty(&device, nullptr, nullptr, &size);
+        if (child == 0) {
+            execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
+            _exit(127);
+        }
+        REQUIRE(child > 0);
+    }
+    ~Terminal() {
+        if (child > 0) {
+            kill(child, SIGKILL);
+            waitpid(child, nullptr, 0);
+        }
+        close(device);
+    }
+    Terminal(const Terminal&) = delete;
+    Terminal& operator=(const Terminal&) = delete;
+
+    void press(const std::string& keys) const {
+        REQUIRE(::write(device, keys.data(), keys.size()) == ssize_t(keys.size()));
+    }
+
+    /// Waits for a prompt and for the editor to take over the keyboard.
+    void type(const std::string& keys) {
+        expect("> ");
+        for (termios mode{}; tcgetattr(device, &mode) == 0 && (mode.c_lflag & ICANON);)
+            usleep(1000);
+        press(keys);
+    }
+
+    /// Reads up to and including `text`.
+    void expect(const std::string& text) {
+        constexpr int kPatienceMilliseconds = 60'000;
+        while (screen.find(text) == std::string::npos) {
+            INFO("waiting for " << text << " after " << screen);
+            pollfd request{device, POLLIN, 0};
+            REQUIRE(poll(&request, 1, kPatienceMilliseconds) == 1);
+            std::array<char, 256> bytes;
+            ssize_t size = ::read(device, bytes.data(), bytes.size());
+            REQUIRE(size > 0);
+            screen.append(bytes.data(), size);
+        }
+        screen.erase(0, screen.find(text) + text.size());
+    }
+
+    void quit() {
+        type("\x04");
+        int status = -1;
+        waitpid(child, &status, 0);
+        child = 0;
+        CHECK(status == 0);
+    }
+
+private:
+    int device = -1;
+    pid_t child = 0;
+    std::string screen;
+};
+
+} // namespace
+
+TEST_CASE_METHOD(Project, "The REPL prints expressions and keeps globals") {
+    write("value.luau", "return 42");
+    CHECK(outputOf("-i", "1 + 1\nx = 5\nx, 's', nil\n\nlocal y = 1\ny\nrequire('./value')\n") ==
+          "2\n5\ts\tnil\nnil\n42\n");
+    CHECK(outputOf("-i", "function f() return math.pi end\nf() > 3\nmath = { pi = 3 }\nf()\n") ==
+          "true\n3\n");
+    CHECK(outputOf("-i", "_PRETTYPRINT = function(...) print('=>', ...) end\n1, 2\n") ==
+          "=>\t1\t2\n");
+}
+
+TEST_CASE_METHOD(Project, "The REPL waits for the rest of an unfinished entry") {
+    CHECK(outputOf("-i", "for i = 1, 2 do -- twice\nprint(i)\nend\n3 +\n4\n--[[\n]] print(5)\n") ==
+          "1\n2\n7\n5\n");
+    CHECK_THAT(errorsOf("-i", 0, "if true then\n"), Contains("Expected 'end'"));
+}
+
+TEST_CASE_METHOD(Project, "The REPL goes on after an error") {
+    Outcome outcome = kalua("-i --timeout=1", "x = = 1\nerror('boom')\nwhile true do end\n'on'\n");
+    CHECK_THAT(outcome.errors, StartsWith("stdin:1: Expected identifier") &&
+                                   Contains("stdin:1: boom\nstacktrace:") && Contains("timed out"));
+    CHECK(outcome.output == "on\n");
+    CHECK(outcome.status == 0);
+}
+
+TEST_CASE_METHOD(Project, "-i continues in the globals of the last file, even if it failed") {
+    write("main.luau", "answer = 42 error('stop')");
+    CHECK(kalua("-i main.luau", "answer\n").output == "42\n");
+}
+
+TEST_CASE_METHOD(Project, "At a terminal lines can be edited, and recalled in a later run") {
+    Terminal first(*this);
+    first.type("111 * 3\x01"
+               "2\r"); // Ctrl-A moves to the start
+    first.expect("6333");
+    first.quit();
+
+    Terminal second(*this);
+    second.type("\x10"
+                "0\r"); // Ctrl-P recalls
+    second.expect("63330");
+    second.quit();
+}
+
+TEST_CASE_METHOD(Project, "Ctrl-C stops the entry that is running, and not the REPL") {
+    Terminal terminal(*this);
+    terminal.type("print(11 * 11) while true do end\r");
+    terminal.expect("121");
+    terminal.press("\x03");
+    terminal.expect("interrupted");
+    terminal.type("12 * 12\r");
+    terminal.expect("144");
+    terminal.quit();
+}
+
+} // namespace kalua::test
