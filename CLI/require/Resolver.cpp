@@ -39,18 +39,21 @@ std::vector<fs::path> filesNamed(const fs::path& stem) {
     return files;
 }
 
+/// The files beside a module's folder that may hold it. Some belong to the folder they are in.
+std::vector<fs::path> filesBeside(const fs::path& module) {
+    bool isReserved = module.filename() == "init" || module.filename() == ".config";
+    return isReserved ? std::vector<fs::path>() : filesNamed(module);
+}
+
 fs::path moduleOfFile(const fs::path& file) {
     return normal(file.stem() == "init" ? file / ".." : fs::path(file).replace_extension());
 }
 
 fs::path childOf(const fs::path& parent, const std::string& name) {
     fs::path child = normal(parent / name);
-    size_t meanings = filesNamed(child).size();
+    size_t meanings = filesBeside(child).size();
     if (typeOf(child) == fs::file_type::directory)
         meanings += std::max<size_t>(1, filesNamed(child / "init").size());
-    else if (name == "init" || name == ".config")
-        meanings = 0; // these files belong to their folder
-
     if (meanings != 1)
         throw std::runtime_error("could not resolve child component \"" + name + "\"" +
                                  (meanings > 1 ? " (ambiguous)" : ""));
@@ -88,8 +91,8 @@ bool hasValidPrefix(const std::string& request) {
 } // namespace
 
 std::optional<fs::path> fileOfModule(const fs::path& module) {
-    for (const fs::path& stem : {module / "init", module})
-        if (std::vector<fs::path> files = filesNamed(stem); !files.empty())
+    for (const std::vector<fs::path>& files : {filesNamed(module / "init"), filesBeside(module)})
+        if (!files.empty())
             return files.front();
     return std::nullopt;
 }

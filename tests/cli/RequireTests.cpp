@@ -38,6 +38,8 @@ TEST_CASE_METHOD(Modules, "init.luau stands for its folder") {
     writeNamed("pkg/x.luau");
     CHECK(require("./x", "pkg/init.luau") == "./x.luau");
     CHECK(require("@self/x", "pkg/init.luau") == "./pkg/x.luau");
+    writeNamed("pkg/init/init.luau");
+    CHECK(require("@self/init", "pkg/init.luau") == "./pkg/init/init.luau");
     CHECK(require("@self/x", "init.luau") == "./x.luau");
     CHECK(require("./project/x", "init.luau") == "../project/x.luau");
 }
