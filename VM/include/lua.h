@@ -1,7 +1,8 @@
 // The embedding API, source-compatible with Luau 0.735. docs/compatibility.md lists what differs.
 //
 // Values pass through a stack. Index 1 is the running function's first argument, and -1 is the top.
-// An error is a C++ exception, which `lua_pcall` and `lua_resume` turn into a status.
+// Pushing grows it. An error is a C++ exception, which `lua_pcall` and `lua_resume` turn into a
+// status.
 #pragma once
 
 #include "luaconf.h"
@@ -420,11 +421,11 @@ LUA_API int lua_gc(lua_State* L, int operation, int data);
 LUA_API void lua_setmemcat(lua_State* L, int category);
 /// Bytes in use in a category, which takes a walk of the heap; or in all, if `category` is -1.
 LUA_API size_t lua_totalbytes(lua_State* L, int category);
-/// Bytes allocated in a second, or -1 if too little time has passed to tell.
+/// Bytes allocated in a second since the last answer, or -1 if too little time has passed.
 LUA_API int64_t lua_allocationrate(lua_State* L);
 
 typedef const char* (*lua_CategoryName)(lua_State* L, uint8_t category);
-/// Writes every object and its references to a `FILE*`, as JSON. `nameOf` may be null.
+/// Collects, then writes each object and its references to a `FILE*` as JSON. `nameOf` may be null.
 LUA_API void lua_memorydump(lua_State* L, void* file, lua_CategoryName nameOf);
 
 /// Scrambles an address, as `tostring` does before it shows one.
@@ -495,7 +496,7 @@ LUA_API void lua_getcoverage(lua_State* L, int function, void* context, lua_Cove
 
 typedef void (*lua_CounterFunction)(void* context, const char* function, int lineDefined);
 typedef void (*lua_CounterValue)(void* context, int kind, int line, uint64_t hits);
-/// Visits the counters that native code keeps, for a function and those within it.
+/// The same counts one by one, not merged by line. Their `kind` is 1.
 LUA_API void lua_getcounters(lua_State* L, int function, void* context,
                              lua_CounterFunction onFunction, lua_CounterValue onCounter);
 // NOLINTEND

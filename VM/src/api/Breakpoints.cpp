@@ -1,0 +1,115 @@
+// What a host can do with a function's instructions: stop at them, and read how often they ran.
+#include "api/Text.h"
+
+#include <algorithm>
+#include <climits>
+#include <vector>
+
+using namespace kalua::vm;
+using namespace kalua::vm::api;
+
+namespace {
+
+/// Calls `visit(proto, depth)` for a function and then for those within it.
+template <typename Visit>
+void forEachFunction(Proto* proto, const Visit& visit, int depth = 0) {
+    visit(proto, depth);
+    for (Proto* child : proto->children)
+        forEachFunction(child, visit, depth + 1);
+}
+
+/// An instruction that takes a list of values from the one before must not be parted from it.
+bool canStopAt(const Proto* proto, size_t index) {
+    const Instruction instruction = proto->code[index];
+    switch (proto->opcodes[index]) {
+    case Opcode::Builtin: return BuiltinCall::decode(instruction).count != kMultiple;
+    case Opcode::Call:
+    case Opcode::Return: return instruction.b != kMultiple;
+    case Opcode::SetList: return instruction.c != kMultiple;
+    case Opcode::IterCheck: return false;
+    default: return true;
+    }
+}
+
+void keepInInterpreter(const Global& global, Proto* proto) {
+    proto->needsInterpreter = true;
+    proto->tier = Tier::Interpreted;
+    if (global.jit != nullptr)
+        proto->entry = global.jit->interpreterEntry;
+}
+
+void setBreakpoint(const Global& global, Proto* proto, int line, bool enabled) {
+    for (size_t index = 0; index < proto->code.size(); ++index) {
+        if (proto->notes[index].line != line || !canStopAt(proto, index))
+            continue;
+        proto->code[index].op = enabled ? Opcode::Breakpoint : proto->opcodes[index];
+        if (enabled)
+            keepInInterpreter(global, proto);
+        return;
+    }
+}
+
+/// Calls `visit(line, hits)` for each counter that the compiler put in the function.
+template <typename Visit>
+void forEachCounter(const Proto* proto, Visit visit) {
+    for (size_t index = 0; index < proto->code.size(); ++index)
+        if (proto->opcodes[index] == Opcode::Coverage)
+            visit(proto->notes[index].line, proto->code[index].d);
+}
+
+} // namespace
+
+void lua_singlestep(lua_State* L, int enabled) {
+    L->singleStep = enabled != 0;
+}
+
+int lua_breakpoint(lua_State* L, int function, int line, int enabled) {
+    Proto* root = luauFunctionAt(L, function)->proto;
+    int nearest = INT_MAX;
+    forEachFunction(root, [&](const Proto* proto, int) {
+        for (size_t index = 0; index < proto->code.size(); ++index)
+            if (proto->debugLevel >= 1 && proto->notes[index].line >= line &&
+                canStopAt(proto, index))
+                nearest = std::min(nearest, proto->notes[index].line);
+    });
+    if (nearest == INT_MAX)
+        return -1;
+    forEachFunction(
+        root, [&](Proto* proto, int) { setBreakpoint(*L->global, proto, nearest, enabled != 0); });
+    return nearest;
+}
+
+int lua_atbreakpoint(lua_State* L) {
+    const Frame top = Frame::top(L);
+    return top.isLuau() && top.instruction >= 0 &&
+           top.closure->proto->code[top.instruction].op == Opcode::Breakpoint;
+}
+
+void lua_getcoverage(lua_State* L, int function, void* context, lua_Coverage callback) {
+    Proto* root = luauFunctionAt(L, function)->proto;
+    int lastLine = 0;
+    forEachFunction(root, [&](const Proto* proto, int) {
+        for (const InstructionNote& note : proto->notes)
+            lastLine = std::max(lastLine, note.line);
+    });
+
+    std::vector<int> hitsByLine;
+    forEachFunction(root, [&](const Proto* proto, int depth) {
+        hitsByLine.assign(static_cast<size_t>(lastLine) + 1, -1);
+        forEachCounter(proto, [&](int line, int hits) {
+            hitsByLine[line] = std::max(hitsByLine[line], hits);
+        });
+        callback(context, nameOf(proto), proto->line, depth, hitsByLine.data(), hitsByLine.size());
+    });
+}
+
+void lua_getcounters(lua_State* L, int function, void* context, lua_CounterFunction onFunction,
+                     lua_CounterValue onCounter) {
+    constexpr int kExecutedKind = 1;
+    forEachFunction(luauFunctionAt(L, function)->proto, [&](const Proto* proto, int) {
+        onFunction(context, nameOf(proto), proto->line);
+        forEachCounter(proto, [&](int line, int hits) {
+            onCounter(context, kExecutedKind, line, static_cast<uint64_t>(hits));
+        });
+    });
+}

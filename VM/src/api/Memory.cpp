@@ -1,0 +1,88 @@
+// Steering the collector, and measuring the heap.
+#include "api/Stack.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+using namespace kalua::vm;
+using namespace kalua::vm::api;
+
+namespace {
+
+constexpr size_t kKilobyte = 1024;
+constexpr double kShortestRateSample = 1e-3;
+
+int changeSetting(Collector& collector, int& setting, int value) {
+    const int previous = std::exchange(setting, value);
+    collector.schedule();
+    return previous;
+}
+
+} // namespace
+
+int lua_gc(lua_State* L, int operation, int data) {
+    Collector& collector = L->global->collector;
+    switch (operation) {
+    case LUA_GCSTOP:
+    case LUA_GCRESTART:
+        collector.isStopped = operation == LUA_GCSTOP;
+        collector.schedule();
+        return 0;
+    case LUA_GCCOLLECT:
+        collector.isStopped = false;
+        collector.collectAll();
+        return 0;
+    case LUA_GCCOUNT: return static_cast<int>(lua_totalbytes(L, -1) / kKilobyte);
+    case LUA_GCCOUNTB: return static_cast<int>(lua_totalbytes(L, -1) % kKilobyte);
+    case LUA_GCISRUNNING: return !collector.isStopped;
+    case LUA_GCSTEP: return collector.stepMajor(static_cast<size_t>(std::max(data, 1)) * kKilobyte);
+    case LUA_GCSETGOAL: return changeSetting(collector, collector.goalPercent, data);
+    case LUA_GCSETSTEPMUL: return changeSetting(collector, collector.stepPercent, data);
+    case LUA_GCSETSTEPSIZE: return changeSetting(collector, collector.stepKilobytes, data);
+    case LUA_GCISPAUSED: return collector.isPaused();
+    default: return -1;
+    }
+}
+
+void lua_setmemcat(lua_State* L, int category) {
+    assert(category >= 0 && category < LUA_MEMORY_CATEGORIES);
+    L->activeCategory = static_cast<uint8_t>(category);
+}
+
+size_t lua_totalbytes(lua_State* L, int category) {
+    const Heap& heap = L->global->heap;
+    if (category < 0)
+        return heap.objectBytes();
+    size_t total = 0;
+    heap.forEachObject([&](const Object* object, size_t bytes) {
+        if (object->category == category)
+            total += bytes;
+    });
+    return total;
+}
+
+int64_t lua_allocationrate(lua_State* L) {
+    Global& global = *L->global;
+    const Global::RateSample now{lua_clock(), global.heap.allocatedBytes};
+    if (now.seconds - global.rateSample.seconds < kShortestRateSample)
+        return -1;
+    const Global::RateSample before = std::exchange(global.rateSample, now);
+    return static_cast<int64_t>(static_cast<double>(now.bytes - before.bytes) /
+                                (now.seconds - before.seconds));
+}
+
+uintptr_t lua_encodepointer(lua_State* L, uintptr_t pointer) {
+    // With one multiplier even and the other odd, no two addresses get the same code.
+    const auto [even, odd, evenOffset, oddOffset] = L->global->pointerKey;
+    return ((even & ~uint64_t{1}) * pointer + evenOffset) ^ ((odd | 1) * pointer + oddOffset);
+}
+
+void lua_setpointerencodekey(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
+    L->global->pointerKey = {a, b, c, d};
+}
+
+double lua_clock() {
+    using Seconds = std::chrono::duration<double>;
+    return Seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}

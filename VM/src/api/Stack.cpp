@@ -1,0 +1,228 @@
+// Moving values about on a stack, and pushing new ones.
+#include "api/Stack.h"
+
+#include "api/Text.h"
+#include "runtime/Operations.h"
+
+#include <algorithm>
+
+namespace kalua::vm::api {
+namespace {
+
+/// Null if the running function has no such upvalue.
+Value* hostUpvalueAt(lua_State* L, int index) {
+    Closure* closure = runningClosure(L);
+    const auto position = static_cast<uint32_t>(LUA_GLOBALSINDEX - index - 1);
+    if (closure == nullptr || !closure->isHost() || position >= closure->upvalueCount)
+        return nullptr;
+    return closure->hostUpvalues() + position;
+}
+
+} // namespace
+
+Value peekPseudo(lua_State* L, int index) {
+    switch (index) {
+    case LUA_REGISTRYINDEX: return L->global->registry;
+    case LUA_ENVIRONINDEX: return Value::of(currentEnvironment(L));
+    case LUA_GLOBALSINDEX: return Value::of(L->environment);
+    default:
+        const Value* upvalue = hostUpvalueAt(L, index);
+        return upvalue != nullptr ? *upvalue : Value::absent();
+    }
+}
+
+void storeAt(lua_State* L, int index, Value value) {
+    touch(L, L);
+    if (!lua_ispseudo(index)) {
+        *slotAt(L, index) = value;
+    } else if (index == LUA_REGISTRYINDEX) {
+        assert(value.isTable());
+        L->global->registry = value;
+    } else if (index == LUA_GLOBALSINDEX) {
+        assert(value.isTable());
+        L->environment = value.asTable();
+    } else {
+        Closure* closure = runningClosure(L);
+        assert(closure != nullptr);
+        if (index == LUA_ENVIRONINDEX)
+            closure->environment = value.asTable();
+        else
+            *hostUpvalueAt(L, index) = value;
+        writeBarrier(L, closure, value);
+    }
+}
+
+void pushSlowly(lua_State* L, Value value) {
+    reserve(L, 1);
+    *L->top++ = value;
+}
+
+} // namespace kalua::vm::api
+
+using namespace kalua::vm;
+using namespace kalua::vm::api;
+
+int lua_absindex(lua_State* L, int index) {
+    return index > 0 || lua_ispseudo(index) ? index : lua_gettop(L) + index + 1;
+}
+
+int lua_gettop(lua_State* L) {
+    return static_cast<int>(L->top - L->base);
+}
+
+void lua_settop(lua_State* L, int index) {
+    if (index < 0) {
+        assert(-(index + 1) <= lua_gettop(L));
+        L->top += index + 1;
+        return;
+    }
+    if (const int missing = index - lua_gettop(L); missing > 0) {
+        ensureStack(L, missing);
+        std::fill_n(L->top, missing, Value::nil());
+    }
+    L->top = L->base + index;
+}
+
+void lua_pushvalue(lua_State* L, int index) {
+    push(L, valueAt(L, index));
+}
+
+void lua_remove(lua_State* L, int index) {
+    Value* slot = slotAt(L, index);
+    L->top = std::copy(slot + 1, L->top, slot);
+}
+
+void lua_insert(lua_State* L, int index) {
+    Value* slot = slotAt(L, index);
+    const Value moved = L->top[-1];
+    std::copy_backward(slot, L->top - 1, L->top);
+    *slot = moved;
+}
+
+void lua_replace(lua_State* L, int index) {
+    storeAt(L, index, L->top[-1]);
+    pop(L);
+}
+
+int lua_checkstack(lua_State* L, int slots) {
+    if (slots > LUAI_MAXCSTACK - lua_gettop(L))
+        return 0;
+    try {
+        ensureStack(L, slots);
+    } catch (const LuaError&) {
+        return 0;
+    }
+    return 1;
+}
+
+void lua_rawcheckstack(lua_State* L, int slots) {
+    ensureStack(L, slots);
+}
+
+void lua_xmove(lua_State* from, lua_State* to, int count) {
+    assert(from->global == to->global && count <= lua_gettop(from));
+    if (from == to)
+        return;
+    reserve(to, count);
+    from->top -= count;
+    to->top = std::copy_n(from->top, count, to->top);
+}
+
+void lua_xpush(lua_State* from, lua_State* to, int index) {
+    assert(from->global == to->global);
+    push(to, valueAt(from, index));
+}
+
+void lua_pushnil(lua_State* L) {
+    push(L, Value::nil());
+}
+
+void lua_pushboolean(lua_State* L, int value) {
+    push(L, Value::boolean(value != 0));
+}
+
+void lua_pushnumber(lua_State* L, double value) {
+    push(L, Value::canonical(value));
+}
+
+void lua_pushinteger(lua_State* L, int value) {
+    push(L, Value::number(value));
+}
+
+void lua_pushunsigned(lua_State* L, unsigned value) {
+    push(L, Value::number(value));
+}
+
+// The next three may make a box, but do not collect: hosts written for upstream, where these values
+// need no memory, do not expect them to.
+
+void lua_pushinteger64(lua_State* L, int64_t value) {
+    push(L, newInteger(L, value));
+}
+
+void lua_pushvector(lua_State* L, float x, float y, float z) {
+    push(L, newVector(L, x, y, z));
+}
+
+void lua_pushlightuserdatatagged(lua_State* L, void* pointer, int tag) {
+    assert(tag >= 0 && tag < LUA_LUTAG_LIMIT);
+    push(L, newLightUserdata(L, pointer, tag));
+}
+
+void lua_pushlstring(lua_State* L, const char* text, size_t size) {
+    pushText(L, {text, size});
+}
+
+void lua_pushstring(lua_State* L, const char* text) {
+    if (text == nullptr)
+        push(L, Value::nil());
+    else
+        pushText(L, text);
+}
+
+const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments) {
+    return stableBytes(L, pushText(L, formatText(format, arguments)));
+}
+
+const char* lua_pushfstringL(lua_State* L, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const std::string text = formatText(format, arguments);
+    va_end(arguments);
+    return stableBytes(L, pushText(L, text));
+}
+
+void lua_pushcclosurek(lua_State* L, lua_CFunction function, const char* name, int upvalues,
+                       lua_Continuation continuation) {
+    assert(upvalues >= 0 && upvalues <= lua_gettop(L));
+    beforeAllocating(L);
+    Closure* closure = newHostClosure(L, {function, continuation, name},
+                                      static_cast<uint32_t>(upvalues), currentEnvironment(L));
+    L->top -= upvalues;
+    std::copy_n(L->top, upvalues, closure->hostUpvalues());
+    pushNew(L, closure);
+}
+
+int lua_pushthread(lua_State* L) {
+    push(L, Value::of(L));
+    return L == L->global->mainThread;
+}
+
+void* lua_newbuffer(lua_State* L, size_t size) {
+    beforeAllocating(L);
+    return pushNew(L, newBuffer(L, size))->data();
+}
+
+void lua_concat(lua_State* L, int count) {
+    assert(count >= 0 && count <= lua_gettop(L));
+    if (count == 0) {
+        push(L, Value::of(L->global->emptyString));
+    } else if (count > 1) {
+        const int first = lua_gettop(L) - count;
+        touch(L, L);
+        const Value joined = concatenate(L, first, count);
+        L->top = L->base + first;
+        push(L, joined);
+        collectIfDue(L);
+    }
+}

@@ -1,0 +1,31 @@
+// Text that several parts of the API put together.
+#pragma once
+
+#include "api/Stack.h"
+
+#include <string>
+
+namespace kalua::vm::api {
+
+/// As `vsprintf`.
+std::string formatText(const char* format, va_list arguments);
+
+inline String* pushText(lua_State* L, std::string_view text) {
+    beforeAllocating(L);
+    return pushNew(L, newString(L, text));
+}
+
+/// Null if the function has none, or was compiled without names.
+const char* nameOf(const Proto* proto);
+const char* nameOf(Closure* closure);
+
+/// The current line; -1 in a C function, and 0 in one that was compiled without lines.
+int lineOf(const Frame& frame);
+
+/// "chunk:line: " for the function at `level`, or nothing if that has no line.
+std::string positionAt(lua_State* L, int level);
+
+/// A line of a traceback.
+std::string describe(const Frame& frame);
+
+} // namespace kalua::vm::api

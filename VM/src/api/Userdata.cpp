@@ -1,0 +1,90 @@
+// Userdata, and what a host can attach to their tags.
+#include "api/Stack.h"
+#include "runtime/Operations.h"
+
+#include <cstring>
+
+using namespace kalua::vm;
+using namespace kalua::vm::api;
+
+namespace {
+
+uint8_t checkedTag(int tag) {
+    assert(tag >= 0 && tag < LUA_UTAG_LIMIT);
+    return static_cast<uint8_t>(tag);
+}
+
+String*& lightNameOf(lua_State* L, int tag) {
+    assert(tag >= 0 && tag < LUA_LUTAG_LIMIT);
+    return L->global->lightUserdataNames[tag];
+}
+
+} // namespace
+
+void* lua_newuserdatatagged(lua_State* L, size_t size, int tag) {
+    beforeAllocating(L);
+    return pushNew(L, newUserdata(L, size, checkedTag(tag)))->data();
+}
+
+void* lua_newuserdatataggedwithmetatable(lua_State* L, size_t size, int tag) {
+    beforeAllocating(L);
+    Userdata* userdata = newUserdata(L, size, checkedTag(tag));
+    userdata->metatable = L->global->userdataMetatables[tag];
+    return pushNew(L, userdata)->data();
+}
+
+void* lua_newuserdatadtor(lua_State* L, size_t size, void (*destructor)(void*)) {
+    beforeAllocating(L);
+    Userdata* userdata = newUserdata(L, size, Userdata::kOwnDestructorTag);
+    std::memcpy(userdata->data() + size, &destructor, sizeof destructor);
+    return pushNew(L, userdata)->data();
+}
+
+int lua_userdatatag(lua_State* L, int index) {
+    const auto* userdata = objectOf<Userdata>(peek(L, index));
+    return userdata != nullptr ? userdata->tag() : -1;
+}
+
+void lua_setuserdatatag(lua_State* L, int index, int tag) {
+    assert(lua_type(L, index) == LUA_TUSERDATA);
+    auto* userdata = peek(L, index).as<Userdata>();
+    userdata->small = checkedTag(tag);
+    touch(L, userdata); // the new tag may have a mark callback
+}
+
+lua_Destructor lua_getuserdatadtor(lua_State* L, int tag) {
+    return L->global->userdataDestructors[checkedTag(tag)];
+}
+
+void lua_setuserdatadtor(lua_State* L, int tag, lua_Destructor destructor) {
+    L->global->userdataDestructors[checkedTag(tag)] = destructor;
+}
+
+void lua_setuserdatamark(lua_State* L, int tag, lua_UserdataMark callback) {
+    L->global->userdataMarkers[checkedTag(tag)] = callback;
+}
+
+void lua_getuserdatametatable(lua_State* L, int tag) {
+    push(L, tableOrNil(L->global->userdataMetatables[checkedTag(tag)]));
+}
+
+void lua_setuserdatametatable(lua_State* L, int tag) {
+    L->global->userdataMetatables[checkedTag(tag)] = tableAt(L, -1);
+    pop(L);
+}
+
+const char* lua_getuserdataname(lua_State* L, int tag) {
+    Global& global = *L->global;
+    const Value name =
+        metamethod(global, global.userdataMetatables[checkedTag(tag)], Metamethod::Type);
+    return name.isString() ? stableBytes(L, name.asString()) : lua_typename(L, LUA_TUSERDATA);
+}
+
+const char* lua_getlightuserdataname(lua_State* L, int tag) {
+    String* name = lightNameOf(L, tag);
+    return name != nullptr ? stableBytes(L, name) : nullptr;
+}
+
+void lua_setlightuserdataname(lua_State* L, int tag, const char* name) {
+    lightNameOf(L, tag) = newString(L, name);
+}
