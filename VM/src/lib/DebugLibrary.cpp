@@ -1,0 +1,74 @@
+#include "lib/Library.h"
+#include "runtime/Operations.h"
+
+namespace kalua::vm::lib {
+namespace {
+
+/// Both functions take a thread first, or else mean the running one.
+struct Subject {
+    lua_State* thread;
+    int nextArgument;
+
+    explicit Subject(lua_State* L) {
+        auto* given = objectOf<lua_State>(argumentAt(L, 1));
+        thread = given != nullptr ? given : L;
+        nextArgument = given != nullptr ? 2 : 1;
+    }
+};
+
+int info(lua_State* L) {
+    const auto [thread, position] = Subject(L);
+    Value function = argumentAt(L, position);
+    const std::optional<double> level = toNumber(function);
+    if (level)
+        luaL_argcheck(L, toInt32(*level) >= 0, position, "level can't be negative");
+    else
+        luaL_argcheck(L, function.isFunction() && position == 1, position,
+                      "function or level expected");
+    const std::string_view options = stableBytes(L, stringArgument(L, position + 1));
+
+    const std::optional<Frame> frame =
+        level ? Frame::atLevel(thread, toInt32(*level)) : std::nullopt;
+    if (level && !frame)
+        return 0;
+    const std::optional<int> currentLine = frame ? std::optional(frame->line()) : std::nullopt;
+    if (frame)
+        function = Value::of(frame->closure);
+    push(L, function);
+    lua_Debug record{};
+    lua_getinfo(L, -1, "sna", &record);
+
+    const int below = argumentCount(L);
+    for (size_t i = 0; i < options.size(); ++i) {
+        luaL_argcheck(L, options.find(options[i]) == i, position + 1, "duplicate option");
+        switch (options[i]) {
+        case 's': lua_pushstring(L, record.short_src); break;
+        case 'l': push(L, numberOf(currentLine.value_or(record.linedefined))); break;
+        case 'n': lua_pushstring(L, record.name != nullptr ? record.name : ""); break;
+        case 'f': push(L, function); break;
+        case 'a': results(L, numberOf(record.nparams), Value::boolean(record.isvararg != 0)); break;
+        default: luaL_argerror(L, position + 1, "invalid option");
+        }
+    }
+    return argumentCount(L) - below;
+}
+
+int traceback(lua_State* L) {
+    const auto [thread, position] = Subject(L);
+    const char* message =
+        hasArgument(L, position) ? stableBytes(L, stringArgument(L, position)) : nullptr;
+    const int level = intArgument(L, position + 1, thread == L ? 1 : 0);
+    luaL_argcheck(L, level >= 0, position + 1, "level can't be negative");
+    luaL_traceback(L, thread, message, level);
+    return 1;
+}
+
+constexpr Export kExports[] = {{"info", info}, {"traceback", traceback}};
+
+} // namespace
+} // namespace kalua::vm::lib
+
+int luaopen_debug(lua_State* L) {
+    kalua::vm::lib::openLibrary(L, LUA_DBLIBNAME, kalua::vm::lib::kExports);
+    return 1;
+}

@@ -1,0 +1,289 @@
+#include "lib/BufferAccess.h"
+#include "lib/Items.h"
+#include "lib/Numerics.h"
+#include "lib/Text.h"
+#include "runtime/Operations.h"
+
+namespace kalua::vm {
+namespace lib {
+namespace {
+
+constexpr Value kGiveUp = Value::absent();
+
+template <auto definition>
+constexpr FastBuiltin kFast = Bound<definition>::fastForm;
+
+bool isWritableTable(Value value) {
+    return value.isTable() && !value.asTable()->isReadOnly();
+}
+
+/// The caller may want all the arguments back, and a fast form has one result.
+Value fastAssert(lua_State*, const Value* arguments, int count) {
+    return count == 1 && !arguments[0].isFalsy() ? arguments[0] : kGiveUp;
+}
+
+Value fastType(lua_State* L, const Value* arguments, int count) {
+    return count >= 1 ? Value::of(L->global->typeNames[typeOf(arguments[0])]) : kGiveUp;
+}
+
+Value fastTypeof(lua_State* L, const Value* arguments, int count) {
+    return count >= 1 ? Value::of(typeNameOf(*L->global, arguments[0])) : kGiveUp;
+}
+
+Value fastRawGet(lua_State* L, const Value* arguments, int count) {
+    if (count < 2 || !arguments[0].isTable())
+        return kGiveUp;
+    return rawGet(*L->global, arguments[0].asTable(), arguments[1]);
+}
+
+Value fastRawSet(lua_State* L, const Value* arguments, int count) {
+    // A key that is unequal to itself has a NaN in it.
+    if (count < 3 || !isWritableTable(arguments[0]) || arguments[1].isNil() ||
+        !rawEqual(arguments[1], arguments[1]))
+        return kGiveUp;
+    rawSet(L, arguments[0].asTable(), arguments[1], arguments[2]);
+    return arguments[0];
+}
+
+Value fastRawEqual(lua_State*, const Value* arguments, int count) {
+    return count >= 2 ? Value::boolean(rawEqual(arguments[0], arguments[1])) : kGiveUp;
+}
+
+Value fastRawLength(lua_State* L, const Value* arguments, int count) {
+    if (count >= 1 && arguments[0].isTable())
+        return numberOf(rawLength(arguments[0].asTable()));
+    return kFast<stringLength>(L, arguments, count);
+}
+
+Value fastGetMetatable(lua_State* L, const Value* arguments, int count) {
+    if (count < 1)
+        return kGiveUp;
+    Table* metatable = metatableOf(*L->global, arguments[0]);
+    if (metatable == nullptr)
+        return Value::nil();
+    const Value substitute = metamethod(*L->global, metatable, Metamethod::Metatable);
+    return substitute.isNil() ? Value::of(metatable) : substitute;
+}
+
+Value fastSetMetatable(lua_State* L, const Value* arguments, int count) {
+    if (count < 2 || !isWritableTable(arguments[0]) ||
+        !(arguments[1].isTable() || arguments[1].isNil()))
+        return kGiveUp;
+    Table* table = arguments[0].asTable();
+    if (!metamethod(*L->global, table->metatable, Metamethod::Metatable).isNil())
+        return kGiveUp;
+    setMetatable(L, table, arguments[1].isNil() ? nullptr : arguments[1].asTable());
+    return arguments[0];
+}
+
+Value fastToNumber(lua_State*, const Value* arguments, int count) {
+    if (count != 1)
+        return kGiveUp;
+    const std::optional<double> number = toNumber(arguments[0]);
+    return number ? Value::number(*number) : Value::nil();
+}
+
+Value fastClamp(lua_State* L, const Value* arguments, int count) {
+    // What is no number compares as a NaN does.
+    const bool isOrdered = count >= 3 && arguments[1].asNumber() <= arguments[2].asNumber();
+    return isOrdered ? kFast<clamp<double>>(L, arguments, count) : kGiveUp;
+}
+
+Value fastLogarithm(lua_State* L, const Value* arguments, int count) {
+    return (count == 1 ? kFast<naturalLogarithm> : kFast<logarithm>)(L, arguments, count);
+}
+
+Value fastTestBits(lua_State* L, const Value* arguments, int count) {
+    const Value bits = AllAnd<uint32_t>::fastForm(L, arguments, count);
+    return bits == kGiveUp ? kGiveUp : Value::boolean(bits.asNumber() != 0);
+}
+
+/// The truncated number at `index`, `otherwise` if there is no such argument, or nothing.
+std::optional<int32_t> intAt(const Value* arguments, int count, int index,
+                             std::optional<int32_t> otherwise = {}) {
+    if (index >= count)
+        return otherwise;
+    return arguments[index].isNumber() ? std::optional(toInt32(arguments[index].asNumber()))
+                                       : std::nullopt;
+}
+
+Value fastExtract(lua_State*, const Value* arguments, int count) {
+    const BitField<uint32_t> field{intAt(arguments, count, 1).value_or(-1),
+                                   intAt(arguments, count, 2, 1).value_or(0)};
+    if (!field.isValid() || !arguments[0].isNumber())
+        return kGiveUp;
+    return numberOf(field.extract(toUint32(arguments[0].asNumber())));
+}
+
+Value fastByte(lua_State*, const Value* arguments, int count) {
+    const std::optional<int32_t> first = intAt(arguments, count, 1, 1);
+    const std::optional<int32_t> last = intAt(arguments, count, 2, first);
+    if (count < 1 || !arguments[0].isString() || !first || !last)
+        return kGiveUp;
+    const std::string_view bytes = slice(arguments[0].asString(), *first, *last);
+    if (bytes.size() == 1)
+        return numberOf(static_cast<uint8_t>(bytes[0]));
+    return bytes.empty() ? kNoResult : kGiveUp;
+}
+
+Value fastCharacter(lua_State* L, const Value* arguments, int count) {
+    const int32_t code = intAt(arguments, count, 0).value_or(-1);
+    return count == 1 && code >= 0 && code <= UINT8_MAX
+               ? characterString(L, static_cast<char>(code))
+               : kGiveUp;
+}
+
+Value fastSubstring(lua_State* L, const Value* arguments, int count) {
+    const std::optional<int32_t> first = intAt(arguments, count, 1);
+    const std::optional<int32_t> last = intAt(arguments, count, 2, -1);
+    if (!first || !last || !arguments[0].isString())
+        return kGiveUp;
+    return substring(L, arguments[0].asString(), *first, *last);
+}
+
+Value fastInsert(lua_State* L, const Value* arguments, int count) {
+    if (count != 2 || !isWritableTable(arguments[0]))
+        return kGiveUp;
+    appendItem(L, arguments[0].asTable(), arguments[1]);
+    return kNoResult;
+}
+
+/// Where a buffer and an offset point, or null.
+char* bufferBytes(const Value* arguments, int count, int size) {
+    const int32_t offset = intAt(arguments, count, 1).value_or(-1);
+    auto* buffer = offset >= 0 ? objectOf<Buffer>(arguments[0]) : nullptr;
+    return buffer != nullptr && isWithin(buffer, offset, size) ? buffer->data() + offset : nullptr;
+}
+
+template <typename T>
+Value fastRead(lua_State* L, const Value* arguments, int count) {
+    const char* bytes = bufferBytes(arguments, count, sizeof(T));
+    return bytes != nullptr ? loadAs<T>(L, bytes) : kGiveUp;
+}
+
+template <typename T>
+Value fastWrite(lua_State*, const Value* arguments, int count) {
+    char* bytes = bufferBytes(arguments, count, sizeof(T));
+    if (bytes == nullptr || count < 3 || !arguments[2].isNumber())
+        return kGiveUp;
+    storeAs<T>(bytes, Parameter<Written<T>>::read(arguments[2]));
+    return kNoResult;
+}
+
+Value fastVector(lua_State* L, const Value* arguments, int count) {
+    return count == 2 ? kFast<makeFlatLanes>(L, arguments, count)
+                      : kFast<makeLanes>(L, arguments, count);
+}
+
+/// It has no default, so that the compiler notices a builtin that is missing.
+constexpr FastBuiltin fastFormOf(Builtin builtin) {
+    switch (builtin) {
+    case Builtin::Assert: return fastAssert;
+    case Builtin::Type: return fastType;
+    case Builtin::Typeof: return fastTypeof;
+    case Builtin::RawGet: return fastRawGet;
+    case Builtin::RawSet: return fastRawSet;
+    case Builtin::RawEqual: return fastRawEqual;
+    case Builtin::RawLen: return fastRawLength;
+    case Builtin::GetMetatable: return fastGetMetatable;
+    case Builtin::SetMetatable: return fastSetMetatable;
+    case Builtin::ToNumber: return fastToNumber;
+
+    case Builtin::Abs: return kFast<absolute>;
+    case Builtin::Floor: return kFast<roundDown>;
+    case Builtin::Ceil: return kFast<roundUp>;
+    case Builtin::Round: return kFast<roundToNearest>;
+    case Builtin::Sqrt: return kFast<squareRoot>;
+    case Builtin::Sign: return kFast<sign<double>>;
+    case Builtin::Min: return Folded<double, minimum>::fastForm;
+    case Builtin::Max: return Folded<double, maximum>::fastForm;
+    case Builtin::Clamp: return fastClamp;
+    case Builtin::Sin: return kFast<sine>;
+    case Builtin::Cos: return kFast<cosine>;
+    case Builtin::Tan: return kFast<tangent>;
+    case Builtin::Asin: return kFast<arcSine>;
+    case Builtin::Acos: return kFast<arcCosine>;
+    case Builtin::Atan: return kFast<arcTangent>;
+    case Builtin::Atan2: return kFast<arcTangent2>;
+    case Builtin::Exp: return kFast<exponential>;
+    case Builtin::Log: return fastLogarithm;
+    case Builtin::Pow: return kFast<power>;
+    case Builtin::Fmod: return kFast<truncatedModulo>;
+
+    case Builtin::Band: return AllAnd<uint32_t>::fastForm;
+    case Builtin::Bor: return AllOr<uint32_t>::fastForm;
+    case Builtin::Bxor: return AllXor<uint32_t>::fastForm;
+    case Builtin::Bnot: return kFast<bitNot<uint32_t>>;
+    case Builtin::Btest: return fastTestBits;
+    case Builtin::Lshift: return kFast<shiftLeft<uint32_t>>;
+    case Builtin::Rshift: return kFast<shiftRight<uint32_t>>;
+    case Builtin::Arshift: return kFast<shiftRightSigned<uint32_t>>;
+    case Builtin::Lrotate: return kFast<rotateLeft<uint32_t>>;
+    case Builtin::Rrotate: return kFast<rotateRight<uint32_t>>;
+    case Builtin::Extract: return fastExtract;
+    case Builtin::Countlz: return kFast<leadingZeros<uint32_t>>;
+    case Builtin::Countrz: return kFast<trailingZeros<uint32_t>>;
+    case Builtin::Byteswap: return kFast<swapBytes<uint32_t>>;
+
+    case Builtin::StringByte: return fastByte;
+    case Builtin::StringChar: return fastCharacter;
+    case Builtin::StringLen: return kFast<stringLength>;
+    case Builtin::StringSub: return fastSubstring;
+    case Builtin::TableInsert: return fastInsert;
+
+    case Builtin::BufferLen: return kFast<bufferLength>;
+    case Builtin::ReadI8: return fastRead<int8_t>;
+    case Builtin::ReadU8: return fastRead<uint8_t>;
+    case Builtin::ReadI16: return fastRead<int16_t>;
+    case Builtin::ReadU16: return fastRead<uint16_t>;
+    case Builtin::ReadI32: return fastRead<int32_t>;
+    case Builtin::ReadU32: return fastRead<uint32_t>;
+    case Builtin::ReadF32: return fastRead<float>;
+    case Builtin::ReadF64: return fastRead<double>;
+    case Builtin::WriteI8:
+    case Builtin::WriteU8: return fastWrite<uint8_t>;
+    case Builtin::WriteI16:
+    case Builtin::WriteU16: return fastWrite<uint16_t>;
+    case Builtin::WriteI32:
+    case Builtin::WriteU32: return fastWrite<uint32_t>;
+    case Builtin::WriteF32: return fastWrite<float>;
+    case Builtin::WriteF64: return fastWrite<double>;
+
+    case Builtin::VectorCreate: return fastVector;
+    case Builtin::VectorDot: return kFast<dot>;
+    case Builtin::VectorCross: return kFast<cross>;
+    case Builtin::VectorMagnitude: return kFast<magnitude>;
+    case Builtin::VectorNormalize: return kFast<normalize>;
+
+    case Builtin::IntegerAdd: return kFast<wrappingAdd>;
+    case Builtin::IntegerSub: return kFast<wrappingSubtract>;
+    case Builtin::IntegerMul: return kFast<wrappingMultiply>;
+    case Builtin::IntegerBand: return AllAnd<int64_t>::fastForm;
+    case Builtin::IntegerBor: return AllOr<int64_t>::fastForm;
+    case Builtin::IntegerBxor: return AllXor<int64_t>::fastForm;
+    case Builtin::IntegerBnot: return kFast<bitNot<int64_t>>;
+    case Builtin::IntegerLshift: return kFast<shiftLeft<int64_t>>;
+    case Builtin::IntegerRshift: return kFast<shiftRight<int64_t>>;
+    case Builtin::IntegerLrotate: return kFast<rotateLeft<int64_t>>;
+    case Builtin::IntegerRrotate: return kFast<rotateRight<int64_t>>;
+
+    case Builtin::None:
+    case Builtin::Next:
+    case Builtin::Pairs:
+    case Builtin::Ipairs:
+    case Builtin::IpairsStep: break;
+    }
+    return nullptr;
+}
+
+} // namespace
+} // namespace lib
+
+constinit const std::array<FastBuiltin, kBuiltins.size()> kFastBuiltins = [] {
+    std::array<FastBuiltin, kBuiltins.size()> forms{};
+    for (size_t i = 0; i < forms.size(); ++i)
+        forms[i] = lib::fastFormOf(static_cast<Builtin>(i));
+    return forms;
+}();
+
+} // namespace kalua::vm

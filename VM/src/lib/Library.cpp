@@ -1,0 +1,61 @@
+#include "lib/Library.h"
+
+#include <algorithm>
+
+namespace kalua::vm::lib {
+
+String* convertToString(lua_State* L, int position) {
+    const Value value = argumentAt(L, position);
+    if (!value.isNumber())
+        luaL_typeerror(L, position, "string");
+    NumberText room;
+    String* text = newString(L, formatNumber(value.asNumber(), room));
+    L->base[position - 1] = Value::of(text);
+    return text;
+}
+
+void openLibrary(lua_State* L, const char* name, std::span<const Export> exports) {
+    const std::string_view library = name;
+    constexpr luaL_Reg kNothing{nullptr, nullptr};
+    luaL_register(L, library.empty() ? "_G" : name, &kNothing);
+    for (const Export& function : exports) {
+        Closure* closure = newFunction(L, function);
+        if (const Builtin builtin = findBuiltin(library, function.name); builtin != Builtin::None)
+            registerBuiltin(L, closure, builtin);
+        setField(L, function.name, Value::of(closure));
+    }
+}
+
+void setField(lua_State* L, const char* name, Value value) {
+    ensureStack(L, 1);
+    push(L, value);
+    lua_setfield(L, -2, name);
+}
+
+Closure* newFunction(lua_State* L, const Export& function, std::initializer_list<Value> upvalues) {
+    Closure* closure = newHostClosure(L, {function.function, function.continuation, function.name},
+                                      static_cast<uint32_t>(upvalues.size()), L->environment);
+    std::copy(upvalues.begin(), upvalues.end(), closure->hostUpvalues());
+    return closure;
+}
+
+Value withPosition(lua_State* L, int level, Value message) {
+    ensureStack(L, 2);
+    push(L, message);
+    luaL_where(L, level);
+    const std::array parts{L->top[-1], message};
+    L->top -= 2;
+    return Value::of(joinStrings(L, parts));
+}
+
+} // namespace kalua::vm::lib
+
+void luaL_openlibs(lua_State* L) {
+    for (const lua_CFunction open :
+         {luaopen_base, luaopen_coroutine, luaopen_table, luaopen_os, luaopen_string, luaopen_math,
+          luaopen_debug, luaopen_utf8, luaopen_bit32, luaopen_buffer, luaopen_vector,
+          luaopen_integer}) {
+        lua_pushcfunction(L, open, nullptr);
+        lua_call(L, 0, 0);
+    }
+}

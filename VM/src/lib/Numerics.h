@@ -1,0 +1,165 @@
+// What the builtins of `math`, `bit32`, `integer` and `vector` compute. Native code that inlines
+// one of these takes the same steps in the same order.
+#pragma once
+
+#include "lib/Binding.h"
+
+#include <bit>
+#include <limits>
+
+namespace kalua::vm::lib {
+
+// The standard's own functions are overloaded, and their addresses may not be taken.
+// clang-format off
+inline double absolute(double x) { return std::fabs(x); }
+inline double roundDown(double x) { return std::floor(x); }
+inline double roundUp(double x) { return std::ceil(x); }
+inline double squareRoot(double x) { return std::sqrt(x); }
+inline double sine(double x) { return std::sin(x); }
+inline double cosine(double x) { return std::cos(x); }
+inline double tangent(double x) { return std::tan(x); }
+inline double arcSine(double x) { return std::asin(x); }
+inline double arcCosine(double x) { return std::acos(x); }
+inline double arcTangent(double x) { return std::atan(x); }
+inline double arcTangent2(double y, double x) { return std::atan2(y, x); }
+inline double exponential(double x) { return std::exp(x); }
+inline double naturalLogarithm(double x) { return std::log(x); }
+inline double truncatedModulo(double a, double b) { return std::fmod(a, b); }
+// clang-format on
+
+inline double logarithm(double x, double base) {
+    if (base == 2)
+        return std::log2(x);
+    return base == 10 ? std::log10(x) : std::log(x) / std::log(base);
+}
+
+template <typename T>
+T sign(T x) {
+    return static_cast<T>(int{x > 0} - int{x < 0});
+}
+
+/// A NaN passes through.
+template <typename T>
+T clamp(T x, T low, T high) {
+    const T raised = x < low ? low : x;
+    return raised > high ? high : raised;
+}
+
+// Bits. T is `uint32_t` for `bit32` and `int64_t` for `integer`.
+
+template <typename T>
+using Unsigned = std::make_unsigned_t<T>;
+template <typename T>
+using Signed = std::make_signed_t<T>;
+template <typename T>
+inline constexpr int kWidth = std::numeric_limits<Unsigned<T>>::digits;
+
+// clang-format off
+template <typename T> T bitAnd(T a, T b) { return a & b; }
+template <typename T> T bitOr(T a, T b) { return a | b; }
+template <typename T> T bitXor(T a, T b) { return a ^ b; }
+template <typename T> T bitNot(T a) { return ~a; }
+template <typename T> T leadingZeros(T a) { return std::countl_zero(static_cast<Unsigned<T>>(a)); }
+template <typename T> T trailingZeros(T a) { return std::countr_zero(static_cast<Unsigned<T>>(a)); }
+// clang-format on
+
+template <typename T>
+using AllAnd = Folded<T, bitAnd<T>, static_cast<T>(-1)>;
+template <typename T>
+using AllOr = Folded<T, bitOr<T>, T{0}>;
+template <typename T>
+using AllXor = Folded<T, bitXor<T>, T{0}>;
+
+/// A negative distance shifts the other way.
+template <typename T>
+T shiftLeft(T value, Signed<T> distance) {
+    const auto bits = static_cast<Unsigned<T>>(value);
+    if (distance <= -kWidth<T> || distance >= kWidth<T>)
+        return 0;
+    return static_cast<T>(distance >= 0 ? bits << distance : bits >> -distance);
+}
+
+template <typename T>
+T shiftRight(T value, Signed<T> distance) {
+    return distance <= -kWidth<T> ? 0 : shiftLeft<T>(value, -distance);
+}
+
+template <typename T>
+T shiftRightSigned(T value, Signed<T> distance) {
+    if (distance < 0)
+        return shiftRight<T>(value, distance);
+    return static_cast<T>(static_cast<Signed<T>>(value) >>
+                          (distance < kWidth<T> ? distance : kWidth<T> - 1));
+}
+
+template <typename T>
+T rotateLeft(T value, Signed<T> distance) {
+    return std::rotl(static_cast<Unsigned<T>>(value), static_cast<int>(distance & (kWidth<T> - 1)));
+}
+
+template <typename T>
+T rotateRight(T value, Signed<T> distance) {
+    return std::rotr(static_cast<Unsigned<T>>(value), static_cast<int>(distance & (kWidth<T> - 1)));
+}
+
+template <typename T>
+T swapBytes(T value) {
+    if constexpr (sizeof(T) == 4)
+        return __builtin_bswap32(value);
+    else
+        return static_cast<T>(__builtin_bswap64(static_cast<uint64_t>(value)));
+}
+
+/// `width` bits, from bit `first` up.
+template <typename T>
+struct BitField {
+    Signed<T> first;
+    Signed<T> width;
+
+    [[nodiscard]] bool isValid() const {
+        return first >= 0 && width > 0 && width <= kWidth<T> - first;
+    }
+    [[nodiscard]] Unsigned<T> mask() const {
+        return ~Unsigned<T>{0} >> (kWidth<T> - width) << first;
+    }
+    [[nodiscard]] T extract(T from) const { return static_cast<T>((from & mask()) >> first); }
+    [[nodiscard]] T replace(T in, T with) const {
+        return static_cast<T>((in & ~mask()) | (static_cast<Unsigned<T>>(with) << first & mask()));
+    }
+};
+
+// Integer arithmetic wraps around.
+// clang-format off
+inline int64_t wrappingAdd(int64_t a, int64_t b) { return int64_t(uint64_t(a) + uint64_t(b)); }
+inline int64_t wrappingSubtract(int64_t a, int64_t b) { return int64_t(uint64_t(a) - uint64_t(b)); }
+inline int64_t wrappingMultiply(int64_t a, int64_t b) { return int64_t(uint64_t(a) * uint64_t(b)); }
+// clang-format on
+
+// Vectors, in single precision throughout.
+
+inline Lanes makeLanes(double x, double y, double z) {
+    return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
+}
+
+inline Lanes makeFlatLanes(double x, double y) {
+    return makeLanes(x, y, 0);
+}
+
+inline float dot(Lanes a, Lanes b) {
+    return (a[0] * b[0] + a[1] * b[1]) + a[2] * b[2];
+}
+
+inline Lanes cross(Lanes a, Lanes b) {
+    return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+}
+
+inline float magnitude(Lanes a) {
+    return std::sqrt(dot(a, a));
+}
+
+inline Lanes normalize(Lanes a) {
+    const float scale = 1.0F / magnitude(a);
+    return {a[0] * scale, a[1] * scale, a[2] * scale};
+}
+
+} // namespace kalua::vm::lib

@@ -1,0 +1,290 @@
+#include "lib/Pattern.h"
+
+#include "lib/Items.h"
+#include "lualib.h"
+
+#include <algorithm>
+
+namespace kalua::vm::lib {
+namespace {
+
+using Action = Step::Action;
+
+enum class Fault : uint8_t {
+    EndsWithEscape,
+    UnclosedSet,
+    BalanceWithoutPair,
+    FrontierWithoutSet,
+    TooManyCaptures,
+    NothingToClose,
+    NoSuchCapture,
+};
+
+/// `bounds` has the first and last byte of each range.
+constexpr ByteSet setOfRanges(std::string_view bounds) {
+    ByteSet set;
+    for (size_t i = 0; i < bounds.size(); i += 2)
+        set.addRange(bounds[i], bounds[i + 1]);
+    return set;
+}
+
+constexpr std::string_view kClassLetters = "acdglpsuwxz";
+constexpr std::array kClasses{
+    setOfRanges("azAZ"),      setOfRanges({"\0\x1F\x7F\x7F", 4}),
+    setOfRanges("09"),        setOfRanges("!~"),
+    setOfRanges("az"),        setOfRanges("!/:@[`{~"),
+    setOfRanges("\t\r  "),    setOfRanges("AZ"),
+    setOfRanges("azAZ09"),    setOfRanges("afAF09"),
+    setOfRanges({"\0\0", 2}),
+};
+constexpr ByteSet kSpecials = setOfRanges("^^$$**++??..(([[%%--");
+
+/// What `%` and a letter stand for, if that is a class. A capital is the complement.
+std::optional<ByteSet> classNamed(char letter) {
+    const bool isCapital = letter >= 'A' && letter <= 'Z';
+    const size_t index =
+        kClassLetters.find(isCapital ? static_cast<char>(letter - 'A' + 'a') : letter);
+    if (index == std::string_view::npos)
+        return std::nullopt;
+    return isCapital ? kClasses[index].complement() : kClasses[index];
+}
+
+Step stepOf(Action action, int operand = 0) {
+    Step step;
+    step.action = action;
+    step.operand = static_cast<uint8_t>(operand);
+    return step;
+}
+
+Step faultStep(Fault fault, int operand = 0) {
+    Step step = stepOf(Action::Fault, operand);
+    step.fault = static_cast<uint8_t>(fault);
+    return step;
+}
+
+Step oneOf(const ByteSet& set) {
+    Step step = stepOf(Action::One);
+    step.set = set;
+    return step;
+}
+
+Step literal(char byte) {
+    Step step = stepOf(Action::One, byte);
+    step.set.addRange(byte, byte);
+    step.isLiteral = true;
+    return step;
+}
+
+/// Every step but the last takes at least one byte of the source.
+class Compiler {
+public:
+    Compiler(std::string_view text, Pattern& output)
+        : rest(text), pattern(output), steps(reinterpret_cast<Step*>(&output + 1)) {}
+
+    void compile(Caret caret) {
+        pattern.isAnchored = caret == Caret::Anchors && take('^');
+        while (!rest.empty() && (count == 0 || steps[count - 1].action != Action::Fault))
+            addRepeatable(next());
+        steps[count++] = stepOf(Action::Accept);
+        for (size_t i = 0; i + 1 < count; ++i)
+            planRepetition(i);
+        if (const size_t first = skipCaptures(0); takesByte(first))
+            pattern.leader = static_cast<int32_t>(first);
+    }
+
+private:
+    char take() {
+        const char byte = rest[0];
+        rest.remove_prefix(1);
+        return byte;
+    }
+    bool take(char wanted) { return rest.starts_with(wanted) && take() == wanted; }
+
+    void addRepeatable(Step step) {
+        if (step.action == Action::One) {
+            if (take('+')) {
+                steps[count++] = step;
+                step.action = Action::Longest;
+            } else if (take('*')) {
+                step.action = Action::Longest;
+            } else if (take('-')) {
+                step.action = Action::Shortest;
+            } else if (take('?')) {
+                step.action = Action::Optional;
+            }
+        }
+        steps[count++] = step;
+    }
+
+    Step next() {
+        switch (const char byte = take()) {
+        case '.': return oneOf(ByteSet().complement());
+        case '[': return bracketed();
+        case '%': return escaped();
+        case '(': return open();
+        case ')': return close();
+        case '$': return rest.empty() ? stepOf(Action::AtEnd) : literal(byte);
+        default: return literal(byte);
+        }
+    }
+
+    Step bracketed() {
+        const bool isComplement = take('^');
+        // The first member may be `]` itself.
+        size_t end = 0;
+        do {
+            end += rest.substr(end).starts_with('%') ? 2 : 1;
+        } while (end < rest.size() && rest[end] != ']');
+        if (end >= rest.size())
+            return faultStep(Fault::UnclosedSet);
+
+        ByteSet set;
+        for (size_t i = 0; i < end; ++i) {
+            if (rest[i] == '%') {
+                ++i;
+                set.add(classNamed(rest[i]).value_or(literal(rest[i]).set));
+            } else if (i + 2 < end && rest[i + 1] == '-') {
+                set.addRange(rest[i], rest[i + 2]);
+                i += 2;
+            } else {
+                set.addRange(rest[i], rest[i]);
+            }
+        }
+        rest.remove_prefix(end + 1);
+        return oneOf(isComplement ? set.complement() : set);
+    }
+
+    Step escaped() {
+        if (rest.empty())
+            return faultStep(Fault::EndsWithEscape);
+        const char byte = take();
+        if (byte == 'b')
+            return balanced();
+        if (byte == 'f')
+            return frontier();
+        if (byte >= '0' && byte <= '9')
+            return backReference(byte - '0');
+        const std::optional<ByteSet> set = classNamed(byte);
+        return set ? oneOf(*set) : literal(byte);
+    }
+
+    Step balanced() {
+        if (rest.size() < 2)
+            return faultStep(Fault::BalanceWithoutPair);
+        const ByteSet opener = literal(take()).set;
+        Step step = stepOf(Action::Balanced, take());
+        step.set = opener;
+        return step;
+    }
+
+    Step frontier() {
+        Step step = take('[') ? bracketed() : faultStep(Fault::FrontierWithoutSet);
+        if (step.action == Action::One)
+            step.action = Action::Frontier;
+        return step;
+    }
+
+    [[nodiscard]] Step backReference(int number) const {
+        if (number < 1 || number > pattern.captureCount ||
+            (pattern.unfinished >> (number - 1) & 1) != 0)
+            return faultStep(Fault::NoSuchCapture, number);
+        const bool hasText = (pattern.positions >> (number - 1) & 1) == 0;
+        return stepOf(hasText ? Action::Repeat : Action::Fail, number - 1);
+    }
+
+    Step open() {
+        if (pattern.captureCount == LUA_MAXCAPTURES)
+            return faultStep(Fault::TooManyCaptures);
+        (take(')') ? pattern.positions : pattern.unfinished) |= 1U << pattern.captureCount;
+        return stepOf(Action::Open, pattern.captureCount++);
+    }
+
+    Step close() {
+        if (pattern.unfinished == 0)
+            return faultStep(Fault::NothingToClose);
+        const int innermost = 31 - std::countl_zero(pattern.unfinished);
+        pattern.unfinished ^= 1U << innermost;
+        return stepOf(Action::Close, innermost);
+    }
+
+    [[nodiscard]] size_t skipCaptures(size_t index) const {
+        while (steps[index].action == Action::Open || steps[index].action == Action::Close)
+            ++index;
+        return index;
+    }
+
+    [[nodiscard]] bool takesByte(size_t index) const {
+        return steps[index].action == Action::One || steps[index].action == Action::Balanced;
+    }
+
+    void planRepetition(size_t index) {
+        Step& step = steps[index];
+        const size_t next = skipCaptures(index + 1);
+        if (takesByte(next))
+            step.follower = static_cast<uint8_t>(next - index);
+        const bool isLast =
+            steps[next].action == Action::Accept || steps[next].action == Action::AtEnd;
+        if (step.action == Action::Longest &&
+            (isLast || (takesByte(next) && !step.set.overlaps(steps[next].set))))
+            step.action = Action::All;
+    }
+
+    std::string_view rest;
+    Pattern& pattern;
+    Step* steps;
+    size_t count = 0;
+};
+
+Value compileAfresh(lua_State* L, std::string_view source, Caret caret) {
+    Buffer* buffer = newBuffer(L, sizeof(Pattern) + (source.size() + 1) * sizeof(Step));
+    Compiler(source, *new (buffer->data()) Pattern).compile(caret);
+    return Value::of(buffer);
+}
+
+} // namespace
+
+void raisePatternFault(lua_State* L, const Step& step) {
+    switch (static_cast<Fault>(step.fault)) {
+    case Fault::EndsWithEscape: luaL_error(L, "malformed pattern (ends with '%%')");
+    case Fault::UnclosedSet: luaL_error(L, "malformed pattern (missing ']')");
+    case Fault::BalanceWithoutPair: luaL_error(L, "malformed pattern (missing arguments to '%%b')");
+    case Fault::FrontierWithoutSet: luaL_error(L, "missing '[' after '%%f' in pattern");
+    case Fault::TooManyCaptures: luaL_error(L, "too many captures");
+    case Fault::NothingToClose: luaL_error(L, "invalid pattern capture");
+    case Fault::NoSuchCapture: break;
+    }
+    luaL_error(L, "invalid capture index %%%d", step.operand);
+}
+
+Value compilePattern(lua_State* L, String* source, Caret caret) {
+    // Each set has two places, the newer first, and each place a source and its Buffer.
+    constexpr uint32_t kSets = 64;
+    constexpr uint32_t kSetSize = 4;
+    constexpr size_t kLongestKept = 256;
+    if (source->size > kLongestKept ||
+        (caret == Caret::IsLiteral && source->view().starts_with('^')))
+        return compileAfresh(L, source->view(), caret);
+
+    Table*& cache = L->global->patterns;
+    if (cache == nullptr)
+        cache = newList(L, kSets * kSetSize);
+    const uint32_t hash = source->isShort() ? source->hash : hashOf(*L->global, source);
+    Value* set = cache->array + 1 + hash % kSets * kSetSize;
+    const Value key = Value::of(source);
+    for (uint32_t place = 0; place < kSetSize; place += 2)
+        if (set[place] == key || (!source->isShort() && rawEqual(set[place], key)))
+            return set[place + 1];
+
+    const Value compiled = compileAfresh(L, source->view(), caret);
+    std::copy_backward(set, set + kSetSize - 2, set + kSetSize);
+    set[0] = key;
+    set[1] = compiled;
+    touch(L, cache);
+    return compiled;
+}
+
+bool isPlainText(std::string_view source) {
+    return std::none_of(source.begin(), source.end(), [](char c) { return kSpecials.has(c); });
+}
+
+} // namespace kalua::vm::lib

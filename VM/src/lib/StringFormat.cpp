@@ -1,0 +1,225 @@
+// `string.format`. Conversions with at most a width, `-`, `0` and a precision for floats go through
+// `to_chars`, which is several times as fast as `snprintf`. That does the rest.
+#include "lib/StringLibrary.h"
+#include "lib/Text.h"
+#include "runtime/Operations.h"
+
+#include <charconv>
+#include <cstdio>
+
+namespace kalua::vm::lib {
+namespace {
+
+/// Enough for the largest number with the greatest precision.
+constexpr size_t kLongestNumber = 448;
+
+struct Conversion {
+    std::string_view modifiers; ///< all between the `%` and the letter
+    size_t width = 0;
+    int precision = -1;
+    bool isLeftAligned = false;
+    bool padsWithZeros = false;
+    bool hasRareFlag = false;
+    char letter = '\0';
+};
+
+class Formatter {
+public:
+    explicit Formatter(lua_State* thread) : L(thread), format(stringArgument(L, 1)), text(L) {}
+
+    Value run() {
+        const int count = argumentCount(L);
+        while (offset < format->size) {
+            const char c = format->bytes[offset++];
+            if (c != '%' || take('%')) {
+                text.add(c);
+                continue;
+            }
+            if (++position > count)
+                luaL_error(L, "missing argument #%d", position);
+            if (take('*'))
+                addAnything();
+            else
+                add(parse());
+        }
+        return text.finish();
+    }
+
+private:
+    [[nodiscard]] char peek() const { return offset < format->size ? format->bytes[offset] : '\0'; }
+
+    bool take(char wanted) {
+        const bool found = peek() == wanted;
+        offset += found ? 1 : 0;
+        return found;
+    }
+
+    int parseNumber() {
+        int number = 0;
+        for (int digits = 0; peek() >= '0' && peek() <= '9'; ++digits) {
+            if (digits == 2)
+                luaL_error(L, "invalid format (width or precision too long)");
+            number = number * 10 + format->bytes[offset++] - '0';
+        }
+        return number;
+    }
+
+    Conversion parse() {
+        constexpr size_t kMostFlags = 5;
+        const size_t begin = offset;
+        Conversion conversion;
+        while (peek() <= '0') {
+            if (take('-'))
+                conversion.isLeftAligned = true;
+            else if (take('0'))
+                conversion.padsWithZeros = true;
+            else if (take('+') || take(' ') || take('#'))
+                conversion.hasRareFlag = true;
+            else
+                break;
+        }
+        if (offset - begin > kMostFlags)
+            luaL_error(L, "invalid format (repeated flags)");
+        conversion.width = parseNumber();
+        if (take('.'))
+            conversion.precision = parseNumber();
+        conversion.modifiers = {format->bytes + begin, offset - begin};
+        conversion.letter = peek();
+        ++offset;
+        return conversion;
+    }
+
+    void add(const Conversion& conversion) {
+        switch (conversion.letter) {
+        case 'd':
+        case 'i': return addInteger(conversion, signedArgument(), 10);
+        case 'u': return addInteger(conversion, unsignedArgument(), 10);
+        case 'o': return addInteger(conversion, unsignedArgument(), 8);
+        case 'x':
+        case 'X': return addInteger(conversion, unsignedArgument(), 16);
+        case 'e':
+        case 'E': return addFloat(conversion, std::chars_format::scientific);
+        case 'f': return addFloat(conversion, std::chars_format::fixed);
+        case 'g':
+        case 'G': return addFloat(conversion, std::chars_format::general);
+        case 's': return addString(conversion, stringArgument(L, position)->view());
+        case 'q': return addQuoted(stringArgument(L, position)->view());
+        case 'c': {
+            const auto character = static_cast<char>(intArgument(L, position));
+            return addPadded(conversion, {&character, 1});
+        }
+        case '*': luaL_error(L, "'%%*' does not take a form");
+        default: luaL_error(L, "invalid option '%%%c' to 'format'", conversion.letter);
+        }
+    }
+
+    [[nodiscard]] int64_t signedArgument() const {
+        const Value value = L->base[position - 1];
+        return isInteger(value) ? asInteger(value) : toInt64(numberArgument(L, position));
+    }
+
+    [[nodiscard]] uint64_t unsignedArgument() const {
+        const Value value = L->base[position - 1];
+        const double number = isInteger(value) ? 0 : numberArgument(L, position);
+        if (number >= 0x1p63)
+            return number < 0x1p64 ? static_cast<uint64_t>(number) : 0;
+        return static_cast<uint64_t>(signedArgument());
+    }
+
+    void addAnything() {
+        const Value value = L->base[position - 1];
+        if (!text.addText(value))
+            text.add(toDisplayString(L, value)->view());
+    }
+
+    void addPadded(const Conversion& conversion, std::string_view content) {
+        if (content.size() >= conversion.width)
+            return text.add(content);
+        const size_t padding = conversion.width - content.size();
+        text.repeat(' ', conversion.isLeftAligned ? 0 : padding);
+        text.add(content);
+        text.repeat(' ', conversion.isLeftAligned ? padding : 0);
+    }
+
+    void addDigits(const Conversion& conversion, char* begin, char* end) {
+        if (conversion.letter < 'a')
+            std::transform(begin, end, begin,
+                           [](char c) { return static_cast<char>(c >= 'a' ? c - 'a' + 'A' : c); });
+        const auto size = static_cast<size_t>(end - begin);
+        if (!conversion.padsWithZeros || conversion.isLeftAligned || size >= conversion.width)
+            return addPadded(conversion, {begin, size});
+        if (*begin == '-')
+            text.add(*begin++);
+        text.repeat('0', conversion.width - size);
+        text.add({begin, end});
+    }
+
+    template <typename T>
+    void addPrinted(const Conversion& conversion, std::string_view lengthModifier, T value) {
+        std::array<char, 16> pattern{'%'};
+        *copyBytes(copyBytes(&pattern[1], conversion.modifiers), lengthModifier) =
+            conversion.letter;
+        char* room = text.reserve(kLongestNumber);
+        text.commit(room + std::snprintf(room, kLongestNumber, pattern.data(), value));
+    }
+
+    template <typename T>
+    void addInteger(const Conversion& conversion, T value, int base) {
+        if (conversion.hasRareFlag || conversion.precision >= 0)
+            return addPrinted(conversion, "ll", static_cast<long long>(value));
+        std::array<char, 24> digits;
+        addDigits(conversion, digits.begin(),
+                  std::to_chars(digits.begin(), digits.end(), value, base).ptr);
+    }
+
+    void addFloat(const Conversion& conversion, std::chars_format style) {
+        const double value = numberArgument(L, position);
+        if (conversion.hasRareFlag || !std::isfinite(value))
+            return addPrinted(conversion, "", value);
+        const int precision = conversion.precision >= 0 ? conversion.precision : 6;
+        std::array<char, kLongestNumber> digits;
+        addDigits(conversion, digits.begin(),
+                  std::to_chars(digits.begin(), digits.end(), value, style, precision).ptr);
+    }
+
+    void addString(const Conversion& conversion, std::string_view content) {
+        // As in C, a zero byte ends a string that is laid out. One longer than any width is not.
+        constexpr size_t kWiderThanAny = 100;
+        if (conversion.modifiers.empty() ||
+            (conversion.precision < 0 && content.size() >= kWiderThanAny))
+            return text.add(content);
+        if (conversion.precision >= 0)
+            content = content.substr(0, conversion.precision);
+        addPadded(conversion, content.substr(0, content.find('\0')));
+    }
+
+    void addQuoted(std::string_view content) {
+        text.add('"');
+        for (const char c : content) {
+            if (c == '"' || c == '\\' || c == '\n')
+                text.add('\\');
+            if (c == '\r')
+                text.add("\\r");
+            else if (c == '\0')
+                text.add("\\000");
+            else
+                text.add(c);
+        }
+        text.add('"');
+    }
+
+    lua_State* L;
+    /// Its bytes may move while `%*` calls a metamethod, so no pointer to them is kept.
+    const String* format;
+    size_t offset = 0;
+    int position = 1; ///< of the argument being converted
+    TextBuilder text;
+};
+
+} // namespace
+
+int stringFormat(lua_State* L) {
+    return results(L, Formatter(L).run());
+}
+
+} // namespace kalua::vm::lib

@@ -1,0 +1,44 @@
+#include "lib/Text.h"
+
+namespace kalua::vm::lib {
+
+void raiseStringTooLarge(lua_State* L) {
+    luaL_error(L, "resulting string too large");
+}
+
+size_t findBytes(std::string_view text, std::string_view wanted, size_t from) {
+    if (wanted.empty())
+        return from;
+    // Looking for the first byte needs no preparation, and wins unless that byte is common.
+    constexpr int kFalseStarts = 8;
+    for (int attempt = 0; attempt < kFalseStarts; ++attempt, ++from) {
+        from = text.find(wanted[0], from);
+        if (from == std::string_view::npos || wanted.size() == 1 ||
+            text.substr(from).starts_with(wanted))
+            return from;
+    }
+    const void* found =
+        memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
+    return found != nullptr ? static_cast<const char*>(found) - text.data()
+                            : std::string_view::npos;
+}
+
+void TextBuilder::addNumber(double number) {
+    NumberText digits;
+    add(formatNumber(number, digits));
+}
+
+void TextBuilder::grow(size_t count) {
+    const size_t used = size();
+    if (used + count > String::kMaxSize)
+        raiseStringTooLarge(L);
+    const size_t capacity = std::clamp<size_t>(2 * (end - begin), used + count, String::kMaxSize);
+    auto* larger = static_cast<char*>(allocateRaw(L, capacity));
+    std::memcpy(larger, begin, used);
+    release();
+    begin = larger;
+    next = larger + used;
+    end = larger + capacity;
+}
+
+} // namespace kalua::vm::lib
