@@ -5,6 +5,10 @@
 #include <cmath>
 #include <cstdint>
 
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
 namespace kalua::vm {
 
 inline double floorDivide(double a, double b) {
@@ -47,6 +51,15 @@ inline int64_t toInt64(double x) {
 /// Truncates. NaN and values out of range give INT32_MIN.
 inline int32_t toInt32(double x) {
     return std::fabs(x) < 0x1p31 ? static_cast<int32_t>(x) : INT32_MIN;
+}
+
+/// The same as `toInt64` in range. Out of range, whatever the machine gives.
+inline int64_t truncateUnchecked(double x) {
+#if defined(__x86_64__)
+    return _mm_cvttsd_si64(_mm_set_sd(x));
+#else
+    return toInt64(x);
+#endif
 }
 
 /// The low 32 bits, as `bit32` and `buffer` take them.

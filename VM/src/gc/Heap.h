@@ -49,6 +49,8 @@ public:
     size_t usedBytes = 0;
     /// Bytes that may be handed out before `collectionDue` is set.
     ptrdiff_t allowance = 0;
+    /// Bytes handed out since the state was made.
+    uint64_t allocatedBytes = 0;
 
     /// The slow path of `allocate`. The header is the caller's to fill.
     Object* refill(lua_State* L, size_t bytes);
@@ -68,6 +70,8 @@ public:
     /// Bytes in objects, dead ones that await sweeping included.
     [[nodiscard]] size_t objectBytes() const;
     void destroy(Global& global);
+    /// Counts `bytes` against the allowance.
+    void charge(size_t bytes);
 
     /// Calls `visit(Object*, size_t bytes)` for each allocated object.
     template <typename Visit>
@@ -81,7 +85,8 @@ private:
     struct alignas(kCellAlignment) Block {
         Block* next;
         Chunk* chunk;
-        uint32_t cellSize; ///< 0 while the block is spare
+        FreeCell* freeCells; ///< while it is on the `roomy` list
+        uint32_t cellSize;   ///< 0 while the block is spare
         uint32_t cellCount;
         uint32_t usedCells;
 
@@ -118,15 +123,14 @@ private:
         FreeCell* parked = nullptr;
     };
 
-    FreeCell* takeCells(lua_State* L, size_t sizeClass);
+    Block* takeBlock(lua_State* L, size_t sizeClass);
     Block* takeSpareBlock(lua_State* L);
     void addChunk(lua_State* L);
-    FreeCell* sweep(Global& global, Block* block);
+    void sweep(Global& global, Block* block);
     void file(SizeClass& sizeClass, Block* block);
     Object* allocateLarge(lua_State* L, size_t bytes);
-    void release(Global& global, Large* large);
+    static void release(Global& global, Large* large);
     void sweepLarge(Global& global, Large* list);
-    void charge(size_t bytes);
 
     std::array<SizeClass, kCellSizes.size()> classes{};
     Chunk* chunks = nullptr;
@@ -134,8 +138,6 @@ private:
     size_t chunkBytes = 0;
     Large* youngLarge = nullptr;
     Large* oldLarge = nullptr;
-
-    friend void* allocateRaw(lua_State*, size_t);
 };
 
 /// Memory that the collector does not manage. `allocateRaw` raises an error if there is none.

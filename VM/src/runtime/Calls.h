@@ -60,6 +60,52 @@ inline void pollInterrupt(lua_State* L) {
 
 // The rest is for the interpreter and the JIT.
 
+/// Keeps a thread among the running ones, which the collector rescans, for a scope.
+class Activation {
+public:
+    explicit Activation(lua_State* L) : thread(L->isActive ? nullptr : L) {
+        if (thread == nullptr)
+            return;
+        touch(L, L);
+        L->isActive = true;
+        L->outer = L->global->running;
+        L->global->running = L;
+    }
+    ~Activation() {
+        if (thread == nullptr)
+            return;
+        thread->isActive = false;
+        thread->global->running = thread->outer;
+    }
+    Activation(const Activation&) = delete;
+    Activation& operator=(const Activation&) = delete;
+
+private:
+    lua_State* thread;
+};
+
+/// Runs the driver from `first` until the frame that starts `floor` slots up the stack returns or
+/// the thread suspends, or an error has no protected call above that frame. Gives the status.
+int drive(lua_State* L, Transfer first, ptrdiff_t floor);
+/// Puts a frame header under the top `arguments` values, and makes that frame the top one.
+void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int handler);
+/// Passes the pending error through the handler `handlerSlot` slots up the stack, with the frames
+/// that raised it still in place. Gives the new status.
+int handleError(lua_State* L, ptrdiff_t handlerSlot, int status);
+/// Calls a debug or interrupt callback under a Luau frame, whose registers it must not see.
+template <typename Callback>
+void callBack(lua_State* L, Callback callback) {
+    openScratch(L);
+    ensureStack(L, LUA_MINSTACK);
+    L->hiddenSlots = L->scratchSlot;
+    L->base = L->top;
+    callback();
+    if (L->status == LUA_OK) {
+        L->base -= L->hiddenSlots;
+        L->hiddenSlots = 0;
+    }
+}
+
 /// Replaces a callee that is no function with its `__call`, and gives the new argument count. It
 /// may move the stack. `calleeBase` is a distance from `L->base`.
 int resolveCallable(lua_State* L, ptrdiff_t calleeBase, int arguments);

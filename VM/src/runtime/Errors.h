@@ -21,8 +21,8 @@ public:
 
 [[noreturn]] void raiseValue(lua_State* L, Value error, int status = LUA_ERRRUN);
 [[noreturn]] void raiseOutOfMemory(lua_State* L);
-/// Puts "chunk:line: " in front if the top frame is a Luau function's.
-[[noreturn]] void raiseError(lua_State* L, std::string_view message);
+/// Puts "chunk:line: " in front if the frame `level` calls down is a Luau function's.
+[[noreturn]] void raiseError(lua_State* L, std::string_view message, int level = 0);
 [[noreturn]] void raiseReadOnly(lua_State* L);
 
 /// Inside a catch block: makes the exception, which may be a host's, the pending error, and gives

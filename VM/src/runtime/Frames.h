@@ -33,11 +33,10 @@ struct Link {
         Native,       ///< see the return address
         Vararg,       ///< the same frame, before it moved
         Host,         ///< a C function, or the thread's bottom frame, that waits in C++
-        SlowPath,     ///< a Luau frame that waits in C++; kSlowPathSlots below the header say where
+        SlowPath,     ///< a Luau frame that waits in C++; see SlowPathRecord
         Continuation, ///< a C function that has returned, and is continued afterwards
         Protected,    ///< the same, also after an error
     };
-    /// The caller's pc, return address, saved registers and scratch slot.
     static constexpr int kSlowPathSlots = 4;
     static constexpr uint64_t kCallerMask = 7;
     static constexpr int kDistanceShift = 32;
@@ -62,6 +61,19 @@ struct Link {
     [[nodiscard]] int wanted() const { return static_cast<int>(bits >> 3 & 0x3FFF) - 1; }
     [[nodiscard]] int handler() const { return static_cast<int>(bits >> 17 & 0x7FFF); }
 };
+
+/// Where a Luau frame was when one of its slow paths made a call.
+struct SlowPathRecord {
+    const Instruction* pc;
+    const void* returnAddress;
+    const void* savedRegisters;
+    size_t scratchSlot;
+
+    static SlowPathRecord& below(Value* calleeBase) {
+        return reinterpret_cast<SlowPathRecord*>(calleeBase - kFrameHeader)[-1];
+    }
+};
+static_assert(sizeof(SlowPathRecord) == Link::kSlowPathSlots * sizeof(Value));
 
 inline Closure* closureAt(const Value* base) {
     return base[kClosureSlot].asClosure();

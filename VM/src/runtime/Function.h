@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bytecode/Builtins.h"
+#include "gc/Heap.h"
 #include "lua.h"
 #include "runtime/Table.h"
 
@@ -29,6 +30,24 @@ struct FieldCache {
     }
 };
 
+struct FieldSite : FieldCache {
+    /// The first shapes that it met; weak.
+    std::array<Shape*, 4> shapes;
+    bool metMoreShapes;
+    bool metOtherType; ///< a receiver that is no table, string or vector
+    bool metString;
+    bool metVector;
+    bool metUncached; ///< a table for which the cache could not answer
+};
+
+struct Proto;
+
+struct CallSite {
+    Proto* target; ///< the last one; weak
+    bool metSeveral;
+    Builtin builtin; ///< of the first target
+};
+
 /// The value of `global.member` as seen from one environment, if all on the way is frozen.
 struct ImportCache {
     Table* environment;
@@ -41,11 +60,15 @@ struct ImportCache {
 /// What the tables of one constructor start with. The sizes follow what the last one grew to.
 struct TableSite {
     Shape* shape;
+    /// Where native code takes the cell from. It is a list that is always empty until the sizes
+    /// have settled, and after that unless the table's parts are those that the instruction fills.
+    FreeCell* const* freeList;
     uint32_t items;
     uint32_t fields;
     uint32_t pairs;
     uint32_t made;
-    Table* sample; ///< a recent table from here; weak
+    uint32_t lastItems; ///< of the sample before this one
+    Table* sample;      ///< a recent table from here; weak
     TableSite* nextSampled;
 };
 
@@ -55,7 +78,14 @@ inline constexpr uint8_t kVector = 1;
 inline constexpr uint8_t kString = 2;
 inline constexpr uint8_t kOtherType = 4;
 inline constexpr uint8_t kOutsideArray = 8;
-inline constexpr uint8_t kManyShapes = 16;
+inline constexpr uint8_t kAppend = 16;
+inline constexpr uint8_t kNumber = 32;   ///< where a number is not what the fast path takes
+inline constexpr uint8_t kFraction = 64; ///< a loop that does not count in 32-bit integers
+/// Native code that speculated here was wrong, so it must not again.
+inline constexpr uint8_t kExited = 128;
+/// For IterPrepare, how the loop ran. A function counts as kOtherType.
+inline constexpr uint8_t kWalkedTable = 1;
+inline constexpr uint8_t kWalkedItems = 2;
 } // namespace feedback
 
 struct LocalVariable {
@@ -90,7 +120,8 @@ struct Proto : Object {
     /// Set by breakpoints and coverage, which native code does not serve.
     bool needsInterpreter;
 
-    std::span<FieldCache> fieldCaches;
+    std::span<FieldSite> fieldSites;
+    std::span<CallSite> callSites;
     std::span<ImportCache> importCaches;
     std::span<TableSite> tableSites;
     std::span<Proto*> children;
@@ -116,6 +147,11 @@ struct Proto : Object {
     template <typename T>
     [[nodiscard]] T& siteOf(Instruction instruction) const {
         return *reinterpret_cast<T*>(reinterpret_cast<char*>(constants.data()) + instruction.d);
+    }
+    /// Counts down at calls and back edges; below zero, the function is hot.
+    [[nodiscard]] int32_t& budget() const { return budgetBefore(constants.data()); }
+    static int32_t& budgetBefore(Value* constants) {
+        return *reinterpret_cast<int32_t*>(constants - 1);
     }
     [[nodiscard]] const RegisterSet& heldAt(size_t index) const {
         return heldSets[notes[index].held];

@@ -4,6 +4,7 @@
 #include "runtime/Value.h"
 
 #include <cstddef>
+#include <optional>
 
 namespace kalua::vm {
 
@@ -28,7 +29,11 @@ public:
     const void* interpreterEntry = nullptr;
 
     /// Gives a pending function its final tier.
-    virtual void compile(lua_State* L, Proto* proto) = 0;
+    virtual void compile(lua_State* L, Proto* proto) noexcept = 0;
+    /// The budget of the top frame's function ran out at a call or a back edge, with `L->pc` just
+    /// past the instruction to run next. Gives nothing if the frame is to carry on
+    /// where it is, and otherwise runs the rest of it natively.
+    virtual std::optional<Transfer> becameHot(lua_State* L) = 0;
     /// Carries out `Transfer::Enter` for a native function.
     virtual Transfer enter(lua_State* L) = 0;
     /// Carries out `Transfer::Return` to a native caller.
@@ -38,6 +43,9 @@ public:
     /// frame's cold call, or null if it is in no such call.
     virtual void visitRoots(const void* address, const Value* base, const void* registers,
                             void* context, void (*visit)(void*, Object*)) const = 0;
+    /// Calls `visit` for each object that the native code of `proto` refers to.
+    virtual void visitConstants(const Proto* proto, void* context,
+                                void (*visit)(void*, Object*)) const = 0;
     /// Frees `proto->jitData`.
     virtual void release(Proto* proto) = 0;
 

@@ -32,12 +32,17 @@ String* typeNameOf(Global& global, Value value);
 
 /// A number, or a string that reads as one.
 std::optional<double> toNumber(Value value);
+/// An address as scripts may see it, disguised by the host's key.
+uintptr_t encodePointer(const Global& global, uintptr_t address);
 /// What `tostring` gives.
 String* toDisplayString(lua_State* L, Value value);
 
 Value getIndexed(lua_State* L, Value object, Value key);
 /// `isName` says that the key is fixed in the program or the host; see `rawSetField`.
 void setIndexed(lua_State* L, Value object, Value key, Value value, bool isName = false);
+
+/// What `object:name()` calls. For `__namecall`, it also sets `L->namecall`.
+Value getMethod(lua_State* L, Value object, FieldSite& site);
 
 /// `method` is one from Add to Negate, which takes its operand twice.
 Value arithmetic(lua_State* L, Metamethod method, Value a, Value b);

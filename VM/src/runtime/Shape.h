@@ -84,6 +84,8 @@ public:
     [[nodiscard]] Shape* root() const { return empty; }
     Shape* withKey(lua_State* L, Shape* shape, String* name);
     Shape* opened(lua_State* L, Shape* shape);
+    /// For an open table that gets the name of a metamethod in its hash part.
+    Shape* withMetamethod(lua_State* L, Shape* shape, uint16_t bit);
     Shape* inheriting(lua_State* L, Shape* shape, Value inherits);
 
     /// Forgets the shapes that a major collection did not mark.

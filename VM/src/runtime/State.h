@@ -7,6 +7,8 @@
 #include "runtime/JitHooks.h"
 #include "runtime/Strings.h"
 
+#include <string>
+
 struct lua_State : kalua::vm::Object {
     using Value = kalua::vm::Value;
     static constexpr kalua::vm::Tag kTag = kalua::vm::Tag::Other;
@@ -47,6 +49,7 @@ struct lua_State : kalua::vm::Object {
     bool singleStep;
     uint8_t activeCategory;
 
+    lua_State* outer; ///< while active, the thread that was running before
     kalua::vm::Table* environment;
     kalua::vm::String* namecall;
     void* hostData;
@@ -97,6 +100,12 @@ struct Global {
     /// Nonzero while a debug hook runs for a breakpoint.
     bool atBreakpoint = false;
 
+    struct SlotCache {
+        const Shape* shape;
+        const String* name;
+        int slot;
+    };
+    std::array<SlotCache, 512> slotCaches{};
     FieldCache* dependentFields = nullptr;
     ImportCache* dependentImports = nullptr;
     TableSite* sampledSites = nullptr;
@@ -115,6 +124,13 @@ struct Global {
     int freeWeakReference = 0;
     std::array<uint64_t, 4> pointerKey{1, 0, 0, 0};
     uint64_t randomState = 0;
+    Table* patterns = nullptr; ///< compiled lately; see lib/Pattern.h
+    std::string debugTrace;
+    struct RateSample {
+        double seconds;
+        uint64_t bytes;
+    };
+    RateSample rateSample{lua_clock(), 0};
 };
 
 /// A new state's main thread, or null if there is no memory for it.

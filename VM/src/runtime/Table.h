@@ -1,7 +1,8 @@
 // Tables have three parts, which iteration visits in this order:
 //
-//  - The array part holds integer keys from 0. Items from `arrayEnd` to its capacity are nil, and
-//    the hash part has no key from 1 to the capacity inclusive, so `#t` never looks there.
+//  - The array part holds the integer keys from 0 up to `arrayEnd`, and nil from there to its
+//    capacity. The hash part has none of those keys, nor `arrayEnd` itself, nor 1, so `#t` never
+//    looks there. It may have the keys after that: spare capacity must not change what `#t` gives.
 //  - Slots hold the fields that the shape names. They start inside the table's own cell.
 //  - The hash part holds the rest in order of insertion. A name gets a slot only while the hash
 //  part
@@ -99,6 +100,12 @@ void rawSetItem(lua_State* L, Table* table, int64_t index, Value value);
 /// Makes the keys up to `last` part of the array, with `arrayEnd` beyond them if `extend` is set.
 void reserveItems(lua_State* L, Table* table, size_t last, bool extend);
 
+/// Whether `arrayEnd` can take a value with no more to do than increasing it.
+inline bool canAppend(const Table* table) {
+    return table->arrayEnd < table->arrayCapacity() && table->hash == nullptr;
+}
+
+/// Drops the nils at the end of the array part, and gives the length.
 uint32_t findBorder(Table* table);
 
 inline uint32_t rawLength(Table* table) {
@@ -111,6 +118,7 @@ inline uint32_t rawLength(Table* table) {
 /// A place in an iteration, starting from 0. Below kPastItems it is the last index visited.
 using Cursor = uint32_t;
 inline constexpr Cursor kPastItems = 1U << 30;
+inline constexpr Cursor kPastSlots = kPastItems + Shape::kMaxKeys;
 
 /// Moves to the next pair, or returns false at the end.
 bool advance(Table* table, Cursor& cursor, Value& key, Value& value);

@@ -1,0 +1,213 @@
+// Marking: the gray stack, the barrier's slow paths, and weak tables.
+#include "gc/References.h"
+#include "runtime/Operations.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kalua::vm {
+
+namespace {
+
+/// A table with more values than this is not rescanned for a store.
+constexpr size_t kHugeTable = 2048;
+/// What scanning an object costs beyond its values, in bytes of the marking budget.
+constexpr size_t kObjectCost = 64;
+
+struct Marker {
+    Collector& collector;
+
+    void operator()(Object* object) const { collector.mark(object); }
+    void operator()(Value value) const { collector.mark(value); }
+};
+
+struct Weakness {
+    bool keys = false;
+    bool values = false;
+};
+
+Weakness weaknessOf(Global& global, const Table* table) {
+    if (table == global.weakReferences)
+        return {false, true};
+    const Value mode = metamethod(global, table->metatable, Metamethod::Mode);
+    if (!mode.isString())
+        return {};
+    const std::string_view text = mode.asString()->view();
+    return {text.find('k') != std::string_view::npos, text.find('v') != std::string_view::npos};
+}
+
+/// Strings and boxes are values: a program can make them again, so a weak table keeps them.
+bool hasIdentity(Value value) {
+    if (value.has(Tag::Other))
+        return value.asObject()->kind != Kind::Integer && value.asObject()->kind != Kind::Light;
+    return value.isTable() || value.isFunction();
+}
+
+bool hasReferences(const Object* object) {
+    switch (object->kind) {
+    case Kind::Storage:
+    case Kind::Vector:
+    case Kind::Integer:
+    case Kind::Light:
+    case Kind::Buffer: return false;
+    case Kind::String: return (object->small & String::kShared) != 0;
+    default: return true;
+    }
+}
+
+size_t valueCount(const Table* table) {
+    return table->arrayEnd + table->shape->count + 2 * entriesOf(table).size();
+}
+
+} // namespace
+
+bool ObjectStack::grow(Global& global) {
+    const size_t larger = std::max<size_t>(256, capacity * 2);
+    auto* moved = static_cast<Object**>(global.allocator(
+        global.allocatorData, items, capacity * sizeof(void*), larger * sizeof(void*)));
+    if (moved == nullptr)
+        return false;
+    items = moved;
+    capacity = larger;
+    return true;
+}
+
+void ObjectStack::destroy(Global& global) {
+    if (items != nullptr)
+        global.allocator(global.allocatorData, items, capacity * sizeof(void*), 0);
+    *this = {};
+}
+
+void Collector::pushGray(Object* object) {
+    if (!gray.push(global, object))
+        grayOverflowed = true;
+}
+
+void Collector::markFresh(Object* object) {
+    object->flags = (object->flags & ~(flag::kMarks | flag::kClean)) | markBit;
+    if (hasReferences(object))
+        pushGray(object);
+}
+
+void Collector::touch(Object* object) {
+    object->flags &= ~flag::kClean;
+    if (isMarked(object))
+        pushGray(object);
+}
+
+void Collector::noteStore(Object* object, Object* value) {
+    if (object->kind == Kind::Table && valueCount(static_cast<Table*>(object)) > kHugeTable &&
+        isMarked(object))
+        mark(value);
+    else
+        touch(object);
+}
+
+void Collector::markRoots() {
+    Marker marker{*this};
+    visitRoots(global, marker);
+}
+
+bool Collector::drain(size_t budget) {
+    for (size_t done = 0; done < budget;) {
+        if (!gray.empty()) {
+            done += scan(gray.pop());
+        } else if (grayOverflowed) {
+            grayOverflowed = false;
+            global.heap.forEachObject([&](Object* object, size_t) {
+                if (isMarked(object) && (object->flags & flag::kClean) == 0)
+                    done += scan(object);
+            });
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t Collector::scan(Object* object) {
+    object->flags |= flag::kClean;
+    if (object->kind == Kind::Table)
+        return scanTable(static_cast<Table*>(object));
+    Marker marker{*this};
+    visitReferences(global, object, marker);
+    if (object->kind == Kind::Userdata) {
+        auto* userdata = static_cast<Userdata*>(object);
+        if (userdata->tag() < LUA_UTAG_LIMIT)
+            if (const lua_UserdataMark notify = global.userdataMarkers[userdata->tag()])
+                notify(global.mainThread, userdata->data());
+    }
+    return kObjectCost;
+}
+
+size_t Collector::scanTable(Table* table) {
+    Marker marker{*this};
+    visitTableParts(table, marker);
+
+    Weakness weak = weaknessOf(global, table);
+    // With no room to remember the table, its references count as strong this time.
+    bool isListed = (weak.keys || weak.values) && weakTables.push(global, table);
+    if (!isListed)
+        weak = {};
+    const auto keep = [&](Value value, bool isWeak) {
+        if (!isWeak || !hasIdentity(value))
+            mark(value);
+    };
+
+    if (weak.values)
+        visitTableValues(table, [&](Value value) { keep(value, true); });
+    else
+        visitTableValues(table, marker);
+    for (const HashPart::Entry& entry : entriesOf(table)) {
+        if (!entry.value.isNil()) {
+            keep(entry.key, weak.keys);
+            keep(entry.value, weak.values);
+        } else if (entry.key.isObject() && !isMarked(entry.key.asObject())) {
+            // A removed key holds its place only while the program might still name it.
+            isListed = isListed || weakTables.push(global, table);
+            keep(entry.key, isListed);
+        }
+    }
+    return kObjectCost + valueCount(table) * sizeof(Value);
+}
+
+void Collector::clearWeakTable(Table* table) const {
+    const auto isDead = [&](Value value) {
+        return value.isObject() && !isMarked(value.asObject());
+    };
+    visitTableValues(table, [&](Value& value) {
+        if (isDead(value))
+            value = Value::nil();
+    });
+    for (HashPart::Entry& entry : entriesOf(table)) {
+        if (isDead(entry.key))
+            entry = {Value::absent(), Value::nil()};
+        else if (isDead(entry.value))
+            entry.value = Value::nil();
+    }
+}
+
+void Collector::markEmbedderReferences() {
+    const auto markReference = [](lua_State* L, int reference) {
+        Global& owner = *L->global;
+        if (owner.weakReferences != nullptr)
+            owner.collector.mark(rawGetItem(owner, owner.weakReferences, reference));
+    };
+    // What the host marks may lead to more of its own objects.
+    for (bool markedMore = true; markedMore;) {
+        global.embedderGc(global.mainThread, markReference);
+        markedMore = !gray.empty() || grayOverflowed;
+        drain(SIZE_MAX);
+    }
+}
+
+void Collector::finishMarking() {
+    markRoots();
+    drain(SIZE_MAX);
+    if (global.embedderGc != nullptr)
+        markEmbedderReferences();
+    while (!weakTables.empty())
+        clearWeakTable(static_cast<Table*>(weakTables.pop()));
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,175 @@
+// What refers to what. The collector marks by these, and the verifier checks by them.
+//
+// A visitor is called with an `Object*`, which is never null, or with a `Value`.
+#pragma once
+
+#include "runtime/Frames.h"
+
+namespace kalua::vm {
+
+template <typename Visit>
+void visitIfSet(Object* object, Visit& visit) {
+    if (object != nullptr)
+        visit(object);
+}
+
+/// Adapts a visitor to the JIT's hooks.
+template <typename Visit>
+void visitThrough(void* visitor, Object* object) {
+    (*static_cast<Visit*>(visitor))(object);
+}
+
+/// Everything of a table but its keys and values.
+template <typename Visit>
+void visitTableParts(Table* table, Visit& visit) {
+    visit(table->shape);
+    visitIfSet(table->metatable, visit);
+    visitIfSet(table->hash, visit);
+    if (Storage* items = Storage::of(table->array); !items->isEmbedded())
+        visit(items);
+    if (table->slots != table->inlineSlots())
+        visit(Storage::of(table->slots));
+}
+
+/// Calls `visit(Value&)` for each item and slot.
+template <typename Visit>
+void visitTableValues(Table* table, Visit&& visit) {
+    for (Value& item : std::span(table->array, table->arrayEnd))
+        visit(item);
+    for (Value& field : std::span(table->slots, table->shape->count))
+        visit(field);
+}
+
+inline std::span<HashPart::Entry> entriesOf(const Table* table) {
+    if (table->hash == nullptr)
+        return {};
+    return {table->hash->entries(), table->hash->used};
+}
+
+template <typename Visit>
+void visitLuauFrame(const Global& global, const Frame& frame, const Value* calleeStart,
+                    Visit& visit) {
+    const Proto* proto = frame.closure->proto;
+    if (frame.instruction < 0)
+        return;
+    if (proto->isVararg)
+        for (const Value extra : varargsAt(frame.base, proto))
+            visit(extra);
+    if (frame.nativeAddress != nullptr) {
+        global.jit->visitRoots(frame.nativeAddress, frame.base, frame.savedRegisters, &visit,
+                               visitThrough<Visit>);
+        return;
+    }
+    // The arguments of a call under way are the callee's now.
+    proto->heldAt(frame.instruction).forEach([&](int reg) {
+        if (frame.base + reg < calleeStart)
+            visit(frame.base[reg]);
+    });
+}
+
+template <typename Visit>
+void visitThread(lua_State* thread, Visit& visit) {
+    visitIfSet(thread->environment, visit);
+    visitIfSet(thread->namecall, visit);
+    if (thread->stack == nullptr)
+        return;
+    const Value* calleeStart = thread->stackEnd + kStackSlack;
+    for (Frame frame = Frame::top(thread);; frame = frame.caller(thread)) {
+        for (const Value value : frame.pushed)
+            visit(value);
+        if (frame.isBottom())
+            break;
+        visit(frame.closure);
+        if (frame.isLuau())
+            visitLuauFrame(*thread->global, frame, calleeStart, visit);
+        calleeStart = frame.origin() + kClosureSlot;
+    }
+}
+
+template <typename Visit>
+void visitProto(const Global& global, Proto* proto, Visit& visit) {
+    visitIfSet(proto->name, visit);
+    visitIfSet(proto->source, visit);
+    visitIfSet(proto->shared, visit);
+    for (const Value constant : proto->constants)
+        visit(constant);
+    for (const TableSite& site : proto->tableSites)
+        visitIfSet(site.shape, visit);
+    for (Proto* child : proto->children)
+        visitIfSet(child, visit);
+    for (const LocalVariable& local : proto->locals)
+        visitIfSet(local.name, visit);
+    for (String* name : proto->upvalueNames)
+        visitIfSet(name, visit);
+    if (proto->jitData != nullptr)
+        global.jit->visitConstants(proto, &visit, visitThrough<Visit>);
+}
+
+template <typename Visit>
+void visitClosure(Closure* closure, Visit& visit) {
+    visit(closure->environment);
+    if (!closure->isHost())
+        visit(closure->proto);
+    const Value* upvalues = closure->isHost() ? closure->hostUpvalues() : closure->upvalues();
+    for (const Value upvalue : std::span(upvalues, closure->upvalueCount))
+        visit(upvalue);
+}
+
+/// Takes a table's keys and values for strong.
+template <typename Visit>
+void visitReferences(const Global& global, Object* object, Visit& visit) {
+    switch (object->kind) {
+    case Kind::Table: {
+        auto* table = static_cast<Table*>(object);
+        visitTableParts(table, visit);
+        visitTableValues(table, visit);
+        for (const HashPart::Entry& entry : entriesOf(table)) {
+            visit(entry.key);
+            visit(entry.value);
+        }
+        break;
+    }
+    case Kind::Shape: {
+        auto* shape = static_cast<Shape*>(object);
+        visitIfSet(shape->parent, visit);
+        visitIfSet(shape->keyList, visit);
+        visit(shape->edge);
+        break;
+    }
+    case Kind::String:
+        if ((object->small & String::kShared) != 0)
+            visit(static_cast<String*>(object)->sharedStorage());
+        break;
+    case Kind::Closure: visitClosure(static_cast<Closure*>(object), visit); break;
+    case Kind::Cell: visit(static_cast<Cell*>(object)->value); break;
+    case Kind::Userdata: visitIfSet(static_cast<Userdata*>(object)->metatable, visit); break;
+    case Kind::Thread: visitThread(static_cast<lua_State*>(object), visit); break;
+    case Kind::Proto: visitProto(global, static_cast<Proto*>(object), visit); break;
+    default: break;
+    }
+}
+
+template <typename Visit>
+void visitRoots(Global& global, Visit& visit) {
+    const auto visitAll = [&](const auto& objects) {
+        for (Object* object : objects)
+            visitIfSet(object, visit);
+    };
+    visitAll(global.characters);
+    visitAll(global.typeNames);
+    visitAll(global.metatables);
+    visitAll(global.metamethodNames);
+    visitAll(global.userdataMetatables);
+    visitAll(global.lightUserdataNames);
+    visitAll(std::initializer_list<Object*>{
+        global.mainThread, global.emptyString, global.outOfMemory, global.errorInHandler,
+        global.weakReferences, global.patterns, global.shapes.root()});
+    for (const Value builtin : global.builtins)
+        visit(builtin);
+    visit(global.registry);
+    visit(global.error);
+    for (lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
+        visit(thread);
+}
+
+} // namespace kalua::vm

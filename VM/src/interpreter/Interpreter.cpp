@@ -1,0 +1,617 @@
+// The interpreter: one function of handlers that jump to each other through a table of labels.
+//
+// Its state is `pc`, `base` and `constants`, which also locates the function's sites. `L->base` is
+// always current. `L->pc` is not, so whatever may allocate, call or raise goes through SLOW, which
+// stores it first and afterwards reloads `base`, since the stack may have moved.
+#include "interpreter/Interpreter.h"
+
+#include "bytecode/Arithmetic.h"
+#include "interpreter/SlowPaths.h"
+#include "runtime/Constructors.h"
+#include "runtime/FastBuiltins.h"
+#include "runtime/FieldCaches.h"
+#include "runtime/Loops.h"
+#include "runtime/Operations.h"
+
+namespace kalua::vm {
+
+namespace {
+
+template <typename T>
+T& siteAt(Value* constants, int32_t distance) {
+    return *reinterpret_cast<T*>(reinterpret_cast<char*>(constants) + distance);
+}
+
+/// The key as an array index, or one that is in no array.
+inline uint64_t itemIndex(Value key) {
+    const double number = key.asNumber();
+    const int64_t index = truncateUnchecked(number);
+    return static_cast<double>(index) == number ? static_cast<uint64_t>(index) : UINT64_MAX;
+}
+
+/// Absent unless the array part settles it.
+inline Value loadItem(Value object, uint64_t index) {
+    if (!object.isTable() || index >= object.asTable()->arrayEnd) [[unlikely]]
+        return Value::absent();
+    const Value item = object.asTable()->array[index];
+    return item.isNil() && object.asTable()->metatable != nullptr ? Value::absent() : item;
+}
+
+inline bool storeItem(lua_State* L, Value object, uint64_t index, Value value) {
+    if (!object.isTable()) [[unlikely]]
+        return false;
+    Table* table = object.asTable();
+    if (table->isReadOnly()) [[unlikely]]
+        return false;
+    if (index < table->arrayEnd) [[likely]] {
+        if (table->metatable != nullptr && table->array[index].isNil()) [[unlikely]]
+            return false;
+    } else if (index == table->arrayEnd && canAppend(table) && table->metatable == nullptr &&
+               !value.isNil()) {
+        ++table->arrayEnd;
+        slow::note(L, feedback::kAppend);
+    } else {
+        return false;
+    }
+    table->array[index] = value;
+    writeBarrier(L, table, value);
+    return true;
+}
+
+inline bool mayHave(const Table* table, Metamethod method) {
+    return table->metatable != nullptr &&
+           (table->metatable->shape->metamethods & bitOf(method)) != 0;
+}
+
+/// Whether `==` on these, which are not both numbers, is a matter of their bits.
+inline bool isEqualityPlain(Value a, Value b) {
+    if (a.isTable())
+        return !mayHave(a.asTable(), Metamethod::Eq);
+    if (a.isString())
+        return a.asString()->isShort();
+    return !a.isObject() || !b.isObject() || a.isFunction();
+}
+
+inline bool isPollDue(const lua_State* L) {
+    // Another thread may set the callback, so it must be read every time.
+    const auto interrupt = __atomic_load_n(&L->global->callbacks.interrupt, __ATOMIC_RELAXED);
+    return (reinterpret_cast<uintptr_t>(interrupt) | L->global->heap.collectionDue) != 0;
+}
+
+bool takesOpenList(const Instruction* at) {
+    if (at->op == Opcode::GetMethod || at->op == Opcode::Builtin)
+        return at[1].b == kMultiple;
+    if (at->op == Opcode::SetList)
+        return at->c == kMultiple;
+    return (at->op == Opcode::Call || at->op == Opcode::Return) && at->b == kMultiple;
+}
+
+Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
+    Closure* parent = closureAt(base);
+    Closure* closure = newClosure(L, child, parent->environment);
+    base[target] = Value::of(closure);
+    Value* upvalue = closure->upvalues();
+    for (const Capture from : child->captures)
+        *upvalue++ = from.fromUpvalue ? parent->upvalues()[from.index] : base[from.index];
+    return closure;
+}
+
+} // namespace
+
+// `pc` is already past the instruction that is running.
+#define OP (pc[-1])
+#define RA (base[OP.a])
+#define RB (base[OP.b])
+#define RC (base[OP.c])
+#define KD (siteAt<Value>(constants, OP.d))
+#define KBC (constants[OP.comparedConstant()])
+#define NEXT() goto* handlers[static_cast<size_t>((pc++)->op)]
+#define SLOW(...)                                                                                  \
+    do {                                                                                           \
+        L->pc = pc;                                                                                \
+        __VA_ARGS__;                                                                               \
+        base = L->base;                                                                            \
+    } while (false)
+#define SLOW_RESULT(...)                                                                           \
+    do {                                                                                           \
+        L->pc = pc;                                                                                \
+        const Value slowResult = __VA_ARGS__;                                                      \
+        base = L->base;                                                                            \
+        RA = slowResult;                                                                           \
+        NEXT();                                                                                    \
+    } while (false)
+#define JUMP_IF(condition)                                                                         \
+    do {                                                                                           \
+        if (condition) {                                                                           \
+            pc += OP.d;                                                                            \
+            NEXT();                                                                                \
+        }                                                                                          \
+        NEXT();                                                                                    \
+    } while (false)
+#define POLL_AND_GO()                                                                              \
+    do {                                                                                           \
+        if (--Proto::budgetBefore(constants) < 0 || isPollDue(L)) [[unlikely]]                     \
+            goto safepoint;                                                                        \
+        NEXT();                                                                                    \
+    } while (false)
+#define JUMP_BACK()                                                                                \
+    do {                                                                                           \
+        pc += OP.d;                                                                                \
+        POLL_AND_GO();                                                                             \
+    } while (false)
+
+// An operand that is no number is a NaN, and so is the result then.
+#define ARITHMETIC(name, method, left, right, expression)                                          \
+    name : {                                                                                       \
+        const double x = (left).asNumber();                                                        \
+        const double y = (right).asNumber();                                                       \
+        const double result = (expression);                                                        \
+        if (result != result) [[unlikely]]                                                         \
+            SLOW_RESULT(slow::arithmetic(L, Metamethod::method, left, right));                     \
+        RA = Value::number(result);                                                                \
+        NEXT();                                                                                    \
+    }
+// But `pow` can give a number for a NaN.
+#define POWER(name, right, function)                                                               \
+    name:                                                                                          \
+    if (!RB.isNumber() || !(right).isNumber()) [[unlikely]]                                        \
+        SLOW_RESULT(slow::arithmetic(L, Metamethod::Pow, RB, right));                              \
+    RA = Value::number(function(RB.asNumber(), (right).asNumber()));                               \
+    NEXT();
+#define ORDER(name, method, left, test, right, jumpsIf)                                            \
+    name : {                                                                                       \
+        const double x = (left).asNumber();                                                        \
+        const double y = (right).asNumber();                                                       \
+        if (std::isunordered(x, y)) [[unlikely]] {                                                 \
+            bool holds = false;                                                                    \
+            SLOW(holds = slow::compare(L, Metamethod::method, left, right));                       \
+            JUMP_IF(holds == (jumpsIf));                                                           \
+        }                                                                                          \
+        JUMP_IF((x test y) == (jumpsIf));                                                          \
+    }
+#define EQUALITY(name, jumpsIf)                                                                    \
+    name : {                                                                                       \
+        const Value x = RA;                                                                        \
+        const Value y = RB;                                                                        \
+        if (x.isNumber())                                                                          \
+            JUMP_IF((x.asNumber() == y.asNumber()) == (jumpsIf));                                  \
+        if (isEqualityPlain(x, y))                                                                 \
+            JUMP_IF((x == y) == (jumpsIf));                                                        \
+        bool holds = false;                                                                        \
+        SLOW(holds = slow::compare(L, Metamethod::Eq, x, y));                                      \
+        JUMP_IF(holds == (jumpsIf));                                                               \
+    }
+#define EQUALITY_K(name, jumpsIf)                                                                  \
+    name:                                                                                          \
+    if (KBC.isNumber())                                                                            \
+        JUMP_IF((RA.asNumber() == KBC.asNumber()) == (jumpsIf));                                   \
+    JUMP_IF((RA == KBC) == (jumpsIf));
+
+Transfer interpret(lua_State* L, Transfer start) { // NOLINT(readability-function-size)
+#define KALUA_LABEL(name, a, b, c, d) &&name,
+#define KALUA_STEP(name, a, b, c, d) &&step,
+    static const std::array<const void*, kOpcodes.size()> kHandlers{KALUA_OPCODES(KALUA_LABEL)};
+    static const std::array<const void*, kOpcodes.size()> kStepping{KALUA_OPCODES(KALUA_STEP)};
+    const void* const* handlers = L->singleStep ? kStepping.data() : kHandlers.data();
+
+    Value* base = L->base;
+    Value* constants = closureAt(base)->proto->constants.data();
+    const Instruction* pc = L->pc;
+    int count = L->count; // of arguments or results, on the way to the shared ends of calls
+    Value* results = nullptr;
+    Proto* callee = closureAt(base)->proto;
+    if (start == Transfer::Enter)
+        goto enterSlowly;
+    NEXT();
+
+Move:
+    RA = RB;
+    NEXT();
+LoadNil:
+    RA = Value::nil();
+    NEXT();
+LoadBool:
+    RA = Value::boolean(OP.b != 0);
+    NEXT();
+LoadK:
+    RA = KD;
+    NEXT();
+
+GetGlobal : {
+    auto& site = siteAt<FieldSite>(constants, OP.d);
+    const Table* table = closureAt(base)->environment;
+    if (table->shape == site.shape) [[likely]] {
+        if (const Value value = site.load(table); value != site.retryOn) [[likely]] {
+            RA = value;
+            NEXT();
+        }
+    }
+    SLOW_RESULT(slow::getField(L, Value::of(table), site));
+}
+SetGlobal : {
+    auto& site = siteAt<FieldSite>(constants, OP.d);
+    Table* table = closureAt(base)->environment;
+    if (table->shape != site.shape || !storeCached(L, table, site, RA)) [[unlikely]]
+        SLOW(slow::setField(L, Value::of(table), site, RA));
+    NEXT();
+}
+GetImport : {
+    auto& cache = siteAt<ImportCache>(constants, OP.d);
+    if (cache.environment != closureAt(base)->environment) [[unlikely]]
+        SLOW_RESULT(slow::getImport(L, cache));
+    RA = cache.value;
+    NEXT();
+}
+
+GetUpvalue:
+    RA = closureAt(base)->upvalues()[OP.b];
+    NEXT();
+GetUpvalueCell:
+    RA = closureAt(base)->upvalues()[OP.b].as<Cell>()->value;
+    NEXT();
+SetUpvalueCell:
+    setCell(L, closureAt(base)->upvalues()[OP.b].as<Cell>(), RA);
+    NEXT();
+NewCell:
+    L->pc = pc;
+    RA = Value::of(newCell(L, RB));
+    NEXT();
+GetCell:
+    RA = RB.as<Cell>()->value;
+    NEXT();
+SetCell:
+    setCell(L, RB.as<Cell>(), RA);
+    NEXT();
+
+GetField : {
+    auto& site = siteAt<FieldSite>(constants, OP.d);
+    const Value object = RB;
+    if (object.isTable() && object.asTable()->shape == site.shape) [[likely]] {
+        if (const Value value = site.load(object.asTable()); value != site.retryOn) [[likely]] {
+            RA = value;
+            NEXT();
+        }
+    }
+    SLOW_RESULT(slow::getField(L, object, site));
+}
+SetField : {
+    auto& site = siteAt<FieldSite>(constants, OP.d);
+    const Value object = RB;
+    if (!object.isTable() || object.asTable()->shape != site.shape ||
+        !storeCached(L, object.asTable(), site, RA)) [[unlikely]]
+        SLOW(slow::setField(L, object, site, RA));
+    NEXT();
+}
+GetMethod : {
+    auto& site = siteAt<FieldSite>(constants, OP.d);
+    const Value object = RB;
+    base[OP.a + kFrameHeader] = object;
+    if (object.isTable() && object.asTable()->shape == site.shape) [[likely]] {
+        if (const Value method = site.load(object.asTable()); !method.isNil()) [[likely]] {
+            RA = method;
+            NEXT();
+        }
+    }
+    SLOW_RESULT(slow::getMethod(L, object, site));
+}
+GetIndex : {
+    const Value item = loadItem(RB, itemIndex(RC));
+    if (item == Value::absent()) [[unlikely]]
+        SLOW_RESULT(slow::getIndex(L, RB, RC));
+    RA = item;
+    NEXT();
+}
+GetIndexN : {
+    const Value item = loadItem(RB, OP.d);
+    if (item == Value::absent()) [[unlikely]]
+        SLOW_RESULT(slow::getIndex(L, RB, Value::number(OP.d)));
+    RA = item;
+    NEXT();
+}
+SetIndex:
+    L->pc = pc;
+    if (!storeItem(L, RB, itemIndex(RC), RA)) [[unlikely]]
+        SLOW(slow::setIndex(L, RB, RC, RA));
+    NEXT();
+SetIndexN:
+    L->pc = pc;
+    if (!storeItem(L, RB, OP.d, RA)) [[unlikely]]
+        SLOW(slow::setIndex(L, RB, Value::number(OP.d), RA));
+    NEXT();
+
+NewRecord:
+    L->pc = pc;
+    RA = Value::of(newRecord(L, siteAt<TableSite>(constants, OP.d), &RB));
+    NEXT();
+NewArray:
+    L->pc = pc;
+    RA = Value::of(newArray(L, siteAt<TableSite>(constants, OP.d), &RB, OP.c));
+    NEXT();
+SetList:
+    L->pc = pc;
+    setList(L, RA.asTable(), OP.d, {&RB, OP.c == kMultiple ? L->top : &RB + OP.c});
+    NEXT();
+Closure:
+    L->pc = pc;
+    capture(L, siteAt<Proto*>(constants, OP.d), base, OP.a);
+    NEXT();
+SharedClosure:
+    L->pc = pc;
+    RA = Value::of(shareClosure(L, capture(L, siteAt<Proto*>(constants, OP.d), base, OP.a)));
+    NEXT();
+
+    // clang-format off
+ARITHMETIC(Add, Add, RB, RC, x + y)
+ARITHMETIC(Sub, Sub, RB, RC, x - y)
+ARITHMETIC(Mul, Mul, RB, RC, x * y)
+ARITHMETIC(Div, Div, RB, RC, x / y)
+ARITHMETIC(FloorDiv, FloorDiv, RB, RC, floorDivide(x, y))
+ARITHMETIC(Mod, Mod, RB, RC, modulo(x, y))
+ARITHMETIC(AddK, Add, RB, KD, x + y)
+ARITHMETIC(SubK, Sub, RB, KD, x - y)
+ARITHMETIC(MulK, Mul, RB, KD, x * y)
+ARITHMETIC(DivK, Div, RB, KD, x / y)
+ARITHMETIC(FloorDivK, FloorDiv, RB, KD, floorDivide(x, y))
+ARITHMETIC(ModK, Mod, RB, KD, modulo(x, y))
+ARITHMETIC(KAdd, Add, KD, RB, x + y)
+ARITHMETIC(KSub, Sub, KD, RB, x - y)
+ARITHMETIC(KMul, Mul, KD, RB, x * y)
+ARITHMETIC(KDiv, Div, KD, RB, x / y)
+POWER(Pow, RC, power)
+POWER(PowK, KD, powerOfConstant)
+
+EQUALITY(JumpEq, true)
+EQUALITY(JumpNotEq, false)
+EQUALITY_K(JumpEqK, true)
+EQUALITY_K(JumpNotEqK, false)
+ORDER(JumpLt, Lt, RA, <, RB, true)
+ORDER(JumpNotLt, Lt, RA, <, RB, false)
+ORDER(JumpLe, Le, RA, <=, RB, true)
+ORDER(JumpNotLe, Le, RA, <=, RB, false)
+ORDER(JumpLtK, Lt, RA, <, KBC, true)
+ORDER(JumpNotLtK, Lt, RA, <, KBC, false)
+ORDER(JumpLeK, Le, RA, <=, KBC, true)
+ORDER(JumpNotLeK, Le, RA, <=, KBC, false)
+ORDER(JumpGtK, Lt, KBC, <, RA, true)
+ORDER(JumpNotGtK, Lt, KBC, <, RA, false)
+ORDER(JumpGeK, Le, KBC, <=, RA, true)
+ORDER(JumpNotGeK, Le, KBC, <=, RA, false)
+    // clang-format on
+
+Negate:
+    if (!RB.isNumber()) [[unlikely]]
+        SLOW_RESULT(slow::arithmetic(L, Metamethod::Negate, RB, RB));
+    RA = Value::number(-RB.asNumber());
+    NEXT();
+Not:
+    RA = Value::boolean(RB.isFalsy());
+    NEXT();
+Length:
+    if (!RB.isTable() || mayHave(RB.asTable(), Metamethod::Len)) [[unlikely]]
+        SLOW_RESULT(slow::length(L, RB));
+    RA = Value::number(rawLength(RB.asTable()));
+    NEXT();
+Concat:
+    openScratch(L);
+    SLOW_RESULT(concatenate(L, OP.b, OP.c));
+Interpolate:
+    openScratch(L);
+    SLOW_RESULT(interpolate(L, OP.b, OP.c));
+
+Jump:
+    pc += OP.d;
+    NEXT();
+Loop:
+    JUMP_BACK();
+JumpIf:
+    JUMP_IF(!RA.isFalsy());
+JumpIfNot:
+    JUMP_IF(RA.isFalsy());
+
+ForPrepare : {
+    const Value* loop = &RA;
+    if (!loop[0].isNumber() || !loop[1].isNumber() || !loop[2].isNumber()) [[unlikely]]
+        SLOW(slow::prepareNumericLoop(L, OP.a));
+    const double index = loop[0].asNumber();
+    const double stride = loop[2].asNumber();
+    if (toInt32(index) != index || toInt32(stride) != stride) [[unlikely]]
+        SLOW(slow::note(L, feedback::kFraction));
+    JUMP_IF(!isInRange(index, loop[1].asNumber(), stride));
+}
+ForLoop : {
+    Value* loop = &RA;
+    const double stride = loop[2].asNumber();
+    const double index = loop[0].asNumber() + stride;
+    loop[0] = Value::number(index);
+    if (isInRange(index, loop[1].asNumber(), stride)) [[likely]]
+        JUMP_BACK();
+    NEXT();
+}
+IterPrepare:
+    SLOW(slow::prepareIteration(L, OP.a - 3));
+    pc += OP.d;
+    NEXT();
+IterNext : {
+    Value* variables = &RA;
+    const Value mark = variables[-3];
+    if (!mark.isFalsy()) {
+        variables[0] = mark;
+        variables[kFrameHeader] = variables[-2];
+        variables[kFrameHeader + 1] = variables[-1];
+        count = 2;
+        goto callAtA;
+    }
+    Table* table = variables[-2].asTable();
+    auto cursor = static_cast<Cursor>(variables[-1].bits);
+    if (cursor + 1 < table->arrayEnd && !table->array[cursor + 1].isNil()) [[likely]] {
+        variables[0] = Value::number(++cursor);
+        variables[1] = table->array[cursor];
+    } else if (mark == kWalksItems || !advance(table, cursor, variables[0], variables[1])) {
+        ++pc;
+        NEXT();
+    }
+    variables[-1].bits = cursor;
+    for (int index = 2; index < OP.c; ++index)
+        variables[index] = Value::nil();
+    JUMP_BACK();
+}
+IterCheck:
+    if (RA.isNil())
+        NEXT();
+    base[OP.a - 1] = RA;
+    JUMP_BACK();
+
+Builtin : {
+    const BuiltinCall builtin = BuiltinCall::decode(OP);
+    Value* arguments = &RA + kFrameHeader;
+    count = builtin.count == kMultiple ? static_cast<int>(L->top - arguments) : builtin.count;
+    if (builtin.count <= BuiltinCall::kLooseArguments) {
+        if (count > 0)
+            arguments[0] = base[builtin.loose[0]];
+        if (count > 1)
+            arguments[1] = base[builtin.loose[1]];
+        if (count > 2)
+            arguments[2] = base[builtin.loose[2]];
+    }
+    if (RA != L->global->builtins[builtin.builtin]) [[unlikely]] {
+        SLOW(slow::note(L, feedback::kOtherType));
+        NEXT();
+    }
+    L->pc = pc;
+    const Value result = kFastBuiltins[builtin.builtin](L, arguments, count);
+    if (result == Value::absent()) [[unlikely]] {
+        slow::note(L, feedback::kOutsideArray);
+        NEXT();
+    }
+    RA = result == kNoResult ? Value::nil() : result;
+    if (pc->c == kMultiple) [[unlikely]]
+        L->top = &RA + (result == kNoResult ? 0 : 1);
+    ++pc;
+    NEXT();
+}
+Call:
+    count = OP.b == kMultiple ? static_cast<int>(L->top - &RA) - kFrameHeader : OP.b;
+    if (RA.isFunction()) [[likely]] {
+        auto& site = siteAt<CallSite>(constants, OP.d);
+        if (RA.asClosure()->proto != site.target) [[unlikely]]
+            slow::noteCallee(site, RA.asClosure());
+    }
+callAtA:
+    if (!RA.isFunction()) [[unlikely]] {
+        openScratch(L);
+        SLOW(slow::note(L, feedback::kOtherType),
+             count = resolveCallable(L, OP.a + kFrameHeader, count));
+    }
+    callee = RA.asClosure()->proto;
+    base += OP.a + kFrameHeader;
+    base[kLinkSlot].bits = reinterpret_cast<uintptr_t>(pc);
+    L->base = base;
+    if (callee->tier != Tier::Interpreted) {
+        L->count = count;
+        if (callee->tier != Tier::Host)
+            return Transfer::Enter;
+        if (const Transfer next = enterHost(L, closureAt(base), count); next != Transfer::Return)
+            return next;
+        base = L->base;
+        count = L->count;
+        results = L->results;
+        goto deliver;
+    }
+    if (count < callee->parameterCount || callee->isVararg || L->callsLeft <= 0 ||
+        base + callee->frameExtent > L->stackEnd) [[unlikely]]
+        goto enterSlowly;
+    --L->callsLeft;
+    pc = callee->code.data();
+    constants = callee->constants.data();
+    POLL_AND_GO();
+enterSlowly:
+    L->pc = nullptr;
+    L->returnAddress = nullptr;
+    if (--L->callsLeft < 0)
+        raiseStackOverflow(L);
+    prepareFrame(L, callee, count);
+    base = L->base;
+    pc = callee->code.data();
+    constants = callee->constants.data();
+    POLL_AND_GO();
+
+Return:
+    results = &RA;
+    count = OP.b == kMultiple ? static_cast<int>(L->top - results) : OP.b;
+    ++L->callsLeft;
+    if (Link::of(base).caller() != Link::Caller::Interpreter) [[unlikely]] {
+        if (Link::of(base).caller() == Link::Caller::Vararg)
+            base -= Link::of(base).distance();
+        if (Link::of(base).caller() != Link::Caller::Interpreter) {
+            L->base = base;
+            L->count = count;
+            L->results = results;
+            return Transfer::Return;
+        }
+    }
+    pc = Link::of(base).pc();
+deliver : {
+    Value* to = base + kClosureSlot;
+    if (OP.c == 1 && count > 0) [[likely]] {
+        to[0] = results[0];
+    } else {
+        const int wanted = OP.c == kMultiple ? count : OP.c;
+        for (int index = 0; index < wanted; ++index)
+            to[index] = index < count ? results[index] : Value::nil();
+        L->top = to + wanted;
+    }
+    L->base = base = to - OP.a;
+    constants = closureAt(base)->proto->constants.data();
+    NEXT();
+}
+Vararg : {
+    const Proto* proto = closureAt(base)->proto;
+    count = static_cast<int>(varargsAt(base, proto).size());
+    const int wanted = OP.b == kMultiple ? count : OP.b;
+    if (&RA + wanted > L->stackEnd) [[unlikely]]
+        SLOW(growStack(L, &RA + wanted - L->stack));
+    const Value* extras = varargsAt(base, proto).data();
+    for (int index = 0; index < wanted; ++index)
+        base[OP.a + index] = index < count ? extras[index] : Value::nil();
+    L->top = &RA + wanted;
+    NEXT();
+}
+
+Coverage:
+    const_cast<Instruction&>(OP).d += static_cast<int32_t>(OP.d != INT32_MAX);
+    NEXT();
+Breakpoint : {
+    L->global->atBreakpoint = true;
+    SLOW(slow::callDebugger(L, L->global->callbacks.debugbreak));
+    L->global->atBreakpoint = false;
+    if (L->status != LUA_OK)
+        return Transfer::Suspend;
+    const Proto* proto = closureAt(base)->proto;
+    goto* kHandlers[static_cast<size_t>(proto->opcodes[pc - 1 - proto->code.data()])];
+}
+step:
+    // An instruction that takes an open list is part of the one that left it.
+    if (!takesOpenList(pc - 1)) {
+        SLOW(slow::callDebugger(L, L->global->callbacks.debugstep));
+        if (L->status != LUA_OK)
+            return Transfer::Suspend;
+    }
+    goto* kHandlers[static_cast<size_t>(OP.op)];
+
+safepoint:
+    // `pc` is at the instruction to run next, which a stopped frame has as its current one.
+    L->pc = pc + 1;
+    poll(L);
+    if (L->status != LUA_OK)
+        return Transfer::Suspend;
+    if (Proto::budgetBefore(constants) < 0) {
+        Proto::budgetBefore(constants) = INT32_MAX;
+        if (JitHooks* jit = L->global->jit; jit != nullptr && !L->singleStep)
+            if (const std::optional<Transfer> next = jit->becameHot(L))
+                return *next;
+    }
+    base = L->base;
+    NEXT();
+}
+
+} // namespace kalua::vm

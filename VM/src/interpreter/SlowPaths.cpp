@@ -1,0 +1,135 @@
+#include "interpreter/SlowPaths.h"
+
+#include "runtime/FieldCaches.h"
+#include "runtime/Loops.h"
+#include "runtime/Operations.h"
+#include "runtime/TableParts.h"
+
+namespace kalua::vm::slow {
+
+namespace {
+
+uint8_t feedbackOf(Value operand) {
+    if (operand.isNumber())
+        return 0;
+    if (operand.isString())
+        return feedback::kString;
+    return operand.isVector() ? feedback::kVector : feedback::kOtherType;
+}
+
+uint8_t feedbackOfAccess(Value object, Value key) {
+    if (!object.isTable())
+        return feedback::kOtherType;
+    if (key.isString())
+        return feedback::kString;
+    return key.isNumber() ? feedback::kOutsideArray : feedback::kOtherType;
+}
+
+} // namespace
+
+void note(lua_State* L, uint8_t feedback) {
+    Proto* proto = closureAt(L->base)->proto;
+    proto->feedback[L->pc - 1 - proto->code.data()] |= feedback;
+}
+
+void noteCallee(CallSite& site, const Closure* callee) {
+    site.metSeveral = site.target != nullptr;
+    if (!site.metSeveral)
+        site.builtin = callee->builtin();
+    site.target = callee->proto;
+}
+
+Value getField(lua_State* L, Value object, FieldSite& site) {
+    if (const Value value = tryLoadField(*L->global, object, site); value != Value::absent())
+        return value;
+    openScratch(L);
+    return getIndexed(L, object, Value::of(site.name));
+}
+
+Value getMethod(lua_State* L, Value object, FieldSite& site) {
+    // The arguments are in place already, and if they end in an open list, so is `top`.
+    if (const Instruction call = *L->pc; call.b == kMultiple)
+        L->scratchSlot = call.a + kFrameHeader + 1;
+    else
+        openScratch(L);
+    return vm::getMethod(L, object, site);
+}
+
+Value getImport(lua_State* L, ImportCache& cache) {
+    openScratch(L);
+    return loadImport(L, closureAt(L->base)->environment, cache);
+}
+
+void setField(lua_State* L, Value object, FieldSite& site, Value value) {
+    if (tryStoreField(L, object, site, value))
+        return;
+    openScratch(L);
+    setIndexed(L, object, Value::of(site.name), value, true);
+}
+
+Value getIndex(lua_State* L, Value object, Value key) {
+    note(L, feedbackOfAccess(object, key));
+    if (object.isTable()) {
+        Table* table = object.asTable();
+        const Value value = rawGet(*L->global, table, key);
+        if (!value.isNil() || table->metatable == nullptr)
+            return value;
+    }
+    openScratch(L);
+    return getIndexed(L, object, key);
+}
+
+void setIndex(lua_State* L, Value object, Value key, Value value) {
+    const bool appends = object.isTable() && key.isNumber() &&
+                         (indexOf(key) == object.asTable()->arrayEnd ||
+                          (indexOf(key) == 1 && object.asTable()->arrayEnd == 0));
+    note(L, appends ? feedback::kAppend : feedbackOfAccess(object, key));
+    openScratch(L);
+    setIndexed(L, object, key, value);
+}
+
+Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
+    const bool isMixed = a.isNumber() != b.isNumber();
+    note(L, feedbackOf(a) | feedbackOf(b) | (isMixed ? feedback::kNumber : 0));
+    openScratch(L);
+    return vm::arithmetic(L, method, a, b);
+}
+
+Value length(lua_State* L, Value value) {
+    note(L, value.isString() ? feedback::kString : feedback::kOtherType);
+    openScratch(L);
+    return vm::length(L, value);
+}
+
+bool compare(lua_State* L, Metamethod method, Value a, Value b) {
+    note(L, feedbackOf(a) | feedbackOf(b));
+    openScratch(L);
+    if (method == Metamethod::Eq)
+        return equal(L, a, b);
+    return method == Metamethod::Lt ? lessThan(L, a, b) : lessOrEqual(L, a, b);
+}
+
+void prepareNumericLoop(lua_State* L, int first) {
+    note(L, feedback::kOtherType);
+    vm::prepareNumericLoop(L, first);
+}
+
+void prepareIteration(lua_State* L, int first) {
+    openScratch(L);
+    vm::prepareIteration(L, first);
+    const Value mark = L->base[first];
+    if (mark == kWalksTable)
+        note(L, feedback::kWalkedTable);
+    else
+        note(L, mark == kWalksItems ? feedback::kWalkedItems : feedback::kOtherType);
+}
+
+void callDebugger(lua_State* L, lua_Hook hook) {
+    if (hook == nullptr)
+        return;
+    lua_Debug record{};
+    record.currentline = Frame::top(L).line();
+    callBack(L, [&] { hook(L, &record); });
+}
+
+} // namespace kalua::vm::slow

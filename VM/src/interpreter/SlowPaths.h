@@ -1,0 +1,30 @@
+// What the interpreter does when a fast path does not apply. Each records feedback on the way.
+//
+// They take the instruction from `L->pc`, and may move the stack.
+#pragma once
+
+#include "runtime/Calls.h"
+
+namespace kalua::vm::slow {
+
+Value getField(lua_State* L, Value object, FieldSite& site);
+Value getMethod(lua_State* L, Value object, FieldSite& site);
+Value getImport(lua_State* L, ImportCache& cache);
+void setField(lua_State* L, Value object, FieldSite& site, Value value);
+Value getIndex(lua_State* L, Value object, Value key);
+void setIndex(lua_State* L, Value object, Value key, Value value);
+
+Value arithmetic(lua_State* L, Metamethod method, Value a, Value b);
+Value length(lua_State* L, Value value);
+/// `method` is Eq, Lt or Le.
+bool compare(lua_State* L, Metamethod method, Value a, Value b);
+
+void prepareNumericLoop(lua_State* L, int first);
+void prepareIteration(lua_State* L, int first);
+void noteCallee(CallSite& site, const Closure* callee);
+void note(lua_State* L, uint8_t feedback);
+
+/// Runs a debugger's callback, if it is set, before the current instruction.
+void callDebugger(lua_State* L, lua_Hook hook);
+
+} // namespace kalua::vm::slow

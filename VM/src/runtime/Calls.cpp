@@ -1,0 +1,178 @@
+// Setting up calls from C++.
+#include "runtime/Calls.h"
+
+#include "runtime/Errors.h"
+#include "runtime/Operations.h"
+
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+Value callMetamethodOf(lua_State* L, Value callee) {
+    const Value handler = metamethod(*L->global, callee, Metamethod::Call);
+    if (!handler.isFunction())
+        raiseError(L, "attempt to call a " + std::string(typeNameOf(*L->global, callee)->view()) +
+                          " value");
+    return handler;
+}
+
+/// A call that waits in C++. After an error the callee's frames are still on the stack.
+int callAndWait(lua_State* L, int arguments, int wanted) {
+    if (L->hostCalls >= LUAI_MAXCCALLS - 1)
+        raiseError(L, "C stack overflow");
+    const Closure* caller = runningClosure(L);
+    const bool isSlowPath = caller != nullptr && !caller->isHost();
+    const uint32_t hidden = L->hiddenSlots;
+    pushFrame(L, arguments, isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, wanted, 0);
+    const ptrdiff_t floor = L->base - L->stack;
+
+    ++L->hostCalls;
+    const int status = drive(L, Transfer::Enter, floor);
+    --L->hostCalls;
+    if (status == LUA_OK) {
+        L->hiddenSlots = hidden;
+        L->base += hidden;
+    } else if (isSlowPath) {
+        // The registers were saved on the machine stack, which the error is about to unwind.
+        SlowPathRecord::below(L->stack + floor).savedRegisters = nullptr;
+    }
+    return status;
+}
+
+} // namespace
+
+void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int handler) {
+    ensureStack(L, kFrameHeader + Link::kSlowPathSlots);
+    Value* const function = L->top - arguments - 1;
+    Value callee = *function;
+    const Value* first = function + 1;
+    if (!callee.isFunction()) [[unlikely]] {
+        callee = callMetamethodOf(L, callee);
+        --first;
+        ++arguments;
+    }
+    const bool isSlowPath = caller == Link::Caller::SlowPath;
+    Value* const base = function + kFrameHeader + (isSlowPath ? Link::kSlowPathSlots : 0);
+    for (int index = arguments; index-- > 0;)
+        base[index] = first[index];
+    if (isSlowPath)
+        SlowPathRecord::below(base) = {L->pc, L->returnAddress, L->savedRegisters, L->scratchSlot};
+    const Value* callerBase = L->base - std::exchange(L->hiddenSlots, 0);
+    base[kClosureSlot] = callee;
+    base[kLinkSlot].bits = Link::to(caller, base - callerBase, wanted, handler).bits;
+    L->base = base;
+    L->count = arguments;
+}
+
+void call(lua_State* L, int arguments, int wanted) {
+    const Activation activation(L);
+    if (const int status = callAndWait(L, arguments, wanted); status != LUA_OK)
+        throw LuaError(L, status);
+}
+
+int protectedCall(lua_State* L, int arguments, int wanted, int handler) {
+    const Activation activation(L);
+    const ptrdiff_t function = L->top - arguments - 1 - L->stack;
+    const ptrdiff_t base = L->base - L->stack;
+    const SlowPathRecord place{L->pc, L->returnAddress, L->savedRegisters, L->scratchSlot};
+    const uint32_t hidden = L->hiddenSlots;
+    const int32_t callsLeft = L->callsLeft;
+
+    int status = LUA_OK;
+    try {
+        status = callAndWait(L, arguments, wanted);
+    } catch (...) {
+        status = captureError(L);
+    }
+    if (status == LUA_OK)
+        return status;
+    if (handler != 0)
+        status = handleError(L, base + handler - 1, status);
+
+    L->base = L->stack + base;
+    L->hiddenSlots = hidden;
+    L->callsLeft = callsLeft;
+    L->pc = place.pc;
+    L->returnAddress = place.returnAddress;
+    L->savedRegisters = place.savedRegisters;
+    L->scratchSlot = static_cast<uint32_t>(place.scratchSlot);
+    L->top = L->stack + function;
+    *L->top++ = std::exchange(L->global->error, Value::nil());
+    return status;
+}
+
+Value callWith(lua_State* L, Value function, std::initializer_list<Value> arguments) {
+    ensureStack(L, static_cast<ptrdiff_t>(arguments.size()) + 1);
+    touch(L, L);
+    *L->top++ = function;
+    for (const Value argument : arguments)
+        *L->top++ = argument;
+    call(L, static_cast<int>(arguments.size()), 1);
+    return *--L->top;
+}
+
+int requestCall(lua_State* L, int arguments, int wanted, bool isProtected, int handler) {
+    const Value callee = L->top[-arguments - 1];
+    if (isProtected && !callee.isFunction() &&
+        !metamethod(*L->global, callee, Metamethod::Call).isFunction()) [[unlikely]] {
+        // There is no frame to protect, but the error must be caught all the same.
+        const int status = protectedCall(L, arguments, wanted, handler);
+        return closureAt(L->base)->host().continuation(L, status);
+    }
+    pushFrame(L, arguments, isProtected ? Link::Caller::Protected : Link::Caller::Continuation,
+              wanted, handler);
+    return kCallRequested;
+}
+
+int requestRaise(lua_State* L, Value error) {
+    L->global->error = error;
+    return kRaiseRequested;
+}
+
+int resolveCallable(lua_State* L, ptrdiff_t calleeBase, int arguments) {
+    const Value callee = L->base[calleeBase + kClosureSlot];
+    const Value handler = callMetamethodOf(L, callee);
+    growStack(L, L->base - L->stack + calleeBase + arguments + 1);
+    Value* const base = L->base + calleeBase;
+    std::copy_backward(base, base + arguments, base + arguments + 1);
+    base[0] = callee;
+    base[kClosureSlot] = handler;
+    return arguments + 1;
+}
+
+void prepareFrame(lua_State* L, const Proto* proto, int arguments) {
+    const int parameters = proto->parameterCount;
+    const int shift = proto->isVararg ? std::max(arguments, parameters) + kFrameHeader : 0;
+    if (L->stackEnd - L->base < shift + static_cast<ptrdiff_t>(proto->frameExtent))
+        growStack(L, L->base - L->stack + shift + proto->frameExtent);
+    Value* const origin = L->base;
+    for (int index = arguments; index < parameters; ++index)
+        origin[index] = Value::nil();
+    if (shift == 0)
+        return;
+    Value* const base = origin + shift;
+    base[kClosureSlot] = origin[kClosureSlot];
+    base[kLinkSlot].bits = Link::to(Link::Caller::Vararg, shift).bits;
+    base[kReturnSlot] = origin[kReturnSlot];
+    for (int index = 0; index < parameters; ++index)
+        base[index] = origin[index];
+    L->base = base;
+}
+
+void raiseStackOverflow(lua_State* L) {
+    raiseError(L, "stack overflow", 1); // the call failed, so the caller's line is the one to blame
+}
+
+void poll(lua_State* L) {
+    Global& global = *L->global;
+    if (global.heap.collectionDue != 0) {
+        openScratch(L);
+        global.collector.step();
+    }
+    if (auto* interrupt = global.callbacks.interrupt)
+        callBack(L, [&] { interrupt(L, -1); });
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,89 @@
+// Suspending and resuming. A suspended thread is just its VM stack.
+#include "runtime/Calls.h"
+#include "runtime/Errors.h"
+
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+/// Leaves the host a stack of only the top `count` values.
+void showOnly(lua_State* L, int count) {
+    const Value* frameBase = L->base - L->hiddenSlots;
+    L->base = L->top - count;
+    L->hiddenSlots = static_cast<uint32_t>(L->base - frameBase);
+}
+
+int refuse(lua_State* L, int arguments, std::string_view reason) {
+    L->top -= arguments;
+    touch(L, L);
+    *L->top++ = Value::of(newString(L, reason));
+    return LUA_ERRRUN;
+}
+
+Transfer restart(lua_State* L, int arguments, bool asError) {
+    const bool isFirst = std::exchange(L->status, LUA_OK) == LUA_OK;
+    L->base -= std::exchange(L->hiddenSlots, 0);
+    if (asError)
+        return afterHostRequest(L, requestRaise(L, *--L->top));
+    if (isFirst) {
+        pushFrame(L, arguments, Link::Caller::Host, LUA_MULTRET, 0);
+        return Transfer::Enter;
+    }
+    Closure* closure = closureAt(L->base);
+    if (!closure->isHost()) {
+        --L->pc; // it stopped before this instruction
+        return Transfer::Interpret;
+    }
+    const lua_Continuation continuation = closure->host().continuation;
+    return afterHost(L, continuation != nullptr ? continuation(L, LUA_OK) : arguments);
+}
+
+} // namespace
+
+int suspend(lua_State* L, int status, int count) {
+    if (!isYieldable(L))
+        raiseError(L, status == LUA_YIELD ? "attempt to yield across metamethod/C-call boundary"
+                                          : "attempt to break across metamethod/C-call boundary");
+    if (status == LUA_YIELD)
+        showOnly(L, count);
+    L->status = static_cast<uint8_t>(status);
+    return kSuspended;
+}
+
+int resume(lua_State* L, lua_State* from, int arguments, bool asError) {
+    Global& global = *L->global;
+    const bool isFresh = L->status == LUA_OK && L->base == bottomBase(L) && !L->isActive;
+    if (L->status != LUA_YIELD && L->status != LUA_BREAK && !isFresh)
+        return refuse(L, arguments, "cannot resume non-suspended coroutine");
+    if (isFresh && !asError && L->top - L->base <= arguments)
+        return refuse(L, arguments, "cannot resume dead coroutine");
+    const int hostCalls = from != nullptr ? from->hostCalls : 0;
+    if (hostCalls >= LUAI_MAXCCALLS)
+        return refuse(L, arguments, "C stack overflow");
+
+    const Activation activation(L);
+    L->hostCalls = L->yieldableCalls = static_cast<uint16_t>(hostCalls + 1);
+    if (global.callbacks.preresume != nullptr)
+        global.callbacks.preresume(L);
+    Transfer first = Transfer::Raise;
+    try {
+        first = restart(L, arguments, asError);
+    } catch (...) {
+        L->count = captureError(L);
+    }
+    const int status = drive(L, first, 0);
+    L->hostCalls = L->yieldableCalls = 0;
+    if (status != LUA_OK && status != LUA_YIELD && status != LUA_BREAK) {
+        // The frames stay, for a traceback. The slack above them has room for the error.
+        L->status = static_cast<uint8_t>(status);
+        *L->top++ = std::exchange(global.error, Value::nil());
+        showOnly(L, 1);
+    }
+    if (global.callbacks.postresume != nullptr)
+        global.callbacks.postresume(L);
+    return status;
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,173 @@
+// The driver, and the recovery from errors.
+#include "interpreter/Interpreter.h"
+#include "runtime/Calls.h"
+#include "runtime/Errors.h"
+
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+/// The calls that an error handler may make beyond the limit.
+constexpr int kHandlerCalls = LUAI_MAXCALLS / 8;
+
+Transfer enterFrame(lua_State* L) {
+    Closure* closure = closureAt(L->base);
+    Proto* proto = closure->proto;
+    if (proto->tier == Tier::Host)
+        return enterHost(L, closure, L->count);
+    if (proto->tier == Tier::Pending)
+        L->global->jit->compile(L, proto);
+    if (proto->tier == Tier::Native && !L->singleStep)
+        return L->global->jit->enter(L);
+    return interpret(L, Transfer::Enter);
+}
+
+/// Moves the results of the frame that has ended down to `to`, and gives their end.
+Value* deliver(const lua_State* L, Value* to, int wanted) {
+    const int count = wanted == LUA_MULTRET ? L->count : wanted;
+    const int given = std::min(count, L->count);
+    for (int index = 0; index < given; ++index)
+        to[index] = L->results[index];
+    for (int index = given; index < count; ++index)
+        to[index] = Value::nil();
+    return to + count;
+}
+
+Transfer continueHost(lua_State* L, int status) {
+    return afterHost(L, closureAt(L->base)->host().continuation(L, status));
+}
+
+Transfer leaveFrame(lua_State* L) {
+    Value* const header = L->base + kClosureSlot;
+    const Link link = Link::of(L->base);
+    switch (link.caller()) {
+    case Link::Caller::Native: return L->global->jit->resume(L);
+    case Link::Caller::Interpreter: {
+        const Instruction call = link.pc()[-1];
+        L->top = deliver(L, header, call.c == kMultiple ? LUA_MULTRET : call.c);
+        L->base = header - call.a;
+        L->pc = link.pc();
+        return Transfer::Interpret;
+    }
+    case Link::Caller::SlowPath: {
+        const SlowPathRecord record = SlowPathRecord::below(L->base);
+        L->pc = record.pc;
+        L->returnAddress = record.returnAddress;
+        L->savedRegisters = record.savedRegisters;
+        L->scratchSlot = static_cast<uint32_t>(record.scratchSlot);
+        L->top = deliver(L, header - Link::kSlowPathSlots, link.wanted());
+        L->base -= link.distance();
+        return Transfer::Finish;
+    }
+    default:
+        L->top = deliver(L, header, link.wanted());
+        L->base -= link.distance();
+        return link.caller() == Link::Caller::Host ? Transfer::Finish : continueHost(L, LUA_OK);
+    }
+}
+
+/// Unwinds to the innermost protected call above `floor`, and continues its C function.
+std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
+    const Global& global = *L->global;
+    int unwound = 1;
+    Frame frame = Frame::top(L);
+    for (;; frame = frame.caller(L), ++unwound) {
+        if (frame.isBottom() || frame.origin() - L->stack <= floor)
+            return std::nullopt;
+        if (frame.link(global).caller() == Link::Caller::Protected)
+            break;
+    }
+    const Link link = frame.link(global);
+    const ptrdiff_t start = frame.origin() - L->stack;
+    const ptrdiff_t base = start - link.distance();
+    if (link.handler() != 0)
+        status = handleError(L, base + link.handler() - 1, status);
+
+    L->callsLeft += unwound;
+    L->base = L->stack + base;
+    L->top = L->stack + start + kClosureSlot;
+    *L->top++ = std::exchange(L->global->error, Value::nil());
+    return continueHost(L, status);
+}
+
+Transfer run(lua_State* L, Transfer next) {
+    for (;;) {
+        switch (next) {
+        case Transfer::Enter: next = enterFrame(L); break;
+        case Transfer::Interpret: next = interpret(L, next); break;
+        case Transfer::Return: next = leaveFrame(L); break;
+        default: return next;
+        }
+    }
+}
+
+/// After an error, nothing but the frames themselves is to be trusted.
+void settleTopFrame(lua_State* L) {
+    L->base -= std::exchange(L->hiddenSlots, 0);
+    L->savedRegisters = nullptr;
+    if (const Closure* closure = runningClosure(L); closure != nullptr && !closure->isHost()) {
+        // A frame that failed to get its room has none to push above.
+        L->scratchSlot = static_cast<uint32_t>(std::min<ptrdiff_t>(
+            closure->proto->frameExtent, std::max<ptrdiff_t>(L->stackEnd - L->base, 0)));
+        L->top = L->base + L->scratchSlot;
+    }
+}
+
+} // namespace
+
+int drive(lua_State* L, Transfer first, ptrdiff_t floor) {
+    const uint16_t hostCalls = L->hostCalls;
+    for (Transfer next = first;;) {
+        try {
+            if (next == Transfer::Raise) {
+                const int status = L->count;
+                L->hostCalls = hostCalls;
+                settleTopFrame(L);
+                const std::optional<Transfer> recovered = recover(L, floor, status);
+                if (!recovered)
+                    return status;
+                next = *recovered;
+            }
+            next = run(L, next);
+        } catch (...) {
+            L->count = captureError(L);
+            next = Transfer::Raise;
+        }
+        if (next != Transfer::Raise)
+            return next == Transfer::Finish ? int{LUA_OK} : int{L->status};
+    }
+}
+
+int handleError(lua_State* L, ptrdiff_t handlerSlot, int status) {
+    Global& global = *L->global;
+    const int extraCalls = L->callsLeft < kHandlerCalls ? kHandlerCalls : 0;
+    int outcome = LUA_OK;
+    L->callsLeft += extraCalls;
+    try {
+        ensureStack(L, 2);
+        *L->top++ = L->stack[handlerSlot];
+        *L->top++ = global.error;
+        outcome = protectedCall(L, 1, 1, 0);
+        global.error = *--L->top;
+    } catch (...) {
+        outcome = captureError(L);
+    }
+    L->callsLeft -= extraCalls;
+    if (outcome == LUA_OK)
+        return status;
+    const bool isMemory = outcome == LUA_ERRMEM && status == LUA_ERRMEM;
+    global.error = Value::of(isMemory ? global.outOfMemory : global.errorInHandler);
+    return isMemory ? LUA_ERRMEM : LUA_ERRERR;
+}
+
+Transfer afterHostRequest(lua_State* L, int request) {
+    if (request == kRaiseRequested) {
+        L->count = LUA_ERRRUN;
+        return Transfer::Raise;
+    }
+    return request == kCallRequested ? Transfer::Enter : Transfer::Suspend;
+}
+
+} // namespace kalua::vm

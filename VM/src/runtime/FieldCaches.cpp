@@ -1,0 +1,232 @@
+#include "runtime/FieldCaches.h"
+
+#include "runtime/Operations.h"
+
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+constexpr int kMaxCachedChain = 16;
+
+/// The last cache of a list links to itself, so that null can mean "on no list".
+template <typename Cache>
+void enlist(Cache*& list, Cache& cache) {
+    if (cache.nextDependent != nullptr)
+        return;
+    cache.nextDependent = list != nullptr ? list : &cache;
+    list = &cache;
+}
+
+template <typename Cache, typename Key>
+void emptyAll(Cache*& list, Key Cache::*key) {
+    for (Cache* cache = std::exchange(list, nullptr); cache != nullptr;) {
+        cache->*key = nullptr;
+        Cache* next = std::exchange(cache->nextDependent, nullptr);
+        cache = next != cache ? next : nullptr;
+    }
+}
+
+void copyInto(FieldCache& to, const FieldCache& from) {
+    to.shape = from.shape;
+    to.mask = from.mask;
+    to.offset = from.offset;
+    to.retryOn = from.retryOn;
+}
+
+void noteShape(FieldSite& site, Shape* shape) {
+    if (site.metMoreShapes)
+        return;
+    for (const Shape* known : site.shapes)
+        if (known == shape)
+            return;
+    for (Shape*& known : site.shapes) {
+        if (known == nullptr) {
+            known = shape;
+            return;
+        }
+    }
+    site.metMoreShapes = true;
+}
+
+Inherited findFrom(Global& global, Value start, String* name) {
+    name->small |= String::kInherited;
+    Value next = start;
+    for (int depth = 0; next.isTable() && depth < kMaxCachedChain; ++depth) {
+        Table* table = next.asTable();
+        if ((table->flags & flag::kDisowned) != 0)
+            return {};
+        table->flags |= flag::kWatched;
+        if (Value* place = findField(global, table, name))
+            return {true, table, place};
+        next = table->shape->inherits;
+    }
+    return {next.isNil()};
+}
+
+bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
+    const int slot = shape->find(name);
+    if ((slot < 0 && shape->isOpen) || !name->isShort())
+        return false;
+    const Inherited inherited = findInherited(global, shape, name);
+    if (slot < 0 && !inherited.isKnown)
+        return false;
+    const Value* place = inherited.place != nullptr ? inherited.place : &kNoItems.end;
+    cache.shape = shape;
+    cache.name = name;
+    cache.mask = slot >= 0 ? ~uintptr_t{0} : 0;
+    cache.offset = slot >= 0 ? slot * sizeof(Value) : reinterpret_cast<uintptr_t>(place);
+    cache.retryOn =
+        inherited.isKnown && inherited.place == nullptr ? Value::absent() : Value::nil();
+    if (shape->inherits.isTable())
+        enlist(global.dependentFields, cache);
+    return true;
+}
+
+/// Follows `__index` for as long as it names tables.
+Value loadUncached(Global& global, Table* table, String* name) {
+    for (int depth = 0; depth < kMaxCachedChain; ++depth) {
+        const Value value = rawGetField(global, table, name);
+        if (!value.isNil())
+            return value;
+        const Value next = metamethod(global, table->metatable, Metamethod::Index);
+        if (!next.isTable())
+            return next.isNil() ? next : Value::absent();
+        table = next.asTable();
+    }
+    return Value::absent();
+}
+
+Value loadFromTable(Global& global, Table* table, FieldSite& site) {
+    Shape* shape = table->shape;
+    if (site.shape != shape) {
+        if (shape->isOpen && shape->count == 0) {
+            site.metUncached = true;
+            return loadUncached(global, table, site.name);
+        }
+        FieldCache& shared = global.sharedLoads[hashAddresses(shape, site.name) % kSharedCacheSize];
+        if ((shared.shape == shape && shared.name == site.name) ||
+            fillLoad(global, shared, shape, site.name)) {
+            copyInto(site, shared);
+            if (shape->inherits.isTable())
+                enlist<FieldCache>(global.dependentFields, site);
+        }
+    }
+    if (site.shape == shape)
+        if (const Value value = site.load(table); value != site.retryOn)
+            return value;
+    site.metUncached = true;
+    return loadUncached(global, table, site.name);
+}
+
+/// The value of `name` as `start` gives it, if a frozen table holds it.
+Value findFrozen(Global& global, Value start, String* name) {
+    const Inherited found = findFrom(global, start, name);
+    const bool isFrozen = found.holder != nullptr && found.holder->isReadOnly();
+    return isFrozen && !found.place->isNil() ? *found.place : Value::absent();
+}
+
+} // namespace
+
+Inherited findInherited(Global& global, const Shape* shape, String* name) {
+    return findFrom(global, shape->inherits, name);
+}
+
+Value tryLoadField(Global& global, Value object, FieldSite& site) {
+    if (object.isTable()) {
+        noteShape(site, object.asTable()->shape);
+        return loadFromTable(global, object.asTable(), site);
+    }
+    if (const int lane = object.isVector() ? laneOf(site.name) : -1; lane >= 0) {
+        site.metVector = true;
+        return Value::canonical(object.asVector()->lanes[lane]);
+    }
+    (object.isString() ? site.metString : site.metOtherType) = true;
+    const Value methods = metamethod(global, object, Metamethod::Index);
+    if (!methods.isTable())
+        return Value::absent();
+    const Value value = loadUncached(global, methods.asTable(), site.name);
+    site.shape = nullptr; // so that the next table is noted
+    return value;
+}
+
+bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
+    Global& global = *L->global;
+    if (!object.isTable()) {
+        site.metOtherType = true;
+        return false;
+    }
+    Table* table = object.asTable();
+    Shape* shape = table->shape;
+    noteShape(site, shape);
+    FieldCache& shared =
+        global.sharedStores[hashAddresses(shape, site.name) % global.sharedStores.size()];
+    if (shared.shape == shape && shared.name == site.name && storeCached(L, table, shared, value)) {
+        copyInto(site, shared);
+        return true;
+    }
+
+    if (table->isReadOnly() ||
+        (!metamethod(global, table->metatable, Metamethod::NewIndex).isNil() &&
+         rawGetField(global, table, site.name).isNil())) {
+        site.metUncached = true;
+        return false;
+    }
+    rawSetField(L, table, site.name, value);
+    const int slot = table->shape->find(site.name);
+    // Replacing `__index` may disown a table, which the fast path would not notice.
+    if (slot < 0 || (table->shape == shape && slot == shape->indexSlot)) {
+        site.metUncached = true;
+        return true;
+    }
+    shared.shape = shape;
+    shared.name = site.name;
+    shared.offset = slot * sizeof(Value);
+    shared.becomes = table->shape;
+    copyInto(site, shared);
+    return true;
+}
+
+Value loadImport(lua_State* L, Table* environment, ImportCache& cache) {
+    Global& global = *L->global;
+    Value value = findFrozen(global, Value::of(environment), cache.global);
+    if (cache.member != nullptr)
+        value = value.isTable() ? findFrozen(global, value, cache.member) : Value::absent();
+    if (value != Value::absent()) {
+        // Dependents are emptied by major collections only, so no minor one may free the key.
+        global.collector.mark(environment);
+        cache.environment = environment;
+        cache.value = value;
+        enlist(global.dependentImports, cache);
+        return value;
+    }
+    value = getIndexed(L, Value::of(environment), Value::of(cache.global));
+    return cache.member != nullptr ? getIndexed(L, value, Value::of(cache.member)) : value;
+}
+
+void invalidateDependents(Global& global) {
+    emptyAll(global.dependentFields, &FieldCache::shape);
+    emptyAll(global.dependentImports, &ImportCache::environment);
+}
+
+void clearSharedCaches(Global& global) {
+    invalidateDependents(global);
+    global.sharedLoads = {};
+    global.sharedStores = {};
+    global.slotCaches = {};
+}
+
+void noteFieldChange(lua_State* L, Table* table, const String* name, const Value* place,
+                     Value value) {
+    if (place == nullptr) {
+        if ((table->flags & flag::kWatched) != 0 && (name->small & String::kInherited) != 0)
+            invalidateDependents(*L->global);
+    } else if (name->metamethodBit == bitOf(Metamethod::Index) &&
+               (table->flags & flag::kMetatable) != 0 && place->isTable() && *place != value) {
+        place->asTable()->flags |= flag::kDisowned;
+        notePartsMoved(L, place->asTable());
+    }
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,75 @@
+// Inline caches for named fields and imports.
+//
+// A site caches one shape. Behind all sites stand two shared caches by shape and name, so a site
+// that meets many shapes costs one more probe.
+//
+// A shape says which table is inherited from, but not what that table holds. So a cache that looked
+// along the chain *watches* the tables on it, and holds the address of the value rather than the
+// value: classes may change their fields at no cost. All such caches are emptied when a watched
+// table gains a name that some cache looked for, moves its fields, or changes its metatable.
+#pragma once
+
+#include "runtime/Hashing.h"
+#include "runtime/State.h"
+
+namespace kalua::vm {
+
+/// What the tables that a shape inherits from say about a name.
+struct Inherited {
+    bool isKnown = false;
+    Table* holder = nullptr; ///< null if none of them has it
+    Value* place = nullptr;
+};
+
+/// Watches the tables that the answer relies on.
+Inherited findInherited(Global& global, const Shape* shape, String* name);
+
+/// These answer through the caches, and refill the site. They give absent or false, having done
+/// nothing, where a metamethod or an error may be due, so they never call.
+Value tryLoadField(Global& global, Value object, FieldSite& site);
+bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value);
+
+Value loadImport(lua_State* L, Table* environment, ImportCache& cache);
+
+/// The store of a site whose shape matches. False if it takes the slow path after all.
+inline bool storeCached(lua_State* L, Table* table, const FieldCache& cache, Value value) {
+    Value* place = table->slots + cache.offset / sizeof(Value);
+    const bool isNew = cache.becomes != cache.shape;
+    if (isNew ? (table->flags & (flag::kReadOnly | flag::kWatched | flag::kClean)) != 0 ||
+                    cache.offset / sizeof(Value) >= table->slotCapacity()
+              : table->isReadOnly())
+        return false;
+    if ((isNew || place->isNil()) && table->metatable != nullptr &&
+        (table->metatable->shape->metamethods & bitOf(Metamethod::NewIndex)) != 0)
+        return false;
+    table->shape = cache.becomes;
+    *place = value;
+    writeBarrier(L, table, value);
+    return true;
+}
+
+/// The lane that `name` selects in a vector, or -1.
+inline int laneOf(const String* name) {
+    const int lane = name->size == 1 ? (name->bytes[0] | ' ') - 'x' : -1;
+    return lane >= 0 && lane < 3 ? lane : -1;
+}
+
+void invalidateDependents(Global& global);
+/// Empties every cache that belongs to no site, or that relies on watched tables.
+void clearSharedCaches(Global& global);
+
+/// Before a store of `value` to `name`, which is at `place` or else new, in a table that is watched
+/// or a metatable.
+void noteFieldChange(lua_State* L, Table* table, const String* name, const Value* place,
+                     Value value);
+
+/// After a table got new parts, or a new metatable.
+inline void notePartsMoved(lua_State* L, Table* table) {
+    touch(L, table);
+    if ((table->flags & flag::kWatched) != 0) [[unlikely]] {
+        table->flags &= ~flag::kWatched;
+        invalidateDependents(*L->global);
+    }
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,172 @@
+#include "runtime/Shape.h"
+
+#include "runtime/Hashing.h"
+#include "runtime/State.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+/// The edge that opens a shape. Any other is a key, or else what the shape inherits.
+constexpr Value kOpeningEdge = Value::boolean(true);
+
+} // namespace
+
+int Shape::find(const String* name) const {
+    const Value key = Value::of(name);
+    for (uint32_t slot = 0; slot < count; ++slot)
+        if (keyAt(slot) == key)
+            return static_cast<int>(slot);
+    return -1;
+}
+
+void ShapeTree::create(lua_State* L) {
+    empty = allocate<Shape>(L, Kind::Shape);
+    *empty = {*empty,  0,       -1,           0,       false, 0, Value::nil(),
+              nullptr, nullptr, Value::nil(), nullptr, empty};
+    grow(L);
+}
+
+void ShapeTree::destroy(Global& global) {
+    freeRaw(global, buckets, bucketCount * sizeof(void*));
+}
+
+size_t ShapeTree::bucketOf(const Shape* parent, Value edge) const {
+    return hashWord(edge.bits, reinterpret_cast<uintptr_t>(parent) << 20) & (bucketCount - 1);
+}
+
+Shape* ShapeTree::find(const Shape* parent, Value edge) const {
+    Shape* shape = buckets[bucketOf(parent, edge)];
+    while (shape != nullptr && (shape->parent != parent || shape->edge != edge))
+        shape = shape->nextInBucket;
+    return shape;
+}
+
+Shape* ShapeTree::derive(lua_State* L, Shape* parent, Value edge) {
+    if (size >= bucketCount)
+        grow(L);
+    auto* shape = allocate<Shape>(L, Kind::Shape);
+    const Object header = *shape;
+    *shape = *parent;
+    static_cast<Object&>(*shape) = header;
+    shape->parent = parent;
+    shape->edge = edge;
+    shape->lastInheriting = shape;
+    return shape;
+}
+
+void ShapeTree::link(lua_State* L, Shape* shape) {
+    shape->nextInBucket = std::exchange(buckets[bucketOf(shape->parent, shape->edge)], shape);
+    ++size;
+    L->global->collector.mark(shape);
+}
+
+void ShapeTree::grow(lua_State* L) {
+    const size_t count = std::max<size_t>(512, bucketCount * 2);
+    auto* larger = static_cast<Shape**>(allocateRaw(L, count * sizeof(void*)));
+    std::fill_n(larger, count, nullptr);
+    const std::span old(buckets, bucketCount);
+    buckets = larger;
+    bucketCount = count;
+    for (Shape* list : old) {
+        while (Shape* shape = list) {
+            list = shape->nextInBucket;
+            shape->nextInBucket =
+                std::exchange(buckets[bucketOf(shape->parent, shape->edge)], shape);
+        }
+    }
+    freeRaw(*L->global, old.data(), old.size_bytes());
+}
+
+Shape* ShapeTree::withKey(lua_State* L, Shape* shape, String* name) {
+    const Value key = Value::of(name);
+    if (Shape* known = find(shape, key))
+        return known;
+
+    const uint32_t slot = shape->count;
+    Storage* keys = shape->keyList;
+    if (keys == nullptr || keys->values()[0].bits != slot || slot == keys->capacity) {
+        const uint32_t capacity = std::max(6U, slot * 2);
+        keys =
+            allocate<Storage>(L, Kind::Storage, sizeof(Storage) + (capacity + 1) * sizeof(Value));
+        keys->capacity = capacity;
+        for (uint32_t index = 0; index < slot; ++index)
+            keys->values()[index + 1] = shape->keyAt(index);
+    }
+    Shape* next = derive(L, shape, key);
+    keys->values()[0].bits = slot + 1;
+    keys->values()[slot + 1] = key;
+    next->keyList = keys;
+    next->count = slot + 1;
+    next->metamethods |= name->metamethodBit;
+    if (name->metamethodBit == bitOf(Metamethod::Index))
+        next->indexSlot = static_cast<int16_t>(slot);
+    link(L, next);
+    return next;
+}
+
+Shape* ShapeTree::opened(lua_State* L, Shape* shape) {
+    if (Shape* known = find(shape, kOpeningEdge))
+        return known;
+    Shape* next = derive(L, shape, kOpeningEdge);
+    next->isOpen = true;
+    link(L, next);
+    return next;
+}
+
+Shape* ShapeTree::withMetamethod(lua_State* L, Shape* shape, uint16_t bit) {
+    const Value edge = Value::number(bit);
+    if (Shape* known = find(shape, edge))
+        return known;
+    Shape* next = derive(L, shape, edge);
+    next->metamethods |= bit;
+    link(L, next);
+    return next;
+}
+
+Shape* ShapeTree::inheriting(lua_State* L, Shape* shape, Value inherits) {
+    // A table that keeps changing class must not make a chain of shapes as long as its history.
+    if (shape->metatableChanges >= Shape::kMaxMetatableChanges && inherits.isTable())
+        inherits = Value::absent();
+    if (shape->inherits == inherits)
+        return shape;
+    if (shape->lastInheriting->inherits == inherits)
+        return shape->lastInheriting;
+    if (shape->metatableChanges > Shape::kMaxMetatableChanges && !shape->edge.isString() &&
+        shape->parent->inherits == inherits)
+        return shape->parent;
+
+    Shape* next = find(shape, inherits);
+    if (next == nullptr) {
+        next = derive(L, shape, inherits);
+        next->inherits = inherits;
+        next->metatableChanges = std::min(shape->metatableChanges + 1, UINT8_MAX);
+        link(L, next);
+    }
+    shape->lastInheriting = next;
+    return next;
+}
+
+void ShapeTree::prune(uint8_t markBit) {
+    const auto forgetIfDead = [&](Shape* shape) {
+        if ((shape->lastInheriting->flags & markBit) == 0)
+            shape->lastInheriting = shape;
+    };
+    forgetIfDead(empty);
+    for (Shape*& bucket : std::span(buckets, bucketCount)) {
+        for (Shape** place = &bucket; Shape* shape = *place;) {
+            if ((shape->flags & markBit) != 0) {
+                forgetIfDead(shape);
+                place = &shape->nextInBucket;
+            } else {
+                *place = shape->nextInBucket;
+                --size;
+            }
+        }
+    }
+}
+
+} // namespace kalua::vm
