@@ -157,8 +157,8 @@ private:
     template <typename T>
     void addPrinted(const Conversion& conversion, std::string_view lengthModifier, T value) {
         std::array<char, 16> pattern{'%'};
-        *copyBytes(copyBytes(&pattern[1], conversion.modifiers), lengthModifier) =
-            conversion.letter;
+        char* end = std::ranges::copy(conversion.modifiers, &pattern[1]).out;
+        *std::ranges::copy(lengthModifier, end).out = conversion.letter;
         char* room = text.reserve(kLongestNumber);
         text.commit(room + std::snprintf(room, kLongestNumber, pattern.data(), value));
     }
