@@ -1,0 +1,73 @@
+// What an instruction does to registers, and where control goes from it.
+#pragma once
+
+#include "bytecode/Module.h"
+
+#include <span>
+
+namespace kalua::vm::bytecode {
+
+/// The registers from `begin` up to but not including `end`.
+RegisterSet registerRange(int begin, int end);
+
+inline RegisterSet unionOf(RegisterSet a, const RegisterSet& b) {
+    for (size_t i = 0; i < a.words.size(); ++i)
+        a.words[i] |= b.words[i];
+    return a;
+}
+
+inline RegisterSet without(RegisterSet a, const RegisterSet& b) {
+    for (size_t i = 0; i < a.words.size(); ++i)
+        a.words[i] &= ~b.words[i];
+    return a;
+}
+
+/// An open list of values (kMultiple) is in none of these sets: only the registers before it are.
+struct Effects {
+    RegisterSet reads;
+    RegisterSet writes;
+    RegisterSet destroys; ///< left with no meaningful value; none of them is in `writes`
+};
+
+/// `at` points into a function's code, since neighbours tell where an open list starts. `captures`
+/// are those of the child that a closure instruction makes, and matter to no other.
+///
+/// `Builtin` is described as it goes on to its Call: it writes the arguments. `IterNext` is
+/// described as it calls a function: it writes the variables and destroys the registers above.
+Effects effectsOf(const Instruction* at, std::span<const Capture> captures = {});
+
+/// The same for an instruction of a function whose children are in `module`.
+Effects effectsOf(const Module& module, const Function& function, size_t index);
+
+/// The first register of the open list that the Builtin, Call, Return or SetList at `at` takes.
+int openListStart(const Instruction* at);
+
+/// Distances in instructions: 1 is the next one. Two of them may be equal.
+struct Successors {
+    std::array<int32_t, 3> offsets{};
+    int count = 0;
+
+    [[nodiscard]] const int32_t* begin() const { return offsets.data(); }
+    [[nodiscard]] const int32_t* end() const { return offsets.data() + count; }
+};
+
+constexpr bool hasJump(Opcode op) {
+    return infoOf(op).d == Wide::Jump || infoOf(op).d == Wide::JumpAndConstant;
+}
+
+/// `Builtin` may skip its Call, with that Call's effects. `IterNext` skips its IterCheck at the end
+/// of a table, and then writes no variable.
+constexpr Successors successorsOf(Instruction instruction) {
+    const int32_t jump = instruction.d + 1;
+    switch (instruction.op) {
+    case Opcode::Return: return {};
+    case Opcode::Jump:
+    case Opcode::Loop:
+    case Opcode::IterPrepare: return {{jump}, 1};
+    case Opcode::IterNext: return {{1, jump, 2}, 3};
+    case Opcode::Builtin: return {{1, 2}, 2};
+    default: return hasJump(instruction.op) ? Successors{{1, jump}, 2} : Successors{{1}, 1};
+    }
+}
+
+} // namespace kalua::vm::bytecode

@@ -1,0 +1,30 @@
+#include "compiler/Compiler.h"
+
+#include "bytecode/Liveness.h"
+#include "compiler/FunctionCompiler.h"
+#include "syntax/Parser.h"
+
+#include <algorithm>
+
+namespace kalua::vm {
+
+CompileResult compile(std::string_view source, const CompileOptions& options) {
+    try {
+        syntax::Chunk chunk;
+        syntax::Parser::parse(source, chunk);
+
+        compiler::ChunkContext context(chunk, options);
+        compiler::FunctionCompiler(context, 0).compile(*chunk.main);
+
+        bytecode::Module& module = context.module;
+        module.debugLevel = static_cast<uint8_t>(std::clamp(options.debugLevel, 0, 2));
+        module.usesExport = chunk.usesExport;
+        for (bytecode::Function& function : module.functions)
+            bytecode::findHeldRegisters(module, function);
+        return std::move(module);
+    } catch (syntax::SourceError& error) {
+        return CompileError{error.position.line, error.position.column, std::move(error.message)};
+    }
+}
+
+} // namespace kalua::vm
