@@ -168,7 +168,7 @@ int lua_getinfo(lua_State* L, int level, const char* what, lua_Debug* info) {
         line = closure->isHost() ? -1 : closure->proto->line;
     } else if (const std::optional<Frame> frame = Frame::atLevel(L, level)) {
         closure = frame->closure;
-        line = lineOf(*frame);
+        line = frame->line();
     } else {
         return 0;
     }
@@ -235,7 +235,7 @@ int lua_incustomexecution(lua_State* L, int level) {
 void lua_callhook(lua_State* L, lua_Hook hook, void* userdata) {
     const Frame top = Frame::top(L);
     lua_Debug info{};
-    info.currentline = top.isLuau() ? lineOf(top) : -1;
+    info.currentline = top.line();
     info.userdata = userdata;
     const Wakening wakening(L);
     hook(L, &info);

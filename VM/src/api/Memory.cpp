@@ -1,5 +1,6 @@
 // Steering the collector, and measuring the heap.
 #include "api/Stack.h"
+#include "runtime/Operations.h"
 
 #include <algorithm>
 #include <chrono>
@@ -73,9 +74,7 @@ int64_t lua_allocationrate(lua_State* L) {
 }
 
 uintptr_t lua_encodepointer(lua_State* L, uintptr_t pointer) {
-    // With one multiplier even and the other odd, no two addresses get the same code.
-    const auto [even, odd, evenOffset, oddOffset] = L->global->pointerKey;
-    return ((even & ~uint64_t{1}) * pointer + evenOffset) ^ ((odd | 1) * pointer + oddOffset);
+    return encodePointer(*L->global, pointer);
 }
 
 void lua_setpointerencodekey(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {

@@ -28,13 +28,9 @@ const char* nameOf(Closure* closure) {
     return closure->isHost() ? closure->host().name : nameOf(closure->proto);
 }
 
-int lineOf(const Frame& frame) {
-    return frame.isLuau() && frame.closure->proto->debugLevel == 0 ? 0 : frame.line();
-}
-
 std::string positionAt(lua_State* L, int level) {
     const std::optional<Frame> frame = Frame::atLevel(L, level);
-    const int line = frame ? lineOf(*frame) : 0;
+    const int line = frame ? frame->line() : 0;
     if (line <= 0)
         return {};
     return shortSource(frame->closure->proto->source->view()) + ':' + std::to_string(line) + ": ";
@@ -42,7 +38,7 @@ std::string positionAt(lua_State* L, int level) {
 
 std::string describe(const Frame& frame) {
     std::string text = frame.isLuau() ? shortSource(frame.closure->proto->source->view()) : "[C]";
-    if (const int line = lineOf(frame); line > 0)
+    if (const int line = frame.line(); line > 0)
         text.append(1, ':').append(std::to_string(line));
     if (const char* name = nameOf(frame.closure))
         text.append(" function ").append(name);

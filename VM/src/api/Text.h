@@ -19,9 +19,6 @@ inline String* pushText(lua_State* L, std::string_view text) {
 const char* nameOf(const Proto* proto);
 const char* nameOf(Closure* closure);
 
-/// The current line; -1 in a C function, and 0 in one that was compiled without lines.
-int lineOf(const Frame& frame);
-
 /// "chunk:line: " for the function at `level`, or nothing if that has no line.
 std::string positionAt(lua_State* L, int level);
 

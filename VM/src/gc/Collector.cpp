@@ -31,6 +31,11 @@ void touchRunningThreads(Global& global) {
         touch(thread, thread);
 }
 
+void announceStep(Global& global, int stage) {
+    if (auto* interrupt = global.callbacks.interrupt)
+        interrupt(global.running != nullptr ? global.running : global.mainThread, stage);
+}
+
 void checkHeap(Global& global) {
     if (const char* fault = verifyHeap(global)) {
         static_cast<void>(std::fprintf(stderr, "kalua: the heap is corrupt: %s\n", fault));
@@ -57,6 +62,13 @@ void Collector::step() {
         schedule();
         return;
     }
+    // Hosts time the collector by these: 0 before a step, and more after it.
+    announceStep(global, 0);
+    collectSome();
+    announceStep(global, 1);
+}
+
+void Collector::collectSome() {
     const size_t allocated = nurseryBytes - static_cast<size_t>(global.heap.allowance);
     if (phase != Phase::Idle) {
         stepMajor(allocated);

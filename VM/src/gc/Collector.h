@@ -98,6 +98,7 @@ private:
     void finishMarking();
     void markEmbedderReferences();
     void clearWeakTable(Table* table) const;
+    void collectSome();
     void collectYoung();
     void startMajor();
     void finishMajor();

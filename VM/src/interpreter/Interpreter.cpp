@@ -581,9 +581,7 @@ Coverage:
     const_cast<Instruction&>(OP).d += static_cast<int32_t>(OP.d != INT32_MAX);
     NEXT();
 Breakpoint : {
-    L->global->atBreakpoint = true;
     SLOW(slow::callDebugger(L, L->global->callbacks.debugbreak));
-    L->global->atBreakpoint = false;
     if (L->status != LUA_OK)
         return Transfer::Suspend;
     const Proto* proto = closureAt(base)->proto;

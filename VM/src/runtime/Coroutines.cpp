@@ -25,8 +25,11 @@ int refuse(lua_State* L, int arguments, std::string_view reason) {
 Transfer restart(lua_State* L, int arguments, bool asError) {
     const bool isFirst = std::exchange(L->status, LUA_OK) == LUA_OK;
     L->base -= std::exchange(L->hiddenSlots, 0);
-    if (asError)
-        return afterHostRequest(L, requestRaise(L, *--L->top));
+    if (asError || L->pausedError != LUA_OK) {
+        L->global->error = *--L->top;
+        L->count = L->pausedError != LUA_OK ? L->pausedError : int{LUA_ERRRUN};
+        return Transfer::Raise;
+    }
     if (isFirst) {
         pushFrame(L, arguments, Link::Caller::Host, LUA_MULTRET, 0);
         return Transfer::Enter;

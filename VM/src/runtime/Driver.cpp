@@ -68,20 +68,43 @@ Transfer leaveFrame(lua_State* L) {
     }
 }
 
+/// Shows a debugger the pending error, and tells whether it has stopped the thread there.
+bool pausesAtError(lua_State* L, int status) {
+    Global& global = *L->global;
+    L->pausedError = static_cast<uint8_t>(status); // so that a failure here is not shown in turn
+    ensureStack(L, LUA_MINSTACK);
+    const ptrdiff_t errorSlot = L->top - L->stack;
+    *L->top++ = global.error;
+    global.callbacks.debugprotectederror(L);
+    global.error = L->stack[errorSlot];
+    const bool pauses = L->status == LUA_BREAK;
+    if (!pauses)
+        L->pausedError = LUA_OK;
+    L->top = L->stack + errorSlot + (pauses ? 1 : 0);
+    return pauses;
+}
+
 /// Unwinds to the innermost protected call above `floor`, and continues its C function.
 std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
     const Global& global = *L->global;
+    bool mayPause = std::exchange(L->pausedError, LUA_OK) == LUA_OK && isYieldable(L) &&
+                    global.callbacks.debugprotectederror != nullptr;
     int unwound = 1;
     Frame frame = Frame::top(L);
     for (;; frame = frame.caller(L), ++unwound) {
         if (frame.isBottom() || frame.origin() - L->stack <= floor)
             return std::nullopt;
-        if (frame.link(global).caller() == Link::Caller::Protected)
+        const Link::Caller caller = frame.link(global).caller();
+        if (caller == Link::Caller::Protected)
             break;
+        // A thread cannot stop above a call whose C++ frames are gone.
+        mayPause &= caller != Link::Caller::Host && caller != Link::Caller::SlowPath;
     }
     const Link link = frame.link(global);
     const ptrdiff_t start = frame.origin() - L->stack;
     const ptrdiff_t base = start - link.distance();
+    if (mayPause && pausesAtError(L, status))
+        return Transfer::Suspend;
     if (link.handler() != 0)
         status = handleError(L, base + link.handler() - 1, status);
 

@@ -27,6 +27,7 @@ void emptyStack(lua_State* L) {
     L->returnAddress = nullptr;
     L->savedRegisters = nullptr;
     L->hiddenSlots = 0;
+    L->pausedError = LUA_OK;
     L->callsLeft = LUAI_MAXCALLS;
     L->hostCalls = L->yieldableCalls = 0;
     L->status = LUA_OK;
@@ -126,7 +127,10 @@ void closeState(Global* global) {
     global->shapes.destroy(*global);
     global->collector.destroy();
     delete global->jit;
-    global->allocator(global->allocatorData, global, sizeof(Global), 0);
+    const lua_Alloc allocator = global->allocator;
+    void* allocatorData = global->allocatorData;
+    global->~Global();
+    allocator(allocatorData, global, sizeof(Global), 0);
 }
 
 lua_State* newThread(lua_State* L) {

@@ -48,6 +48,8 @@ struct lua_State : kalua::vm::Object {
     bool isActive; ///< running, or waiting for a coroutine that it resumed
     bool singleStep;
     uint8_t activeCategory;
+    /// The status of an error at which a debugger has stopped the thread. Its value is at the top.
+    uint8_t pausedError;
 
     lua_State* outer; ///< while active, the thread that was running before
     kalua::vm::Table* environment;
@@ -97,8 +99,6 @@ struct Global {
     Proto hostProto{};
     Proto* loaded = nullptr;
     int32_t nextProtoId = 1;
-    /// Nonzero while a debug hook runs for a breakpoint.
-    bool atBreakpoint = false;
 
     struct SlotCache {
         const Shape* shape;

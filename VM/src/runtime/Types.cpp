@@ -38,8 +38,9 @@ String* addressText(lua_State* L, Value value) {
 } // namespace
 
 uintptr_t encodePointer(const Global& global, uintptr_t address) {
-    const auto& key = global.pointerKey;
-    return (key[0] * address + key[2]) ^ (key[1] * address + key[3]);
+    // With one multiplier even and the other odd, no two addresses get the same code.
+    const auto [even, odd, evenOffset, oddOffset] = global.pointerKey;
+    return ((even & ~uint64_t{1}) * address + evenOffset) ^ ((odd | 1) * address + oddOffset);
 }
 
 int typeOf(Value value) {
