@@ -47,6 +47,8 @@ struct CompileOptions {
     /// Fill `FunctionStats::passes`.
     bool recordPasses = false;
     bool listIr = false;
+    /// List the IR after each pass too.
+    bool listPasses = false;
     bool listAssembly = false;
     /// Gives listings the text for their `; LINE: text` markers.
     SourceLines sourceLines{};
@@ -73,6 +75,7 @@ struct CompileResult {
 
     /// The IR after optimization.
     std::string irListing;
+    std::string passListing;
     std::string assemblyListing;
 
     bool ok() const { return failure == Failure::None; }

@@ -15,6 +15,11 @@ struct CounterInfo {
 
 inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"loops.total", "loops in the functions compiled, before any is peeled or cloned"},
+    {"folding.instructions", "instructions that folding removed or decided"},
+    {"folding.checks", "branches and guards whose outcome was known"},
+    {"folding.loads", "loads of what was already in a value"},
+    {"linearization.blocksCopied", "hot blocks that were given a cold copy"},
+    {"hoisting.instructions", "instructions moved out of loops"},
     {"select.loadsFolded", "loads that became an operand of their user"},
     {"select.comparesFused", "comparisons fused with a branch, guard or select"},
     {"regalloc.moves", "copies between registers that allocation added"},

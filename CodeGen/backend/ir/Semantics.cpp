@@ -1,0 +1,272 @@
+#include "ir/Semantics.h"
+
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace kalua::backend {
+namespace {
+
+template <class Float>
+using BitsOf = std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>;
+
+template <class Float>
+Float fromBits(uint64_t bits) {
+    return std::bit_cast<Float>(static_cast<BitsOf<Float>>(bits));
+}
+
+template <class Float>
+uint64_t toBits(Float value) {
+    return std::bit_cast<BitsOf<Float>>(value);
+}
+
+template <class Unsigned>
+Unsigned integerOperation(Op op, Unsigned a, Unsigned b) {
+    using Signed = std::make_signed_t<Unsigned>;
+    constexpr int kWidth = std::numeric_limits<Unsigned>::digits;
+    const auto signedA = static_cast<Signed>(a);
+    const auto signedB = static_cast<Signed>(b);
+    const auto count = static_cast<int>(b % kWidth);
+    switch (op) {
+    case Op::Add: return a + b;
+    case Op::Sub: return a - b;
+    case Op::Mul: return a * b;
+    case Op::MulHigh: return static_cast<Unsigned>((__int128_t{signedA} * signedB) >> kWidth);
+    case Op::MulHighUnsigned: return static_cast<Unsigned>((__uint128_t{a} * b) >> kWidth);
+    case Op::Div:
+        if (signedB == 0 || signedB == -1) {
+            return a * b;
+        }
+        return static_cast<Unsigned>(signedA / signedB);
+    case Op::Rem: return a - integerOperation(Op::Div, a, b) * b;
+    case Op::DivUnsigned: return b == 0 ? 0 : a / b;
+    case Op::RemUnsigned: return b == 0 ? a : a % b;
+    case Op::And: return a & b;
+    case Op::Or: return a | b;
+    case Op::Xor: return a ^ b;
+    case Op::Not: return ~a;
+    case Op::Neg: return 0 - a;
+    case Op::ShiftLeft: return a << count;
+    case Op::ShiftRight: return a >> count;
+    case Op::ShiftRightSigned: return static_cast<Unsigned>(signedA >> count);
+    case Op::RotateLeft: return std::rotl(a, count);
+    case Op::RotateRight: return std::rotr(a, count);
+    case Op::CountLeadingZeros: return static_cast<Unsigned>(std::countl_zero(a));
+    case Op::CountTrailingZeros: return static_cast<Unsigned>(std::countr_zero(a));
+    case Op::PopCount: return static_cast<Unsigned>(std::popcount(a));
+    case Op::ByteSwap: return static_cast<Unsigned>(__builtin_bswap64(a) >> (64 - kWidth));
+    case Op::SignExtend8: return static_cast<Unsigned>(static_cast<int8_t>(a));
+    case Op::SignExtend16: return static_cast<Unsigned>(static_cast<int16_t>(a));
+    default: assert(false); return 0;
+    }
+}
+
+template <class Float>
+uint64_t floatOperation(Op op, uint64_t bitsA, uint64_t bitsB) {
+    constexpr uint64_t kSign = uint64_t{1} << (sizeof(Float) * 8 - 1);
+    const auto a = fromBits<Float>(bitsA);
+    const auto b = fromBits<Float>(bitsB);
+    switch (op) {
+    case Op::FloatAdd: return toBits(a + b);
+    case Op::FloatSub: return toBits(a - b);
+    case Op::FloatMul: return toBits(a * b);
+    case Op::FloatDiv: return toBits(a / b);
+    case Op::FloatMin: return b < a ? bitsB : bitsA;
+    case Op::FloatMax: return b > a ? bitsB : bitsA;
+    case Op::FloatCopySign: return (bitsA & ~kSign) | (bitsB & kSign);
+    case Op::FloatSqrt: return toBits(std::sqrt(a));
+    case Op::FloatAbs: return bitsA & ~kSign;
+    case Op::FloatNeg: return bitsA ^ kSign;
+    case Op::FloatFloor: return toBits(std::floor(a));
+    case Op::FloatCeil: return toBits(std::ceil(a));
+    case Op::FloatTrunc: return toBits(std::trunc(a));
+    default: assert(false); return 0;
+    }
+}
+
+uint64_t arithmetic(Op op, Type type, uint64_t a, uint64_t b) {
+    switch (type) {
+    case Type::I32: return integerOperation(op, static_cast<uint32_t>(a), static_cast<uint32_t>(b));
+    case Type::F32: return floatOperation<float>(op, a, b);
+    case Type::F64: return floatOperation<double>(op, a, b);
+    default: return integerOperation(op, a, b);
+    }
+}
+
+uint64_t floatToInt(Type result, double value) {
+    const uint64_t smallest = uint64_t{1} << (bitWidth(result) - 1);
+    if (!(std::abs(value) < static_cast<double>(smallest))) {
+        return smallest;
+    }
+    return static_cast<uint64_t>(static_cast<int64_t>(value)) & bitMask(result);
+}
+
+uint64_t readLane(Lanes lanes, Bits vector, uint64_t lane) {
+    if (lanes == Lanes::F64x2) {
+        return lane == 0 ? vector.low : vector.high;
+    }
+    return static_cast<uint32_t>((lane < 2 ? vector.low : vector.high) >> (lane % 2 * 32));
+}
+
+/// The vector whose lane `n` is `valueOf(n)`.
+template <class LaneFunction>
+Bits makeVector(Lanes lanes, LaneFunction valueOf) {
+    if (lanes == Lanes::F64x2) {
+        return {valueOf(0), valueOf(1)};
+    }
+    return {valueOf(0) | valueOf(1) << 32, valueOf(2) | valueOf(3) << 32};
+}
+
+Bits vectorOperation(const Instruction& instruction, Bits a, Bits b) {
+    const Lanes lanes = instruction.lanes;
+    const auto immediate = static_cast<uint64_t>(instruction.immediate);
+    const auto eachLane = [&](Op onFloats, Op onIntegers = Op::Nop) {
+        const Op op = lanes == Lanes::I32x4 ? onIntegers : onFloats;
+        return makeVector(lanes, [&](uint64_t lane) {
+            return arithmetic(op, laneType(lanes), readLane(lanes, a, lane),
+                              readLane(lanes, b, lane));
+        });
+    };
+    switch (instruction.op) {
+    case Op::VectorAdd: return eachLane(Op::FloatAdd, Op::Add);
+    case Op::VectorSub: return eachLane(Op::FloatSub, Op::Sub);
+    case Op::VectorMul: return eachLane(Op::FloatMul, Op::Mul);
+    case Op::VectorDiv: return eachLane(Op::FloatDiv);
+    case Op::VectorMin: return eachLane(Op::FloatMin);
+    case Op::VectorMax: return eachLane(Op::FloatMax);
+    case Op::VectorSqrt: return eachLane(Op::FloatSqrt);
+    case Op::VectorAbs: return eachLane(Op::FloatAbs);
+    case Op::VectorNeg: return eachLane(Op::FloatNeg);
+    case Op::VectorFloor: return eachLane(Op::FloatFloor);
+    case Op::VectorCeil: return eachLane(Op::FloatCeil);
+    case Op::VectorAnd: return {a.low & b.low, a.high & b.high};
+    case Op::VectorOr: return {a.low | b.low, a.high | b.high};
+    case Op::VectorXor: return {a.low ^ b.low, a.high ^ b.high};
+    case Op::Splat: return makeVector(lanes, [&](uint64_t /*lane*/) { return a.low; });
+    case Op::ExtractLane: return {readLane(lanes, a, immediate)};
+    case Op::InsertLane:
+        return makeVector(lanes, [&](uint64_t lane) {
+            return lane == immediate ? b.low : readLane(lanes, a, lane);
+        });
+    case Op::Shuffle:
+        return makeVector(Lanes::I32x4, [&](uint64_t lane) {
+            return readLane(Lanes::I32x4, a, (immediate >> (2 * lane)) & 3);
+        });
+    default: assert(false); return {};
+    }
+}
+
+template <class Number>
+bool compareNumbers(Condition condition, Number a, Number b) {
+    switch (condition) {
+    case Condition::Equal: return a == b;
+    case Condition::NotEqual: return a != b;
+    case Condition::Less:
+    case Condition::Below: return a < b;
+    case Condition::LessEqual:
+    case Condition::BelowEqual: return a <= b;
+    case Condition::Greater:
+    case Condition::Above: return a > b;
+    case Condition::GreaterEqual:
+    case Condition::AboveEqual: return a >= b;
+    case Condition::Ordered: return a <= b || a > b;
+    default: return !compareNumbers(negated(condition, Type::F64), a, b);
+    }
+}
+
+} // namespace
+
+double floatValue(Type type, uint64_t bits) {
+    return type == Type::F32 ? fromBits<float>(bits) : fromBits<double>(bits);
+}
+
+Bits constantBits(const Instruction& constant) {
+    const auto bits = static_cast<uint64_t>(constant.immediate);
+    return {bits, constant.type == Type::V128 ? bits : 0};
+}
+
+bool holds(Condition condition, Type operandType, uint64_t a, uint64_t b) {
+    if (isFloat(operandType)) {
+        return compareNumbers(condition, floatValue(operandType, a), floatValue(operandType, b));
+    }
+    switch (condition) {
+    case Condition::TestZero: return (a & b) == 0;
+    case Condition::TestNonZero: return (a & b) != 0;
+    case Condition::Below:
+    case Condition::BelowEqual:
+    case Condition::Above:
+    case Condition::AboveEqual: return compareNumbers(condition, a, b);
+    default:
+        return compareNumbers(condition, signedValue(operandType, a), signedValue(operandType, b));
+    }
+}
+
+Bits evaluate(const Instruction& instruction, Type operandType, std::span<const Bits> operands) {
+    const Type type = instruction.type;
+    const Bits a = operands[0];
+    const Bits b = operands.size() > 1 ? operands[1] : Bits{};
+    switch (info(instruction.op).signature) {
+    case Signature::IntegerBinary:
+    case Signature::IntegerUnary:
+    case Signature::Shift:
+    case Signature::FloatBinary:
+    case Signature::FloatUnary: return {arithmetic(instruction.op, type, a.low, b.low)};
+    case Signature::Extend:
+        return instruction.op == Op::ZeroExtend
+                   ? a
+                   : Bits{static_cast<uint64_t>(signedValue(Type::I32, a.low))};
+    case Signature::Truncate: return {a.low & bitMask(type)};
+    case Signature::IntToFloat: {
+        const int64_t value = signedValue(operandType, a.low);
+        return {type == Type::F32 ? toBits(static_cast<float>(value))
+                                  : toBits(static_cast<double>(value))};
+    }
+    case Signature::FloatToInt: return {floatToInt(type, floatValue(operandType, a.low))};
+    case Signature::FloatConvert: {
+        const double value = floatValue(operandType, a.low);
+        return {type == Type::F32 ? toBits(static_cast<float>(value)) : toBits(value)};
+    }
+    case Signature::Bitcast: return a;
+    case Signature::Compare:
+        return {holds(instruction.condition, operandType, a.low, b.low) ? 1U : 0U};
+    case Signature::Select: return a.low != 0 ? b : operands[2];
+    default: return vectorOperation(instruction, a, b);
+    }
+}
+
+std::optional<uint64_t> evaluateChecked(Op op, uint64_t a, uint64_t b) {
+    const int64_t left = signedValue(Type::I32, a);
+    const int64_t right = signedValue(Type::I32, b);
+    int64_t result = left * right;
+    if (op != Op::CheckedMul) {
+        result = op == Op::CheckedAdd ? left + right : left - right;
+    }
+    if (result != static_cast<int32_t>(result)) {
+        return std::nullopt;
+    }
+    return static_cast<uint32_t>(result);
+}
+
+bool choosesNan(Op op) {
+    switch (op) {
+    case Op::FloatAdd:
+    case Op::FloatSub:
+    case Op::FloatMul:
+    case Op::FloatDiv:
+    case Op::FloatSqrt:
+    case Op::FloatFloor:
+    case Op::FloatCeil:
+    case Op::FloatTrunc:
+    case Op::FloatConvert:
+    case Op::VectorAdd:
+    case Op::VectorSub:
+    case Op::VectorMul:
+    case Op::VectorDiv:
+    case Op::VectorSqrt:
+    case Op::VectorFloor:
+    case Op::VectorCeil: return true;
+    default: return false;
+    }
+}
+
+} // namespace kalua::backend

@@ -1,0 +1,131 @@
+#include "passes/Pipeline.h"
+
+#include "ir/Verifier.h"
+#include "passes/Passes.h"
+
+#include <utility>
+
+namespace kalua::backend {
+namespace {
+
+struct Pass {
+    std::string_view name;
+    void (*run)(PassContext&);
+    /// If set, the pass runs only while this flag is raised, and running lowers it.
+    bool PassContext::*wanted = nullptr;
+    /// If set, the pass's time is always measured, and added here.
+    double BlockLinearizationStats::*seconds = nullptr;
+};
+
+constexpr Pass kSimplify{"cfg-simplification", simplifyControlFlow, &PassContext::wantsSimplifying};
+constexpr Pass kFold{"folding", fold, &PassContext::wantsFolding};
+constexpr Pass kLinearize{"block-linearization", linearizeBlocks, nullptr,
+                          &BlockLinearizationStats::timeSeconds};
+constexpr Pass kHoist{"loop-hoisting", hoistInvariants};
+constexpr Pass kDeadCode{"dead-code", removeDeadCode};
+
+constexpr std::array kPipeline = {
+    &kSimplify, &kFold,     &kSimplify, &kLinearize, &kFold,
+    &kSimplify, &kDeadCode, &kHoist,    &kSimplify,
+};
+
+/// What can be switched off within a pass.
+struct Part {
+    std::string_view name;
+    bool PassContext::*enabled;
+};
+
+constexpr auto kParts = std::to_array<Part>({
+    {"constant-propagation", &PassContext::propagatesConstants},
+    {"value-numbering", &PassContext::numbersValues},
+    {"check-elimination", &PassContext::eliminatesChecks},
+    {"load-elimination", &PassContext::eliminatesLoads},
+});
+
+template <class Names>
+bool contains(const Names& names, std::string_view name) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+void run(const Pass& pass, PassContext& context, Compilation& compilation) {
+    const PassScope scope(compilation, pass.name);
+    if (pass.seconds == nullptr) {
+        pass.run(context);
+        return;
+    }
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = Clock::now();
+    pass.run(context);
+    context.linearization.*pass.seconds +=
+        std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+void inspect(const Pass& pass, Compilation& compilation) {
+    const CompileOptions& options = compilation.options;
+    if (options.verify) {
+        if (const std::optional<std::string> fault = verify(compilation.function)) {
+            throw CompileError(Failure::Lowering,
+                               "after " + std::string(pass.name) + ": " + *fault);
+        }
+    }
+    if (options.listPasses) {
+        std::string& listing = compilation.result.passListing;
+        listing.append("; after ").append(pass.name).append("\n");
+        listing +=
+            print(compilation.function, {.renumber = false, .sourceLines = options.sourceLines});
+    }
+}
+
+} // namespace
+
+std::vector<std::string_view> passNames() {
+    std::vector<std::string_view> names;
+    for (const Pass* pass : kPipeline) {
+        if (!contains(names, pass->name)) {
+            names.push_back(pass->name);
+        }
+    }
+    for (const Part& part : kParts) {
+        names.push_back(part.name);
+    }
+    return names;
+}
+
+std::optional<std::string> checkPassNames(std::span<const std::string> names) {
+    for (const std::string& name : names) {
+        const std::vector<std::string_view> known = passNames();
+        if (!contains(known, name)) {
+            std::string message = "unknown pass '" + name + "'; the passes are ";
+            for (const std::string_view pass : known) {
+                message.append(pass).append(pass == known.back() ? "" : ", ");
+            }
+            return message;
+        }
+    }
+    return std::nullopt;
+}
+
+void optimize(Compilation& compilation) {
+    const std::vector<std::string>& disabled = compilation.options.disabledPasses;
+    if (const std::optional<std::string> fault = checkPassNames(disabled)) {
+        throw CompileError(Failure::Lowering, *fault);
+    }
+    if (!compilation.options.optimize) {
+        return;
+    }
+
+    PassContext context(compilation);
+    for (const Part& part : kParts) {
+        context.*part.enabled = !contains(disabled, part.name);
+    }
+    for (const Pass* pass : kPipeline) {
+        if (contains(disabled, pass->name) ||
+            (pass->wanted != nullptr && !std::exchange(context.*pass->wanted, false))) {
+            continue;
+        }
+        run(*pass, context, compilation);
+        inspect(*pass, compilation);
+    }
+}
+
+} // namespace kalua::backend
