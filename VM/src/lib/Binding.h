@@ -94,7 +94,8 @@ struct Bound<definition, Result (*)(Types...)> {
             // Braces evaluate in order, so the first bad argument is the one reported.
             const std::tuple<Types...> arguments{Parameter<Types>::check(L, index + 1)...};
             return results(L, box(L, definition(std::get<index>(arguments)...)));
-        }(std::index_sequence_for<Types...>{});
+        }
+        (std::index_sequence_for<Types...>{});
     }
 
     static Value fastForm(lua_State* L, const Value* arguments, int count) {

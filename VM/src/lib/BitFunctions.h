@@ -12,7 +12,9 @@ BitField<T> fieldArguments(lua_State* L, int position) {
     using Index = Parameter<Signed<T>>;
     const BitField<T> field{Index::check(L, position),
                             hasArgument(L, position + 1) ? Index::check(L, position + 1) : 1};
-    luaL_argcheck(L, field.first >= 0, position, "field cannot be negative");
+    // Luau's `integer` gives this message for a bit past the top as well.
+    const bool isPastTop = std::is_signed_v<T> && field.first >= kWidth<T>;
+    luaL_argcheck(L, field.first >= 0 && !isPastTop, position, "field cannot be negative");
     luaL_argcheck(L, field.width > 0, position + 1, "width must be positive");
     if (!field.isValid())
         luaL_error(L, "trying to access non-existent bits");

@@ -1,12 +1,13 @@
 // `table.sort`.
 //
-// Numbers alone, or strings alone, in their natural order are sorted in place, since no script runs
-// meanwhile. Otherwise a comparison is a call, which costs far more than a move and may do anything
-// at all. So the items are copied to a table that no script can reach, and merge sorted there. That
-// takes close to the fewest comparisons, O(n log n) whatever they answer, and fewer for sorted
-// input; and if one of them raises an error, the caller's table is as it was.
+// The language leaves the order of equal items open, but real programs have come to depend on it.
+// So this is the textbook quicksort whose results they expect: the median of the first, middle and
+// last items is the pivot, and both scans stop at equals. A range that has been split badly too
+// often is finished as a heap, which bounds the work at O(n log n).
+//
+// A comparison may do anything, to the table too. Items are only ever swapped, so none is lost and
+// no barrier is needed; they are found by index, and the array's size is checked after each call.
 #include "lib/Arguments.h"
-#include "lib/Items.h"
 #include "lib/TableLibrary.h"
 #include "runtime/Errors.h"
 #include "runtime/Operations.h"
@@ -16,6 +17,7 @@
 namespace kalua::vm::lib {
 namespace {
 
+/// Equal numbers, or equal strings, are as good as each other, so any algorithm will do for them.
 bool sortNaturally(std::span<Value> items) {
     // A NaN has no place in the order, and everything but a number reads as one.
     if (std::none_of(items.begin(), items.end(),
@@ -32,37 +34,107 @@ bool sortNaturally(std::span<Value> items) {
     return false;
 }
 
-/// The items and the spare room lie in one table, and each item is always in one or the other. So
-/// the collector sees them all, and moving them needs no barrier.
-struct MergeSort {
-    lua_State* L;
-    Value comparator; ///< or nil
-    Value* spare;     ///< for half of the items
+class Sorter {
+public:
+    Sorter(lua_State* thread, Table* items, Value order)
+        : L(thread), table(items), comparator(order), end(items->arrayEnd) {}
 
-    [[nodiscard]] bool isBefore(Value a, Value b) const {
-        return comparator.isNil() ? lessThan(L, a, b) : !callWith(L, comparator, {a, b}).isFalsy();
+    /// Ranges include both ends.
+    void sort(uint32_t first, uint32_t last, int splitsLeft) {
+        if (first >= last)
+            return;
+        if (splitsLeft == 0)
+            return sortAsHeap(first, last);
+        putInOrder(first, last);
+        if (last - first == 1)
+            return;
+        const uint32_t middle = (first + last) / 2;
+        if (!putInOrder(first, middle))
+            putInOrder(middle, last);
+        if (last - first == 2)
+            return;
+        pollInterrupt(L);
+        checkTable();
+        const uint32_t pivot = partition(first, middle, last);
+        sort(first, pivot - 1, splitsLeft - 1);
+        sort(pivot + 1, last, splitsLeft - 1);
     }
 
-    void sort(Value* begin, Value* end) const {
-        if (end - begin < 2)
-            return;
-        Value* middle = begin + (end - begin) / 2;
-        sort(begin, middle);
-        sort(middle, end);
-        // The test for halves that are in order already pays only where a merge is long.
-        constexpr ptrdiff_t kLongMerge = 16;
-        if (end - begin >= kLongMerge) {
-            pollInterrupt(L);
-            if (!isBefore(*middle, middle[-1]))
+private:
+    void checkTable() const {
+        if (table->arrayEnd != end || table->isReadOnly()) [[unlikely]]
+            luaL_error(L, "table modified during sorting");
+    }
+
+    [[nodiscard]] bool isBefore(uint32_t i, uint32_t j) const {
+        const Value a = table->array[i];
+        const Value b = table->array[j];
+        const bool answer =
+            comparator.isNil() ? lessThan(L, a, b) : !callWith(L, comparator, {a, b}).isFalsy();
+        checkTable();
+        return answer;
+    }
+
+    void swap(uint32_t i, uint32_t j) { std::swap(table->array[i], table->array[j]); }
+
+    /// Tells whether they had to change places.
+    bool putInOrder(uint32_t low, uint32_t high) {
+        const bool isReversed = isBefore(high, low);
+        if (isReversed)
+            swap(low, high);
+        return isReversed;
+    }
+
+    /// Steps from `index` to the next item for which `passes` fails. In a true order, the one at
+    /// `sentinel` is such an item.
+    template <typename Passes>
+    uint32_t scan(uint32_t index, int step, uint32_t sentinel, Passes passes) const {
+        while (passes(index += step))
+            if (index == sentinel)
+                luaL_error(L, "invalid order function for sorting");
+        return index;
+    }
+
+    /// Gives the final place of the item at `middle`.
+    uint32_t partition(uint32_t first, uint32_t middle, uint32_t last) {
+        const uint32_t pivot = last - 1;
+        swap(middle, pivot);
+        for (uint32_t low = first, high = pivot;;) {
+            low = scan(low, 1, last, [&](uint32_t i) { return isBefore(i, pivot); });
+            high = scan(high, -1, first, [&](uint32_t i) { return isBefore(pivot, i); });
+            if (high < low) {
+                swap(low, pivot);
+                return low;
+            }
+            swap(low, high);
+        }
+    }
+
+    /// Nodes count from 1 at `first`.
+    void siftDown(uint32_t first, uint32_t node, uint32_t size) {
+        const uint32_t origin = first - 1;
+        for (uint32_t child = 2 * node; child <= size; node = child, child *= 2) {
+            if (child < size && isBefore(origin + child, origin + child + 1))
+                ++child;
+            if (!putInOrder(origin + child, origin + node))
                 return;
         }
-        const Value* left = spare;
-        const Value* leftEnd = std::copy(begin, middle, spare);
-        const Value* right = middle;
-        while (left != leftEnd && right != end)
-            *begin++ = isBefore(*right, *left) ? *right++ : *left++;
-        std::copy(left, leftEnd, begin);
     }
+
+    void sortAsHeap(uint32_t first, uint32_t last) {
+        const uint32_t size = last - first + 1;
+        for (uint32_t node = size / 2; node > 0; --node)
+            siftDown(first, node, size);
+        for (uint32_t rest = size - 1; rest > 0; --rest) {
+            swap(first, first + rest);
+            siftDown(first, 1, rest);
+        }
+    }
+
+    lua_State* L;
+    Table* table;
+    Value comparator; ///< or nil
+    uint32_t end;
 };
 
 } // namespace
@@ -73,24 +145,8 @@ int tableSort(lua_State* L) {
         raiseReadOnly(L);
     const Value comparator = hasArgument(L, 2) ? functionArgument(L, 2) : Value::nil();
     const uint32_t count = rawLength(table);
-    if (count < 2 || (comparator.isNil() && sortNaturally({table->array + 1, count})))
-        return 0;
-
-    const Table* copy = newList(L, count + count / 2);
-    Value* items = copy->array + 1;
-    std::copy_n(table->array + 1, count, items);
-    push(L, Value::of(copy));
-    const MergeSort sorter{L, comparator, items + count};
-    sorter.sort(items, items + count);
-
-    // Any answers would have ended the sort. These show that they came from no order at all.
-    constexpr uint32_t kFewestChecked = 4;
-    if (count >= kFewestChecked && sorter.isBefore(items[count - 1], items[0]))
-        luaL_error(L, "invalid order function for sorting");
-    if (rawLength(table) != count || table->isReadOnly())
-        luaL_error(L, "table modified during sorting");
-    std::copy_n(items, count, table->array + 1);
-    touch(L, table);
+    if (!comparator.isNil() || !sortNaturally({table->array + 1, count}))
+        Sorter(L, table, comparator).sort(1, count, 3 * static_cast<int>(std::bit_width(count)));
     return 0;
 }
 

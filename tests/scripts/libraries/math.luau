@@ -43,7 +43,7 @@ expect(math.tau / math.pi, math.e, math.phi, math.sqrt2)(
 )
 refuse(math.abs)("missing argument #1 to 'abs' (number expected)")
 refuse(math.abs, 1i)("invalid argument #1 to 'abs' (number expected, got integer)")
-refuse(math.atan2, "x", {})("invalid argument #2 to 'atan2' (number expected, got table)")
+refuse(math.atan2, 1, {})("invalid argument #2 to 'atan2' (number expected, got table)")
 refuse(math.min)("missing argument #1 to 'min' (number expected)")
 refuse(math.max, 1, 2, "x")("invalid argument #3 to 'max' (number expected, got string)")
 refuse(math.clamp, 1, 2, 1)(

@@ -23,8 +23,8 @@ expect(date.wday, date.yday, date.isdst)(3, 60, false)
 expect(os.time(os.date("!*t", leapDay)) == leapDay, os.date("!%c", 0), os.date("!%Y", -1e9))(
     true, "Thu Jan  1 00:00:00 1970", "1938"
 )
-expect(os.date("", 0), os.date("a\0%", 0), os.date("%Y", -1), os.date("!%Y", 1e18))(
-    "", "a", nil, nil
+expect(os.date("", 0), os.date("100%", 0), os.date("%Y", -1), os.date("!%Y", 1e18))(
+    "", "100%", nil, nil
 )
 refuse(os.date, "%E")("invalid argument #1 to 'date' (invalid conversion specifier)")
 expect(os.difftime(10, 4), os.difftime(5), os.time() > leapDay)(6, 5, true)

@@ -47,6 +47,34 @@ for _, count in { 2, 3, 4, 5, 15, 16, 17, 100, 1000 } do
     end
 end
 
+-- Programs depend on where equal items end up.
+local letters = sorted(("thequickbrownfoxjumpsoverlazydogs"):split(""), function(a, b)
+    return a:byte() % 3 < b:byte() % 3
+end)
+expect(table.concat(letters))("rlxoorcuoiuofssdvyapjgmzhqekwbnet")
+
+-- McIlroy's adversary decides the order as late as it can, so as to spoil every pivot.
+do
+    local count, ranks, decided, candidate, comparisons = 3000, {}, 0, nil, 0
+    local items = {}
+    for i = 1, count do
+        items[i] = i
+    end
+    table.sort(items, function(a, b)
+        comparisons += 1
+        if not ranks[a] and not ranks[b] then
+            decided += 1
+            ranks[if a == candidate then a else b] = decided
+        end
+        candidate = if not ranks[a] then a elseif not ranks[b] then b else candidate
+        return (ranks[a] or math.huge) < (ranks[b] or math.huge)
+    end)
+    assert(comparisons < 6 * count * math.log(count, 2))
+    for i = 2, count do
+        assert(ranks[items[i - 1]] < (ranks[items[i]] or math.huge))
+    end
+end
+
 -- Whatever the comparisons answer, no item is lost.
 local function upTo(count)
     local items = {}

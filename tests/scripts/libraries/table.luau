@@ -111,6 +111,11 @@ expect(copy, getmetatable(copy) == metatable, table.isfrozen(copy), table.isfroz
 )
 table.clear(copy)
 expect(copy, #copy, original.name)({}, 0, "x")
+copy = table.create(8, true)
+table.clear(copy)
+copy[8] = true
+expect(#copy)(8)
+
 refuse(table.clear, original)("attempt to modify a readonly table")
 refuse(table.freeze, original)("invalid argument #1 to 'freeze' (table is already frozen)")
 refuse(table.freeze, setmetatable({}, { __metatable = false }))(
