@@ -101,28 +101,26 @@ void FunctionCompiler::compileMultipleAssignment(const Assignment& assignment) {
         return anyReads(values.subspan(i + 1), reg);
     };
 
-    // When the counts differ, the last pair and what is left over are evaluated as one list.
-    const size_t pairs = targets.size() == values.size()
-                             ? targets.size()
-                             : std::min(targets.size(), values.size()) - 1;
-    std::vector<int> sources;
+    // If values are short, the last one fills all the targets that are left.
+    const size_t pairs = values.size() < targets.size() ? values.size() - 1 : targets.size();
+    std::vector<Pending> sources;
     for (size_t i = 0; i < pairs; ++i) {
         if (!isVariable(i)) {
-            sources.push_back(compileAnywhere(*values[i]));
+            sources.push_back(prepare(*values[i]));
             continue;
         }
         const int reg = registerOf(*targets[i]);
-        sources.push_back(reg != kNone && !isNeededLater(i, reg) ? reg : reserve(1));
-        compileInto(*values[i], sources.back());
+        sources.push_back({reg != kNone && !isNeededLater(i, reg) ? reg : reserve(1)});
+        compileInto(*values[i], sources.back().reg);
     }
     for (int reg = top; sources.size() < targets.size(); ++reg)
-        sources.push_back(reg);
+        sources.push_back({reg});
     pushExactly(values.subspan(pairs), static_cast<int>(targets.size() - pairs));
 
     for (const bool variables : {false, true})
         for (size_t i = 0; i < targets.size(); ++i)
             if (isVariable(i) == variables)
-                store(places[i], sources[i]);
+                store(places[i], use(sources[i]));
 }
 
 void FunctionCompiler::compileUpdate(const Binary& operation) {

@@ -9,8 +9,6 @@ using namespace syntax;
 
 namespace {
 
-/// Longer strings are not interned, so they cannot be compared by address.
-constexpr size_t kLongestComparedString = 40;
 constexpr uint32_t kLastComparedConstant = 0xFFFF;
 
 struct Jumps {
@@ -135,7 +133,7 @@ std::optional<uint32_t> FunctionCompiler::comparableConstant(const Expression& e
     if (!value)
         return std::nullopt;
     const auto* string = std::get_if<std::string_view>(value);
-    const bool hasIdentity = string ? string->size() <= kLongestComparedString
+    const bool hasIdentity = string ? string->size() <= kLongestInterned
                                     : std::holds_alternative<bool>(*value) || *value == Known{};
     if (!std::holds_alternative<double>(*value) && !(isEquality && hasIdentity))
         return std::nullopt;

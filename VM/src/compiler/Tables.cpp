@@ -97,7 +97,8 @@ size_t FunctionCompiler::pushLeadingRun(const Table& table, size_t site) {
         if (key) {
             const auto* name = folder.constantAs<std::string_view>(*key);
             std::vector<uint32_t>& keys = code.function.tableSites[site].keys;
-            if (!name || std::ranges::count(keys, code.constant(*name)) > 0)
+            if (!name || name->size() > kLongestInterned ||
+                std::ranges::count(keys, code.constant(*name)) > 0)
                 break;
             keys.push_back(code.constant(*name));
         }

@@ -172,6 +172,7 @@ void Parser::parseSignature(Function& result, bool hasSelf) {
 }
 
 void Parser::parseAttributed(Statements& out) {
+    const Position start = token.position;
     parseAttributes();
     if (at(TokenKind::Function)) {
         out.push_back(parseFunctionStatement());
@@ -193,6 +194,7 @@ void Parser::parseAttributed(Statements& out) {
                     "or a function type declaration after attribute, but got ",
                     " instead");
     }
+    latestFunction->position = start;
 }
 
 void Parser::parseAttributes() {

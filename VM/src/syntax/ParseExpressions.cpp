@@ -50,6 +50,13 @@ std::optional<UnaryOperator> prefixOf(TokenKind kind) {
     }
 }
 
+/// Luau reports an operation that spans lines on the line of its last operand, if that takes code.
+Position blame(Position symbol, const Expression& last) {
+    const bool isSimple =
+        last.kind == ExpressionKind::Local || last.kind == ExpressionKind::Literal;
+    return !isSimple && last.position.line > symbol.line ? last.position : symbol;
+}
+
 constexpr std::string_view kDoubleBraceMessage =
     "Double braces are not permitted within interpolated strings; did you mean '\\{'?";
 
@@ -81,7 +88,7 @@ const Expression* Parser::parseExpression(int weakestPrecedence) {
         growTaller("expression");
         const Position position = open().position;
         const Expression* right = parseExpression(infix->precedence + (infix->groupsRight ? 0 : 1));
-        left = make<Binary>(position, infix->op, left, right);
+        left = make<Binary>(blame(position, *right), infix->op, left, right);
     }
     refuseForeignOperator();
     return left;
@@ -151,7 +158,8 @@ const Expression* Parser::parseSuffixed() {
             result = make<Index>(position, result, makeLiteral(position, expectName({})));
         } else if (at(TokenKind::LeftBracket)) {
             const Opener bracket = open();
-            result = make<Index>(bracket.position, result, parseExpression());
+            const Expression* key = parseExpression();
+            result = make<Index>(blame(bracket.position, *key), result, key);
             close(TokenKind::RightBracket, bracket);
         } else if (at(TokenKind::Colon) || atArguments()) {
             result = parseCall(result);

@@ -174,7 +174,7 @@ private:
     Opener misaligned;
 
     FunctionContext function;
-    Function* latestFunction = nullptr; ///< takes the name of a table field that it is the value of
+    Function* latestFunction = nullptr; ///< for the table field or the attributes around it
     int blockDepth = 0;
     int typeFunctionDepth = 0; ///< of the enclosing type function, if there is one
     std::vector<Variable*> scope;
