@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned kSecondsPerScript = 300;
+constexpr unsigned kSecondsPerScript = 120;
 constexpr int kWrongCall = 2;
 constexpr const char* kUsage =
     "usage: conformance [--jit=auto|off|eager] [-O0|1|2] [--stress-regs] FOLDER [SCRIPT...]\n"

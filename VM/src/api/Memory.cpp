@@ -34,8 +34,8 @@ int lua_gc(lua_State* L, int operation, int data) {
         collector.isStopped = false;
         collector.collectAll();
         return 0;
-    case LUA_GCCOUNT: return static_cast<int>(lua_totalbytes(L, -1) / kKilobyte);
-    case LUA_GCCOUNTB: return static_cast<int>(lua_totalbytes(L, -1) % kKilobyte);
+    case LUA_GCCOUNT: return static_cast<int>(collector.sweptBytes() / kKilobyte);
+    case LUA_GCCOUNTB: return static_cast<int>(collector.sweptBytes() % kKilobyte);
     case LUA_GCISRUNNING: return !collector.isStopped;
     case LUA_GCSTEP: return collector.stepMajor(static_cast<size_t>(std::max(data, 1)) * kKilobyte);
     case LUA_GCSETGOAL: return changeSetting(collector, collector.goalPercent, data);

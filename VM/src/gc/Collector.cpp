@@ -139,6 +139,16 @@ void Collector::collectAll() {
     schedule();
 }
 
+size_t Collector::sweptBytes() {
+    // A destructor may ask in the middle of a sweep, or while the state closes.
+    if (!isStopped && !isCollecting) {
+        isCollecting = true;
+        global.heap.sweepSome(global, SIZE_MAX);
+        isCollecting = false;
+    }
+    return global.heap.objectBytes();
+}
+
 void Collector::startMajor() {
     // Garbage that is still unswept would look marked after the next swap of the bits.
     finishSweep();

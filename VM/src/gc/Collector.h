@@ -64,6 +64,8 @@ public:
     /// Returns true if that finished it.
     bool stepMajor(size_t bytes);
     [[nodiscard]] bool isPaused() const { return phase == Phase::Idle; }
+    /// The bytes in use once the known garbage is swept, so that a collection shows in the figure.
+    size_t sweptBytes();
     /// Sets how much may be allocated before the next step. Call it after changing the above.
     void schedule();
     void destroy();
