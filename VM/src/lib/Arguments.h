@@ -96,7 +96,8 @@ int results(lua_State* L, Values... values) {
 
 /// Makes room to push `count` values, unless a C function may not have that many.
 [[nodiscard]] inline bool makeRoom(lua_State* L, int64_t count) {
-    if (argumentCount(L) + count > LUAI_MAXCSTACK)
+    if (argumentCount(L) + count > LUAI_MAXCSTACK ||
+        L->top - L->stack + count > static_cast<int64_t>(kMaxStackSlots))
         return false;
     ensureStack(L, count);
     return true;

@@ -98,47 +98,46 @@ Value fastTestBits(lua_State* L, const Value* arguments, int count) {
     return bits == kGiveUp ? kGiveUp : Value::boolean(bits.asNumber() != 0);
 }
 
-/// The truncated number at `index`, `otherwise` if there is no such argument, or nothing.
-std::optional<int32_t> intAt(const Value* arguments, int count, int index,
-                             std::optional<int32_t> otherwise = {}) {
-    if (index >= count)
-        return otherwise;
-    return arguments[index].isNumber() ? std::optional(toInt32(arguments[index].asNumber()))
-                                       : std::nullopt;
+/// Whether there are at least `fewest` arguments, and the second and third, if any, are
+/// numbers.
+bool hasNumbersAfterFirst(const Value* arguments, int count, int fewest) {
+    return count >= fewest && (count < 2 || arguments[1].isNumber()) &&
+           (count < 3 || arguments[2].isNumber());
+}
+
+int32_t intAt(const Value* arguments, int count, int index, int32_t otherwise = 0) {
+    return index < count ? toInt32(arguments[index].asNumber()) : otherwise;
 }
 
 Value fastExtract(lua_State*, const Value* arguments, int count) {
-    const BitField<uint32_t> field{intAt(arguments, count, 1).value_or(-1),
-                                   intAt(arguments, count, 2, 1).value_or(0)};
-    if (!field.isValid() || !arguments[0].isNumber())
+    if (!hasNumbersAfterFirst(arguments, count, 2) || !arguments[0].isNumber())
         return kGiveUp;
-    return numberOf(field.extract(toUint32(arguments[0].asNumber())));
+    const BitField<uint32_t> field{intAt(arguments, count, 1), intAt(arguments, count, 2, 1)};
+    return field.isValid() ? numberOf(field.extract(toUint32(arguments[0].asNumber()))) : kGiveUp;
 }
 
 Value fastByte(lua_State*, const Value* arguments, int count) {
-    const std::optional<int32_t> first = intAt(arguments, count, 1, 1);
-    const std::optional<int32_t> last = intAt(arguments, count, 2, first);
-    if (count < 1 || !arguments[0].isString() || !first || !last)
+    if (!hasNumbersAfterFirst(arguments, count, 1) || !arguments[0].isString())
         return kGiveUp;
-    const std::string_view bytes = slice(arguments[0].asString(), *first, *last);
+    const int32_t first = intAt(arguments, count, 1, 1);
+    const std::string_view bytes =
+        slice(arguments[0].asString(), first, intAt(arguments, count, 2, first));
     if (bytes.size() == 1)
         return numberOf(static_cast<uint8_t>(bytes[0]));
     return bytes.empty() ? kNoResult : kGiveUp;
 }
 
 Value fastCharacter(lua_State* L, const Value* arguments, int count) {
-    const int32_t code = intAt(arguments, count, 0).value_or(-1);
-    return count == 1 && code >= 0 && code <= UINT8_MAX
-               ? characterString(L, static_cast<char>(code))
-               : kGiveUp;
+    // What is no number truncates as a NaN does, to below any range.
+    const int32_t code = count == 1 ? intAt(arguments, count, 0) : -1;
+    return code >= 0 && code <= UINT8_MAX ? characterString(L, static_cast<char>(code)) : kGiveUp;
 }
 
 Value fastSubstring(lua_State* L, const Value* arguments, int count) {
-    const std::optional<int32_t> first = intAt(arguments, count, 1);
-    const std::optional<int32_t> last = intAt(arguments, count, 2, -1);
-    if (!first || !last || !arguments[0].isString())
+    if (!hasNumbersAfterFirst(arguments, count, 2) || !arguments[0].isString())
         return kGiveUp;
-    return substring(L, arguments[0].asString(), *first, *last);
+    return substring(L, arguments[0].asString(), intAt(arguments, count, 1),
+                     intAt(arguments, count, 2, -1));
 }
 
 Value fastInsert(lua_State* L, const Value* arguments, int count) {
@@ -149,8 +148,8 @@ Value fastInsert(lua_State* L, const Value* arguments, int count) {
 }
 
 /// Where a buffer and an offset point, or null.
-char* bufferBytes(const Value* arguments, int count, int size) {
-    const int32_t offset = intAt(arguments, count, 1).value_or(-1);
+inline char* bufferBytes(const Value* arguments, int count, int size) {
+    const int32_t offset = intAt(arguments, count, 1, -1);
     auto* buffer = offset >= 0 ? objectOf<Buffer>(arguments[0]) : nullptr;
     return buffer != nullptr && isWithin(buffer, offset, size) ? buffer->data() + offset : nullptr;
 }

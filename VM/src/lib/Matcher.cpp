@@ -18,8 +18,7 @@ struct Choice {
 
 /// Whether the rest of the pattern has a chance if the repetition `step` ends at `place`.
 bool mayEndAt(const Step* step, std::string_view text, uint32_t place) {
-    return step->follower == 0 ||
-           (place < text.size() && step[step->follower].set.has(text[place]));
+    return place == text.size() || step->followers.has(text[place]);
 }
 
 uint32_t endOfRun(const Step* step, std::string_view text, uint32_t place) {
@@ -39,7 +38,7 @@ uint32_t retreat(const Step* step, std::string_view text, uint32_t begin, uint32
 /// The first promising end from `place` on.
 uint32_t extend(const Step* step, std::string_view text, uint32_t place) {
     for (; !mayEndAt(step, text, place); ++place)
-        if (place == text.size() || !step->set.has(text[place]))
+        if (!step->set.has(text[place]))
             return kNowhere;
     return place;
 }
@@ -124,24 +123,19 @@ bool Matcher::matchAt(uint32_t begin) {
 }
 
 uint32_t Matcher::findLeader(uint32_t from) const {
-    const Step& leader = pattern.steps()[pattern.leader];
     const std::string_view text = subject->view();
-    if (leader.isLiteral)
-        return static_cast<uint32_t>(text.find(static_cast<char>(leader.operand), from));
-    for (; from < text.size(); ++from)
-        if (leader.set.has(text[from]))
-            return from;
-    return kNowhere;
+    if (pattern.onlyLeader >= 0)
+        return std::min(text.find(static_cast<char>(pattern.onlyLeader), from), text.size());
+    while (from < text.size() && !pattern.leaders.has(text[from]))
+        ++from;
+    return from;
 }
 
 bool Matcher::search(uint32_t from) {
     if (pattern.isAnchored)
         return matchAt(from);
     for (; from <= subject->size; ++from) {
-        if (pattern.leader >= 0)
-            from = findLeader(from);
-        if (from == kNowhere)
-            break;
+        from = findLeader(from);
         if (matchAt(from))
             return true;
         pollInterrupt(L);

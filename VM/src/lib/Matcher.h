@@ -41,6 +41,7 @@ public:
 
 private:
     bool matchAt(uint32_t begin);
+    /// The first place where a match could start. The end of the text is always one.
     [[nodiscard]] uint32_t findLeader(uint32_t from) const;
 
     lua_State* L;

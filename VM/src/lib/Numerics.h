@@ -24,8 +24,16 @@ inline double arcTangent(double x) { return std::atan(x); }
 inline double arcTangent2(double y, double x) { return std::atan2(y, x); }
 inline double exponential(double x) { return std::exp(x); }
 inline double naturalLogarithm(double x) { return std::log(x); }
-inline double truncatedModulo(double a, double b) { return std::fmod(a, b); }
 // clang-format on
+
+/// `fmod` works a bit at a time, so whole numbers take the machine's division.
+inline double truncatedModulo(double a, double b) {
+    const int64_t dividend = toInt64(a);
+    const int64_t divisor = toInt64(b);
+    if (divisor > 0 && static_cast<double>(dividend) == a && static_cast<double>(divisor) == b)
+        return std::copysign(static_cast<double>(dividend % divisor), a);
+    return std::fmod(a, b);
+}
 
 inline double logarithm(double x, double base) {
     if (base == 2)

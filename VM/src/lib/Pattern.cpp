@@ -86,10 +86,12 @@ public:
         while (!rest.empty() && (count == 0 || steps[count - 1].action != Action::Fault))
             addRepeatable(next());
         steps[count++] = stepOf(Action::Accept);
-        for (size_t i = 0; i + 1 < count; ++i)
-            planRepetition(i);
-        if (const size_t first = skipCaptures(0); takesByte(first))
-            pattern.leader = static_cast<int32_t>(first);
+        ByteSet leaders;
+        for (size_t index = count; index-- > 0;)
+            leaders = plan(index, leaders);
+        pattern.leaders = leaders;
+        if (const Step& first = skipCaptures(0); first.action == Action::One && first.isLiteral)
+            pattern.onlyLeader = first.operand;
     }
 
 private:
@@ -207,26 +209,32 @@ private:
         return stepOf(Action::Close, innermost);
     }
 
-    [[nodiscard]] size_t skipCaptures(size_t index) const {
+    [[nodiscard]] const Step& skipCaptures(size_t index) const {
         while (steps[index].action == Action::Open || steps[index].action == Action::Close)
             ++index;
-        return index;
+        return steps[index];
     }
 
-    [[nodiscard]] bool takesByte(size_t index) const {
-        return steps[index].action == Action::One || steps[index].action == Action::Balanced;
-    }
-
-    void planRepetition(size_t index) {
+    /// Tells a step what may follow it, and gives the bytes with which it can start.
+    ByteSet plan(size_t index, ByteSet followers) {
         Step& step = steps[index];
-        const size_t next = skipCaptures(index + 1);
-        if (takesByte(next))
-            step.follower = static_cast<uint8_t>(next - index);
-        const bool isLast =
-            steps[next].action == Action::Accept || steps[next].action == Action::AtEnd;
+        step.followers = followers;
         if (step.action == Action::Longest &&
-            (isLast || (takesByte(next) && !step.set.overlaps(steps[next].set))))
+            (!step.set.overlaps(followers) || skipCaptures(index + 1).action == Action::Accept))
             step.action = Action::All;
+        switch (step.action) {
+        case Action::One:
+        case Action::Balanced:
+        case Action::Frontier: return step.set;
+        case Action::Optional:
+        case Action::Longest:
+        case Action::All:
+        case Action::Shortest: followers.add(step.set); return followers;
+        case Action::Open:
+        case Action::Close: return followers;
+        case Action::AtEnd: return {};
+        default: return ByteSet().complement();
+        }
     }
 
     std::string_view rest;

@@ -63,12 +63,12 @@ struct Step {
     };
 
     ByteSet set;
+    /// The bytes with which the steps after this one can start, unless the text ends there.
+    ByteSet followers;
     Action action = Action::Accept;
     uint8_t operand = 0; ///< for a literal, its byte
     uint8_t fault = 0;
     bool isLiteral = false;
-    /// If not 0, the step this far ahead must match the very next byte with its `set`.
-    uint8_t follower = 0;
 };
 
 /// The content of a Buffer. Its steps follow it.
@@ -78,8 +78,10 @@ struct alignas(Step) Pattern {
     /// Bits by capture: those that are `()`, and those that are never closed.
     uint32_t positions = 0;
     uint32_t unfinished = 0;
-    /// The index of a step whose `set` has the first byte of every match, or -1.
-    int32_t leader = -1;
+    /// The byte that starts every match, or -1.
+    int32_t onlyLeader = -1;
+    /// The bytes with which a match can start, unless the text ends there.
+    ByteSet leaders;
 
     [[nodiscard]] const Step* steps() const { return reinterpret_cast<const Step*>(this + 1); }
 };

@@ -46,9 +46,16 @@ int changeCase(lua_State* L) {
     const auto changes = [](char c) { return static_cast<uint8_t>(c - a) < 26; };
     if (std::none_of(text.begin(), text.end(), changes))
         return results(L, Value::of(string));
+    const auto change = [&](char c) { return static_cast<char>(c ^ (changes(c) ? 'a' ^ 'A' : 0)); };
     const auto fill = [&](char* bytes) {
-        for (const char c : text)
-            *bytes++ = static_cast<char>(c ^ (changes(c) ? 'a' ^ 'A' : 0));
+        // Compilers turn a loop of this fixed length into a few vector instructions.
+        std::array<char, 16> block;
+        size_t done = 0;
+        for (; done + block.size() <= text.size(); done += block.size()) {
+            std::transform(&text[done], &text[done] + block.size(), block.begin(), change);
+            std::copy(block.begin(), block.end(), bytes + done);
+        }
+        std::transform(text.begin() + done, text.end(), bytes + done, change);
     };
     return results(L, makeString(L, text.size(), fill));
 }

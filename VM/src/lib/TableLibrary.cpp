@@ -133,6 +133,12 @@ int create(lua_State* L) {
     return results(L, Value::of(table));
 }
 
+bool isEqualOnlyToItself(Value value) {
+    if (value.isNumber())
+        return value.asNumber() != 0;
+    return value.isTable() || (value.isString() && value.asString()->isShort());
+}
+
 int find(lua_State* L) {
     const Table* table = tableArgument(L, 1);
     const Value wanted = anyArgument(L, 2);
@@ -140,6 +146,10 @@ int find(lua_State* L) {
     luaL_argcheck(L, index >= 1, 3, "index out of range");
     const bool mayHaveMetamethod = wanted.isTable() ? wanted.asTable()->metatable != nullptr
                                                     : objectOf<Userdata>(wanted) != nullptr;
+    if (!mayHaveMetamethod && isEqualOnlyToItself(wanted))
+        while (index < table->arrayEnd && table->array[index] != wanted &&
+               !table->array[index].isNil())
+            ++index;
     for (;; ++index) {
         const Value item = rawGetItem(*L->global, table, index);
         if (item.isNil())

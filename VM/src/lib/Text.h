@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/Arguments.h"
+#include "runtime/Bytes.h"
 
 #include <algorithm>
 #include <cstring>
@@ -30,27 +31,6 @@ Value makeString(lua_State* L, uint64_t size, Fill fill) {
     const String* longString = size > room.size() ? newLongString(L, size, bytes) : nullptr;
     fill(bytes);
     return longString != nullptr ? Value::of(longString) : makeString(L, {bytes, size});
-}
-
-/// Gives the end of the copy. Most pieces are a few bytes, for which a call would cost the most.
-inline char* copyBytes(char* to, std::string_view text) {
-    const char* from = text.data();
-    const size_t size = text.size();
-    const auto copyBothEnds = [&]<size_t width>() {
-        std::memcpy(to, from, width);
-        std::memcpy(to + size - width, from + size - width, width);
-    };
-    if (size > 16) {
-        std::memcpy(to, from, size);
-    } else if (size >= 8) {
-        copyBothEnds.operator()<8>();
-    } else if (size >= 4) {
-        copyBothEnds.operator()<4>();
-    } else if (size != 0) {
-        copyBothEnds.operator()<1>();
-        to[size / 2] = from[size / 2];
-    }
-    return to + size;
 }
 
 /// A position from 1, given one that counts back from the end if it is negative.

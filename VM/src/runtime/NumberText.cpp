@@ -73,6 +73,12 @@ std::string_view formatNumber(double number, NumberText& room) {
 }
 
 std::optional<double> parseNumber(std::string_view text) {
+    // Most are a few digits and nothing else.
+    uint32_t whole = 0;
+    if (const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), whole);
+        error == std::errc() && stop == text.data() + text.size())
+        return whole;
+
     constexpr std::string_view space = " \t\n\v\f\r";
     text = text.substr(0, text.find('\0'));
     text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));

@@ -10,6 +10,8 @@ namespace kalua::vm {
 inline Table* metatableOf(const Global& global, Value value) {
     if (value.isTable())
         return value.asTable()->metatable;
+    if (value.isString())
+        return global.metatables[LUA_TSTRING];
     if (const auto* userdata = objectOf<Userdata>(value))
         return userdata->metatable;
     return global.metatables[typeOf(value)];
@@ -20,6 +22,8 @@ inline Value metamethod(Global& global, Table* metatable, Metamethod method) {
     if (metatable == nullptr ||
         (bitOf(method) != 0 && (metatable->shape->metamethods & bitOf(method)) == 0))
         return Value::nil();
+    if (method == Metamethod::Index && metatable->shape->indexSlot >= 0)
+        return metatable->slots[metatable->shape->indexSlot];
     return rawGetField(global, metatable, global.metamethodNames[static_cast<size_t>(method)]);
 }
 

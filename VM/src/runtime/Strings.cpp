@@ -5,6 +5,7 @@
 // string by closing the Storage to appends, any other by a copy.
 #include "runtime/Strings.h"
 
+#include "runtime/Bytes.h"
 #include "runtime/Errors.h"
 #include "runtime/Hashing.h"
 
@@ -70,13 +71,8 @@ String* extend(lua_State* L, String* left, size_t size, char*& rest) {
 }
 
 void copyParts(char* to, std::span<const std::string_view> parts) {
-    for (const std::string_view part : parts) {
-        if (part.size() == 1)
-            *to = part[0];
-        else
-            std::memcpy(to, part.data(), part.size());
-        to += part.size();
-    }
+    for (const std::string_view part : parts)
+        to = copyBytes(to, part);
 }
 
 } // namespace
@@ -88,7 +84,7 @@ String* StringSet::intern(lua_State* L, std::string_view text) {
     const uint32_t hash = hashBytes(text, global.hashSeed);
     const size_t mask = capacity - 1;
     for (size_t place = hash & mask; hashes[place] != 0; place = (place + 1) & mask) {
-        if (hashes[place] == hash && strings[place]->view() == text) {
+        if (hashes[place] == hash && haveSameBytes(strings[place]->view(), text)) {
             // It may be garbage that the sweep has not reached.
             String* found = strings[place];
             found->flags = (found->flags & ~flag::kMarks) | global.collector.markBit;
@@ -98,7 +94,7 @@ String* StringSet::intern(lua_State* L, std::string_view text) {
 
     String* string = allocateString(L, text.size(), text.size() + 1);
     char* bytes = reinterpret_cast<char*>(string + 1);
-    bytes[text.copy(bytes, text.size())] = '\0';
+    *copyBytes(bytes, text) = '\0';
     string->hash = hash;
     string->small = String::kHashed;
     // Allocating may have swept, and so removed strings, since the search above.
