@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <utility>
 
 namespace kalua::vm {
@@ -218,6 +219,7 @@ bool Heap::sweepSome(Global& global, size_t blocks) {
 }
 
 void Heap::trim(Global& global, size_t spare) {
+    replaceAnchor(global, nullptr);
     Chunk* unused = nullptr;
     size_t kept = 0;
     for (Chunk** link = &chunks; Chunk* chunk = *link;) {
@@ -295,16 +297,23 @@ void Heap::freeLarge(Global& global, Storage* storage) {
 }
 
 void Heap::release(Global& global, Large* large) {
-    if (hasDestructor(large->object()))
-        finalize(global, large->object());
     freeRaw(global, large, sizeof(Large) + large->bytes);
 }
 
 void Heap::sweepLarge(Global& global, Large* list) {
+    // If all the garbage went back at once, `malloc` would shrink its heap and then fault every
+    // page in again, at many times the cost of using them. So the highest piece waits a turn.
+    constexpr size_t kMaxAnchorBytes = size_t{128} * 1024;
+    Large* highest = nullptr;
     while (Large* large = list) {
         list = large->next;
         if (!global.collector.isMarked(large->object())) {
-            release(global, large);
+            if (hasDestructor(large->object()))
+                finalize(global, large->object());
+            if (large->bytes <= kMaxAnchorBytes && std::greater<>()(large, highest))
+                std::swap(large, highest);
+            if (large != nullptr)
+                release(global, large);
             continue;
         }
         *large = {oldLarge, &oldLarge, large->bytes};
@@ -312,6 +321,12 @@ void Heap::sweepLarge(Global& global, Large* list) {
             oldLarge->link = &large->next;
         oldLarge = large;
     }
+    replaceAnchor(global, highest);
+}
+
+void Heap::replaceAnchor(Global& global, Large* large) {
+    if (Large* old = std::exchange(anchor, large))
+        release(global, old);
 }
 
 void Heap::destroy(Global& global) {
@@ -320,6 +335,7 @@ void Heap::destroy(Global& global) {
         if (hasDestructor(object) && object != global.mainThread)
             finalize(global, object);
     });
+    replaceAnchor(global, nullptr);
     for (Large* list : {youngLarge, oldLarge}) {
         while (Large* large = list) {
             list = large->next;

@@ -131,6 +131,7 @@ private:
     Object* allocateLarge(lua_State* L, size_t bytes);
     static void release(Global& global, Large* large);
     void sweepLarge(Global& global, Large* list);
+    void replaceAnchor(Global& global, Large* large);
 
     std::array<SizeClass, kCellSizes.size()> classes{};
     Chunk* chunks = nullptr;
@@ -138,6 +139,7 @@ private:
     size_t chunkBytes = 0;
     Large* youngLarge = nullptr;
     Large* oldLarge = nullptr;
+    Large* anchor = nullptr; ///< dead, but not freed yet; see `sweepLarge`
 };
 
 /// Memory that the collector does not manage. `allocateRaw` raises an error if there is none.
