@@ -157,9 +157,8 @@ const Expression* Parser::resolve(std::string_view name, Position position) {
     if (variable->functionDepth < typeFunctionDepth)
         fail(position, {"Type function cannot reference outer local '", name, "'"});
     if (variable->skippedAtLine != 0)
-        fail(position, {"Local ", name,
-                        " used in the repeat..until condition is undefined because continue "
-                        "statement on line ",
+        fail(position, {"Local ", name, " used in the repeat..until condition is undefined",
+                        " because continue statement on line ",
                         std::to_string(variable->skippedAtLine), " jumps over it"});
     return variable->isExportField ? exportedField(name, position) : use(variable, position);
 }
