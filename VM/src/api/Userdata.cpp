@@ -42,7 +42,11 @@ void* lua_newuserdatadtor(lua_State* L, size_t size, void (*destructor)(void*)) 
 
 int lua_userdatatag(lua_State* L, int index) {
     const auto* userdata = objectOf<Userdata>(peek(L, index));
-    return userdata != nullptr ? userdata->tag() : -1;
+    if (userdata == nullptr)
+        return -1;
+    // Hosts know the VM's own tags as the first two past the limit.
+    const int tag = userdata->tag();
+    return tag < LUA_UTAG_LIMIT ? tag : LUA_UTAG_LIMIT + tag - Userdata::kOwnDestructorTag;
 }
 
 void lua_setuserdatatag(lua_State* L, int index, int tag) {
