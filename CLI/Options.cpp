@@ -82,7 +82,6 @@ private:
         app.add_option("FILE", options.files, "Sources, or folders to search for them")
             ->required()
             ->type_name("");
-        options.jit.cpu = Cpu::Modern; // so that the report does not depend on the host
         declareBytecode();
         declareCodeGeneration();
     }
@@ -93,6 +92,12 @@ private:
             ->required()
             ->expected(1)
             ->type_name("");
+        app.footer("With no option, prints the function as the passes leave it.\n"
+                   "Numbers after -a are its arguments.");
+        app.add_flag("--run", options.ir.run, "Call it as native code, and print the result");
+        app.add_flag("--interpret", options.ir.interpret, "Or call it in the reference interpreter")
+            ->excludes("--run");
+        app.add_flag("--no-optimize", options.ir.skipPasses, "Run no optional pass");
         declareCodeGeneration();
     }
 
@@ -120,7 +125,9 @@ private:
                 "Write each function's instructions there as N.bin");
 
         Choices<bool*> listings = {{"ir", &jit.listIr}, {"asm", &jit.listAssembly}};
-        if (options.command != Command::Ir)
+        if (options.command == Command::Ir)
+            listings.emplace_back("passes", &options.ir.listPasses);
+        else
             listings.insert(listings.begin(), {"bytecode", &jit.listBytecode});
         addSwitches("--emit", listings, "List each function");
 
@@ -158,12 +165,19 @@ private:
             options.statsFile.empty())
             throw CLI::ValidationError("--emit",
                                        "the listing would spoil the JSON; add --stats-file");
-        if (options.command != Command::Run)
-            return;
-        if (jit.target != kHostTarget)
+        if (options.command == Command::Ir && !options.programArguments.empty() &&
+            !options.ir.run && !options.ir.interpret)
+            throw CLI::ValidationError("-a", "it needs --run or --interpret");
+
+        bool runsCode = options.command == Command::Run || options.ir.run;
+        if (!runsCode && app.count("--cpu") == 0)
+            jit.cpu = Cpu::Modern; // so that the report does not depend on the host
+        if (runsCode && jit.target != kHostTarget)
             throw CLI::ValidationError("--target", std::string("this machine runs only ") +
                                                        targetName(kHostTarget) +
                                                        " code; `kalua compile` takes either");
+        if (options.command != Command::Run)
+            return;
         if (app.count("--timeout") != 0 && !(options.timeout > 0 && options.timeout <= kMaxTimeout))
             throw CLI::ValidationError("--timeout", "it must be above 0, and at most 1e9");
         if (app.count("--max-memory") != 0 && options.maxMemory <= 0)

@@ -26,6 +26,13 @@ struct Options {
     lua_CompileOptions compiler{};
     JitOptions jit;
 
+    struct {
+        bool run = false;
+        bool interpret = false;
+        bool skipPasses = false;
+        bool listPasses = false;
+    } ir;
+
     ReportFormat reportFormat = ReportFormat::None;
     std::string statsFile;
     std::string dumpFolder;
@@ -33,7 +40,9 @@ struct Options {
     int64_t maxMemory = 0; ///< in bytes; zero for no limit
     double timeout = 0;    ///< in seconds; zero for no limit
 
-    bool wantsListing() const { return jit.listBytecode || jit.listIr || jit.listAssembly; }
+    bool wantsListing() const {
+        return jit.listBytecode || jit.listIr || jit.listAssembly || ir.listPasses;
+    }
     bool wantsReports() const {
         return reportFormat != ReportFormat::None || wantsListing() || !dumpFolder.empty();
     }

@@ -20,6 +20,9 @@ std::string summaryLine(const LoweringStats& stats, Target target);
 std::string functionName(const FunctionStats& function);
 std::string functionPosition(const FunctionStats& function);
 
+/// "1 function" or "2 functions".
+std::string countOf(size_t count, std::string_view noun);
+
 constexpr const char* targetName(Target target) {
     return target == Target::X64 ? "x64" : "a64";
 }

@@ -149,14 +149,16 @@ std::string functionPosition(const FunctionStats& function) {
            (function.line < 0 ? "" : fmt::format(":{}", function.line));
 }
 
+std::string countOf(size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string summaryLine(const LoweringStats& stats, Target target) {
-    return fmt::format("Compiled {} of {} function{} to {}: {} instructions in {} bytes, and {} "
-                       "bytes of data",
-                       stats.totalFunctions - stats.skippedFunctions, stats.totalFunctions,
-                       stats.totalFunctions == 1 ? "" : "s", targetName(target),
-                       sumOf(stats, &FunctionStats::asmCount),
-                       sumOf(stats, &FunctionStats::asmSize),
-                       sumOf(stats, &FunctionStats::dataSize));
+    return fmt::format(
+        "Compiled {} of {} to {}: {} instructions in {} bytes, and {} bytes of data",
+        stats.totalFunctions - stats.skippedFunctions, countOf(stats.totalFunctions, "function"),
+        targetName(target), sumOf(stats, &FunctionStats::asmCount),
+        sumOf(stats, &FunctionStats::asmSize), sumOf(stats, &FunctionStats::dataSize));
 }
 
 std::string textReport(const JitReport& report, Target target) {

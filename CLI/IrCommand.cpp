@@ -1,0 +1,140 @@
+#include "Commands.h"
+#include "Files.h"
+#include "report/Reports.h"
+
+#include "kalua/Backend.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <charconv>
+#include <optional>
+
+namespace kalua::cli {
+
+namespace {
+
+/// What a failed guard handed to the exit handler.
+struct GuardExit {
+    uint32_t id = 0;
+    std::vector<uint64_t> values;
+};
+
+uint64_t recordExit(void* data, uint32_t id, const uint64_t* values, uint32_t count) {
+    *static_cast<std::optional<GuardExit>*>(data) = GuardExit{id, {values, values + count}};
+    return 0;
+}
+
+template <typename Number, typename Bits>
+uint64_t parseNumber(const std::string& text, const char* typeName) {
+    Number number{};
+    const char* end = text.data() + text.size();
+    std::from_chars_result result = std::from_chars(text.data(), end, number);
+    if (result.ec != std::errc() || result.ptr != end)
+        throw std::invalid_argument(fmt::format("the argument '{}' is not an {}", text, typeName));
+    return std::bit_cast<Bits>(number);
+}
+
+uint64_t parseArgument(const std::string& text, ir::Type type) {
+    switch (type) {
+    case ir::Type::I32: return parseNumber<int32_t, uint32_t>(text, "i32");
+    case ir::Type::F32: return parseNumber<float, uint32_t>(text, "f32");
+    case ir::Type::F64: return parseNumber<double, uint64_t>(text, "f64");
+    default: return parseNumber<int64_t, uint64_t>(text, "i64");
+    }
+}
+
+std::vector<uint64_t> parseArguments(const ir::Function& function,
+                                     const std::vector<std::string>& texts) {
+    std::vector<ir::Type> types = function.parameters();
+    if (texts.size() != types.size())
+        throw std::invalid_argument(fmt::format("{} takes {} after -a, not {}", function.name(),
+                                                countOf(types.size(), "argument"), texts.size()));
+    std::vector<uint64_t> arguments(types.size());
+    for (size_t index = 0; index < types.size(); ++index)
+        arguments[index] = parseArgument(texts[index], types[index]);
+    return arguments;
+}
+
+void printResult(uint64_t bits, ir::Type type) {
+    switch (type) {
+    case ir::Type::Void: break;
+    case ir::Type::I32: fmt::print("{}\n", int32_t(bits)); break;
+    case ir::Type::F32: fmt::print("{}\n", std::bit_cast<float>(uint32_t(bits))); break;
+    case ir::Type::F64: fmt::print("{}\n", std::bit_cast<double>(bits)); break;
+    default: fmt::print("{}\n", int64_t(bits)); break;
+    }
+}
+
+ir::Options backendOptions(const Options& options) {
+    return {.target = options.jit.target,
+            .cpu = options.jit.cpu,
+            .optimize = !options.ir.skipPasses,
+            .disabledPasses = options.jit.disabledPasses,
+            .exitHandler = recordExit,
+            .verify = true,
+            .stressRegisters = options.jit.stressRegisters,
+            .listIr = options.jit.listIr,
+            .listPasses = options.ir.listPasses,
+            .listAssembly = options.jit.listAssembly};
+}
+
+JitReport reportOf(const ir::Code& code, const std::string& file) {
+    std::span<const uint8_t> bytes = code.instructions();
+    FunctionCode output;
+    output.irListing = code.passListing() + code.irListing();
+    output.assemblyListing = code.assemblyListing();
+    output.instructions.assign(bytes.begin(), bytes.end());
+
+    JitReport report{code.stats(), code.counters(), {output}};
+    report.stats.functions.front().source = displayName(file);
+    return report;
+}
+
+void process(const ir::Function& function, const Options& options) {
+    std::optional<GuardExit> exit;
+    ir::Options settings = backendOptions(options);
+    settings.exitData = &exit;
+
+    bool executes = options.ir.run || options.ir.interpret;
+    if (!executes && !options.wantsReports()) {
+        fmt::print("{}", function.optimized(settings).print());
+        return;
+    }
+
+    std::optional<ir::Code> code;
+    if (options.ir.run || options.wantsReports())
+        code = function.compile(settings);
+    if (executes) {
+        std::vector<uint64_t> arguments = parseArguments(function, options.programArguments);
+        uint64_t result =
+            options.ir.run ? code->call(arguments) : function.interpret(arguments, settings);
+        if (exit)
+            fmt::print("guard {} failed with [{:#x}]\n", exit->id, fmt::join(exit->values, ", "));
+        else
+            printResult(result, function.result());
+    }
+    if (options.wantsReports())
+        writeReports(reportOf(*code, options.files.front()), options, executes ? stderr : stdout);
+}
+
+} // namespace
+
+ExitStatus irCommand(const Options& options) {
+    const std::string& file = options.files.front();
+    const char* separator = ":"; // a parser's error starts with its line and column
+    try {
+        ir::Function function = ir::Function::parse(readText(file));
+        separator = ": ";
+        process(function, options);
+        return ExitStatus::Success;
+    } catch (const ir::Error& error) {
+        printError(displayName(file) + separator + error.what());
+        return ExitStatus::Failure;
+    } catch (const std::invalid_argument& error) {
+        printFailure(error);
+        return ExitStatus::WrongCall;
+    }
+}
+
+} // namespace kalua::cli
