@@ -18,6 +18,10 @@ expect(math.clamp(5, 1, 3), math.clamp(-5, 1, 3), math.clamp(2, 1, 3), math.clam
 expect(
     math.fmod(7, -3), math.fmod(-7, 3), math.fmod(-4, 2), math.fmod(1, 0), math.fmod(1, math.huge)
 )(1, -1, -0, 0 / 0, 1)
+expect(math.fmod(-0, 3), math.fmod(2 ^ 62, 7), math.fmod(-2 ^ 63, 3), math.fmod(1e30, 7))(
+    -0, 4, -2, 5
+)
+expect(math.fmod(5.5, 2), math.fmod(5, 1.5), math.fmod(5, 2 ^ 63))(1.5, 0.5, 5)
 expect(math.modf(-3.25))(-3, -0.25)
 expect(math.modf(math.huge))(math.huge, 0)
 expect(math.frexp(48))(0.75, 6)

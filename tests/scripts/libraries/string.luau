@@ -24,6 +24,9 @@ expect(string.len(""), string.len("a\0b"), string.len(1.5))(0, 3, 3)
 expect(("@AZ[`az{\xC9"):lower(), ("@AZ[`az{\xE9"):upper(), ("same"):lower())(
     "@az[`az{\xC9", "@AZ[`AZ{\xE9", "same"
 )
+expect(("aZ-"):rep(15):upper() == ("AZ-"):rep(15), ("aZ-"):rep(15):lower() == ("az-"):rep(15))(
+    true, true
+)
 expect(("a\0b"):reverse(), (""):reverse(), ("ab"):rep(30):reverse() == ("ba"):rep(30))(
     "b\x00a", "", true
 )

@@ -125,6 +125,22 @@ refuse(table.clone, setmetatable({}, { __metatable = 1 }))(
     "invalid argument #1 to 'clone' (table has a protected metatable)"
 )
 
+-- One site reads a name from maps that keep it in different places, or no longer have it.
+local function nameOf(map)
+    return map.name
+end
+for size = 1, 20 do
+    local map, key = setmetatable({}, { __index = { name = "inherited" } }), ("NAME"):lower()
+    for i = 1, size do
+        map["key" .. i] = i
+    end
+    map[key] = size
+    expect(nameOf(map), nameOf(table.clone(map)))(size, size)
+    table.clear(map)
+    map[key:upper()] = 0
+    expect(nameOf(map))("inherited")
+end
+
 expect(table.maxn({}), table.maxn({ 1, [7.5] = 1, [-9] = 1, x = 1 }), table.getn({ 1, 2 }))(
     0, 7.5, 2
 )
