@@ -126,7 +126,8 @@ TEST_CASE("lists have no limit") {
              "local t = {" + numbered("k", " = a,", kCount) + "}",
              "local t = {} " + numbered("t.k", " = 1\n", kCount),
              "local a = ... if a then " + numbered("elseif a == ", " then f()\n", kCount) + "end",
-             "local a0 = 1 " + repeated("local a0 = a0 + 1\n", kCount),
+             "function f(x: T) end local a = 1 " + repeated("local a = a + 1\n", kCount) +
+                 "type T = typeof(a)",
          })
         CHECK(outcomeOnSmallStack(source) == "ok");
 }

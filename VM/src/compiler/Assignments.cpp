@@ -38,11 +38,8 @@ void FunctionCompiler::compileDeclaration(const Declaration& declaration) {
 bool FunctionCompiler::declareWithoutCode(const Declaration& declaration) {
     if (declaration.values.size() != declaration.variables.size())
         return false;
-    // Asking about each one keeps the folder from recursing down a long chain of variables later.
-    bool areConstants = true;
-    for (const Variable* variable : declaration.variables)
-        areConstants &= folder.constantOf(*variable) != nullptr;
-    if (areConstants)
+    if (std::ranges::all_of(declaration.variables,
+                            [&](const Variable* one) { return folder.constantOf(*one); }))
         return true;
 
     const Variable& variable = *declaration.variables[0];

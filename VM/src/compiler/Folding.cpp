@@ -56,6 +56,9 @@ Folder::Folder(Chunk& chunk, const CompileOptions& options)
         if (const auto* global = store->object->tryAs<Global>())
             if (const auto* member = literalOf<std::string_view>(*store->key))
                 assignedMembers.emplace(global->name, *member);
+    // In order of declaration, so that no question recurses down a long chain of variables.
+    for (const Variable* variable : chunk.variables)
+        constantOf(*variable);
 }
 
 const Known* Folder::constantOf(const Expression& expression) {

@@ -15,7 +15,7 @@ constexpr size_t kMaxUpvalues = 200;
 
 ChunkContext::ChunkContext(Chunk& chunk, const CompileOptions& options)
     : chunk(chunk), options(options), folder(chunk, options), hints(chunk, options, folder),
-      variables(chunk.variableCount) {
+      variables(chunk.variables.size()) {
     for (const Index* store : chunk.stores)
         if (const auto* local = store->object->tryAs<Local>())
             variables[local->variable->id].storedKeys.push_back(store->key);

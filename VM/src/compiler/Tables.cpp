@@ -48,11 +48,9 @@ bytecode::TableSite FunctionCompiler::predictSizes(const Table& table) {
         --site.expectedItems;
     for (const Table::Entry& entry : table.entries)
         site.expectedPairs += entry.key && !count(*entry.key) ? 1 : 0;
-    // Later keys go by their literals: the variables in them may not have been compiled yet.
     if (const auto owner = context.tableOwners.find(&table); owner != context.tableOwners.end())
         for (const Expression* key : context.variables[owner->second->id].storedKeys)
-            if (key->kind == ExpressionKind::Literal)
-                count(*key);
+            count(*key);
     site.expectedFields = static_cast<uint32_t>(names.size());
     return site;
 }

@@ -62,7 +62,7 @@ TypeHint resultOfLibraryCall(Import callee) {
 
 TypeHints::TypeHints(Chunk& chunk, const CompileOptions& options, Folder& folder)
     : chunk(chunk), options(options), folder(folder), answers(chunk.expressionCount),
-      loopVariables(chunk.variableCount) {}
+      loopVariables(chunk.variables.size()) {}
 
 void TypeHints::noteLoop(const NumericFor& loop) {
     loopVariables[loop.variable->id] = typeFor(TypeHint::Number);

@@ -257,7 +257,7 @@ struct Chunk {
     Arena arena;
     const Function* main = nullptr;
     uint32_t expressionCount = 0;
-    uint32_t variableCount = 0;
+    std::vector<const Variable*> variables; ///< by id
     bool usesExport = false;
     bool mentionsEnvironments = false; ///< `getfenv` or `setfenv`
 

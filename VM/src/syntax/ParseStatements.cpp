@@ -176,7 +176,7 @@ const Statement* Parser::parseLoopExit() {
     if (keyword.kind == TokenKind::Break)
         return make<Break>(keyword.position);
     if (function.loop->firstContinueLine == 0)
-        *function.loop = {keyword.position.line, chunk.variableCount};
+        *function.loop = {keyword.position.line, chunk.variables.size()};
     return make<Continue>(keyword.position);
 }
 

@@ -132,7 +132,10 @@ const Statement* Parser::makeAssignment(Position position, const Expression* tar
 }
 
 Variable* Parser::makeVariable(std::string_view name, Position position) {
-    return arena.make(Variable{.name = name, .position = position, .id = chunk.variableCount++});
+    const auto id = static_cast<uint32_t>(chunk.variables.size());
+    Variable* variable = arena.make(Variable{.name = name, .position = position, .id = id});
+    chunk.variables.push_back(variable);
+    return variable;
 }
 
 void Parser::declare(Variable* variable) {

@@ -43,7 +43,7 @@ private:
 
     struct Loop {
         int32_t firstContinueLine = 0;
-        uint32_t firstSkippedVariable = UINT32_MAX;
+        size_t firstSkippedVariable = SIZE_MAX;
     };
 
     struct FunctionContext {
