@@ -160,6 +160,50 @@ STATE_TEST("C functions yield through continuations") {
           "false attempt to yield across metamethod/C-call boundary");
 }
 
+STATE_TEST("only a thread that was resumed can yield") {
+    define("can", [](lua_State* L) {
+        lua_pushboolean(L, lua_isyieldable(L));
+        return 1;
+    });
+    CHECK(run("return can(), coroutine.wrap(can)()") == "false true");
+    CHECK(
+        run("return coroutine.wrap(function() return setmetatable({}, {__index = can}).x end)()") ==
+        "false");
+}
+
+TEST_CASE("states on different system threads share nothing") {
+    lua_CompileOptions options{};
+    options.debugLevel = 1;
+    const std::string bytecode =
+        compile("for i = 1, 50000 do last = {`{i}`} end return last[1]:match('%d+')", options);
+    const auto work = [&](std::string* result) {
+        lua_State* L = luaL_newstate();
+        luaL_openlibs(L);
+        lua_settop(L, 0);
+        luau_load(L, "=test", bytecode.data(), bytecode.size(), 0);
+        lua_pcall(L, 0, 1, 0);
+        *result = drain(L);
+        lua_close(L);
+    };
+    std::string ours;
+    std::string theirs;
+    std::thread other(work, &theirs);
+    work(&ours);
+    other.join();
+    CHECK(ours + ' ' + theirs == "50000 50000");
+}
+
+STATE_TEST("a safe environment still shows the host's changes") {
+    luaL_sandbox(L);
+    luaL_sandboxthread(L);
+    run("function get() return math.abs(-1) end");
+    CHECK(run("return get(), get()") == "1 1");
+    lua_getglobal(L, "math");
+    lua_setreadonly(L, 1, 0);
+    run("local library = ... library.abs = tostring");
+    CHECK(run("return get()") == "-1");
+}
+
 STATE_TEST("the host hears of threads, and can attach data to them") {
     lua_callbacks(L)->userthread = [](lua_State* parent, lua_State* thread) {
         journal(thread) += parent != nullptr ? '+' : '-';

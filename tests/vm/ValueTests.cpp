@@ -83,7 +83,7 @@ STATE_TEST("numbers and strings convert") {
     CHECK((lua_tonumberx(L, 1, &converted) == 16 && converted == 1));
     CHECK((lua_tointegerx(L, 3, &converted) == 0 && converted == 0));
     CHECK((lua_tointeger(L, 2) == -1 && lua_tounsigned(L, 2) == UINT32_MAX));
-    CHECK(lua_isstring(L, 2));
+    CHECK((luaL_checkunsigned(L, 1) == 16 && lua_isstring(L, 2)));
     CHECK(text(lua_tostring(L, 2)) == "-1.5");
     CHECK(lua_type(L, 2) == LUA_TSTRING);
     lua_pushunsigned(L, UINT32_MAX);
@@ -94,8 +94,17 @@ STATE_TEST("numbers and strings convert") {
     CHECK(drain(L) == " 0x10  -1.51x4294967295  nil x=3");
 }
 
+static std::string formatThroughList(lua_State* L, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char* formatted = lua_pushvfstring(L, format, arguments);
+    va_end(arguments);
+    return formatted;
+}
+
 STATE_TEST("formatted text is not cut short") {
     CHECK(std::strlen(lua_pushfstring(L, "%2000d", 1)) == 2000);
+    CHECK(formatThroughList(L, "%1000d%s", 1, "end") == std::string(999, ' ') + "1end");
 }
 
 STATE_TEST("any NaN from the host is a number") {
