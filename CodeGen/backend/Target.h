@@ -1,21 +1,14 @@
 #pragma once
 
-#include <cstdint>
+#include "kalua/Target.h"
 
 namespace kalua::backend {
 
-enum class Target : uint8_t { X64, A64 };
+using kalua::Cpu;
+using kalua::kHostTarget;
+using kalua::Target;
 
-enum class Cpu : uint8_t {
-    Baseline, ///< SSE4.1 on x64.
-    Modern,   ///< AVX2, BMI1, BMI2, LZCNT and POPCNT on x64. Both mean ARMv8.0 with NEON on arm64.
-    Native,   ///< Modern if this machine can run it, or if the target is not this machine's.
-};
-
-#if defined(__aarch64__)
-inline constexpr Target kHostTarget = Target::A64;
-#else
-inline constexpr Target kHostTarget = Target::X64;
-#endif
+/// Whether this machine can run code that was generated with these choices.
+bool canRun(Target target, Cpu cpu);
 
 } // namespace kalua::backend

@@ -1,0 +1,33 @@
+// Runs IR as plainly as possible, to say what compiled code should have done. Memory accesses and C
+// calls are real; a call of the function's own address is interpreted too.
+#pragma once
+
+#include "Compile.h"
+
+#include <stdexcept>
+
+namespace kalua::backend {
+
+struct Environment {
+    /// For failed guards, in either convention. A managed function ends with all its callers.
+    ExitHandler exitHandler = nullptr;
+    void* exitData = nullptr;
+
+    // For managed functions. The stack is not checked and never moves, and it holds no spill slots.
+    void* frame = nullptr;
+    void* context = nullptr;
+    void* global = nullptr;
+    /// If set, called with `exitData` before each cold or runtime call; its result is ignored.
+    ExitHandler safepointObserver = nullptr;
+};
+
+/// The function trapped, or went past a limit of the interpreter.
+class InterpreterError : public std::runtime_error {
+    using runtime_error::runtime_error;
+};
+
+/// The function must be valid. Arguments and the result are bits, zero-extended.
+uint64_t interpret(const Function& function, std::span<const uint64_t> arguments,
+                   const Environment& environment);
+
+} // namespace kalua::backend
