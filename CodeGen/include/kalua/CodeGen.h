@@ -32,6 +32,9 @@ struct JitOptions {
     /// For testing: allocate from a handful of registers, and collect garbage very often.
     bool stressRegisters = false;
     bool stressCollector = false;
+    /// Also for testing: leave native code at guards often, and compile functions almost at once.
+    bool stressExits = false;
+    bool stressTierUp = false;
 
     /// Bits of `FunctionStatsFlags`. What follows is kept only with `FunctionStats_Enable`.
     unsigned functionStatsFlags = 0;

@@ -125,6 +125,24 @@ constexpr const char* toString(Spill::Cause cause) {
     return "";
 }
 
+/// A place where native code went back to the interpreter.
+struct Exit {
+    /// Of the instruction whose check failed, which may lie in an inlined function.
+    std::string source;
+    int line = -1;
+    std::string reason;
+    unsigned count = 0;
+
+    /// Calls `visit(name, pointer to member)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        visit("source", &Exit::source);
+        visit("line", &Exit::line);
+        visit("reason", &Exit::reason);
+        visit("count", &Exit::count);
+    }
+};
+
 /// One run of one pass.
 struct PassStats {
     /// Place in the order of running.
@@ -191,6 +209,8 @@ struct FunctionStats {
     unsigned inlinedFunctions = 0;
     unsigned bcodeCountWithInlined = 0;
     std::vector<Spill> spills;
+    /// Those that were taken.
+    std::vector<Exit> exits;
     /// Filled only when pass statistics were asked for.
     std::vector<PassStats> passes;
     /// Why the function gave no code; empty if it did.
@@ -223,6 +243,7 @@ struct FunctionStats {
         visit("skipped", &Self::skipped);
         visit("bytecodeSummary", &Self::bytecodeSummary);
         visit("spills", &Self::spills);
+        visit("exits", &Self::exits);
         visit("passes", &Self::passes);
     }
 };

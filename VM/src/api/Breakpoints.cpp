@@ -34,8 +34,10 @@ bool canStopAt(const Proto* proto, size_t index) {
 void keepInInterpreter(const Global& global, Proto* proto) {
     proto->needsInterpreter = true;
     proto->tier = Tier::Interpreted;
-    if (global.jit != nullptr)
+    if (global.jit != nullptr) {
         proto->entry = global.jit->interpreterEntry;
+        global.jit->discardCode();
+    }
 }
 
 void setBreakpoint(const Global& global, Proto* proto, int line, bool enabled) {

@@ -55,6 +55,8 @@ void lua_clonefunction(lua_State* L, int index) {
     Closure* original = luauFunctionAt(L, index);
     Closure* copy = newClosure(L, original->proto, L->environment);
     std::copy_n(original->upvalues(), original->upvalueCount, copy->upvalues());
+    if (copy->environment != original->environment)
+        forgetEnvironment(*L->global, copy->proto);
     pushNew(L, copy);
 }
 
@@ -71,6 +73,8 @@ int lua_setfenv(lua_State* L, int index) {
     const Value owner = peek(L, index);
     Table** slot = environmentSlotOf(owner);
     if (slot != nullptr) {
+        if (owner.isFunction() && *slot != tableAt(L, -1))
+            forgetEnvironment(*L->global, owner.asClosure()->proto);
         *slot = tableAt(L, -1);
         touch(L, owner.asObject());
     }

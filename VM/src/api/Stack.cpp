@@ -44,10 +44,12 @@ void storeAt(lua_State* L, int index, Value value) {
     } else {
         Closure* closure = runningClosure(L);
         assert(closure != nullptr);
-        if (index == LUA_ENVIRONINDEX)
+        if (index == LUA_ENVIRONINDEX) {
+            forgetEnvironment(*L->global, closure->proto);
             closure->environment = value.asTable();
-        else
+        } else {
             *hostUpvalueAt(L, index) = value;
+        }
         writeBarrier(L, closure, value);
     }
 }

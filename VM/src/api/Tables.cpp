@@ -42,6 +42,7 @@ void lua_clonetable(lua_State* L, int index) {
 }
 
 void lua_cleartable(lua_State* L, int index) {
+    ++L->global->hostWrites;
     clearTable(L, writableAt(L, index));
 }
 
@@ -74,31 +75,37 @@ int lua_rawgetptagged(lua_State* L, int index, void* pointer, int tag) {
 }
 
 void lua_settable(lua_State* L, int index) {
+    ++L->global->hostWrites;
     setIndexed(L, valueAt(L, index), L->top[-2], L->top[-1]);
     L->top -= 2;
 }
 
 void lua_setfield(lua_State* L, int index, const char* name) {
+    ++L->global->hostWrites;
     setIndexed(L, valueAt(L, index), Value::of(newString(L, name)), L->top[-1], true);
     pop(L);
 }
 
 void lua_rawset(lua_State* L, int index) {
+    ++L->global->hostWrites;
     rawSet(L, writableAt(L, index), L->top[-2], L->top[-1]);
     L->top -= 2;
 }
 
 void lua_rawsetfield(lua_State* L, int index, const char* name) {
+    ++L->global->hostWrites;
     rawSetField(L, writableAt(L, index), newString(L, name), L->top[-1]);
     pop(L);
 }
 
 void lua_rawseti(lua_State* L, int index, int item) {
+    ++L->global->hostWrites;
     rawSetItem(L, writableAt(L, index), item, L->top[-1]);
     pop(L);
 }
 
 void lua_rawsetptagged(lua_State* L, int index, void* pointer, int tag) {
+    ++L->global->hostWrites;
     rawSet(L, writableAt(L, index), newLightUserdata(L, pointer, tag), L->top[-1]);
     pop(L);
 }
@@ -121,6 +128,7 @@ int lua_getreadonly(lua_State* L, int index) {
 }
 
 void lua_setreadonly(lua_State* L, int index, int enabled) {
+    ++L->global->hostWrites;
     setReadOnly(L, tableAt(L, index), enabled != 0);
 }
 
@@ -140,6 +148,7 @@ int lua_getmetatable(lua_State* L, int index) {
 }
 
 int lua_setmetatable(lua_State* L, int index) {
+    ++L->global->hostWrites;
     const Value object = valueAt(L, index);
     const Value given = L->top[-1];
     assert(given.isTable() || given.isNil());

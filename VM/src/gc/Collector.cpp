@@ -190,6 +190,10 @@ void Collector::forgetDeadCode() {
         if (object != nullptr && !isMarked(object))
             object = nullptr;
     };
+    for (Global::OperatorSite& site : global.operatorSites) {
+        forgetIfDead(site.metatableLayout);
+        forgetIfDead(site.handler);
+    }
     for (Proto** link = &global.loaded; Proto* proto = *link;) {
         if (!isMarked(proto)) {
             *link = proto->nextLoaded;

@@ -80,7 +80,7 @@ void visitThread(lua_State* thread, Visit& visit) {
         if (frame.isBottom())
             break;
         visit(frame.closure);
-        if (frame.isLuau())
+        if (frame.isLuau() && frame.inlineDepth == 0)
             visitLuauFrame(*thread->global, frame, calleeStart, visit);
         calleeStart = frame.origin() + kClosureSlot;
     }
@@ -91,6 +91,7 @@ void visitProto(const Global& global, Proto* proto, Visit& visit) {
     visitIfSet(proto->name, visit);
     visitIfSet(proto->source, visit);
     visitIfSet(proto->shared, visit);
+    visitIfSet(proto->environment, visit);
     for (const Value constant : proto->constants)
         visit(constant);
     for (const TableSite& site : proto->tableSites)

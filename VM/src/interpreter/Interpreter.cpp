@@ -29,12 +29,20 @@ inline uint64_t itemIndex(Value key) {
     return static_cast<double>(index) == number ? static_cast<uint64_t>(index) : UINT64_MAX;
 }
 
+inline bool mayHave(const Table* table, Metamethod method) {
+    return table->metatable != nullptr &&
+           (table->metatable->shape->metamethods & bitOf(method)) != 0;
+}
+
 /// Absent unless the array part settles it.
-inline Value loadItem(Value object, uint64_t index) {
+inline Value loadItem(lua_State* L, Value object, uint64_t index) {
     if (!object.isTable() || index >= object.asTable()->arrayEnd) [[unlikely]]
         return Value::absent();
     const Value item = object.asTable()->array[index];
-    return item.isNil() && object.asTable()->metatable != nullptr ? Value::absent() : item;
+    if (object.asTable()->metatable == nullptr) [[likely]]
+        return item;
+    slow::note(L, feedback::kMetatable);
+    return item.isNil() ? Value::absent() : item;
 }
 
 inline bool storeItem(lua_State* L, Value object, uint64_t index, Value value) {
@@ -43,24 +51,20 @@ inline bool storeItem(lua_State* L, Value object, uint64_t index, Value value) {
     Table* table = object.asTable();
     if (table->isReadOnly()) [[unlikely]]
         return false;
-    if (index < table->arrayEnd) [[likely]] {
-        if (table->metatable != nullptr && table->array[index].isNil()) [[unlikely]]
+    if (table->metatable != nullptr) [[unlikely]] {
+        if (mayHave(table, Metamethod::NewIndex))
             return false;
-    } else if (index == table->arrayEnd && canAppend(table) && table->metatable == nullptr &&
-               !value.isNil()) {
+        slow::note(L, feedback::kMetatable);
+    }
+    if (index >= table->arrayEnd) {
+        if (index != table->arrayEnd || !canAppend(table) || value.isNil())
+            return false;
         ++table->arrayEnd;
         slow::note(L, feedback::kAppend);
-    } else {
-        return false;
     }
     table->array[index] = value;
     writeBarrier(L, table, value);
     return true;
-}
-
-inline bool mayHave(const Table* table, Metamethod method) {
-    return table->metatable != nullptr &&
-           (table->metatable->shape->metamethods & bitOf(method)) != 0;
 }
 
 /// Whether `==` on these, which are not both numbers, is a matter of their bits.
@@ -295,14 +299,16 @@ GetMethod : {
     SLOW_RESULT(slow::getMethod(L, object, site));
 }
 GetIndex : {
-    const Value item = loadItem(RB, itemIndex(RC));
+    L->pc = pc;
+    const Value item = loadItem(L, RB, itemIndex(RC));
     if (item == Value::absent()) [[unlikely]]
         SLOW_RESULT(slow::getIndex(L, RB, RC));
     RA = item;
     NEXT();
 }
 GetIndexN : {
-    const Value item = loadItem(RB, OP.d);
+    L->pc = pc;
+    const Value item = loadItem(L, RB, OP.d);
     if (item == Value::absent()) [[unlikely]]
         SLOW_RESULT(slow::getIndex(L, RB, Value::number(OP.d)));
     RA = item;
@@ -449,6 +455,8 @@ IterNext : {
     } else if (mark == kWalksItems || !advance(table, cursor, variables[0], variables[1])) {
         ++pc;
         NEXT();
+    } else {
+        SLOW(slow::note(L, feedback::kOutsideArray));
     }
     variables[-1].bits = cursor;
     for (int index = 2; index < OP.c; ++index)
@@ -493,15 +501,13 @@ Call:
     count = OP.b == kMultiple ? static_cast<int>(L->top - &RA) - kFrameHeader : OP.b;
     if (RA.isFunction()) [[likely]] {
         auto& site = siteAt<CallSite>(constants, OP.d);
+        ++site.calls;
         if (RA.asClosure()->proto != site.target) [[unlikely]]
             slow::noteCallee(site, RA.asClosure());
     }
 callAtA:
-    if (!RA.isFunction()) [[unlikely]] {
-        openScratch(L);
-        SLOW(slow::note(L, feedback::kOtherType),
-             count = resolveCallable(L, OP.a + kFrameHeader, count));
-    }
+    if (!RA.isFunction()) [[unlikely]]
+        SLOW(count = slow::resolveCallable(L, OP.a, count));
     callee = RA.asClosure()->proto;
     base += OP.a + kFrameHeader;
     base[kLinkSlot].bits = reinterpret_cast<uintptr_t>(pc);

@@ -17,19 +17,43 @@ uint8_t feedbackOf(Value operand) {
     return operand.isVector() ? feedback::kVector : feedback::kOtherType;
 }
 
-uint8_t feedbackOfAccess(Value object, Value key) {
+uint8_t feedbackOfAccess(Value object, Value key, bool isStore) {
     if (!object.isTable())
-        return feedback::kOtherType;
-    if (key.isString())
-        return feedback::kString;
-    return key.isNumber() ? feedback::kOutsideArray : feedback::kOtherType;
+        return feedback::kNoTable;
+    const Table* table = object.asTable();
+    const uint8_t metatable = table->metatable != nullptr ? feedback::kMetatable : 0;
+    if (!key.isNumber())
+        return metatable | (key.isString() ? feedback::kString : feedback::kOtherType);
+    const int64_t index = indexOf(key);
+    if (index >= 0 && index < table->arrayEnd)
+        return metatable;
+    const bool appends = isStore && index >= 0 && index <= std::max(table->arrayEnd, 1U);
+    return metatable | (appends ? feedback::kAppend : feedback::kOutsideArray);
+}
+
+/// Tells whether `object` is a table with a Luau function for `method`.
+bool noteHandler(lua_State* L, Value object, Metamethod method, bool isOnRight = false) {
+    Global& global = *L->global;
+    if (global.jit == nullptr || !object.isTable())
+        return false;
+    const Value handler = metamethod(global, object, method);
+    if (!handler.isFunction() || handler.asClosure()->isHost())
+        return false;
+    const Proto* proto = closureAt(L->base)->proto;
+    const auto instruction = static_cast<int32_t>(L->pc - 1 - proto->code.data());
+    global.operatorSiteOf(proto, instruction) = {proto->id, instruction,
+                                                 object.asTable()->metatable->shape->layout,
+                                                 handler.asClosure()->proto, isOnRight};
+    return true;
 }
 
 } // namespace
 
-void note(lua_State* L, uint8_t feedback) {
-    Proto* proto = closureAt(L->base)->proto;
-    proto->feedback[L->pc - 1 - proto->code.data()] |= feedback;
+int resolveCallable(lua_State* L, int function, int arguments) {
+    note(L, feedback::kOtherType);
+    noteHandler(L, L->base[function], Metamethod::Call);
+    openScratch(L);
+    return vm::resolveCallable(L, function + kFrameHeader, arguments);
 }
 
 void noteCallee(CallSite& site, const Closure* callee) {
@@ -42,6 +66,8 @@ void noteCallee(CallSite& site, const Closure* callee) {
 Value getField(lua_State* L, Value object, FieldSite& site) {
     if (const Value value = tryLoadField(*L->global, object, site); value != Value::absent())
         return value;
+    site.metHandler = true;
+    noteHandler(L, object, Metamethod::Index);
     openScratch(L);
     return getIndexed(L, object, Value::of(site.name));
 }
@@ -68,22 +94,21 @@ void setField(lua_State* L, Value object, FieldSite& site, Value value) {
 }
 
 Value getIndex(lua_State* L, Value object, Value key) {
-    note(L, feedbackOfAccess(object, key));
+    note(L, feedbackOfAccess(object, key, false));
     if (object.isTable()) {
         Table* table = object.asTable();
         const Value value = rawGet(*L->global, table, key);
         if (!value.isNil() || table->metatable == nullptr)
             return value;
     }
+    if (noteHandler(L, object, Metamethod::Index))
+        note(L, feedback::kNoTable);
     openScratch(L);
     return getIndexed(L, object, key);
 }
 
 void setIndex(lua_State* L, Value object, Value key, Value value) {
-    const bool appends = object.isTable() && key.isNumber() &&
-                         (indexOf(key) == object.asTable()->arrayEnd ||
-                          (indexOf(key) == 1 && object.asTable()->arrayEnd == 0));
-    note(L, appends ? feedback::kAppend : feedbackOfAccess(object, key));
+    note(L, feedbackOfAccess(object, key, true));
     openScratch(L);
     setIndexed(L, object, key, value);
 }
@@ -91,6 +116,8 @@ void setIndex(lua_State* L, Value object, Value key, Value value) {
 Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
     const bool isMixed = a.isNumber() != b.isNumber();
     note(L, feedbackOf(a) | feedbackOf(b) | (isMixed ? feedback::kNumber : 0));
+    if (!noteHandler(L, a, method) && a.isNumber())
+        noteHandler(L, b, method, true);
     openScratch(L);
     return vm::arithmetic(L, method, a, b);
 }

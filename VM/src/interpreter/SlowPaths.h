@@ -21,8 +21,13 @@ bool compare(lua_State* L, Metamethod method, Value a, Value b);
 
 void prepareNumericLoop(lua_State* L, int first);
 void prepareIteration(lua_State* L, int first);
+int resolveCallable(lua_State* L, int function, int arguments);
 void noteCallee(CallSite& site, const Closure* callee);
-void note(lua_State* L, uint8_t feedback);
+
+inline void note(lua_State* L, uint8_t feedback) {
+    Proto* proto = closureAt(L->base)->proto;
+    proto->feedback[L->pc - 1 - proto->code.data()] |= feedback;
+}
 
 /// Runs a debugger's callback, if it is set, before the current instruction.
 void callDebugger(lua_State* L, lua_Hook hook);

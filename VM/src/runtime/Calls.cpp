@@ -20,8 +20,12 @@ Value callMetamethodOf(lua_State* L, Value callee) {
 
 /// A call that waits in C++. After an error the callee's frames are still on the stack.
 int callAndWait(lua_State* L, int arguments, int wanted) {
-    if (L->hostCalls >= LUAI_MAXCCALLS - 1)
-        raiseError(L, "C stack overflow");
+    if (L->hostCalls >= kMaxHostCalls) [[unlikely]] {
+        if (L->hostCalls == kMaxHostCalls)
+            raiseError(L, "C stack overflow");
+        if (L->hostCalls >= kMaxHostCalls + kHandlerHostCalls)
+            raiseValue(L, Value::of(L->global->errorInHandler), LUA_ERRERR);
+    }
     const Closure* caller = runningClosure(L);
     const bool isSlowPath = caller != nullptr && !caller->isHost();
     const uint32_t hidden = L->hiddenSlots;

@@ -24,6 +24,11 @@ inline constexpr int kSuspended = -1;
 inline constexpr int kCallRequested = -2;
 inline constexpr int kRaiseRequested = -3;
 
+/// The value of `hostCalls` at which one more is an overflow. The handler of that error runs beyond
+/// it, with some more to spend.
+inline constexpr int kMaxHostCalls = LUAI_MAXCCALLS - 1;
+inline constexpr int kHandlerHostCalls = LUAI_MAXCCALLS / 8;
+
 /// Calls the value under the top `arguments` values, and replaces them all with `wanted` results,
 /// which may be LUA_MULTRET. The callee cannot yield.
 void call(lua_State* L, int arguments, int wanted);
@@ -42,8 +47,10 @@ int requestRaise(lua_State* L, Value error);
 /// with the top `count` values, or LUA_BREAK.
 int suspend(lua_State* L, int status, int count);
 
-inline bool isYieldable(const lua_State* L) {
-    return L->hostCalls <= L->yieldableCalls;
+bool isInMetamethod(lua_State* L);
+
+inline bool isYieldable(lua_State* L) {
+    return L->hostCalls <= L->yieldableCalls && !(L->mayBeInMetamethod && isInMetamethod(L));
 }
 
 /// As `lua_resume`, or `lua_resumeerror` if `asError` is set.
@@ -64,6 +71,7 @@ inline void pollInterrupt(lua_State* L) {
 class Activation {
 public:
     explicit Activation(lua_State* L) : thread(L->isActive ? nullptr : L) {
+        ++L->global->hostWrites;
         if (thread == nullptr)
             return;
         touch(L, L);

@@ -1,5 +1,6 @@
 #include "runtime/Constructors.h"
 
+#include "runtime/FieldCaches.h"
 #include "runtime/TableParts.h"
 
 #include <cstring>
@@ -115,6 +116,7 @@ Closure* newClosure(lua_State* L, Proto* proto, Table* environment) {
     const size_t count = proto->captures.size();
     auto* closure = allocate<Closure>(L, Kind::Closure, sizeof(Closure) + count * sizeof(Value));
     closure->upvalueCount = static_cast<uint32_t>(count);
+    proto->closuresMade += static_cast<uint8_t>(proto->closuresMade < 2);
     closure->proto = proto;
     closure->environment = environment;
     return closure;
@@ -129,6 +131,14 @@ Closure* newHostClosure(lua_State* L, const Closure::Host& host, uint32_t upvalu
     closure->environment = environment;
     closure->host() = host;
     return closure;
+}
+
+void forgetEnvironment(Global& global, Proto* proto) {
+    if (std::exchange(proto->environment, nullptr) == nullptr)
+        return;
+    invalidateDependents(global);
+    for (Proto* child : proto->children)
+        forgetEnvironment(global, child);
 }
 
 void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin) {

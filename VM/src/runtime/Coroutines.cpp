@@ -45,6 +45,14 @@ Transfer restart(lua_State* L, int arguments, bool asError) {
 
 } // namespace
 
+bool isInMetamethod(lua_State* L) {
+    for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L))
+        if (frame.link(*L->global).caller() == Link::Caller::Operator)
+            return true;
+    L->mayBeInMetamethod = false;
+    return false;
+}
+
 int suspend(lua_State* L, int status, int count) {
     if (!isYieldable(L))
         raiseError(L, status == LUA_YIELD ? "attempt to yield across metamethod/C-call boundary"

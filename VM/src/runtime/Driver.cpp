@@ -39,6 +39,17 @@ Transfer continueHost(lua_State* L, int status) {
     return afterHost(L, closureAt(L->base)->host().continuation(L, status));
 }
 
+/// Does with a metamethod's result what the instruction that called it would have.
+Transfer completeOperator(lua_State* L, Link link) {
+    const Value result = L->count > 0 ? L->results[0] : Value::nil();
+    L->pc = SlowPathRecord::below(L->base).pc;
+    L->base -= link.distance();
+    const Instruction instruction = L->pc[-1];
+    if (infoOf(instruction.op).a == Operand::Write)
+        L->base[instruction.a] = result;
+    return Transfer::Interpret;
+}
+
 Transfer leaveFrame(lua_State* L) {
     Value* const header = L->base + kClosureSlot;
     const Link link = Link::of(L->base);
@@ -51,6 +62,7 @@ Transfer leaveFrame(lua_State* L) {
         L->pc = link.pc();
         return Transfer::Interpret;
     }
+    case Link::Caller::Operator: return completeOperator(L, link);
     case Link::Caller::SlowPath: {
         const SlowPathRecord record = SlowPathRecord::below(L->base);
         L->pc = record.pc;
@@ -89,16 +101,17 @@ std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
     const Global& global = *L->global;
     bool mayPause = std::exchange(L->pausedError, LUA_OK) == LUA_OK && isYieldable(L) &&
                     global.callbacks.debugprotectederror != nullptr;
-    int unwound = 1;
+    int unwound = 0;
     Frame frame = Frame::top(L);
-    for (;; frame = frame.caller(L), ++unwound) {
+    for (;; frame = frame.caller(L)) {
+        unwound += static_cast<int>(frame.isCounted);
         if (frame.isBottom() || frame.origin() - L->stack <= floor)
             return std::nullopt;
-        const Link::Caller caller = frame.link(global).caller();
-        if (caller == Link::Caller::Protected)
+        const Link toCaller = frame.link(global);
+        if (toCaller.caller() == Link::Caller::Protected)
             break;
         // A thread cannot stop above a call whose C++ frames are gone.
-        mayPause &= caller != Link::Caller::Host && caller != Link::Caller::SlowPath;
+        mayPause &= !toCaller.waitsInHost();
     }
     const Link link = frame.link(global);
     const ptrdiff_t start = frame.origin() - L->stack;
@@ -113,6 +126,15 @@ std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
     L->top = L->stack + start + kClosureSlot;
     *L->top++ = std::exchange(L->global->error, Value::nil());
     return continueHost(L, status);
+}
+
+/// What `hostCalls` was when the pending error was raised. `slot` is in the frame that catches it.
+int hostCallsAtError(lua_State* L, ptrdiff_t slot) {
+    int calls = L->hostCalls;
+    for (Frame frame = Frame::top(L); !frame.isBottom() && frame.origin() - L->stack > slot;
+         frame = frame.caller(L))
+        calls += frame.link(*L->global).waitsInHost() ? 1 : 0;
+    return calls;
 }
 
 Transfer run(lua_State* L, Transfer next) {
@@ -168,6 +190,9 @@ int handleError(lua_State* L, ptrdiff_t handlerSlot, int status) {
     const int extraCalls = L->callsLeft < kHandlerCalls ? kHandlerCalls : 0;
     int outcome = LUA_OK;
     L->callsLeft += extraCalls;
+    const uint16_t hostCalls = L->hostCalls;
+    if (hostCallsAtError(L, handlerSlot) >= kMaxHostCalls)
+        L->hostCalls = std::max<uint16_t>(hostCalls, kMaxHostCalls + 1);
     try {
         ensureStack(L, 2);
         *L->top++ = L->stack[handlerSlot];
@@ -178,6 +203,7 @@ int handleError(lua_State* L, ptrdiff_t handlerSlot, int status) {
         outcome = captureError(L);
     }
     L->callsLeft -= extraCalls;
+    L->hostCalls = hostCalls;
     if (outcome == LUA_OK)
         return status;
     const bool isMemory = outcome == LUA_ERRMEM && status == LUA_ERRMEM;

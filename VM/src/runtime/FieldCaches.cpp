@@ -28,6 +28,11 @@ void emptyAll(Cache*& list, Key Cache::*key) {
     }
 }
 
+void emptyDependents(Global& global) {
+    emptyAll(global.dependentFields, &FieldCache::shape);
+    emptyAll(global.dependentImports, &ImportCache::environment);
+}
+
 void copyInto(FieldCache& to, const FieldCache& from) {
     to.shape = from.shape;
     to.mask = from.mask;
@@ -50,26 +55,11 @@ void noteShape(FieldSite& site, Shape* shape) {
     site.metMoreShapes = true;
 }
 
-Inherited findFrom(Global& global, Value start, String* name) {
-    name->small |= String::kInherited;
-    Value next = start;
-    for (int depth = 0; next.isTable() && depth < kMaxCachedChain; ++depth) {
-        Table* table = next.asTable();
-        if ((table->flags & flag::kDisowned) != 0)
-            return {};
-        table->flags |= flag::kWatched;
-        if (Value* place = findField(global, table, name))
-            return {true, table, place};
-        next = table->shape->inherits;
-    }
-    return {next.isNil()};
-}
-
 bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
-    const int slot = shape->find(name);
+    const int slot = findSlot(global, shape, name);
     if ((slot < 0 && shape->isOpen) || !name->isShort())
         return false;
-    const Inherited inherited = findInherited(global, shape, name);
+    const Inherited inherited = findInherited(global, shape->inherits, name);
     if (slot < 0 && !inherited.isKnown)
         return false;
     const Value* place = inherited.place != nullptr ? inherited.place : &kNoItems.end;
@@ -98,8 +88,26 @@ Value loadUncached(Global& global, Table* table, String* name) {
     return Value::absent();
 }
 
+/// The value of a name in the hash part, or nil. Entries keep their order, so the one that had the
+/// name last time nearly always has it still.
+Value loadFromHash(Global& global, const Table* table, FieldSite& site) {
+    HashPart* hash = table->hash;
+    const Value key = Value::of(site.name);
+    if (site.entry >= hash->used || hash->entries()[site.entry].key != key) {
+        const Value* place = findInHash(global, table, key);
+        if (place == nullptr)
+            return Value::nil();
+        site.entry = reinterpret_cast<const HashPart::Entry*>(place - 1) - hash->entries();
+    }
+    site.metUncached = true;
+    return hash->entries()[site.entry].value;
+}
+
 Value loadFromTable(Global& global, Table* table, FieldSite& site) {
     Shape* shape = table->shape;
+    if (shape->isOpen && table->hash != nullptr)
+        if (const Value value = loadFromHash(global, table, site); !value.isNil())
+            return value;
     if (site.shape != shape) {
         if (shape->isOpen && shape->count == 0) {
             site.metUncached = true;
@@ -120,20 +128,38 @@ Value loadFromTable(Global& global, Table* table, FieldSite& site) {
     return loadUncached(global, table, site.name);
 }
 
-/// The value of `name` as `start` gives it, if a frozen table holds it.
-Value findFrozen(Global& global, Value start, String* name) {
-    const Inherited found = findFrom(global, start, name);
-    const bool isFrozen = found.holder != nullptr && found.holder->isReadOnly();
-    return isFrozen && !found.place->isNil() ? *found.place : Value::absent();
-}
-
 } // namespace
 
-Inherited findInherited(Global& global, const Shape* shape, String* name) {
-    return findFrom(global, shape->inherits, name);
+Inherited findInherited(Global& global, Value start, String* name) {
+    name->small |= String::kInherited;
+    Value next = start;
+    for (int depth = 0; next.isTable() && depth < kMaxCachedChain; ++depth) {
+        Table* table = next.asTable();
+        if ((table->flags & flag::kDisowned) != 0)
+            return {};
+        table->flags |= flag::kWatched;
+        if (Value* place = findField(global, table, name))
+            return {true, table, place};
+        next = table->shape->inherits;
+    }
+    return {next.isNil()};
+}
+
+Value findFrozen(Global& global, Table* environment, const ImportCache& path) {
+    Value value = Value::of(environment);
+    for (String* name : {path.global, path.member}) {
+        if (name == nullptr)
+            break;
+        const Inherited found = findInherited(global, value, name);
+        if (found.holder == nullptr || !found.holder->isReadOnly() || found.place->isNil())
+            return Value::absent();
+        value = *found.place;
+    }
+    return value;
 }
 
 Value tryLoadField(Global& global, Value object, FieldSite& site) {
+    site.wasRun = true;
     if (object.isTable()) {
         noteShape(site, object.asTable()->shape);
         return loadFromTable(global, object.asTable(), site);
@@ -153,6 +179,7 @@ Value tryLoadField(Global& global, Value object, FieldSite& site) {
 
 bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
     Global& global = *L->global;
+    site.wasRun = true;
     if (!object.isTable()) {
         site.metOtherType = true;
         return false;
@@ -174,7 +201,7 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
         return false;
     }
     rawSetField(L, table, site.name, value);
-    const int slot = table->shape->find(site.name);
+    const int slot = findSlot(global, table->shape, site.name);
     // Replacing `__index` may disown a table, which the fast path would not notice.
     if (slot < 0 || (table->shape == shape && slot == shape->indexSlot)) {
         site.metUncached = true;
@@ -190,9 +217,7 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
 
 Value loadImport(lua_State* L, Table* environment, ImportCache& cache) {
     Global& global = *L->global;
-    Value value = findFrozen(global, Value::of(environment), cache.global);
-    if (cache.member != nullptr)
-        value = value.isTable() ? findFrozen(global, value, cache.member) : Value::absent();
+    Value value = findFrozen(global, environment, cache);
     if (value != Value::absent()) {
         // Dependents are emptied by major collections only, so no minor one may free the key.
         global.collector.mark(environment);
@@ -206,12 +231,13 @@ Value loadImport(lua_State* L, Table* environment, ImportCache& cache) {
 }
 
 void invalidateDependents(Global& global) {
-    emptyAll(global.dependentFields, &FieldCache::shape);
-    emptyAll(global.dependentImports, &ImportCache::environment);
+    emptyDependents(global);
+    if (global.jit != nullptr)
+        global.jit->doubtAssumptions();
 }
 
 void clearSharedCaches(Global& global) {
-    invalidateDependents(global);
+    emptyDependents(global);
     global.sharedLoads = {};
     global.sharedStores = {};
     global.slotCaches = {};
@@ -222,10 +248,12 @@ void noteFieldChange(lua_State* L, Table* table, const String* name, const Value
     if (place == nullptr) {
         if ((table->flags & flag::kWatched) != 0 && (name->small & String::kInherited) != 0)
             invalidateDependents(*L->global);
-    } else if (name->metamethodBit == bitOf(Metamethod::Index) &&
-               (table->flags & flag::kMetatable) != 0 && place->isTable() && *place != value) {
-        place->asTable()->flags |= flag::kDisowned;
-        notePartsMoved(L, place->asTable());
+    } else if (name->metamethodBit == bitOf(Metamethod::Index) && *place != value) {
+        notePartsMoved(L, table);
+        if ((table->flags & flag::kMetatable) != 0 && place->isTable()) {
+            place->asTable()->flags |= flag::kDisowned;
+            notePartsMoved(L, place->asTable());
+        }
     }
 }
 

@@ -14,7 +14,7 @@
 
 namespace kalua::vm {
 
-/// What the tables that a shape inherits from say about a name.
+/// What a table, and those that it inherits from, say about a name.
 struct Inherited {
     bool isKnown = false;
     Table* holder = nullptr; ///< null if none of them has it
@@ -22,7 +22,9 @@ struct Inherited {
 };
 
 /// Watches the tables that the answer relies on.
-Inherited findInherited(Global& global, const Shape* shape, String* name);
+Inherited findInherited(Global& global, Value start, String* name);
+/// The value of an import if only frozen tables hold its parts, and otherwise absent.
+Value findFrozen(Global& global, Table* environment, const ImportCache& path);
 
 /// These answer through the caches, and refill the site. They give absent or false, having done
 /// nothing, where a metamethod or an error may be due, so they never call.

@@ -12,12 +12,25 @@ Frame frameAt(const lua_State* L, Value* base) {
     return frame;
 }
 
+/// Makes a native frame show the call that is inlined in it at `depth`.
+void descend(Frame& frame, const Global& global, const NativeSite& site, int depth) {
+    InlinedFrame shown{closureAt(frame.base), site.instruction, false};
+    if (depth > 0)
+        shown = global.jit->inlinedAt(frame.nativeAddress, frame.base, frame.savedRegisters, depth);
+    frame.closure = shown.closure;
+    frame.instruction = shown.instruction;
+    frame.isInlinedMetamethod = shown.isMetamethod;
+    frame.inlineDepth = depth;
+    frame.isCounted = depth == 0 || site.calleeOffset != 0;
+}
+
 void place(Frame& frame, const Global& global, const Instruction* pc, const void* address) {
     if (pc != nullptr) {
         frame.instruction = static_cast<int32_t>(pc - frame.closure->proto->code.data()) - 1;
     } else if (address != nullptr) {
         frame.nativeAddress = address;
-        frame.instruction = global.jit->siteAt(address).instruction;
+        const NativeSite site = global.jit->siteAt(address);
+        descend(frame, global, site, site.inlineDepth);
     }
 }
 
@@ -27,8 +40,8 @@ Frame Frame::top(lua_State* L) {
     Frame frame = frameAt(L, L->base - L->hiddenSlots);
     Value* firstPushed = frame.base;
     if (frame.isLuau()) {
-        place(frame, *L->global, L->pc, L->returnAddress);
         frame.savedRegisters = L->savedRegisters;
+        place(frame, *L->global, L->pc, L->returnAddress);
         firstPushed += L->scratchSlot;
     }
     frame.pushed = {firstPushed, std::max(firstPushed, L->top)};
@@ -45,12 +58,14 @@ std::optional<Frame> Frame::atLevel(lua_State* L, int level) {
 }
 
 Value* Frame::origin() const {
-    const bool hasMoved = closure->proto->isVararg && instruction >= 0;
+    const bool hasMoved = inlineDepth == 0 && closure->proto->isVararg && instruction >= 0;
     return hasMoved ? base - Link::of(base).distance() : base;
 }
 
 Link Frame::link(const Global& global) const {
     const Value* header = origin();
+    if (inlineDepth != 0)
+        return Link::to(isInlinedMetamethod ? Link::Caller::Operator : Link::Caller::Native);
     if (nativeAddress != nullptr &&
         header[kReturnSlot].bits != reinterpret_cast<uintptr_t>(global.jit->returnPoint))
         return Link::to(Link::Caller::Native);
@@ -59,6 +74,12 @@ Link Frame::link(const Global& global) const {
 
 Frame Frame::caller(lua_State* L) const {
     const Global& global = *L->global;
+    if (inlineDepth != 0) {
+        Frame frame = *this;
+        frame.pushed = {};
+        descend(frame, global, global.jit->siteAt(nativeAddress), inlineDepth - 1);
+        return frame;
+    }
     Value* const start = origin();
     Value* const header = start + kClosureSlot;
     const Link to = link(global);
@@ -73,14 +94,15 @@ Frame Frame::caller(lua_State* L) const {
         const NativeSite site = global.jit->siteAt(address);
         Frame frame = frameAt(L, start - site.calleeOffset);
         frame.nativeAddress = address;
-        frame.instruction = site.instruction;
+        descend(frame, global, site, site.inlineDepth);
         return frame;
     }
+    case Link::Caller::Operator:
     case Link::Caller::SlowPath: {
         const SlowPathRecord& record = SlowPathRecord::below(start);
         Frame frame = frameAt(L, start - to.distance());
-        place(frame, global, record.pc, record.returnAddress);
         frame.savedRegisters = record.savedRegisters;
+        place(frame, global, record.pc, record.returnAddress);
         frame.pushed = {frame.base + record.scratchSlot, header - Link::kSlowPathSlots};
         return frame;
     }

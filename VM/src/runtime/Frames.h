@@ -36,6 +36,8 @@ struct Link {
         SlowPath,     ///< a Luau frame that waits in C++; see SlowPathRecord
         Continuation, ///< a C function that has returned, and is continued afterwards
         Protected,    ///< the same, also after an error
+        /// An interpreted frame whose metamethod had been inlined. It has a SlowPathRecord too.
+        Operator,
     };
     static constexpr int kSlowPathSlots = 4;
     static constexpr uint64_t kCallerMask = 7;
@@ -54,6 +56,9 @@ struct Link {
     static Link of(const Value* base) { return {base[kLinkSlot].bits}; }
 
     [[nodiscard]] Caller caller() const { return static_cast<Caller>(bits & kCallerMask); }
+    [[nodiscard]] bool waitsInHost() const {
+        return caller() == Caller::Host || caller() == Caller::SlowPath;
+    }
     [[nodiscard]] const Instruction* pc() const { return reinterpret_cast<Instruction*>(bits); }
     [[nodiscard]] ptrdiff_t distance() const {
         return static_cast<ptrdiff_t>(bits >> kDistanceShift);
@@ -109,6 +114,11 @@ struct Frame {
     int32_t instruction = -1;
     const void* nativeAddress = nullptr; ///< null unless the frame is native
     const void* savedRegisters = nullptr;
+    /// Nonzero for a call that was inlined. It shares the `base` of the frame that it lies in.
+    int32_t inlineDepth = 0;
+    /// Whether `callsLeft` reflects it. Inlined calls are counted only around a real one.
+    bool isCounted = true;
+    bool isInlinedMetamethod = false;
     /// What a C function has on its stack, or a Luau frame in its scratch area.
     std::span<Value> pushed;
 

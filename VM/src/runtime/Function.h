@@ -33,9 +33,12 @@ struct FieldCache {
 struct FieldSite : FieldCache {
     /// The first shapes that it met; weak.
     std::array<Shape*, 4> shapes;
+    bool wasRun;
+    uint32_t entry; ///< where a hash part had the name last time
     bool metMoreShapes;
     bool metOtherType; ///< a receiver that is no table, string or vector
     bool metString;
+    bool metHandler; ///< a load that only a metamethod or an error could settle
     bool metVector;
     bool metUncached; ///< a table for which the cache could not answer
 };
@@ -44,6 +47,7 @@ struct Proto;
 
 struct CallSite {
     Proto* target; ///< the last one; weak
+    uint32_t calls;
     bool metSeveral;
     Builtin builtin; ///< of the first target
 };
@@ -79,10 +83,10 @@ inline constexpr uint8_t kString = 2;
 inline constexpr uint8_t kOtherType = 4;
 inline constexpr uint8_t kOutsideArray = 8;
 inline constexpr uint8_t kAppend = 16;
-inline constexpr uint8_t kNumber = 32;   ///< where a number is not what the fast path takes
-inline constexpr uint8_t kFraction = 64; ///< a loop that does not count in 32-bit integers
-/// Native code that speculated here was wrong, so it must not again.
-inline constexpr uint8_t kExited = 128;
+inline constexpr uint8_t kNumber = 32;     ///< where a number is not what the fast path takes
+inline constexpr uint8_t kFraction = 64;   ///< a loop that does not count in 32-bit integers
+inline constexpr uint8_t kMetatable = 128; ///< an indexed table had one
+inline constexpr uint8_t kNoTable = 1;     ///< or a table with a function for `__index`
 /// For IterPrepare, how the loop ran. A function counts as kOtherType.
 inline constexpr uint8_t kWalkedTable = 1;
 inline constexpr uint8_t kWalkedItems = 2;
@@ -141,6 +145,9 @@ struct Proto : Object {
     int32_t id;
     int32_t indexInModule;
     Closure* shared; ///< see SharedClosure
+    /// That of all its closures, or null once the host or `setfenv` has given one another.
+    Table* environment;
+    uint8_t closuresMade; ///< stops at 2
     void* jitData;
     Proto* nextLoaded;
 
@@ -183,6 +190,8 @@ struct Closure : Object {
 Closure* newClosure(lua_State* L, Proto* proto, Table* environment);
 Closure* newHostClosure(lua_State* L, const Closure::Host& host, uint32_t upvalueCount,
                         Table* environment);
+/// Call this on giving a closure another environment than it was made with.
+void forgetEnvironment(Global& global, Proto* proto);
 /// Says that `closure` is the library's own `builtin`.
 void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin);
 

@@ -19,6 +19,14 @@ struct NativeSite {
     int32_t instruction;
     /// If it is a call, the slots from this frame's base to the callee's.
     int32_t calleeOffset;
+    /// How many inlined calls are under way.
+    int32_t inlineDepth;
+};
+
+struct InlinedFrame {
+    Closure* closure;
+    int32_t instruction;
+    bool isMetamethod;
 };
 
 class JitHooks {
@@ -39,6 +47,14 @@ public:
     /// Carries out `Transfer::Return` to a native caller.
     virtual Transfer resume(lua_State* L) = 0;
     [[nodiscard]] virtual NativeSite siteAt(const void* address) const = 0;
+    /// The inlined call at `depth`, from 1 for the outermost.
+    [[nodiscard]] virtual InlinedFrame inlinedAt(const void* address, const Value* base,
+                                                 const void* registers, int depth) const = 0;
+    /// Something that native code may have assumed has changed, or is about to.
+    virtual void doubtAssumptions() = 0;
+    /// The host has changed what the language cannot: an upvalue that was captured by value, or a
+    /// function's breakpoints.
+    virtual void discardCode() = 0;
     /// Calls `visit` for each object that a native frame holds. `registers` are those saved by the
     /// frame's cold call, or null if it is in no such call.
     virtual void visitRoots(const void* address, const Value* base, const void* registers,

@@ -167,6 +167,7 @@ Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_vi
     for (const bytecode::Function& function : module.functions) {
         Proto* proto = loadFunction(L, function, protos);
         proto->source = source;
+        proto->environment = environment;
         proto->debugLevel = module.debugLevel;
         proto->indexInModule = static_cast<int32_t>(protos.size());
         protos.push_back(proto);

@@ -12,8 +12,6 @@ namespace {
 constexpr int kMaxIndexChain = 100;
 constexpr size_t kLongestQuotedKey = 64;
 
-using Lanes = std::array<float, 3>;
-
 std::string typeText(lua_State* L, Value value) {
     return std::string(typeNameOf(*L->global, value)->view());
 }
@@ -39,27 +37,22 @@ Number apply(Metamethod method, Number a, Number b) {
     }
 }
 
-/// A vector's lanes, or if `mayScale` a number in all three.
-std::optional<Lanes> lanesOf(Value value, bool mayScale) {
-    if (value.isVector())
-        return value.asVector()->lanes;
-    if (const std::optional<double> number = mayScale ? toNumber(value) : std::nullopt) {
-        const auto lane = static_cast<float>(*number);
-        return Lanes{lane, lane, lane};
-    }
-    return std::nullopt;
+/// A lane of a vector, or a number that stands for all three.
+float laneAt(Value value, int lane) {
+    return value.isVector() ? value.asVector()->lanes[lane] : static_cast<float>(value.asNumber());
 }
 
-Value vectorArithmetic(lua_State* L, Metamethod method, Value a, Value b) {
+[[gnu::flatten]] Value vectorArithmetic(lua_State* L, Metamethod method, Value a, Value b) {
     if (method == Metamethod::Mod || method == Metamethod::Pow)
         return Value::absent();
-    const bool mayScale = method != Metamethod::Add && method != Metamethod::Sub;
-    const std::optional<Lanes> x = lanesOf(a, mayScale);
-    const std::optional<Lanes> y = lanesOf(b, mayScale);
-    if (!x || !y)
-        return Value::absent();
-    return newVector(L, apply(method, (*x)[0], (*y)[0]), apply(method, (*x)[1], (*y)[1]),
-                     apply(method, (*x)[2], (*y)[2]));
+    if (Value& scale = a.isVector() ? b : a; !scale.isVector()) {
+        const std::optional<double> number = toNumber(scale);
+        if (!number || method == Metamethod::Add || method == Metamethod::Sub)
+            return Value::absent();
+        scale = Value::number(*number);
+    }
+    const auto lane = [&](int index) { return apply(method, laneAt(a, index), laneAt(b, index)); };
+    return newVector(L, lane(0), lane(1), lane(2));
 }
 
 Value binaryMetamethod(Global& global, Value a, Value b, Metamethod method) {
@@ -156,7 +149,7 @@ Value getMethod(lua_State* L, Value object, FieldSite& site) {
     if (!object.isTable()) {
         const Value handler = metamethod(global, object, Metamethod::Namecall);
         if (!handler.isNil()) {
-            site.metOtherType = true;
+            site.wasRun = site.metOtherType = true;
             L->namecall = site.name;
             return handler;
         }

@@ -1,19 +1,11 @@
 #include "runtime/Shape.h"
 
-#include "runtime/Hashing.h"
-#include "runtime/State.h"
+#include "runtime/FieldCaches.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace kalua::vm {
-
-namespace {
-
-/// The edge that opens a shape. Any other is a key, or else what the shape inherits.
-constexpr Value kOpeningEdge = Value::boolean(true);
-
-} // namespace
 
 int Shape::find(const String* name) const {
     const Value key = Value::of(name);
@@ -25,7 +17,7 @@ int Shape::find(const String* name) const {
 
 void ShapeTree::create(lua_State* L) {
     empty = allocate<Shape>(L, Kind::Shape);
-    *empty = {*empty,  0,       -1,           0,       false, 0, Value::nil(),
+    *empty = {*empty,  0,       -1,           0,       false, empty, Value::nil(),
               nullptr, nullptr, Value::nil(), nullptr, empty};
     grow(L);
 }
@@ -54,14 +46,19 @@ Shape* ShapeTree::derive(lua_State* L, Shape* parent, Value edge) {
     static_cast<Object&>(*shape) = header;
     shape->parent = parent;
     shape->edge = edge;
-    shape->lastInheriting = shape;
+    shape->layout = shape->lastInheriting = shape;
     return shape;
 }
 
 void ShapeTree::link(lua_State* L, Shape* shape) {
     shape->nextInBucket = std::exchange(buckets[bucketOf(shape->parent, shape->edge)], shape);
     ++size;
-    L->global->collector.mark(shape);
+    Global& global = *L->global;
+    global.collector.mark(shape);
+    if ((shape->metamethods & ~global.metamethodsInUse) != 0) {
+        global.metamethodsInUse |= shape->metamethods;
+        invalidateDependents(global);
+    }
 }
 
 void ShapeTree::grow(lua_State* L) {
@@ -82,9 +79,13 @@ void ShapeTree::grow(lua_State* L) {
 }
 
 Shape* ShapeTree::withKey(lua_State* L, Shape* shape, String* name) {
+    Shape* layout = find(shape->layout, Value::of(name));
+    return inheriting(L, layout != nullptr ? layout : addKey(L, shape->layout, name),
+                      shape->inherits);
+}
+
+Shape* ShapeTree::addKey(lua_State* L, Shape* shape, String* name) {
     const Value key = Value::of(name);
-    if (Shape* known = find(shape, key))
-        return known;
 
     const uint32_t slot = shape->count;
     Storage* keys = shape->keyList;
@@ -108,45 +109,32 @@ Shape* ShapeTree::withKey(lua_State* L, Shape* shape, String* name) {
     return next;
 }
 
-Shape* ShapeTree::opened(lua_State* L, Shape* shape) {
-    if (Shape* known = find(shape, kOpeningEdge))
-        return known;
-    Shape* next = derive(L, shape, kOpeningEdge);
-    next->isOpen = true;
-    link(L, next);
-    return next;
-}
-
-Shape* ShapeTree::withMetamethod(lua_State* L, Shape* shape, uint16_t bit) {
-    const Value edge = Value::number(bit);
-    if (Shape* known = find(shape, edge))
-        return known;
-    Shape* next = derive(L, shape, edge);
-    next->metamethods |= bit;
-    link(L, next);
-    return next;
+Shape* ShapeTree::opened(lua_State* L, Shape* shape, uint16_t metamethodBit) {
+    const Value edge = Value::number(metamethodBit);
+    Shape* layout = find(shape->layout, edge);
+    if (layout == nullptr) {
+        layout = derive(L, shape->layout, edge);
+        layout->isOpen = true;
+        layout->metamethods |= metamethodBit;
+        link(L, layout);
+    }
+    return inheriting(L, layout, shape->inherits);
 }
 
 Shape* ShapeTree::inheriting(lua_State* L, Shape* shape, Value inherits) {
-    // A table that keeps changing class must not make a chain of shapes as long as its history.
-    if (shape->metatableChanges >= Shape::kMaxMetatableChanges && inherits.isTable())
-        inherits = Value::absent();
-    if (shape->inherits == inherits)
-        return shape;
-    if (shape->lastInheriting->inherits == inherits)
-        return shape->lastInheriting;
-    if (shape->metatableChanges > Shape::kMaxMetatableChanges && !shape->edge.isString() &&
-        shape->parent->inherits == inherits)
-        return shape->parent;
-
-    Shape* next = find(shape, inherits);
+    Shape* layout = shape->layout;
+    if (inherits.isNil())
+        return layout;
+    if (layout->lastInheriting->inherits == inherits)
+        return layout->lastInheriting;
+    Shape* next = find(layout, inherits);
     if (next == nullptr) {
-        next = derive(L, shape, inherits);
+        next = derive(L, layout, inherits);
+        next->layout = layout;
         next->inherits = inherits;
-        next->metatableChanges = std::min(shape->metatableChanges + 1, UINT8_MAX);
         link(L, next);
     }
-    shape->lastInheriting = next;
+    layout->lastInheriting = next;
     return next;
 }
 

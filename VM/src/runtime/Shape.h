@@ -4,9 +4,11 @@
 // its metatable's `__index` named when the metatable was set. It does not say which metatable that
 // was, so objects that each have their own `{__index = Class}` share a shape and its caches.
 //
-// Shapes form a tree whose edges add a key, set a metatable, or open the table, which lets string
-// keys into its hash part. Only names in the program's text add keys, up to kMaxKeys of them, so a
-// table used as a map never makes shapes. Edges are weak, and a major collection prunes them.
+// The shape of a table without a metatable is a *layout*. Layouts form a tree whose edges add a key
+// or open the table, which lets string keys into its hash part. Every other shape is a leaf on its
+// layout, so it does not matter whether the metatable came before the fields or after. Only names
+// in the program's text add keys, up to kMaxKeys of them, so a table used as a map never makes
+// shapes. Edges are weak, and a major collection prunes them.
 #pragma once
 
 #include "runtime/Object.h"
@@ -53,13 +55,12 @@ constexpr uint16_t bitOf(Metamethod method) {
 
 struct Shape : Object {
     static constexpr uint32_t kMaxKeys = 128;
-    static constexpr uint8_t kMaxMetatableChanges = 4;
 
     uint16_t metamethods; ///< those that the table may have
     int16_t indexSlot;    ///< of the key `__index`, or -1
     uint32_t count;
     bool isOpen;
-    uint8_t metatableChanges;
+    Shape* layout;
     /// The inherited table; nil without a metatable; absent if the metatable must be asked.
     Value inherits;
     /// Strings, after a count of how many are in use. A chain of shapes shares one list.
@@ -67,7 +68,7 @@ struct Shape : Object {
     Shape* parent;
     Value edge;
     Shape* nextInBucket;
-    /// Where setting a metatable led last time, or this shape itself.
+    /// Of a layout: where setting a metatable led last time, or the layout itself.
     Shape* lastInheriting;
 
     [[nodiscard]] Value keyAt(uint32_t slot) const { return keyList->values()[slot + 1]; }
@@ -83,9 +84,8 @@ public:
 
     [[nodiscard]] Shape* root() const { return empty; }
     Shape* withKey(lua_State* L, Shape* shape, String* name);
-    Shape* opened(lua_State* L, Shape* shape);
-    /// For an open table that gets the name of a metamethod in its hash part.
-    Shape* withMetamethod(lua_State* L, Shape* shape, uint16_t bit);
+    /// For a table that gets a name, which may be that of a metamethod, in its hash part.
+    Shape* opened(lua_State* L, Shape* shape, uint16_t metamethodBit);
     Shape* inheriting(lua_State* L, Shape* shape, Value inherits);
 
     /// Forgets the shapes that a major collection did not mark.
@@ -95,6 +95,7 @@ private:
     Shape* find(const Shape* parent, Value edge) const;
     Shape* derive(lua_State* L, Shape* parent, Value edge);
     void link(lua_State* L, Shape* shape);
+    Shape* addKey(lua_State* L, Shape* layout, String* name);
     void grow(lua_State* L);
     [[nodiscard]] size_t bucketOf(const Shape* parent, Value edge) const;
 

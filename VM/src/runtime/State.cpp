@@ -28,7 +28,7 @@ void emptyStack(lua_State* L) {
     L->savedRegisters = nullptr;
     L->hiddenSlots = 0;
     L->pausedError = LUA_OK;
-    L->callsLeft = LUAI_MAXCALLS;
+    L->callsLeft = LUAI_MAXCALLS - 1; // the bottom frame counts
     L->hostCalls = L->yieldableCalls = 0;
     L->status = LUA_OK;
 }
@@ -81,6 +81,13 @@ void createNames(lua_State* L) {
     }};
     for (const auto& [type, name] : typeNames)
         global.typeNames[type] = newString(L, name);
+    std::ranges::transform(std::array<int, 11>{LUA_TINTEGER, LUA_TVECTOR, LUA_TNONE, LUA_TSTRING,
+                                               LUA_TFUNCTION, LUA_TTABLE, LUA_TNONE, LUA_TBOOLEAN,
+                                               LUA_TBOOLEAN, LUA_TNIL, LUA_TNUMBER},
+                           global.typeNamesByTag.begin(), [&](int type) {
+                               return type != LUA_TNONE ? Value::of(global.typeNames[type])
+                                                        : Value::absent();
+                           });
 }
 
 } // namespace

@@ -47,6 +47,8 @@ struct lua_State : kalua::vm::Object {
     uint8_t status;
     bool isActive; ///< running, or waiting for a coroutine that it resumed
     bool singleStep;
+    /// Some frame may be that of a metamethod for which nothing waits in C++.
+    bool mayBeInMetamethod;
     uint8_t activeCategory;
     /// The status of an error at which a debugger has stopped the thread. Its value is at the top.
     uint8_t pausedError;
@@ -60,7 +62,7 @@ struct lua_State : kalua::vm::Object {
 namespace kalua::vm {
 
 inline constexpr int kStackSlack = 8;
-inline constexpr size_t kMaxStackSlots = size_t{1} << 27;
+inline constexpr size_t kMaxStackSlots = size_t{1} << 26;
 
 /// A load or store that some site has looked up before. See FieldCaches.h.
 inline constexpr size_t kSharedCacheSize = 1024;
@@ -75,6 +77,9 @@ struct Global {
     std::array<Value, kBuiltins.size()> builtins{};
     std::array<String*, 256> characters{};
     std::array<String*, LUA_T_COUNT> typeNames{};
+    /// The same for each Tag from the first, then for true, false, nil and numbers. Absent where
+    /// the tag does not tell.
+    std::array<Value, 11> typeNamesByTag{};
     /// Of the types whose values share one.
     std::array<Table*, LUA_T_COUNT> metatables{};
     std::array<String*, kMetamethodNames.size()> metamethodNames{};
@@ -100,6 +105,24 @@ struct Global {
     Proto* loaded = nullptr;
     int32_t nextProtoId = 1;
 
+    /// The bits of the metamethods that any table has ever had a key for.
+    uint16_t metamethodsInUse = 0;
+    /// Counts what the host does that may change the heap, so that native code can tell whether an
+    /// interrupt callback did any of it.
+    uint32_t hostWrites = 0;
+    /// The metamethod that an instruction last called, found by `operatorSiteOf`.
+    struct OperatorSite {
+        int32_t protoId;
+        int32_t instruction;
+        Shape* metatableLayout; ///< weak, as is the handler
+        Proto* handler;
+        bool isOnRight;
+    };
+    std::array<OperatorSite, 256> operatorSites{};
+    OperatorSite& operatorSiteOf(const Proto* proto, int instruction) {
+        return operatorSites[static_cast<size_t>(proto->id * 37 + instruction) %
+                             operatorSites.size()];
+    }
     struct SlotCache {
         const Shape* shape;
         const String* name;

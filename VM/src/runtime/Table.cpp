@@ -80,10 +80,8 @@ void addName(lua_State* L, Table* table, String* name, Value value, bool mayGetS
         store(L, table, &table->slots[shape->count], value);
         return;
     }
-    if (!shape->isOpen)
-        setShape(L, table, shapes.opened(L, shape));
-    if ((name->metamethodBit & ~table->shape->metamethods) != 0)
-        setShape(L, table, shapes.withMetamethod(L, table->shape, name->metamethodBit));
+    if (!shape->isOpen || (name->metamethodBit & ~shape->metamethods) != 0)
+        setShape(L, table, shapes.opened(L, shape, name->metamethodBit));
     while (isHashFull(table))
         rehash(L, table);
     insertInHash(L, table, Value::of(name), value);
@@ -136,18 +134,18 @@ void growSlots(lua_State* L, Table* table) {
     notePartsMoved(L, table);
 }
 
+int findSlot(Global& global, const Shape* shape, const String* name) {
+    if (shape->count <= kFewKeys)
+        return shape->find(name);
+    auto& cache = global.slotCaches[hashAddresses(shape, name) % global.slotCaches.size()];
+    if (cache.shape != shape || cache.name != name)
+        cache = {shape, name, shape->find(name)};
+    return cache.slot;
+}
+
 Value* findField(Global& global, Table* table, String* name) {
     const Shape* shape = table->shape;
-    int slot = -1;
-    if (shape->count <= kFewKeys) {
-        slot = shape->find(name);
-    } else {
-        auto& cache = global.slotCaches[hashAddresses(shape, name) % global.slotCaches.size()];
-        if (cache.shape != shape || cache.name != name)
-            cache = {shape, name, shape->find(name)};
-        slot = cache.slot;
-    }
-    if (slot >= 0)
+    if (const int slot = findSlot(global, shape, name); slot >= 0)
         return &table->slots[slot];
     return shape->isOpen ? findInHash(global, table, Value::of(name)) : nullptr;
 }
@@ -226,7 +224,6 @@ void clearTable(lua_State* L, Table* table) {
         noteFieldChange(L, table, index, findField(*L->global, table, index), Value::nil());
     notePartsMoved(L, table);
     std::fill_n(table->array, table->arrayEnd, Value::nil());
-    table->arrayEnd = std::min(table->arrayEnd, 1U);
     std::fill_n(table->slots, table->shape->count, Value::nil());
     if (HashPart* hash = table->hash) {
         hash->used = 0;
