@@ -37,6 +37,8 @@ list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="${emulator} '$<TARGET_FILE:kalua>'")
 add_dependencies(cli_tests kalua)
 
+add_subdirectory(ir)
+
 # A script passes if it runs to its end. Folders named `modules` hold what scripts require.
 set(flags_off --jit=off)
 set(flags_eager --jit=eager)

@@ -91,14 +91,14 @@ private:
         return toChars(id < numbers.size() ? numbers[id] : id);
     }
 
-    /// The entry and every block joined to it by edges, from the entry forwards and then backwards,
-    /// so that each list of predecessors is whole.
+    /// The entry and every block joined to it by edges either way, so that each list of predecessors
+    /// and of successors is whole.
     std::vector<BlockId> blocksToShow() const {
         std::vector<bool> shown(function_.blocks.size());
         std::vector<BlockId> blocks{Function::kEntry};
         shown[Function::kEntry] = true;
-        for (const auto edges : {&Block::successors, &Block::predecessors}) {
-            for (size_t next = 0; next < blocks.size(); ++next) {
+        for (size_t next = 0; next < blocks.size(); ++next) {
+            for (const auto edges : {&Block::successors, &Block::predecessors}) {
                 for (const BlockId other : function_[blocks[next]].*edges) {
                     if (!shown[other]) {
                         shown[other] = true;

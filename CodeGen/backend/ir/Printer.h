@@ -26,7 +26,7 @@
 // Attributes at their default are left out, save `index`, `cond` and `lanes`; `alias=immutable`,
 // `pure` and `lanes=f32x4` are the ones not shown above. Strings escape `"`, `\` and bytes outside
 // printable ASCII as `\xNN`. A state is written before the first instruction that uses it.
-// Unreachable blocks are left out unless they lead to a reachable one.
+// Unreachable blocks are left out unless edges join them to a reachable one.
 #pragma once
 
 #include "ir/Function.h"

@@ -36,11 +36,15 @@ public:
     const ControlFlow& flow() {
         if (flowIsStale_) {
             const PassScope scope(compilation_, "control-flow");
+            const bool isFirst = !hasCountedLoops();
             flow_.emplace(function, scratch);
+            // Whatever clones a loop has to ask for the flow before it does.
+            counters.add("loops.total", isFirst ? flow_->loops().size() : 0);
             flowIsStale_ = false;
         }
         return *flow_;
     }
+    bool hasCountedLoops() const { return flow_.has_value(); }
     /// Also to be called when a block's coldness has changed.
     void edgesChanged() { flowIsStale_ = true; }
 

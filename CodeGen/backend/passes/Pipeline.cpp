@@ -110,21 +110,21 @@ void optimize(Compilation& compilation) {
     if (const std::optional<std::string> fault = checkPassNames(disabled)) {
         throw CompileError(Failure::Lowering, *fault);
     }
-    if (!compilation.options.optimize) {
-        return;
-    }
 
     PassContext context(compilation);
     for (const Part& part : kParts) {
         context.*part.enabled = !contains(disabled, part.name);
     }
     for (const Pass* pass : kPipeline) {
-        if (contains(disabled, pass->name) ||
+        if (!compilation.options.optimize || contains(disabled, pass->name) ||
             (pass->wanted != nullptr && !std::exchange(context.*pass->wanted, false))) {
             continue;
         }
         run(*pass, context, compilation);
         inspect(*pass, compilation);
+    }
+    if (!context.hasCountedLoops()) {
+        context.flow();
     }
 }
 

@@ -1,0 +1,18 @@
+# Tests that hold the passes and the native code to the reference interpreter.
+add_library(ir_sandbox OBJECT Sandbox.cpp)
+kalua_set_options(ir_sandbox)
+target_include_directories(ir_sandbox PUBLIC ${PROJECT_SOURCE_DIR}/CodeGen/backend)
+target_link_libraries(ir_sandbox PUBLIC kalua::backend)
+
+kalua_add_program(kir_test KirTest.cpp)
+target_link_libraries(kir_test PRIVATE ir_sandbox)
+file(GLOB cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cases/*.kir)
+foreach(case IN LISTS cases)
+    add_test(NAME ir/${case} COMMAND kir_test ${CMAKE_CURRENT_SOURCE_DIR}/${case})
+    set_tests_properties(ir/${case} PROPERTIES LABELS ir TIMEOUT 300)
+endforeach()
+
+kalua_add_program(random_ir RandomIr.cpp Expressions.cpp Generator.cpp)
+target_link_libraries(random_ir PRIVATE ir_sandbox)
+add_test(NAME random_ir COMMAND random_ir 2000)
+set_tests_properties(random_ir PROPERTIES LABELS ir TIMEOUT 900 COST 100)
