@@ -137,8 +137,11 @@ unsigned instructionsIn(Piece piece, size_t count) {
 
 void scaling(benchmark::State& state, Piece piece) {
     constexpr size_t kSample = 50;
-    const size_t count = 10'000 * kSample / instructionsIn(piece, kSample) + 1;
+    const unsigned perSample = instructionsIn(piece, 2 * kSample) - instructionsIn(piece, kSample);
+    const size_t count = 10'000 * kSample / perSample;
     const auto peakOf = [&](size_t pieces, BestTime& best) {
+        // Otherwise only the large function pays for fresh pages, which the allocator gives back.
+        malloc_trim(0);
         const size_t before = peakBytes = bytesInUse;
         best.measure([&] { return compilePieces(piece, pieces); });
         return static_cast<double>(peakBytes - before);

@@ -66,7 +66,7 @@ Value Expressions::leaf(Type type) {
 Memory Expressions::place(Type type, bool isWritten) {
     Memory memory = mayRepeat(places_, [&] {
         Memory chosen{.base = builder.parameter(0)};
-        if (random.oneIn(8)) {
+        if (random.oneIn(8) && usesFrame) {
             return Memory{builder.frame(), random.pick({0, 4, 8, 16}), kFrameClass};
         }
         chosen.alias = static_cast<AliasClass>(random.below(kRegionCount - 1));

@@ -46,6 +46,7 @@ public:
     Builder builder;
     Variables variables;
     std::vector<VariableId> pool;
+    bool usesFrame = true;
 
     Value get(VariableId variable) { return variables.get(variable, builder.block()); }
     void set(VariableId variable, Value value) { variables.set(variable, builder.block(), value); }

@@ -17,6 +17,20 @@ public:
         : Expressions(function, seed), function_(function),
           isManaged_(function.convention == Convention::Managed) {}
 
+    /// Small enough to be inlined into itself.
+    void runSmall() {
+        for (const Value initial :
+             {builder.unary(Op::Truncate, Type::I32, builder.parameter(1)), builder.parameter(1)}) {
+            declare(initial);
+        }
+        usesFrame = false;
+        for (uint32_t count = 1 + random.below(2); count > 0; --count) {
+            recurse();
+        }
+        builder.ret(function_.result == Type::Void ? Value() : make(function_.result, 0));
+        variables.finish();
+    }
+
     void run() {
         declareVariables();
         remaining_ = static_cast<int>(4 + random.below(14));
@@ -56,15 +70,16 @@ private:
                                                    builder.load(Type::V128, memory)));
     }
 
+    void declare(Value initial) {
+        pool.push_back(variables.declare(builder.typeOf(initial)));
+        set(pool.back(), initial);
+    }
+
     void declareVariables() {
         function_.reservedBytes = kReservedBytes;
         for (int32_t offset = 0; offset < kReservedBytes; offset += 8) {
             builder.store({builder.frame(), offset, kFrameClass}, builder.parameter(1));
         }
-        const auto declare = [&](Value initial) {
-            pool.push_back(variables.declare(builder.typeOf(initial)));
-            set(pool.back(), initial);
-        };
         // The first two serve as indices.
         declare(builder.unary(Op::Truncate, Type::I32, builder.parameter(1)));
         for (uint32_t index = 1; index < function_.parameters.size(); ++index) {
@@ -287,9 +302,22 @@ private:
         return builder.compare(Condition::Greater, get(counter), builder.i32(0));
     }
 
+    /// The arithmetic of indexing a matrix, which is what strength reduction is for.
+    void strideBy(VariableId counter, Value stride) {
+        const Value product = builder.binary(Op::Mul, get(counter), stride);
+        set(pool[0], random.oneIn(2) ? product : builder.binary(Op::Add, stride, product));
+        const Value row = builder.binary(Op::And, builder.parameter(1), builder.i64(7));
+        const Value column = builder.unary(Op::ZeroExtend, Type::I64, get(counter));
+        builder.store({.base = builder.parameter(0),
+                       .index = builder.binary(Op::Add, row, column),
+                       .scale = static_cast<uint8_t>(random.below(4))},
+                      get(pool[0]));
+    }
+
     void loop(int depth) {
         const VariableId counter = variables.declare(Type::I32);
         set(counter, builder.i32(static_cast<int32_t>(1 + random.below(5))));
+        const Value stride = get(pool[0]);
         const BlockId body = builder.newBlock();
         const BlockId test = builder.newBlock();
         const BlockId after = builder.newBlock();
@@ -299,7 +327,8 @@ private:
         escapes_.insert(escapes_.end(), {test, after});
         statements(depth);
         escapes_.resize(escapes_.size() - 2);
-        set(pool[0], builder.binary(Op::Add, get(pool[0]), get(counter)));
+        random.oneIn(3) ? strideBy(counter, stride)
+                        : set(pool[0], builder.binary(Op::Add, get(pool[0]), get(counter)));
         continueAt(test);
         builder.branch(countDown(counter), body, after);
         builder.setBlock(after);
@@ -389,7 +418,8 @@ std::unique_ptr<Function> generateFunction(uint64_t seed) {
         function->outgoingBytes = kCalleeOffset;
         function->stackCheck = random.oneIn(2) ? std::optional(0U) : std::nullopt;
     }
-    Generator(*function, random.next()).run();
+    Generator generator(*function, random.next());
+    !isManaged&& random.oneIn(25) ? generator.runSmall() : generator.run();
     return function;
 }
 

@@ -1,120 +1,156 @@
 #include "api/Variables.h"
 
+#include "analysis/ControlFlow.h"
 #include "passes/Rewrite.h"
 
 namespace kalua::backend {
-namespace {
-
-uint64_t keyOf(VariableId variable, BlockId block) {
-    return uint64_t{variable} << 32 | block;
-}
-
-} // namespace
 
 VariableId Variables::declare(Type type, NameId name) {
     variables_.push_back({type, name, {}});
     return VariableId(static_cast<uint32_t>(variables_.size() - 1));
 }
 
-Value Variables::createPhi(VariableId variable, BlockId block) {
-    const Variable& source = variables_[variable];
-    return function_.create(
-        {.op = Op::Phi, .type = source.type, .block = block, .variable = source.name}, {});
-}
-
 Value Variables::get(VariableId variable, BlockId block) {
-    if (const auto set = assigned_.find(keyOf(variable, block)); set != assigned_.end()) {
-        return set->second;
+    List<Event>& events = variables_[variable].events;
+    if (events.empty() || events.back().block != block) {
+        events.push(scratch_, {block, function_.create({.type = typeOf(variable)}, {}), false});
     }
-    const auto [entry, isNew] = incoming_.try_emplace(keyOf(variable, block));
-    if (isNew) {
-        entry->second = createPhi(variable, block);
-        placeholders_.push_back({variable, block, entry->second});
-    }
-    return entry->second;
+    return events.back().value;
 }
 
 void Variables::set(VariableId variable, BlockId block, Value value) {
-    if (assigned_.insert_or_assign(keyOf(variable, block), value).second) {
-        variables_[variable].assignments.push_back(block);
+    List<Event>& events = variables_[variable].events;
+    if (!events.empty() && events.back().block == block && events.back().isAssignment) {
+        events.pop();
     }
+    events.push(scratch_, {block, value, true});
     Instruction& instruction = function_[value];
     if (!instruction.variable.valid() && !instruction.is(OpInfo::kFloating)) {
         instruction.variable = variables_[variable].name;
     }
 }
 
-/// Whether a path from the block's immediate dominator to it can set the variable.
-bool Variables::mayChangeBefore(VariableId variable, BlockId block, const ControlFlow& flow) const {
-    if (function_[block].predecessors.size() == 1) {
-        return false;
-    }
-    const std::vector<uint32_t>& positions = variables_[variable].assignments;
-    const auto next =
-        std::ranges::upper_bound(positions, flow.position(flow.immediateDominator(block)));
-    const uint32_t end =
-        flow.isLoopHeader(block) ? flow[flow.loopOf(block)].end : flow.position(block);
-    return !flow.isReducible() || (next != positions.end() && *next < end);
-}
+class Variables::Resolver {
+public:
+    Resolver(Function& function, Arena& scratch)
+        : function_(function), scratch_(scratch), flow_(function, scratch),
+          replacements_(function, scratch),
+          blocks_(scratch.array<Knowledge>(function.blocks.size())) {}
 
-Value Variables::atStart(VariableId variable, BlockId block, const ControlFlow& flow) {
-    Value value;
-    path_.clear();
-    while (!value.valid()) {
-        if (const auto known = incoming_.find(keyOf(variable, block)); known != incoming_.end()) {
-            value = known->second;
-            break;
+    void resolve(const Variable& variable) {
+        variable_ = &variable;
+        assignments_.clear();
+        reads_.clear();
+        for (const Event& event : variable.events) {
+            Value& assigned = knowledge(event.block).assigned;
+            if (event.isAssignment) {
+                assigned = event.value;
+                assignments_.push(scratch_, flow_.position(event.block));
+            } else if (assigned.valid()) {
+                settle(event.value, assigned);
+            } else {
+                reads_.push(scratch_, event);
+            }
         }
-        path_.push_back(block);
-        if (block == Function::kEntry || !flow.isReachable(block)) {
-            value = function_.constant(typeOf(variable), 0);
-        } else if (mayChangeBefore(variable, block, flow)) {
-            value = createPhi(variable, block);
-            phis_.push_back({variable, block, value});
-        } else {
-            block = flow.immediateDominator(block);
-            const auto set = assigned_.find(keyOf(variable, block));
-            value = set != assigned_.end() ? set->second : Value();
+        std::ranges::sort(assignments_);
+        for (const Event& read : reads_) {
+            settle(read.value, atStart(read.block));
+        }
+        while (!openPhis_.empty()) {
+            const Value phi = openPhis_.pop();
+            const BlockId block = function_[phi].block;
+            function_[phi].operands.reserve(function_.arena, function_[block].predecessors.size());
+            for (const BlockId predecessor : function_[block].predecessors) {
+                const Value assigned = knowledge(predecessor).assigned;
+                const Value input = assigned.valid() ? assigned : atStart(predecessor);
+                function_[phi].operands.push(function_.arena, input);
+            }
+            function_[block].instructions.insert(function_.arena, 0, phi);
         }
     }
-    for (const BlockId passed : path_) {
-        incoming_.emplace(keyOf(variable, passed), value);
-    }
-    return value;
-}
 
-Value Variables::atEnd(VariableId variable, BlockId block, const ControlFlow& flow) {
-    const auto set = assigned_.find(keyOf(variable, block));
-    return set != assigned_.end() ? set->second : atStart(variable, block, flow);
-}
+    void finish() { replacements_.apply(); }
+
+private:
+    struct Knowledge {
+        const Variable* about = nullptr;
+        /// The last value set in the block, and the value at its start.
+        Value assigned;
+        Value incoming;
+    };
+
+    Knowledge& knowledge(BlockId block) {
+        if (blocks_[block].about != variable_) {
+            blocks_[block] = {variable_, {}, {}};
+        }
+        return blocks_[block];
+    }
+
+    Value zero() { return function_.constant(variable_->type, 0); }
+
+    void settle(Value placeholder, Value value) {
+        // Only a value that was used where it is not defined can lead back to its own read.
+        value = replacements_.resolve(value);
+        replacements_.replace(placeholder, value != placeholder ? value : zero());
+    }
+
+    /// Whether a path from the block's immediate dominator to it can set the variable.
+    bool mayChangeBefore(BlockId block) const {
+        if (function_[block].predecessors.size() == 1) {
+            return false;
+        }
+        const uint32_t* next =
+            std::ranges::upper_bound(assignments_, flow_.position(flow_.immediateDominator(block)));
+        const uint32_t end =
+            flow_.isLoopHeader(block) ? flow_[flow_.loopOf(block)].end : flow_.position(block);
+        return !flow_.isReducible() || (next != assignments_.end() && *next < end);
+    }
+
+    Value atStart(BlockId block) {
+        Value value = knowledge(block).incoming;
+        while (!value.valid()) {
+            path_.push(scratch_, block);
+            if (block == Function::kEntry || !flow_.isReachable(block)) {
+                value = zero();
+            } else if (mayChangeBefore(block)) {
+                value = function_.create({.op = Op::Phi,
+                                          .type = variable_->type,
+                                          .block = block,
+                                          .variable = variable_->name},
+                                         {});
+                openPhis_.push(scratch_, value);
+            } else {
+                block = flow_.immediateDominator(block);
+                const Knowledge& above = knowledge(block);
+                value = above.assigned.valid() ? above.assigned : above.incoming;
+            }
+        }
+        while (!path_.empty()) {
+            knowledge(path_.pop()).incoming = value;
+        }
+        return value;
+    }
+
+    Function& function_;
+    Arena& scratch_;
+    const ControlFlow flow_;
+    Replacements replacements_;
+    std::span<Knowledge> blocks_;
+
+    const Variable* variable_ = nullptr;
+    /// The sorted positions of the blocks that set it.
+    List<uint32_t> assignments_;
+    List<Event> reads_;
+    List<Value> openPhis_;
+    List<BlockId> path_;
+};
 
 void Variables::finish() {
-    const ControlFlow flow(function_, scratch_);
-    for (Variable& variable : variables_) {
-        for (uint32_t& assignment : variable.assignments) {
-            assignment = flow.position(BlockId(assignment));
-        }
-        std::ranges::sort(variable.assignments);
+    Resolver resolver(function_, scratch_);
+    for (const Variable& variable : variables_) {
+        resolver.resolve(variable);
     }
-
-    incoming_.clear();
-    Replacements replacements(function_, scratch_);
-    for (const Read& read : placeholders_) {
-        Value value = replacements.resolve(atStart(read.variable, read.block, flow));
-        // Only a value that was used where it is not defined can lead back to its own read.
-        value = value != read.value ? value : function_.constant(typeOf(read.variable), 0);
-        replacements.replace(read.value, value);
-    }
-    while (!phis_.empty()) {
-        const Read phi = phis_.back();
-        phis_.pop_back();
-        for (const BlockId predecessor : function_[phi.block].predecessors) {
-            const Value input = atEnd(phi.variable, predecessor, flow);
-            function_[phi.value].operands.push(function_.arena, input);
-        }
-        function_[phi.block].instructions.insert(function_.arena, 0, phi.value);
-    }
-    replacements.apply();
+    resolver.finish();
 }
 
 } // namespace kalua::backend

@@ -1,14 +1,13 @@
 // Mutable variables for a builder, turned into SSA once the whole graph is known.
 //
-// Reading a variable that its block has not set gives a placeholder. In the end each is resolved by
-// looking backwards. Where the flow's order shows that no assignment lies between a block and its
-// immediate dominator, the search goes straight there; any other merge gets a phi. So phis appear
-// only where a variable is live and may have changed, and nothing recurses.
+// Reading a variable that its block has not just set gives a placeholder. In the end these are
+// resolved, one variable at a time, by looking backwards. Where the flow's order shows that no
+// assignment lies between a block and its immediate dominator, the search goes straight there; any
+// other merge gets a phi. So phis appear only where a variable is live and may have changed, and
+// nothing recurses.
 #pragma once
 
-#include "analysis/ControlFlow.h"
-
-#include <unordered_map>
+#include "ir/Function.h"
 
 namespace kalua::backend {
 
@@ -31,33 +30,22 @@ public:
     void finish();
 
 private:
+    struct Event {
+        BlockId block;
+        /// What was assigned, or the placeholder for what was read.
+        Value value;
+        bool isAssignment;
+    };
     struct Variable {
         Type type;
         NameId name;
-        /// The blocks that set it; `finish` turns them into sorted positions.
-        std::vector<uint32_t> assignments;
+        List<Event> events;
     };
-    struct Read {
-        VariableId variable;
-        BlockId block;
-        Value value;
-    };
-    using Table = std::pmr::unordered_map<uint64_t, Value>;
-
-    Value createPhi(VariableId variable, BlockId block);
-    bool mayChangeBefore(VariableId variable, BlockId block, const ControlFlow& flow) const;
-    Value atStart(VariableId variable, BlockId block, const ControlFlow& flow);
-    Value atEnd(VariableId variable, BlockId block, const ControlFlow& flow);
+    class Resolver;
 
     Function& function_;
     Arena scratch_;
     std::vector<Variable> variables_;
-    /// By variable and block: the last value set there, and the value at the start.
-    Table assigned_{&scratch_};
-    Table incoming_{&scratch_};
-    std::vector<Read> placeholders_;
-    std::vector<Read> phis_;
-    std::vector<BlockId> path_;
 };
 
 } // namespace kalua::backend

@@ -5,8 +5,7 @@
 // instruction may run where it did not before only if that is harmless: not a load that a check may
 // protect, nor one that could show the collector a pointer that is only valid after a check.
 #include "ir/Semantics.h"
-#include "passes/KnownMemory.h"
-#include "passes/Passes.h"
+#include "passes/Loops.h"
 
 namespace kalua::backend {
 namespace {
@@ -170,56 +169,11 @@ private:
         return target.valid();
     }
 
-    /// The one block through which a loop is entered and that leads nowhere else.
-    BlockId preheaderOf(LoopId loop) {
-        const BlockId header = flow_[loop].header;
-        List<uint32_t> entries;
-        for (uint32_t index = 0; index < function_[header].predecessors.size(); ++index) {
-            const BlockId from = function_[header].predecessors[index];
-            if (!flow_.contains(loop, from)) {
-                entries.push(context_.scratch, index);
-            }
-        }
-        const BlockId first = function_[header].predecessors[entries[0]];
-        if (entries.size() == 1 && function_[first].successors.size() == 1) {
-            return first;
-        }
-
-        const BlockId preheader = function_.addBlock(function_[header].cold);
-        for (const Value phi : function_.phis(header)) {
-            Value input = function_[phi].operands[entries[0]];
-            if (entries.size() > 1) {
-                input = addPhi(function_, preheader, phi);
-                for (const uint32_t index : entries) {
-                    function_[input].operands.push(function_.arena, function_[phi].operands[index]);
-                }
-            }
-            List<Value>& inputs = function_[phi].operands;
-            for (uint32_t entry = entries.size(); entry-- > 0;) {
-                inputs.erase(entries[entry]);
-            }
-            inputs.push(function_.arena, input);
-        }
-        for (const uint32_t index : entries) {
-            const BlockId from = function_[header].predecessors[index];
-            *std::ranges::find(function_[from].successors, header) = preheader;
-            function_[preheader].predecessors.push(function_.arena, from);
-        }
-        function_[header].predecessors.eraseIf(
-            [&](BlockId from) { return !flow_.contains(loop, from); });
-        function_.append(preheader, function_.create({.op = Op::Jump}, {}));
-        function_.addEdge(preheader, header);
-        context_.edgesChanged();
-        return preheader;
-    }
-
     void place(LoopId loop) {
-        const BlockId preheader = preheaderOf(loop);
-        const Value jump = function_[preheader].instructions.pop();
+        const BlockId preheader = preheaderOf(context_, flow_, loop);
         for (const Value value : loops_[loop].hoisted) {
-            function_.append(preheader, value);
+            insertBeforeEnd(function_, preheader, value);
         }
-        function_.append(preheader, jump);
     }
 
     PassContext& context_;

@@ -1,5 +1,7 @@
 #include "passes/KnownMemory.h"
 
+#include "passes/Loops.h"
+
 #include <utility>
 
 namespace kalua::backend {
@@ -9,24 +11,6 @@ constexpr int kMostStoresPassed = 12;
 constexpr Effects kAllEffects = effect(kEffectCount) - 1;
 
 } // namespace
-
-std::span<Effects> findLoopEffects(const Function& function, const ControlFlow& flow,
-                                   Arena& scratch) {
-    const std::span<Effects> effects = scratch.array<Effects>(flow.loops().size());
-    for (const BlockId block : flow.order()) {
-        if (const LoopId loop = flow.loopOf(block); loop.valid()) {
-            for (const Value value : function[block].instructions) {
-                effects[loop] |= effectsOf(function[value]);
-            }
-        }
-    }
-    for (size_t loop = effects.size(); loop-- > 0;) {
-        if (const LoopId parent = flow.loops()[loop].parent; parent.valid()) {
-            effects[parent] |= effects[loop];
-        }
-    }
-    return effects;
-}
 
 KnownMemory::KnownMemory(const Function& function, const ControlFlow& flow,
                          const Numbering& numbering, const Lifetimes& lifetimes, Arena& scratch)

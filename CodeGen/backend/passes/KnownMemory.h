@@ -13,10 +13,6 @@
 
 namespace kalua::backend {
 
-/// By loop: the effects of all its instructions, those of inner loops included.
-std::span<Effects> findLoopEffects(const Function& function, const ControlFlow& flow,
-                                   Arena& scratch);
-
 class KnownMemory {
 public:
     KnownMemory(const Function& function, const ControlFlow& flow, const Numbering& numbering,

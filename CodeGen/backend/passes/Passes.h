@@ -28,6 +28,7 @@ public:
     /// Something has happened that gives a further run of that pass work to do.
     bool wantsSimplifying = true;
     bool wantsFolding = true;
+    bool wantsSweeping = true;
 
     /// By block: linearization took a side entrance away from it, or from the way to it.
     std::span<bool> isLinearized;
@@ -58,6 +59,8 @@ void simplifyControlFlow(PassContext& context);
 void fold(PassContext& context);
 void linearizeBlocks(PassContext& context);
 void hoistInvariants(PassContext& context);
+void reduceStrength(PassContext& context);
+void inlineRecursion(PassContext& context);
 void removeDeadCode(PassContext& context);
 
 /// A step of `simplifyControlFlow`. Tells whether it moved any edge.

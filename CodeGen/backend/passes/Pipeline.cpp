@@ -22,11 +22,14 @@ constexpr Pass kFold{"folding", fold, &PassContext::wantsFolding};
 constexpr Pass kLinearize{"block-linearization", linearizeBlocks, nullptr,
                           &BlockLinearizationStats::timeSeconds};
 constexpr Pass kHoist{"loop-hoisting", hoistInvariants};
-constexpr Pass kDeadCode{"dead-code", removeDeadCode};
+constexpr Pass kInline{"recursion-inlining", inlineRecursion};
+constexpr Pass kReduce{"strength-reduction", reduceStrength};
+constexpr Pass kDeadCode{"dead-code", removeDeadCode, &PassContext::wantsSweeping};
 
 constexpr std::array kPipeline = {
-    &kSimplify, &kFold,     &kSimplify, &kLinearize, &kFold,
-    &kSimplify, &kDeadCode, &kHoist,    &kSimplify,
+    &kSimplify,  &kInline, &kSimplify, &kFold,     &kSimplify, // The graph as it was given.
+    &kLinearize, &kFold,   &kSimplify, &kDeadCode,             // Hot paths made straight.
+    &kHoist,     &kReduce, &kDeadCode, &kSimplify,             // Loops.
 };
 
 /// What can be switched off within a pass.

@@ -90,6 +90,12 @@ void redirectEdge(Function& function, BlockId from, uint32_t successorIndex, Blo
     function[to].predecessors.push(function.arena, from);
 }
 
+void insertBeforeEnd(Function& function, BlockId block, Value value) {
+    List<Value>& instructions = function[block].instructions;
+    instructions.insert(function.arena, instructions.size() - 1, value);
+    function[value].block = block;
+}
+
 Value addPhi(Function& function, BlockId block, Value model) {
     const Instruction& source = function[model];
     const Value phi = function.create({.op = Op::Phi,

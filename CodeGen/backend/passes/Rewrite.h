@@ -66,7 +66,10 @@ void replaceBranch(Function& function, BlockId block, uint32_t successorIndex);
 /// to each phi there. The other arm of a Branch must not lead to `to` already.
 void redirectEdge(Function& function, BlockId from, uint32_t successorIndex, BlockId to);
 
-/// Adds a phi without operands to a block.
+/// Puts an instruction that is in no block just before a block's terminator.
+void insertBeforeEnd(Function& function, BlockId block, Value value);
+
+/// Adds a phi without operands to a block. It takes its type and its name from `model`.
 Value addPhi(Function& function, BlockId block, Value model);
 
 } // namespace kalua::backend

@@ -20,6 +20,8 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"folding.loads", "loads of what was already in a value"},
     {"linearization.blocksCopied", "hot blocks that were given a cold copy"},
     {"hoisting.instructions", "instructions moved out of loops"},
+    {"strength.reduced", "products and addresses in loops that became cheaper"},
+    {"recursion.callsInlined", "calls of a function to itself that became copies of it"},
     {"select.loadsFolded", "loads that became an operand of their user"},
     {"select.comparesFused", "comparisons fused with a branch, guard or select"},
     {"regalloc.moves", "copies between registers that allocation added"},
