@@ -146,8 +146,12 @@ private:
 
         Choices<bool*> stresses = {{"regs", &jit.stressRegisters}};
         if (options.command != Command::Ir)
-            stresses.emplace_back("gc", &jit.stressCollector);
-        addSwitches("--stress", stresses, "For testing: use few registers; collect often");
+            stresses.insert(stresses.end(), {{"deopt", &jit.stressExits},
+                                             {"gc", &jit.stressCollector},
+                                             {"hot", &jit.stressTierUp}});
+        addSwitches("--stress", stresses,
+                    "For testing: use few registers; leave native code often; collect often; "
+                    "compile at once");
     }
 
     /// Applies what one option implies for another, and rejects what cannot work.

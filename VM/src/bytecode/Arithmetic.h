@@ -38,9 +38,11 @@ inline double maximum(double a, double b) {
     return b > a ? b : a;
 }
 
-/// Halves round away from zero. The addend is the double just under one half.
+inline constexpr double kJustUnderHalf = 0.49999999999999994;
+
+/// Halves round away from zero.
 inline double roundToNearest(double x) {
-    return std::trunc(x + std::copysign(0.49999999999999994, x));
+    return std::trunc(x + std::copysign(kJustUnderHalf, x));
 }
 
 /// Truncates. NaN and values out of range give INT64_MIN.

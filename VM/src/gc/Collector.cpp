@@ -199,6 +199,7 @@ void Collector::forgetDeadCode() {
             *link = proto->nextLoaded;
             continue;
         }
+        forgetIfDead(proto->firstClosure);
         for (FieldSite& site : proto->fieldSites) {
             // A store's next shape may die while its first lives, so simply start again.
             site.shape = nullptr;

@@ -116,7 +116,10 @@ Closure* newClosure(lua_State* L, Proto* proto, Table* environment) {
     const size_t count = proto->captures.size();
     auto* closure = allocate<Closure>(L, Kind::Closure, sizeof(Closure) + count * sizeof(Value));
     closure->upvalueCount = static_cast<uint32_t>(count);
-    proto->closuresMade += static_cast<uint8_t>(proto->closuresMade < 2);
+    if (proto->closuresMade < 2 && ++proto->closuresMade == 1) {
+        proto->firstClosure = closure;
+        L->global->collector.mark(closure); // only a major collection checks weak references
+    }
     closure->proto = proto;
     closure->environment = environment;
     return closure;

@@ -1,0 +1,37 @@
+// Facts about the heap that native code relies on instead of checking them.
+//
+// The VM does not know what was assumed. It only says when a watched table or the like changes,
+// which makes all code that assumes anything distrust itself. Code tests its flag before the first
+// use of an assumption after each call, so frames on the stack need no patching. The exit then goes
+// through the list, and either trusts the code again or discards it.
+#pragma once
+
+#include "runtime/State.h"
+
+namespace kalua::jit {
+
+struct Assumption {
+    enum class Kind : uint8_t {
+        Place,       ///< looking `name` up from `table` leads to `place`, or nowhere
+        Frozen,      ///< the same, and a frozen table holds `value` there
+        Last,        ///< the same as Place, and the table that holds it has no metatable
+        Index,       ///< the `__index` of `table` is `value`
+        StringIndex, ///< `table` is the metatable of strings
+        Unused,      ///< no table has a key for the metamethods whose bits are `value`
+        Environment, ///< all closures of `owner` have `table` as their environment
+    };
+
+    Kind kind;
+    vm::Table* table = nullptr;
+    vm::String* name = nullptr;
+    const vm::Value* place = nullptr;
+    vm::Value value = vm::Value::nil();
+    /// The instruction that wanted it.
+    vm::Proto* owner = nullptr;
+    int32_t instruction = 0;
+
+    /// Also watches the tables involved again.
+    [[nodiscard]] bool holds(vm::Global& global) const;
+};
+
+} // namespace kalua::jit

@@ -1,0 +1,71 @@
+// The JIT's public functions.
+#include "engine/Engine.h"
+#include "luacodegen.h"
+
+#include <stdexcept>
+
+namespace kalua {
+
+namespace {
+
+vm::Proto* protoAt(lua_State* L, int index) {
+    if (lua_isLfunction(L, index) == 0)
+        throw std::invalid_argument("the value is not a Luau function");
+    return static_cast<const vm::Closure*>(lua_topointer(L, index))->proto;
+}
+
+} // namespace
+
+void configure(lua_State* L, const JitOptions& options) {
+    jit::checkOptions(options);
+    if (options.mode != JitMode::Off && !backend::canRun(options.target, options.cpu))
+        throw std::invalid_argument("this machine cannot run code for that target and CPU");
+    vm::Global& global = *L->global;
+    if (global.jit != nullptr)
+        jit::Engine::of(L).configure(options);
+    else if (options.mode != JitMode::Off)
+        global.jit = new jit::Engine(global, options);
+    global.collector.isStressed = options.stressCollector;
+    if (options.stressCollector) {
+        global.heap.parkFreeCells();
+        global.collector.schedule();
+    }
+}
+
+JitReport report(lua_State* L) {
+    return L->global->jit != nullptr ? jit::Engine::of(L).currentReport() : jit::emptyReport({});
+}
+
+JitReport compileNow(lua_State* L, int index, const JitOptions& options) {
+    jit::checkOptions(options);
+    JitReport report = jit::emptyReport(options);
+    jit::forEachFunction(protoAt(L, index), [&](vm::Proto* proto, const std::string& id) {
+        jit::Compiled compiled = jit::compileFunction(L, proto, {}, options);
+        jit::addToReport(report, compiled, proto, id, 0, options);
+    });
+    return report;
+}
+
+std::vector<std::string_view> opcodeNames() {
+    std::vector<std::string_view> names;
+    names.reserve(vm::kOpcodes.size());
+    for (const vm::OpcodeInfo& opcode : vm::kOpcodes)
+        names.push_back(opcode.name);
+    return names;
+}
+
+} // namespace kalua
+
+int luau_codegen_supported() {
+    return static_cast<int>(kalua::backend::canRun(kalua::kHostTarget, kalua::Cpu::Native));
+}
+
+void luau_codegen_create(lua_State* L) {
+    if (L->global->jit == nullptr && luau_codegen_supported() != 0)
+        kalua::configure(L, {});
+}
+
+void luau_codegen_compile(lua_State* L, int idx) {
+    if (L->global->jit != nullptr && lua_isLfunction(L, idx) != 0)
+        kalua::jit::Engine::of(L).admit(kalua::protoAt(L, idx));
+}

@@ -1,0 +1,38 @@
+// One compilation: translation, the backend, and the row that it adds to a report.
+#pragma once
+
+#include "Compile.h"
+#include "kalua/CodeGen.h"
+#include "translate/Translate.h"
+
+namespace kalua::jit {
+
+struct Compiled {
+    /// Null if the function could not be translated.
+    std::unique_ptr<NativeCode> code;
+    backend::CompileResult result;
+    /// Slots that its frame takes, with the outgoing area.
+    uint32_t frameExtent = 0;
+};
+
+/// Throws `std::invalid_argument` for a name in `disabledPasses` that is no pass.
+void checkOptions(const JitOptions& options);
+backend::CompileOptions backendOptions(const JitOptions& options);
+
+/// `request` says what to compile; what `options` decide is filled in here.
+Compiled compileFunction(lua_State* L, vm::Proto* proto, TranslateOptions request,
+                         const JitOptions& options);
+
+JitReport emptyReport(const JitOptions& options);
+void addToReport(JitReport& report, Compiled& compiled, const vm::Proto* proto,
+                 const std::string& id, unsigned version, const JitOptions& options);
+/// The exits that the code has taken so far.
+std::vector<Exit> exitsOf(const NativeCode& code);
+
+/// Calls `visit` for a function and each one inside it, with its id.
+void forEachFunction(vm::Proto* outermost,
+                     const std::function<void(vm::Proto*, const std::string&)>& visit);
+
+std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& sourceLines);
+
+} // namespace kalua::jit

@@ -1,0 +1,109 @@
+#include "engine/Deoptimizer.h"
+
+#include "runtime/Constructors.h"
+#include "runtime/Frames.h"
+
+namespace kalua::jit {
+
+using vm::Value;
+
+namespace {
+
+class Cook {
+public:
+    Cook(lua_State* thread, const NativeCode& from, const Snapshot& taken,
+         const backend::Safepoint& safepoint)
+        : L(thread), code(from), snapshot(taken), objects(taken.objectCount, Value::absent()) {
+        for (const backend::ValueLocation& location : safepoint.state)
+            locations.push_back(location);
+    }
+
+    Value make(const Recipe& recipe) {
+        const auto bits = [&](uint32_t half = 0) {
+            return locations[recipe.index].read(
+                L->base, static_cast<const backend::SavedRegisters*>(L->savedRegisters), half);
+        };
+        switch (recipe.from) {
+        case Recipe::From::Word: return code.words[recipe.index];
+        case Recipe::From::Bits: return {bits()};
+        case Recipe::From::Whole:
+            return Value::number(static_cast<double>(static_cast<int64_t>(bits())));
+        case Recipe::From::Pointer: return {vm::tagBits(recipe.tag) | bits()};
+        case Recipe::From::Integer: return vm::newInteger(L, static_cast<int64_t>(bits()));
+        case Recipe::From::Lanes: {
+            const auto lanes = std::bit_cast<std::array<float, 4>>(std::array{bits(0), bits(1)});
+            return vm::newVector(L, lanes[0], lanes[1], lanes[2]);
+        }
+        case Recipe::From::Object: break;
+        }
+        if (objects[recipe.index] == Value::absent())
+            objects[recipe.index] = makeObject(code.objects[snapshot.firstObject + recipe.index]);
+        return objects[recipe.index];
+    }
+
+private:
+    Value makeObject(const ObjectRecipe& object) {
+        std::vector<Value> parts;
+        for (const Recipe& part :
+             std::span(code.recipes).subspan(object.firstPart, object.partCount))
+            parts.push_back(make(part));
+        if (object.kind == vm::Kind::Cell)
+            return Value::of(vm::newCell(L, parts[0]));
+        const std::span rest = std::span(parts).subspan(1);
+        if (object.kind == vm::Kind::Closure) {
+            vm::Closure* closure = vm::newClosure(L, object.proto, parts[0].asTable());
+            std::ranges::copy(rest, closure->upvalues());
+            return Value::of(closure);
+        }
+        const uint32_t fields = object.layout->count;
+        const vm::TableSite& site = *object.site;
+        vm::Table* table = vm::newShapedTable(L, object.layout, site.items,
+                                              std::max(site.fields, fields), site.pairs);
+        std::ranges::copy(rest.first(fields), table->slots);
+        vm::setList(L, table, 1, rest.subspan(fields));
+        if (parts[0].isTable())
+            vm::setMetatable(L, table, parts[0].asTable());
+        return Value::of(table);
+    }
+
+    lua_State* L;
+    const NativeCode& code;
+    const Snapshot& snapshot;
+    std::vector<backend::ValueLocation> locations;
+    std::vector<Value> objects;
+};
+
+} // namespace
+
+void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint) {
+    const Site& site = code.sites[safepoint.id];
+    const Snapshot& snapshot = code.snapshots[site.snapshot];
+    const Position& position = code.positions[site.position];
+
+    Cook cook(L, code, snapshot, safepoint);
+    std::vector<std::pair<int32_t, Value>> slots;
+    for (const Recipe& recipe :
+         std::span(code.recipes).subspan(snapshot.firstRecipe, snapshot.recipeCount))
+        slots.emplace_back(recipe.slot, cook.make(recipe));
+    int32_t openEnd = snapshot.openEnd;
+    // A single result is in its slot already, and is not at `results`.
+    if (snapshot.takesResults && L->count != 1) {
+        --openEnd;
+        for (const Value value : std::span(L->results, L->count))
+            slots.emplace_back(openEnd++, value);
+    }
+    // Each inlined frame starts below the innermost one, and none has more than the most registers.
+    const int32_t extent =
+        position.depth == 0 ? position.proto->frameSize : snapshot.base + vm::kMaxRegisters;
+    vm::growStack(L, L->base - L->stack + std::max(extent, openEnd + 1));
+
+    for (const auto& [slot, value] : slots)
+        L->base[slot] = value;
+    L->top = L->base + std::max(openEnd, 0);
+    L->base += snapshot.base;
+    L->pc = &position.proto->code[position.instruction];
+    L->callsLeft -= position.depth;
+    L->mayBeInMetamethod |= position.depth > 0;
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,231 @@
+// Into and out of native code, and reading its frames.
+#include "engine/Engine.h"
+
+#include "Layout.h"
+#include "engine/Deoptimizer.h"
+#include "engine/Helpers.h"
+#include "ir/Builder.h"
+
+#include <utility>
+
+namespace kalua::jit {
+
+using backend::Type;
+using vm::Transfer;
+using vm::Value;
+
+namespace {
+
+/// Code memory of one state. Past it, functions stay in the interpreter.
+constexpr size_t kCodeLimit = size_t{256} << 20;
+
+// The arguments lie where a stub's spill slots would, so neither keeps a value across its call.
+
+void buildHostStub(backend::Builder& ir) {
+    ir.ret(ir.callRuntime(Type::Tagged, ir.address(callHost),
+                          std::array{ir.context(), ir.parameter(0), ir.parameter(1)}, {}));
+}
+
+void buildInterpreterStub(backend::Builder& ir) {
+    const auto entry =
+        ir.callRuntime(Type::I64, ir.address(callInterpreted),
+                       std::array{ir.context(), ir.parameter(0), ir.parameter(1)}, {});
+    const auto closure =
+        ir.load(Type::I64, {ir.frame(), vm::kClosureSlot * int32_t{sizeof(Value)}, alias::kStack});
+    ir.tailJump(
+        entry,
+        ir.binary(backend::Op::And, Type::Ref, closure, ir.constant(Type::I64, vm::kPayloadMask)),
+        ir.load(Type::I32, {ir.context(), offset::kCount, alias::kThread}));
+}
+
+bool isReadable(const backend::ValueLocation& location, const void* registers) {
+    return location.kind != backend::ValueLocation::Kind::Register || registers != nullptr;
+}
+
+} // namespace
+
+Engine::Engine(vm::Global& owner, JitOptions wanted)
+    : global(owner), options(std::move(wanted)), history(emptyReport(options)), heap(kCodeLimit) {}
+
+void Engine::configure(JitOptions wanted) {
+    // The stubs save registers in the way that suits the first choice.
+    wanted.cpu = stubs ? options.cpu : wanted.cpu;
+    if (wanted.functionStatsFlags != options.functionStatsFlags)
+        history.stats.functionStatsFlags = wanted.functionStatsFlags;
+    options = std::move(wanted);
+}
+
+void Engine::installStubs() {
+    if (stubs || !refusal.empty())
+        return;
+    const backend::CompileOptions wanted{.cpu = options.cpu, .layout = kManagedLayout};
+    const auto install = [&](void (*build)(backend::Builder&)) {
+        backend::Function function("entry", backend::Convention::Managed, {Type::Ref, Type::I32},
+                                   Type::Tagged);
+        backend::Builder ir(function);
+        build(ir);
+        return heap.install(backend::compile(function, wanted).code, refusal);
+    };
+    const backend::Stubs shared = backend::generateStubs(kHostTarget, options.cpu, kManagedLayout);
+    hostStub = install(buildHostStub);
+    interpreterStub = install(buildInterpreterStub);
+    if (hostStub && interpreterStub)
+        stubs = heap.install(shared.code, refusal);
+    if (!stubs)
+        return;
+
+    enterStub = stubs.entry<backend::EnterStub>(shared.enter);
+    resumeStub = stubs.entry<backend::ResumeStub>(shared.resume);
+    returnPoint = stubs.start() + shared.leave;
+    interpreterEntry = interpreterStub.start();
+    for (size_t index = 0; index < shared.table.size(); ++index)
+        global.nativeTable[index] = stubs.start() + shared.table[index];
+    installHelpers(global);
+    global.hostProto.entry = hostStub.start();
+    for (vm::Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded)
+        proto->entry = interpreterEntry;
+}
+
+JitReport Engine::currentReport() const {
+    JitReport report = history;
+    for (const auto& [start, code] : installed)
+        if (code->row < report.stats.functions.size())
+            report.stats.functions[code->row].exits = exitsOf(*code);
+    return report;
+}
+
+Transfer Engine::enter(lua_State* L) {
+    vm::Closure* closure = vm::closureAt(L->base);
+    L->pc = nullptr;
+    return afterNative(L, enterStub(L, &global, L->base, closure->proto->entry,
+                                    reinterpret_cast<uintptr_t>(closure), L->count));
+}
+
+Transfer Engine::resume(lua_State* L) {
+    L->pc = nullptr;
+    const auto* address = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
+    return afterNative(
+        L, resumeStub(L, &global, L->base, address, L->count > 0 ? L->results->bits : Value::kNil));
+}
+
+Transfer Engine::afterNative(lua_State* L, uint64_t result) {
+    if (departure) {
+        L->returnAddress = departedFrom;
+        return *std::exchange(departure, std::nullopt);
+    }
+    if (L->count == 1) {
+        L->mailbox[0] = result;
+        L->results = reinterpret_cast<Value*>(L->mailbox.data());
+    }
+    return Transfer::Return;
+}
+
+void Engine::leave(lua_State* L, Transfer next) {
+    departure = next;
+    departedFrom = std::exchange(L->returnAddress, returnPoint);
+}
+
+void Engine::linkToCaller(Value* origin) const {
+    if (origin[vm::kReturnSlot].bits != reinterpret_cast<uintptr_t>(returnPoint))
+        origin[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
+}
+
+Site& Engine::interpretFromHere(lua_State* L, NativeCode& code) {
+    const backend::Safepoint safepoint = code.safepointAt(L->returnAddress);
+    linkToCaller(L->base - (code.proto->isVararg ? vm::Link::of(L->base).distance() : 0));
+    deoptimize(L, code, safepoint);
+    Site& site = code.sites[safepoint.id];
+    site.exits += static_cast<uint32_t>(site.exits != UINT32_MAX);
+    return site;
+}
+
+void Engine::poll(lua_State* L, bool collects) {
+    const auto changes = [&] {
+        return global.hostWrites +
+               (collects ? 0
+                         : global.collector.minorCollections + global.collector.majorCollections);
+    };
+    const size_t before = changes();
+    auto* interrupt = global.callbacks.interrupt;
+    if (interrupt != nullptr)
+        L->mayBeInMetamethod |= siteAt(L->returnAddress).inlineDepth > 0;
+    if (collects)
+        vm::poll(L);
+    else if (interrupt != nullptr)
+        vm::callBack(L, [&] { interrupt(L, -1); });
+    if (L->status == LUA_OK && changes() == before)
+        return;
+
+    L->base -= std::exchange(L->hiddenSlots, 0);
+    NativeCode& code = codeAt(L->returnAddress);
+    blame(code, interpretFromHere(L, code));
+    if (L->status != LUA_OK) {
+        ++L->pc;
+        vm::openScratch(L);
+        L->hiddenSlots = L->scratchSlot;
+        L->base = L->top;
+    }
+    leave(L, L->status == LUA_OK ? Transfer::Interpret : Transfer::Suspend);
+}
+
+NativeCode& Engine::codeAt(const void* address) const {
+    const auto* place = static_cast<const uint8_t*>(address);
+    // A return address may be just past the end, but is never the start.
+    if (lastFound == nullptr || place <= lastFound->installed.start() ||
+        place > lastFound->installed.start() + lastFound->installed.size())
+        lastFound = std::prev(installed.lower_bound(place))->second;
+    return *lastFound;
+}
+
+vm::NativeSite Engine::siteAt(const void* address) const {
+    const NativeCode& code = codeAt(address);
+    const backend::Safepoint safepoint = code.safepointAt(address);
+    const int32_t innermost = code.sites[safepoint.id].position;
+    if (innermost < 0)
+        return {-1, 0, 0};
+    const Position* position = &code.positions[innermost];
+    const int depth = position->depth;
+    while (position->caller >= 0)
+        position = &code.positions[position->caller];
+    return {position->instruction,
+            static_cast<int32_t>(safepoint.calleeFrameOffset / sizeof(Value)), depth};
+}
+
+vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const void* registers,
+                                   int depth) const {
+    const NativeCode& code = codeAt(address);
+    const backend::Safepoint safepoint = code.safepointAt(address);
+    const Position* position = &code.positions[code.sites[safepoint.id].position];
+    while (position->depth > depth)
+        position = &code.positions[position->caller];
+    auto location = safepoint.state.begin();
+    for (int outer = 1; outer < depth; ++outer)
+        ++location;
+    const uint64_t closure =
+        isReadable(*location, registers)
+            ? (*location).read(base, static_cast<const backend::SavedRegisters*>(registers))
+            : 0;
+    return {closure != 0 ? reinterpret_cast<vm::Closure*>(closure) : position->witness,
+            position->instruction, position->isMetamethod};
+}
+
+void Engine::visitRoots(const void* address, const Value* base, const void* registers,
+                        void* context, void (*visit)(void*, vm::Object*)) const {
+    for (const backend::ValueLocation& root : codeAt(address).safepointAt(address).roots) {
+        // The registers are gone once an error has unwound the call, and the frame never resumes.
+        if (!isReadable(root, registers))
+            continue;
+        const Value value{root.read(base, static_cast<const backend::SavedRegisters*>(registers))};
+        if (root.type == Type::Ref ? value.bits != 0 : value.isObject())
+            visit(context, value.asObject());
+    }
+}
+
+void Engine::visitConstants(const vm::Proto* proto, void* context,
+                            void (*visit)(void*, vm::Object*)) const {
+    for (const std::unique_ptr<NativeCode>& code : dataOf(proto)->versions)
+        for (vm::Object* object : code->references)
+            visit(context, object);
+}
+
+} // namespace kalua::jit

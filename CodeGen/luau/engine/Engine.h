@@ -1,0 +1,83 @@
+// The JIT of one state: it decides what to compile and when, owns the code, and carries control
+// into and out of it.
+#pragma once
+
+#include "Compiler.h"
+#include "runtime/Calls.h"
+
+namespace kalua::jit {
+
+class Engine final : public vm::JitHooks {
+public:
+    /// If the system refuses executable memory, every compilation is reported as skipped.
+    Engine(vm::Global& owner, JitOptions wanted);
+
+    static Engine& of(const lua_State* L) { return *static_cast<Engine*>(L->global->jit); }
+
+    /// Takes effect for what is compiled from now on.
+    void configure(JitOptions wanted);
+    /// Lets a function and those inside it become native.
+    void admit(vm::Proto* outermost);
+    [[nodiscard]] JitReport currentReport() const;
+
+    // Engine.cpp: control and frames.
+    vm::Transfer enter(lua_State* L) override;
+    vm::Transfer resume(lua_State* L) override;
+    [[nodiscard]] vm::NativeSite siteAt(const void* address) const override;
+    [[nodiscard]] vm::InlinedFrame inlinedAt(const void* address, const vm::Value* base,
+                                             const void* registers, int depth) const override;
+    void visitRoots(const void* address, const vm::Value* base, const void* registers,
+                    void* context, void (*visit)(void*, vm::Object*)) const override;
+    void visitConstants(const vm::Proto* proto, void* context,
+                        void (*visit)(void*, vm::Object*)) const override;
+    /// For a helper: when it returns, so does `enter` or `resume`, with `next`.
+    void leave(lua_State* L, vm::Transfer next);
+    /// Gives a native frame the Link that it needs to be interpreted.
+    void linkToCaller(vm::Value* origin) const;
+    void poll(lua_State* L, bool collects);
+
+    // Tiering.cpp: what to compile, and when to throw it away.
+    void compile(lua_State* L, vm::Proto* proto) noexcept override;
+    std::optional<vm::Transfer> becameHot(lua_State* L) override;
+    void doubtAssumptions() override;
+    void discardCode() override;
+    void release(vm::Proto* proto) override;
+    /// A guard has failed.
+    void exit(lua_State* L);
+
+private:
+    void installStubs();
+    [[nodiscard]] NativeCode& codeAt(const void* address) const;
+    vm::Transfer afterNative(lua_State* L, uint64_t result);
+    Site& interpretFromHere(lua_State* L, NativeCode& code);
+
+    NativeCode* build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept;
+    [[nodiscard]] int32_t warmUp(const vm::Proto* proto) const;
+    void discard(NativeCode& code);
+    void reconsider(NativeCode& code);
+    void blame(NativeCode& code, const Site& site);
+
+    vm::Global& global;
+    JitOptions options;
+    JitReport history;
+
+    backend::CodeHeap heap;
+    std::string refusal; ///< why there are no stubs
+    backend::InstalledCode stubs;
+    backend::InstalledCode hostStub;
+    backend::InstalledCode interpreterStub;
+    backend::EnterStub enterStub = nullptr;
+    backend::ResumeStub resumeStub = nullptr;
+
+    /// By the start of their code.
+    std::map<const uint8_t*, NativeCode*> installed;
+    mutable NativeCode* lastFound = nullptr;
+    /// The code that has assumptions and still trusts them.
+    std::vector<NativeCode*> trusting;
+
+    /// Set by `leave`, with the place of the top frame.
+    std::optional<vm::Transfer> departure;
+    const void* departedFrom = nullptr;
+};
+
+} // namespace kalua::jit

@@ -1,0 +1,318 @@
+// No exception may cross a native frame, so each helper catches its own and leaves native code with
+// `Transfer::Raise`. The frames stay on the VM stack, where the driver unwinds them.
+#include "engine/Helpers.h"
+
+#include "Layout.h"
+#include "engine/Engine.h"
+#include "runtime/Constructors.h"
+#include "runtime/Errors.h"
+#include "runtime/FastBuiltins.h"
+#include "runtime/FieldCaches.h"
+#include "runtime/Loops.h"
+#include "runtime/Operations.h"
+
+#include <cstring>
+
+namespace kalua::jit {
+
+using vm::Transfer;
+using vm::Value;
+
+namespace {
+
+template <typename T>
+T fromMailbox(const lua_State* L, size_t index) {
+    T operand;
+    std::memcpy(&operand, &L->mailbox[index], sizeof(T)); // NOLINT(bugprone-sizeof-expression)
+    return operand;
+}
+
+template <typename Result, typename... Operands, size_t... index>
+void callWithMailbox(lua_State* L, Result (*body)(lua_State*, Operands...),
+                     std::index_sequence<index...> /*order*/) {
+    if constexpr (std::is_void_v<Result>) {
+        body(L, fromMailbox<Operands>(L, index)...);
+    } else {
+        const Result result = body(L, fromMailbox<Operands>(L, index)...);
+        std::memcpy(L->mailbox.data(), &result,
+                    sizeof(Result)); // NOLINT(bugprone-sizeof-expression)
+    }
+}
+
+template <typename Result, typename... Operands>
+constexpr auto orderOf(Result (* /*body*/)(lua_State*, Operands...)) {
+    return std::index_sequence_for<Operands...>();
+}
+
+template <auto body>
+void helper(lua_State* L) noexcept {
+    try {
+        callWithMailbox(L, body, orderOf(body));
+    } catch (...) {
+        L->count = vm::captureError(L);
+        Engine::of(L).leave(L, Transfer::Raise);
+    }
+}
+
+/// Makes values in the outgoing area the frame's scratch values, and gives the first one's slot.
+ptrdiff_t useAsScratch(lua_State* L, Value* first, int count) {
+    L->scratchSlot = static_cast<uint32_t>(first - L->base);
+    L->top = first + count;
+    return L->scratchSlot;
+}
+
+void growStack(lua_State* L, Value* needed) {
+    // An error unwinds this frame, which has not counted itself yet.
+    --L->callsLeft;
+    vm::growStack(L, needed - L->stack);
+    ++L->callsLeft;
+}
+
+void exitToInterpreter(lua_State* L) {
+    Engine::of(L).exit(L);
+}
+
+void enterFrame(lua_State* L, int arguments) {
+    const vm::Proto* proto = vm::closureAt(L->base)->proto;
+    if (L->callsLeft < 0)
+        vm::raiseStackOverflow(L);
+    const bool isTooDeep = L->callsLeft < kMaxInlineDepth;
+    if (isTooDeep)
+        Engine::of(L).linkToCaller(L->base);
+    vm::prepareFrame(L, proto, arguments);
+    if (isTooDeep) {
+        L->pc = proto->code.data();
+        Engine::of(L).leave(L, Transfer::Interpret);
+    }
+}
+
+template <bool collects>
+void poll(lua_State* L) {
+    Engine::of(L).poll(L, collects);
+}
+
+vm::Object* refill(lua_State* L, size_t bytes) {
+    return L->global->heap.refill(L, bytes);
+}
+
+vm::Table* newTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t items) {
+    vm::Table* table = vm::newShapedTable(L, L->global->shapes.root(), site->items,
+                                          std::max(site->fields, fields), site->pairs);
+    if (site->made < vm::kSampledTables)
+        vm::sampleSite(L, *site, table, items);
+    return table;
+}
+
+Value getField(lua_State* L, Value object, vm::FieldSite* site) {
+    if (const Value value = vm::tryLoadField(*L->global, object, *site); value != Value::absent())
+        return value;
+    vm::openScratch(L);
+    return vm::getIndexed(L, object, Value::of(site->name));
+}
+
+Value getMethod(lua_State* L, Value object, vm::FieldSite* site, Value* openList, int count) {
+    useAsScratch(L, openList, count);
+    return vm::getMethod(L, object, *site);
+}
+
+Value getImport(lua_State* L, vm::Table* environment, vm::ImportCache* cache) {
+    vm::openScratch(L);
+    return vm::loadImport(L, environment, *cache);
+}
+
+void setField(lua_State* L, Value object, vm::FieldSite* site, Value value) {
+    if (vm::tryStoreField(L, object, *site, value))
+        return;
+    vm::openScratch(L);
+    vm::setIndexed(L, object, Value::of(site->name), value, true);
+}
+
+Value getIndex(lua_State* L, Value object, Value key) {
+    if (object.isTable())
+        if (const Value value = direct::loadIndexed(*L->global, object.asTable(), key);
+            value != Value::absent())
+            return value;
+    vm::openScratch(L);
+    return vm::getIndexed(L, object, key);
+}
+
+void setIndex(lua_State* L, Value object, Value key, Value value) {
+    if (object.isTable() && object.asTable()->metatable == nullptr &&
+        !object.asTable()->isReadOnly())
+        return vm::rawSet(L, object.asTable(), key, value);
+    vm::openScratch(L);
+    vm::setIndexed(L, object, key, value);
+}
+
+void setList(lua_State* L, vm::Table* table, uint32_t first, const Value* values, size_t count) {
+    vm::setList(L, table, first, {values, count});
+}
+
+Value arithmetic(lua_State* L, Value a, Value b, vm::Metamethod method) {
+    vm::openScratch(L);
+    return vm::arithmetic(L, method, a, b);
+}
+
+Value length(lua_State* L, Value value) {
+    vm::openScratch(L);
+    return vm::length(L, value);
+}
+
+int compare(lua_State* L, Value a, Value b, vm::Metamethod method) {
+    vm::openScratch(L);
+    if (method == vm::Metamethod::Eq)
+        return static_cast<int>(vm::equal(L, a, b));
+    return static_cast<int>(method == vm::Metamethod::Lt ? vm::lessThan(L, a, b)
+                                                         : vm::lessOrEqual(L, a, b));
+}
+
+template <auto join>
+Value joinValues(lua_State* L, Value* first, int count) {
+    return join(L, useAsScratch(L, first, count), count);
+}
+
+template <auto prepare>
+void prepareLoop(lua_State* L, Value* first) {
+    prepare(L, useAsScratch(L, first, 3));
+}
+
+/// The arguments follow a slot that is free for the function.
+Value callBuiltin(lua_State* L, Value* function, int count, int builtin) {
+    const Value result = vm::kFastBuiltins[builtin](L, function + 1, count);
+    if (result != Value::absent())
+        return result == vm::kNoResult ? Value::nil() : result;
+    *function = L->global->builtins[builtin];
+    useAsScratch(L, function, count + 1);
+    vm::call(L, count, 1);
+    return *--L->top;
+}
+
+vm::Closure* resolveCallable(lua_State* L, Value* calleeBase, int arguments) {
+    const ptrdiff_t distance = calleeBase - L->base;
+    vm::resolveCallable(L, distance, arguments);
+    return vm::closureAt(L->base + distance);
+}
+
+void place(lua_State* L, Value* to, std::span<const Value> values) {
+    const ptrdiff_t source = values.data() - L->stack;
+    const ptrdiff_t target = to - L->stack;
+    vm::growStack(L, target + values.size() + 1);
+    if (!values.empty())
+        std::memmove(L->stack + target, L->stack + source, values.size_bytes());
+}
+
+void placeResults(lua_State* L, Value* to) {
+    place(L, to, {L->count != 0 ? L->results : to, static_cast<size_t>(L->count)});
+}
+
+void placeVarargs(lua_State* L, Value* to) {
+    place(L, to, vm::varargsAt(L->base, vm::closureAt(L->base)->proto));
+}
+
+using Entry = void (*)(lua_State*) noexcept;
+
+Entry entryOf(Helper which) {
+    switch (which) {
+    case Helper::GrowStack: return helper<growStack>;
+    case Helper::Exit: return helper<exitToInterpreter>;
+    case Helper::EnterFrame: return helper<enterFrame>;
+    case Helper::Poll: return helper<poll<true>>;
+    case Helper::Interrupt: return helper<poll<false>>;
+    case Helper::Refill: return helper<refill>;
+    case Helper::NewTable: return helper<newTable>;
+    case Helper::NewClosure: return helper<vm::newClosure>;
+    case Helper::ShareClosure: return helper<vm::shareClosure>;
+    case Helper::SetMetatable: return helper<vm::setMetatable>;
+    case Helper::SetList: return helper<setList>;
+    case Helper::GetField: return helper<getField>;
+    case Helper::GetMethod: return helper<getMethod>;
+    case Helper::GetImport: return helper<getImport>;
+    case Helper::SetField: return helper<setField>;
+    case Helper::GetIndex: return helper<getIndex>;
+    case Helper::SetIndex: return helper<setIndex>;
+    case Helper::Arithmetic: return helper<arithmetic>;
+    case Helper::Length: return helper<length>;
+    case Helper::Compare: return helper<compare>;
+    case Helper::Concatenate: return helper<joinValues<vm::concatenate>>;
+    case Helper::Interpolate: return helper<joinValues<vm::interpolate>>;
+    case Helper::PrepareNumericLoop: return helper<prepareLoop<vm::prepareNumericLoop>>;
+    case Helper::PrepareIteration: return helper<prepareLoop<vm::prepareIteration>>;
+    case Helper::CallBuiltin: return helper<callBuiltin>;
+    case Helper::ResolveCallable: return helper<resolveCallable>;
+    case Helper::PlaceResults: return helper<placeResults>;
+    case Helper::PlaceVarargs: return helper<placeVarargs>;
+    }
+    return nullptr;
+}
+
+} // namespace
+
+void installHelpers(vm::Global& global) {
+    for (uint8_t number = 0; const Entry entry = entryOf(Helper{number}); ++number)
+        global.nativeTable.at(tableIndexOf(Helper{number})) = reinterpret_cast<const void*>(entry);
+}
+
+uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+    const void* stub = L->returnAddress;
+    L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
+    Transfer next = Transfer::Raise;
+    try {
+        next = vm::enterHost(L, closure, arguments);
+    } catch (...) {
+        L->count = vm::captureError(L);
+    }
+    if (next != Transfer::Return) {
+        Engine::of(L).leave(L, next);
+        return 0;
+    }
+    L->pc = nullptr;
+    L->returnAddress = stub;
+    return L->count > 0 ? L->results->bits : Value::kNil;
+}
+
+const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+    Engine& engine = Engine::of(L);
+    if (closure->proto->tier == vm::Tier::Pending)
+        engine.compile(L, closure->proto);
+    L->count = arguments;
+    if (closure->proto->tier != vm::Tier::Native) {
+        L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
+        engine.leave(L, Transfer::Enter);
+    }
+    return closure->proto->entry;
+}
+
+void direct::writeBarrier(lua_State* L, vm::Object* owner, Value value) noexcept {
+    vm::writeBarrier(L, owner, value);
+}
+
+uint64_t direct::advance(lua_State* L, vm::Table* table, uint64_t cursor) noexcept {
+    auto next = static_cast<vm::Cursor>(cursor);
+    Value key{};
+    Value value{};
+    if (!vm::advance(table, next, key, value))
+        return 0;
+    L->mailbox[0] = key.bits;
+    L->mailbox[1] = value.bits;
+    return next;
+}
+
+Value direct::loadField(vm::Global& global, Value object, vm::FieldSite& site) noexcept {
+    return vm::tryLoadField(global, object, site);
+}
+
+Value direct::loadIndexed(vm::Global& global, vm::Table* table, Value key) noexcept {
+    constexpr int longestChain = 16;
+    for (int depth = 0; depth < longestChain; ++depth) {
+        const Value value = vm::rawGet(global, table, key);
+        if (!value.isNil() || table->metatable == nullptr)
+            return value;
+        const Value next = vm::metamethod(global, table->metatable, vm::Metamethod::Index);
+        if (!next.isTable())
+            return next.isNil() ? next : Value::absent();
+        table = next.asTable();
+    }
+    return Value::absent();
+}
+
+} // namespace kalua::jit

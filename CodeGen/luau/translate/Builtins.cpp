@@ -1,0 +1,270 @@
+// Builtins in line. In either mode, the name in the source is a hint that is checked once, and so
+// are the types of the arguments: a failure leaves for the interpreter, and the next version makes
+// a call. BuiltinNumbers.cpp has those that compute.
+#include "runtime/Operations.h"
+#include "translate/Translator.h"
+
+namespace kalua::jit {
+
+using vm::Builtin;
+
+void Translator::builtinPrefix() {
+    const vm::Instruction now = current();
+    const auto prefix = vm::BuiltinCall::decode(now);
+    const int first = now.a + vm::kFrameHeader;
+    const bool isLoose = prefix.count <= vm::BuiltinCall::kLooseArguments;
+    std::vector<int> registers;
+    for (int index = 0; index < argumentCount(first, prefix.count); ++index)
+        registers.push_back(isLoose ? prefix.loose[index] : first + index);
+    const bool metOther = (feedback() & vm::feedback::kOtherType) != 0;
+    if (!metOther && callBuiltin(static_cast<Builtin>(prefix.builtin), registers, top->pc + 1))
+        return;
+    for (size_t index = 0; isLoose && index < registers.size(); ++index)
+        assign(first + static_cast<int>(index), reg(registers[index]));
+}
+
+bool Translator::callBuiltin(Builtin builtin, std::span<const int> registers, int call) {
+    const int function = current().a;
+    const Operand callee = reg(function);
+    const vm::Value expected = global.builtins[static_cast<size_t>(builtin)];
+    if (open.isDynamic() || strikesAt(top->pc) > 1 || !expected.isFunction() ||
+        callee.isVirtual() || (callee.isConstant() && callee.value() != expected))
+        return false;
+    if (!callee.isConstant() && !mayGuess())
+        return false;
+    if (!callee.isConstant())
+        guard(
+            equal(boxed(callee), fixed(Type::I64, ir.global(),
+                                       offset::kBuiltins + static_cast<int>(builtin) * kSlotBytes)),
+            Reason::Callee);
+
+    const int wanted = resultsWanted(call);
+    const auto builtinValue = [&](Builtin which) {
+        return Operand::constant(global.builtins[static_cast<size_t>(which)]);
+    };
+    std::vector<Operand> results;
+    if (builtin == Builtin::Assert && !registers.empty() && mayGuess()) {
+        guard(opposite(hasType(reg(registers[0]), types::kFalsy)), Reason::Type);
+        for (const int index : registers)
+            results.push_back(reg(index));
+    } else if ((builtin == Builtin::Pairs || builtin == Builtin::Ipairs) && !registers.empty() &&
+               mayGuess()) {
+        const Operand table =
+            Operand::pointer(guardPointer(real(registers[0]), types::kTable), types::kTable);
+        if (builtin == Builtin::Pairs)
+            results = {builtinValue(Builtin::Next), table, Operand::nil()};
+        else
+            results = {builtinValue(Builtin::IpairsStep), table, Operand::constant(0.0)};
+    } else if (const std::optional<Operand> value = inlineBuiltin(builtin, registers, wanted)) {
+        if (value->form != Form::None)
+            results.push_back(*value);
+    } else {
+        return false;
+    }
+    top->pc = call;
+    giveResults(function, results, wanted);
+    return true;
+}
+
+std::optional<Operand> Translator::inlineBuiltin(Builtin builtin, std::span<const int> registers,
+                                                 int wanted) {
+    if (registers.empty() || !vm::hasFastForm(builtin))
+        return std::nullopt;
+    // These can do without the address of a virtual object.
+    std::optional<Operand> value;
+    if (!mayGuess())
+        value = std::nullopt;
+    else if (builtin == Builtin::Type || builtin == Builtin::Typeof)
+        value = typeName(Operand(reg(registers[0])), builtin == Builtin::Typeof);
+    else if (builtin == Builtin::SetMetatable && registers.size() == 2)
+        value = setMetatable(registers[0], registers[1]);
+    else if (builtin == Builtin::GetMetatable)
+        value = getMetatable(Operand(reg(registers[0])));
+    if (value)
+        return value;
+
+    for (const int index : registers)
+        real(index);
+    std::vector<Operand> arguments;
+    for (const int index : registers)
+        arguments.push_back(reg(index));
+    const vm::BuiltinInfo& info = vm::infoOf(builtin);
+    if (!mayGuess())
+        value = std::nullopt;
+    else if (info.library == "math")
+        value = inlineMath(builtin, arguments);
+    else if (info.library == "bit32")
+        value = inlineBits(builtin, arguments);
+    else if (info.library == "integer")
+        value = inlineInteger(builtin, arguments);
+    else if (info.library == "vector")
+        value = inlineVector(builtin, arguments);
+    else if (info.library == "buffer")
+        value = inlineBuffer(builtin, arguments);
+    else if (info.library == "string")
+        value = inlineString(builtin, arguments);
+    else if (builtin == Builtin::TableInsert && arguments.size() == 2)
+        value = insertItem(arguments[0], arguments[1]);
+    if (value || (info.result == vm::TypeHint::Any && wanted != 0 && wanted != 1))
+        return value;
+    return runBuiltin(builtin, arguments);
+}
+
+// Out of line, but without a frame if the fast form will do.
+Operand Translator::runBuiltin(Builtin builtin, std::span<const Operand> arguments) {
+    const int count = static_cast<int>(arguments.size());
+    for (int index = 0; index < count; ++index)
+        store(ir.outgoing(), (index + 1) * kSlotBytes, alias::kStack, storable(arguments[index]));
+    const bool writesTables = builtin == Builtin::TableInsert || builtin == Builtin::RawSet ||
+                              builtin == Builtin::SetMetatable;
+    const Ssa value =
+        help(Helper::CallBuiltin,
+             {outgoing(0, count + 1), ir.i32(count), ir.i32(static_cast<int>(builtin))},
+             writesTables
+                 ? alias::kAll
+                 : alias::kCollection | alias::of(alias::kBuffers) | alias::of(alias::kArrayEnd));
+    switch (vm::infoOf(builtin).result) {
+    case vm::TypeHint::Number: return Operand::number(ir.bitcast(Type::F64, value));
+    case vm::TypeHint::String: return Operand::boxed(value, types::kString);
+    case vm::TypeHint::Table: return Operand::boxed(value, types::kTable);
+    default: return Operand::boxed(value);
+    }
+}
+
+std::optional<Operand> Translator::typeName(const Operand& value, bool isTypeof) {
+    if (isTypeof && !assumeUnused(vm::bitOf(vm::Metamethod::Type)))
+        return std::nullopt;
+    constexpr std::array<std::pair<Types, int>, 9> known{{{types::kNil, LUA_TNIL},
+                                                          {types::kBoolean, LUA_TBOOLEAN},
+                                                          {types::kNumber, LUA_TNUMBER},
+                                                          {types::kString, LUA_TSTRING},
+                                                          {types::kTable, LUA_TTABLE},
+                                                          {types::kFunction, LUA_TFUNCTION},
+                                                          {types::kVector, LUA_TVECTOR},
+                                                          {types::kInteger, LUA_TINTEGER},
+                                                          {types::kBuffer, LUA_TBUFFER}}};
+    for (const auto& [set, type] : known)
+        if (value.is(set))
+            return Operand::constant(vm::Value::of(global.typeNames[type]));
+
+    // See Global::typeNamesByTag.
+    const auto numberIndex = std::ssize(global.typeNamesByTag) - 1;
+    const Ssa bits = bitsOf(value);
+    const Ssa byTag =
+        plus(apply(Op::ShiftRight, bits, vm::kTagShift), -static_cast<int>(vm::Tag::SmallInteger));
+    const Ssa index = ir.select(
+        holds(Condition::AboveEqual, bits, word(vm::Value::kTrue)), plus(bits, numberIndex),
+        ir.select(hasType(value, types::kNumber), ir.i64(numberIndex), byTag));
+    const Ssa name = ir.load(
+        Type::Tagged, slotAt(ir.global(), index, backend::kImmutable, offset::kTypeNamesByTag));
+    Attempt attempt(*this, false);
+    attempt.prefer(holds(Condition::NotEqual, name, word(vm::Value::kAbsent)));
+    return attempt.finish(Operand::boxed(name, types::kString), [&] {
+        return runBuiltin(isTypeof ? Builtin::Typeof : Builtin::Type, std::array{value});
+    });
+}
+
+std::optional<Operand> Translator::setMetatable(int table, int metatable) {
+    Operand meta = real(metatable);
+    if (!meta.mayBe(types::kTable))
+        return std::nullopt;
+    const Ssa pointer = guardPointer(meta, types::kTable);
+    meta = meta.isConstant() ? meta : Operand::pointer(pointer, types::kTable);
+    const Operand object = reg(table);
+    if (object.isVirtual() && object.is(types::kTable) &&
+        state.objects.at(object.object()).parts[0].is(types::kNil)) {
+        vm::Shape* shape = nullptr;
+        if (vm::Table* known = meta.constantTable()) {
+            const vm::Value index = vm::metamethod(global, known, vm::Metamethod::Index);
+            assume({.kind = Assumption::Kind::Index, .table = known, .value = index});
+            known->flags |= vm::flag::kMetatable;
+            shape = global.shapes.inheriting(L, global.shapes.root(),
+                                             index.isTable() ? index : vm::Value::absent());
+        }
+        VirtualObject& changed = state.objects.at(object.object());
+        changed.parts[0] = meta;
+        changed.shape = shape;
+        return object;
+    }
+
+    const Ssa owner = guardPointer(real(table), types::kTable);
+    const Operand result = Operand::pointer(owner, types::kTable);
+    Attempt attempt(*this, false);
+    attempt.prefer(lacksFlags(owner, vm::flag::kReadOnly | vm::flag::kWatched | vm::flag::kClean,
+                              alias::kBarrier));
+    attempt.prefer(isNull(metatableOf(owner)));
+    attachMetatable(owner, shapeOf(owner), meta, false);
+    attempt.finish({}, [&] {
+        runBuiltin(Builtin::SetMetatable, std::array{result, meta});
+        return Operand{};
+    });
+    return result;
+}
+
+std::optional<Operand> Translator::getMetatable(const Operand& object) {
+    if (!object.mayBe(types::kTable) || !assumeUnused(vm::bitOf(vm::Metamethod::Metatable)))
+        return std::nullopt;
+    if (object.isVirtual())
+        return state.objects.at(object.object()).parts[0];
+    Attempt attempt(*this, false);
+    const Ssa metatable = metatableOf(requirePointer(attempt, object, types::kTable));
+    return attempt.finish(Operand::boxed(ir.select(isSet(metatable), tag(metatable, vm::Tag::Table),
+                                                   tagged(vm::Value::nil()))),
+                          [&] { return runBuiltin(Builtin::GetMetatable, std::array{object}); });
+}
+
+Operand Translator::insertItem(const Operand& list, const Operand& value) {
+    Attempt attempt(*this, true);
+    const Ssa table = requirePointer(attempt, list, types::kTable);
+    guard(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    const Ssa bits = storable(value);
+    const Ssa next = plus(lengthOfTable(table).ssa, 1);
+    attempt.prefer(equal(next, arrayEndOf(table)));
+    appendItem(attempt, table, next, value, bits);
+    return attempt.finish({}, [&] {
+        runBuiltin(Builtin::TableInsert,
+                   std::array{Operand::pointer(table, types::kTable),
+                              Operand::boxed(ir.bitcast(Type::Tagged, bits))});
+        return Operand{};
+    });
+}
+
+std::optional<Operand> Translator::inlineString(Builtin builtin,
+                                                std::span<const Operand> arguments) {
+    const auto character = [&](Ssa code) {
+        return Operand::pointer(
+            ir.load(Type::Ref, slotAt(ir.global(), code, backend::kImmutable, offset::kCharacters)),
+            types::kString);
+    };
+    if (builtin == Builtin::StringChar) {
+        if (arguments.size() != 1)
+            return std::nullopt;
+        const Ssa byte = intArgument(arguments[0]);
+        guard(holdsFor(Condition::BelowEqual, byte, UINT8_MAX), Reason::Bounds);
+        return character(byte);
+    }
+    if (builtin == Builtin::StringLen)
+        return lengthOfString(guardPointer(arguments[0], types::kString));
+
+    // What is left takes one byte: `byte(s, i)`, or `byte` or `sub` from i to i.
+    const bool isOneByte = arguments.size() == 3
+                               ? arguments[1].isSame(arguments[2])
+                               : builtin == Builtin::StringByte && arguments.size() < 3;
+    if (!isOneByte)
+        return std::nullopt;
+    const Ssa string = guardPointer(arguments[0], types::kString);
+    const Ssa place = arguments.size() > 1 ? plus(intArgument(arguments[1]), -1) : ir.i32(0);
+    const bool isSub = builtin == Builtin::StringSub;
+    Attempt attempt(*this, !isSub);
+    attempt.require(holds(Condition::Below, place, fixed(Type::I32, string, offset::kStringSize)),
+                    Reason::Bounds);
+    // The bytes may move, but only in a call.
+    const Ssa bytes = load(Type::I64, string, offset::kStringBytes, alias::kBuffers);
+    const Ssa byte = ir.load(
+        Type::I32,
+        {.base = bytes, .alias = backend::kImmutable, .index = place, .access = Access::U8});
+    return attempt.finish(isSub ? character(byte) : Operand::whole(widen(byte), {0, UINT8_MAX}),
+                          [&] { return runBuiltin(builtin, arguments); });
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,243 @@
+// Inlining: walking a callee's bytecode in a frame laid out as the interpreter would lay it out.
+#include "runtime/Constructors.h"
+#include "runtime/Operations.h"
+#include "translate/Translator.h"
+
+namespace kalua::jit {
+
+using vm::Metamethod;
+
+namespace {
+
+/// In bytecode instructions. A callee this small is about the size of the call.
+constexpr size_t kTinyCallee = 16;
+constexpr size_t kLargestCallee = 140;
+constexpr size_t kInliningBudget = 500;
+constexpr int kMaxRecursion = 2;
+
+/// A closure that is safe to show, and even to call, though it shares no upvalue with any other.
+vm::Closure* newWitness(lua_State* L, vm::Proto* proto, vm::Table* environment) {
+    const uint8_t made = std::exchange(proto->closuresMade, 2);
+    vm::Closure* closure = vm::newClosure(L, proto, environment);
+    proto->closuresMade = made;
+    for (size_t index = 0; index < proto->captures.size(); ++index)
+        closure->upvalues()[index] = proto->captures[index].isCell
+                                         ? vm::Value::of(vm::newCell(L, vm::Value::nil()))
+                                         : vm::Value::nil();
+    return closure;
+}
+
+Operand raw(uint64_t bits) {
+    return {Form::Constant, types::kCursor, {}, {static_cast<int64_t>(bits), 0}};
+}
+
+} // namespace
+
+vm::Proto* Translator::knownProto(const Operand& callee) const {
+    if (callee.isVirtual())
+        return state.objects.at(callee.object()).proto;
+    return callee.constantClosure() != nullptr ? callee.constantClosure()->proto : nullptr;
+}
+
+bool Translator::canInline(const vm::Proto* callee) const {
+    const size_t size = callee->code.size();
+    if (!options.inlines || dataOf(callee) == nullptr || callee->needsInterpreter ||
+        size > kLargestCallee || top->depth + 1 >= kMaxInlineDepth ||
+        lessons.callsNotToInline.contains(placeKey(top->pc)))
+        return false;
+    int recursion = 0;
+    for (const Activation* call = top; call != nullptr; call = call->caller)
+        recursion += static_cast<int>(call->proto == callee);
+    const size_t budget = size <= kTinyCallee ? 2 * kInliningBudget : kInliningBudget;
+    return recursion < kMaxRecursion && result.inlinedInstructions + size <= budget;
+}
+
+bool Translator::isWorthInlining(const vm::CallSite& site, const vm::Proto* callee) const {
+    return canInline(callee) &&
+           (callee->code.size() <= kTinyCallee || site.calls >= options.inlineAfterCalls);
+}
+
+void Translator::guardCallee(int function, vm::Proto* expected) {
+    if (knownProto(reg(function)) == expected)
+        return;
+    const Ssa pointer = guardPointer(real(function), types::kFunction);
+    // With its one closure known, a function's upvalues are too.
+    if (expected->closuresMade == 1 && expected->firstClosure != nullptr &&
+        !expected->captures.empty() && mayGuess()) {
+        guard(equal(pointer, reference(expected->firstClosure)), Reason::Callee);
+        reg(function) = Operand::constant(vm::Value::of(expected->firstClosure));
+        return;
+    }
+    guard(equal(fixed(Type::I64, pointer, offset::kProto), reference(expected)), Reason::Callee);
+    reg(function) = Operand::pointer(pointer, types::kFunction);
+}
+
+void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
+                            bool isMetamethod) {
+    const Operand self = reg(function);
+    const int origin = function + vm::kFrameHeader;
+    const int parameters = callee->parameterCount;
+    const vm::Instruction* next = &top->proto->code[top->pc] + 1;
+    for (int index = arguments; index < parameters; ++index)
+        reg(origin + index) = Operand::nil();
+    reg(origin + vm::kLinkSlot) =
+        raw(isMetamethod ? vm::Link::to(vm::Link::Caller::Operator, origin).bits
+                         : reinterpret_cast<uintptr_t>(next));
+    reg(origin + vm::kReturnSlot) = {};
+    if (isMetamethod) {
+        const vm::SlowPathRecord record{next, nullptr, nullptr, top->proto->frameSize};
+        int slot = function - vm::Link::kSlowPathSlots;
+        for (const uint64_t bits :
+             std::bit_cast<std::array<uint64_t, vm::Link::kSlowPathSlots>>(record))
+            reg(slot++) = raw(bits);
+    }
+    int base = origin;
+    if (callee->isVararg) {
+        base += std::max(arguments, parameters) + vm::kFrameHeader;
+        for (int index = 0; index < parameters; ++index)
+            reg(base + index) = Operand(std::exchange(reg(origin + index), Operand::nil()));
+        reg(base + vm::kReturnSlot) = {};
+        reg(base + vm::kLinkSlot) = raw(vm::Link::to(vm::Link::Caller::Vararg, base - origin).bits);
+        reg(base + vm::kClosureSlot) = self;
+    }
+
+    vm::Closure* witness = self.constantClosure();
+    if (witness == nullptr)
+        witness = newWitness(L, callee,
+                             callee->environment != nullptr ? callee->environment : L->environment);
+    code.references.push_back(witness);
+    here = {};
+    Activation activation{.proto = callee,
+                          .caller = top,
+                          .base = top->base + base,
+                          .depth = top->depth + 1,
+                          .path = placeKey(top->pc),
+                          .callerPosition = position(),
+                          .witness = witness,
+                          .isMetamethod = isMetamethod,
+                          .varargs = std::max(arguments - parameters, 0),
+                          .resultSlot = top->base + (isMetamethod ? current().a : function),
+                          .wanted = wanted};
+    ++result.inlinedFunctions;
+    result.inlinedInstructions += callee->code.size();
+    open = {};
+    top = &activation;
+    walk(activation, 0);
+    top = activation.caller;
+
+    here = {};
+    if (activation.returns.empty())
+        return;
+    merge(std::move(activation.returns));
+    noteResults(activation.resultSlot - top->base, activation.returnedCount.value_or(0));
+}
+
+void Translator::returnFromInlined(int first, int count) {
+    const int given = top->wanted == LUA_MULTRET ? count : top->wanted;
+    if (open.isDynamic() || top->returnedCount.value_or(given) != given) {
+        lessons.callsNotToInline.insert(top->path);
+        lessons.hasNews = true;
+        ir.unreachable();
+    } else {
+        std::vector<Operand> values;
+        for (int index = 0; index < given; ++index)
+            values.push_back(index < count ? reg(first + index) : Operand::nil());
+        const int callerEnd = top->caller->base + top->caller->proto->frameSize;
+        state.slots.resize(top->isMetamethod ? callerEnd : top->resultSlot);
+        state.slots.resize(std::max(callerEnd, top->resultSlot + given));
+        std::ranges::copy(values, state.slots.begin() + top->resultSlot);
+        top->returnedCount = given;
+        top->returns.push_back({ir.block(), std::move(state)});
+    }
+    state = {};
+    isReachable = false;
+}
+
+const vm::Global::OperatorSite* Translator::operatorSite() const {
+    const vm::Global::OperatorSite& met = global.operatorSiteOf(top->proto, top->pc);
+    const bool isUsable = isProfiled() && mayGuess() && met.protoId == top->proto->id &&
+                          met.instruction == top->pc && met.handler != nullptr &&
+                          met.metatableLayout != nullptr && canInline(met.handler);
+    return isUsable ? &met : nullptr;
+}
+
+// Checks that `owner` is a table whose metamethod is the one that this instruction last called,
+// and gives it. No register may keep it, since the guards' snapshot is that of the instruction.
+std::optional<Operand> Translator::guardHandler(const Operand& owner, Metamethod method) {
+    const vm::Global::OperatorSite* met = operatorSite();
+    vm::String* name = global.metamethodNames[static_cast<size_t>(method)];
+    const int slot = met != nullptr ? met->metatableLayout->find(name) : -1;
+    if (slot < 0 || !owner.mayBe(types::kTable))
+        return std::nullopt;
+    takeSnapshot();
+    Ssa metatable{};
+    if (owner.isVirtual()) {
+        const Operand known = state.objects.at(owner.object()).parts[0];
+        guard(hasType(known, types::kTable), Reason::Metatable);
+        metatable = pointerOf(known, types::kTable);
+    } else {
+        metatable = metatableOf(guardPointer(owner, types::kTable));
+        guard(isSet(metatable), Reason::Metatable);
+    }
+    guard(equal(layoutOf(metatable), reference(met->metatableLayout)), Reason::Metatable);
+    const int spare = top->proto->frameSize;
+    reg(spare) = Operand::boxed(
+        load(Type::Tagged, slotsOf(metatable), slot * kSlotBytes, alias::field(name)));
+    guardCallee(spare, met->handler);
+    return std::exchange(reg(spare), {});
+}
+
+void Translator::inlineHandler(const Operand& handler, const Operand& a, const Operand& b) {
+    const int function = top->proto->frameSize + vm::Link::kSlowPathSlots;
+    reg(function + vm::kFrameHeader + 1) = b;
+    reg(function + vm::kFrameHeader) = a;
+    reg(function) = handler;
+    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, 2, 1, true);
+}
+
+bool Translator::inlineMetamethod(Metamethod method, const Operand& a, const Operand& b) {
+    const vm::Global::OperatorSite* met = operatorSite();
+    if (met == nullptr || (feedback() & ~vm::feedback::kNumber) != vm::feedback::kOtherType)
+        return false;
+    const std::optional<Operand> handler = guardHandler(met->isOnRight ? b : a, method);
+    if (!handler)
+        return false;
+    if (met->isOnRight) {
+        guard(hasType(a, types::kNumber), Reason::Type);
+        if (global.metatables[LUA_TNUMBER] != nullptr)
+            guard(truth(false), Reason::Metatable);
+    }
+    inlineHandler(*handler, a, b);
+    return true;
+}
+
+bool Translator::inlineIndexHandler(const Operand& object, const Operand& key) {
+    if (operatorSite() == nullptr || current().op == Opcode::GetGlobal)
+        return false;
+    const Operand owner = materialize(object);
+    const std::optional<Operand> handler = guardHandler(owner, Metamethod::Index);
+    if (!handler)
+        return false;
+    const Ssa own = callC(Type::Tagged, vm::rawGet,
+                          {ir.global(), pointerOf(owner, types::kTable), boxed(key)}, 0);
+    guard(hasType(Operand::boxed(own), types::kNil), Reason::Shape);
+    inlineHandler(*handler, owner, key);
+    return true;
+}
+
+bool Translator::inlineCallHandler(int arguments, int wanted) {
+    const int function = current().a;
+    const std::optional<Operand> handler = guardHandler(Operand(reg(function)), Metamethod::Call);
+    if (!handler)
+        return false;
+    const int first = function + vm::kFrameHeader;
+    for (int index = arguments; index > 0; --index)
+        reg(first + index) = Operand(reg(first + index - 1));
+    reg(first) = Operand(reg(function));
+    reg(function) = *handler;
+    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, arguments + 1, wanted,
+               false);
+    return true;
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,188 @@
+// Indexing with a computed key, length, and concatenation.
+#include "engine/Helpers.h"
+#include "translate/Translator.h"
+
+namespace kalua::jit {
+
+namespace {
+
+constexpr uint8_t kOtherKeys = vm::feedback::kString | vm::feedback::kOtherType;
+
+} // namespace
+
+std::optional<size_t> Translator::virtualItem(const Operand& object, const Operand& key) const {
+    if (!object.isVirtual() || !object.is(types::kTable) || !key.isConstant())
+        return std::nullopt;
+    const VirtualObject& table = state.objects.at(object.object());
+    const std::optional<Range> index = key.wholeRange();
+    if (!index || index->low < 1 || static_cast<size_t>(index->low) > table.itemCount() ||
+        !table.parts[0].is(types::kNil))
+        return std::nullopt;
+    return table.layout->count + index->low;
+}
+
+Operand Translator::lookUpKey(Ssa table, const Operand& key) {
+    const Ssa value = callC(Type::Tagged, direct::loadIndexed, {ir.global(), table, boxed(key)}, 0);
+    guard(holds(Condition::NotEqual, value, word(vm::Value::kAbsent)), Reason::Metatable);
+    return Operand::boxed(value);
+}
+
+void Translator::getIndex(Operand key) {
+    if (const std::optional<size_t> part = virtualItem(reg(current().b), key))
+        return setResult(state.objects.at(reg(current().b).object()).parts[*part]);
+    const uint8_t met = feedback();
+    if ((met & vm::feedback::kNoTable) != 0 && inlineIndexHandler(Operand(reg(current().b)), key))
+        return;
+    const Operand object = real(current().b);
+    const auto fallback = [&] {
+        const Ssa table = boxed(object);
+        return Operand::boxed(help(Helper::GetIndex, {table, storable(key)}));
+    };
+    const bool mayBeItem = key.mayBe(types::kNumber);
+    if (!speculates() || (met & vm::feedback::kNoTable) != 0) {
+        if (!mayBeItem || !object.mayBe(types::kTable))
+            return setResult(fallback());
+        Attempt attempt(*this, false);
+        const Ssa table = requirePointer(attempt, object, types::kTable);
+        const Ssa index = requireIndex(attempt, key);
+        attempt.prefer(holds(Condition::Below, index, arrayEndOf(table)));
+        const Operand item = loadValue(slotAt(arrayOf(table), index, alias::kItems));
+        attempt.prefer(item.form == Form::Float ? holds(Condition::Ordered, item.ssa, item.ssa)
+                                                : opposite(hasType(item, types::kNil)));
+        return setResult(attempt.finish(item, fallback));
+    }
+
+    const Ssa table = guardPointer(object, types::kTable);
+    if (!mayBeItem || (met & kOtherKeys) != 0)
+        return setResult(lookUpKey(table, key));
+    const bool staysInside = (met & vm::feedback::kOutsideArray) == 0 && strikesAt(top->pc) <= 1;
+    Attempt attempt(*this, staysInside);
+    const Ssa index = requireIndex(attempt, key);
+    attempt.require(holds(Condition::Below, index, arrayEndOf(table)), Reason::Bounds);
+    Operand item = loadValue(slotAt(arrayOf(table), index, alias::kItems));
+    if (item.form == Form::Float && staysInside && mayGuess()) {
+        guard(holds(Condition::Ordered, item.ssa, item.ssa), Reason::Type);
+        item.types = types::kNumber;
+    } else if ((met & vm::feedback::kMetatable) == 0 && mayGuess()) {
+        guard(isNull(metatableOf(table)), Reason::Metatable);
+    } else {
+        attempt.prefer(opposite(hasType(item, types::kNil)));
+    }
+    setResult(attempt.finish(item, [&] { return lookUpKey(table, key); }));
+}
+
+// As vm::canAppend.
+void Translator::appendItem(Attempt& attempt, Ssa table, Ssa end, const Operand& value, Ssa bits) {
+    const Ssa array = arrayOf(table);
+    attempt.prefer(holds(Condition::Below, narrow(end),
+                         load(Type::I32, array, offset::kArrayCapacity, alias::kArrayPointer)));
+    attempt.prefer(isNull(hashPartOf(table)));
+    attempt.prefer(opposite(hasType(value, types::kNil)));
+    store(table, offset::kArrayEnd, alias::kArrayEnd, narrow(plus(end, 1)));
+    storeValue(slotAt(array, end, alias::kItems), table, value, bits);
+}
+
+void Translator::setIndex(Operand key) {
+    const vm::Instruction now = current();
+    if (const std::optional<size_t> part = virtualItem(reg(now.b), key);
+        part && storeInObject(reg(now.b), *part, reg(now.a)))
+        return;
+    const Operand value = real(now.a);
+    const Operand object = real(now.b);
+    const Ssa bits = storable(value);
+    const auto fallback = [&] {
+        const Ssa table = boxed(object);
+        help(Helper::SetIndex, {table, storable(key), bits});
+        return Operand{};
+    };
+    const uint8_t met = feedback();
+    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) || (met & kOtherKeys) != 0) {
+        fallback();
+        return;
+    }
+
+    Attempt attempt(*this, speculates() && strikesAt(top->pc) <= 1 &&
+                               (met & (vm::feedback::kNoTable | vm::feedback::kOutsideArray)) == 0);
+    const Ssa table = requirePointer(attempt, object, types::kTable);
+    const Ssa index = requireIndex(attempt, key);
+    attempt.require(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    if ((met & vm::feedback::kMetatable) != 0 ||
+        (attempt.speculates &&
+         (global.metamethodsInUse & vm::bitOf(vm::Metamethod::NewIndex)) == 0))
+        requireNoMetamethod(attempt, table, vm::Metamethod::NewIndex);
+    else
+        attempt.require(isNull(metatableOf(table)), Reason::Metatable);
+
+    const Ssa end = arrayEndOf(table);
+    const Ssa isInside = holds(Condition::Below, index, end);
+    if (attempt.speculates && (met & vm::feedback::kAppend) == 0) {
+        guard(isInside, Reason::Bounds);
+    } else {
+        const BlockId outside = split(isInside, !isProfiled());
+        const BlockId inside = ir.block();
+        ir.setBlock(outside);
+        attempt.prefer(equal(index, end));
+        appendItem(attempt, table, end, value, bits);
+        attempt.join.add();
+        ir.setBlock(inside);
+    }
+    storeValue(slotAt(arrayOf(table), index, alias::kItems), table, value, bits);
+    attempt.finish({}, fallback);
+}
+
+Operand Translator::lengthOfString(Ssa string) {
+    return Operand::whole(widen(fixed(Type::I32, string, offset::kStringSize)), kSize);
+}
+
+// As vm::rawLength.
+Operand Translator::lengthOfTable(Ssa table) {
+    const Ssa end = arrayEndOf(table);
+    const Ssa last = ir.select(isNull(end), end, plus(end, -1));
+    Attempt attempt(*this, false);
+    attempt.prefer(opposite(
+        hasType(Operand::boxed(ir.load(Type::Tagged, slotAt(arrayOf(table), last, alias::kItems))),
+                types::kNil)));
+    constexpr Range lengths{0, vm::Table::kMaxItems};
+    return attempt.finish(Operand::whole(last, lengths), [&] {
+        const BlockId hasGap = split(isNull(last));
+        attempt.join.add(Operand::whole(last, lengths));
+        ir.setBlock(hasGap);
+        return Operand::whole(
+            widen(callC(Type::I32, vm::findBorder, {table}, alias::of(alias::kArrayEnd))), lengths);
+    });
+}
+
+void Translator::length() {
+    const Operand value = real(current().b);
+    const uint8_t met = feedback();
+    if (value.isConstant() && value.is(types::kString))
+        return setResult(Operand::constant(value.value().asString()->size));
+    if (value.is(types::kString) || (met == vm::feedback::kString && mayGuess()))
+        return setResult(lengthOfString(guardPointer(value, types::kString)));
+
+    Attempt attempt(*this, speculates() && met == 0 && mayGuess());
+    if (!attempt.speculates && value.mayBe(types::kString)) {
+        const BlockId other = split(hasType(value, types::kString));
+        attempt.join.add(lengthOfString(pointerOf(value, types::kString)));
+        ir.setBlock(other);
+    }
+    const Ssa table = requirePointer(attempt, value, types::kTable);
+    requireNoMetamethod(attempt, table, vm::Metamethod::Len);
+    setResult(attempt.finish(lengthOfTable(table), [&] {
+        return Operand::number(help(Helper::Length, {boxed(value)}, alias::kAll, Type::F64));
+    }));
+}
+
+void Translator::concatenate(Helper helper) {
+    const vm::Instruction now = current();
+    bool isPlain = true;
+    for (int index = now.b; index < now.b + now.c; ++index)
+        isPlain = isPlain && reg(index).is(types::kString | types::kNumber);
+    passValues(now.b, now.c, 0);
+    const Ssa joined = help(helper, {outgoing(0, now.c), ir.i32(now.c)},
+                            isPlain ? alias::kAllocation : alias::kAll);
+    setResult(Operand::boxed(joined, isPlain || helper == Helper::Interpolate ? types::kString
+                                                                              : types::kAny));
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,191 @@
+// Where native code may stop: guards, calls out, and polls.
+#include "translate/Translator.h"
+
+namespace kalua::jit {
+
+int32_t Translator::position() {
+    if (here.position < 0) {
+        here.position = static_cast<int32_t>(code.positions.size());
+        code.positions.push_back({top->proto, top->pc, top->callerPosition, top->witness,
+                                  static_cast<uint8_t>(top->depth), top->isMetamethod});
+    }
+    return here.position;
+}
+
+std::vector<Ssa> Translator::inlinedClosures() {
+    std::vector<Ssa> closures(top->depth);
+    for (const Activation* call = top; call->depth > 0; call = call->caller) {
+        const size_t slot = call->base + vm::kClosureSlot;
+        const bool isReal = slot < state.slots.size() && state.slots[slot].form == Form::Pointer;
+        closures[call->depth - 1] = isReal ? state.slots[slot].ssa : ir.i64(0);
+    }
+    return closures;
+}
+
+Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
+                            std::vector<uint32_t>& objects) {
+    const auto indexIn = [](auto& list, auto item) {
+        const auto found = std::ranges::find(list, item);
+        const auto index = static_cast<uint32_t>(found - list.begin());
+        if (found == list.end())
+            list.push_back(item);
+        return index;
+    };
+    const auto fromState = [&](Recipe::From from) {
+        return Recipe{from, types::tagOf(operand.types), 0, indexIn(values, operand.ssa)};
+    };
+    switch (operand.form) {
+    case Form::Constant:
+        if (operand.value().isObject())
+            code.references.push_back(operand.value().asObject());
+        return {Recipe::From::Word, {}, 0, indexIn(code.words, operand.value())};
+    case Form::Virtual: return {Recipe::From::Object, {}, 0, indexIn(objects, operand.object())};
+    case Form::Whole: return fromState(Recipe::From::Whole);
+    case Form::Pointer: return fromState(Recipe::From::Pointer);
+    case Form::Lanes: return fromState(Recipe::From::Lanes);
+    case Form::Integer: return fromState(Recipe::From::Integer);
+    default: return fromState(Recipe::From::Bits);
+    }
+}
+
+void Translator::takeSnapshot(bool takesResults) {
+    if (here.snapshot >= 0)
+        return;
+    std::vector<Ssa> values = inlinedClosures();
+    std::vector<uint32_t> objects;
+    Snapshot snapshot{.firstRecipe = static_cast<uint32_t>(code.recipes.size()),
+                      .recipeCount = 0,
+                      .firstObject = static_cast<uint32_t>(code.objects.size()),
+                      .objectCount = 0,
+                      .base = top->base - vm::kFrameHeader,
+                      .openEnd = open.end >= 0 ? top->base - vm::kFrameHeader + open.end : -1,
+                      .takesResults = takesResults};
+    // The function's own header is in place already.
+    for (size_t slot = vm::kFrameHeader; slot < state.slots.size(); ++slot) {
+        if (state.slots[slot].form == Form::None)
+            continue;
+        Recipe recipe = describe(state.slots[slot], values, objects);
+        recipe.slot = static_cast<int32_t>(slot) - vm::kFrameHeader;
+        code.recipes.push_back(recipe);
+        ++snapshot.recipeCount;
+    }
+    for (; snapshot.objectCount < objects.size(); ++snapshot.objectCount) {
+        const VirtualObject& object = state.objects.at(objects[snapshot.objectCount]);
+        code.objects.push_back({object.kind, object.site, object.layout, object.proto,
+                                static_cast<uint32_t>(code.recipes.size()),
+                                static_cast<uint32_t>(object.parts.size())});
+        for (const Operand& part : object.parts)
+            code.recipes.push_back(describe(part, values, objects));
+    }
+    here.snapshot = static_cast<int32_t>(code.snapshots.size());
+    code.snapshots.push_back(snapshot);
+    here.state = ir.state(values);
+}
+
+uint32_t Translator::addSite(Reason reason, int32_t snapshot) {
+    const Site site{position(), snapshot, here.culprit >= 0 ? here.culprit : top->pc, reason};
+    const bool isRepeat = !code.sites.empty() && code.sites.back().position == site.position &&
+                          code.sites.back().snapshot == snapshot &&
+                          code.sites.back().reason == reason &&
+                          code.sites.back().culprit == site.culprit;
+    if (!isRepeat)
+        code.sites.push_back(site);
+    return static_cast<uint32_t>(code.sites.size() - 1);
+}
+
+// A local keeps its object alive for as long as it is in scope, used or not, as in the interpreter.
+backend::CallSite Translator::callSite(alias::Set writes) {
+    std::vector<Ssa> values = inlinedClosures();
+    const bool mayCollect = (writes & alias::of(alias::kBarrier)) != 0;
+    for (size_t slot = vm::kFrameHeader; mayCollect && slot < state.slots.size(); ++slot) {
+        const Operand& operand = state.slots[slot];
+        if (operand.ssa.valid() && operand.mayBe(types::kTable | types::kFunction | types::kCell |
+                                                 types::kBuffer | types::kOther))
+            values.push_back(operand.ssa);
+    }
+    ++allocations;
+    return {addSite(Reason::None, -1), values.empty() ? backend::StateId() : ir.state(values),
+            writes};
+}
+
+void Translator::guard(Ssa condition, Reason reason) {
+    if (knownTruth(condition) == true)
+        return;
+    const bool isFirst = here.snapshot < 0;
+    takeSnapshot();
+    if (options.stressExits && isFirst) {
+        const Ssa counter = ir.address(&code.stressCountdown);
+        const Ssa left = plus(load(Type::I32, counter, 0, alias::kThread), -1);
+        store(counter, 0, alias::kThread, left);
+        ir.guard(holdsFor(Condition::Greater, left, 0), addSite(Reason::Stress, here.snapshot),
+                 here.state);
+    }
+    ir.guard(condition, addSite(reason, here.snapshot), here.state);
+}
+
+void Translator::leave(Reason reason) {
+    guard(truth(false), reason);
+    ir.unreachable();
+    state = {};
+    isReachable = false;
+}
+
+Ssa Translator::help(Helper helper, std::initializer_list<Ssa> operands, alias::Set writes,
+                     Type result) {
+    int32_t place = offset::kMailbox;
+    for (const Ssa operand : operands) {
+        store(ir.context(), place, alias::kMailbox, operand);
+        place += kSlotBytes;
+    }
+    ir.coldCall(offsetOf(helper), callSite(writes));
+    return load(result, ir.context(), offset::kMailbox, alias::kMailbox);
+}
+
+// The helper leaves through the snapshot if the callback yields or changes anything, so a poll that
+// comes back has disturbed only what a collection can, and buffers, whose bytes a host may hold.
+void Translator::poll(bool mayHaveAllocated) {
+    const auto flag = [&](int32_t place) {
+        return ir.load(
+            Type::I64,
+            {.base = ir.global(), .offset = place, .alias = alias::kThread, .isVolatile = true});
+    };
+    Ssa due = flag(offset::kInterrupt);
+    if (mayHaveAllocated)
+        due = ir.binary(Op::Or, due, flag(offset::kCollectionDue));
+    takeSnapshot();
+    inColdBlockIf(isSet(due), [&] {
+        const alias::Set writes =
+            mayHaveAllocated ? alias::kCollection : alias::kAllocation | alias::of(alias::kBarrier);
+        ir.coldCall(offsetOf(mayHaveAllocated ? Helper::Poll : Helper::Interrupt),
+                    {addSite(Reason::Interrupt, here.snapshot), here.state,
+                     writes | alias::of(alias::kBuffers)});
+    });
+}
+
+void Translator::assume(Assumption assumption) {
+    assumption.owner = top->proto;
+    assumption.instruction = top->pc;
+    static_cast<void>(assumption.holds(global));
+    if (assumption.table != nullptr)
+        code.references.push_back(assumption.table);
+    if (assumption.kind != Assumption::Kind::Unused && assumption.value.isObject())
+        code.references.push_back(assumption.value.asObject());
+    code.assumptions.push_back(assumption);
+    guard(isSet(load(Type::I32, ir.address(&code.isTrusted), 0, alias::kSettled, Access::U8)),
+          Reason::Invalidated);
+}
+
+bool Translator::assumeUnused(uint16_t metamethods) {
+    if ((global.metamethodsInUse & metamethods) != 0)
+        return false;
+    assume({.kind = Assumption::Kind::Unused, .value = {metamethods}});
+    return true;
+}
+
+Ssa Translator::outgoing(int slot, int count) {
+    uint32_t& bytes = ir.function().outgoingBytes;
+    bytes = std::max<uint32_t>(bytes, (slot + count) * kSlotBytes);
+    return plus(ir.outgoing(), int64_t{slot} * kSlotBytes);
+}
+
+} // namespace kalua::jit

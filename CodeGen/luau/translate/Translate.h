@@ -1,0 +1,35 @@
+// From bytecode to IR.
+#pragma once
+
+#include "NativeCode.h"
+#include "ir/Function.h"
+
+namespace kalua::jit {
+
+struct TranslateOptions {
+    Mode mode = Mode::Static;
+    /// To start at a loop header, the registers of the frame that has reached it.
+    int32_t loopEntry = -1;
+    const vm::Value* registers = nullptr;
+    /// A closure of the function, which is folded in if it is the only one.
+    vm::Closure* closure = nullptr;
+    bool namesVariables = false;
+    bool stressExits = false;
+    /// The calls that a site must have made to be inlined.
+    uint32_t inlineAfterCalls = 0;
+    bool inlines = true;
+    bool removesAllocations = true;
+    bool peelsLoops = true;
+};
+
+struct Translation {
+    std::unique_ptr<backend::Function> function;
+    std::unique_ptr<NativeCode> code;
+    unsigned inlinedFunctions = 0;
+    unsigned inlinedInstructions = 0;
+};
+
+/// May allocate in the VM's heap, but never collects.
+Translation translate(lua_State* L, vm::Proto* proto, const TranslateOptions& options);
+
+} // namespace kalua::jit
