@@ -12,4 +12,3 @@ target_compile_definitions(kalua PRIVATE KALUA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kalua PRIVATE
     kalua::jit CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libedit
     Threads::Threads)
-include(${CMAKE_CURRENT_LIST_DIR}/Local.cmake OPTIONAL) # SCAFFOLDING

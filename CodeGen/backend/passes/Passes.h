@@ -60,6 +60,7 @@ void fold(PassContext& context);
 void linearizeBlocks(PassContext& context);
 void hoistInvariants(PassContext& context);
 void reduceStrength(PassContext& context);
+void sinkInstructions(PassContext& context);
 void inlineRecursion(PassContext& context);
 void removeDeadCode(PassContext& context);
 

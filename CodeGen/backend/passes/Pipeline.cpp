@@ -24,12 +24,15 @@ constexpr Pass kLinearize{"block-linearization", linearizeBlocks, nullptr,
 constexpr Pass kHoist{"loop-hoisting", hoistInvariants};
 constexpr Pass kInline{"recursion-inlining", inlineRecursion};
 constexpr Pass kReduce{"strength-reduction", reduceStrength};
+constexpr Pass kSink{"sinking", sinkInstructions};
 constexpr Pass kDeadCode{"dead-code", removeDeadCode, &PassContext::wantsSweeping};
 
 constexpr std::array kPipeline = {
-    &kSimplify,  &kInline, &kSimplify, &kFold,     &kSimplify, // The graph as it was given.
-    &kLinearize, &kFold,   &kSimplify, &kDeadCode,             // Hot paths made straight.
-    &kHoist,     &kReduce, &kDeadCode, &kSimplify,             // Loops.
+    &kSimplify,  &kInline, &kSimplify, &kFold,
+    &kSimplify,                                    // The graph as it was given.
+    &kLinearize, &kFold,   &kSimplify, &kDeadCode, // Hot paths made straight.
+    &kHoist,     &kReduce, &kDeadCode, &kSink,
+    &kSimplify, // Each instruction to its best block.
 };
 
 /// What can be switched off within a pass.

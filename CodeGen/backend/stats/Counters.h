@@ -20,6 +20,7 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"folding.loads", "loads of what was already in a value"},
     {"linearization.blocksCopied", "hot blocks that were given a cold copy"},
     {"hoisting.instructions", "instructions moved out of loops"},
+    {"sinking.instructions", "instructions moved to the one block that uses them"},
     {"strength.reduced", "products and addresses in loops that became cheaper"},
     {"recursion.callsInlined", "calls of a function to itself that became copies of it"},
     {"select.loadsFolded", "loads that became an operand of their user"},

@@ -1,0 +1,63 @@
+// asmjit's assembler for one piece of code, with what both targets want around it: errors as
+// exceptions, an exact count of instructions, and a log.
+#pragma once
+
+#include "Compilation.h"
+
+#include <asmjit/core.h>
+
+namespace kalua::backend {
+
+class Assembly : private asmjit::ErrorHandler {
+public:
+    Assembly(asmjit::Arch architecture, bool logged) {
+        check(code_.init(asmjit::Environment(architecture)));
+        code_.setErrorHandler(this);
+        if (logged) {
+            code_.setLogger(&logger_);
+        }
+    }
+
+    /// The assembler must be destroyed first.
+    void attach(asmjit::BaseAssembler& assembler) {
+        check(code_.attach(&assembler));
+        assembler_ = &assembler;
+    }
+
+    template <class... Operands> void operator()(asmjit::InstId instruction, const Operands&... operands) {
+        ++count_;
+        assembler_->emit(instruction, operands...);
+    }
+
+    uint32_t offset() const { return static_cast<uint32_t>(assembler_->offset()); }
+    uint32_t instructionCount() const { return count_; }
+    std::span<const uint8_t> bytes() const { return {assembler_->bufferData(), assembler_->offset()}; }
+
+    /// The lines logged since the last call.
+    std::string takeLog() {
+        std::string text(logger_.data(), logger_.dataSize());
+        logger_.clear();
+        return text;
+    }
+
+private:
+    static void check(asmjit::Error error, const char* message = nullptr) {
+        if (error == asmjit::kErrorOutOfMemory) {
+            throw std::bad_alloc();
+        }
+        if (error != asmjit::kErrorOk) {
+            throw CompileError(Failure::Lowering, std::string("the assembler refused: ") +
+                                                      (message != nullptr ? message : asmjit::DebugUtils::errorAsString(error)));
+        }
+    }
+    void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* /*origin*/) override {
+        check(error, message);
+    }
+
+    asmjit::StringLogger logger_;
+    asmjit::CodeHolder code_;
+    asmjit::BaseAssembler* assembler_ = nullptr;
+    uint32_t count_ = 0;
+};
+
+} // namespace kalua::backend

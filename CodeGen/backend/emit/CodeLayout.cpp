@@ -1,0 +1,57 @@
+#include "emit/CodeLayout.h"
+
+namespace kalua::backend {
+
+void CodeLayout::place() {
+    for (uint32_t index = 0; index < gaps_.size(); ++index) {
+        Gap& gap = gaps_[index];
+        if (gap.kind == Gap::Kind::Align) {
+            gap.size = (0 - (gap.at + shifts_[index])) & (gap.code - 1U);
+        }
+        shifts_[index + 1] = shifts_[index] + gap.size;
+    }
+}
+
+int64_t CodeLayout::distance(uint32_t gap) const {
+    return gaps_[gap].target.valid() ? int64_t{offsetOf(gaps_[gap].target)} - (gaps_[gap].at + shifts_[gap]) : 0;
+}
+
+CodeLayout::Result CodeLayout::finish(std::span<const uint8_t> code, std::vector<uint8_t>& out) {
+    shifts_ = arena_.array<uint32_t>(gaps_.size() + 1);
+    // Branches only grow, so this ends. One that grows can push the next out of range, a round at a
+    // time; from the fourth round on, a margin that doubles cuts such chains short.
+    constexpr int kExactRounds = 4;
+    bool grew = true;
+    for (int round = 0; grew; ++round) {
+        place();
+        grew = false;
+        const int64_t margin = round < kExactRounds ? 0 : int64_t{16} << std::min(round - kExactRounds, 24);
+        for (uint32_t index = 0; index < gaps_.size(); ++index) {
+            Gap& gap = gaps_[index];
+            if (gap.kind != Gap::Kind::Align) {
+                const int64_t reach = distance(index);
+                grew |= encoding_.size(gap, reach) > gap.size;
+                if (grew) {
+                    gap.size = std::max(gap.size, encoding_.size(gap, reach + (reach < 0 ? -margin : margin)));
+                }
+            }
+        }
+    }
+
+    Result result;
+    out.resize(code.size() + shifts_.back());
+    uint32_t copied = 0;
+    uint8_t* next = out.data();
+    for (uint32_t index = 0; index < gaps_.size(); ++index) {
+        const Gap& gap = gaps_[index];
+        next = std::copy(code.begin() + copied, code.begin() + gap.at, next);
+        copied = gap.at;
+        result.instructions += encoding_.write(gap, distance(index), next);
+        result.longBranches += gap.kind != Gap::Kind::Align && gap.size > encoding_.size(gap, 0) ? 1 : 0;
+        next += gap.size;
+    }
+    std::copy(code.begin() + copied, code.end(), next);
+    return result;
+}
+
+} // namespace kalua::backend

@@ -1,0 +1,86 @@
+// Labels, and the instructions whose size depends on them.
+//
+// The assembler produces the code with its branches left out, and this class records the gaps. Once
+// all are known it gives each branch the shortest form that reaches, and splices them in.
+#pragma once
+
+#include "ir/Types.h"
+#include "support/Arena.h"
+
+#include <vector>
+
+namespace kalua::backend {
+
+using Label = Id<struct LabelTag>;
+
+struct Gap {
+    enum class Kind : uint8_t {
+        Jump,
+        Call,
+        IfFlags,   ///< `code` is the target's condition code.
+        IfZero,    ///< arm64: tests register `reg`, whose width is `bit`; `code` 1 negates.
+        IfBitZero, ///< arm64: tests `bit` of register `reg`; `code` 1 negates.
+        Address,   ///< Puts the label's address in register `reg`.
+        Align,     ///< Pads to a multiple of `code` bytes.
+    };
+
+    Kind kind = Kind::Jump;
+    uint8_t code = 0;
+    uint8_t reg = 0;
+    uint8_t bit = 0;
+    Label target{};
+    /// The offset in the code without gaps.
+    uint32_t at = 0;
+    uint32_t size = 0;
+};
+
+/// How a target fills gaps. Distances are from the start of the gap.
+struct GapEncoding {
+    /// Not asked about padding. Never decreases as the distance grows.
+    uint32_t (*size)(const Gap& gap, int64_t distance);
+    /// Writes `gap.size` bytes, and gives the number of instructions in them.
+    uint32_t (*write)(const Gap& gap, int64_t distance, uint8_t* out);
+};
+
+class CodeLayout {
+public:
+    CodeLayout(GapEncoding encoding, Arena& arena) : encoding_(encoding), arena_(arena) {}
+
+    Label newLabel() {
+        labels_.push(arena_, {});
+        return Label(labels_.size() - 1);
+    }
+    void bind(Label label, uint32_t at) { labels_[label] = {at, gaps_.size()}; }
+    void add(Gap gap) {
+        gap.size = gap.kind == Gap::Kind::Align ? 0 : encoding_.size(gap, 0);
+        gaps_.push(arena_, gap);
+    }
+
+    struct Result {
+        uint32_t instructions = 0;
+        uint32_t longBranches = 0;
+    };
+    /// Fills `out` with the code and its gaps, and counts what went into those.
+    Result finish(std::span<const uint8_t> code, std::vector<uint8_t>& out);
+
+    /// After `finish`.
+    uint32_t offsetOf(Label label) const { return labels_[label].at + shifts_[labels_[label].gapsBefore]; }
+
+private:
+    struct Position {
+        uint32_t at = 0;
+        uint32_t gapsBefore = 0;
+    };
+
+    void place();
+    int64_t distance(uint32_t gap) const;
+
+    GapEncoding encoding_;
+    Arena& arena_;
+    List<Position> labels_;
+    List<Gap> gaps_;
+    /// The total size of the first `n` gaps.
+    std::span<uint32_t> shifts_;
+};
+
+} // namespace kalua::backend

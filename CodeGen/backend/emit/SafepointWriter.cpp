@@ -1,0 +1,104 @@
+#include "emit/SafepointWriter.h"
+
+#include "runtime/SafepointEncoding.h"
+
+namespace kalua::backend {
+
+using namespace safepoint_encoding;
+
+void SafepointWriter::write(Location location, Type type) {
+    using Kind = ValueLocation::Kind;
+    if (location.isFloating()) {
+        const Instruction& constant = machine_.ir[location.floating()];
+        const Kind kind = constant.op == Op::Address ? Kind::Address : Kind::Constant;
+        writeLocation(locations_, {kind, type, static_cast<uint64_t>(constant.immediate)});
+    } else if (location.isRegister()) {
+        writeLocation(locations_, {Kind::Register, type, hardwareNumber(location.reg())});
+    } else {
+        writeLocation(locations_, {Kind::Frame, type, location.index});
+    }
+}
+
+void SafepointWriter::add(uint32_t returnOffset, uint32_t index) {
+    const Function& ir = machine_.ir;
+    const Node& node = machine_.nodes[index];
+    const std::span<const Operand> state = machine_.stateOf(node);
+    uint32_t roots = 0;
+    for (const Root& root : std::ranges::equal_range(machine_.roots, index, {}, &Root::node)) {
+        write(root.location, ir[root.value].type);
+        ++roots;
+    }
+    if (info(node.op).is(OpInfo::kExits)) {
+        for (const Operand& operand : state) {
+            if (isRoot(ir[operand.value].type) && !machine_.locate(operand).isFloating()) {
+                write(machine_.locate(operand), ir[operand.value].type);
+                ++roots;
+            }
+        }
+    }
+    const size_t rootBytes = locations_.size();
+    for (const Operand& operand : state) {
+        write(machine_.locate(operand), ir[operand.value].type);
+    }
+    const Instruction& call = ir[node.source];
+    const uint32_t callee = node.op == Op::CallManaged ? machine_.frameBytes() + call.immediate : 0;
+    addRow(returnOffset, call.safepoint, callee, roots, rootBytes, state.size());
+}
+
+void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
+    uint32_t roots = 0;
+    ArgumentPlaces places(isa, Location::Kind::Incoming);
+    for (const Type type : machine_.ir.parameters) {
+        const Location place = places.next(type);
+        if (isRoot(type)) {
+            write(place, type);
+            ++roots;
+        }
+    }
+    addRow(returnOffset, machine_.ir.stackCheck.value_or(0), 0, roots, locations_.size(), 0);
+}
+
+void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset, uint32_t roots,
+                             size_t rootBytes, size_t state) {
+    auto offset = static_cast<uint32_t>(records_.size());
+    for (const size_t number : {size_t{calleeFrameOffset / 8}, size_t{roots}, state, rootBytes}) {
+        writeNumber(records_, number);
+    }
+    records_.insert(records_.end(), locations_.begin(), locations_.end());
+    locations_.clear();
+
+    const std::string_view record(reinterpret_cast<const char*>(records_.data()) + offset, records_.size() - offset);
+    if (const auto found = known_.find(record); found != known_.end()) {
+        records_.resize(offset);
+        offset = found->second;
+    } else {
+        char* lasting = scratch_.uninitialized<char>(record.size());
+        known_.emplace(std::string_view(lasting, record.copy(lasting, record.size())), offset);
+    }
+    rows_.push(scratch_, {returnOffset, id, offset});
+}
+
+SafepointTable SafepointWriter::finish() const {
+    SafepointTable table;
+    table.count_ = rows_.size();
+    table.frameBytes_ = machine_.frameBytes();
+    std::array<unsigned, SafepointTable::kColumnCount> widths{};
+    for (size_t column = 0; column < widths.size(); ++column) {
+        uint32_t allBits = 0;
+        for (const auto& row : rows_) {
+            allBits |= row[column];
+        }
+        widths[column] = (std::bit_width(allBits) + 7) / 8;
+        table.columnStart_[column + 1] = table.columnStart_[column] + widths[column];
+    }
+    table.bytes_.reserve(size_t{rows_.size()} * table.columnStart_.back() + records_.size());
+    for (const auto& row : rows_) {
+        for (size_t column = 0; column < widths.size(); ++column) {
+            writeBytes(table.bytes_, row[column], widths[column]);
+        }
+    }
+    table.bytes_.insert(table.bytes_.end(), records_.begin(), records_.end());
+    return table;
+}
+
+} // namespace kalua::backend

@@ -1,0 +1,184 @@
+// A function between instruction selection and emission: nodes in one array, block after block in
+// the order of ControlFlow. A node is an IR operation with whatever was folded into it, and becomes
+// one or a few machine instructions. Selection fills in the nodes; allocation adds registers, homes
+// and moves. Values keep their IR ids throughout.
+//
+// Two promises keep allocation simple. An I32 in a register is always zero-extended. And the code of
+// a node is right for any choice of registers, even a result that shares one with an operand, since
+// each target keeps scratch registers; a bad choice only costs a move.
+#pragma once
+
+#include "analysis/ControlFlow.h"
+#include "machine/Registers.h"
+
+namespace kalua::backend {
+
+/// No option allows a larger frame, so that adding its size to an offset cannot overflow.
+inline constexpr uint32_t kLargestFrame = 1U << 28;
+
+/// Where a node can take an operand.
+enum class Policy : uint8_t {
+    InRegister,
+    Anywhere,  ///< A register or the value's home, which then becomes a memory operand.
+    Fixed,     ///< Copied to the register named by `Operand::reg`.
+    OnStack,   ///< Copied to stack word `Operand::stackWord` of a C call.
+    State,     ///< Wherever it is once the node has written its result.
+    Immediate, ///< A floating value that is part of the instruction.
+    Loaded,    ///< No value: the memory at the node's address.
+};
+
+struct Operand {
+    Value value;
+    Policy policy = Policy::InRegister;
+    /// After allocation, none means that the value is read from its home.
+    Register reg = kNoRegister;
+    uint16_t stackWord = 0;
+
+    bool readsValue() const { return policy != Policy::Immediate && policy != Policy::Loaded; }
+};
+
+/// What was folded into a node, beyond immediates, a load and a comparison.
+enum class Form : uint8_t {
+    Plain,
+    Address,        ///< An Add that computes the node's address.
+    InMemory,       ///< Applies the operation to the memory at the address and the one input.
+    InvertedSecond, ///< An And with the complement of its second input.
+};
+
+/// Which operand's register the result should take over to save a move.
+enum class Reuse : uint8_t { None, First, Either, Last };
+
+/// A half-open stretch of indices or positions.
+struct Span {
+    uint32_t begin = 0;
+    uint32_t end = 0;
+    bool empty() const { return begin == end; }
+};
+
+/// The operands are the inputs, then the base and index of the address, then the frame state.
+/// Compare, Select, Guard and Branch start with the two inputs of a comparison.
+struct Node {
+    Op op = Op::Nop;
+    Form form = Form::Plain;
+    /// Of the result.
+    Type type = Type::Void;
+    /// Of the first input, or of the memory accessed.
+    Type inputType = Type::Void;
+    Condition condition = Condition::Equal;
+    Access access = Access::Full;
+    uint8_t scale = 0;
+    uint8_t addressCount = 0;
+    Reuse reuse = Reuse::None;
+    /// Set by selection if it is fixed, else by allocation. A FrameSlot gets none.
+    Register resultRegister = kNoRegister;
+    /// Its Fixed and OnStack inputs are put in place by one parallel move.
+    bool passesArguments = false;
+    /// For a ColdCall or an exit: how many vector registers, from the first on, must be kept.
+    uint8_t vectorsInUse = 0;
+    int32_t offset = 0;
+
+    /// The IR instruction, for its line and other fields.
+    Value source{};
+    Value result{};
+    uint32_t firstOperand = 0;
+    uint32_t inputCount = 0;
+    uint32_t operandCount = 0;
+    /// Overwritten after the inputs are read.
+    RegisterSet clobbers{};
+    /// What runs before it.
+    Span moves{};
+};
+
+struct Move {
+    enum class Purpose : uint8_t { Copy, Spill, Reload };
+
+    Location to;
+    Location from;
+    Value value;
+    Type type = Type::Void;
+    /// The scratch register for a move into memory from anything but a register.
+    Register via = kNoRegister;
+    Purpose purpose = Purpose::Copy;
+};
+
+/// Blocks are named by position here, not by id.
+struct Edge {
+    uint32_t from = 0;
+    uint32_t to = 0;
+    /// Which operand the phis take.
+    uint32_t phiInput = 0;
+    Span moves{};
+};
+
+struct MachineBlock {
+    BlockId id;
+    bool cold = false;
+    uint8_t successorCount = 0;
+    Span nodes;
+    /// The phis that are used; for the entry, the parameters.
+    Span phis;
+    /// The edges that arrive.
+    Span incoming;
+    /// The edges that leave.
+    std::array<uint32_t, 2> outgoing{};
+};
+
+/// A value that a safepoint reports to the collector.
+struct Root {
+    uint32_t node;
+    Value value;
+    Location location;
+};
+
+struct MachineFunction {
+    const Function& ir;
+    const ControlFlow& flow;
+
+    std::span<MachineBlock> blocks{};
+    List<Node> nodes{};
+    List<Operand> operands{};
+    List<Edge> edges{};
+    List<Value> phis{};
+    /// By value: where it is when it has no register. Selection sets this for what can be restored,
+    /// allocation for what is spilled.
+    std::span<Location> homes{};
+    /// Bytes at the machine stack pointer for arguments of calls and of the exit handler.
+    uint32_t argumentBytes = 0;
+
+    List<Move> moves{};
+    /// From where the convention puts the parameters to where the entry block expects them.
+    Span entryMoves{};
+    /// By index into `phis`.
+    std::span<Location> phiLocations{};
+    /// Sorted by node. Exits are left out, since only their state counts.
+    List<Root> roots{};
+    RegisterSet usedRegisters{};
+    uint32_t spillBytes = 0;
+
+    template <class T> static auto slice(T& list, Span span) {
+        return std::span(list).subspan(span.begin, span.end - span.begin);
+    }
+    std::span<Operand> operandsOf(const Node& node) {
+        return {operands.begin() + node.firstOperand, node.operandCount};
+    }
+    std::span<const Operand> operandsOf(const Node& node) const {
+        return {operands.begin() + node.firstOperand, node.operandCount};
+    }
+    std::span<const Operand> stateOf(const Node& node) const {
+        return operandsOf(node).subspan(node.inputCount + node.addressCount);
+    }
+    std::span<const Value> phisOf(const MachineBlock& block) const { return slice(phis, block.phis); }
+    std::span<const Edge> edgesInto(const MachineBlock& block) const { return slice(edges, block.incoming); }
+
+    Location locate(const Operand& operand) const {
+        if (operand.policy == Policy::OnStack) {
+            return {Location::Kind::Argument, operand.stackWord * 8U};
+        }
+        return operand.reg != kNoRegister ? Location::in(operand.reg) : homes[operand.value];
+    }
+    bool isManaged() const { return ir.convention == Convention::Managed; }
+    /// From Frame to Outgoing.
+    uint32_t frameBytes() const { return ir.reservedBytes + spillBytes; }
+};
+
+} // namespace kalua::backend

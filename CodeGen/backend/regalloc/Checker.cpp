@@ -1,0 +1,230 @@
+// A symbolic check of register allocation, which shares nothing with the allocator.
+//
+// It runs the moves and nodes over a map from location to the value there, to a fixed point in which
+// a join keeps only what all its predecessors agree on. Calls and scratch use erase entries. A
+// safepoint erases every copy of a root that it does not report, as the collector might free it.
+#include "ir/Printer.h"
+#include "regalloc/Allocate.h"
+
+#include <map>
+#include <set>
+
+namespace kalua::backend {
+namespace {
+
+class Checker {
+public:
+    Checker(const Isa& isa, const MachineFunction& machine)
+        : isa_(isa), machine_(machine), ir_(machine.ir), entries_(machine.blocks.size()) {}
+
+    std::optional<std::string> run() {
+        enterFunction();
+        // Entries only ever shrink, so a fault seen on the way is still one at the fixed point.
+        while (!pending_.empty() && !fault_) {
+            const MachineBlock& block = machine_.blocks[*pending_.begin()];
+            contents_ = *entries_[*pending_.begin()];
+            pending_.erase(pending_.begin());
+            for (uint32_t node = block.nodes.begin; node < block.nodes.end; ++node) {
+                runNode(node);
+            }
+            const Contents exit = contents_;
+            for (uint32_t index = 0; index < block.successorCount; ++index) {
+                contents_ = exit;
+                runEdge(machine_.edges[block.outgoing[index]]);
+            }
+        }
+        return fault_;
+    }
+
+private:
+    /// By `Location::key`.
+    using Contents = std::map<uint64_t, Value>;
+
+    void report(Value where, const std::string& what) {
+        if (!fault_) {
+            fault_ = '`' + print(ir_, where) + "`: " + what;
+        }
+    }
+
+    Value at(Location location) const {
+        if (location.isFloating()) {
+            return location.floating();
+        }
+        const auto found = contents_.find(location.key());
+        return found == contents_.end() ? Value() : found->second;
+    }
+
+    /// Several FrameSlots may share a home, so each has an entry of its own that says it is defined.
+    static uint64_t frameSlotKey(Value value) { return Location{Location::Kind::None, value}.key(); }
+
+    bool holds(Location location, Value value) const {
+        if (location.kind == Location::Kind::Frame && location.index < ir_.reservedBytes) {
+            return location == machine_.homes[value] && contents_.contains(frameSlotKey(value));
+        }
+        const Op op = ir_[value].op;
+        const Register pinned = op == Op::Frame ? isa_.frame : op == Op::Context ? isa_.context
+                                : op == Op::Global ? isa_.global : kNoRegister;
+        if (location.isRegister() && !registersFor(ir_[value].type).has(location.reg())) {
+            return false;
+        }
+        return at(location) == value || (machine_.isManaged() && location == Location::in(pinned));
+    }
+
+    void expect(Location location, Value value, Value user, const char* role) {
+        if (!holds(location, value)) {
+            report(user, role + printOperand(ir_, value) + " is not where it is expected");
+        }
+    }
+
+    void write(Location location, Value value, Value writer) {
+        const RegisterSet pinned{isa_.frame, isa_.context, isa_.global};
+        const bool isSlot = location.kind == Location::Kind::Frame;
+        if ((location.isRegister() && machine_.isManaged() && pinned.has(location.reg())) ||
+            (isSlot && (location.index < ir_.reservedBytes || location.index + byteSize(ir_[value].type) > machine_.frameBytes()))) {
+            report(writer, "overwrites a pinned register or memory outside the spill slots");
+        }
+        if (isSlot) {
+            const Location below{location.kind, location.index - 8};
+            if (at(below).valid() && ir_[at(below)].type == Type::V128) {
+                contents_.erase(below.key());
+            }
+            if (ir_[value].type == Type::V128) {
+                contents_.erase(Location{location.kind, location.index + 8}.key());
+            }
+        }
+        contents_[location.key()] = value;
+    }
+
+    /// Copies made in an earlier iteration of a loop are no longer this value.
+    void forget(Value value) {
+        std::erase_if(contents_, [&](const auto& entry) { return entry.second == value; });
+    }
+
+    void clobber(RegisterSet registers) {
+        for (const Register reg : registers) {
+            contents_.erase(Location::in(reg).key());
+        }
+    }
+
+    void runMoves(Span moves, Value site) {
+        for (const Move& move : MachineFunction::slice(machine_.moves, moves)) {
+            if (!holds(move.from, move.value) || move.type != ir_[move.value].type) {
+                report(site, "a move does not find " + printOperand(ir_, move.value));
+            }
+            clobber({move.via});
+            write(move.to, move.value, site);
+        }
+        clobber({isa_.generalScratch, isa_.vectorScratch});
+    }
+
+    void enterFunction() {
+        const std::vector<Location> arrivals = ArgumentPlaces::ofParameters(isa_, ir_);
+        const MachineBlock& entry = machine_.blocks[0];
+        for (const Value parameter : machine_.phisOf(entry)) {
+            contents_[arrivals[ir_[parameter].immediate].key()] = parameter;
+        }
+        runMoves(machine_.entryMoves, machine_.nodes[0].source);
+        arrive(0);
+    }
+
+    void runEdge(const Edge& edge) {
+        runMoves(edge.moves, ir_.terminator(machine_.blocks[edge.from].id));
+        const Span phis = machine_.blocks[edge.to].phis;
+        for (uint32_t index = phis.begin; index < phis.end; ++index) {
+            const Value phi = machine_.phis[index];
+            expect(machine_.phiLocations[index], ir_[phi].operands[edge.phiInput], phi, "the input ");
+        }
+        for (const Value phi : machine_.phisOf(machine_.blocks[edge.to])) {
+            forget(phi);
+        }
+        for (uint32_t index = phis.begin; index < phis.end; ++index) {
+            write(machine_.phiLocations[index], machine_.phis[index], machine_.phis[index]);
+        }
+        arrive(edge.to);
+    }
+
+    void arrive(uint32_t block) {
+        std::optional<Contents>& entry = entries_[block];
+        const auto disagrees = [&](const auto& known) {
+            const auto found = contents_.find(known.first);
+            return found == contents_.end() || found->second != known.second;
+        };
+        if (!entry) {
+            entry = contents_;
+            pending_.insert(block);
+        } else if (std::erase_if(*entry, disagrees) != 0) {
+            pending_.insert(block);
+        }
+    }
+
+    void runNode(uint32_t index) {
+        const Node& node = machine_.nodes[index];
+        runMoves(node.moves, node.source);
+        for (const Operand& operand : machine_.operandsOf(node)) {
+            if (operand.readsValue() && operand.policy != Policy::State) {
+                const Location location = machine_.locate(operand);
+                if (operand.policy == Policy::InRegister && !location.isRegister()) {
+                    report(node.source, printOperand(ir_, operand.value) + " needs a register");
+                }
+                expect(location, operand.value, node.source, "the input ");
+            }
+        }
+        clobber(node.clobbers);
+        if (node.op == Op::ColdCall) {
+            clobber(kVectorRegisters - savedVectors(node));
+        }
+        if (info(node.op).is(OpInfo::kCall) && ir_[node.source].isSafepoint()) {
+            runSafepoint(index);
+        }
+        if (node.result.valid()) {
+            forget(node.result);
+            if (node.op == Op::FrameSlot) {
+                contents_[frameSlotKey(node.result)] = node.result;
+            } else {
+                write(Location::in(node.resultRegister), node.result, node.source);
+            }
+        }
+        for (const Operand& operand : machine_.stateOf(node)) {
+            const Location location = machine_.locate(operand);
+            expect(location, operand.value, node.source, "the state's ");
+            if (location.isRegister() && (kVectorRegisters - savedVectors(node)).has(location.reg())) {
+                report(node.source, "the state is in a register that is not saved");
+            }
+        }
+    }
+
+    static RegisterSet savedVectors(const Node& node) {
+        return node.vectorsInUse == 0 ? RegisterSet() : RegisterSet::range(kFirstVector, vectorRegister(node.vectorsInUse - 1));
+    }
+
+    void runSafepoint(uint32_t index) {
+        std::set<uint32_t> reported;
+        for (const Root& root : std::ranges::equal_range(machine_.roots, index, {}, &Root::node)) {
+            expect(root.location, root.value, machine_.nodes[index].source, "the root ");
+            reported.insert(root.value);
+        }
+        std::erase_if(contents_, [&](const auto& entry) {
+            const Instruction& value = ir_[entry.second];
+            if (value.is(OpInfo::kFloating)) {
+                return machine_.isManaged() && (value.op == Op::Frame || value.op == Op::Outgoing);
+            }
+            return isRoot(value.type) && !reported.contains(entry.second);
+        });
+    }
+
+    const Isa& isa_;
+    const MachineFunction& machine_;
+    const Function& ir_;
+    std::vector<std::optional<Contents>> entries_;
+    std::set<uint32_t> pending_;
+    Contents contents_;
+    std::optional<std::string> fault_;
+};
+
+} // namespace
+
+std::optional<std::string> checkAllocation(const Isa& isa, const MachineFunction& machine) {
+    return Checker(isa, machine).run();
+}
+
+} // namespace kalua::backend

@@ -1,0 +1,153 @@
+// Comparisons on x64, and the branches and selects that they are fused with.
+#include "x64/X64Emitter.h"
+
+namespace kalua::backend::x64 {
+namespace {
+
+using asmjit::Imm;
+
+CondCode integerCode(Condition condition) {
+    switch (condition) {
+    case Condition::Equal:
+    case Condition::TestZero: return CondCode::kE;
+    case Condition::Less: return CondCode::kL;
+    case Condition::LessEqual: return CondCode::kLE;
+    case Condition::Greater: return CondCode::kG;
+    case Condition::GreaterEqual: return CondCode::kGE;
+    case Condition::Below: return CondCode::kB;
+    case Condition::BelowEqual: return CondCode::kBE;
+    case Condition::Above: return CondCode::kA;
+    case Condition::AboveEqual: return CondCode::kAE;
+    default: return CondCode::kNE;
+    }
+}
+
+} // namespace
+
+/// Gives the flags that say whether the answer is `when`.
+X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
+    const Type type = node.inputType;
+    const Condition condition = when ? node.condition : negated(node.condition, type);
+    asmjit::Operand a = operand(node, 0, type);
+    const asmjit::Operand b = operand(node, 1, type);
+    if (isFloat(type)) {
+        put(pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd} : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}), a, b);
+        // Unordered operands read as "below and equal". Selection has turned the "less" forms round.
+        switch (condition) {
+        case Condition::Equal: return a == b ? Flags{CondCode::kNP} : Flags{CondCode::kE, false};
+        case Condition::NotEqual: return a == b ? Flags{CondCode::kP} : Flags{CondCode::kNE, true};
+        case Condition::Greater: return {CondCode::kA};
+        case Condition::GreaterEqual: return {CondCode::kAE};
+        case Condition::NotGreater: return {CondCode::kBE};
+        case Condition::NotGreaterEqual: return {CondCode::kB};
+        case Condition::Ordered: return {CondCode::kNP};
+        default: return {CondCode::kP};
+        }
+    }
+
+    const bool isTest = condition == Condition::TestZero || condition == Condition::TestNonZero;
+    const int64_t constant = b.isImm() ? b.as<Imm>().value() : -1;
+    if (isTest && constant >= 0 && constant <= UINT8_MAX) {
+        if (a.isMem()) {
+            a.as<x86::Mem>().setSize(1);
+        } else {
+            a = x86::gpb(input(node, 0).reg);
+        }
+    }
+    if (isTest) {
+        b.isMem() ? put(Inst::kIdTest, b, a) : put(Inst::kIdTest, a, b);
+    } else if (constant == 0 && a.isReg()) {
+        put(Inst::kIdTest, a, a);
+    } else {
+        put(Inst::kIdCmp, a, b);
+    }
+    return {integerCode(condition)};
+}
+
+void X64Emitter::emitBranch(const Node& node, bool when, Label target) {
+    const Flags flags = emitComparison(node, when);
+    if (!flags.ifUnordered) {
+        return jumpIf(flags.code, target);
+    }
+    if (*flags.ifUnordered) {
+        jumpIf(flags.code, target);
+        return jumpIf(CondCode::kP, target);
+    }
+    const Label skip = newLabel();
+    jumpIf(CondCode::kP, skip);
+    jumpIf(flags.code, target);
+    bind(skip);
+}
+
+void X64Emitter::emitCompare(const Node& node) {
+    const Register to = node.resultRegister;
+    // Clearing the result first spares the `movzx`, and a wait for the register's old value.
+    const bool clearsFirst = !readsRegister(node, 0, to) && !readsRegister(node, 1, to);
+    if (clearsFirst) {
+        loadInteger(to, 0);
+    }
+    const Flags flags = emitComparison(node, true);
+    put(Inst::setccFromCond(flags.code), x86::gpb(to));
+    if (flags.ifUnordered) {
+        put(*flags.ifUnordered ? Inst::kIdSetp : Inst::kIdSetnp, x86::gpb(kScratch));
+        put(*flags.ifUnordered ? Inst::kIdOr : Inst::kIdAnd, x86::gpb(to), x86::gpb(kScratch));
+    }
+    if (!clearsFirst) {
+        put(Inst::kIdMovzx, narrow(to), x86::gpb(to));
+    }
+}
+
+// Starts from one value and overwrites it with the other under the condition.
+void X64Emitter::emitSelect(const Node& node) {
+    const Type type = node.type;
+    const Register to = node.resultRegister;
+    bool when = input(node, 2).reg != to;
+    if (isFloat(node.inputType) && (node.condition == Condition::Equal || node.condition == Condition::NotEqual)) {
+        when = node.condition == Condition::NotEqual; // Two moves can make "or", but not "and".
+    }
+    const Register chosen = input(node, when ? 2 : 3).reg;
+    const Register work = chosen == to ? kScratch : to;
+    const Flags flags = emitComparison(node, when);
+    move(work, input(node, when ? 3 : 2).reg, type);
+    put(Inst::cmovccFromCond(flags.code), general(work, type), general(chosen, type));
+    if (flags.ifUnordered) {
+        put(Inst::kIdCmovp, general(work, type), general(chosen, type));
+    }
+    move(to, work, type);
+}
+
+void X64Emitter::emitFloatSelect(const Node& node) {
+    const Register to = node.resultRegister;
+    const Register ifTrue = input(node, 2).reg;
+    const Register ifFalse = input(node, 3).reg;
+    if (isa_.modern && node.inputType == node.type) {
+        using Predicate = x86::VCmpImm;
+        const Predicate predicate = [&] {
+            switch (node.condition) {
+            case Condition::Equal: return Predicate::kEQ_OQ;
+            case Condition::NotEqual: return Predicate::kNEQ_UQ;
+            case Condition::Greater: return Predicate::kGT_OQ;
+            case Condition::GreaterEqual: return Predicate::kGE_OQ;
+            case Condition::NotGreater: return Predicate::kNGT_UQ;
+            case Condition::NotGreaterEqual: return Predicate::kNGE_UQ;
+            case Condition::Ordered: return Predicate::kORD_Q;
+            default: return Predicate::kUNORD_Q;
+            }
+        }();
+        const bool isDouble = node.type == Type::F64;
+        put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(kVectorScratch), xmm(input(node, 0).reg),
+            operand(node, 1, node.type), Imm(predicate));
+        return put(isDouble ? Inst::kIdVblendvpd : Inst::kIdVblendvps, xmm(to), xmm(ifFalse), xmm(ifTrue), xmm(kVectorScratch));
+    }
+    const bool startsTrue = to == ifTrue;
+    const bool compared = input(node, 0).reg == to || input(node, 1).reg == to;
+    const Register work = compared && to != ifTrue && to != ifFalse ? kVectorScratch : to;
+    const Label done = newLabel();
+    move(work, startsTrue ? ifTrue : ifFalse, node.type);
+    emitBranch(node, startsTrue, done);
+    move(work, startsTrue ? ifFalse : ifTrue, node.type);
+    bind(done);
+    move(to, work, node.type);
+}
+
+} // namespace kalua::backend::x64

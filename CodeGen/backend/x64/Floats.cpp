@@ -1,0 +1,190 @@
+// Floating-point and vector operations on x64. The lanes above a scalar hold anything.
+#include "x64/X64Emitter.h"
+
+namespace kalua::backend::x64 {
+namespace {
+
+using asmjit::Imm;
+
+/// One operation on F32, F64, f32x4, f64x2 and i32x4.
+struct Family {
+    Sse single;
+    Sse scalar;
+    Sse singles;
+    Sse doubles;
+    Sse integers{};
+
+    Sse of(Type type, Lanes lanes) const {
+        if (type != Type::V128) {
+            return type == Type::F64 ? scalar : single;
+        }
+        return lanes == Lanes::F32x4 ? singles : lanes == Lanes::F64x2 ? doubles : integers;
+    }
+};
+
+using enum Inst::Id;
+
+constexpr Family kAdd{{kIdAddss, kIdVaddss}, {kIdAddsd, kIdVaddsd}, {kIdAddps, kIdVaddps}, {kIdAddpd, kIdVaddpd}, {kIdPaddd, kIdVpaddd}};
+constexpr Family kSub{{kIdSubss, kIdVsubss}, {kIdSubsd, kIdVsubsd}, {kIdSubps, kIdVsubps}, {kIdSubpd, kIdVsubpd}, {kIdPsubd, kIdVpsubd}};
+constexpr Family kMul{{kIdMulss, kIdVmulss}, {kIdMulsd, kIdVmulsd}, {kIdMulps, kIdVmulps}, {kIdMulpd, kIdVmulpd}, {kIdPmulld, kIdVpmulld}};
+constexpr Family kDiv{{kIdDivss, kIdVdivss}, {kIdDivsd, kIdVdivsd}, {kIdDivps, kIdVdivps}, {kIdDivpd, kIdVdivpd}};
+constexpr Family kMin{{kIdMinss, kIdVminss}, {kIdMinsd, kIdVminsd}, {kIdMinps, kIdVminps}, {kIdMinpd, kIdVminpd}};
+constexpr Family kMax{{kIdMaxss, kIdVmaxss}, {kIdMaxsd, kIdVmaxsd}, {kIdMaxps, kIdVmaxps}, {kIdMaxpd, kIdVmaxpd}};
+constexpr Family kSqrt{{kIdSqrtss, kIdVsqrtss}, {kIdSqrtsd, kIdVsqrtsd}, {kIdSqrtps, kIdVsqrtps}, {kIdSqrtpd, kIdVsqrtpd}};
+constexpr Family kRound{{kIdRoundss, kIdVroundss}, {kIdRoundsd, kIdVroundsd}, {kIdRoundps, kIdVroundps}, {kIdRoundpd, kIdVroundpd}};
+constexpr Sse kAnd{kIdAndps, kIdVandps};
+constexpr Sse kOr{kIdOrps, kIdVorps};
+constexpr Sse kXor{kIdXorps, kIdVxorps};
+constexpr Sse kShuffle{kIdPshufd, kIdVpshufd};
+
+} // namespace
+
+void X64Emitter::binary(Sse instruction, Register to, Register a, const asmjit::Operand& b, bool commutative) {
+    if (isa_.modern) {
+        put(instruction.vex, xmm(to), xmm(a), b);
+    } else if (to == a || b != xmm(to)) {
+        move(to, a, Type::V128);
+        put(instruction.legacy, xmm(to), b);
+    } else if (commutative) {
+        put(instruction.legacy, xmm(to), xmm(a));
+    } else {
+        move(kVectorScratch, a, Type::V128);
+        put(instruction.legacy, xmm(kVectorScratch), b);
+        move(to, kVectorScratch, Type::V128);
+    }
+}
+
+// A scalar form keeps the other lanes of some register, and would wait for it. Naming the source as
+// that register adds no wait.
+template <class... Immediate>
+void X64Emitter::unary(Sse instruction, bool isScalar, Register to, Register from, const Immediate&... immediate) {
+    if (!isScalar) {
+        put(pick(instruction), xmm(to), xmm(from), immediate...);
+    } else if (isa_.modern) {
+        put(instruction.vex, xmm(to), xmm(from), xmm(from), immediate...);
+    } else {
+        move(to, from, Type::V128);
+        put(instruction.legacy, xmm(to), xmm(to), immediate...);
+    }
+}
+
+/// In every lane, the sign bit or all the others.
+x86::Mem X64Emitter::mask(bool sign, bool isDouble) {
+    const uint64_t signs = isDouble ? 0x8000000000000000 : 0x8000000080000000;
+    return pooled(sign ? signs : ~signs, 16);
+}
+
+void X64Emitter::emitFloat(const Node& node) {
+    const Type type = node.type;
+    const Lanes lanes = ir_[node.source].lanes;
+    const bool isScalar = type != Type::V128;
+    const bool isDouble = isScalar ? type == Type::F64 : lanes == Lanes::F64x2;
+    const Register to = node.resultRegister;
+    const Register a = input(node, 0).reg;
+    const auto apply = [&](Sse instruction) {
+        binary(instruction, to, a, operand(node, 1, type), info(node.op).is(OpInfo::kCommutative));
+    };
+    const auto round = [&](x86::RoundImm mode) {
+        unary(kRound.of(type, lanes), isScalar, to, a, Imm(mode | x86::RoundImm::kSuppress));
+    };
+    switch (node.op) {
+    case Op::FloatAdd:
+    case Op::VectorAdd: return apply(kAdd.of(type, lanes));
+    case Op::FloatSub:
+    case Op::VectorSub: return apply(kSub.of(type, lanes));
+    case Op::FloatMul:
+    case Op::VectorMul: return apply(kMul.of(type, lanes));
+    case Op::FloatDiv:
+    case Op::VectorDiv: return apply(kDiv.of(type, lanes));
+    case Op::FloatMin:
+    case Op::VectorMin: return apply(kMin.of(type, lanes));
+    case Op::FloatMax:
+    case Op::VectorMax: return apply(kMax.of(type, lanes));
+    case Op::VectorAnd: return apply(kAnd);
+    case Op::VectorOr: return apply(kOr);
+    case Op::VectorXor: return apply(kXor);
+    case Op::FloatAbs:
+    case Op::VectorAbs: return binary(kAnd, to, a, mask(false, isDouble));
+    case Op::FloatNeg:
+    case Op::VectorNeg: return binary(kXor, to, a, mask(true, isDouble));
+    case Op::FloatCopySign:
+        binary(kXor, kVectorScratch, a, xmm(input(node, 1).reg));
+        binary(kAnd, kVectorScratch, kVectorScratch, mask(true, isDouble));
+        return binary(kXor, to, a, xmm(kVectorScratch));
+    case Op::FloatSqrt:
+    case Op::VectorSqrt: return unary(kSqrt.of(type, lanes), isScalar, to, a);
+    case Op::FloatFloor:
+    case Op::VectorFloor: return round(x86::RoundImm::kDown);
+    case Op::FloatCeil:
+    case Op::VectorCeil: return round(x86::RoundImm::kUp);
+    case Op::FloatTrunc: return round(x86::RoundImm::kTrunc);
+    case Op::IntToFloat:
+    case Op::FloatToInt:
+    case Op::FloatConvert: return emitConversion(node);
+    default: return emitLaneOperation(node);
+    }
+}
+
+void X64Emitter::emitConversion(const Node& node) {
+    const Register to = node.resultRegister;
+    const bool toDouble = node.type == Type::F64;
+    if (node.op == Op::IntToFloat) {
+        binary(kXor, to, to, xmm(to)); // Or the conversion would wait for the register's old value.
+        binary(toDouble ? Sse{kIdCvtsi2sd, kIdVcvtsi2sd} : Sse{kIdCvtsi2ss, kIdVcvtsi2ss}, to, to, operand(node, 0, node.inputType));
+    } else if (node.op == Op::FloatToInt) {
+        put(pick(node.inputType == Type::F64 ? Sse{kIdCvttsd2si, kIdVcvttsd2si} : Sse{kIdCvttss2si, kIdVcvttss2si}),
+            general(to, node.type), operand(node, 0, node.inputType));
+    } else {
+        unary(toDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss}, true, to, input(node, 0).reg);
+    }
+}
+
+void X64Emitter::emitLaneOperation(const Node& node) {
+    const Instruction& source = ir_[node.source];
+    const auto lane = static_cast<uint32_t>(source.immediate);
+    const Register to = node.resultRegister;
+    const Register a = input(node, 0).reg;
+    const auto shuffle = [&](Register from, uint32_t selectors) { put(pick(kShuffle), xmm(to), xmm(from), Imm(selectors)); };
+    const auto insert = [&](Sse instruction, const asmjit::Operand& scalar, uint32_t control) {
+        if (isa_.modern) {
+            return put(instruction.vex, xmm(to), xmm(a), scalar, Imm(control));
+        }
+        const Register work = to != a && scalar == xmm(to) ? kVectorScratch : to;
+        move(work, a, Type::V128);
+        put(instruction.legacy, xmm(work), scalar, Imm(control));
+        move(to, work, Type::V128);
+    };
+    constexpr uint32_t kLowPair = 0b01'00'01'00;
+    constexpr uint32_t kHighPair = 0b11'10'11'10;
+
+    switch (node.op) {
+    case Op::Splat:
+        if (source.lanes == Lanes::I32x4) {
+            emitCopy(Location::in(to), Location::in(a), Type::I32);
+            return shuffle(to, 0);
+        }
+        return shuffle(a, source.lanes == Lanes::F64x2 ? kLowPair : 0);
+    case Op::ExtractLane:
+        if (lane == 0) {
+            return emitCopy(Location::in(to), Location::in(a), node.type);
+        }
+        if (source.lanes == Lanes::I32x4) {
+            return put(pick({kIdPextrd, kIdVpextrd}), narrow(to), xmm(a), Imm(lane));
+        }
+        return shuffle(a, source.lanes == Lanes::F64x2 ? kHighPair : lane);
+    case Op::InsertLane: {
+        const Register scalar = input(node, 1).reg;
+        if (source.lanes == Lanes::I32x4) {
+            return insert({kIdPinsrd, kIdVpinsrd}, narrow(scalar), lane);
+        }
+        if (source.lanes == Lanes::F32x4) {
+            return insert({kIdInsertps, kIdVinsertps}, xmm(scalar), lane << 4);
+        }
+        return lane == 0 ? insert({kIdBlendpd, kIdVblendpd}, xmm(scalar), 1) : insert({kIdShufpd, kIdVshufpd}, xmm(scalar), 0);
+    }
+    case Op::Shuffle: return shuffle(a, lane);
+    default: throw CompileError(Failure::Lowering, '`' + print(ir_, node.source) + "`: x64 has no code for it");
+    }
+}
+
+} // namespace kalua::backend::x64

@@ -1,0 +1,23 @@
+// The x64 target, for the System V ABI.
+#pragma once
+
+#include "Compilation.h"
+#include "machine/Isa.h"
+
+namespace kalua::backend::x64 {
+
+enum : Register { kRax, kRcx, kRdx, kRbx, kRsp, kRbp, kRsi, kRdi, kR8, kR9, kR10, kR11, kR12, kR13, kR14, kR15 };
+
+inline constexpr Register kScratch = kR11;
+inline constexpr Register kVectorScratch = vectorRegister(15);
+/// Frame is the busiest base, and rbx needs neither a prefix nor an index byte.
+inline constexpr Register kFrame = kRbx;
+inline constexpr Register kContext = kR14;
+inline constexpr Register kGlobal = kR15;
+inline constexpr Register kCallTarget = kR10;
+
+Isa describe(Cpu cpu);
+void emit(Compilation& compilation, const Isa& isa, const MachineFunction& machine);
+Stubs generateStubs(const Isa& isa, const ManagedLayout& layout);
+
+} // namespace kalua::backend::x64
