@@ -73,6 +73,10 @@ struct Block {
     List<BlockId> successors;
     /// Rarely run: it goes out of line, and register allocation favours the other blocks.
     bool cold = false;
+    /// For a loop header: the client has put a copy of the first iteration before the loop.
+    bool isPeeled = false;
+    /// For a loop header: if not 0, loops with the same number are copies of one, and count once.
+    uint32_t sourceLoop = 0;
 };
 
 /// Values that a safepoint or an exit must be able to find. Many instructions may share one. A use

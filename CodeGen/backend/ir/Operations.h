@@ -19,8 +19,7 @@ enum class Op : uint8_t {
     /// The address of this function's entry.
     Self,
     /// The start of the client's reserved bytes. In a managed frame it moves at any safepoint, so
-    /// an
-    /// instruction that computes with it is never merged or moved: see `Function::readsFrame`.
+    /// an instruction that computes with it is never merged or moved: see `Function::readsFrame`.
     Frame,
     /// The first byte past the spill slots. It moves with Frame.
     Outgoing,
@@ -38,8 +37,7 @@ enum class Op : uint8_t {
     /// Operand `n` when control came from predecessor `n`. Phis open their block.
     Phi,
     /// The eight reserved bytes at Frame + `immediate`, which the client never changes afterwards.
-    /// It
-    /// needs no spill slot. It may be removed if unused, but not moved up.
+    /// It needs no spill slot. It may be removed if unused, but not moved up.
     FrameSlot,
 
     // Integers. Arithmetic wraps.
@@ -80,8 +78,7 @@ enum class Op : uint8_t {
     CheckedMul,
 
     // Floats, rounded to nearest even. Which NaN an arithmetic operation gives depends on the
-    // target;
-    // Abs, Neg, CopySign, Min, Max and everything that only moves a value keep payloads.
+    // target; Abs, Neg, CopySign, Min, Max and everything that only moves a value keep payloads.
 
     FloatAdd,
     FloatSub,
@@ -139,14 +136,33 @@ enum class Op : uint8_t {
     VectorAnd,
     VectorOr,
     VectorXor,
+    /// Shifts each 32-bit lane by `immediate`, from 1 to 31.
+    VectorShiftLeft,
+    VectorShiftRight,
+    VectorShiftRightSigned,
+    /// A mask: all ones in each lane where `condition` holds, else zeros. For integers the
+    /// condition is Equal, Less or Greater.
+    VectorCompare,
+    /// Of a mask: the I32 0 if no lane is set, else a value other than 0 that the target chooses.
+    VectorAny,
+    /// The lower (`immediate` 0) or upper (1) half of the 32-bit `lanes`, as doubles.
+    VectorWiden,
+    /// (lower, upper): two vectors of doubles as one of 32-bit `lanes`. Integers are truncated, and
+    /// the target chooses the result for one that is out of range.
+    VectorNarrow,
     /// A scalar in every lane.
     Splat,
-    /// Lane number `immediate`.
+    /// Of an I32: 32-bit lane `n` is the operand plus `n`.
+    Ramp,
+    /// Lane number `immediate`. This and the next two take no V256.
     ExtractLane,
     /// (vector, scalar): the vector with lane number `immediate` replaced.
     InsertLane,
     /// 32-bit lane `n` of the result is lane `(immediate >> 2n) & 3` of the operand.
     Shuffle,
+    /// Follows the last use of V256 values, or code that does not use AVX would run slowly. It
+    /// keeps all other values, and counts as a call so that no V256 lives across it.
+    EndWideVectors,
 
     // Memory, at base + (index << scale) + `immediate`, with any alignment. An I32 index is
     // unsigned.
@@ -204,7 +220,13 @@ enum class Signature : uint8_t {
     VectorBinary,
     FloatVectorBinary,
     FloatVectorUnary,
+    VectorShift,
+    VectorCompare,
+    VectorAny,
+    VectorWiden,
+    VectorNarrow,
     Splat,
+    Ramp,
     ExtractLane,
     InsertLane,
     Shuffle,
@@ -330,10 +352,19 @@ inline constexpr auto kOperations = [] {
         {Op::VectorAnd, "vand", VectorBinary, kPure | kCommutative, 0},
         {Op::VectorOr, "vor", VectorBinary, kPure | kCommutative, 0},
         {Op::VectorXor, "vxor", VectorBinary, kPure | kCommutative, 0},
+        {Op::VectorShiftLeft, "vshl", VectorShift, kPure, kIndex},
+        {Op::VectorShiftRight, "vshr", VectorShift, kPure, kIndex},
+        {Op::VectorShiftRightSigned, "vsar", VectorShift, kPure, kIndex},
+        {Op::VectorCompare, "vcompare", VectorCompare, kPure, kCondition | kLanes},
+        {Op::VectorAny, "vany", VectorAny, kPure, 0},
+        {Op::VectorWiden, "vwiden", VectorWiden, kPure, kLanes | kIndex},
+        {Op::VectorNarrow, "vnarrow", VectorNarrow, kPure, kLanes},
         {Op::Splat, "splat", Splat, kPure, kLanes},
+        {Op::Ramp, "ramp", Ramp, kPure, 0},
         {Op::ExtractLane, "extractlane", ExtractLane, kPure, kLanes | kIndex},
         {Op::InsertLane, "insertlane", InsertLane, kPure, kLanes | kIndex},
         {Op::Shuffle, "shuffle", Shuffle, kPure, kIndex},
+        {Op::EndWideVectors, "endwide", Leaf, kCall, 0},
         {Op::Load, "load", Load, kReads, kMemory | kOffset},
         {Op::Store, "store", Store, kWrites, kMemory | kOffset},
         {Op::CallC, "callc", CallC, kCall, kEffects | kSafepoint},

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 namespace kalua::backend {
@@ -101,32 +102,44 @@ uint64_t floatToInt(Type result, double value) {
     return static_cast<uint64_t>(static_cast<int64_t>(value)) & bitMask(result);
 }
 
-uint64_t readLane(Lanes lanes, Bits vector, uint64_t lane) {
-    if (lanes == Lanes::F64x2) {
-        return lane == 0 ? vector.low : vector.high;
-    }
-    return static_cast<uint32_t>((lane < 2 ? vector.low : vector.high) >> (lane % 2 * 32));
+uint64_t readLane(Lanes lanes, const Bits& vector, uint64_t lane) {
+    const uint32_t size = byteSize(laneType(lanes));
+    uint64_t bits = 0;
+    std::memcpy(&bits, reinterpret_cast<const std::byte*>(&vector) + lane * size, size);
+    return bits;
 }
 
 /// The vector whose lane `n` is `valueOf(n)`.
 template <class LaneFunction>
-Bits makeVector(Lanes lanes, LaneFunction valueOf) {
-    if (lanes == Lanes::F64x2) {
-        return {valueOf(0), valueOf(1)};
+Bits makeVector(Type type, Lanes lanes, LaneFunction valueOf) {
+    const uint32_t size = byteSize(laneType(lanes));
+    Bits vector;
+    for (uint64_t lane = 0; lane < laneCount(lanes, type); ++lane) {
+        const uint64_t bits = valueOf(lane);
+        std::memcpy(reinterpret_cast<std::byte*>(&vector) + lane * size, &bits, size);
     }
-    return {valueOf(0) | valueOf(1) << 32, valueOf(2) | valueOf(3) << 32};
+    return vector;
 }
 
-Bits vectorOperation(const Instruction& instruction, Bits a, Bits b) {
+Bits vectorOperation(const Instruction& instruction, const Bits& a, const Bits& b) {
     const Lanes lanes = instruction.lanes;
+    const Type type = instruction.type;
     const auto immediate = static_cast<uint64_t>(instruction.immediate);
     const auto eachLane = [&](Op onFloats, Op onIntegers = Op::Nop) {
         const Op op = lanes == Lanes::I32x4 ? onIntegers : onFloats;
-        return makeVector(lanes, [&](uint64_t lane) {
+        return makeVector(type, lanes, [&](uint64_t lane) {
             return arithmetic(op, laneType(lanes), readLane(lanes, a, lane),
                               readLane(lanes, b, lane));
         });
     };
+    const auto eachInteger = [&](Op op) {
+        return makeVector(type, Lanes::I32x4, [&](uint64_t lane) {
+            const bool shifts = info(op).signature == Signature::Shift;
+            return arithmetic(op, Type::I32, readLane(Lanes::I32x4, a, lane),
+                              shifts ? immediate : readLane(Lanes::I32x4, b, lane));
+        });
+    };
+    const uint32_t doubles = laneCount(Lanes::F64x2, type);
     switch (instruction.op) {
     case Op::VectorAdd: return eachLane(Op::FloatAdd, Op::Add);
     case Op::VectorSub: return eachLane(Op::FloatSub, Op::Sub);
@@ -139,17 +152,42 @@ Bits vectorOperation(const Instruction& instruction, Bits a, Bits b) {
     case Op::VectorNeg: return eachLane(Op::FloatNeg);
     case Op::VectorFloor: return eachLane(Op::FloatFloor);
     case Op::VectorCeil: return eachLane(Op::FloatCeil);
-    case Op::VectorAnd: return {a.low & b.low, a.high & b.high};
-    case Op::VectorOr: return {a.low | b.low, a.high | b.high};
-    case Op::VectorXor: return {a.low ^ b.low, a.high ^ b.high};
-    case Op::Splat: return makeVector(lanes, [&](uint64_t /*lane*/) { return a.low; });
+    case Op::VectorAnd: return eachInteger(Op::And);
+    case Op::VectorOr: return eachInteger(Op::Or);
+    case Op::VectorXor: return eachInteger(Op::Xor);
+    case Op::VectorShiftLeft: return eachInteger(Op::ShiftLeft);
+    case Op::VectorShiftRight: return eachInteger(Op::ShiftRight);
+    case Op::VectorShiftRightSigned: return eachInteger(Op::ShiftRightSigned);
+    case Op::VectorCompare:
+        return makeVector(type, lanes, [&](uint64_t lane) {
+            const bool isSet = holds(instruction.condition, laneType(lanes),
+                                     readLane(lanes, a, lane), readLane(lanes, b, lane));
+            return isSet ? UINT64_MAX : 0;
+        });
+    case Op::VectorAny: return {a == Bits() ? 0U : 1U};
+    case Op::VectorWiden:
+        return makeVector(type, Lanes::F64x2, [&](uint64_t lane) {
+            const uint64_t bits = readLane(lanes, a, immediate * doubles + lane);
+            return toBits(lanes == Lanes::F32x4 ? floatValue(Type::F32, bits)
+                                                : static_cast<double>(static_cast<int32_t>(bits)));
+        });
+    case Op::VectorNarrow:
+        return makeVector(type, lanes, [&](uint64_t lane) {
+            const auto number =
+                fromBits<double>(readLane(Lanes::F64x2, lane < doubles ? a : b, lane % doubles));
+            return lanes == Lanes::F32x4 ? toBits(static_cast<float>(number))
+                                         : floatToInt(Type::I32, number);
+        });
+    case Op::Splat: return makeVector(type, lanes, [&](uint64_t /*lane*/) { return a.low; });
+    case Op::Ramp:
+        return makeVector(type, Lanes::I32x4, [&](uint64_t lane) { return a.low + lane; });
     case Op::ExtractLane: return {readLane(lanes, a, immediate)};
     case Op::InsertLane:
-        return makeVector(lanes, [&](uint64_t lane) {
+        return makeVector(type, lanes, [&](uint64_t lane) {
             return lane == immediate ? b.low : readLane(lanes, a, lane);
         });
     case Op::Shuffle:
-        return makeVector(Lanes::I32x4, [&](uint64_t lane) {
+        return makeVector(type, Lanes::I32x4, [&](uint64_t lane) {
             return readLane(Lanes::I32x4, a, (immediate >> (2 * lane)) & 3);
         });
     default: assert(false); return {};
@@ -234,6 +272,34 @@ Bits evaluate(const Instruction& instruction, Type operandType, std::span<const 
     }
 }
 
+Bits readMemory(const void* address, Access access, Type type) {
+    if (access != Access::Full && hasLanes(type)) {
+        return makeVector(type, Lanes::I32x4, [&](uint64_t lane) {
+            const size_t offset = lane * byteSize(access, Type::I32);
+            return readMemory(static_cast<const std::byte*>(address) + offset, access, Type::I32)
+                .low;
+        });
+    }
+    Bits bits;
+    std::memcpy(static_cast<void*>(&bits), address, byteSize(access, type));
+    switch (access) {
+    case Access::S8: return {static_cast<uint32_t>(static_cast<int8_t>(bits.low))};
+    case Access::S16: return {static_cast<uint32_t>(static_cast<int16_t>(bits.low))};
+    default: return bits;
+    }
+}
+
+void writeMemory(void* address, Access access, Type type, const Bits& value) {
+    if (access == Access::Full || !hasLanes(type)) {
+        std::memcpy(address, &value, byteSize(access, type));
+        return;
+    }
+    for (uint64_t lane = 0; lane < laneCount(Lanes::I32x4, type); ++lane) {
+        writeMemory(static_cast<std::byte*>(address) + lane * byteSize(access, Type::I32), access,
+                    Type::I32, {readLane(Lanes::I32x4, value, lane)});
+    }
+}
+
 std::optional<uint64_t> evaluateChecked(Op op, uint64_t a, uint64_t b) {
     const int64_t left = signedValue(Type::I32, a);
     const int64_t right = signedValue(Type::I32, b);
@@ -264,7 +330,9 @@ bool choosesNan(Op op) {
     case Op::VectorDiv:
     case Op::VectorSqrt:
     case Op::VectorFloor:
-    case Op::VectorCeil: return true;
+    case Op::VectorCeil:
+    case Op::VectorWiden:
+    case Op::VectorNarrow: return true;
     default: return false;
     }
 }

@@ -8,10 +8,11 @@
 
 namespace kalua::backend {
 
-/// A value of any type. Those narrower than a V128 are zero-extended.
+/// A value of any type. Those narrower than a V256 are zero-extended.
 struct Bits {
     uint64_t low = 0;
     uint64_t high = 0;
+    std::array<uint64_t, 2> upperHalf{};
 
     bool operator==(const Bits&) const = default;
 };
@@ -36,6 +37,10 @@ bool holds(Condition condition, Type operandType, uint64_t a, uint64_t b);
 
 /// The result of a pure operation whose first operand has the type `operandType`.
 Bits evaluate(const Instruction& instruction, Type operandType, std::span<const Bits> operands);
+
+/// What a load of the given type gives, and what a store of such a value does.
+Bits readMemory(const void* address, Access access, Type type);
+void writeMemory(void* address, Access access, Type type, const Bits& value);
 
 /// The result of CheckedAdd, CheckedSub or CheckedMul; none if it overflows.
 std::optional<uint64_t> evaluateChecked(Op op, uint64_t a, uint64_t b);

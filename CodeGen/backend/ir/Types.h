@@ -36,9 +36,12 @@ enum class Type : uint8_t {
     F32,
     F64, ///< Reported by safepoints too, since it may hold a NaN-boxed value.
     V128,
+    /// Twice the lanes of a V128, with AVX2 only. It is never a constant or in a frame state, and
+    /// lives across no call.
+    V256,
 };
-inline constexpr std::array<std::string_view, 8> kTypeNames = {"void", "i32", "i64", "tagged",
-                                                               "ref",  "f32", "f64", "v128"};
+inline constexpr std::array<std::string_view, 9> kTypeNames = {
+    "void", "i32", "i64", "tagged", "ref", "f32", "f64", "v128", "v256"};
 
 /// The three 64-bit integer types, which every operation accepts interchangeably.
 constexpr bool isWord(Type type) {
@@ -49,6 +52,9 @@ constexpr bool isInteger(Type type) {
 }
 constexpr bool isFloat(Type type) {
     return type == Type::F32 || type == Type::F64;
+}
+constexpr bool hasLanes(Type type) {
+    return type == Type::V128 || type == Type::V256;
 }
 constexpr bool isRoot(Type type) {
     return type == Type::Tagged || type == Type::Ref || type == Type::F64;
@@ -63,6 +69,7 @@ constexpr uint32_t byteSize(Type type) {
     case Type::I32:
     case Type::F32: return 4;
     case Type::V128: return 16;
+    case Type::V256: return 32;
     default: return 8;
     }
 }
@@ -139,12 +146,12 @@ constexpr Condition negated(Condition condition, Type operands) {
     return isFloat(operands) ? info(condition).floatNegation : info(condition).integerNegation;
 }
 
-/// How a vector operation reads a V128.
+/// How a vector operation reads a V128, or each half of a V256.
 enum class Lanes : uint8_t { F32x4, F64x2, I32x4 };
 inline constexpr std::array<std::string_view, 3> kLanesNames = {"f32x4", "f64x2", "i32x4"};
 
-constexpr uint32_t laneCount(Lanes lanes) {
-    return lanes == Lanes::F64x2 ? 2 : 4;
+constexpr uint32_t laneCount(Lanes lanes, Type vector = Type::V128) {
+    return byteSize(vector) / (lanes == Lanes::F64x2 ? 8 : 4);
 }
 constexpr Type laneType(Lanes lanes) {
     if (lanes == Lanes::I32x4) {
@@ -153,7 +160,8 @@ constexpr Type laneType(Lanes lanes) {
     return lanes == Lanes::F32x4 ? Type::F32 : Type::F64;
 }
 
-/// The width of a load or store. The narrow ones load and store an I32; stores ignore the sign.
+/// The width of a load or store. The narrow ones load and store an I32, or each 32-bit lane of a
+/// vector, packed in memory; stores ignore the sign.
 enum class Access : uint8_t { Full, U8, S8, U16, S16 };
 inline constexpr std::array<std::string_view, 5> kAccessNames = {"full", "u8", "s8", "u16", "s16"};
 
@@ -161,7 +169,8 @@ constexpr uint32_t byteSize(Access access, Type type) {
     if (access == Access::Full) {
         return byteSize(type);
     }
-    return access == Access::U8 || access == Access::S8 ? 1 : 2;
+    const uint32_t each = access == Access::U8 || access == Access::S8 ? 1 : 2;
+    return hasLanes(type) ? each * laneCount(Lanes::I32x4, type) : each;
 }
 
 /// Accesses of different classes never overlap. The client numbers them from 0 to 31.

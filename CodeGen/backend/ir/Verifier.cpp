@@ -41,7 +41,8 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
                (count == base + 1 || (count == base + 2 && isInteger(typeAt(base + 1))));
     };
     const auto accessible = [&](Type type) {
-        return instruction.access == Access::Full ? type != Type::Void : type == Type::I32;
+        return instruction.access == Access::Full ? type != Type::Void
+                                                  : type == Type::I32 || hasLanes(type);
     };
     const bool floatLanes = instruction.lanes != Lanes::I32x4;
     const Type lane = laneType(instruction.lanes);
@@ -74,17 +75,29 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
     case Signature::Select:
         return count == 3 && a == Type::I32 && interchangeable(b, result) &&
                interchangeable(typeAt(2), result);
-    case Signature::VectorBinary: return result == Type::V128 && uniform(2);
-    case Signature::FloatVectorBinary: return result == Type::V128 && uniform(2) && floatLanes;
-    case Signature::FloatVectorUnary: return result == Type::V128 && uniform(1) && floatLanes;
-    case Signature::Splat: return count == 1 && result == Type::V128 && a == lane;
+    case Signature::VectorBinary: return hasLanes(result) && uniform(2);
+    case Signature::FloatVectorBinary: return hasLanes(result) && uniform(2) && floatLanes;
+    case Signature::FloatVectorUnary: return hasLanes(result) && uniform(1) && floatLanes;
+    case Signature::VectorShift: return hasLanes(result) && uniform(1);
+    case Signature::VectorCompare: {
+        const Condition condition = instruction.condition;
+        return hasLanes(result) && uniform(2) &&
+               (floatLanes ? info(condition).onFloats
+                           : condition == Condition::Equal || condition == Condition::Less ||
+                                 condition == Condition::Greater);
+    }
+    case Signature::VectorAny: return count == 1 && hasLanes(a) && result == Type::I32;
+    case Signature::VectorWiden: return hasLanes(result) && uniform(1) && lane != Type::F64;
+    case Signature::VectorNarrow: return hasLanes(result) && uniform(2) && lane != Type::F64;
+    case Signature::Splat: return count == 1 && hasLanes(result) && a == lane;
+    case Signature::Ramp: return count == 1 && hasLanes(result) && a == Type::I32;
     case Signature::ExtractLane: return count == 1 && a == Type::V128 && result == lane;
     case Signature::InsertLane:
         return count == 2 && result == Type::V128 && a == result && b == lane;
     case Signature::Shuffle: return result == Type::V128 && uniform(1);
     case Signature::Load: return accessible(result) && addressFrom(0);
     case Signature::Store: return result == Type::Void && accessible(a) && addressFrom(1);
-    case Signature::CallC: return isWord(a) && result != Type::V128 && all(isScalar);
+    case Signature::CallC: return isWord(a) && !hasLanes(result) && all(isScalar);
     case Signature::CallManaged:
         return count <= 3 && isWord(a) && all(isInteger) &&
                (instruction.op == Op::TailJump ? result == Type::Void : isWord(result));
@@ -136,6 +149,11 @@ const char* fieldFault(const Function& function, const Instruction& instruction)
     case Op::ExtractLane:
     case Op::InsertLane:
         return below(laneCount(instruction.lanes)) ? nullptr : "there is no such lane";
+    case Op::VectorShiftLeft:
+    case Op::VectorShiftRight:
+    case Op::VectorShiftRightSigned:
+        return immediate != 0 && below(32) ? nullptr : "the count must be from 1 to 31";
+    case Op::VectorWiden: return below(2) ? nullptr : "there is no such half";
     case Op::Shuffle: return below(256) ? nullptr : "the selectors do not fit in a byte";
     case Op::CallManaged:
         return immediate >= 8 && immediate % 8 == 0 ? nullptr
@@ -189,7 +207,7 @@ private:
 
     void checkSignature() const {
         const std::vector<Type>& parameters = function_.parameters;
-        require(std::ranges::all_of(parameters, isScalar) && function_.result != Type::V128,
+        require(std::ranges::all_of(parameters, isScalar) && !hasLanes(function_.result),
                 "parameters and results are integers or floats");
         require(function_.reservedBytes % 8 == 0, "the reserved bytes must be a multiple of 8");
         if (function_.convention == Convention::Managed) {
@@ -292,6 +310,8 @@ private:
             for (const Value held : function_[state].values) {
                 require(held < place_.size(), value, "a value of its frame state does not exist");
                 checkUse(flow, value, held, value);
+                require(function_[held].type != Type::V256, value,
+                        "a frame state cannot hold a v256");
                 const Op op = function_[held].op;
                 require(op == Op::Constant || op == Op::Address || !info(op).is(OpInfo::kFloating),
                         value,
@@ -317,6 +337,9 @@ private:
             if (definition.is(OpInfo::kManagedOnly) &&
                 function_.convention != Convention::Managed) {
                 reject(" needs a managed frame");
+            }
+            if (definition.type == Type::V256) {
+                reject(" cannot be a constant");
             }
             if (definition.op != Op::Constant && !isWord(definition.type)) {
                 reject(" must be a word");

@@ -87,6 +87,10 @@ Value Algebra::foldConstants(Value value) {
         return result ? constant(Type::I32, *result) : Value();
     }
 
+    if (instruction.type == Type::V256 || instruction.op == Op::VectorAny) {
+        return {};
+    }
+
     const Bits result = evaluate(instruction, type(operand(value)), inputs);
     // Which NaN it is must not depend on the host. A vector constant has equal halves.
     if (instruction.type == Type::V128

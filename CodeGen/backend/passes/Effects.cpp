@@ -17,6 +17,9 @@ Effects Lifetimes::addressHazards(const Instruction& access) const {
 }
 
 Lifetime Lifetimes::derive(const Instruction& instruction) const {
+    if (instruction.type == Type::V256) {
+        return Lifetime::UntilCall;
+    }
     if (instruction.op == Op::Load && instruction.alias == kImmutable) {
         return Lifetime::Unlimited;
     }

@@ -31,7 +31,7 @@ inline Effects effectsOf(const Instruction& instruction) {
 enum class Lifetime : uint8_t {
     Unlimited,
     UntilSafepoint, ///< It may point into an object without being a root, or only look like one.
-    UntilCall,      ///< It may point into the frame.
+    UntilCall,      ///< It may point into the frame, or is a V256.
 };
 
 constexpr Effects hazardsOf(Lifetime lifetime) {

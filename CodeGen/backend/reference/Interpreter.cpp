@@ -4,8 +4,6 @@
 #include "reference/NativeCall.h"
 #include "support/Text.h"
 
-#include <cstring>
-
 namespace kalua::backend {
 namespace {
 
@@ -102,6 +100,7 @@ private:
         const auto immediate = static_cast<uint64_t>(instruction.immediate);
         switch (instruction.op) {
         case Op::Nop:
+        case Op::EndWideVectors:
         case Op::Jump:
         case Op::Branch: return {};
         case Op::Parameter:
@@ -109,13 +108,12 @@ private:
                         ? arguments_[immediate] & bitMask(instruction.type)
                         : 0};
         case Op::FrameSlot: return {*pointerTo<uint64_t>(frame_ + immediate)};
-        case Op::Load: return load(instruction);
-        case Op::Store: {
-            const Bits bits = read(instruction.operands[0]);
-            const Type type = function_[instruction.operands[0]].type;
-            std::memcpy(addressOf(instruction, 1), &bits, byteSize(instruction.access, type));
+        case Op::Load:
+            return readMemory(addressOf(instruction, 0), instruction.access, instruction.type);
+        case Op::Store:
+            writeMemory(addressOf(instruction, 1), instruction.access,
+                        function_[instruction.operands[0]].type, read(instruction.operands[0]));
             return {};
-        }
         case Op::CheckedAdd:
         case Op::CheckedSub:
         case Op::CheckedMul: {
@@ -146,17 +144,6 @@ private:
     void* addressOf(const Instruction& access, uint32_t baseAt) const {
         return pointerTo<void>(word(access, baseAt) + (word(access, baseAt + 1) << access.scale) +
                                static_cast<uint64_t>(access.immediate));
-    }
-
-    Bits load(const Instruction& instruction) const {
-        std::array<uint64_t, 2> words{};
-        std::memcpy(words.data(), addressOf(instruction, 0),
-                    byteSize(instruction.access, instruction.type));
-        switch (instruction.access) {
-        case Access::S8: return {static_cast<uint32_t>(static_cast<int8_t>(words[0]))};
-        case Access::S16: return {static_cast<uint32_t>(static_cast<int16_t>(words[0]))};
-        default: return {words[0], words[1]};
-        }
     }
 
     uint64_t report(ExitHandler handler, const Instruction& instruction) const {
