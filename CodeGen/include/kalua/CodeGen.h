@@ -4,6 +4,7 @@
 #include "kalua/LoweringStats.h"
 #include "kalua/Target.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -42,9 +43,22 @@ struct JitOptions {
     bool listIr = false;
     bool listAssembly = false;
     bool keepCode = false;
+    /// Fill `FunctionStats::passes`.
+    bool recordPasses = false;
+    /// Fill `JitReport::remarks`, which a `Profiler` needs too.
+    bool recordRemarks = false;
+    /// Fill `FunctionCode::passListing`, and `FunctionCode::pressure`.
+    bool listPasses = false;
+    bool recordPressure = false;
     /// The text of a line (from 1) of the chunk that `luau_load` was given under `chunkName`, for
     /// the `; LINE: text` comments of listings. The VM keeps no source text itself.
     std::function<std::string(std::string_view chunkName, int line)> sourceLine{};
+
+    /// What to count in the chunks that are loaded from now on, in any mode. Alone among these
+    /// options it changes the code. Open the libraries first.
+    std::vector<RunCount::Kind> instrument{};
+    /// Told of each piece of native code before it first runs, for an external profiler.
+    std::function<void(const void* start, size_t size, const std::string& name)> onInstall{};
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.
@@ -55,6 +69,9 @@ struct FunctionCode {
     std::string assemblyListing;
     /// `asmSize` bytes of instructions, without the data that follows them.
     std::vector<uint8_t> instructions;
+    /// The IR after each pass, each under a line `; after NAME`.
+    std::string passListing;
+    RegisterPressure pressure;
 };
 
 struct JitReport {
@@ -64,19 +81,29 @@ struct JitReport {
     std::map<std::string, uint64_t> counters;
     /// One for each row of `stats.functions`.
     std::vector<FunctionCode> code;
+    /// Those of all compilations and of the run, by source and line, with equal ones merged.
+    std::vector<Remark> remarks{};
+    /// The counts that are not zero, by source, line and column.
+    std::vector<RunCount> instrumentation{};
 
     JitReport& operator+=(const JitReport& other) {
-        if (stats.functionStatsFlags & FunctionStats_Enable)
-            code.insert(code.end(), other.code.begin(), other.code.end());
         stats += other.stats;
         for (const auto& [name, count] : other.counters)
             counters[name] += count;
+        // By way of a copy, since `other` may be this report.
+        const auto append = [](auto& rows, auto more) {
+            rows.insert(rows.end(), more.begin(), more.end());
+        };
+        if (stats.functionStatsFlags & FunctionStats_Enable)
+            append(code, other.code);
+        append(remarks, other.remarks);
+        append(instrumentation, other.instrumentation);
         return *this;
     }
 };
 
 /// Turns the JIT on for the whole state, in place of `luau_codegen_create`. Chunks then opt in
-/// through `luau_codegen_compile`. In mode `Off` only `stressCollector` has any effect.
+/// through `luau_codegen_compile`. In mode `Off` nothing is compiled.
 /// Throws `std::invalid_argument` for an unknown pass, or for code that this machine cannot run.
 void configure(lua_State* L, const JitOptions& options);
 
@@ -87,6 +114,12 @@ JitReport report(lua_State* L);
 /// `options.mode` is. Nothing is installed or run, and the state need not have the JIT on.
 /// Throws `std::invalid_argument` for an unknown pass, or if the value is not a Luau function.
 JitReport compileNow(lua_State* L, int index, const JitOptions& options);
+
+/// The rows of all functions' `passes`, summed. A pass that runs twice has two rows.
+std::vector<PassStats> sumPasses(const LoweringStats& stats);
+
+/// What a counter of `JitReport::counters` counts; empty if there is no such counter.
+std::string_view describeCounter(std::string_view name);
 
 /// The names of the columns of `FunctionStats::bytecodeSummary`.
 std::vector<std::string_view> opcodeNames();

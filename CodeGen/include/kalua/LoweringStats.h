@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -143,6 +144,113 @@ struct Exit {
     }
 };
 
+/// Something that costs time, in the program's own terms.
+struct Remark {
+    enum class Kind {
+        Exit,
+        Fallback,
+        Polymorphic,
+        NotInlined,
+        Allocation,
+        NotVectorized,
+        Spill,
+        NotCompiled,
+    };
+
+    Kind kind = Kind::Exit;
+    std::string source{};
+    int line = -1;
+    /// The one that has the line, even if it was inlined.
+    std::string function{};
+    std::string message{};
+    /// What to change; may be empty.
+    std::string advice{};
+    /// How often an exit or a fallback ran. For the other kinds, how many compilations said so.
+    std::uint64_t count = 1;
+
+    /// Calls `visit(name, pointer to member)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        visit("kind", &Remark::kind);
+        visit("source", &Remark::source);
+        visit("line", &Remark::line);
+        visit("function", &Remark::function);
+        visit("message", &Remark::message);
+        visit("advice", &Remark::advice);
+        visit("count", &Remark::count);
+    }
+};
+
+constexpr const char* toString(Remark::Kind kind) {
+    switch (kind) {
+    case Remark::Kind::Exit: return "exit";
+    case Remark::Kind::Fallback: return "fallback";
+    case Remark::Kind::Polymorphic: return "polymorphic";
+    case Remark::Kind::NotInlined: return "not inlined";
+    case Remark::Kind::Allocation: return "allocation";
+    case Remark::Kind::NotVectorized: return "not vectorized";
+    case Remark::Kind::Spill: return "spill";
+    case Remark::Kind::NotCompiled: return "not compiled";
+    }
+    return "";
+}
+
+/// How often the program did one thing at one place. It is the same in every tier.
+struct RunCount {
+    enum class Kind {
+        Method,    ///< Entries into a function.
+        Call,      ///< Calls at a site.
+        Alloc,     ///< Tables, strings, buffers, coroutines and userdata made.
+        Closure,   ///< Closures made.
+        TotalSize, ///< Summed size of the collections handed to a library function.
+    };
+
+    Kind kind = Kind::Method;
+    std::string what{};
+    std::string source{};
+    int line = -1;
+    /// From 1, in bytes.
+    int column = 0;
+    std::uint64_t count = 0;
+
+    /// Calls `visit(name, pointer to member)` for each field.
+    template <class Visitor>
+    static void forEachField(Visitor&& visit) {
+        visit("kind", &RunCount::kind);
+        visit("what", &RunCount::what);
+        visit("source", &RunCount::source);
+        visit("line", &RunCount::line);
+        visit("column", &RunCount::column);
+        visit("count", &RunCount::count);
+    }
+};
+
+constexpr const char* toString(RunCount::Kind kind) {
+    switch (kind) {
+    case RunCount::Kind::Method: return "method";
+    case RunCount::Kind::Call: return "call";
+    case RunCount::Kind::Alloc: return "alloc";
+    case RunCount::Kind::Closure: return "closure";
+    case RunCount::Kind::TotalSize: return "totalSize";
+    }
+    return "";
+}
+
+/// How many values want a register along a function, beside how many can have one.
+struct RegisterPressure {
+    /// One instruction, as selected for the target.
+    struct Point {
+        int line = -1;
+        unsigned general = 0;
+        unsigned floating = 0;
+    };
+
+    unsigned generalRegisters = 0;
+    unsigned floatingRegisters = 0;
+    /// Those that are expected to run; cold paths are left out.
+    std::vector<Point> points{};
+};
+
 /// One run of one pass.
 struct PassStats {
     /// Place in the order of running.
@@ -211,6 +319,8 @@ struct FunctionStats {
     std::vector<Spill> spills;
     /// Those that were taken.
     std::vector<Exit> exits;
+    /// What this compilation decided; filled only when remarks were asked for.
+    std::vector<Remark> remarks;
     /// Filled only when pass statistics were asked for.
     std::vector<PassStats> passes;
     /// Why the function gave no code; empty if it did.
@@ -244,6 +354,7 @@ struct FunctionStats {
         visit("bytecodeSummary", &Self::bytecodeSummary);
         visit("spills", &Self::spills);
         visit("exits", &Self::exits);
+        visit("remarks", &Self::remarks);
         visit("passes", &Self::passes);
     }
 };
