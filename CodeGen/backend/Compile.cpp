@@ -5,6 +5,7 @@
 #include "machine/Select.h"
 #include "passes/Pipeline.h"
 #include "regalloc/Allocate.h"
+#include "stats/Pressure.h"
 #include "x64/X64.h"
 
 namespace kalua::backend {
@@ -30,6 +31,9 @@ void generateCode(Compilation& compilation) {
     {
         const PassScope scope(compilation, "select");
         selectInstructions(compilation, isa, machine);
+    }
+    if (options.recordPressure) {
+        compilation.result.pressure = measurePressure(isa, machine);
     }
     {
         const PassScope scope(compilation, "regalloc");

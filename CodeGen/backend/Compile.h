@@ -46,6 +46,10 @@ struct CompileOptions {
     bool recordSpills = true;
     /// Fill `FunctionStats::passes`.
     bool recordPasses = false;
+    /// Fill `FunctionStats::remarks`, `CompileResult::lines` and `CompileResult::pressure`.
+    bool recordRemarks = false;
+    bool recordLines = false;
+    bool recordPressure = false;
     bool listIr = false;
     /// List the IR after each pass too.
     bool listPasses = false;
@@ -60,6 +64,12 @@ enum class Failure : uint8_t {
     Lowering,           ///< Counted in `loweringErrors`: invalid IR, or what cannot be encoded.
 };
 
+/// The code from `offset` on comes from `line`.
+struct LineStart {
+    uint32_t offset;
+    uint32_t line;
+};
+
 struct CompileResult {
     Failure failure = Failure::None;
     /// `stats.asmSize` bytes of instructions, the entry first, then constants. Empty after a
@@ -72,6 +82,8 @@ struct CompileResult {
     FunctionStats stats;
     BlockLinearizationStats linearization;
     Counters counters;
+    std::vector<LineStart> lines;
+    RegisterPressure pressure;
 
     /// The IR after optimization.
     std::string irListing;

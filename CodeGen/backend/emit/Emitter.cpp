@@ -56,6 +56,9 @@ void Emitter::run() {
     result.counters.add("emit.longBranches", gaps.longBranches);
     finishCode(result.code);
     writeSafepoints();
+    for (const auto& [label, line] : lineStarts_) {
+        result.lines.push_back({layout_.offsetOf(label), line});
+    }
     result.stats.dataSize = static_cast<unsigned>(result.code.size() - result.stats.asmSize + result.safepoints.byteSize());
 }
 
@@ -103,6 +106,7 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
         if (listing_ && node.op != Op::FrameSlot && node.op != Op::Jump) {
             listLine(ir_[node.source].line);
         }
+        markLine(ir_[node.source].line);
         emitMoves(node.moves);
         switch (node.op) {
         case Op::FrameSlot: break;
@@ -203,6 +207,13 @@ Label Emitter::exitLabel() {
 }
 
 void Emitter::markSafepoint() { safepoints_.push(scratch_, {here(), node_}); }
+
+void Emitter::markLine(uint32_t line) {
+    if (compilation_.options.recordLines && line != 0 &&
+        (lineStarts_.empty() || lineStarts_.back().index != line)) {
+        lineStarts_.push(scratch_, {here(), line});
+    }
+}
 
 void Emitter::emitExit(const Node& node) {
     if (machine_.isManaged()) {

@@ -123,6 +123,7 @@ private:
     void emitExit(const Node& node);
     void emitOutOfLine(Label stackOverflow, Label stackChecked);
     void writeSafepoints();
+    void markLine(uint32_t line);
 
     std::string labelName(Label label) const;
     void list(std::string_view remark = {});
@@ -135,6 +136,7 @@ private:
     List<Deferred> deferredEdges_;
     List<Deferred> exits_;
     List<Deferred> safepoints_;
+    List<Deferred> lineStarts_;
     /// By stub and helper.
     std::pmr::map<std::pair<uint32_t, int32_t>, Thunk> thunks_;
     uint32_t node_ = kPrologue;

@@ -7,7 +7,7 @@ namespace kalua::backend {
 
 /// Ask first if a message takes work to write.
 inline bool wantsRemarks(const Compilation& compilation) {
-    return compilation.options.recordSpills;
+    return compilation.options.recordRemarks;
 }
 
 /// `line` is an instruction's. Name variables in `backticks`, and end neither text with a full
