@@ -105,7 +105,10 @@ private:
         ++next_;
         return *meaning;
     }
-    Type parseType() { return takeAs(lookUp<Type>(kTypeNames, peek().text), "a type"); }
+    Type parseType() {
+        return accept(name(Type::V256)) ? Type::V256
+                                        : takeAs(lookUp<Type>(kTypeNames, peek().text), "a type");
+    }
     int64_t parseInteger(int64_t least, int64_t most) {
         const auto number =
             static_cast<int64_t>(parseLiteral(Type::I64, peek().text).value_or(INT64_MAX));

@@ -40,8 +40,9 @@ enum class Type : uint8_t {
     /// lives across no call.
     V256,
 };
-inline constexpr std::array<std::string_view, 9> kTypeNames = {
-    "void", "i32", "i64", "tagged", "ref", "f32", "f64", "v128", "v256"};
+/// The types that a constant or a frame state can have.
+inline constexpr std::array<std::string_view, 8> kTypeNames = {"void", "i32", "i64", "tagged",
+                                                               "ref",  "f32", "f64", "v128"};
 
 /// The three 64-bit integer types, which every operation accepts interchangeably.
 constexpr bool isWord(Type type) {
@@ -187,7 +188,7 @@ constexpr AliasSet aliasSet(AliasClass alias) {
 }
 
 constexpr std::string_view name(Type type) {
-    return kTypeNames[static_cast<size_t>(type)];
+    return type == Type::V256 ? "v256" : kTypeNames[static_cast<size_t>(type)];
 }
 constexpr std::string_view name(Condition condition) {
     return info(condition).name;
