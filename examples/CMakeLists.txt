@@ -9,4 +9,4 @@ endfunction()
 kalua_add_example(host kalua::jit)
 kalua_add_example(tiny kalua::backend)
 set_tests_properties(example_tiny PROPERTIES
-    PASS_REGULAR_EXPRESSION "^21\n111\nline 16: 1 is divided by zero")
+    PASS_REGULAR_EXPRESSION "^21\n111\nline 7: 1 is divided by zero")

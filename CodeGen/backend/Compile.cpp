@@ -1,6 +1,7 @@
 #include "Compile.h"
 
 #include "Compilation.h"
+#include "a64/A64.h"
 #include "ir/Verifier.h"
 #include "machine/Select.h"
 #include "passes/Pipeline.h"
@@ -13,10 +14,7 @@ namespace {
 
 void generateCode(Compilation& compilation) {
     const CompileOptions& options = compilation.options;
-    if (options.target != Target::X64) {
-        throw CompileError(Failure::Lowering, "this build has no code generator for the target");
-    }
-    const Isa isa = x64::describe(options.cpu);
+    const Isa isa = describe(options.target, options.cpu);
     const ControlFlow flow = [&] {
         const PassScope scope(compilation, "order");
         return ControlFlow(compilation.function, compilation.scratch);
@@ -45,7 +43,7 @@ void generateCode(Compilation& compilation) {
         }
     }
     const PassScope scope(compilation, "emit");
-    x64::emit(compilation, isa, machine);
+    isa.emit(compilation, isa, machine);
 }
 
 void runStages(Compilation& compilation) {
@@ -61,7 +59,8 @@ void runStages(Compilation& compilation) {
 
     optimize(compilation);
     if (options.listIr) {
-        compilation.result.irListing = print(compilation.function, {.renumber = false, .sourceLines = options.sourceLines});
+        compilation.result.irListing =
+            print(compilation.function, {.renumber = false, .sourceLines = options.sourceLines});
     }
     generateCode(compilation);
 }
@@ -80,8 +79,13 @@ CompileResult compile(Function& function, const CompileOptions& options) {
     return result;
 }
 
-Stubs generateStubs(Target /*target*/, Cpu cpu, const ManagedLayout& layout) {
-    return x64::generateStubs(x64::describe(cpu), layout);
+Isa describe(Target target, Cpu cpu) {
+    return target == Target::X64 ? x64::describe(cpu) : a64::describe();
+}
+
+Stubs generateStubs(Target target, Cpu cpu, const ManagedLayout& layout) {
+    const Isa isa = describe(target, cpu);
+    return isa.generateStubs(isa, layout);
 }
 
 bool canRun(Target target, Cpu cpu) {

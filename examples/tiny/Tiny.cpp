@@ -1,5 +1,5 @@
 // A JIT for a small language of 64-bit integers, on kalua::backend alone. It runs the program in
-// the file that it is given, or else the one below.
+// its argument, or else the one below.
 //
 //   program    = { "fn" NAME "(" [ NAME { "," NAME } ] ")" block }
 //   block      = "{" { statement } "}"
@@ -10,9 +10,7 @@
 #include "kalua/Backend.h"
 
 #include <cctype>
-#include <fstream>
 #include <iostream>
-#include <iterator>
 #include <utility>
 
 using namespace kalua::ir;
@@ -20,28 +18,24 @@ using namespace kalua::ir;
 namespace {
 
 constexpr const char* kProgram = R"(
-fn gcd(a, b) {
-    if b == 0 { return a }
-    return gcd(b, a % b)
-}
+fn gcd(a, b) { if b == 0 { return a } return gcd(b, a % b) }
 fn collatz(n) {
-    while n > 1 {
-        if n % 2 == 0 { n = n / 2 } else { n = 3 * n + 1 }
-        steps = steps + 1
-    }
+    while n > 1 { if n % 2 { n = 3 * n + 1 } else { n = n / 2 } steps = steps + 1 }
     return steps
 }
-fn main() {
-    print gcd(1071, 462)
-    print collatz(27)
-    print 1 / (gcd(9, 4) - 1)
-})";
+fn main() { print gcd(1071, 462) print collatz(27) print 1 / (gcd(9, 4) - 1) })";
+
+const std::map<std::string, Condition> kComparisons = {
+    {"==", Condition::Equal}, {"<", Condition::Less}, {">", Condition::Greater}};
+const std::map<std::string, Binary> kSums = {{"+", Binary::Add}, {"-", Binary::Sub}};
+const std::map<std::string, Binary> kProducts = {
+    {"*", Binary::Mul}, {"/", Binary::Div}, {"%", Binary::Rem}};
 
 void printNumber(int64_t number) {
     std::cout << number << '\n';
 }
 
-/// The program's only guard checks a divisor, and its id is the line.
+/// The language's only guard checks a divisor, and its id is the line.
 uint64_t reportDivision(void* /*data*/, uint32_t line, const uint64_t* values, uint32_t /*count*/) {
     std::cout << "line " << line << ": " << static_cast<int64_t>(values[0])
               << " is divided by zero, so the function returns 0\n";
@@ -50,25 +44,22 @@ uint64_t reportDivision(void* /*data*/, uint32_t line, const uint64_t* values, u
 
 class Compiler {
 public:
-    struct Compiled {
-        Code code;
-        size_t parameterCount;
-    };
-    std::map<std::string, Compiled> functions;
-    kalua::LoweringStats stats;
+    /// By name and number of parameters.
+    using Signature = std::pair<std::string, size_t>;
+    std::map<Signature, Code> functions;
 
     explicit Compiler(std::string source) : source_(std::move(source)) {
-        advance();
-        while (!token_.empty()) {
+        for (advance(); !token_.empty();) {
             function();
         }
     }
 
 private:
-    [[noreturn]] void fail(const std::string& message) const {
-        throw std::runtime_error("line " + std::to_string(line_) + ": " + message);
+    void require(bool holds, const std::string& what) const {
+        if (!holds) {
+            throw std::runtime_error("line " + std::to_string(line_) + ": expected " + what);
+        }
     }
-
     std::string advance() {
         const auto is = [&](int (*kind)(int)) { return kind(static_cast<uint8_t>(source_[at_])); };
         for (; is(std::isspace); ++at_) {
@@ -84,142 +75,106 @@ private:
         return std::exchange(token_, source_.substr(start, at_ - start));
     }
     bool accept(const char* text) { return token_ == text && !advance().empty(); }
-    void expect(const char* text) {
-        if (!accept(text)) {
-            fail(std::string("expected ") + text);
-        }
-    }
+    void expect(const char* text) { require(accept(text), text); }
     std::string name() {
-        if (std::isalpha(static_cast<uint8_t>(token_[0])) == 0) {
-            fail("expected a name");
-        }
+        require(std::isalpha(static_cast<uint8_t>(token_[0])) != 0, "a name");
         return advance();
     }
-    template <class Parse>
-    auto list(Parse parseItem) {
-        std::vector<decltype(parseItem())> items;
-        for (expect("("); !accept(")"); items.push_back(parseItem())) {
-            if (!items.empty()) {
-                expect(",");
-            }
+    template <class Item>
+    std::vector<Item> list(Item (Compiler::*parseItem)()) {
+        std::vector<Item> items;
+        for (expect("("); !accept(")"); items.push_back((this->*parseItem)())) {
+            require(items.empty() || accept(","), ", or )");
         }
         return items;
     }
-
     Variable variable(const std::string& name) {
         const auto [entry, isNew] = variables_.try_emplace(name);
-        return entry->second = isNew ? builder_.variable(Type::I64, name) : entry->second;
+        return entry->second = isNew ? ir_.variable(Type::I64, name) : entry->second;
     }
 
     void function() {
         expect("fn");
-        name_ = name();
-        const std::vector<std::string> parameters = list([&] { return name(); });
-        parameterCount_ = parameters.size();
-        builder_ = Builder(name_, std::vector(parameterCount_, Type::I64), Type::I64);
+        current_.first = name();
+        const std::vector<std::string> parameters = list(&Compiler::name);
+        current_.second = parameters.size();
+        require(!functions.contains(current_), "only one function " + current_.first);
+        ir_ = Builder(current_.first, std::vector(parameters.size(), Type::I64), Type::I64);
         variables_.clear();
-        for (uint32_t index = 0; index < parameterCount_; ++index) {
-            builder_.set(variable(parameters[index]), builder_.parameter(index));
+        for (uint32_t index = 0; index < parameters.size(); ++index) {
+            ir_.set(variable(parameters[index]), ir_.parameter(index));
         }
         block();
-        builder_.ret(builder_.i64(0));
-
-        const Code code = builder_.finish().compile({.exitHandler = reportDivision});
-        stats += code.stats();
-        if (!functions.emplace(name_, Compiled{code, parameterCount_}).second) {
-            fail(name_ + " is defined twice");
-        }
+        ir_.ret(ir_.i64(0));
+        functions.emplace(current_, ir_.finish().compile({.exitHandler = reportDivision}));
     }
-
     void block() {
         for (expect("{"); !accept("}");) {
             statement();
         }
     }
 
-    /// Goes on in a new block if the expression is not zero, and gives the block for when it is.
-    Block condition() {
-        const Block ifTrue = builder_.newBlock();
-        const Block ifFalse = builder_.newBlock();
-        builder_.branch(builder_.compare(Condition::NotEqual, expression(), builder_.i64(0)),
-                        ifTrue, ifFalse);
-        builder_.setBlock(ifTrue);
-        return ifFalse;
+    /// Runs a block if the expression is not zero, and then goes to `after`.
+    void conditionalBlock(Block after) {
+        const Block ifTrue = ir_.newBlock();
+        const Block ifFalse = ir_.newBlock();
+        ir_.branch(isNotZero(expression()), ifTrue, ifFalse);
+        ir_.setBlock(ifTrue);
+        block();
+        ir_.jump(after);
+        ir_.setBlock(ifFalse);
     }
-    void jumpAndContinueAt(Block target, Block next) {
-        builder_.jump(target);
-        builder_.setBlock(next);
+    void continueAt(Block next) {
+        ir_.jump(next);
+        ir_.setBlock(next);
     }
-
     void statement() {
-        builder_.setLine(line_);
         if (accept("if")) {
-            const Block otherwise = condition();
-            const Block after = builder_.newBlock();
-            block();
-            jumpAndContinueAt(after, otherwise);
+            const Block after = ir_.newBlock();
+            conditionalBlock(after);
             if (accept("else")) {
                 block();
             }
-            jumpAndContinueAt(after, after);
+            continueAt(after);
         } else if (accept("while")) {
-            const Block head = builder_.newBlock();
-            jumpAndContinueAt(head, head);
-            const Block after = condition();
-            block();
-            jumpAndContinueAt(head, after);
+            continueAt(ir_.newBlock());
+            conditionalBlock(ir_.currentBlock());
         } else if (accept("print")) {
-            builder_.call(Type::Void, builder_.pointer(printNumber), {expression()});
+            ir_.call(Type::Void, ir_.pointer(printNumber), {expression()});
         } else if (accept("return")) {
-            builder_.ret(expression());
-            builder_.setBlock(builder_.newBlock());
+            ir_.ret(expression());
+            ir_.setBlock(ir_.newBlock());
         } else {
             const Variable target = variable(name());
             expect("=");
-            builder_.set(target, expression());
+            ir_.set(target, expression());
         }
     }
 
+    Value isNotZero(Value value) { return ir_.compare(Condition::NotEqual, value, ir_.i64(0)); }
     Value expression() {
-        const Value left = sum();
-        for (const auto& [text, test] : {std::pair("==", Condition::Equal),
-                                         {"<", Condition::Less},
-                                         {">", Condition::Greater}}) {
-            if (accept(text)) {
-                return builder_.select(builder_.compare(test, left, sum()), builder_.i64(1),
-                                       builder_.i64(0));
-            }
+        const Value left = chain(kSums);
+        if (!kComparisons.contains(token_)) {
+            return left;
         }
-        return left;
+        const Condition test = kComparisons.at(advance());
+        return ir_.convert(Conversion::ZeroExtend, Type::I64,
+                           ir_.compare(test, left, chain(kSums)));
     }
-
-    Value sum() {
-        Value left = product();
-        while (token_ == "+" || token_ == "-") {
-            const Binary operation = advance() == "+" ? Binary::Add : Binary::Sub;
-            left = builder_.binary(operation, left, product());
-        }
-        return left;
-    }
-
-    Value product() {
-        Value left = primary();
-        while (token_ == "*" || token_ == "/" || token_ == "%") {
+    Value chain(const std::map<std::string, Binary>& operators) {
+        const auto operand = [&] { return &operators == &kSums ? chain(kProducts) : primary(); };
+        Value left = operand();
+        while (operators.contains(token_)) {
             const uint32_t line = line_;
-            const std::string sign = advance();
-            const Value right = primary();
-            if (sign != "*") {
-                builder_.guard(builder_.compare(Condition::NotEqual, right, builder_.i64(0)), line,
-                               {left});
+            const Binary operation = operators.at(advance());
+            const Value right = operand();
+            if (operation == Binary::Div || operation == Binary::Rem) {
+                ir_.guard(isNotZero(right), line, {left});
             }
-            left = builder_.binary(sign == "*"   ? Binary::Mul
-                                   : sign == "/" ? Binary::Div
-                                                 : Binary::Rem,
-                                   left, right);
+            left = ir_.binary(operation, left, right);
         }
         return left;
     }
-
     Value primary() {
         if (accept("(")) {
             const Value inner = expression();
@@ -227,54 +182,41 @@ private:
             return inner;
         }
         if (std::isdigit(static_cast<uint8_t>(token_[0])) != 0) {
-            return builder_.i64(std::stoll(advance()));
+            return ir_.i64(std::stoll(advance()));
         }
         const std::string word = name();
         if (token_ != "(") {
-            return builder_.get(variable(word));
+            return ir_.get(variable(word));
         }
-        const std::vector<Value> arguments = list([&] { return expression(); });
-        const auto callee = functions.find(word);
-        if (word == name_ && arguments.size() == parameterCount_) {
-            return builder_.call(Type::I64, builder_.self(), arguments);
+        const std::vector<Value> arguments = list(&Compiler::expression);
+        const Signature callee{word, arguments.size()};
+        if (callee == current_) {
+            return ir_.call(Type::I64, ir_.self(), arguments);
         }
-        if (callee == functions.end() || arguments.size() != callee->second.parameterCount) {
-            fail("no function " + word + " above takes these arguments");
-        }
-        return builder_.call(Type::I64, builder_.address(callee->second.code.address()), arguments);
+        require(functions.contains(callee), "a function " + word + " above, with these arguments");
+        return ir_.call(Type::I64, ir_.address(functions.at(callee).address()), arguments);
     }
 
     std::string source_;
     size_t at_ = 0;
     uint32_t line_ = 1;
     std::string token_;
-
-    // The function being compiled.
-    std::string name_;
-    size_t parameterCount_ = 0;
-    Builder builder_{"", {}, Type::Void};
+    Signature current_;
+    Builder ir_{"", {}, Type::Void};
     std::map<std::string, Variable> variables_;
 };
 
 } // namespace
 
 int main(int argc, char** argv) try {
-    std::string source = kProgram;
-    if (argc > 1) {
-        std::ifstream file(argv[1]);
-        if (!file) {
-            throw std::runtime_error(std::string("cannot read ") + argv[1]);
-        }
-        source.assign(std::istreambuf_iterator(file), {});
+    const Compiler compiler(argc > 1 ? argv[1] : kProgram);
+    if (!compiler.functions.contains({"main", 0})) {
+        throw std::runtime_error("there is no function main()");
     }
-    const Compiler compiler(source);
-    if (!compiler.functions.contains("main")) {
-        throw std::runtime_error("there is no function main");
+    compiler.functions.at({"main", 0}).call({});
+    for (const auto& [signature, code] : compiler.functions) {
+        std::cout << signature.first << ": " << code.stats().functions[0].asmSize << " bytes\n";
     }
-    compiler.functions.at("main").code.call({});
-    std::cout << compiler.stats.totalFunctions << " functions, " << compiler.stats.blocksPreOpt
-              << " blocks before optimization and " << compiler.stats.blocksPostOpt << " after\n";
-    return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

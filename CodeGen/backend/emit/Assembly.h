@@ -24,14 +24,26 @@ public:
         assembler_ = &assembler;
     }
 
-    template <class... Operands> void operator()(asmjit::InstId instruction, const Operands&... operands) {
+    template <class... Operands>
+    void operator()(asmjit::InstId instruction, const Operands&... operands) {
         ++count_;
         assembler_->emit(instruction, operands...);
     }
 
     uint32_t offset() const { return static_cast<uint32_t>(assembler_->offset()); }
     uint32_t instructionCount() const { return count_; }
-    std::span<const uint8_t> bytes() const { return {assembler_->bufferData(), assembler_->offset()}; }
+    std::span<const uint8_t> bytes() const {
+        return {assembler_->bufferData(), assembler_->offset()};
+    }
+
+    bool isLogged() const { return code_.logger() != nullptr; }
+    /// Replaces the last operand in the log, where asmjit writes every immediate as an integer.
+    void respell(std::string_view operand) {
+        asmjit::String& log = logger_.content();
+        log.truncate(std::string_view(log.data(), log.size()).rfind(' ') + 1);
+        log.append(operand.data(), operand.size());
+        log.append('\n');
+    }
 
     /// The lines logged since the last call.
     std::string takeLog() {
@@ -46,11 +58,14 @@ private:
             throw std::bad_alloc();
         }
         if (error != asmjit::kErrorOk) {
-            throw CompileError(Failure::Lowering, std::string("the assembler refused: ") +
-                                                      (message != nullptr ? message : asmjit::DebugUtils::errorAsString(error)));
+            throw CompileError(
+                Failure::Lowering,
+                std::string("the assembler refused: ") +
+                    (message != nullptr ? message : asmjit::DebugUtils::errorAsString(error)));
         }
     }
-    void handleError(asmjit::Error error, const char* message, asmjit::BaseEmitter* /*origin*/) override {
+    void handleError(asmjit::Error error, const char* message,
+                     asmjit::BaseEmitter* /*origin*/) override {
         check(error, message);
     }
 

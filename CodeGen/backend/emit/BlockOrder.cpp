@@ -18,7 +18,8 @@ void Emitter::planBlocks() {
             std::ranges::none_of(machine_.edgesInto(block), comesFromLater)) {
             const Edge& edge = machine_.edges[block.outgoing[0]];
             if (edge.moves.empty()) {
-                plans_[position].destination = edge.to > position ? plans_[edge.to].destination : edge.to;
+                plans_[position].destination =
+                    edge.to > position ? plans_[edge.to].destination : edge.to;
             }
         }
     }

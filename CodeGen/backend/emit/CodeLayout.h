@@ -1,4 +1,4 @@
-// Labels, and the instructions whose size depends on them.
+// Labels, the instructions whose size depends on them, and the constants that follow the code.
 //
 // The assembler produces the code with its branches left out, and this class records the gaps. Once
 // all are known it gives each branch the shortest form that reaches, and splices them in.
@@ -21,6 +21,7 @@ struct Gap {
         IfZero,    ///< arm64: tests register `reg`, whose width is `bit`; `code` 1 negates.
         IfBitZero, ///< arm64: tests `bit` of register `reg`; `code` 1 negates.
         Address,   ///< Puts the label's address in register `reg`.
+        Literal,   ///< arm64: loads the `bit` bits at the label into register `reg`.
         Align,     ///< Pads to a multiple of `code` bytes.
     };
 
@@ -55,24 +56,35 @@ public:
         gap.size = gap.kind == Gap::Kind::Align ? 0 : encoding_.size(gap, 0);
         gaps_.push(arena_, gap);
     }
+    /// Puts 8 bytes after the code, or with `isVector` the same 8 twice, and aligns them.
+    Label addConstant(uint64_t bits, bool isVector);
 
     struct Result {
+        /// Where the instructions end.
+        uint32_t bytes = 0;
         uint32_t instructions = 0;
         uint32_t longBranches = 0;
     };
-    /// Fills `out` with the code and its gaps, and counts what went into those.
+    /// Fills `out` with the code, its gaps and the constants, and counts what went into the gaps.
     Result finish(std::span<const uint8_t> code, std::vector<uint8_t>& out);
 
     /// After `finish`.
-    uint32_t offsetOf(Label label) const { return labels_[label].at + shifts_[labels_[label].gapsBefore]; }
+    uint32_t offsetOf(Label label) const {
+        const Position position = labels_[label];
+        return position.at +
+               (position.gapsBefore == kInPool ? poolStart_ : shifts_[position.gapsBefore]);
+    }
 
 private:
+    /// In place of `gapsBefore`, for the label of a constant.
+    static constexpr uint32_t kInPool = UINT32_MAX;
+
     struct Position {
         uint32_t at = 0;
         uint32_t gapsBefore = 0;
     };
 
-    void place();
+    void place(uint32_t codeBytes);
     int64_t distance(uint32_t gap) const;
 
     GapEncoding encoding_;
@@ -81,6 +93,9 @@ private:
     List<Gap> gaps_;
     /// The total size of the first `n` gaps.
     std::span<uint32_t> shifts_;
+    List<uint64_t> pool_;
+    uint32_t poolAlignment_ = 1;
+    uint32_t poolStart_ = 0;
 };
 
 } // namespace kalua::backend

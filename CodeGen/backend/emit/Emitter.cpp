@@ -1,13 +1,13 @@
 #include "emit/Emitter.h"
 
 #include "emit/SafepointWriter.h"
-#include "support/Text.h"
 
 namespace kalua::backend {
 namespace {
 
 uint32_t coldStubFor(uint32_t vectors) {
-    return static_cast<uint32_t>(std::ranges::lower_bound(kColdStubVectors, vectors) - kColdStubVectors.begin());
+    return static_cast<uint32_t>(std::ranges::lower_bound(kColdStubVectors, vectors) -
+                                 kColdStubVectors.begin());
 }
 
 } // namespace
@@ -17,7 +17,7 @@ Emitter::Emitter(Compilation& compilation, const Isa& isa, const MachineFunction
     : compilation_(compilation), isa_(isa), machine_(machine), ir_(machine.ir),
       managed_(compilation.options.layout), scratch_(compilation.scratch),
       emit_(architecture, compilation.options.listAssembly), layout_(gaps, scratch_),
-      listing_(compilation.options.listAssembly), thunks_(&scratch_) {
+      listing_(compilation.options.listAssembly), thunks_(&scratch_), pool_(&scratch_) {
     // The first labels are those of the blocks, by position.
     for (size_t position = 0; position < machine.blocks.size(); ++position) {
         newLabel();
@@ -51,15 +51,16 @@ void Emitter::run() {
     if (result.code.size() > kLargestCode) {
         throw CompileError(Failure::Lowering, "the code is larger than the limit of 64 MB");
     }
-    result.stats.asmSize = static_cast<unsigned>(result.code.size());
+    result.stats.asmSize = gaps.bytes;
     result.stats.asmCount = emit_.instructionCount() + gaps.instructions;
     result.counters.add("emit.longBranches", gaps.longBranches);
-    finishCode(result.code);
+    patch(result.code);
     writeSafepoints();
     for (const auto& [label, line] : lineStarts_) {
         result.lines.push_back({layout_.offsetOf(label), line});
     }
-    result.stats.dataSize = static_cast<unsigned>(result.code.size() - result.stats.asmSize + result.safepoints.byteSize());
+    result.stats.dataSize = static_cast<unsigned>(result.code.size() - result.stats.asmSize +
+                                                  result.safepoints.byteSize());
 }
 
 void Emitter::survey() {
@@ -70,12 +71,17 @@ void Emitter::survey() {
         const bool exits = info(node.op).is(OpInfo::kExits);
         makesCalls_ |= exits || info(node.op).is(OpInfo::kCall);
         if (node.op == Op::ColdCall || (exits && machine_.isManaged())) {
-            const auto helper = exits ? managed_.exitHelper : static_cast<int32_t>(ir_[node.source].immediate);
+            const auto helper =
+                exits ? managed_.exitHelper : static_cast<int32_t>(ir_[node.source].immediate);
             ++thunks_[{coldStubFor(node.vectorsInUse), helper}].callers;
         } else if (exits && compilation_.options.exitHandler == nullptr) {
-            throw CompileError(Failure::Lowering, '`' + print(ir_, node.source) + "`: there is no exit handler");
+            refuse(node, "there is no exit handler");
         }
     }
+}
+
+void Emitter::refuse(const Node& node, const char* reason) const {
+    throw CompileError(Failure::Lowering, '`' + print(ir_, node.source) + "`: " + reason);
 }
 
 RegisterSet Emitter::narrowParameters() const {
@@ -86,7 +92,8 @@ RegisterSet Emitter::narrowParameters() const {
         const Location place = places.next(ir_.parameters[index]);
         if (place.isRegister() && ir_.parameters[index] == Type::I32) {
             // A parameter that moves elsewhere is extended by that move.
-            const auto found = std::ranges::find(used, index, [&](Value value) { return ir_[value].immediate; });
+            const auto found =
+                std::ranges::find(used, index, [&](Value value) { return ir_[value].immediate; });
             if (found != used.end() && machine_.phiLocations[found - used.begin()] == place) {
                 registers.add(place.reg());
             }
@@ -113,8 +120,16 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
         case Op::Jump: emitEdge(machine_.edges[block.outgoing[0]], next); break;
         case Op::Branch: emitTwoWay(block, next); break;
         case Op::Guard: emitBranch(node, false, exitLabel()); break;
-        case Op::ColdCall: emitColdCall(static_cast<int32_t>(ir_[node.source].immediate), node.vectorsInUse); break;
-        case Op::Bitcast: emitCopy(Location::in(node.resultRegister), machine_.locate(input(node, 0)), node.type); break;
+        case Op::ColdCall:
+            emitColdCall(static_cast<int32_t>(ir_[node.source].immediate), node.vectorsInUse);
+            break;
+        case Op::Bitcast:
+            emitCopy(Location::in(node.resultRegister), machine_.locate(input(node, 0)), node.type);
+            break;
+        case Op::CallC:
+        case Op::CallManaged: emitCall(node); break;
+        case Op::Return:
+        case Op::TailJump: emitReturn(node); break;
         default: emitNode(node);
         }
     }
@@ -164,14 +179,9 @@ void Emitter::emitEdge(const Edge& edge, uint32_t next) {
 
 void Emitter::emitMoves(Span moves) {
     for (const Move& move : MachineFunction::slice(machine_.moves, moves)) {
-        list();
         emitMove(move);
-        const bool restores = move.from.kind == Location::Kind::Frame && move.purpose == Move::Purpose::Copy;
-        if (listing_ && (move.purpose != Move::Purpose::Copy || restores)) {
-            const NameId variable = ir_[move.value].variable;
-            const bool isHome = restores && move.from.index < ir_.reservedBytes;
-            list((move.purpose == Move::Purpose::Spill ? "spill " : isHome ? "restore " : "reload ") +
-                 (variable < ir_.names.size() ? quote(ir_.names[variable]) : printOperand(ir_, move.value)));
+        if (listing_) {
+            listMove(move);
         }
     }
 }
@@ -206,7 +216,9 @@ Label Emitter::exitLabel() {
     return exits_.back().label;
 }
 
-void Emitter::markSafepoint() { safepoints_.push(scratch_, {here(), node_}); }
+void Emitter::markSafepoint() {
+    safepoints_.push(scratch_, {here(), node_});
+}
 
 void Emitter::markLine(uint32_t line) {
     if (compilation_.options.recordLines && line != 0 &&
@@ -224,12 +236,23 @@ void Emitter::emitExit(const Node& node) {
     for (const Operand& operand : machine_.stateOf(node)) {
         const Type type = ir_[operand.value].type;
         // By way of a general register, which zero-extends the 32-bit types.
-        const Location via = Location::in(type == Type::V128 ? isa_.vectorScratch : isa_.generalScratch);
+        const Location via =
+            Location::in(type == Type::V128 ? isa_.vectorScratch : isa_.generalScratch);
         emitCopy(via, machine_.locate(operand), type);
         emitCopy(word, via, type == Type::V128 ? type : Type::I64);
         word.index += std::max(8U, byteSize(type));
     }
-    emitExitToHandler(ir_[node.source].safepoint, word.index / 8);
+    const CompileOptions& options = compilation_.options;
+    const std::span<const Register> arguments = isa_.generalArguments;
+    loadAddress(arguments[0], reinterpret_cast<uintptr_t>(options.exitData), {});
+    loadConstant(arguments[1], ir_[node.source].safepoint, Type::I32, {});
+    move(arguments[2], isa_.stack, Type::I64);
+    loadConstant(arguments[3], word.index / 8, Type::I32, {});
+    emitCallAddress(reinterpret_cast<uintptr_t>(options.exitHandler));
+    if (isFloat(ir_.result)) {
+        move(kFirstVector, isa_.generalResult, ir_.result);
+    }
+    emitEpilogue();
 }
 
 void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
@@ -246,7 +269,7 @@ void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
     if (ir_.stackCheck) {
         node_ = kPrologue;
         bind(stackOverflow);
-        emitStoreStackNeeded();
+        store({isa_.context, managed_.stackNeeded}, isa_.generalScratch, Type::I64);
         emitColdCall(managed_.stackHelper, 0);
         jump(stackChecked);
     }
@@ -273,14 +296,12 @@ void Emitter::writeSafepoints() {
     compilation_.result.safepoints = writer.finish();
 }
 
-// Labels and gaps, which the assembler never sees, and the listing.
+// Labels and gaps, which the assembler never sees.
 
 void Emitter::bind(Label label) {
     layout_.bind(label, emit_.offset());
     if (listing_) {
-        list();
-        const bool cold = label < machine_.blocks.size() && machine_.blocks[label].cold;
-        compilation_.result.assemblyListing += labelName(label) + (cold ? ": ; cold\n" : ":\n");
+        listLabel(label);
     }
 }
 
@@ -288,45 +309,7 @@ void Emitter::addGap(Gap gap) {
     gap.at = emit_.offset();
     layout_.add(gap);
     if (listing_) {
-        list();
-        compilation_.result.assemblyListing +=
-            "  " + (gap.target.valid() ? gapText(gap) + ' ' + labelName(gap.target) : ".align " + toChars(unsigned{gap.code})) + '\n';
-    }
-}
-
-std::string Emitter::labelName(Label label) const {
-    if (label < machine_.blocks.size()) {
-        return 'b' + toChars(machine_.blocks[label].id.index);
-    }
-    return label == entry_ ? "entry" : 'L' + toChars(label - entry_);
-}
-
-/// Moves the assembler's log into the listing, with a remark on its last line.
-void Emitter::list(std::string_view remark) {
-    if (!listing_) {
-        return;
-    }
-    std::string& listing = compilation_.result.assemblyListing;
-    const std::string log = emit_.takeLog();
-    for (size_t start = 0, end = 0; (end = log.find('\n', start)) != std::string::npos; start = end + 1) {
-        listing.append("  ").append(log, start, end - start + 1);
-    }
-    if (!remark.empty()) {
-        listing.insert(listing.size() - 1, " ; " + std::string(remark));
-    }
-}
-
-void Emitter::annotate(Value floating) {
-    if (listing_) {
-        list(printOperand(ir_, floating));
-    }
-}
-
-void Emitter::listLine(uint32_t line) {
-    if (listing_ && line != 0 && line != listedLine_) {
-        list();
-        listedLine_ = line;
-        compilation_.result.assemblyListing += "  " + printLineMarker(line, compilation_.options.sourceLines);
+        listGap(gap);
     }
 }
 

@@ -58,8 +58,8 @@ void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
     addRow(returnOffset, machine_.ir.stackCheck.value_or(0), 0, roots, locations_.size(), 0);
 }
 
-void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset, uint32_t roots,
-                             size_t rootBytes, size_t state) {
+void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset,
+                             uint32_t roots, size_t rootBytes, size_t state) {
     auto offset = static_cast<uint32_t>(records_.size());
     for (const size_t number : {size_t{calleeFrameOffset / 8}, size_t{roots}, state, rootBytes}) {
         writeNumber(records_, number);
@@ -67,7 +67,8 @@ void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t callee
     records_.insert(records_.end(), locations_.begin(), locations_.end());
     locations_.clear();
 
-    const std::string_view record(reinterpret_cast<const char*>(records_.data()) + offset, records_.size() - offset);
+    const std::string_view record(reinterpret_cast<const char*>(records_.data()) + offset,
+                                  records_.size() - offset);
     if (const auto found = known_.find(record); found != known_.end()) {
         records_.resize(offset);
         offset = found->second;

@@ -21,7 +21,8 @@ public:
 private:
     void write(Location location, Type type);
     /// Closes a row whose roots and state have been written to `locations_`.
-    void addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset, uint32_t roots, size_t rootBytes, size_t state);
+    void addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset, uint32_t roots,
+                size_t rootBytes, size_t state);
 
     const MachineFunction& machine_;
     Arena& scratch_;

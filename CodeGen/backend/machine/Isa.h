@@ -1,6 +1,7 @@
-// All that selection and allocation know about a target.
+// All that the shared stages know about a target.
 #pragma once
 
+#include "Compilation.h"
 #include "machine/Machine.h"
 
 namespace kalua::backend {
@@ -11,6 +12,8 @@ struct Isa {
     /// Arithmetic can read an operand from memory.
     bool hasMemoryOperands = false;
     bool hasAndNot = false;
+    /// It has the forms Product and BitField, and operations with an `inner` one.
+    bool hasCombinedArithmetic = false;
 
     /// Leaves out the scratch registers, but not yet the pinned ones.
     RegisterSet allocatable;
@@ -21,6 +24,7 @@ struct Isa {
     Register generalScratch = kNoRegister;
     Register vectorScratch = kNoRegister;
 
+    Register stack = kNoRegister;
     Register frame = kNoRegister;
     Register context = kNoRegister;
     Register global = kNoRegister;
@@ -36,9 +40,17 @@ struct Isa {
     bool (*fitsImmediate)(const Node& node, int64_t constant) = nullptr;
     /// Sets `reuse`, `clobbers` and a fixed `resultRegister` of a node that is not a call.
     void (*constrain)(const Isa& isa, Node& node, std::span<const Operand> inputs) = nullptr;
+    /// Fills the result's code, safepoints, sizes and listing.
+    void (*emit)(Compilation& compilation, const Isa& isa,
+                 const MachineFunction& machine) = nullptr;
+    Stubs (*generateStubs)(const Isa& isa, const ManagedLayout& layout) = nullptr;
 
-    Register resultRegister(Type type) const { return isInteger(type) ? generalResult : kFirstVector; }
+    Register resultRegister(Type type) const {
+        return isInteger(type) ? generalResult : kFirstVector;
+    }
 };
+
+Isa describe(Target target, Cpu cpu);
 
 /// Hands out the places of a C signature's arguments in order.
 class ArgumentPlaces {

@@ -3,9 +3,9 @@
 // one or a few machine instructions. Selection fills in the nodes; allocation adds registers, homes
 // and moves. Values keep their IR ids throughout.
 //
-// Two promises keep allocation simple. An I32 in a register is always zero-extended. And the code of
-// a node is right for any choice of registers, even a result that shares one with an operand, since
-// each target keeps scratch registers; a bad choice only costs a move.
+// Two promises keep allocation simple. An I32 in a register is always zero-extended. And the code
+// of a node is right for any choice of registers, even a result that shares one with an operand,
+// since each target keeps scratch registers; a bad choice only costs a move.
 #pragma once
 
 #include "analysis/ControlFlow.h"
@@ -43,7 +43,13 @@ enum class Form : uint8_t {
     Address,        ///< An Add that computes the node's address.
     InMemory,       ///< Applies the operation to the memory at the address and the one input.
     InvertedSecond, ///< An And with the complement of its second input.
+    Product,        ///< An Add or Sub whose second operand is the product of two inputs.
+    BitField,       ///< An And of low bits, after a right shift by `Node::scale`.
 };
+
+constexpr bool testsBits(Condition condition) {
+    return condition == Condition::TestZero || condition == Condition::TestNonZero;
+}
 
 /// Which operand's register the result should take over to save a move.
 enum class Reuse : uint8_t { None, First, Either, Last };
@@ -60,6 +66,8 @@ struct Span {
 struct Node {
     Op op = Op::Nop;
     Form form = Form::Plain;
+    /// A shift by `scale`, or a SignExtend, of the second input.
+    Op inner = Op::Nop;
     /// Of the result.
     Type type = Type::Void;
     /// Of the first input, or of the memory accessed.
@@ -155,7 +163,8 @@ struct MachineFunction {
     RegisterSet usedRegisters{};
     uint32_t spillBytes = 0;
 
-    template <class T> static auto slice(T& list, Span span) {
+    template <class T>
+    static auto slice(T& list, Span span) {
         return std::span(list).subspan(span.begin, span.end - span.begin);
     }
     std::span<Operand> operandsOf(const Node& node) {
@@ -167,8 +176,12 @@ struct MachineFunction {
     std::span<const Operand> stateOf(const Node& node) const {
         return operandsOf(node).subspan(node.inputCount + node.addressCount);
     }
-    std::span<const Value> phisOf(const MachineBlock& block) const { return slice(phis, block.phis); }
-    std::span<const Edge> edgesInto(const MachineBlock& block) const { return slice(edges, block.incoming); }
+    std::span<const Value> phisOf(const MachineBlock& block) const {
+        return slice(phis, block.phis);
+    }
+    std::span<const Edge> edgesInto(const MachineBlock& block) const {
+        return slice(edges, block.incoming);
+    }
 
     Location locate(const Operand& operand) const {
         if (operand.policy == Policy::OnStack) {

@@ -14,9 +14,15 @@ inline constexpr Register kFirstVector = 32;
 inline constexpr Register kRegisterCount = 64;
 inline constexpr Register kNoRegister = 0xff;
 
-constexpr bool isVector(Register reg) { return reg >= kFirstVector; }
-constexpr Register vectorRegister(uint32_t number) { return static_cast<Register>(kFirstVector + number); }
-constexpr uint32_t hardwareNumber(Register reg) { return reg % kFirstVector; }
+constexpr bool isVector(Register reg) {
+    return reg >= kFirstVector;
+}
+constexpr Register vectorRegister(uint32_t number) {
+    return static_cast<Register>(kFirstVector + number);
+}
+constexpr uint32_t hardwareNumber(Register reg) {
+    return reg % kFirstVector;
+}
 
 class RegisterSet {
 public:
@@ -41,9 +47,15 @@ public:
 
     constexpr void add(Register reg) { bits_ |= bit(reg); }
     constexpr void remove(Register reg) { bits_ &= ~bit(reg); }
-    constexpr RegisterSet operator|(RegisterSet other) const { return fromBits(bits_ | other.bits_); }
-    constexpr RegisterSet operator&(RegisterSet other) const { return fromBits(bits_ & other.bits_); }
-    constexpr RegisterSet operator-(RegisterSet other) const { return fromBits(bits_ & ~other.bits_); }
+    constexpr RegisterSet operator|(RegisterSet other) const {
+        return fromBits(bits_ | other.bits_);
+    }
+    constexpr RegisterSet operator&(RegisterSet other) const {
+        return fromBits(bits_ & other.bits_);
+    }
+    constexpr RegisterSet operator-(RegisterSet other) const {
+        return fromBits(bits_ & ~other.bits_);
+    }
     constexpr RegisterSet& operator|=(RegisterSet other) { return *this = *this | other; }
     constexpr bool operator==(const RegisterSet&) const = default;
 
@@ -51,7 +63,9 @@ public:
     constexpr RegisterSet preferring(RegisterSet preferred) const {
         return (*this & preferred).empty() ? *this : *this & preferred;
     }
-    constexpr RegisterSet avoiding(RegisterSet avoided) const { return preferring(*this - avoided); }
+    constexpr RegisterSet avoiding(RegisterSet avoided) const {
+        return preferring(*this - avoided);
+    }
 
     /// Walks a snapshot, so the set may change meanwhile.
     struct Iterator {
@@ -64,7 +78,9 @@ public:
     static constexpr Iterator end() { return {0}; }
 
 private:
-    static constexpr uint64_t bit(Register reg) { return reg < kRegisterCount ? uint64_t{1} << reg : 0; }
+    static constexpr uint64_t bit(Register reg) {
+        return reg < kRegisterCount ? uint64_t{1} << reg : 0;
+    }
     static constexpr RegisterSet fromBits(uint64_t bits) {
         RegisterSet set;
         set.bits_ = bits;
@@ -75,9 +91,12 @@ private:
 };
 
 inline constexpr RegisterSet kGeneralRegisters = RegisterSet::range(0, kFirstVector - 1);
-inline constexpr RegisterSet kVectorRegisters = RegisterSet::range(kFirstVector, kRegisterCount - 1);
+inline constexpr RegisterSet kVectorRegisters =
+    RegisterSet::range(kFirstVector, kRegisterCount - 1);
 
-constexpr RegisterSet registersFor(Type type) { return isInteger(type) ? kGeneralRegisters : kVectorRegisters; }
+constexpr RegisterSet registersFor(Type type) {
+    return isInteger(type) ? kGeneralRegisters : kVectorRegisters;
+}
 
 /// Two locations are the same place or do not overlap at all.
 struct Location {
@@ -104,5 +123,17 @@ struct Location {
     constexpr uint64_t key() const { return uint64_t{index} << 8 | static_cast<uint8_t>(kind); }
     constexpr bool operator==(const Location&) const = default;
 };
+
+/// The address base + (index << scale) + offset.
+struct Place {
+    Register base = kNoRegister;
+    int64_t offset = 0;
+    Register index = kNoRegister;
+    uint8_t scale = 0;
+};
+
+constexpr uint32_t alignedTo16(uint32_t bytes) {
+    return (bytes + 15) & ~15U;
+}
 
 } // namespace kalua::backend

@@ -1,9 +1,9 @@
 // Instruction selection, for every target.
 //
-// One walk from the last instruction to the first. An instruction becomes a node if it has an effect
-// or a later node asked for its value; a node that folds an operand's computation into itself simply
-// does not ask, and so dead code goes the same way. A load may be folded only into a user of its own
-// epoch, a stretch of one block in which nothing writes memory or moves the frame.
+// One walk from the last instruction to the first. An instruction becomes a node if it has an
+// effect or a later node asked for its value; a node that folds an operand's computation into
+// itself simply does not ask, and so dead code goes the same way. A load may be folded only into a
+// user of its own epoch, a stretch of one block in which nothing writes memory or moves the frame.
 #include "machine/Select.h"
 
 #include <optional>
@@ -29,7 +29,8 @@ class Selector {
 public:
     Selector(Compilation& compilation, const Isa& isa, MachineFunction& machine)
         : ir_(compilation.function), isa_(isa), machine_(machine), scratch_(compilation.scratch),
-          counters_(compilation.result.counters), facts_(scratch_.array<Facts>(ir_.instructions.size())) {}
+          counters_(compilation.result.counters),
+          facts_(scratch_.array<Facts>(ir_.instructions.size())) {}
 
     void run() {
         const std::span<const BlockId> order = machine_.flow.order();
@@ -78,7 +79,8 @@ private:
                 epoch += instruction.is(OpInfo::kWrites) || instruction.is(OpInfo::kCall) ? 1 : 0;
                 std::ranges::for_each(instruction.operands, use);
                 ir_.forEachStateValue(instruction.state, use);
-                hasVectors_ |= instruction.type == Type::V128;
+                const Value carrier = instruction.op == Op::Store ? instruction.operands[0] : value;
+                hasVectors_ |= hasLanes(ir_[carrier].type);
             }
         }
         machine_.nodes.reserve(scratch_, instructions);
@@ -98,10 +100,12 @@ private:
                 if (flow.isReachable(source)) {
                     MachineBlock& from = machine_.blocks[flow.position(source)];
                     const List<BlockId>& targets = ir_[source].successors;
-                    const bool second = targets[0] != id || (from.successorCount == 1 && targets[1] == id);
+                    const bool second =
+                        targets[0] != id || (from.successorCount == 1 && targets[1] == id);
                     from.outgoing[second ? 1 : 0] = machine_.edges.size();
                     ++from.successorCount;
-                    machine_.edges.push(scratch_, {flow.position(source), flow.position(id), input});
+                    machine_.edges.push(scratch_,
+                                        {flow.position(source), flow.position(id), input});
                 }
             }
             block.incoming.end = machine_.edges.size();
@@ -133,11 +137,16 @@ private:
         if (instruction.op != Op::Constant || !isInteger(instruction.type)) {
             return std::nullopt;
         }
-        return instruction.type == Type::I32 ? static_cast<int32_t>(instruction.immediate) : instruction.immediate;
+        return instruction.type == Type::I32 ? static_cast<int32_t>(instruction.immediate)
+                                             : instruction.immediate;
     }
 
-    bool isFrameBase(Value value) const { return ir_[value].op == Op::Frame || ir_[value].op == Op::Outgoing; }
-    bool isLiteral(Value value) const { return ir_[value].op == Op::Constant || ir_[value].op == Op::Address; }
+    bool isFrameBase(Value value) const {
+        return ir_[value].op == Op::Frame || ir_[value].op == Op::Outgoing;
+    }
+    bool isLiteral(Value value) const {
+        return ir_[value].op == Op::Constant || ir_[value].op == Op::Address;
+    }
 
     /// Absorbing a root must not hide it from a safepoint on the way to its user.
     bool staysRooted(Value value) const {
@@ -146,7 +155,8 @@ private:
 
     /// Whether `value` is an `op` that only the current node needs, and close enough to absorb.
     bool canAbsorb(Value value, Op op) const {
-        return ir_[value].op == op && facts_[value].uses == 1 && ir_[value].block == ir_[node_.source].block && staysRooted(value);
+        return ir_[value].op == op && facts_[value].uses == 1 &&
+               ir_[value].block == ir_[node_.source].block && staysRooted(value);
     }
 
     /// The load behind `value`, if the current node may perform it instead.
@@ -154,8 +164,9 @@ private:
         if (canAbsorb(value, Op::Bitcast)) {
             value = ir_[value].operands[0];
         }
-        const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
-                              facts_[value].epoch == facts_[node_.source].epoch && ir_[value].type != Type::V128;
+        const bool foldable =
+            isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
+            facts_[value].epoch == facts_[node_.source].epoch && ir_[value].type != Type::V128;
         return foldable ? value : Value();
     }
 
@@ -172,7 +183,8 @@ private:
     /// If `value` is x + constant and the node may absorb it, moves the constant into `offset`.
     bool absorbOffset(Value& value, uint8_t scale, int64_t& offset) const {
         const Instruction& sum = ir_[value];
-        if (sum.op != Op::Add || !staysRooted(value) || (facts_[value].uses != 1 && !isFrameBase(sum.operands[0]))) {
+        if (sum.op != Op::Add || !staysRooted(value) ||
+            (facts_[value].uses != 1 && !isFrameBase(sum.operands[0]))) {
             return false;
         }
         const std::optional<int64_t> constant = integerConstant(sum.operands[1]);
@@ -198,8 +210,10 @@ private:
     }
 
     Address addressOf(const Instruction& access) const {
-        const std::span<const Value> parts = std::span(access.operands).subspan(access.op == Op::Store ? 1 : 0);
-        Address address{parts[0], parts.size() > 1 ? parts[1] : Value(), access.scale, access.immediate};
+        const std::span<const Value> parts =
+            std::span(access.operands).subspan(access.op == Op::Store ? 1 : 0);
+        Address address{parts[0], parts.size() > 1 ? parts[1] : Value(), access.scale,
+                        access.immediate};
         while (absorbOffset(address.base, 0, address.offset)) {
         }
         if (!address.index.valid()) {
@@ -211,14 +225,16 @@ private:
             address = {terms[swap ? 1 : 0], terms[swap ? 0 : 1], 0, address.offset};
         }
         // 32-bit arithmetic wraps where an address does not, so only that on words is absorbed.
-        while (isWord(ir_[address.index].type) && (absorbOffset(address.index, address.scale, address.offset) ||
-                                                   absorbScale(address.index, address.scale))) {
+        while (isWord(ir_[address.index].type) &&
+               (absorbOffset(address.index, address.scale, address.offset) ||
+                absorbScale(address.index, address.scale))) {
         }
         if (canAbsorb(address.index, Op::ZeroExtend)) {
             address.index = ir_[address.index].operands[0];
         }
         const int64_t constant = integerConstant(address.index).value_or(-1);
-        if (constant >= 0 && fitsOffset(constant) && fitsOffset(address.offset + (constant << address.scale))) {
+        if (constant >= 0 && fitsOffset(constant) &&
+            fitsOffset(address.offset + (constant << address.scale))) {
             return {address.base, {}, 0, address.offset + (constant << address.scale)};
         }
         return address;
@@ -277,6 +293,46 @@ private:
 
     // One function for each family of operations.
 
+    /// The count of a shift by a constant that the node may absorb, or 0.
+    uint8_t absorbableShift(Value value) const {
+        const Op op = ir_[value].op;
+        const bool shifts =
+            op == Op::ShiftLeft || op == Op::ShiftRight || op == Op::ShiftRightSigned;
+        return shifts && canAbsorb(value, op)
+                   ? integerConstant(ir_[value].operands[1]).value_or(0) &
+                         (byteSize(node_.type) * 8 - 1)
+                   : 0;
+    }
+
+    /// Makes the computation of `b` a part of the node, if the target has such an instruction.
+    bool combine(Value a, Value b) {
+        const Instruction& inner = ir_[b];
+        const bool sums = node_.op == Op::Add || node_.op == Op::Sub;
+        if (sums && canAbsorb(b, Op::Mul) && !integerConstant(inner.operands[1])) {
+            node_.form = Form::Product;
+        } else if (absorbableShift(b) != 0 || (sums && canAbsorb(b, Op::SignExtend))) {
+            node_.inner = inner.op;
+            node_.scale = absorbableShift(b);
+        } else {
+            return false;
+        }
+        inRegister(a);
+        inRegister(inner.operands[0]);
+        if (node_.form == Form::Product) {
+            inRegister(inner.operands[1]);
+        }
+        return true;
+    }
+
+    /// For Add, Sub, And, Or and Xor.
+    void selectCombined(Value a, Value b) {
+        const bool combines = isa_.hasCombinedArithmetic && !fitsImmediate(b) &&
+                              (combine(a, b) || (node_.op != Op::Sub && combine(b, a)));
+        if (!combines) {
+            selectBinary(a, b);
+        }
+    }
+
     void selectBinary(Value a, Value b) {
         if (info(node_.op).is(OpInfo::kCommutative) && !fitsImmediate(b) &&
             (ir_[a].op == Op::Constant || (isFullLoad(a) && !isFullLoad(b) && !isLiteral(b)))) {
@@ -294,21 +350,31 @@ private:
         Address address{a};
         if (constant && fitsOffset(*constant) && isFrameBase(a)) {
             address.offset = *constant;
-        } else if (absorbScale(b, address.scale)) {
+        } else if (!isa_.hasCombinedArithmetic && absorbScale(b, address.scale)) {
             address.index = b;
         } else {
-            return selectBinary(a, b);
+            return selectCombined(a, b);
         }
         node_.form = Form::Address;
         address_ = address;
     }
 
     void selectAnd(Value a, Value b) {
+        if (isa_.hasCombinedArithmetic && ir_[a].op == Op::ShiftRight && absorbableShift(a) != 0 &&
+            fitsImmediate(b)) {
+            const auto mask = static_cast<uint64_t>(ir_[b].immediate);
+            if (std::has_single_bit(mask + 1) &&
+                absorbableShift(a) + std::bit_width(mask) <= byteSize(node_.type) * 8) {
+                node_.form = Form::BitField;
+                node_.scale = absorbableShift(a);
+                return selectBinary(ir_[a].operands[0], b);
+            }
+        }
         if (canAbsorb(a, Op::Not)) {
             std::swap(a, b);
         }
         if (!isa_.hasAndNot || !canAbsorb(b, Op::Not)) {
-            return selectBinary(a, b);
+            return selectCombined(a, b);
         }
         node_.form = Form::InvertedSecond;
         inRegister(a);
@@ -321,7 +387,8 @@ private:
         Condition& condition = node_.condition = compare.condition;
         const bool equality = condition == Condition::Equal || condition == Condition::NotEqual;
         if (equality && integerConstant(b) == 0 && canAbsorb(a, Op::And)) {
-            condition = condition == Condition::Equal ? Condition::TestZero : Condition::TestNonZero;
+            condition =
+                condition == Condition::Equal ? Condition::TestZero : Condition::TestNonZero;
             b = ir_[a].operands[1];
             a = ir_[a].operands[0];
         }
@@ -329,8 +396,9 @@ private:
         // Floats are only ever tested for "greater", which x64 can tell from NaN with one flag.
         const bool isLess = condition == Condition::Less || condition == Condition::LessEqual ||
                             condition == Condition::NotLess || condition == Condition::NotLessEqual;
-        const bool isTest = condition == Condition::TestZero || condition == Condition::TestNonZero;
-        if (isFloat(node_.inputType) ? isLess || (equality && isLiteral(a)) : isLiteral(a) || (isTest && isFullLoad(a) && !isLiteral(b))) {
+        const bool isTest = testsBits(condition);
+        if (isFloat(node_.inputType) ? isLess || (equality && isLiteral(a))
+                                     : isLiteral(a) || (isTest && isFullLoad(a) && !isLiteral(b))) {
             std::swap(a, b);
             condition = swapped(condition);
         }
@@ -350,8 +418,10 @@ private:
         const Value load = foldableLoad(a);
         const Access access = load.valid() ? ir_[load].access : Access::Full;
         const auto constant = static_cast<uint64_t>(ir_[b].immediate);
-        const bool isSigned = info(node_.condition).onFloats && swapped(node_.condition) != node_.condition;
-        if (!isSigned && ((access == Access::U8 && constant <= UINT8_MAX) || (access == Access::U16 && constant <= INT8_MAX))) {
+        const bool isSigned =
+            info(node_.condition).onFloats && swapped(node_.condition) != node_.condition;
+        if (!isSigned && ((access == Access::U8 && constant <= UINT8_MAX) ||
+                          (access == Access::U16 && constant <= INT8_MAX))) {
             foldLoad(load);
         } else if (isLiteral(a)) {
             inRegister(a);
@@ -366,7 +436,8 @@ private:
     void selectTest(Value condition) {
         const Instruction& compare = ir_[condition];
         const ControlFlow& flow = machine_.flow;
-        if (compare.op == Op::Compare && flow.loopOf(compare.block) == flow.loopOf(ir_[node_.source].block)) {
+        if (compare.op == Op::Compare &&
+            flow.loopOf(compare.block) == flow.loopOf(ir_[node_.source].block)) {
             counters_.add("select.comparesFused");
             mayFoldLoad_ = facts_[condition].uses == 1;
             selectComparison(compare);
@@ -384,7 +455,8 @@ private:
         const bool sameRoot = holdsBoxed(input.type) && holdsBoxed(node_.type);
         if (input.op == Op::FrameSlot && sameRoot) {
             becomeFrameSlot(input);
-        } else if (input.op == Op::Load && input.access == Access::Full && facts_[source].uses == 1 &&
+        } else if (input.op == Op::Load && input.access == Access::Full &&
+                   facts_[source].uses == 1 &&
                    (sameRoot || facts_[source].epoch == facts_[node_.source].epoch)) {
             facts_[source].needed = true;
             facts_[source].loadsAs = node_.result;
@@ -396,20 +468,23 @@ private:
 
     void becomeFrameSlot(const Instruction& slot) {
         node_.op = Op::FrameSlot;
-        machine_.homes[node_.result] = {Location::Kind::Frame, static_cast<uint32_t>(slot.immediate)};
+        machine_.homes[node_.result] = {Location::Kind::Frame,
+                                        static_cast<uint32_t>(slot.immediate)};
     }
 
     bool selectInMemory(const Instruction& store) {
         const Op op = ir_[store.operands[0]].op;
-        const bool updates = op == Op::Add || op == Op::Sub || op == Op::And || op == Op::Or || op == Op::Xor;
+        const bool updates =
+            op == Op::Add || op == Op::Sub || op == Op::And || op == Op::Or || op == Op::Xor;
         if (!updates || !canAbsorb(store.operands[0], op) || store.access != Access::Full) {
             return false;
         }
         const List<Value>& terms = ir_[store.operands[0]].operands;
         for (uint32_t side = 0; side < (op == Op::Sub ? 1 : 2); ++side) {
             const Instruction& load = ir_[terms[side]];
-            if (load.op == Op::Load && isFullLoad(terms[side]) && load.immediate == store.immediate &&
-                load.scale == store.scale && std::ranges::equal(load.operands, std::span(store.operands).subspan(1))) {
+            if (load.op == Op::Load && isFullLoad(terms[side]) &&
+                load.immediate == store.immediate && load.scale == store.scale &&
+                std::ranges::equal(load.operands, std::span(store.operands).subspan(1))) {
                 node_.op = op;
                 node_.form = Form::InMemory;
                 facts_[terms[side]].folded = true;
@@ -427,8 +502,9 @@ private:
             return;
         }
         Value value = store.operands[0];
-        if (store.access == Access::Full && ir_[value].op == Op::Bitcast && facts_[value].uses == 1 &&
- (staysRooted(value) || isRoot(ir_[ir_[value].operands[0]].type))) {
+        if (store.access == Access::Full && ir_[value].op == Op::Bitcast &&
+            facts_[value].uses == 1 &&
+            (staysRooted(value) || isRoot(ir_[ir_[value].operands[0]].type))) {
             value = ir_[value].operands[0];
             node_.inputType = ir_[value].type;
         } else if (canAbsorb(value, Op::Truncate)) {
@@ -441,8 +517,11 @@ private:
         node_.passesArguments = true;
         const Value target = call.operands[0];
         const Value load = call.isRuntime ? Value() : foldableLoad(target);
-        const auto hasPinnedBase = [](const Instruction& base) { return base.op == Op::Context || base.op == Op::Global; };
-        if (load.valid() && ir_[load].operands.size() == 1 && hasPinnedBase(ir_[ir_[load].operands[0]])) {
+        const auto hasPinnedBase = [](const Instruction& base) {
+            return base.op == Op::Context || base.op == Op::Global;
+        };
+        if (load.valid() && ir_[load].operands.size() == 1 &&
+            hasPinnedBase(ir_[ir_[load].operands[0]])) {
             foldLoad(load);
         } else if (!call.isRuntime && (isLiteral(target) || ir_[target].op == Op::Self)) {
             add({target, Policy::Immediate});
@@ -456,14 +535,17 @@ private:
             if (place.isRegister()) {
                 add({argument, Policy::Fixed, place.reg()});
             } else if (machine_.isManaged() || place.index / 8 > UINT16_MAX) {
-                reject(machine_.isManaged() ? "a managed frame passes arguments in registers only" : "too many arguments");
+                reject(machine_.isManaged() ? "a managed frame passes arguments in registers only"
+                                            : "too many arguments");
             } else {
-                add({argument, Policy::OnStack, kNoRegister, static_cast<uint16_t>(place.index / 8)});
+                add({argument, Policy::OnStack, kNoRegister,
+                     static_cast<uint16_t>(place.index / 8)});
             }
         }
         machine_.argumentBytes = std::max(machine_.argumentBytes, places.stackBytes());
 
-        const RegisterSet kept = hasVectors_ ? isa_.calleeSaved & kGeneralRegisters : isa_.calleeSaved;
+        const RegisterSet kept =
+            hasVectors_ ? isa_.calleeSaved & kGeneralRegisters : isa_.calleeSaved;
         node_.clobbers = call.isSafepoint() ? isa_.allocatable : isa_.allocatable - kept;
         if (call.type != Type::Void) {
             node_.resultRegister = isa_.resultRegister(call.type);
@@ -507,9 +589,9 @@ private:
         case Op::TailJump: return selectCall(instruction);
         case Op::Return: return selectReturn(operands);
         case Op::Sub:
-        case Op::Mul:
         case Op::Or:
-        case Op::Xor:
+        case Op::Xor: return selectCombined(operands[0], operands[1]);
+        case Op::Mul:
         case Op::CheckedAdd:
         case Op::CheckedSub:
         case Op::CheckedMul:
@@ -533,7 +615,8 @@ private:
         }
         if (info(instruction.op).signature == Signature::Shift) {
             inRegister(operands[0]);
-            return add({operands[1], integerConstant(operands[1]) ? Policy::Immediate : Policy::InRegister});
+            return add({operands[1],
+                        integerConstant(operands[1]) ? Policy::Immediate : Policy::InRegister});
         }
         for (const Value operand : operands) {
             inRegister(operand);
@@ -568,7 +651,8 @@ private:
         const Instruction& instruction = ir_[value];
         node_ = {.op = instruction.op,
                  .type = instruction.type,
-                 .inputType = instruction.operands.empty() ? Type::Void : ir_[instruction.operands[0]].type,
+                 .inputType =
+                     instruction.operands.empty() ? Type::Void : ir_[instruction.operands[0]].type,
                  .access = instruction.access,
                  .source = value,
                  .result = instruction.type == Type::Void ? Value() : value,

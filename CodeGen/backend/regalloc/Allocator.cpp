@@ -15,7 +15,8 @@ void allocateRegisters(Compilation& compilation, const Isa& isa, MachineFunction
     allocator.resolve();
 }
 
-Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& machine, Liveness& liveness)
+Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& machine,
+                     Liveness& liveness)
     : compilation_(compilation), isa_(isa), machine_(machine), liveness_(liveness), ir_(machine.ir),
       flow_(machine.flow), scratch_(compilation.scratch),
       allocatable_(compilation.options.fewRegisters ? isa.few : isa.allocatable),
@@ -54,14 +55,16 @@ void Allocator::findHints() {
                 const Value input = ir_[phi].operands[edge.phiInput];
                 ValueState& state = values_[input];
                 const bool hot = !current.cold && !machine_.blocks[edge.to].cold;
-                if (!state.isFloating && input != phi && (hot || liveness_.definingBlock(input) == position)) {
+                if (!state.isFloating && input != phi &&
+                    (hot || liveness_.definingBlock(input) == position)) {
                     state.hint = phi;
                 }
             }
         }
         for (uint32_t index = current.nodes.end; index-- > current.nodes.begin;) {
             const Node& node = machine_.nodes[index];
-            const std::span<const Operand> inputs = machine_.operandsOf(node).first(node.inputCount);
+            const std::span<const Operand> inputs =
+                machine_.operandsOf(node).first(node.inputCount);
             if (node.passesArguments) {
                 for (const Operand& input : inputs) {
                     if (input.policy == Policy::Fixed && !values_[input.value].isFloating &&
@@ -107,12 +110,14 @@ void Allocator::walk() {
 }
 
 void Allocator::allocateNode(Node& node) {
-    const std::span<Operand> inputs = machine_.operandsOf(node).first(node.inputCount + node.addressCount);
+    const std::span<Operand> inputs =
+        machine_.operandsOf(node).first(node.inputCount + node.addressCount);
     placeInputs(inputs);
     if (!node.clobbers.empty()) {
-        vacate(node.clobbers, allocatable_ - occupied_ - node.clobbers, Spill::Cause::FixedRegister);
+        vacate(node.clobbers, allocatable_ - occupied_ - node.clobbers,
+               Spill::Cause::FixedRegister);
     }
-    for (const Register reg : locked_ & occupied_) {
+    for (const Register reg : locked_& occupied_) {
         if (!survives(holders_[reg], writePosition(node_))) {
             release(reg);
         }
@@ -180,8 +185,9 @@ void Allocator::placeInputs(std::span<Operand> inputs) {
             const Value value = input.value;
             // A memory operand is as good as a register for one use.
             if (values_[value].reg == kNoRegister &&
-                (policy == Policy::InRegister || (!values_[value].isFloating && freeFor(value).size() > 1 &&
-                                                  nextUseIsSoon(value)))) {
+                (policy == Policy::InRegister ||
+                 (!values_[value].isFloating && freeFor(value).size() > 1 &&
+                  nextUseIsSoon(value)))) {
                 load(value);
             }
             input.reg = values_[value].reg;
@@ -191,13 +197,14 @@ void Allocator::placeInputs(std::span<Operand> inputs) {
 
 bool Allocator::nextUseIsSoon(Value value) const {
     constexpr uint32_t kSoon = 64;
-    return !block().cold && liveness_.nextUse(value, node_ + 1) <= std::min(node_ + kSoon, nextCall(node_));
+    return !block().cold &&
+           liveness_.nextUse(value, node_ + 1) <= std::min(node_ + kSoon, nextCall(node_));
 }
 
 /// Empties `clobbers`, moving what is still needed to `refuges` or to its home.
 void Allocator::vacate(RegisterSet clobbers, RegisterSet refuges, Spill::Cause cause) {
     RegisterSet needed;
-    for (const Register reg : clobbers & occupied_) {
+    for (const Register reg : clobbers& occupied_) {
         if (survives(holders_[reg], writePosition(node_))) {
             needed.add(reg);
         } else {
@@ -206,7 +213,7 @@ void Allocator::vacate(RegisterSet clobbers, RegisterSet refuges, Spill::Cause c
     }
     for (const RegisterSet kind : {kGeneralRegisters, kVectorRegisters}) {
         const int room = (refuges & kind).size();
-        for (const Register reg : needed & kind) {
+        for (const Register reg : needed& kind) {
             if (room == 0 || values_[holders_[reg]].isFloating) {
                 evict(reg, cause);
             }
@@ -214,9 +221,10 @@ void Allocator::vacate(RegisterSet clobbers, RegisterSet refuges, Spill::Cause c
         while ((needed & kind & occupied_).size() > room) {
             evict(furthest(needed & kind & occupied_), cause);
         }
-        for (const Register reg : needed & kind & occupied_) {
+        for (const Register reg : needed& kind& occupied_) {
             const Value value = holders_[reg];
-            const Register refuge = ((refuges & kind) - occupied_).preferring(machine_.usedRegisters).first();
+            const Register refuge =
+                ((refuges & kind) - occupied_).preferring(machine_.usedRegisters).first();
             const bool dirty = dirty_.has(reg);
             release(reg);
             assign(refuge, value, dirty);
@@ -238,7 +246,8 @@ void Allocator::placeResult(Node& node) {
             reusable.add(inputs.back().reg);
         }
         // Any other input's register would have to be copied aside first.
-        const RegisterSet available = freeFor(value).preferring(safeRegisters(value)).avoiding(locked_ - reusable);
+        const RegisterSet available =
+            freeFor(value).preferring(safeRegisters(value)).avoiding(locked_ - reusable);
         // An addition can write any register at no cost, so it goes straight to where it is wanted.
         reg = node.op == Op::Add ? hinted(value, available) : kNoRegister;
         reg = reg == kNoRegister ? choose(value, available.preferring(reusable)) : reg;
@@ -254,8 +263,9 @@ void Allocator::placeResult(Node& node) {
 void Allocator::passHint(Value value) {
     const Register reg = values_[value].reg;
     const Value phi = values_[value].hint;
-    if (phi.valid() && !block().cold && values_[phi].preferred == kNoRegister && ir_[phi].op == Op::Phi &&
-        !flow_.isLoopHeader(ir_[phi].block) && !values_[phi].hint.valid()) {
+    if (phi.valid() && !block().cold && values_[phi].preferred == kNoRegister &&
+        ir_[phi].op == Op::Phi && !flow_.isLoopHeader(ir_[phi].block) &&
+        !values_[phi].hint.valid()) {
         values_[phi].preferred = reg;
     }
 }
@@ -272,12 +282,14 @@ void Allocator::placeState(Node& node) {
         }
     }
     RegisterSet touched{node.resultRegister};
-    for (Operand& operand : machine_.operandsOf(node).subspan(node.inputCount + node.addressCount)) {
+    for (Operand& operand :
+         machine_.operandsOf(node).subspan(node.inputCount + node.addressCount)) {
         if (!values_[operand.value].isFloating) {
             operand.reg = values_[operand.value].reg;
             touched.add(operand.reg);
             if (operand.reg != kNoRegister && isVector(operand.reg)) {
-                node.vectorsInUse = std::max<uint8_t>(node.vectorsInUse, hardwareNumber(operand.reg) + 1);
+                node.vectorsInUse =
+                    std::max<uint8_t>(node.vectorsInUse, hardwareNumber(operand.reg) + 1);
             }
         }
     }
@@ -293,7 +305,8 @@ RegisterSet Allocator::safeRegisters(Value value) const {
     if (!hasPlainCalls_ || values_[value].isRestorable || block().cold) {
         return allocatable_;
     }
-    const uint32_t call = nextCall(readPosition(node_) < liveness_.ranges(value)[0].begin ? node_ + 1 : node_);
+    const uint32_t call =
+        nextCall(readPosition(node_) < liveness_.ranges(value)[0].begin ? node_ + 1 : node_);
     const bool crosses = call != kNever && liveness_.covers(value, writePosition(call));
     return crosses ? allocatable_ - machine_.nodes[call].clobbers : allocatable_;
 }
@@ -315,7 +328,8 @@ Register Allocator::choose(Value value, RegisterSet available) const {
         return reg;
     }
     // Stay clear of what the back edge will want, and of registers that a C prologue must save.
-    const RegisterSet unsaved = machine_.isManaged() ? RegisterSet() : isa_.calleeSaved - machine_.usedRegisters;
+    const RegisterSet unsaved =
+        machine_.isManaged() ? RegisterSet() : isa_.calleeSaved - machine_.usedRegisters;
     const RegisterSet awaited = loop_.valid() ? loops_[loop_].headerRegisters : RegisterSet();
     return available.avoiding(awaited).avoiding(unsaved).avoiding(isa_.calleeSaved).first();
 }
@@ -361,7 +375,8 @@ uint32_t Allocator::distance(Value value, uint32_t node) const {
         return use == kNever ? kNever : use - node;
     }
     const Loop& loop = flow_[loop_];
-    const Span nodes{machine_.blocks[loop.begin].nodes.begin, machine_.blocks[loop.end - 1].nodes.end};
+    const Span nodes{machine_.blocks[loop.begin].nodes.begin,
+                     machine_.blocks[loop.end - 1].nodes.end};
     if (use < nodes.end) {
         return use - node;
     }
@@ -383,7 +398,8 @@ uint32_t Allocator::nextCall(uint32_t node) const {
 bool Allocator::isWantedSoon(Value value, uint32_t node) const {
     const uint32_t ahead = distance(value, node);
     const uint32_t call = nextCall(node);
-    const bool callInLoop = !loop_.valid() || call < machine_.blocks[flow_[loop_].end - 1].nodes.end;
+    const bool callInLoop =
+        !loop_.valid() || call < machine_.blocks[flow_[loop_].end - 1].nodes.end;
     return ahead < kBeyondLoop && (!callInLoop || ahead < call - node);
 }
 
@@ -396,7 +412,8 @@ bool Allocator::survives(Value value, uint32_t position) {
         return false; // It moves with the frame.
     }
     constexpr uint32_t kWorthKeeping = 32;
-    const bool plannedForLoop = loop_.valid() && loops_[loop_].headerRegisters.has(values_[value].reg);
+    const bool plannedForLoop =
+        loop_.valid() && loops_[loop_].headerRegisters.has(values_[value].reg);
     return distance(value, (position + 1) / 2) < (plannedForLoop ? kBeyondLoop : kWorthKeeping);
 }
 
@@ -428,11 +445,12 @@ void Allocator::noteSpill(Value value, Spill::Cause cause) {
     if (compilation_.options.recordSpills) {
         const uint32_t line = ir_[machine_.nodes[node_].source].line;
         const NameId variable = ir_[value].variable;
-        stats.spills.push_back({.line = line == 0 ? -1 : static_cast<int>(line),
-                                .variable = variable < ir_.names.size() ? ir_.names[variable] : std::string(),
-                                .loopDepth = flow_.loopDepth(block().id),
-                                .to = state.isRestorable ? Spill::To::Restore : Spill::To::Slot,
-                                .cause = cause});
+        stats.spills.push_back(
+            {.line = line == 0 ? -1 : static_cast<int>(line),
+             .variable = variable < ir_.names.size() ? ir_.names[variable] : std::string(),
+             .loopDepth = flow_.loopDepth(block().id),
+             .to = state.isRestorable ? Spill::To::Restore : Spill::To::Slot,
+             .cause = cause});
     }
 }
 
@@ -446,7 +464,8 @@ bool Allocator::needsLocalStore(Value value, uint32_t from, uint32_t to) {
     const MachineBlock& definition = machine_.blocks[liveness_.definingBlock(value)];
     const bool cold = machine_.blocks[from].cold || machine_.blocks[to].cold;
     const LoopId definingLoop = flow_.loopOf(definition.id);
-    const bool leftLoop = definingLoop.valid() && !flow_.contains(definingLoop, machine_.blocks[to].id);
+    const bool leftLoop =
+        definingLoop.valid() && !flow_.contains(definingLoop, machine_.blocks[to].id);
     if (definition.cold || (!cold && !leftLoop)) {
         state.isStoredAtDefinition = true;
         return false;

@@ -2,11 +2,11 @@
 //
 // The walk keeps a picture of the registers. An input that is not in one is loaded from its home;
 // when none is free, the value whose next use is furthest away goes, with a bias towards those that
-// need no store. Only uses in hot blocks count, and a use later in the current loop, even in its next
-// iteration, is nearer than any outside it. A block with one predecessor goes on from that one's
-// picture, a join adopts that of a hot predecessor, and a loop header plans its own (Entries.cpp).
-// Afterwards every edge gets the moves that turn one picture into the next (Resolve.cpp), so what a
-// cold block disturbs is put right on its own way back.
+// need no store. Only uses in hot blocks count, and a use later in the current loop, even in its
+// next iteration, is nearer than any outside it. A block with one predecessor goes on from that
+// one's picture, a join adopts that of a hot predecessor, and a loop header plans its own
+// (Entries.cpp). Afterwards every edge gets the moves that turn one picture into the next
+// (Resolve.cpp), so what a cold block disturbs is put right on its own way back.
 //
 // Invariant: a live value is in at most one register, and its home holds it unless that register is
 // marked dirty.
@@ -27,7 +27,8 @@ namespace kalua::backend {
 
 class Allocator {
 public:
-    Allocator(Compilation& compilation, const Isa& isa, MachineFunction& machine, Liveness& liveness);
+    Allocator(Compilation& compilation, const Isa& isa, MachineFunction& machine,
+              Liveness& liveness);
 
     void walk();
     /// Places the remaining stores, gives out slots, and writes the moves and roots.
@@ -152,7 +153,9 @@ private:
         occupied_.remove(reg);
         dirty_.remove(reg);
     }
-    RegisterSet registersOf(Value value) const { return allocatable_ & registersFor(ir_[value].type); }
+    RegisterSet registersOf(Value value) const {
+        return allocatable_ & registersFor(ir_[value].type);
+    }
     RegisterSet freeFor(Value value) const { return registersOf(value) - occupied_; }
     const MachineBlock& block() const { return machine_.blocks[block_]; }
     std::span<Holding> holdings(Span span) { return MachineFunction::slice(holdings_, span); }

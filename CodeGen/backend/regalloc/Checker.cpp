@@ -1,8 +1,8 @@
 // A symbolic check of register allocation, which shares nothing with the allocator.
 //
-// It runs the moves and nodes over a map from location to the value there, to a fixed point in which
-// a join keeps only what all its predecessors agree on. Calls and scratch use erase entries. A
-// safepoint erases every copy of a root that it does not report, as the collector might free it.
+// It runs the moves and nodes over a map from location to the value there, to a fixed point in
+// which a join keeps only what all its predecessors agree on. Calls and scratch use erase entries.
+// A safepoint erases every copy of a root that it does not report, as the collector might free it.
 #include "ir/Printer.h"
 #include "regalloc/Allocate.h"
 
@@ -54,16 +54,21 @@ private:
         return found == contents_.end() ? Value() : found->second;
     }
 
-    /// Several FrameSlots may share a home, so each has an entry of its own that says it is defined.
-    static uint64_t frameSlotKey(Value value) { return Location{Location::Kind::None, value}.key(); }
+    /// Several FrameSlots may share a home, so each has an entry of its own that says it is
+    /// defined.
+    static uint64_t frameSlotKey(Value value) {
+        return Location{Location::Kind::None, value}.key();
+    }
 
     bool holds(Location location, Value value) const {
         if (location.kind == Location::Kind::Frame && location.index < ir_.reservedBytes) {
             return location == machine_.homes[value] && contents_.contains(frameSlotKey(value));
         }
         const Op op = ir_[value].op;
-        const Register pinned = op == Op::Frame ? isa_.frame : op == Op::Context ? isa_.context
-                                : op == Op::Global ? isa_.global : kNoRegister;
+        const Register pinned = op == Op::Frame     ? isa_.frame
+                                : op == Op::Context ? isa_.context
+                                : op == Op::Global  ? isa_.global
+                                                    : kNoRegister;
         if (location.isRegister() && !registersFor(ir_[value].type).has(location.reg())) {
             return false;
         }
@@ -80,7 +85,8 @@ private:
         const RegisterSet pinned{isa_.frame, isa_.context, isa_.global};
         const bool isSlot = location.kind == Location::Kind::Frame;
         if ((location.isRegister() && machine_.isManaged() && pinned.has(location.reg())) ||
-            (isSlot && (location.index < ir_.reservedBytes || location.index + byteSize(ir_[value].type) > machine_.frameBytes()))) {
+            (isSlot && (location.index < ir_.reservedBytes ||
+                        location.index + byteSize(ir_[value].type) > machine_.frameBytes()))) {
             report(writer, "overwrites a pinned register or memory outside the spill slots");
         }
         if (isSlot) {
@@ -132,7 +138,8 @@ private:
         const Span phis = machine_.blocks[edge.to].phis;
         for (uint32_t index = phis.begin; index < phis.end; ++index) {
             const Value phi = machine_.phis[index];
-            expect(machine_.phiLocations[index], ir_[phi].operands[edge.phiInput], phi, "the input ");
+            expect(machine_.phiLocations[index], ir_[phi].operands[edge.phiInput], phi,
+                   "the input ");
         }
         for (const Value phi : machine_.phisOf(machine_.blocks[edge.to])) {
             forget(phi);
@@ -187,14 +194,17 @@ private:
         for (const Operand& operand : machine_.stateOf(node)) {
             const Location location = machine_.locate(operand);
             expect(location, operand.value, node.source, "the state's ");
-            if (location.isRegister() && (kVectorRegisters - savedVectors(node)).has(location.reg())) {
+            if (location.isRegister() &&
+                (kVectorRegisters - savedVectors(node)).has(location.reg())) {
                 report(node.source, "the state is in a register that is not saved");
             }
         }
     }
 
     static RegisterSet savedVectors(const Node& node) {
-        return node.vectorsInUse == 0 ? RegisterSet() : RegisterSet::range(kFirstVector, vectorRegister(node.vectorsInUse - 1));
+        return node.vectorsInUse == 0
+                   ? RegisterSet()
+                   : RegisterSet::range(kFirstVector, vectorRegister(node.vectorsInUse - 1));
     }
 
     void runSafepoint(uint32_t index) {

@@ -5,7 +5,9 @@
 namespace kalua::backend {
 namespace {
 
-size_t classIndex(Type type) { return isInteger(type) ? 0 : 1; }
+size_t classIndex(Type type) {
+    return isInteger(type) ? 0 : 1;
+}
 
 } // namespace
 
@@ -21,7 +23,9 @@ void Allocator::surveyLoops() {
         BlockId latch = loop.header;
         for (const Edge& edge : machine_.edgesInto(machine_.blocks[loop.begin])) {
             const MachineBlock& from = machine_.blocks[edge.from];
-            latch = edge.from >= flow_.position(latch) && edge.from < loop.end && !from.cold ? from.id : latch;
+            latch = edge.from >= flow_.position(latch) && edge.from < loop.end && !from.cold
+                        ? from.id
+                        : latch;
         }
         for (uint32_t position = loop.begin; position < loop.end;) {
             const MachineBlock& current = machine_.blocks[position];
@@ -35,8 +39,8 @@ void Allocator::surveyLoops() {
                 position = flow_[inner].end;
                 continue;
             }
-            for (uint32_t call = nextCall(current.nodes.begin); unavoidable && call < current.nodes.end;
-                 call = nextCall(call + 1)) {
+            for (uint32_t call = nextCall(current.nodes.begin);
+                 unavoidable && call < current.nodes.end; call = nextCall(call + 1)) {
                 state.clobbers |= machine_.nodes[call].clobbers;
                 state.firstCall = std::min(state.firstCall, call);
             }
@@ -137,7 +141,8 @@ void Allocator::enterBlock() {
     // A phi that nothing reads is live just at the start of its block.
     for (const Value phi : machine_.phisOf(block())) {
         const Span range = liveness_.ranges(phi)[0];
-        if (range.end == range.begin + 1 && liveness_.ranges(phi).size() == 1 && values_[phi].reg != kNoRegister &&
+        if (range.end == range.begin + 1 && liveness_.ranges(phi).size() == 1 &&
+            values_[phi].reg != kNoRegister &&
             std::ranges::none_of(machine_.operandsOf(machine_.nodes[node_]),
                                  [&](const Operand& operand) { return operand.value == phi; })) {
             release(values_[phi].reg);
@@ -183,7 +188,8 @@ void Allocator::placePhi(uint32_t index, Register reg, Spill::Cause cause) {
 const Edge& Allocator::primaryEdge() const {
     const auto merit = [&](const Edge& edge) {
         const Span exit = blocks_[edge.from].exit;
-        return std::tuple(edge.from < block_, !machine_.blocks[edge.from].cold, exit.end - exit.begin);
+        return std::tuple(edge.from < block_, !machine_.blocks[edge.from].cold,
+                          exit.end - exit.begin);
     };
     return *std::ranges::max_element(machine_.edgesInto(block()), {}, merit);
 }
@@ -208,8 +214,10 @@ RegisterSet Allocator::mergePredecessors(const Edge& primary) {
     RegisterSet missing;
     for (const Edge& edge : machine_.edgesInto(block())) {
         if (edge.from >= block_) {
-            // A back edge finds the slots as they were on entry; nothing is known of other late ones.
-            dirty_ = flow_.dominates(block().id, machine_.blocks[edge.from].id) ? dirty_ : occupied_;
+            // A back edge finds the slots as they were on entry; nothing is known of other late
+            // ones.
+            dirty_ =
+                flow_.dominates(block().id, machine_.blocks[edge.from].id) ? dirty_ : occupied_;
         } else if (&edge != &primary) {
             RegisterSet present;
             for (const Holding& holding : holdings(blocks_[edge.from].exit)) {
@@ -235,13 +243,16 @@ void Allocator::enterJoin() {
             if ((missing.has(reg) && !planned) || !survives(value, readPosition(node_))) {
                 release(reg);
             }
-        } else if (missing.has(reg) && (block().cold ? !dirty_.has(reg) : !isWantedSoon(value, node_))) {
+        } else if (missing.has(reg) &&
+                   (block().cold ? !dirty_.has(reg) : !isWantedSoon(value, node_))) {
             release(reg); // Counted when that predecessor lost it.
         }
     }
 
     const Span phis = block().phis;
-    const auto staysInSlot = [&](Value phi) { return values_[phi].arrivesInSlot && !isWantedSoon(phi, node_); };
+    const auto staysInSlot = [&](Value phi) {
+        return values_[phi].arrivesInSlot && !isWantedSoon(phi, node_);
+    };
     for (uint32_t index = phis.begin; index < phis.end; ++index) {
         const Value phi = machine_.phis[index];
         if (!staysInSlot(phi) && freeFor(phi).has(values_[phi].preferred)) {
@@ -258,7 +269,8 @@ void Allocator::enterJoin() {
             continue;
         }
         if (staysInSlot(phi)) {
-            placePhi(index, kNoRegister, calls_.empty() ? Spill::Cause::Pressure : Spill::Cause::Call);
+            placePhi(index, kNoRegister,
+                     calls_.empty() ? Spill::Cause::Pressure : Spill::Cause::Call);
             continue;
         }
         if (freeFor(phi).empty()) {
@@ -297,17 +309,20 @@ std::span<Value> Allocator::weighInvariants() {
             position = flow_[inner].end - 1;
             continue;
         }
-        for (uint32_t node = current.nodes.begin; !current.cold && node < current.nodes.end; ++node) {
+        for (uint32_t node = current.nodes.begin; !current.cold && node < current.nodes.end;
+             ++node) {
             for (const Operand& operand : machine_.operandsOf(machine_.nodes[node])) {
                 if (operand.policy != Policy::InRegister && operand.policy != Policy::Anywhere) {
                     continue;
                 }
                 const ValueState& state = values_[operand.value];
                 const bool invariant = state.isFloating
-                                           ? loop.isInnermost && state.pinned == kNoRegister && ir_[operand.value].op != Op::Outgoing
+                                           ? loop.isInnermost && state.pinned == kNoRegister &&
+                                                 ir_[operand.value].op != Op::Outgoing
                                            : liveness_.definingBlock(operand.value) < loop.begin;
                 if (invariant) {
-                    weigh(operand.value, (operand.policy == Policy::InRegister ? 4 : 2) + (state.isFloating ? 0 : 2));
+                    weigh(operand.value, (operand.policy == Policy::InRegister ? 4 : 2) +
+                                             (state.isFloating ? 0 : 2));
                 }
             }
         }
@@ -321,8 +336,8 @@ std::span<Value> Allocator::weighInvariants() {
     return candidates_;
 }
 
-// Whatever the header holds, the back edge must restore. So it holds the phis, and then only as many
-// invariants as will survive the loop's own pressure and calls.
+// Whatever the header holds, the back edge must restore. So it holds the phis, and then only as
+// many invariants as will survive the loop's own pressure and calls.
 void Allocator::enterLoop() {
     LoopState& loop = loops_[loop_];
     mergePredecessors(primaryEdge());
@@ -332,11 +347,13 @@ void Allocator::enterLoop() {
     std::array<int, 2> room{};
     std::array<int, 2> stableRoom{};
     for (const Type type : {Type::I64, Type::F64}) {
-        room[classIndex(type)] = (allocatable_ & registersFor(type)).size() - loop.pressure[classIndex(type)];
+        room[classIndex(type)] =
+            (allocatable_ & registersFor(type)).size() - loop.pressure[classIndex(type)];
         stableRoom[classIndex(type)] = (stable & registersFor(type)).size();
     }
     for (const Value phi : machine_.phisOf(block())) {
-        stableRoom[classIndex(ir_[phi].type)] -= loop.clobbers.empty() || safeRegisters(phi) != allocatable_ ? 1 : 0;
+        stableRoom[classIndex(ir_[phi].type)] -=
+            loop.clobbers.empty() || safeRegisters(phi) != allocatable_ ? 1 : 0;
     }
     const std::span<Value> invariants = weighInvariants();
     // If some stay in memory, loading them takes a register too.
@@ -361,7 +378,8 @@ void Allocator::enterLoop() {
             if (reg != kNoRegister) {
                 release(reg);
             }
-            wasDirty.add(reg != kNoRegister || !values_[value].isSpilled || machine_.edgesInto(block()).size() > 2
+            wasDirty.add(reg != kNoRegister || !values_[value].isSpilled ||
+                                 machine_.edgesInto(block()).size() > 2
                              ? static_cast<Register>(homeless)
                              : kNoRegister);
             toPlace[homeless++] = value;
@@ -373,7 +391,8 @@ void Allocator::enterLoop() {
         const Value value = toPlace[index];
         const Register reg = choose(value, freeFor(value) & stable);
         if (reg != kNoRegister) {
-            assign(reg, value, wasDirty.has(static_cast<Register>(index)) && !values_[value].isRestorable);
+            assign(reg, value,
+                   wasDirty.has(static_cast<Register>(index)) && !values_[value].isRestorable);
         } else if (!values_[value].isRestorable) {
             noteSpill(value, cause);
         }
@@ -400,11 +419,13 @@ void Allocator::placeLoopPhis(Spill::Cause cause) {
             const int total = registersOf(phi).size();
             // Under pressure, leave some registers for the work of the loop.
             constexpr int kWorkingRegisters = 2;
-            const bool fits = ++rank[kind] <= total - (loop.pressure[kind] > total ? kWorkingRegisters : 0);
+            const bool fits =
+                ++rank[kind] <= total - (loop.pressure[kind] > total ? kWorkingRegisters : 0);
             if (values_[phi].reg != kNoRegister) {
                 continue;
             }
-            RegisterSet available = fits ? freeFor(phi).preferring(safeRegisters(phi)) : RegisterSet();
+            RegisterSet available =
+                fits ? freeFor(phi).preferring(safeRegisters(phi)) : RegisterSet();
             if (firstUse > loop.firstCall) {
                 available = available - loop.clobbers;
             }

@@ -28,7 +28,8 @@ Span Liveness::extent(uint32_t block) const {
 }
 
 /// Calls `visit(value, node, end of the range it needs, whether a register would help)`.
-template <class Visitor> void Liveness::forEachUse(uint32_t block, Visitor&& visit) const {
+template <class Visitor>
+void Liveness::forEachUse(uint32_t block, Visitor&& visit) const {
     const MachineBlock& current = machine_.blocks[block];
     for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node) {
         for (const Operand& operand : machine_.operandsOf(machine_.nodes[node])) {
@@ -43,8 +44,8 @@ template <class Visitor> void Liveness::forEachUse(uint32_t block, Visitor&& vis
         const Edge& edge = machine_.edges[current.outgoing[index]];
         const MachineBlock& target = machine_.blocks[edge.to];
         for (const Value phi : machine_.phisOf(target)) {
-            visit(machine_.ir[phi].operands[edge.phiInput], current.nodes.end - 1, extent(block).end,
-                  !current.cold && !target.cold);
+            visit(machine_.ir[phi].operands[edge.phiInput], current.nodes.end - 1,
+                  extent(block).end, !current.cold && !target.cold);
         }
     }
 }
@@ -80,11 +81,14 @@ void Liveness::collectUses() {
             }
             if (life.block == block) {
                 life.local.end = std::max(life.local.end, end);
-            } else if (life.lastDistantUse != kNever && distantUses_[life.lastDistantUse].block == block) {
+            } else if (life.lastDistantUse != kNever &&
+                       distantUses_[life.lastDistantUse].block == block) {
                 DistantUse& use = distantUses_[life.lastDistantUse];
                 use.end = std::max(use.end, end);
             } else if (life.block != kNever) {
-                distantUses_.push(scratch_, {block, end, std::exchange(life.lastDistantUse, distantUses_.size())});
+                distantUses_.push(
+                    scratch_,
+                    {block, end, std::exchange(life.lastDistantUse, distantUses_.size())});
             }
         });
     }
@@ -105,18 +109,22 @@ void Liveness::findRuns() {
     const ControlFlow& flow = machine_.flow;
     const auto leadsForwardUpTo = [&](uint32_t from, uint32_t limit) {
         const MachineBlock& block = machine_.blocks[from];
-        return std::ranges::any_of(std::span(block.outgoing).first(block.successorCount), [&](uint32_t edge) {
-            return machine_.edges[edge].to > from && machine_.edges[edge].to <= limit;
-        });
+        return std::ranges::any_of(
+            std::span(block.outgoing).first(block.successorCount), [&](uint32_t edge) {
+                return machine_.edges[edge].to > from && machine_.edges[edge].to <= limit;
+            });
     };
     for (uint32_t block = 1; block < machine_.blocks.size(); ++block) {
-        const uint32_t dominator = flow.position(flow.immediateDominator(machine_.blocks[block].id));
+        const uint32_t dominator =
+            flow.position(flow.immediateDominator(machine_.blocks[block].id));
         uint32_t between = block - 1;
         // Gives up on long searches, which a wide dominator would repeat for each of its children.
-        for (int budget = 64; budget > 0 && between > dominator && leadsForwardUpTo(between, block); --budget) {
+        for (int budget = 64; budget > 0 && between > dominator && leadsForwardUpTo(between, block);
+             --budget) {
             between = std::max(runStart_[between], dominator + 1) - 1;
         }
-        runStart_[block] = between == dominator && flow.isReducible() ? runStart_[dominator] : block;
+        runStart_[block] =
+            between == dominator && flow.isReducible() ? runStart_[dominator] : block;
     }
 }
 
@@ -128,7 +136,8 @@ void Liveness::explore(Value value, uint32_t block, uint32_t end) {
     }
     const ControlFlow& flow = machine_.flow;
     Span blocks{block, block + 1};
-    const LoopId loop = flow.outermostLoopWithout(machine_.blocks[block].id, machine_.blocks[life.block].id);
+    const LoopId loop =
+        flow.outermostLoopWithout(machine_.blocks[block].id, machine_.blocks[life.block].id);
     if (loop.valid()) {
         blocks = {flow[loop].begin, flow[loop].end};
         end = extent(blocks.end - 1).end;
@@ -167,7 +176,8 @@ void Liveness::buildRanges(Value value) {
 
     uint32_t last = first;
     if (ranges_.size() > first + 1) {
-        std::sort(ranges_.begin() + first + 1, ranges_.end(), [](Span a, Span b) { return a.begin < b.begin; });
+        std::sort(ranges_.begin() + first + 1, ranges_.end(),
+                  [](Span a, Span b) { return a.begin < b.begin; });
         for (uint32_t next = first + 1; next < ranges_.size(); ++next) {
             if (ranges_[next].begin <= ranges_[last].end) {
                 ranges_[last].end = std::max(ranges_[last].end, ranges_[next].end);

@@ -8,8 +8,12 @@
 
 namespace kalua::backend {
 
-constexpr uint32_t readPosition(uint32_t node) { return 2 * node; }
-constexpr uint32_t writePosition(uint32_t node) { return 2 * node + 1; }
+constexpr uint32_t readPosition(uint32_t node) {
+    return 2 * node;
+}
+constexpr uint32_t writePosition(uint32_t node) {
+    return 2 * node + 1;
+}
 
 class Liveness {
 public:
@@ -20,7 +24,9 @@ public:
     /// The values that nodes, phis and parameters define, in order of definition.
     std::span<const Value> values() const { return values_; }
     /// Exact, sorted and disjoint. The first starts at the definition.
-    std::span<const Span> ranges(Value value) const { return MachineFunction::slice(ranges_, lives_[value].ranges); }
+    std::span<const Span> ranges(Value value) const {
+        return MachineFunction::slice(ranges_, lives_[value].ranges);
+    }
     /// The position of the block that defines a value.
     uint32_t definingBlock(Value value) const { return lives_[value].block; }
 
@@ -41,7 +47,8 @@ public:
 
     /// The first node from `node` on that is hot and could use the value in a register, or kNever.
     uint32_t nextUse(Value value, uint32_t node) const {
-        const std::span<const uint32_t> uses = MachineFunction::slice(hotUses_, lives_[value].hotUses);
+        const std::span<const uint32_t> uses =
+            MachineFunction::slice(hotUses_, lives_[value].hotUses);
         const auto found = std::ranges::lower_bound(uses, node);
         return found == uses.end() ? kNever : *found;
     }
@@ -64,7 +71,8 @@ private:
         uint32_t previous;
     };
 
-    template <class Visitor> void forEachUse(uint32_t block, Visitor&& visit) const;
+    template <class Visitor>
+    void forEachUse(uint32_t block, Visitor&& visit) const;
     void collectUses();
     void findRuns();
     void buildRanges(Value value);

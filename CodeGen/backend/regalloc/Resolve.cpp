@@ -28,7 +28,8 @@ void Allocator::resolve() {
     const uint32_t limit = std::min(compilation_.options.maxFrameBytes, kLargestFrame);
     if (frameBytes > limit) {
         throw CompileError(Failure::RegisterAllocation, "the frame needs " + toChars(frameBytes) +
-                                                            " bytes, and the limit is " + toChars(limit));
+                                                            " bytes, and the limit is " +
+                                                            toChars(limit));
     }
     for (uint32_t index = 0; index < machine_.phis.size(); ++index) {
         if (!machine_.phiLocations[index].isRegister()) {
@@ -44,7 +45,8 @@ void Allocator::resolve() {
     writeRoots();
     for (const Move& move : machine_.moves) {
         compilation_.result.stats.reloads += move.purpose == Move::Purpose::Reload ? 1 : 0;
-        compilation_.result.counters.add("regalloc.moves", move.to.isRegister() && move.from.isRegister() ? 1 : 0);
+        compilation_.result.counters.add("regalloc.moves",
+                                         move.to.isRegister() && move.from.isRegister() ? 1 : 0);
     }
 }
 
@@ -66,7 +68,9 @@ void Allocator::resolveEdge(uint32_t index) {
         const Location place = machine_.phiLocations[phi];
         const Register to = place.isRegister() ? place.reg() : kNoRegister;
         if (to == kNoRegister || to != source(input)) {
-            edgeTransfers_.push(scratch_, {{index, input, source(input), to}, machine_.phis[phi], !dirty.has(source(input))});
+            edgeTransfers_.push(
+                scratch_,
+                {{index, input, source(input), to}, machine_.phis[phi], !dirty.has(source(input))});
         }
     }
     RegisterSet mustStore = dirty;
@@ -75,19 +79,22 @@ void Allocator::resolveEdge(uint32_t index) {
             const Register from = values_[holding.value].reg;
             mustStore.remove(holding.dirty ? from : kNoRegister);
             if (from != holding.reg) {
-                edgeTransfers_.push(scratch_, {{index, holding.value, from, holding.reg}, {}, false});
+                edgeTransfers_.push(scratch_,
+                                    {{index, holding.value, from, holding.reg}, {}, false});
             }
         }
     }
-    const bool isBackEdge = edge.from >= block_ && flow_.dominates(block().id, machine_.blocks[edge.from].id);
+    const bool isBackEdge =
+        edge.from >= block_ && flow_.dominates(block().id, machine_.blocks[edge.from].id);
     for (const Holding& holding : exit) {
         const Value value = holding.value;
         values_[value].reg = kNoRegister;
-        if (mustStore.has(holding.reg) && !isBackEdge && !values_[value].isRestorable && !isPhiHere(value) &&
-            liveness_.covers(value, readPosition(node_))) {
+        if (mustStore.has(holding.reg) && !isBackEdge && !values_[value].isRestorable &&
+            !isPhiHere(value) && liveness_.covers(value, readPosition(node_))) {
             noteSpill(value, Spill::Cause::Pressure);
             if (needsLocalStore(value, edge.from, edge.to)) {
-                edgeTransfers_.push(scratch_, {{index, value, holding.reg, kNoRegister}, {}, false});
+                edgeTransfers_.push(scratch_,
+                                    {{index, value, holding.reg, kNoRegister}, {}, false});
             }
         }
     }
@@ -95,7 +102,9 @@ void Allocator::resolveEdge(uint32_t index) {
 
 Move Allocator::toMove(const Transfer& transfer) const {
     const Value value = transfer.value;
-    const auto place = [&](Register reg) { return reg != kNoRegister ? Location::in(reg) : machine_.homes[value]; };
+    const auto place = [&](Register reg) {
+        return reg != kNoRegister ? Location::in(reg) : machine_.homes[value];
+    };
     Move move{place(transfer.to), place(transfer.from), value, ir_[value].type};
     if (transfer.to == kNoRegister) {
         move.purpose = Move::Purpose::Spill;
@@ -162,7 +171,8 @@ void Allocator::writeNodeMoves(ParallelMove& parallel) {
         for (uint32_t index = current.nodes.begin; index < current.nodes.end; ++index) {
             Node& node = machine_.nodes[index];
             // A call's transfers start with one for each argument, in order.
-            for (const Operand& operand : machine_.operandsOf(node).first(node.passesArguments ? node.inputCount : 0)) {
+            for (const Operand& operand :
+                 machine_.operandsOf(node).first(node.passesArguments ? node.inputCount : 0)) {
                 if (operand.readsValue()) {
                     Move move = toMove(*next++);
                     move.to = machine_.locate(operand);
@@ -172,7 +182,8 @@ void Allocator::writeNodeMoves(ParallelMove& parallel) {
             }
             for (; next != transfers_.end() && next->site == index; ++next) {
                 if (!isRedundant(*next)) {
-                    node.passesArguments ? parallel.add(toMove(*next)) : machine_.moves.push(scratch_, toMove(*next));
+                    node.passesArguments ? parallel.add(toMove(*next))
+                                         : machine_.moves.push(scratch_, toMove(*next));
                 }
             }
             if (node.passesArguments) {
@@ -211,9 +222,11 @@ void Allocator::writeRoots() {
             continue;
         }
         for (const Span range : liveness_.ranges(value)) {
-            const Site* site = std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
+            const Site* site =
+                std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
             for (; site != sites.end() && writePosition(site->node) < range.end; ++site) {
-                const std::span<const Root> held = MachineFunction::slice(machine_.roots, site->inRegisters);
+                const std::span<const Root> held =
+                    MachineFunction::slice(machine_.roots, site->inRegisters);
                 if (std::ranges::find(held, value, &Root::value) == held.end()) {
                     machine_.roots.push(scratch_, {site->node, value, machine_.homes[value]});
                 }
@@ -221,7 +234,9 @@ void Allocator::writeRoots() {
         }
     }
     if (machine_.roots.size() != next) {
-        std::ranges::sort(machine_.roots, {}, [](const Root& root) { return std::pair(root.node, root.location.key()); });
+        std::ranges::sort(machine_.roots, {}, [](const Root& root) {
+            return std::pair(root.node, root.location.key());
+        });
     }
 }
 

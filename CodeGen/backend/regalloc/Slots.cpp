@@ -39,7 +39,8 @@ struct Slot {
 class SlotSweep {
 public:
     SlotSweep(MachineFunction& machine, std::span<const Value> spilled, Arena& scratch)
-        : machine_(machine), spilled_(spilled), scratch_(scratch), members_(scratch.array<Member>(spilled.size())) {}
+        : machine_(machine), spilled_(spilled), scratch_(scratch),
+          members_(scratch.array<Member>(spilled.size())) {}
 
     void run(const Liveness& liveness) {
         formWebs();
@@ -52,7 +53,9 @@ public:
                 kind = Event::Kind::Resumes;
             }
         }
-        std::ranges::sort(events, {}, [](const Event& event) { return std::tie(event.position, event.kind, event.member); });
+        std::ranges::sort(events, {}, [](const Event& event) {
+            return std::tie(event.position, event.kind, event.member);
+        });
         for (const Event& event : events) {
             if (event.kind == Event::Kind::Defined) {
                 define(event.member);
@@ -72,7 +75,8 @@ private:
     }
 
     void formWebs() {
-        const std::span<uint32_t> memberOf = scratch_.array<uint32_t>(machine_.homes.size(), kNoSlot);
+        const std::span<uint32_t> memberOf =
+            scratch_.array<uint32_t>(machine_.homes.size(), kNoSlot);
         for (uint32_t member = 0; member < spilled_.size(); ++member) {
             memberOf[spilled_[member]] = members_[member].web = member;
         }
@@ -138,7 +142,8 @@ private:
 
 } // namespace
 
-void assignSlots(MachineFunction& machine, const Liveness& liveness, std::span<const Value> spilled, Arena& scratch) {
+void assignSlots(MachineFunction& machine, const Liveness& liveness, std::span<const Value> spilled,
+                 Arena& scratch) {
     if (!spilled.empty()) {
         SlotSweep(machine, spilled, scratch).run(liveness);
     }

@@ -5,6 +5,7 @@
 namespace kalua::backend {
 
 /// Gives each spilled value a home in the frame, and sets `machine.spillBytes`.
-void assignSlots(MachineFunction& machine, const Liveness& liveness, std::span<const Value> spilled, Arena& scratch);
+void assignSlots(MachineFunction& machine, const Liveness& liveness, std::span<const Value> spilled,
+                 Arena& scratch);
 
 } // namespace kalua::backend

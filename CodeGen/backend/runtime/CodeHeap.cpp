@@ -15,12 +15,15 @@ namespace {
 constexpr size_t kGranule = 64;
 constexpr size_t kChunkSize = size_t{256} * 1024;
 
-size_t roundUp(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+size_t roundUp(size_t size, size_t unit) {
+    return (size + unit - 1) / unit * unit;
+}
 
 } // namespace
 
-/// Chunks of pages, each with an address-ordered list of its free stretches. Freeing never allocates,
-/// because each list has room for one stretch more than there are pieces of code in its chunk.
+/// Chunks of pages, each with an address-ordered list of its free stretches. Freeing never
+/// allocates, because each list has room for one stretch more than there are pieces of code in its
+/// chunk.
 class CodePages {
 public:
     CodePages() = default;
@@ -34,7 +37,8 @@ public:
 
     uint8_t* allocate(size_t size, std::error_code& error) {
         for (Chunk& chunk : chunks_) {
-            const auto fit = std::ranges::find_if(chunk.free, [&](Stretch stretch) { return stretch.size >= size; });
+            const auto fit = std::ranges::find_if(
+                chunk.free, [&](Stretch stretch) { return stretch.size >= size; });
             if (fit != chunk.free.end()) {
                 return take(chunk, static_cast<size_t>(fit - chunk.free.begin()), size);
             }
@@ -52,8 +56,9 @@ public:
     }
 
     void free(uint8_t* start, size_t size) noexcept {
-        const auto chunk = std::ranges::find_if(
-            chunks_, [&](const Chunk& candidate) { return start >= candidate.start && start < candidate.start + candidate.size; });
+        const auto chunk = std::ranges::find_if(chunks_, [&](const Chunk& candidate) {
+            return start >= candidate.start && start < candidate.start + candidate.size;
+        });
         bytesInUse -= size;
         if (--chunk->pieces == 0) {
             system::releasePages(chunk->start, chunk->size);
@@ -105,7 +110,9 @@ private:
     std::vector<Chunk> chunks_;
 };
 
-InstalledCode::InstalledCode(InstalledCode&& other) noexcept { *this = std::move(other); }
+InstalledCode::InstalledCode(InstalledCode&& other) noexcept {
+    *this = std::move(other);
+}
 
 InstalledCode& InstalledCode::operator=(InstalledCode&& other) noexcept {
     if (this != &other) {
@@ -127,13 +134,18 @@ InstalledCode::~InstalledCode() {
 
 CodeHeap::CodeHeap(size_t limit) : pages_(std::make_shared<CodePages>()), limit_(limit) {}
 
-size_t CodeHeap::bytesInUse() const { return pages_->bytesInUse; }
-size_t CodeHeap::bytesMapped() const { return pages_->bytesMapped; }
+size_t CodeHeap::bytesInUse() const {
+    return pages_->bytesInUse;
+}
+size_t CodeHeap::bytesMapped() const {
+    return pages_->bytesMapped;
+}
 
 InstalledCode CodeHeap::install(std::span<const uint8_t> code, std::string& error) {
     const size_t size = roundUp(code.size(), kGranule);
     if (size == 0 || size > limit_ - pages_->bytesInUse) {
-        error = size == 0 ? "there is no code" : "code memory is full: the limit is " + toChars(limit_) + " bytes";
+        error = size == 0 ? "there is no code"
+                          : "code memory is full: the limit is " + toChars(limit_) + " bytes";
         return {};
     }
     std::error_code refusal;
@@ -145,7 +157,8 @@ InstalledCode CodeHeap::install(std::span<const uint8_t> code, std::string& erro
         const size_t intoPage = reinterpret_cast<uintptr_t>(installed.start_) % system::pageSize();
         uint8_t* pages = installed.start_ - intoPage;
         const size_t length = roundUp(intoPage + size, system::pageSize());
-        // Asking first shows a refusal before any neighbour on these pages has stopped being executable.
+        // Asking first shows a refusal before any neighbour on these pages has stopped being
+        // executable.
         refusal = system::makeExecutable(pages, length);
         refusal = refusal ? refusal : system::makeWritable(pages, length);
         if (!refusal) {

@@ -1,7 +1,8 @@
 // The bytes of a safepoint's record, all numbers being base-128 varints:
 //
 //   record     calleeFrameOffset / 8, root count, state count, size of the roots, roots, state
-//   location   place << 5 | type << 2 | kind; then a Constant's bits, or an Address in 8 plain bytes
+//   location   place << 5 | type << 2 | kind; then a Constant's bits, or an Address in 8 plain
+//   bytes
 //
 // The place is a register's number or a frame offset / 8. No size depends on an address.
 #pragma once
@@ -47,7 +48,9 @@ inline uint64_t readBytes(const uint8_t* bytes, unsigned count) {
 
 inline void writeLocation(std::vector<uint8_t>& out, const ValueLocation& location) {
     using enum ValueLocation::Kind;
-    const uint64_t place = location.kind == Register ? location.payload : location.kind == Frame ? location.payload / 8 : 0;
+    const uint64_t place = location.kind == Register ? location.payload
+                           : location.kind == Frame  ? location.payload / 8
+                                                     : 0;
     writeNumber(out, place << kPlaceShift | static_cast<uint64_t>(location.type) << kTypeShift |
                          static_cast<uint64_t>(location.kind));
     if (location.kind == Constant) {
@@ -59,8 +62,8 @@ inline void writeLocation(std::vector<uint8_t>& out, const ValueLocation& locati
 
 inline ValueLocation readLocation(const uint8_t*& next) {
     const uint64_t head = readNumber(next);
-    ValueLocation location{static_cast<ValueLocation::Kind>(head & 3), static_cast<Type>((head >> kTypeShift) & 7),
-                           head >> kPlaceShift};
+    ValueLocation location{static_cast<ValueLocation::Kind>(head & 3),
+                           static_cast<Type>((head >> kTypeShift) & 7), head >> kPlaceShift};
     switch (location.kind) {
     case ValueLocation::Kind::Register: break;
     case ValueLocation::Kind::Frame: location.payload *= 8; break;

@@ -8,12 +8,14 @@ namespace kalua::backend {
 
 using namespace safepoint_encoding;
 
-uint64_t ValueLocation::read(const void* frame, const SavedRegisters* registers, uint32_t half) const {
+uint64_t ValueLocation::read(const void* frame, const SavedRegisters* registers,
+                             uint32_t half) const {
     uint64_t bits = payload;
     if (kind == Kind::Register) {
         bits = isInteger(type) ? registers->general[payload] : registers->vector[payload][half];
     } else if (kind == Kind::Frame) {
-        std::memcpy(&bits, static_cast<const uint8_t*>(frame) + payload + half * sizeof bits, sizeof bits);
+        std::memcpy(&bits, static_cast<const uint8_t*>(frame) + payload + half * sizeof bits,
+                    sizeof bits);
     }
     return byteSize(type) == 4 ? static_cast<uint32_t>(bits) : bits;
 }
@@ -25,17 +27,23 @@ void LocationList::Iterator::decode() {
 }
 
 uint32_t SafepointTable::cell(uint32_t row, Column column) const {
-    const uint8_t* start = bytes_.data() + size_t{row} * columnStart_[kColumnCount] + columnStart_[column];
+    const uint8_t* start =
+        bytes_.data() + size_t{row} * columnStart_[kColumnCount] + columnStart_[column];
     return static_cast<uint32_t>(readBytes(start, columnStart_[column + 1] - columnStart_[column]));
 }
 
 Safepoint SafepointTable::operator[](uint32_t index) const {
-    const uint8_t* next = bytes_.data() + size_t{count_} * columnStart_[kColumnCount] + cell(index, kRecord);
+    const uint8_t* next =
+        bytes_.data() + size_t{count_} * columnStart_[kColumnCount] + cell(index, kRecord);
     const auto calleeFrameOffset = static_cast<uint32_t>(readNumber(next) * 8);
     const auto rootCount = static_cast<uint32_t>(readNumber(next));
     const auto stateCount = static_cast<uint32_t>(readNumber(next));
     const uint64_t rootBytes = readNumber(next);
-    return {cell(index, kReturnOffset), cell(index, kId), calleeFrameOffset, {next, rootCount}, {next + rootBytes, stateCount}};
+    return {cell(index, kReturnOffset),
+            cell(index, kId),
+            calleeFrameOffset,
+            {next, rootCount},
+            {next + rootBytes, stateCount}};
 }
 
 std::optional<Safepoint> SafepointTable::find(uint32_t returnOffset) const {

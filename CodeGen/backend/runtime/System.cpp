@@ -13,7 +13,9 @@ std::error_code errorIf(bool failed) {
 
 } // namespace
 
-size_t pageSize() { return static_cast<size_t>(sysconf(_SC_PAGESIZE)); }
+size_t pageSize() {
+    return static_cast<size_t>(sysconf(_SC_PAGESIZE));
+}
 
 uint8_t* reservePages(size_t size, std::error_code& error) {
     void* start = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -21,7 +23,9 @@ uint8_t* reservePages(size_t size, std::error_code& error) {
     return error ? nullptr : static_cast<uint8_t*>(start);
 }
 
-void releasePages(uint8_t* start, size_t size) { munmap(start, size); }
+void releasePages(uint8_t* start, size_t size) {
+    munmap(start, size);
+}
 
 std::error_code makeWritable(uint8_t* start, size_t size) {
     return errorIf(mprotect(start, size, PROT_READ | PROT_WRITE) != 0);

@@ -31,8 +31,11 @@ X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
     asmjit::Operand a = operand(node, 0, type);
     const asmjit::Operand b = operand(node, 1, type);
     if (isFloat(type)) {
-        put(pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd} : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}), a, b);
-        // Unordered operands read as "below and equal". Selection has turned the "less" forms round.
+        put(pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd}
+                                   : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}),
+            a, b);
+        // Unordered operands read as "below and equal". Selection has turned the "less" forms
+        // round.
         switch (condition) {
         case Condition::Equal: return a == b ? Flags{CondCode::kNP} : Flags{CondCode::kE, false};
         case Condition::NotEqual: return a == b ? Flags{CondCode::kP} : Flags{CondCode::kNE, true};
@@ -45,7 +48,7 @@ X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
         }
     }
 
-    const bool isTest = condition == Condition::TestZero || condition == Condition::TestNonZero;
+    const bool isTest = testsBits(condition);
     const int64_t constant = b.isImm() ? b.as<Imm>().value() : -1;
     if (isTest && constant >= 0 && constant <= UINT8_MAX) {
         if (a.isMem()) {
@@ -102,7 +105,8 @@ void X64Emitter::emitSelect(const Node& node) {
     const Type type = node.type;
     const Register to = node.resultRegister;
     bool when = input(node, 2).reg != to;
-    if (isFloat(node.inputType) && (node.condition == Condition::Equal || node.condition == Condition::NotEqual)) {
+    if (isFloat(node.inputType) &&
+        (node.condition == Condition::Equal || node.condition == Condition::NotEqual)) {
         when = node.condition == Condition::NotEqual; // Two moves can make "or", but not "and".
     }
     const Register chosen = input(node, when ? 2 : 3).reg;
@@ -135,9 +139,10 @@ void X64Emitter::emitFloatSelect(const Node& node) {
             }
         }();
         const bool isDouble = node.type == Type::F64;
-        put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(kVectorScratch), xmm(input(node, 0).reg),
-            operand(node, 1, node.type), Imm(predicate));
-        return put(isDouble ? Inst::kIdVblendvpd : Inst::kIdVblendvps, xmm(to), xmm(ifFalse), xmm(ifTrue), xmm(kVectorScratch));
+        put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(kVectorScratch),
+            xmm(input(node, 0).reg), operand(node, 1, node.type), Imm(predicate));
+        return put(isDouble ? Inst::kIdVblendvpd : Inst::kIdVblendvps, xmm(to), xmm(ifFalse),
+                   xmm(ifTrue), xmm(kVectorScratch));
     }
     const bool startsTrue = to == ifTrue;
     const bool compared = input(node, 0).reg == to || input(node, 1).reg == to;

@@ -18,7 +18,8 @@ bool isModern(Cpu cpu) {
 bool fitsImmediate(const Node& node, int64_t constant) {
     // A 32-bit `and` clears the upper half as well.
     const bool isMask = node.op == Op::And && node.form == Form::Plain;
-    return constant == static_cast<int32_t>(constant) || (isMask && constant == static_cast<uint32_t>(constant));
+    return constant == static_cast<int32_t>(constant) ||
+           (isMask && constant == static_cast<uint32_t>(constant));
 }
 
 void constrain(const Isa& isa, Node& node, std::span<const Operand> inputs) {
@@ -59,10 +60,13 @@ void constrain(const Isa& isa, Node& node, std::span<const Operand> inputs) {
     case Op::CheckedAdd:
     case Op::CheckedSub:
     case Op::CheckedMul:
-        node.reuse = node.form == Form::Plain && !(node.op == Op::Mul && immediate) ? twoAddress : Reuse::None;
+        node.reuse = node.form == Form::Plain && !(node.op == Op::Mul && immediate) ? twoAddress
+                                                                                    : Reuse::None;
         return;
     case Op::ZeroExtend:
-    case Op::Bitcast: node.reuse = isInteger(node.type) == isInteger(node.inputType) ? Reuse::First : Reuse::None; return;
+    case Op::Bitcast:
+        node.reuse = isInteger(node.type) == isInteger(node.inputType) ? Reuse::First : Reuse::None;
+        return;
     case Op::Select: node.reuse = Reuse::Last; return;
     default:
         if (!isa.modern && !isInteger(node.type) && !inputs.empty() && !isInteger(node.inputType)) {
@@ -81,10 +85,12 @@ Isa describe(Cpu cpu) {
         .hasAndNot = modern,
         .allocatable = (RegisterSet::range(kRax, kR15) - RegisterSet{kRsp, kScratch}) |
                        RegisterSet::range(kFirstVector, kVectorScratch - 1),
-        .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} | RegisterSet::range(kFirstVector, vectorRegister(3)),
+        .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} |
+               RegisterSet::range(kFirstVector, vectorRegister(3)),
         .calleeSaved = {kRbx, kRbp, kR12, kR13, kR14, kR15},
         .generalScratch = kScratch,
         .vectorScratch = kVectorScratch,
+        .stack = kRsp,
         .frame = kFrame,
         .context = kContext,
         .global = kGlobal,
@@ -94,6 +100,8 @@ Isa describe(Cpu cpu) {
         .callTarget = kCallTarget,
         .fitsImmediate = fitsImmediate,
         .constrain = constrain,
+        .emit = emit,
+        .generateStubs = generateStubs,
     };
 }
 

@@ -12,11 +12,27 @@ namespace x86 = asmjit::x86;
 using x86::CondCode;
 namespace Inst = x86::Inst;
 
-inline x86::Gp wide(Register reg) { return x86::gpq(reg); }
-inline x86::Gp narrow(Register reg) { return x86::gpd(reg); }
-inline x86::Gp general(Register reg, Type type) { return byteSize(type) == 8 ? wide(reg) : narrow(reg); }
-inline x86::Xmm xmm(Register reg) { return x86::xmm(hardwareNumber(reg)); }
-inline x86::Mem word(Register base, int32_t offset) { return x86::qword_ptr(wide(base), offset); }
+inline x86::Gp wide(Register reg) {
+    return x86::gpq(reg);
+}
+inline x86::Gp narrow(Register reg) {
+    return x86::gpd(reg);
+}
+inline x86::Gp general(Register reg, Type type) {
+    return byteSize(type) == 8 ? wide(reg) : narrow(reg);
+}
+inline x86::Xmm xmm(Register reg) {
+    return x86::xmm(hardwareNumber(reg));
+}
+inline x86::Mem word(Register base, int32_t offset) {
+    return x86::qword_ptr(wide(base), offset);
+}
+inline x86::Mem memoryAt(const Place& place, uint32_t size) {
+    const auto offset = static_cast<int32_t>(place.offset);
+    return place.index == kNoRegister
+               ? x86::ptr(wide(place.base), offset, size)
+               : x86::ptr(wide(place.base), wide(place.index), place.scale, offset, size);
+}
 
 /// An SSE instruction and its AVX form.
 struct Sse {

@@ -24,14 +24,35 @@ struct Family {
 
 using enum Inst::Id;
 
-constexpr Family kAdd{{kIdAddss, kIdVaddss}, {kIdAddsd, kIdVaddsd}, {kIdAddps, kIdVaddps}, {kIdAddpd, kIdVaddpd}, {kIdPaddd, kIdVpaddd}};
-constexpr Family kSub{{kIdSubss, kIdVsubss}, {kIdSubsd, kIdVsubsd}, {kIdSubps, kIdVsubps}, {kIdSubpd, kIdVsubpd}, {kIdPsubd, kIdVpsubd}};
-constexpr Family kMul{{kIdMulss, kIdVmulss}, {kIdMulsd, kIdVmulsd}, {kIdMulps, kIdVmulps}, {kIdMulpd, kIdVmulpd}, {kIdPmulld, kIdVpmulld}};
-constexpr Family kDiv{{kIdDivss, kIdVdivss}, {kIdDivsd, kIdVdivsd}, {kIdDivps, kIdVdivps}, {kIdDivpd, kIdVdivpd}};
-constexpr Family kMin{{kIdMinss, kIdVminss}, {kIdMinsd, kIdVminsd}, {kIdMinps, kIdVminps}, {kIdMinpd, kIdVminpd}};
-constexpr Family kMax{{kIdMaxss, kIdVmaxss}, {kIdMaxsd, kIdVmaxsd}, {kIdMaxps, kIdVmaxps}, {kIdMaxpd, kIdVmaxpd}};
-constexpr Family kSqrt{{kIdSqrtss, kIdVsqrtss}, {kIdSqrtsd, kIdVsqrtsd}, {kIdSqrtps, kIdVsqrtps}, {kIdSqrtpd, kIdVsqrtpd}};
-constexpr Family kRound{{kIdRoundss, kIdVroundss}, {kIdRoundsd, kIdVroundsd}, {kIdRoundps, kIdVroundps}, {kIdRoundpd, kIdVroundpd}};
+constexpr Family kAdd{{kIdAddss, kIdVaddss},
+                      {kIdAddsd, kIdVaddsd},
+                      {kIdAddps, kIdVaddps},
+                      {kIdAddpd, kIdVaddpd},
+                      {kIdPaddd, kIdVpaddd}};
+constexpr Family kSub{{kIdSubss, kIdVsubss},
+                      {kIdSubsd, kIdVsubsd},
+                      {kIdSubps, kIdVsubps},
+                      {kIdSubpd, kIdVsubpd},
+                      {kIdPsubd, kIdVpsubd}};
+constexpr Family kMul{{kIdMulss, kIdVmulss},
+                      {kIdMulsd, kIdVmulsd},
+                      {kIdMulps, kIdVmulps},
+                      {kIdMulpd, kIdVmulpd},
+                      {kIdPmulld, kIdVpmulld}};
+constexpr Family kDiv{
+    {kIdDivss, kIdVdivss}, {kIdDivsd, kIdVdivsd}, {kIdDivps, kIdVdivps}, {kIdDivpd, kIdVdivpd}};
+constexpr Family kMin{
+    {kIdMinss, kIdVminss}, {kIdMinsd, kIdVminsd}, {kIdMinps, kIdVminps}, {kIdMinpd, kIdVminpd}};
+constexpr Family kMax{
+    {kIdMaxss, kIdVmaxss}, {kIdMaxsd, kIdVmaxsd}, {kIdMaxps, kIdVmaxps}, {kIdMaxpd, kIdVmaxpd}};
+constexpr Family kSqrt{{kIdSqrtss, kIdVsqrtss},
+                       {kIdSqrtsd, kIdVsqrtsd},
+                       {kIdSqrtps, kIdVsqrtps},
+                       {kIdSqrtpd, kIdVsqrtpd}};
+constexpr Family kRound{{kIdRoundss, kIdVroundss},
+                        {kIdRoundsd, kIdVroundsd},
+                        {kIdRoundps, kIdVroundps},
+                        {kIdRoundpd, kIdVroundpd}};
 constexpr Sse kAnd{kIdAndps, kIdVandps};
 constexpr Sse kOr{kIdOrps, kIdVorps};
 constexpr Sse kXor{kIdXorps, kIdVxorps};
@@ -39,7 +60,8 @@ constexpr Sse kShuffle{kIdPshufd, kIdVpshufd};
 
 } // namespace
 
-void X64Emitter::binary(Sse instruction, Register to, Register a, const asmjit::Operand& b, bool commutative) {
+void X64Emitter::binary(Sse instruction, Register to, Register a, const asmjit::Operand& b,
+                        bool commutative) {
     if (isa_.modern) {
         put(instruction.vex, xmm(to), xmm(a), b);
     } else if (to == a || b != xmm(to)) {
@@ -57,7 +79,8 @@ void X64Emitter::binary(Sse instruction, Register to, Register a, const asmjit::
 // A scalar form keeps the other lanes of some register, and would wait for it. Naming the source as
 // that register adds no wait.
 template <class... Immediate>
-void X64Emitter::unary(Sse instruction, bool isScalar, Register to, Register from, const Immediate&... immediate) {
+void X64Emitter::unary(Sse instruction, bool isScalar, Register to, Register from,
+                       const Immediate&... immediate) {
     if (!isScalar) {
         put(pick(instruction), xmm(to), xmm(from), immediate...);
     } else if (isa_.modern) {
@@ -130,12 +153,15 @@ void X64Emitter::emitConversion(const Node& node) {
     const bool toDouble = node.type == Type::F64;
     if (node.op == Op::IntToFloat) {
         binary(kXor, to, to, xmm(to)); // Or the conversion would wait for the register's old value.
-        binary(toDouble ? Sse{kIdCvtsi2sd, kIdVcvtsi2sd} : Sse{kIdCvtsi2ss, kIdVcvtsi2ss}, to, to, operand(node, 0, node.inputType));
+        binary(toDouble ? Sse{kIdCvtsi2sd, kIdVcvtsi2sd} : Sse{kIdCvtsi2ss, kIdVcvtsi2ss}, to, to,
+               operand(node, 0, node.inputType));
     } else if (node.op == Op::FloatToInt) {
-        put(pick(node.inputType == Type::F64 ? Sse{kIdCvttsd2si, kIdVcvttsd2si} : Sse{kIdCvttss2si, kIdVcvttss2si}),
+        put(pick(node.inputType == Type::F64 ? Sse{kIdCvttsd2si, kIdVcvttsd2si}
+                                             : Sse{kIdCvttss2si, kIdVcvttss2si}),
             general(to, node.type), operand(node, 0, node.inputType));
     } else {
-        unary(toDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss}, true, to, input(node, 0).reg);
+        unary(toDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss}, true, to,
+              input(node, 0).reg);
     }
 }
 
@@ -144,7 +170,9 @@ void X64Emitter::emitLaneOperation(const Node& node) {
     const auto lane = static_cast<uint32_t>(source.immediate);
     const Register to = node.resultRegister;
     const Register a = input(node, 0).reg;
-    const auto shuffle = [&](Register from, uint32_t selectors) { put(pick(kShuffle), xmm(to), xmm(from), Imm(selectors)); };
+    const auto shuffle = [&](Register from, uint32_t selectors) {
+        put(pick(kShuffle), xmm(to), xmm(from), Imm(selectors));
+    };
     const auto insert = [&](Sse instruction, const asmjit::Operand& scalar, uint32_t control) {
         if (isa_.modern) {
             return put(instruction.vex, xmm(to), xmm(a), scalar, Imm(control));
@@ -180,10 +208,11 @@ void X64Emitter::emitLaneOperation(const Node& node) {
         if (source.lanes == Lanes::F32x4) {
             return insert({kIdInsertps, kIdVinsertps}, xmm(scalar), lane << 4);
         }
-        return lane == 0 ? insert({kIdBlendpd, kIdVblendpd}, xmm(scalar), 1) : insert({kIdShufpd, kIdVshufpd}, xmm(scalar), 0);
+        return lane == 0 ? insert({kIdBlendpd, kIdVblendpd}, xmm(scalar), 1)
+                         : insert({kIdShufpd, kIdVshufpd}, xmm(scalar), 0);
     }
     case Op::Shuffle: return shuffle(a, lane);
-    default: throw CompileError(Failure::Lowering, '`' + print(ir_, node.source) + "`: x64 has no code for it");
+    default: refuse(node, "x64 has no code for it");
     }
 }
 

@@ -36,8 +36,10 @@ void X64Emitter::emitNode(const Node& node) {
     case Op::CountLeadingZeros:
     case Op::CountTrailingZeros: return emitCountZeros(node);
     case Op::PopCount: return emitPopCount(node);
-    case Op::SignExtend8: return put(Inst::kIdMovsx, general(to, type), x86::gpb(input(node, 0).reg));
-    case Op::SignExtend16: return put(Inst::kIdMovsx, general(to, type), x86::gpw(input(node, 0).reg));
+    case Op::SignExtend8:
+        return put(Inst::kIdMovsx, general(to, type), x86::gpb(input(node, 0).reg));
+    case Op::SignExtend16:
+        return put(Inst::kIdMovsx, general(to, type), x86::gpw(input(node, 0).reg));
     case Op::SignExtend: return put(Inst::kIdMovsxd, wide(to), operand(node, 0, Type::I32));
     case Op::ZeroExtend:
     case Op::Truncate:
@@ -48,17 +50,14 @@ void X64Emitter::emitNode(const Node& node) {
     case Op::CheckedAdd:
     case Op::CheckedSub:
     case Op::CheckedMul:
-        node.op == Op::CheckedMul ? emitMultiply(node)
-                                  : emitArithmetic(node, node.op == Op::CheckedAdd ? Inst::kIdAdd : Inst::kIdSub);
+        node.op == Op::CheckedMul
+            ? emitMultiply(node)
+            : emitArithmetic(node, node.op == Op::CheckedAdd ? Inst::kIdAdd : Inst::kIdSub);
         return jumpIf(CondCode::kO, exitLabel());
     case Op::Compare: return emitCompare(node);
     case Op::Select: return isInteger(type) ? emitSelect(node) : emitFloatSelect(node);
     case Op::Load: return emitLoad(node);
     case Op::Store: return emitStore(node);
-    case Op::CallC:
-    case Op::CallManaged: return emitCall(node);
-    case Op::Return:
-    case Op::TailJump: return emitReturn(node);
     case Op::Unreachable: return put(Inst::kIdUd2);
     default: return emitFloat(node);
     }
@@ -67,7 +66,8 @@ void X64Emitter::emitNode(const Node& node) {
 /// A two-address instruction. Only moves follow it, so its flags are still there afterwards.
 void X64Emitter::emitArithmetic(const Node& node, Inst::Id instruction) {
     if (node.form == Form::InMemory) {
-        return put(instruction, address(node, byteSize(node.inputType)), operand(node, 0, node.inputType));
+        return put(instruction, address(node, byteSize(node.inputType)),
+                   operand(node, 0, node.inputType));
     }
     const Type type = node.type;
     const Register to = node.resultRegister;
@@ -103,7 +103,9 @@ bool X64Emitter::emitAddAsAddress(const Node& node) {
         return false;
     }
     if (b.policy == Policy::Immediate && immediate(b) != INT32_MIN) {
-        put(Inst::kIdLea, to, x86::ptr(wide(a.reg), static_cast<int32_t>(node.op == Op::Add ? immediate(b) : -immediate(b))));
+        put(Inst::kIdLea, to,
+            x86::ptr(wide(a.reg),
+                     static_cast<int32_t>(node.op == Op::Add ? immediate(b) : -immediate(b))));
         return true;
     }
     if (node.op == Op::Add && b.reg != kNoRegister) {
@@ -118,19 +120,19 @@ bool X64Emitter::emitMask(const Node& node) {
     const Register to = node.resultRegister;
     const Register a = input(node, 0).reg;
     if (node.form == Form::InvertedSecond) {
-        put(Inst::kIdAndn, general(to, node.type), general(input(node, 1).reg, node.type), general(a, node.type));
+        put(Inst::kIdAndn, general(to, node.type), general(input(node, 1).reg, node.type),
+            general(a, node.type));
         return true;
     }
-    if (node.form != Form::Plain || input(node, 1).policy != Policy::Immediate || immediate(input(node, 1)) < 0) {
+    if (node.form != Form::Plain || input(node, 1).policy != Policy::Immediate ||
+        immediate(input(node, 1)) < 0) {
         return false;
     }
     switch (const int64_t bits = immediate(input(node, 1))) {
     case UINT8_MAX: put(Inst::kIdMovzx, narrow(to), x86::gpb(a)); break;
     case UINT16_MAX: put(Inst::kIdMovzx, narrow(to), x86::gpw(a)); break;
     case UINT32_MAX: put(Inst::kIdMov, narrow(to), narrow(a)); break;
-    default:
-        move(to, a, Type::I32);
-        put(Inst::kIdAnd, narrow(to), Imm(static_cast<int32_t>(bits)));
+    default: move(to, a, Type::I32); put(Inst::kIdAnd, narrow(to), Imm(static_cast<int32_t>(bits)));
     }
     return true;
 }
@@ -143,7 +145,8 @@ void X64Emitter::emitMultiply(const Node& node) {
     const Register a = input(node, 0).reg;
     const int64_t factor = immediate(input(node, 1));
     if (node.op == Op::Mul && (factor == 2 || factor == 3 || factor == 5 || factor == 9)) {
-        put(Inst::kIdLea, to, x86::ptr(wide(a), wide(a), std::countr_zero(static_cast<uint64_t>(factor - 1))));
+        put(Inst::kIdLea, to,
+            x86::ptr(wide(a), wide(a), std::countr_zero(static_cast<uint64_t>(factor - 1))));
     } else {
         put(Inst::kIdImul, to, general(a, node.type), Imm(factor));
     }
@@ -156,8 +159,8 @@ void X64Emitter::emitMultiplyHigh(const Node& node) {
         std::swap(a, b);
     }
     move(kRax, a, node.type);
-    put(node.op == Op::MulHigh ? Inst::kIdImul : Inst::kIdMul, general(kRdx, node.type), general(kRax, node.type),
-        general(b, node.type));
+    put(node.op == Op::MulHigh ? Inst::kIdImul : Inst::kIdMul, general(kRdx, node.type),
+        general(kRax, node.type), general(b, node.type));
 }
 
 // The instruction traps on the divisors 0 and -1, whose answers are a * b and, for a remainder,
@@ -247,10 +250,13 @@ void X64Emitter::emitPopCount(const Node& node) {
         return put(Inst::kIdPopcnt, to, general(input(node, 0).reg, type));
     }
     // Sums neighbouring fields of 1, 2 and 4 bits; a multiplication then adds up the bytes.
-    const auto everyByte = [&](uint64_t byte) { return pooled(byte * 0x0101010101010101, byteSize(type)); };
+    const auto everyByte = [&](uint64_t byte) {
+        return pooled(byte * 0x0101010101010101, byteSize(type));
+    };
     const x86::Gp other = general(kScratch, type);
     move(node.resultRegister, input(node, 0).reg, type);
-    for (const auto& [shift, fields] : {std::pair(1, 0x55), std::pair(2, 0x33), std::pair(4, 0x0f)}) {
+    for (const auto& [shift, fields] :
+         {std::pair(1, 0x55), std::pair(2, 0x33), std::pair(4, 0x0f)}) {
         put(Inst::kIdMov, other, to);
         put(Inst::kIdShr, other, Imm(shift));
         put(Inst::kIdAnd, other, everyByte(fields));
@@ -264,7 +270,7 @@ void X64Emitter::emitPopCount(const Node& node) {
 void X64Emitter::emitLoad(const Node& node) {
     const x86::Mem memory = address(node, byteSize(node.access, node.type));
     if (node.access == Access::Full) {
-        return load(node.resultRegister, memory, node.type);
+        return load(node.resultRegister, addressOf(node), node.type);
     }
     const bool isSigned = node.access == Access::S8 || node.access == Access::S16;
     put(isSigned ? Inst::kIdMovsx : Inst::kIdMovzx, narrow(node.resultRegister), memory);
@@ -276,11 +282,15 @@ void X64Emitter::emitStore(const Node& node) {
     const Operand& value = input(node, 0);
     if (value.policy == Policy::Immediate) {
         const int64_t bits = immediate(value);
-        put(Inst::kIdMov, memory, Imm(size == 1 ? static_cast<int8_t>(bits) : size == 2 ? static_cast<int16_t>(bits) : bits));
+        put(Inst::kIdMov, memory,
+            Imm(size == 1   ? static_cast<int8_t>(bits)
+                : size == 2 ? static_cast<int16_t>(bits)
+                            : bits));
     } else if (node.access == Access::Full) {
-        store(memory, value.reg, node.inputType);
+        store(addressOf(node), value.reg, node.inputType);
     } else {
-        put(Inst::kIdMov, memory, size == 1 ? x86::Gp(x86::gpb(value.reg)) : x86::Gp(x86::gpw(value.reg)));
+        put(Inst::kIdMov, memory,
+            size == 1 ? x86::Gp(x86::gpb(value.reg)) : x86::Gp(x86::gpw(value.reg)));
     }
 }
 

@@ -11,7 +11,9 @@ using asmjit::Imm;
 
 class StubWriter {
 public:
-    StubWriter(const Isa& isa, const ManagedLayout& layout) : isa_(isa), layout_(layout) { put_.attach(assembler_); }
+    StubWriter(const Isa& isa, const ManagedLayout& layout) : isa_(isa), layout_(layout) {
+        put_.attach(assembler_);
+    }
 
     Stubs run() {
         Stubs stubs;
@@ -81,8 +83,11 @@ private:
 
     /// The scratch register holds the helper's offset.
     void coldStub(uint32_t vectorCount) {
-        const RegisterSet generals = (isa_.allocatable & kGeneralRegisters) - RegisterSet{kFrame, kContext, kGlobal};
-        const auto savedGeneral = [](Register reg) { return word(kRsp, offsetof(SavedRegisters, general) + 8 * reg); };
+        const RegisterSet generals =
+            (isa_.allocatable & kGeneralRegisters) - RegisterSet{kFrame, kContext, kGlobal};
+        const auto savedGeneral = [](Register reg) {
+            return word(kRsp, offsetof(SavedRegisters, general) + 8 * reg);
+        };
         const auto savedVector = [](uint32_t number) {
             return x86::xmmword_ptr(x86::rsp, offsetof(SavedRegisters, vector) + 16 * number);
         };
@@ -118,6 +123,8 @@ private:
 
 } // namespace
 
-Stubs generateStubs(const Isa& isa, const ManagedLayout& layout) { return StubWriter(isa, layout).run(); }
+Stubs generateStubs(const Isa& isa, const ManagedLayout& layout) {
+    return StubWriter(isa, layout).run();
+}
 
 } // namespace kalua::backend::x64

@@ -1,12 +1,28 @@
 // The x64 target, for the System V ABI.
 #pragma once
 
-#include "Compilation.h"
 #include "machine/Isa.h"
 
 namespace kalua::backend::x64 {
 
-enum : Register { kRax, kRcx, kRdx, kRbx, kRsp, kRbp, kRsi, kRdi, kR8, kR9, kR10, kR11, kR12, kR13, kR14, kR15 };
+enum : Register {
+    kRax,
+    kRcx,
+    kRdx,
+    kRbx,
+    kRsp,
+    kRbp,
+    kRsi,
+    kRdi,
+    kR8,
+    kR9,
+    kR10,
+    kR11,
+    kR12,
+    kR13,
+    kR14,
+    kR15
+};
 
 inline constexpr Register kScratch = kR11;
 inline constexpr Register kVectorScratch = vectorRegister(15);

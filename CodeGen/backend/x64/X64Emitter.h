@@ -1,7 +1,7 @@
 // x64 instructions for nodes. r11 and xmm15 are scratch, and no flags are live between nodes.
 //
-// A C frame, from the stack pointer up: arguments of calls, the reserved bytes (Frame), spill slots,
-// pushed registers, the return address.
+// A C frame, from the stack pointer up: arguments of calls, the reserved bytes (Frame), spill
+// slots, pushed registers, the return address.
 #pragma once
 
 #include "emit/Emitter.h"
@@ -23,41 +23,36 @@ private:
         std::optional<bool> ifUnordered{};
     };
 
-    struct PoolEntry {
-        uint64_t bits;
-        bool isVector;
-        uint32_t offset = 0;
-    };
     /// A displacement to patch, `tail` bytes before the end of its instruction.
     struct PoolReference {
         Label end;
         uint32_t tail;
-        uint32_t entry;
+        Label constant;
     };
 
     // Frames.cpp: prologues, calls, moves, operands.
     void emitPrologue() override;
-    void emitEpilogue();
+    void emitEpilogue() override;
     void emitStackCheck(Label overflow) override;
-    void emitStoreStackNeeded() override;
     void emitStubTransfer(uint32_t stub, int32_t helper, bool isCall) override;
-    void emitExitToHandler(uint32_t id, uint32_t words) override;
-    void emitCall(const Node& node);
+    void emitCallAddress(uintptr_t target) override;
+    void emitCall(const Node& node) override;
     void emitTransfer(const Node& node, Inst::Id instruction);
-    void emitReturn(const Node& node);
-    void emitCopy(Location to, Location from, Type type) override;
-    void build(Register reg, Value floating);
+    void emitReturn(const Node& node) override;
+    void move(Register to, Register from, Type type) override;
+    void load(Register reg, const Place& place, Type type) override;
+    void store(const Place& place, Register reg, Type type) override;
     void loadInteger(Register reg, uint64_t bits);
-    void loadAddress(Register reg, uint64_t bits);
-    void load(Register reg, x86::Mem memory, Type type);
-    void store(x86::Mem memory, Register reg, Type type);
-    x86::Mem memoryAt(Location location, uint32_t size) const;
-    x86::Mem frameBase(Op op) const;
-    x86::Mem address(const Node& node, uint32_t size) const;
+    void loadConstant(Register reg, uint64_t bits, Type type, Value literal) override;
+    void loadAddress(Register reg, uint64_t bits, Value literal) override;
+    void computeAddress(Register reg, const Place& place) override;
+    x86::Mem address(const Node& node, uint32_t size) const {
+        return memoryAt(addressOf(node), size);
+    }
     asmjit::Operand operand(const Node& node, uint32_t index, Type type);
     bool readsRegister(const Node& node, uint32_t index, Register reg) const;
     x86::Mem pooled(uint64_t bits, uint32_t size, Value literal = {});
-    void finishCode(std::vector<uint8_t>& code) override;
+    void patch(std::span<uint8_t> code) override;
     std::string gapText(const Gap& gap) const override { return x64::gapText(gap); }
 
     // Integers.cpp
@@ -73,7 +68,6 @@ private:
     void emitPopCount(const Node& node);
     void emitLoad(const Node& node);
     void emitStore(const Node& node);
-    void move(Register to, Register from, Type type);
 
     // Conditions.cpp
     Flags emitComparison(const Node& node, bool when);
@@ -89,15 +83,21 @@ private:
     void emitFloat(const Node& node);
     void emitLaneOperation(const Node& node);
     void emitConversion(const Node& node);
-    void binary(Sse instruction, Register to, Register a, const asmjit::Operand& b, bool commutative = false);
-    template <class... Immediate> void unary(Sse instruction, bool isScalar, Register to, Register from, const Immediate&... immediate);
+    void binary(Sse instruction, Register to, Register a, const asmjit::Operand& b,
+                bool commutative = false);
+    template <class... Immediate>
+    void unary(Sse instruction, bool isScalar, Register to, Register from,
+               const Immediate&... immediate);
     x86::Mem mask(bool sign, bool isDouble);
-    Inst::Id pick(Sse instruction) const { return isa_.modern ? instruction.vex : instruction.legacy; }
+    Inst::Id pick(Sse instruction) const {
+        return isa_.modern ? instruction.vex : instruction.legacy;
+    }
 
     /// Emits one instruction, which may use the operand that `pooled` last gave.
-    template <class... Operands> void put(asmjit::InstId instruction, const Operands&... operands) {
+    template <class... Operands>
+    void put(asmjit::InstId instruction, const Operands&... operands) {
         emit_(instruction, operands...);
-        if (pendingEntry_ && (isPooled(operands) || ...)) {
+        if (pendingConstant_.valid() && (isPooled(operands) || ...)) {
             referToPool((std::is_same_v<Operands, asmjit::Imm> || ...) ? 1 : 0);
         }
     }
@@ -109,12 +109,8 @@ private:
     x86::Assembler assembler_;
     /// What a C prologue takes from the stack pointer after its pushes.
     uint32_t stackBytes_ = 0;
-    List<PoolEntry> pool_;
     List<PoolReference> poolReferences_;
-    /// By size class, then bits. Addresses have a class of their own, so that one which happens to
-    /// equal a constant cannot change the size of the pool.
-    std::pmr::map<std::pair<uint8_t, uint64_t>, uint32_t> poolIndex_;
-    std::optional<uint32_t> pendingEntry_;
+    Label pendingConstant_;
     Value pendingLiteral_;
 };
 
