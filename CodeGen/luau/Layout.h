@@ -69,6 +69,7 @@ inline constexpr int32_t kCategory = offsetof(lua_State, activeCategory);
 inline constexpr int32_t kMayBeInMetamethod = offsetof(lua_State, mayBeInMetamethod);
 
 inline constexpr int32_t kInterrupt = offsetof(vm::Global, callbacks.interrupt);
+inline constexpr int32_t kErrorCallback = offsetof(vm::Global, callbacks.debugprotectederror);
 inline constexpr int32_t kFreeCells = offsetof(vm::Global, heap.freeCells);
 inline constexpr int32_t kCollectionDue = offsetof(vm::Global, heap.collectionDue);
 inline constexpr int32_t kNativeTable = offsetof(vm::Global, nativeTable);

@@ -16,7 +16,7 @@ std::string_view describe(Reason reason) {
     case Reason::Unvisited: return "the code had not run before";
     case Reason::Invalidated: return "a class, global or environment changed";
     case Reason::Closure: return "the function got another closure";
-    case Reason::Depth: return "the call depth neared its limit";
+    case Reason::Caught: return "an inlined pcall caught an error";
     case Reason::Interrupt: return "the interrupt callback yielded or changed the state";
     case Reason::Stress: return "stress";
     }
@@ -33,6 +33,13 @@ backend::Safepoint NativeCode::safepointAt(const void* address) const {
     const auto offset =
         static_cast<uint32_t>(static_cast<const uint8_t*>(address) - installed.start());
     return safepoints.find(offset).value_or(backend::Safepoint{});
+}
+
+const Position& NativeCode::positionAt(const backend::Safepoint& safepoint, int depth) const {
+    const Position* position = &positions[sites[safepoint.id].position];
+    while (position->depth > depth)
+        position = &positions[position->caller];
+    return *position;
 }
 
 } // namespace kalua::jit

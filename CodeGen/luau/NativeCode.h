@@ -26,18 +26,20 @@ enum class Reason : uint8_t {
     Unvisited,
     Invalidated,
     Closure,
-    Depth,
+    Caught,
     Interrupt,
     Stress,
 };
 
 std::string_view describe(Reason reason);
 
-/// An instruction, within the calls that were inlined to reach it.
+/// An instruction, within the calls that were inlined to reach it. An inlined `pcall` has a
+/// position too, whose `instruction` is the site that counts what it catches.
 struct Position {
     vm::Proto* proto;
     int32_t instruction;
     int32_t caller; ///< a position, or -1
+    int32_t base;   ///< of its frame, in slots from that of the native frame
     /// Stands in for the closure of an inlined call where the real one cannot be had.
     vm::Closure* witness;
     uint8_t depth;
@@ -69,13 +71,14 @@ struct ObjectRecipe {
 struct Snapshot {
     uint32_t firstRecipe, recipeCount;
     uint32_t firstObject, objectCount;
-    int32_t base;    ///< of the innermost frame
+
     int32_t openEnd; ///< where an open list ends, or -1
     /// The open list's last value stands for all the results of the call just made.
     bool takesResults;
 };
 
-/// A safepoint or an exit. Its state starts with the closures of the inlined calls.
+/// A safepoint or an exit. Its state starts with the closures of the inlined calls. Under an
+/// inlined `pcall` even a call has a snapshot, of the frames that an error would leave.
 struct Site {
     int32_t position; ///< -1 before the frame is set up
     int32_t snapshot = -1;
@@ -111,6 +114,8 @@ struct NativeCode {
 
     [[nodiscard]] size_t tableBytes() const;
     [[nodiscard]] backend::Safepoint safepointAt(const void* address) const;
+    /// Where the call that is inlined at `depth` has got to.
+    [[nodiscard]] const Position& positionAt(const backend::Safepoint& safepoint, int depth) const;
 };
 
 /// The JIT's share of a prototype.

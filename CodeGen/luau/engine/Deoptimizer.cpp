@@ -73,18 +73,40 @@ private:
     std::vector<Value> objects;
 };
 
+using Slots = std::vector<std::pair<int32_t, Value>>;
+
+Slots makeSlots(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
+                int32_t end) {
+    const Snapshot& snapshot = code.snapshots[code.sites[safepoint.id].snapshot];
+    Cook cook(L, code, snapshot, safepoint);
+    Slots slots;
+    for (const Recipe& recipe :
+         std::span(code.recipes).subspan(snapshot.firstRecipe, snapshot.recipeCount))
+        if (recipe.slot < end)
+            slots.emplace_back(recipe.slot, cook.make(recipe));
+    return slots;
+}
+
+void writeFrames(lua_State* L, const Slots& slots, const Position& innermost, int32_t openEnd) {
+    // Each inlined frame starts below the innermost one, and none has more than the most registers.
+    const int32_t extent =
+        innermost.depth == 0 ? innermost.proto->frameSize : innermost.base + vm::kMaxRegisters;
+    vm::growStack(L, L->base - L->stack + std::max(extent, openEnd + 1));
+    for (const auto& [slot, value] : slots)
+        L->base[slot] = value;
+    L->top = L->base + std::max(openEnd, 0);
+    L->base += innermost.base;
+    L->callsLeft -= innermost.depth;
+    L->mayBeInMetamethod |= innermost.depth > 0;
+}
+
 } // namespace
 
 void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint) {
     const Site& site = code.sites[safepoint.id];
     const Snapshot& snapshot = code.snapshots[site.snapshot];
     const Position& position = code.positions[site.position];
-
-    Cook cook(L, code, snapshot, safepoint);
-    std::vector<std::pair<int32_t, Value>> slots;
-    for (const Recipe& recipe :
-         std::span(code.recipes).subspan(snapshot.firstRecipe, snapshot.recipeCount))
-        slots.emplace_back(recipe.slot, cook.make(recipe));
+    Slots slots = makeSlots(L, code, safepoint, INT32_MAX);
     int32_t openEnd = snapshot.openEnd;
     // A single result is in its slot already, and is not at `results`.
     if (snapshot.takesResults && L->count != 1) {
@@ -92,18 +114,13 @@ void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& 
         for (const Value value : std::span(L->results, L->count))
             slots.emplace_back(openEnd++, value);
     }
-    // Each inlined frame starts below the innermost one, and none has more than the most registers.
-    const int32_t extent =
-        position.depth == 0 ? position.proto->frameSize : snapshot.base + vm::kMaxRegisters;
-    vm::growStack(L, L->base - L->stack + std::max(extent, openEnd + 1));
-
-    for (const auto& [slot, value] : slots)
-        L->base[slot] = value;
-    L->top = L->base + std::max(openEnd, 0);
-    L->base += snapshot.base;
+    writeFrames(L, slots, position, openEnd);
     L->pc = &position.proto->code[position.instruction];
-    L->callsLeft -= position.depth;
-    L->mayBeInMetamethod |= position.depth > 0;
+}
+
+void deoptimizeBelow(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
+                     const Position& catcher) {
+    writeFrames(L, makeSlots(L, code, safepoint, catcher.base), catcher, -1);
 }
 
 } // namespace kalua::jit

@@ -15,5 +15,8 @@ namespace kalua::jit {
 /// Rewrites the top frame, which is stopped at `safepoint` with its registers saved. Afterwards
 /// `L->pc` is the instruction to run next. The frame's own header is left as it is.
 void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint);
+/// The same, but only as far as the header of the inlined `pcall` at `catcher`.
+void deoptimizeBelow(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
+                     const Position& catcher);
 
 } // namespace kalua::jit

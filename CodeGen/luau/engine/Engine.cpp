@@ -5,6 +5,7 @@
 #include "engine/Deoptimizer.h"
 #include "engine/Helpers.h"
 #include "ir/Builder.h"
+#include "runtime/Errors.h"
 
 #include <utility>
 
@@ -125,6 +126,31 @@ void Engine::leave(lua_State* L, Transfer next) {
     departedFrom = std::exchange(L->returnAddress, returnPoint);
 }
 
+void Engine::leaveWithError(lua_State* L, const void* registers) {
+    if (registers != nullptr)
+        registersAtError = *static_cast<const backend::SavedRegisters*>(registers);
+    L->count = vm::captureError(L);
+    leave(L, Transfer::Raise);
+}
+
+void Engine::unwindTo(lua_State* L, const void* address, Value* base, int depth) {
+    NativeCode& code = codeAt(address);
+    const backend::Safepoint safepoint = code.safepointAt(address);
+    const Position& catcher = code.positionAt(safepoint, depth);
+    Value* const top = std::exchange(L->base, base);
+    L->savedRegisters = &registersAtError;
+    try {
+        linkToCaller(base - (code.proto->isVararg ? vm::Link::of(base).distance() : 0));
+        deoptimizeBelow(L, code, safepoint, catcher);
+    } catch (...) {
+        L->base = top;
+        L->savedRegisters = nullptr;
+        throw;
+    }
+    L->savedRegisters = nullptr;
+    blame(code, code.sites[catcher.instruction]);
+}
+
 void Engine::linkToCaller(Value* origin) const {
     if (origin[vm::kReturnSlot].bits != reinterpret_cast<uintptr_t>(returnPoint))
         origin[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
@@ -134,9 +160,7 @@ Site& Engine::interpretFromHere(lua_State* L, NativeCode& code) {
     const backend::Safepoint safepoint = code.safepointAt(L->returnAddress);
     linkToCaller(L->base - (code.proto->isVararg ? vm::Link::of(L->base).distance() : 0));
     deoptimize(L, code, safepoint);
-    Site& site = code.sites[safepoint.id];
-    site.exits += static_cast<uint32_t>(site.exits != UINT32_MAX);
-    return site;
+    return code.sites[safepoint.id];
 }
 
 void Engine::poll(lua_State* L, bool collects) {
@@ -195,9 +219,7 @@ vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const
                                    int depth) const {
     const NativeCode& code = codeAt(address);
     const backend::Safepoint safepoint = code.safepointAt(address);
-    const Position* position = &code.positions[code.sites[safepoint.id].position];
-    while (position->depth > depth)
-        position = &code.positions[position->caller];
+    const Position* position = &code.positionAt(safepoint, depth);
     auto location = safepoint.state.begin();
     for (int outer = 1; outer < depth; ++outer)
         ++location;

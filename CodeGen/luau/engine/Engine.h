@@ -26,12 +26,15 @@ public:
     [[nodiscard]] vm::NativeSite siteAt(const void* address) const override;
     [[nodiscard]] vm::InlinedFrame inlinedAt(const void* address, const vm::Value* base,
                                              const void* registers, int depth) const override;
+    void unwindTo(lua_State* L, const void* address, vm::Value* base, int depth) override;
     void visitRoots(const void* address, const vm::Value* base, const void* registers,
                     void* context, void (*visit)(void*, vm::Object*)) const override;
     void visitConstants(const vm::Proto* proto, void* context,
                         void (*visit)(void*, vm::Object*)) const override;
     /// For a helper: when it returns, so does `enter` or `resume`, with `next`.
     void leave(lua_State* L, vm::Transfer next);
+    /// For a helper that has caught an error. `registers` are those of its cold call.
+    void leaveWithError(lua_State* L, const void* registers);
     /// Gives a native frame the Link that it needs to be interpreted.
     void linkToCaller(vm::Value* origin) const;
     void poll(lua_State* L, bool collects);
@@ -55,7 +58,7 @@ private:
     [[nodiscard]] int32_t warmUp(const vm::Proto* proto) const;
     void discard(NativeCode& code);
     void reconsider(NativeCode& code);
-    void blame(NativeCode& code, const Site& site);
+    void blame(NativeCode& code, Site& site);
 
     vm::Global& global;
     JitOptions options;
@@ -78,6 +81,8 @@ private:
     /// Set by `leave`, with the place of the top frame.
     std::optional<vm::Transfer> departure;
     const void* departedFrom = nullptr;
+    /// Those of the last cold call that failed, since an inlined `pcall` goes on from them.
+    backend::SavedRegisters registersAtError{};
 };
 
 } // namespace kalua::jit

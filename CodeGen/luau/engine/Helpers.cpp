@@ -46,11 +46,11 @@ constexpr auto orderOf(Result (* /*body*/)(lua_State*, Operands...)) {
 
 template <auto body>
 void helper(lua_State* L) noexcept {
+    const void* registers = L->savedRegisters;
     try {
         callWithMailbox(L, body, orderOf(body));
     } catch (...) {
-        L->count = vm::captureError(L);
-        Engine::of(L).leave(L, Transfer::Raise);
+        Engine::of(L).leaveWithError(L, registers);
     }
 }
 

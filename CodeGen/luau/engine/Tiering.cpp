@@ -192,10 +192,13 @@ void Engine::reconsider(NativeCode& code) {
     code.isTrusted = true;
 }
 
-void Engine::blame(NativeCode& code, const Site& site) {
+void Engine::blame(NativeCode& code, Site& site) {
+    site.exits += static_cast<uint32_t>(site.exits != UINT32_MAX);
     // The frames that are now interpreted should find their way back if they go on looping.
     for (int32_t place = site.position; place >= 0; place = code.positions[place].caller) {
         const vm::Proto* proto = code.positions[place].proto;
+        if (proto->tier == Tier::Host)
+            continue;
         const bool canReturn = findLoopCode(proto, -1) != nullptr && !code.isDiscarded;
         if (proto->tier != Tier::Interpreted || canReturn)
             proto->budget() = options.stressTierUp || canReturn ? kStressedBudget : kLoopPatience;

@@ -32,6 +32,9 @@ bool Translator::callBuiltin(Builtin builtin, std::span<const int> registers, in
         return false;
     if (!callee.isConstant() && !mayGuess())
         return false;
+    if (builtin == Builtin::Pcall &&
+        (registers.empty() || knownProto(reg(registers[0])) == nullptr))
+        return false;
     if (!callee.isConstant())
         guard(
             equal(boxed(callee), fixed(Type::I64, ir.global(),
@@ -42,8 +45,15 @@ bool Translator::callBuiltin(Builtin builtin, std::span<const int> registers, in
     const auto builtinValue = [&](Builtin which) {
         return Operand::constant(global.builtins[static_cast<size_t>(which)]);
     };
+    if (builtin == Builtin::Pcall)
+        return inlineProtectedCall(registers, wanted);
     std::vector<Operand> results;
-    if (builtin == Builtin::Assert && !registers.empty() && mayGuess()) {
+    if (builtin == Builtin::Select && !registers.empty()) {
+        std::optional<std::vector<Operand>> chosen = selectFromSlots(registers, wanted);
+        if (!chosen)
+            return false;
+        results = std::move(*chosen);
+    } else if (builtin == Builtin::Assert && !registers.empty() && mayGuess()) {
         guard(opposite(hasType(reg(registers[0]), types::kFalsy)), Reason::Type);
         for (const int index : registers)
             results.push_back(reg(index));

@@ -1,4 +1,4 @@
-// Calls, returns and varargs.
+// Calls and returns.
 //
 // Native code calls the `entry` of a closure's prototype, whatever its tier, with the closure and
 // the argument count in registers and the arguments in the callee's frame. The first result comes
@@ -97,7 +97,7 @@ void Translator::call() {
         target = from.target;
     if (target != nullptr && isProfiled() && isWorthInlining(from, target)) {
         guardCallee(now.a, target);
-        return inlineCall(target, now.a, arguments, wanted, false);
+        return inlineCall(target, now.a, arguments, wanted);
     }
     callFunction(now.a, arguments, wanted, knownProto(reg(now.a)));
 }
@@ -107,7 +107,7 @@ void Translator::callFunction(int function, int arguments, int wanted, vm::Proto
     bool isInMetamethod = false;
     for (const Activation* call = top; call->depth > 0; call = call->caller) {
         materialize(Operand(state.slots[call->base + vm::kClosureSlot]));
-        isInMetamethod |= call->isMetamethod;
+        isInMetamethod |= call->kind == CallKind::Metamethod;
     }
     Operand callee = real(function);
     Attempt attempt(*this, false);
@@ -226,34 +226,6 @@ void Translator::returnValues() {
     const Ssa first =
         load(Type::Tagged, ir.outgoing(), vm::kFrameHeader * kSlotBytes, alias::kStack);
     returnNatively(count > 0 ? first : ir.select(isSet(total), first, tagged(vm::Value::nil())));
-}
-
-void Translator::vararg() {
-    const int first = current().a;
-    const int wanted = resultsWanted(top->pc);
-    std::vector<Operand> values;
-    if (top->depth > 0) {
-        const auto end = state.slots.begin() + top->base - vm::kFrameHeader;
-        values.assign(end - top->varargs, end);
-        return giveResults(first, values, wanted);
-    }
-
-    const Ssa count = plus(frameShift(), -vm::kFrameHeader - code.proto->parameterCount);
-    if (wanted == LUA_MULTRET) {
-        help(Helper::PlaceVarargs, {outgoing(vm::kFrameHeader + valuesBeforeOpenList(first), 1)},
-             alias::kAllocation);
-        open = {first, first, narrow(count)};
-        return;
-    }
-    for (int index = 0; index < wanted; ++index) {
-        // Past the last one lies this frame, which is safe to read.
-        const Ssa extra =
-            ir.load(Type::I64, slotAt(ir.frame(), ir.unary(Op::Neg, count), alias::kStack,
-                                      (index - vm::kFrameHeader) * kSlotBytes));
-        values.push_back(Operand::boxed(ir.select(holdsFor(Condition::LessEqual, count, index),
-                                                  tagged(vm::Value::nil()), extra)));
-    }
-    giveResults(first, values, wanted);
 }
 
 } // namespace kalua::jit

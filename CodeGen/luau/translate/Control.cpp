@@ -214,13 +214,12 @@ void Translator::merge(std::vector<Edge> edges) {
     std::vector<std::pair<BlockId, Operand>> arms(edges.size());
     for (size_t index = 0; index < edges.size(); ++index)
         arms[index].first = edges[index].block;
-    // Boxing on an edge may reach a safepoint, which must not name what only another edge defines.
-    state = {};
+
     State merged = edges[0].state;
     const auto mergeInto = [&](Operand& into, const auto& pick) {
         for (size_t index = 0; index < edges.size(); ++index)
             arms[index].second = pick(edges[index].state);
-        into = mergeOperands(arms, joined);
+        into = mergeOperands(arms, joined, edges);
     };
     for (size_t slot = 0; slot < merged.slots.size(); ++slot)
         mergeInto(merged.slots[slot], [&](const State& from) { return from.slots[slot]; });
@@ -236,7 +235,8 @@ void Translator::merge(std::vector<Edge> edges) {
     state = std::move(merged);
 }
 
-Operand Translator::mergeOperands(std::span<std::pair<BlockId, Operand>> arms, BlockId into) {
+Operand Translator::mergeOperands(std::span<std::pair<BlockId, Operand>> arms, BlockId into,
+                                  std::span<const Edge> edges) {
     Operand same = arms[0].second;
     Operand wide = same;
     bool agree = true;
@@ -253,7 +253,11 @@ Operand Translator::mergeOperands(std::span<std::pair<BlockId, Operand>> arms, B
     for (const auto& [block, value] : arms)
         wide = widest(wide, value);
     wide.ssa = ir.phi(into, machineType(wide.form));
-    for (auto& [block, value] : arms) {
+    for (size_t index = 0; index < arms.size(); ++index) {
+        auto& [block, value] = arms[index];
+        // Boxing reaches a safepoint, which must describe this edge.
+        if (!edges.empty() && (value.form == Form::Lanes || value.form == Form::Integer))
+            state = edges[index].state;
         ir.setBlock(block);
         ir.addPhiInput(wide.ssa, convert(value, wide));
         block = ir.block();
@@ -342,7 +346,10 @@ Operand Translator::guessLoopValue(int header, int last, int index) {
 
 Ssa Translator::closeLoopValue(int header, int last, int index, const Operand& phi) {
     const Operand value = reg(index);
-    if (fits(value, phi))
+    // An entry that is no number keeps the phi boxed, whatever the lesson says.
+    const bool staysBoxed = phi.form == Form::Boxed && (value.types & ~phi.types) == 0 &&
+                            lessons.loopValues.contains({placeKey(header), index});
+    if (staysBoxed || fits(value, phi))
         return convert(value, phi);
 
     Operand wider = widest(phi, value);
@@ -406,6 +413,7 @@ void Translator::walkLoopProper(int header, int last) {
     for (const auto& [index, phi] : phis)
         assign(index, phi);
 
+    young.clear();
     const unsigned allocationsBefore = allocations;
     walkRange(header, last, true);
     if (isReachable)

@@ -42,7 +42,7 @@ vm::Proto* Translator::knownProto(const Operand& callee) const {
 bool Translator::canInline(const vm::Proto* callee) const {
     const size_t size = callee->code.size();
     if (!options.inlines || dataOf(callee) == nullptr || callee->needsInterpreter ||
-        size > kLargestCallee || top->depth + 1 >= kMaxInlineDepth ||
+        size > kLargestCallee || top->depth + 2 >= kMaxInlineDepth ||
         lessons.callsNotToInline.contains(placeKey(top->pc)))
         return false;
     int recursion = 0;
@@ -73,18 +73,31 @@ void Translator::guardCallee(int function, vm::Proto* expected) {
 }
 
 void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
-                            bool isMetamethod) {
+                            CallKind kind) {
+    const bool isMetamethod = kind == CallKind::Metamethod;
     const Operand self = reg(function);
     const int origin = function + vm::kFrameHeader;
     const int parameters = callee->parameterCount;
     const vm::Instruction* next = &top->proto->code[top->pc] + 1;
     for (int index = arguments; index < parameters; ++index)
         reg(origin + index) = Operand::nil();
-    reg(origin + vm::kLinkSlot) =
-        raw(isMetamethod ? vm::Link::to(vm::Link::Caller::Operator, origin).bits
-                         : reinterpret_cast<uintptr_t>(next));
+    reg(origin + vm::kLinkSlot) = raw(reinterpret_cast<uintptr_t>(next));
     reg(origin + vm::kReturnSlot) = {};
-    if (isMetamethod) {
+    here = {};
+    int32_t callerPosition = position();
+    if (kind == CallKind::Protected) {
+        // The function is the first argument of a `pcall`, whose own header lies just below.
+        reg(function + vm::kLinkSlot) = Operand(reg(origin + vm::kLinkSlot));
+        reg(function + vm::kReturnSlot) = {};
+        reg(origin + vm::kLinkSlot) =
+            raw(vm::Link::to(vm::Link::Caller::Protected, vm::kFrameHeader, LUA_MULTRET).bits);
+        code.positions.push_back(
+            {&global.hostProto, static_cast<int32_t>(addSite(Reason::Caught, -1)), callerPosition,
+             top->base - vm::kFrameHeader + function, reg(current().a).constantClosure(),
+             static_cast<uint8_t>(top->depth + 1), false});
+        callerPosition = static_cast<int32_t>(code.positions.size() - 1);
+    } else if (isMetamethod) {
+        reg(origin + vm::kLinkSlot) = raw(vm::Link::to(vm::Link::Caller::Operator, origin).bits);
         const vm::SlowPathRecord record{next, nullptr, nullptr, top->proto->frameSize};
         int slot = function - vm::Link::kSlowPathSlots;
         for (const uint64_t bits :
@@ -106,17 +119,18 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
         witness = newWitness(L, callee,
                              callee->environment != nullptr ? callee->environment : L->environment);
     code.references.push_back(witness);
-    here = {};
     Activation activation{.proto = callee,
                           .caller = top,
                           .base = top->base + base,
-                          .depth = top->depth + 1,
+                          .depth = code.positions[callerPosition].depth + 1,
                           .path = placeKey(top->pc),
-                          .callerPosition = position(),
+                          .callerPosition = callerPosition,
                           .witness = witness,
-                          .isMetamethod = isMetamethod,
+                          .kind = kind,
                           .varargs = std::max(arguments - parameters, 0),
-                          .resultSlot = top->base + (isMetamethod ? current().a : function),
+                          .resultSlot = top->base +
+                                        (kind == CallKind::Plain ? function : current().a) +
+                                        (kind == CallKind::Protected ? 1 : 0),
                           .wanted = wanted};
     ++result.inlinedFunctions;
     result.inlinedInstructions += callee->code.size();
@@ -129,7 +143,29 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
     if (activation.returns.empty())
         return;
     merge(std::move(activation.returns));
-    noteResults(activation.resultSlot - top->base, activation.returnedCount.value_or(0));
+    const int count = activation.returnedCount.value_or(0);
+    if (kind != CallKind::Protected)
+        return noteResults(activation.resultSlot - top->base, count);
+    setResult(Operand::constant(vm::Value::boolean(true)));
+    noteResults(current().a, count + 1);
+}
+
+// An error leaves for the interpreter, so a call that keeps failing is compiled again as a call.
+bool Translator::inlineProtectedCall(std::span<const int> registers, int wanted) {
+    const int function = registers[0];
+    vm::Proto* callee = knownProto(reg(function));
+    if (!isProfiled() || !mayGuess() || !isWorthInlining(site<vm::CallSite>(), callee))
+        return false;
+    // A debugger that stops at errors needs the frames that raised them.
+    guard(isNull(load(Type::I64, ir.global(), offset::kErrorCallback, alias::kSettled)),
+          Reason::Constant);
+    reg(current().a) = Operand::constant(global.builtins[static_cast<size_t>(vm::Builtin::Pcall)]);
+    const int arguments = static_cast<int>(registers.size()) - 1;
+    for (int index = arguments; index-- > 0;)
+        assign(function + vm::kFrameHeader + index, reg(function + 1 + index));
+    inlineCall(callee, function, arguments,
+               wanted == LUA_MULTRET ? wanted : std::max(wanted - 1, 0), CallKind::Protected);
+    return true;
 }
 
 void Translator::returnFromInlined(int first, int count) {
@@ -143,7 +179,7 @@ void Translator::returnFromInlined(int first, int count) {
         for (int index = 0; index < given; ++index)
             values.push_back(index < count ? reg(first + index) : Operand::nil());
         const int callerEnd = top->caller->base + top->caller->proto->frameSize;
-        state.slots.resize(top->isMetamethod ? callerEnd : top->resultSlot);
+        state.slots.resize(top->kind == CallKind::Metamethod ? callerEnd : top->resultSlot);
         state.slots.resize(std::max(callerEnd, top->resultSlot + given));
         std::ranges::copy(values, state.slots.begin() + top->resultSlot);
         top->returnedCount = given;
@@ -192,7 +228,8 @@ void Translator::inlineHandler(const Operand& handler, const Operand& a, const O
     reg(function + vm::kFrameHeader + 1) = b;
     reg(function + vm::kFrameHeader) = a;
     reg(function) = handler;
-    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, 2, 1, true);
+    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, 2, 1,
+               CallKind::Metamethod);
 }
 
 bool Translator::inlineMetamethod(Metamethod method, const Operand& a, const Operand& b) {
@@ -235,8 +272,7 @@ bool Translator::inlineCallHandler(int arguments, int wanted) {
         reg(first + index) = Operand(reg(first + index - 1));
     reg(first) = Operand(reg(function));
     reg(function) = *handler;
-    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, arguments + 1, wanted,
-               false);
+    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, arguments + 1, wanted);
     return true;
 }
 

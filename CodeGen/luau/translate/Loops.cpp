@@ -295,7 +295,7 @@ void Translator::stepIteration() {
     assign(now.a + vm::kFrameHeader + 1, reg(now.a - 1));
     vm::Proto* expected = knownProto(mark);
     if (expected != nullptr && isProfiled() && canInline(expected))
-        inlineCall(expected, now.a, 2, now.c, false);
+        inlineCall(expected, now.a, 2, now.c);
     else
         callFunction(now.a, 2, now.c, nullptr);
 }

@@ -6,18 +6,19 @@ namespace kalua::jit {
 int32_t Translator::position() {
     if (here.position < 0) {
         here.position = static_cast<int32_t>(code.positions.size());
-        code.positions.push_back({top->proto, top->pc, top->callerPosition, top->witness,
-                                  static_cast<uint8_t>(top->depth), top->isMetamethod});
+        code.positions.push_back(
+            {top->proto, top->pc, top->callerPosition, top->base - vm::kFrameHeader, top->witness,
+             static_cast<uint8_t>(top->depth), top->kind == CallKind::Metamethod});
     }
     return here.position;
 }
 
 std::vector<Ssa> Translator::inlinedClosures() {
-    std::vector<Ssa> closures(top->depth);
+    std::vector<Ssa> closures(top->depth, ir.i64(0));
     for (const Activation* call = top; call->depth > 0; call = call->caller) {
         const size_t slot = call->base + vm::kClosureSlot;
-        const bool isReal = slot < state.slots.size() && state.slots[slot].form == Form::Pointer;
-        closures[call->depth - 1] = isReal ? state.slots[slot].ssa : ir.i64(0);
+        if (slot < state.slots.size() && state.slots[slot].form == Form::Pointer)
+            closures[call->depth - 1] = state.slots[slot].ssa;
     }
     return closures;
 }
@@ -48,20 +49,16 @@ Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
     }
 }
 
-void Translator::takeSnapshot(bool takesResults) {
-    if (here.snapshot >= 0)
-        return;
-    std::vector<Ssa> values = inlinedClosures();
+int32_t Translator::addSnapshot(size_t slotEnd, std::vector<Ssa>& values) {
     std::vector<uint32_t> objects;
     Snapshot snapshot{.firstRecipe = static_cast<uint32_t>(code.recipes.size()),
                       .recipeCount = 0,
                       .firstObject = static_cast<uint32_t>(code.objects.size()),
                       .objectCount = 0,
-                      .base = top->base - vm::kFrameHeader,
-                      .openEnd = open.end >= 0 ? top->base - vm::kFrameHeader + open.end : -1,
-                      .takesResults = takesResults};
+                      .openEnd = -1,
+                      .takesResults = false};
     // The function's own header is in place already.
-    for (size_t slot = vm::kFrameHeader; slot < state.slots.size(); ++slot) {
+    for (size_t slot = vm::kFrameHeader; slot < slotEnd; ++slot) {
         if (state.slots[slot].form == Form::None)
             continue;
         Recipe recipe = describe(state.slots[slot], values, objects);
@@ -77,8 +74,17 @@ void Translator::takeSnapshot(bool takesResults) {
         for (const Operand& part : object.parts)
             code.recipes.push_back(describe(part, values, objects));
     }
-    here.snapshot = static_cast<int32_t>(code.snapshots.size());
     code.snapshots.push_back(snapshot);
+    return static_cast<int32_t>(code.snapshots.size() - 1);
+}
+
+void Translator::takeSnapshot(bool takesResults) {
+    if (here.snapshot >= 0)
+        return;
+    std::vector<Ssa> values = inlinedClosures();
+    here.snapshot = addSnapshot(state.slots.size(), values);
+    code.snapshots.back().openEnd = open.end >= 0 ? top->base - vm::kFrameHeader + open.end : -1;
+    code.snapshots.back().takesResults = takesResults;
     here.state = ir.state(values);
 }
 
@@ -96,6 +102,11 @@ uint32_t Translator::addSite(Reason reason, int32_t snapshot) {
 // A local keeps its object alive for as long as it is in scope, used or not, as in the interpreter.
 backend::CallSite Translator::callSite(alias::Set writes) {
     std::vector<Ssa> values = inlinedClosures();
+    const Activation* guarded = top;
+    while (guarded != nullptr && guarded->kind != CallKind::Protected)
+        guarded = guarded->caller;
+    const int32_t snapshot =
+        guarded != nullptr ? addSnapshot(guarded->resultSlot - 1 + vm::kFrameHeader, values) : -1;
     const bool mayCollect = (writes & alias::of(alias::kBarrier)) != 0;
     for (size_t slot = vm::kFrameHeader; mayCollect && slot < state.slots.size(); ++slot) {
         const Operand& operand = state.slots[slot];
@@ -104,7 +115,9 @@ backend::CallSite Translator::callSite(alias::Set writes) {
             values.push_back(operand.ssa);
     }
     ++allocations;
-    return {addSite(Reason::None, -1), values.empty() ? backend::StateId() : ir.state(values),
+    if (mayCollect)
+        young.clear();
+    return {addSite(Reason::None, snapshot), values.empty() ? backend::StateId() : ir.state(values),
             writes};
 }
 
@@ -152,6 +165,7 @@ void Translator::poll(bool mayHaveAllocated) {
     Ssa due = flag(offset::kInterrupt);
     if (mayHaveAllocated)
         due = ir.binary(Op::Or, due, flag(offset::kCollectionDue));
+    young.clear();
     takeSnapshot();
     inColdBlockIf(isSet(due), [&] {
         const alias::Set writes =

@@ -67,6 +67,8 @@ public:
     void run();
 
 private:
+    enum class CallKind : uint8_t { Plain, Metamethod, Protected };
+
     /// The function being walked, or a call inlined in it.
     struct Activation {
         vm::Proto* proto = nullptr;
@@ -77,7 +79,7 @@ private:
         uint64_t path = 1;
         int32_t callerPosition = -1;
         vm::Closure* witness = nullptr;
-        bool isMetamethod = false;
+        CallKind kind = CallKind::Plain;
         int varargs = 0;
         int resultSlot = 0;
         int wanted = 0;
@@ -184,7 +186,8 @@ private:
     void mergeAt(int pc);
     void merge(std::vector<Edge> edges);
     bool allocateDiffering(std::vector<Edge>& edges);
-    Operand mergeOperands(std::span<std::pair<BlockId, Operand>> arms, BlockId into);
+    Operand mergeOperands(std::span<std::pair<BlockId, Operand>> arms, BlockId into,
+                          std::span<const Edge> edges = {});
     void walkLoop(int header, int last);
     [[nodiscard]] bool isWorthPeeling(int header, int last) const;
     [[nodiscard]] vm::RegisterSet assignedIn(int header, int last) const;
@@ -197,6 +200,7 @@ private:
     std::vector<Ssa> inlinedClosures();
     Recipe describe(const Operand& operand, std::vector<Ssa>& values,
                     std::vector<uint32_t>& objects);
+    int32_t addSnapshot(size_t slotEnd, std::vector<Ssa>& values);
     void takeSnapshot(bool takesResults = false);
     uint32_t addSite(Reason reason, int32_t snapshot);
     backend::CallSite callSite(alias::Set writes);
@@ -310,7 +314,7 @@ private:
     Operand lengthOfString(Ssa string);
     void concatenate(Helper helper);
 
-    // Calls.cpp: real calls, returns and varargs.
+    // Calls.cpp, Varargs.cpp: real calls, returns and `...`.
     void call();
     [[nodiscard]] int argumentCount(int first, uint8_t count) const;
     [[nodiscard]] int resultsWanted(int pc) const;
@@ -324,6 +328,10 @@ private:
     void returnValues();
     void returnNatively(Ssa first);
     void vararg();
+    Ssa varargCount();
+    Operand loadVararg(Ssa index);
+    bool selectFromFrame();
+    std::optional<std::vector<Operand>> selectFromSlots(std::span<const int> registers, int wanted);
     void countCalls(int change);
 
     // Inlining.cpp
@@ -331,7 +339,9 @@ private:
     [[nodiscard]] bool isWorthInlining(const vm::CallSite& site, const vm::Proto* callee) const;
     [[nodiscard]] vm::Proto* knownProto(const Operand& callee) const;
     void guardCallee(int function, vm::Proto* expected);
-    void inlineCall(vm::Proto* callee, int function, int arguments, int wanted, bool isMetamethod);
+    void inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
+                    CallKind kind = CallKind::Plain);
+    bool inlineProtectedCall(std::span<const int> registers, int wanted);
     void returnFromInlined(int first, int count);
     [[nodiscard]] const vm::Global::OperatorSite* operatorSite() const;
     void inlineHandler(const Operand& handler, const Operand& a, const Operand& b);
@@ -376,6 +386,8 @@ private:
     uint32_t objectCount = 0;
     /// What each virtual object last became, for copies of its Operand that are not in the state.
     std::map<uint32_t, Operand> allocated;
+    /// The objects allocated since anything could last collect. They need no write barrier.
+    std::vector<Ssa> young;
     /// How many safepoints so far may have allocated. A loop with none need not poll for
     /// collection.
     unsigned allocations = 0;

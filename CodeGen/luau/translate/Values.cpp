@@ -173,7 +173,7 @@ void Translator::requireNoMetamethod(Attempt& attempt, Ssa table, vm::Metamethod
 void Translator::storeValue(const backend::Memory& memory, Ssa owner, const Operand& value,
                             Ssa bits) {
     ir.store(memory, bits);
-    if (value.is(types::kNeverObject))
+    if (value.is(types::kNeverObject) || std::ranges::find(young, owner) != young.end())
         return;
     inColdBlockIf(opposite(lacksFlags(owner, vm::flag::kClean, alias::kBarrier)), [&] {
         const Ssa stored = ir.bitcast(Type::Tagged, bits);

@@ -71,6 +71,7 @@ Operand Translator::materialize(const Operand& operand) {
         store(pointer, offset::kCellValue, alias::kFresh, value);
     }
     const Operand made = Operand::pointer(pointer, typeOf(object.kind));
+    young.push_back(pointer);
     state.objects.erase(stand.object());
     allocated[stand.object()] = made;
     learn(stand, made);
@@ -273,6 +274,18 @@ void Translator::makeClosure() {
             made.parts.push_back(upvalue(from.index));
         else
             made.parts.push_back(isSelf ? Operand{} : reg(from.index));
+    }
+    if (vm::Closure* shared = child->shared;
+        shared != nullptr && now.op == Opcode::SharedClosure && isProfiled() && mayGuess() &&
+        std::ranges::none_of(made.parts, [](const Operand& part) {
+            return part.isVirtual() || part.form == Form::Lanes || part.form == Form::Integer;
+        })) {
+        for (size_t part = 0; part < made.parts.size(); ++part)
+            if (const vm::Value expected =
+                    part == 0 ? vm::Value::of(shared->environment) : shared->upvalues()[part - 1];
+                made.parts[part].form != Form::None)
+                guard(equal(bitsOf(made.parts[part]), tagged(expected)), Reason::Constant);
+        return setResult(Operand::constant(vm::Value::of(shared)));
     }
     Operand value = addObject(std::move(made));
     if (capturesItself || now.op == Opcode::SharedClosure)

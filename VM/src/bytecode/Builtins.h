@@ -48,7 +48,7 @@ namespace kalua::vm {
     X(IntegerRshift, "integer", "rshift", Integer) X(IntegerLrotate, "integer", "lrotate", Integer) \
     X(IntegerRrotate, "integer", "rrotate", Integer) \
     X(Next, "", "next", Any) X(Pairs, "", "pairs", Any) X(Ipairs, "", "ipairs", Any) \
-    X(IpairsStep, "", "", Any)
+    X(IpairsStep, "", "", Any) X(Select, "", "select", Any) X(Pcall, "", "pcall", Any)
 // clang-format on
 
 enum class Builtin : uint8_t {
@@ -74,10 +74,11 @@ constexpr const BuiltinInfo& infoOf(Builtin builtin) {
     return kBuiltins[static_cast<size_t>(builtin)];
 }
 
-/// Iteration builtins have no fast form. `IterPrepare` recognizes them instead.
+/// The others are recognized by `IterPrepare`, by `Vararg`, or by the JIT alone.
 constexpr bool hasFastForm(Builtin builtin) {
     return builtin != Builtin::None && builtin != Builtin::Next && builtin != Builtin::Pairs &&
-           builtin != Builtin::Ipairs && builtin != Builtin::IpairsStep;
+           builtin != Builtin::Ipairs && builtin != Builtin::IpairsStep &&
+           builtin != Builtin::Select && builtin != Builtin::Pcall;
 }
 
 constexpr Builtin findBuiltin(std::string_view library, std::string_view name) {

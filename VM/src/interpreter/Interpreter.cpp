@@ -90,6 +90,20 @@ bool takesOpenList(const Instruction* at) {
     return (at->op == Opcode::Call || at->op == Opcode::Return) && at->b == kMultiple;
 }
 
+/// Whether this Vararg is that of `f(x, ...)` with one result. If `f` is `select`, no value but one
+/// need be copied.
+bool feedsSelect(const Instruction* at) {
+    return at->b == kMultiple && at[1].op == Opcode::Call && at[1].c == 1 &&
+           at->a == at[1].a + kFrameHeader + 1;
+}
+
+Value selectOne(Value selector, std::span<const Value> values) {
+    if (selector.isString() && selector.asString()->view() == "#")
+        return Value::number(static_cast<double>(values.size()));
+    const uint64_t index = itemIndex(selector) - 1;
+    return index < values.size() ? values[index] : Value::absent();
+}
+
 Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
     Closure* parent = closureAt(base);
     Closure* closure = newClosure(L, child, parent->environment);
@@ -341,10 +355,16 @@ Closure:
     L->pc = pc;
     capture(L, siteAt<Proto*>(constants, OP.d), base, OP.a);
     NEXT();
-SharedClosure:
+SharedClosure : {
     L->pc = pc;
-    RA = Value::of(shareClosure(L, capture(L, siteAt<Proto*>(constants, OP.d), base, OP.a)));
+    Proto* child = siteAt<Proto*>(constants, OP.d);
+    const uint8_t made = child->closuresMade;
+    Closure* fresh = capture(L, child, base, OP.a);
+    RA = Value::of(shareClosure(L, fresh));
+    if (RA.asClosure() != fresh)
+        child->closuresMade = made;
     NEXT();
+}
 
     // clang-format off
 ARITHMETIC(Add, Add, RB, RC, x + y)
@@ -573,6 +593,16 @@ deliver : {
 Vararg : {
     const Proto* proto = closureAt(base)->proto;
     count = static_cast<int>(varargsAt(base, proto).size());
+    if (feedsSelect(pc - 1) && base[pc->a] == L->global->builtins[size_t(Builtin::Select)]) {
+        const Value chosen = selectOne(base[OP.a - 1], varargsAt(base, proto));
+        if (chosen != Value::absent()) {
+            auto& site = siteAt<CallSite>(constants, pc->d);
+            ++site.calls;
+            slow::noteCallee(site, base[pc->a].asClosure());
+            base[(pc++)->a] = chosen;
+            NEXT();
+        }
+    }
     const int wanted = OP.b == kMultiple ? count : OP.b;
     if (&RA + wanted > L->stackEnd) [[unlikely]]
         SLOW(growStack(L, &RA + wanted - L->stack));

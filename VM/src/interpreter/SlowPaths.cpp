@@ -57,6 +57,8 @@ int resolveCallable(lua_State* L, int function, int arguments) {
 }
 
 void noteCallee(CallSite& site, const Closure* callee) {
+    if (site.target == callee->proto)
+        return;
     site.metSeveral = site.target != nullptr;
     if (!site.metSeveral)
         site.builtin = callee->builtin();

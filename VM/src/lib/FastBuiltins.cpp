@@ -269,6 +269,8 @@ constexpr FastBuiltin fastFormOf(Builtin builtin) {
     case Builtin::None:
     case Builtin::Next:
     case Builtin::Pairs:
+    case Builtin::Select:
+    case Builtin::Pcall:
     case Builtin::Ipairs:
     case Builtin::IpairsStep: break;
     }

@@ -96,6 +96,20 @@ bool pausesAtError(lua_State* L, int status) {
     return pauses;
 }
 
+/// Hands the pending error to an inlined `pcall`, unless there is no memory to make its frame.
+bool catchesInline(lua_State* L, const Frame& frame, int unwound, int& status) {
+    try {
+        L->global->jit->unwindTo(L, frame.nativeAddress, frame.base, frame.inlineDepth);
+    } catch (...) {
+        status = captureError(L);
+        return false;
+    }
+    L->callsLeft += unwound + (frame.isCounted ? frame.inlineDepth : 0);
+    L->top = L->base;
+    *L->top++ = std::exchange(L->global->error, Value::nil());
+    return true;
+}
+
 /// Unwinds to the innermost protected call above `floor`, and continues its C function.
 std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
     const Global& global = *L->global;
@@ -104,7 +118,13 @@ std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
     int unwound = 0;
     Frame frame = Frame::top(L);
     for (;; frame = frame.caller(L)) {
+        if (frame.inlineDepth != 0 && !frame.isLuau()) {
+            if (catchesInline(L, frame, unwound, status))
+                return continueHost(L, status);
+        }
         unwound += static_cast<int>(frame.isCounted);
+        if (frame.inlineDepth != 0)
+            continue;
         if (frame.isBottom() || frame.origin() - L->stack <= floor)
             return std::nullopt;
         const Link toCaller = frame.link(global);

@@ -50,6 +50,9 @@ public:
     /// The inlined call at `depth`, from 1 for the outermost.
     [[nodiscard]] virtual InlinedFrame inlinedAt(const void* address, const Value* base,
                                                  const void* registers, int depth) const = 0;
+    /// An error has reached the `pcall` that is inlined at `depth` in the native frame at `base`.
+    /// Makes that call, and all below it, real frames, with the `pcall` on top.
+    virtual void unwindTo(lua_State* L, const void* address, Value* base, int depth) = 0;
     /// Something that native code may have assumed has changed, or is about to.
     virtual void doubtAssumptions() = 0;
     /// The host has changed what the language cannot: an upvalue that was captured by value, or a
