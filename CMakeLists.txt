@@ -17,6 +17,9 @@ cmake_dependent_option(KALUA_BUILD_BENCHMARKS "Build the benchmarks"
     ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
 option(KALUA_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KALUA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+# A compiler cache and precompiled headers defeat each other.
+cmake_dependent_option(KALUA_PRECOMPILE_HEADERS "Precompile the headers that most sources share"
+    ON "NOT CMAKE_CXX_COMPILER_LAUNCHER" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -31,10 +34,12 @@ include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
 kalua_add_library(vm SOURCES VM/src HEADERS VM/include)
+kalua_precompile(kalua_vm)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # Each opcode's handler must keep its own indirect jump, and its values in scalar registers.
     set_source_files_properties(VM/src/interpreter/Interpreter.cpp PROPERTIES
-        COMPILE_OPTIONS "-fno-crossjumping;-fno-gcse;-fno-tree-vectorize")
+        COMPILE_OPTIONS "-fno-crossjumping;-fno-gcse;-fno-tree-vectorize"
+        SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 if(KALUA_BUILD_JIT)
@@ -43,14 +48,17 @@ if(KALUA_BUILD_JIT)
     # The backend's include path has no VM header on it, nor the VM's any of the backend's.
     kalua_add_library(backend SOURCES CodeGen/backend HEADERS CodeGen/include)
     target_link_libraries(kalua_backend PRIVATE asmjit::asmjit)
+    kalua_precompile(kalua_backend CodeGen/backend/Compilation.h)
 
     kalua_add_library(jit SOURCES CodeGen/luau HEADERS CodeGen/include)
     target_include_directories(kalua_jit PRIVATE VM/src CodeGen/backend)
     target_link_libraries(kalua_jit PUBLIC kalua::vm kalua::backend PRIVATE asmjit::asmjit)
+    kalua_precompile(kalua_jit CodeGen/luau/translate/Translator.h)
 endif()
 
 if(KALUA_BUILD_CLI)
     add_subdirectory(CLI)
+    kalua_precompile(kalua <filesystem> <fmt/core.h> CodeGen/include/kalua/CodeGen.h)
 endif()
 if(KALUA_BUILD_TESTS)
     enable_testing()

@@ -3,18 +3,27 @@
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+FUZZERS ?= source strings kir
+FUZZ_SECONDS ?= 60
+# The files and folders for `lint` and `format`.
+FILES ?= VM CodeGen CLI tests bench examples tools
 
 PACKAGES := g++ cmake ninja-build pkgconf libasmjit-dev libcli11-dev nlohmann-json3-dev \
 	libfmt-dev libedit-dev catch2 libcapstone-dev libbenchmark-dev
-LINT_PACKAGES := clang clang-format clang-tidy mypy
+LINT_PACKAGES := clang clang-format clang-tidy python3 mypy
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user libstdc++6:arm64 libasmjit-dev:arm64 \
 	libfmt-dev:arm64 libedit-dev:arm64 libcapstone-dev:arm64
 
-SOURCE_FOLDERS := VM CodeGen CLI tests bench examples
+CXX_FILES = $(shell find $(FILES) -name '*.cpp' -o -name '*.h')
+PYTHON_FILES = $(shell find $(FILES) -name '*.py')
+TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
+RUFF := tools/ruff $(abspath $(BUILD))/ruff
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+SANITIZER_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize-recover=all
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: build demo test test-arm64 test-packaging lint format bench clean packages configure
+.PHONY: build demo test test-arm64 test-packaging fuzz lint format bench clean packages configure
 .NOTPARALLEL:
 
 build: configure
@@ -42,18 +51,30 @@ test-packaging: build
 	@tools/install-packages git
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tests/packaging/run $(BUILD)
 
+# libFuzzer keeps what it finds under $(BUILD)/sanitized, and goes on from there the next time.
+fuzz: packages
+	@tools/install-packages clang libclang-rt-dev
+	$(CONFIGURE) -B $(BUILD)/sanitized -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_CXX_FLAGS='$(SANITIZER_FLAGS)'
+	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(FUZZERS:%=fuzz_%)
+	for name in $(FUZZERS); do \
+		tests/fuzz/parsers/run $(BUILD)/sanitized $$name $(FUZZ_SECONDS) || exit; done
+
+# Headers are checked with the sources that include them, unless they are asked for by name.
 # clang-tidy gets a build folder of its own, since Clang rejects some of GCC's flags.
 lint: packages
 	@tools/install-packages $(LINT_PACKAGES)
-	find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h' | xargs clang-format --dry-run --Werror
-	mypy --strict --cache-dir $(BUILD)/mypy $(shell find $(SOURCE_FOLDERS) -name '*.py')
-	$(CONFIGURE) -B $(BUILD)/lint -DCMAKE_CXX_COMPILER=clang++
-	find $(SOURCE_FOLDERS) -name '*.cpp' | xargs -P $(JOBS) -n 1 clang-tidy --quiet \
-		--extra-arg=-fno-caret-diagnostics -p $(BUILD)/lint
+	@$(if $(CXX_FILES),clang-format --dry-run --Werror $(CXX_FILES))
+	$(if $(PYTHON_FILES),$(RUFF) check $(PYTHON_FILES) && $(RUFF) format --check $(PYTHON_FILES))
+	$(if $(TYPED_FILES),mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
+	$(CONFIGURE) -B $(BUILD)/lint -DCMAKE_CXX_COMPILER=clang++ -DKALUA_PRECOMPILE_HEADERS=OFF
+	@tools/tidy.py --build $(BUILD)/lint --jobs $(JOBS) \
+		$(filter %.cpp $(filter %.h,$(FILES)),$(CXX_FILES))
 
 format:
 	@tools/install-packages clang-format
-	find $(SOURCE_FOLDERS) -name '*.cpp' -o -name '*.h' | xargs clang-format -i
+	@$(if $(CXX_FILES),clang-format -i $(CXX_FILES))
+	$(if $(PYTHON_FILES),$(RUFF) format $(PYTHON_FILES))
 
 bench: configure
 	cmake --build $(BUILD) -j $(JOBS) --target bench

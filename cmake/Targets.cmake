@@ -9,10 +9,6 @@ endmacro()
 
 function(kalua_glob_sources variable folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp")
-    if(NOT sources) # SCAFFOLDING
-        file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/Empty.cpp" CONTENT "") # SCAFFOLDING
-        set(sources "${PROJECT_BINARY_DIR}/Empty.cpp") # SCAFFOLDING
-    endif() # SCAFFOLDING
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -27,6 +23,15 @@ function(kalua_set_options target)
     endif()
     if(KALUA_WARNINGS_AS_ERRORS)
         target_compile_options(${target} PRIVATE -Werror)
+    endif()
+endfunction()
+
+# Parsing headers is half of a build. This precompiles the common standard ones and those given.
+function(kalua_precompile target)
+    if(KALUA_PRECOMPILE_HEADERS)
+        target_precompile_headers(${target} PRIVATE
+            <algorithm> <array> <charconv> <cmath> <functional> <map> <memory> <optional> <span>
+            <stdexcept> <string> <unordered_map> <variant> <vector> ${ARGN})
     endif()
 endfunction()
 

@@ -1,0 +1,152 @@
+#!/usr/bin/env python3
+"""Runs clang-tidy on many sources for the price of few.
+
+clang-tidy spends nearly all its time on the standard headers, so sources with the same flags are
+checked together, as one translation unit. Those whose private names clash with another's are found
+by a quick parse, and put off to a later unit. A source that passed is not checked again until it,
+a header of its unit, its flags or the configuration changes.
+"""
+
+import argparse
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CONFIGURATION = ROOT / ".clang-tidy"
+SOURCES_PER_UNIT = 40
+
+Flags = tuple[str, ...]
+
+
+def read_flags(build: Path) -> dict[Path, Flags]:
+    flags = {}
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        flags[Path(entry["file"]).resolve()] = tuple(words[1 : words.index("-o")])
+    return flags
+
+
+def flags_for(file: Path, flags: dict[Path, Flags]) -> Flags:
+    """A header borrows those of the nearest source."""
+    if file.suffix == ".h":
+        return flags[max(flags, key=lambda source: len(os.path.commonpath([source, file])))]
+    if file not in flags:
+        sys.exit(f"{file} is not part of any CMake target")
+    return flags[file]
+
+
+@functools.cache
+def content_of(file: Path) -> bytes:
+    return file.read_bytes() if file.exists() else b""
+
+
+class Stamps:
+    """Remembers the files that passed, and what they depended on."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.version = subprocess.check_output(["clang-tidy", "--version"])
+        folder.mkdir(exist_ok=True)
+
+    def place_of(self, file: Path) -> Path:
+        return self.folder / hashlib.sha256(bytes(file)).hexdigest()
+
+    def digest(self, file: Path, flags: Flags, headers: list[str]) -> str:
+        digest = hashlib.sha256(self.version + repr(flags).encode())
+        for part in [CONFIGURATION, file, *map(Path, headers)]:
+            digest.update(content_of(part))
+        return digest.hexdigest()
+
+    def has_passed(self, file: Path, flags: Flags) -> bool:
+        if not self.place_of(file).exists():
+            return False
+        digest, *headers = self.place_of(file).read_text().splitlines()
+        return digest == self.digest(file, flags, headers)
+
+    def record(self, file: Path, flags: Flags, headers: list[str]) -> None:
+        self.place_of(file).write_text("\n".join([self.digest(file, flags, headers), *headers]))
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+
+
+def write_unit(unit: Path, files: list[Path]) -> None:
+    lines = (f'#include "{file}" // NOLINT(bugprone-suspicious-include)\n' for file in files)
+    unit.write_text("".join(lines))
+
+
+def gather(unit: Path, files: list[Path], flags: Flags) -> tuple[list[Path], list[str]]:
+    """Writes a unit of as many of the files as parse together. Gives them, and their headers."""
+    while True:
+        write_unit(unit, files)
+        listing = unit.with_suffix(".d")
+        parse = ["-fsyntax-only", "-ferror-limit=0", "-w"]
+        errors = run("clang++", *flags, *parse, "-MMD", "-MF", listing, unit).stderr
+        if not errors or len(files) == 1:
+            names = shlex.split(listing.read_text().replace("\\\n", "")) if not errors else []
+            return files, [name for name in names if name.endswith(".h")]
+        blamed = set(map(Path, re.findall(r"^(/.*?):\d+:\d+: (?:fatal )?error", errors, re.M)))
+        innocent = [file for file in files if file not in blamed]
+        files = innocent if 0 < len(innocent) < len(files) else files[: len(files) // 2]
+
+
+def check(files: list[Path], flags: Flags, stamps: Stamps) -> bool:
+    is_clean = True
+    with tempfile.TemporaryDirectory() as folder:
+        unit = Path(folder, "Unit.cpp")
+        while files:
+            members, headers = gather(unit, files, flags)
+            result = run(
+                "clang-tidy", "--quiet", f"--config-file={CONFIGURATION}", unit, "--", *flags
+            )
+            if result.returncode == 0:
+                for member in members:
+                    stamps.record(member, flags, headers)
+            else:
+                print(result.stdout or result.stderr, end="", flush=True)
+                is_clean = False
+            files = [file for file in files if file not in members]
+    return is_clean
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="has compile_commands.json")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("files", type=Path, nargs="*")
+    arguments = parser.parse_args()
+
+    known_flags = read_flags(arguments.build)
+    stamps = Stamps(arguments.build / "passed")
+    alike: dict[Flags, list[Path]] = defaultdict(list)
+    for file in sorted(file.resolve() for file in arguments.files):
+        flags = flags_for(file, known_flags)
+        if not stamps.has_passed(file, flags):
+            alike[flags].append(file)
+
+    groups = [
+        (files[start : start + SOURCES_PER_UNIT], flags)
+        for flags, files in alike.items()
+        for start in range(0, len(files), SOURCES_PER_UNIT)
+    ]
+    groups.sort(key=lambda group: -len(group[0]))
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        results = list(pool.map(lambda group: check(group[0], group[1], stamps), groups))
+    checked = sum(map(len, alike.values()))
+    print(f"clang-tidy checked {checked} files; {len(arguments.files) - checked} are unchanged")
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
