@@ -9,6 +9,22 @@ kalua_set_options(test_main)
 target_compile_options(test_main PUBLIC -O0)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads)
 
+if(KALUA_PRECOMPILE_HEADERS)
+    file(CONFIGURE OUTPUT Headers.cpp CONTENT "")
+    add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Headers.cpp)
+    kalua_set_options(test_headers)
+    target_link_libraries(test_headers PRIVATE test_main)
+    kalua_precompile(test_headers <filesystem> <fstream> <sstream> <catch2/catch.hpp>)
+endif()
+
+# An emulator is too slow for the cases that are tagged [long], and for as many random programs.
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    set(test_filter "~[long]")
+    set(random_programs 15)
+else()
+    set(random_programs 100)
+endif()
+
 # Defines NAME_tests from the folder NAME. PRIVATE_HEADERS are the folders of its own layer.
 function(kalua_add_tests name)
     cmake_parse_arguments(PARSE_ARGV 1 tests "" "" "PRIVATE_HEADERS;LIBRARIES")
@@ -18,7 +34,12 @@ function(kalua_add_tests name)
     target_include_directories(${name}_tests PRIVATE . ${name} ${tests_PRIVATE_HEADERS})
     target_compile_definitions(${name}_tests PRIVATE KALUA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
     target_link_libraries(${name}_tests PRIVATE test_main ${tests_LIBRARIES})
-    add_test(NAME ${name}_tests COMMAND ${name}_tests)
+    if(KALUA_PRECOMPILE_HEADERS)
+        target_precompile_headers(${name}_tests REUSE_FROM test_headers)
+        # Catch2 turns this off with a pragma, which precompiling loses.
+        target_compile_options(${name}_tests PRIVATE -Wno-parentheses)
+    endif()
+    add_test(NAME ${name}_tests COMMAND ${name}_tests ${test_filter})
     set_tests_properties(${name}_tests PROPERTIES TIMEOUT 900 COST 100)
 endfunction()
 
@@ -37,17 +58,24 @@ list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="${emulator} '$<TARGET_FILE:kalua>'")
 add_dependencies(cli_tests kalua)
 
+add_subdirectory(conformance)
+add_subdirectory(fuzz)
 add_subdirectory(ir)
 
 # A script passes if it runs to its end. Folders named `modules` hold what scripts require.
 set(flags_off --jit=off)
 set(flags_eager --jit=eager)
-set(flags_stress --jit=eager --stress=regs,gc)
+set(flags_auto --jit=auto)
+set(flags_hot --stress=hot)
+set(flags_deopt --stress=hot,deopt)
+set(flags_regs --stress=hot,regs --cpu=baseline)
+set(flags_gc --stress=hot,gc)
+set(flags_eager_stress --jit=eager --stress=regs,gc)
 set(script_folder ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${script_folder} scripts/*.luau)
 list(FILTER scripts EXCLUDE REGEX "(^|/)modules/")
 foreach(script IN LISTS scripts)
-    foreach(mode off eager stress)
+    foreach(mode off eager auto hot deopt regs gc eager_stress)
         add_test(NAME ${script}:${mode}
             COMMAND kalua ${flags_${mode}} ${script}
             WORKING_DIRECTORY ${script_folder})

@@ -1,40 +1,11 @@
 // A state for one test, with an allocator that the test can watch and starve.
 #pragma once
 
-#include "luacode.h"
-#include "lualib.h"
+#include "support/Host.h"
 
 #include <catch2/catch.hpp>
-#include <cstdlib>
 #include <string>
 #include <string_view>
-
-struct Memory {
-    size_t used = 0;
-    /// Requests that may still succeed.
-    size_t grants = SIZE_MAX;
-
-    static void* allocate(void* context, void* block, size_t oldSize, size_t newSize) {
-        auto& memory = *static_cast<Memory*>(context);
-        if (newSize != 0 && memory.grants == 0)
-            return nullptr;
-        memory.used += newSize - oldSize;
-        if (newSize == 0) {
-            std::free(block);
-            return nullptr;
-        }
-        --memory.grants;
-        return std::realloc(block, newSize);
-    }
-};
-
-inline std::string compile(std::string_view source, lua_CompileOptions options) {
-    size_t size = 0;
-    char* bytes = luau_compile(source.data(), source.size(), &options, &size);
-    std::string bytecode(bytes, size);
-    std::free(bytes);
-    return bytecode;
-}
 
 /// What `tostring` gives for each value on the stack, joined by spaces. It empties the stack.
 inline std::string drain(lua_State* L) {

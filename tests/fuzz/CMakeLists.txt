@@ -1,0 +1,21 @@
+kalua_add_program(differential Main.cpp Trial.cpp)
+target_include_directories(differential PRIVATE .. ${PROJECT_SOURCE_DIR}/VM/src)
+target_compile_definitions(differential PRIVATE
+    KALUA_GENERATOR="${CMAKE_CURRENT_SOURCE_DIR}/generator")
+target_compile_options(differential PRIVATE -O0)
+target_link_libraries(differential PRIVATE kalua::jit)
+
+add_test(NAME differential COMMAND differential --count ${random_programs})
+set_tests_properties(differential PROPERTIES TIMEOUT 900 COST 100)
+
+# libFuzzer targets, which link only with Clang. `make fuzz` builds them with the sanitizers.
+function(kalua_add_fuzzer name source library)
+    kalua_add_program(fuzz_${name} EXCLUDE_FROM_ALL parsers/${source})
+    target_include_directories(fuzz_${name} PRIVATE ..)
+    target_link_libraries(fuzz_${name} PRIVATE ${library})
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+kalua_add_fuzzer(source Source.cpp kalua::vm)
+kalua_add_fuzzer(strings Strings.cpp kalua::vm)
+kalua_add_fuzzer(kir Kir.cpp kalua::backend)

@@ -1,0 +1,232 @@
+#include "Trial.h"
+
+#include "kalua/CodeGen.h"
+#include "luacodegen.h"
+#include "runtime/State.h"
+#include "support/Host.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <ctime>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace {
+
+using kalua::JitMode;
+
+constexpr int kMaxPolls = 150'000;
+constexpr size_t kMaxMemory = size_t{64} << 20;
+constexpr time_t kMaxSeconds = 30;
+constexpr time_t kMaxSlowdown = 400;
+/// Upstream reads the program from its standard input, and gives it this name.
+constexpr const char* kChunkName = "=stdin";
+
+struct Tier {
+    const char* flags;
+    kalua::JitOptions options;
+    bool hasInterrupt = false;
+};
+
+const Tier kInterpreter{"--jit=off", {.mode = JitMode::Off}, true};
+const Tier kTiers[] = {
+    {"--jit=eager", {.mode = JitMode::Eager}},
+    {"--jit=auto", {}},
+    {"--stress=hot", {.stressTierUp = true}},
+    {"--stress=hot,deopt", {.stressExits = true, .stressTierUp = true}},
+    {"--stress=hot,gc", {.stressCollector = true, .stressTierUp = true}},
+    {"--stress=hot,regs --cpu=baseline, with an interrupt callback",
+     {.cpu = kalua::Cpu::Baseline, .stressRegisters = true, .stressTierUp = true},
+     true},
+    {"--jit=eager --stress=regs,gc",
+     {.mode = JitMode::Eager, .stressRegisters = true, .stressCollector = true}},
+};
+
+/// In memory that the child shares with its parent, and always fit to be read if the child dies.
+struct Progress {
+    Verdict::Kind kind;
+    char tier[128];
+    char symptom[128];
+    char detail[2048];
+
+    void begin(const char* flags) { std::snprintf(tier, sizeof tier, "%s", flags); }
+
+    [[noreturn]] void end(Verdict::Kind verdict, const std::string& what = "",
+                          const std::string& more = "") {
+        kind = verdict;
+        std::snprintf(symptom, sizeof symptom, "%s", what.c_str());
+        std::snprintf(detail, sizeof detail, "%s", more.c_str());
+        _exit(0);
+    }
+};
+
+class Run {
+public:
+    Run(const Tier& tier, Progress& progress) : tier(tier), progress(progress) {}
+
+    std::string outputOf(const std::string& source) {
+        progress.begin(tier.flags);
+        lua_State* L = lua_newstate(Memory::allocate, &memory);
+        lua_State* thread = prepare(L);
+        if (!loadSource(thread, kChunkName, source))
+            progress.end(Verdict::Kind::Unusable, "it does not compile", lua_tostring(thread, -1));
+        luau_codegen_compile(thread, -1);
+        if (lua_resume(thread, nullptr, 0) != LUA_OK) {
+            output += lua_isstring(thread, -1) != 0 ? lua_tostring(thread, -1) : "";
+            output.append("\nstacktrace:\n").append(lua_debugtrace(thread));
+        }
+
+        if (const char* fault = kalua::vm::verifyHeap(*L->global))
+            progress.end(Verdict::Kind::Failed, fault);
+        for (const kalua::FunctionStats& function : kalua::report(L).stats.functions)
+            if (!function.skipped.empty())
+                progress.end(Verdict::Kind::Failed, "a function was skipped", function.skipped);
+        lua_close(L);
+        if (memory.used != 0)
+            progress.end(Verdict::Kind::Failed, "memory leaked");
+        return std::move(output);
+    }
+
+private:
+    static Run& of(lua_State* L) { return *static_cast<Run*>(lua_callbacks(L)->userdata); }
+
+    static int print(lua_State* L) {
+        for (int index = 1, top = lua_gettop(L); index <= top; ++index) {
+            size_t size = 0;
+            const char* text = luaL_tolstring(L, index, &size);
+            of(L).output.append(index > 1 ? "\t" : "").append(text, size);
+            lua_pop(L, 1);
+        }
+        of(L).output += '\n';
+        return 0;
+    }
+
+    static int collect(lua_State* L) {
+        lua_gc(L, LUA_GCCOLLECT, 0);
+        return 0;
+    }
+
+    static void interrupt(lua_State* L, int gc) {
+        Run& run = of(L);
+        if (gc < 0 && &run.tier == &kInterpreter && ++run.polls > kMaxPolls)
+            run.progress.end(Verdict::Kind::Unusable, "it runs too long");
+    }
+
+    /// Gives a thread like the one on which `kalua` runs a script.
+    lua_State* prepare(lua_State* L) {
+        lua_callbacks(L)->userdata = this;
+        lua_callbacks(L)->interrupt = tier.hasInterrupt ? interrupt : nullptr;
+        kalua::JitOptions options = tier.options;
+        options.functionStatsFlags = kalua::FunctionStats_Enable;
+        luaL_openlibs(L);
+        kalua::configure(L, options);
+        lua_pushcfunction(L, print, "print");
+        lua_setglobal(L, "print");
+        lua_pushcfunction(L, collect, "collectgarbage");
+        lua_setglobal(L, "collectgarbage");
+        luaL_sandbox(L);
+        lua_State* thread = lua_newthread(L);
+        luaL_sandboxthread(thread);
+        return thread;
+    }
+
+    const Tier& tier;
+    Progress& progress;
+    Memory memory{.limit = kMaxMemory};
+    std::string output;
+    int polls = 0;
+};
+
+/// The program is run by a driver, since `luau` would name it after its path.
+std::string upstreamOutputOf(const std::string& luau, const std::string& source) {
+    std::FILE* driver = std::tmpfile();
+    std::FILE* output = std::tmpfile();
+    std::fprintf(driver, R"(
+        local thread = coroutine.create(loadstring([====[%s]====], "%s"))
+        local succeeded, message = coroutine.resume(thread)
+        if not succeeded then
+            local isText = type(message) == "string" or type(message) == "number"
+            print(`{if isText then message else ""}\nstacktrace:`)
+        end)",
+                 source.c_str(), kChunkName);
+    std::rewind(driver);
+    if (fork() == 0) {
+        dup2(fileno(driver), STDIN_FILENO);
+        dup2(fileno(output), STDOUT_FILENO);
+        alarm(kMaxSeconds);
+        execlp(luau.c_str(), luau.c_str(), "-", nullptr);
+        std::perror(luau.c_str());
+        _exit(1);
+    }
+    wait(nullptr);
+    std::fseek(output, 0, SEEK_END);
+    std::string text(std::ftell(output), '\0');
+    std::rewind(output);
+    text.resize(std::fread(text.data(), 1, text.size(), output));
+    return text;
+}
+
+void compare(const std::string& expected, const std::string& actual, Progress& progress) {
+    if (expected == actual)
+        return;
+    const auto differing = std::ranges::mismatch(expected, actual).in1;
+    const size_t start = std::string_view(expected.begin(), differing).rfind('\n') + 1;
+    const auto lineOf = [&](const std::string& text) {
+        return text.substr(start, text.find('\n', start) - start);
+    };
+    progress.end(Verdict::Kind::Failed, "the output differs",
+                 "line " + std::to_string(std::count(expected.begin(), differing, '\n') + 1) +
+                     " is '" + lineOf(actual) + "', and in the interpreter '" + lineOf(expected) +
+                     "'");
+}
+
+void allowCpuSeconds(time_t seconds) {
+    const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
+    setitimer(ITIMER_PROF, &limit, nullptr);
+}
+
+[[noreturn]] void runTiers(const std::string& source, const TrialOptions& options,
+                           Progress& progress) {
+    const auto isWanted = [&](const char* tier) {
+        return options.tier.empty() || options.tier == tier;
+    };
+    allowCpuSeconds(kMaxSeconds);
+    const std::string expected = Run(kInterpreter, progress).outputOf(source);
+    // In proportion to the interpreter's time, so that an emulator gets more.
+    const time_t seconds = 1 + kMaxSlowdown * std::clock() / CLOCKS_PER_SEC;
+    for (const Tier& tier : kTiers) {
+        allowCpuSeconds(seconds);
+        if (isWanted(tier.flags))
+            compare(expected, Run(tier, progress).outputOf(source), progress);
+    }
+    if (!options.upstream.empty() && isWanted("upstream")) {
+        progress.begin("upstream");
+        constexpr std::string_view kTrace = "\nstacktrace:\n";
+        const size_t trace = expected.find(kTrace);
+        compare(trace == std::string::npos ? expected : expected.substr(0, trace + kTrace.size()),
+                upstreamOutputOf(options.upstream, source), progress);
+    }
+    progress.end(Verdict::Kind::Agreed);
+}
+
+} // namespace
+
+Verdict judge(const std::string& source, const TrialOptions& options) {
+    static auto& progress = *static_cast<Progress*>(
+        mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    progress = {Verdict::Kind::Failed, "", "it ended without a verdict", ""};
+    std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0)
+        runTiers(source, options, progress);
+    int status = 0;
+    waitpid(child, &status, 0);
+    Verdict verdict{progress.kind, progress.tier, progress.symptom, progress.detail};
+    if (WIFSIGNALED(status))
+        verdict.symptom = WTERMSIG(status) == SIGPROF ? "it hangs" : strsignal(WTERMSIG(status));
+    return verdict;
+}

@@ -1,0 +1,29 @@
+// Runs one program in every tier, and compares what each prints with what the interpreter prints.
+#pragma once
+
+#include <string>
+
+struct Verdict {
+    enum class Kind {
+        Agreed,
+        Unusable, ///< It does not compile, or runs too long in the interpreter.
+        Failed,
+    };
+
+    Kind kind = Kind::Agreed;
+    /// The flags of `kalua` that choose the tier which failed, or "upstream".
+    std::string tier;
+    /// The same for two failures that look like the same fault.
+    std::string symptom;
+    std::string detail;
+};
+
+struct TrialOptions {
+    /// Upstream's `luau`, if the interpreter is to be held to it.
+    std::string upstream;
+    /// If not empty, the one tier to try.
+    std::string tier;
+};
+
+/// Runs in a process of its own, so that a crash or a hang is a verdict like any other.
+Verdict judge(const std::string& source, const TrialOptions& options);

@@ -1,0 +1,219 @@
+-- A whole random program: state, classes and functions, then loops that get hot and are upset.
+local Writer = require("./writer")
+
+local state = [[
+local log = {}
+local function trace(message)
+  return if type(message) == 'string' then debug.traceback(message) else message
+end
+local <+int> = <small>
+local clock = 0
+local <+num> = <small>.25
+local <+bool> = true
+local <+str> = 'abc'
+local <+vec> = vector.create(1, 2.5, -3)
+local <+i64> = 77i
+local <+any> = nil
+local <+rec> = { x = 1, y = 2.5 }
+local <+arr> = { 3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5 }
+local <+arr> = { 0.5, 1.5, 2.25, -4, 8 }
+local <+map> = { x = 1 }
+local <+bag> = {}
+local <+buf> = buffer.fromstring(string.rep('\1\200\255\127\248\255\3\0', 8))
+local <+fn> = function(a, b) return a + b end]]
+
+local helpers = [[
+local pool = { <rec>, <rec>, <rec> }
+local isResumed = false
+shared = 1
+function global(n) return n + 1 end
+local function pause(n)
+  return if isResumed then coroutine.yield(n) else n
+end
+local function failAt(i, value)
+  if i == <late> then error({value|'failed'|'failed', 2}) end
+  return value
+end
+local function step(limit, i)
+  if i < limit then return i + 1, i / 2 end
+end
+local function upTo(limit)
+  local i = 0
+  return function()
+    i += 1
+    return if i <= limit then i else nil
+  end
+end]]
+
+-- Methods are written before any instance is in scope, so that none calls itself.
+local baseClass = [[
+local Base = { x = 0, y = 0 }
+Base.__index = Base
+function Base.new(x, y) return setmetatable({ x = x, y = y }, Base) end
+function Base.get(<s:^rec>, <n:^num>)
+  return <s>.x {+|-|*} <n> + <num>
+end
+function Base:add(other) return Base.new(self.x + other.x, self.y + other.y) end
+function Base:bump(n)
+  self.x = (self.x + n) % 1000
+  return self
+end
+function Base.__add(a, b) return Base.new(a.x + b.y, a.y - b.x) end
+function Base.__mul(a, b)
+  return if type(a) == 'table' then Base.new(a.x * b, a.y) else Base.new(b.x, a * b.y)
+end
+function Base.__unm(a) return Base.new(-a.x, -a.y) end
+function Base.__eq(a, b) return a.x == b.x end
+function Base.__lt(a, b) return a.x < b.x end
+function Base.__le(a, b) return a.y <= b.y end
+function Base.__len(a) return a.y end
+function Base.__concat(a, b) return a.x .. b end
+function Base.__call(a, n) return a.y + n end]]
+
+local classes = [[
+local <+class> = Base
+local <c:+class> = setmetatable({}, Base)
+for _, name in { '__add', '__mul', '__unm', '__eq', '__lt', '__le', '__len', '__concat', '__call' } do <c>[name] = Base[name] end
+<c>.__index = <c>
+function <c>.new(x, y)
+  local self = setmetatable({}, <c>)
+  self.{x, self.y|y, self.x} = x, y
+  return self
+end
+local <+obj> = Base.new(1, 2)
+local <+obj> = <c>.new(3, 0.5)]]
+
+local functions = {
+    "local <+fn> = function(<^num>, <^num>)\n  <block>\n  return <num>\nend",
+    "local <+fn> = function(<^num>: number, <^int>: number)\n  return <num>\nend",
+    "local <+fn> = function(<^int>, <^int>)\n  <block>\n  return <int>{||, <any>}\nend",
+    "local <+spread> = function(<^num>, ...)\n  <block>\n  return <num>{, ...|, <list>|}\nend",
+    "local <+spread> = function(...)\n  return <list>\nend",
+    "local <+map_fn> = function(<^rec>, <^num>)\n  <block>\n  return <rec>\nend",
+    "local <+maker> = function(<^num>)\n  return function(<^num>, <^num>)\n    <block>\n    return <num>\n  end\nend",
+    [[
+local function recur(n, <a:^num>)
+  if not (n > 0) then
+    <block>
+    return <num>
+  end
+  return recur(n - 1, <num>) {+ <a>|- recur(n - 2, 1)|}
+end
+local <+fn> = function(a, b) return recur(a % 4, b) end]],
+}
+
+local locals = "local <+int>, <+num>, <+{rec|any}> = <int>, <num>, <rec>"
+
+-- COUNT is the number of iterations, and BODY what each one does.
+local loops = {
+    "log[#log + 1] = select(2, xpcall(function(...)\n  LOCALS\n  for <i:!clock> = 1, COUNT do\n    BODY\n  end\n  return <num>\nend, trace, <list>))",
+    [[
+local function once(<i:!clock>, <^num>)
+  BODY
+  return <any>
+end
+for <i:!clock> = 1, COUNT do
+  log[#log + 1] = select(2, xpcall(once, trace, <i>, <&num>))
+end]],
+    [[
+local function stretch(from, to)
+  LOCALS
+  for <i:!clock> = from, to do
+    BODY
+  end
+  return <num>
+end
+for from = 1, COUNT, 10 do
+  log[#log + 1] = select(2, xpcall(stretch, trace, from, from + 9))
+end]],
+    [[
+local thread = coroutine.create(function()
+  LOCALS
+  for <i:!clock> = 1, COUNT do
+    BODY
+    <=num> = pause(<num>)
+  end
+end)
+for <i:!clock> = 1, 3 * COUNT do
+  isResumed = true
+  local isAlive, value = coroutine.resume(thread, <i>)
+  isResumed = false
+  log[#log + 1] = value
+  if not isAlive or <i> == <late> then log[#log + 1] = debug.traceback(thread) end
+  if not isAlive then break end
+  if <i> == <late> then
+    <change>
+  end
+end]],
+    [[
+log[#log + 1] = select(2, pcall(function()
+  LOCALS
+  local <n:+fixed> = 0
+  while <n> < COUNT do
+    <n> += 1
+    local <i:+clock> = <n>
+    BODY
+  end
+end))]],
+    -- An error here ends the program.
+    "LOCALS\nfor <i:!clock> = 1, COUNT do\n  BODY\nend",
+}
+
+local bodies = {
+    "<block>",
+    "<block>\nif <i> == <late> then\n  <change>\nend",
+    "if <i> == <late> then\n  <change>\n  <change>\nend\n<block>\n<block>",
+}
+
+-- All but the first line gets the indentation of the word that it replaces.
+local function substitute(form, word, text)
+    return (form:gsub(`( *){word}`, function(indentation)
+        return indentation .. text:gsub("\n", "\n" .. indentation)
+    end))
+end
+
+local function ending(writer)
+    for _, variable in writer.variables do
+        if not variable.kind:find("fn") then
+            writer:write(`log[#log + 1] = {variable.name}`)
+        end
+    end
+    writer:write([[
+local function show(value)
+  local kind = type(value)
+  return if kind == 'table' or kind == 'function' or kind == 'thread' or kind == 'buffer' then kind else value
+end
+for _, value in log do
+  if type(value) == 'table' then
+    print(show(rawget(value, 'x')), show(rawget(value, 'y')), show(rawget(value, 1)), show(rawget(value, 2)))
+  else
+    print(if type(value) == 'buffer' then buffer.readu32(value, 8) else show(value))
+  end
+end]])
+end
+
+-- A portable program does not depend on what Luau leaves unspecified.
+return function(seed, isPortable)
+    math.randomseed(seed)
+    -- Only the long loops get hot without `--stress=hot`.
+    local count = if math.random(3) == 1 then 900 else 60
+    local writer = Writer.new({ ordered = not isPortable }, count * 0.7 // 1)
+    -- Functions outside the loop tell the time by an upvalue, in the programs that keep it.
+    local tick = if math.random(2) == 1 then "clock = <i>\n" else ""
+    table.insert(writer.variables, { name = "clock", kind = "clock", level = 0 })
+    writer:write(state)
+    writer:write(baseClass)
+    writer:write(classes)
+    writer:write(helpers)
+    writer.features.helpers = true
+    for _ = 1, math.random(0, 4) do
+        writer:statement(functions)
+    end
+    for _ = 1, math.random(2) do
+        local loop = loops[math.random(#loops)]:gsub("COUNT", count)
+        local body = tick .. bodies[math.random(#bodies)]
+        writer:write(substitute(substitute(loop, "LOCALS", locals), "BODY", body))
+    end
+    ending(writer)
+    return table.concat(writer.lines, "\n") .. "\n"
+end

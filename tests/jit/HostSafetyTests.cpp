@@ -1,0 +1,244 @@
+// What the JIT promises the process that it lives in.
+#include "Native.h"
+
+#include <fstream>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <thread>
+#include <unistd.h>
+
+namespace {
+
+/// This program has its own `operator new` and `mprotect`, which the tests watch and sabotage.
+struct System {
+    /// Counts down to the one `new` that fails.
+    long newsBeforeFailure = -1;
+    long liveNews = 0;
+    bool refusesExecution = false;
+    int executableRequests = 0;
+    int writableAndExecutableRequests = 0;
+};
+thread_local System watched;
+
+constexpr std::string_view kWork = R"(
+    local Point = {} Point.__index = Point
+    function Point:norm() return self.x * self.x + #self.name end
+    local total = 0
+    for i = 1, 1000 do
+        local point = setmetatable({x = if i < 900 then i else "2", name = "p" .. i % 3}, Point)
+        total += point:norm()
+    end
+    return total)";
+constexpr const char* kWorkResult = "242597554";
+
+template <class Visitor>
+void forEachMapping(Visitor visit) {
+    std::ifstream maps("/proc/self/maps");
+    REQUIRE(maps);
+    for (std::string line; std::getline(maps, line);) {
+        size_t dash = 0;
+        const size_t start = std::stoull(line, &dash, 16);
+        visit(std::stoull(line.substr(dash + 1), nullptr, 16) - start,
+              line.substr(line.find(' ') + 1, 4));
+    }
+}
+
+size_t executableBytes() {
+    size_t bytes = 0;
+    forEachMapping(
+        [&](size_t size, const std::string& rights) { bytes += rights[2] == 'x' ? size : 0; });
+    return bytes;
+}
+
+/// Gives whether the work ran to its end. Any other error than lack of memory is in `problem`.
+bool attemptWork(lua_State* L, const std::string& bytecode, std::string& problem) {
+    const lua_CFunction work = [](lua_State* L) {
+        const auto& bytes = *static_cast<const std::string*>(lua_tolightuserdata(L, 1));
+        if (luau_load(L, "=work", bytes.data(), bytes.size(), 0) != 0)
+            lua_error(L);
+        luau_codegen_compile(L, -1);
+        lua_call(L, 0, 1);
+        if (std::string_view(lua_tostring(L, -1)) != kWorkResult)
+            luaL_error(L, "wrong result");
+        return 0;
+    };
+    if (lua_cpcall(L, work, const_cast<std::string*>(&bytecode)) == LUA_OK)
+        return true;
+    if (!std::string_view(lua_tostring(L, -1)).ends_with("not enough memory"))
+        problem = lua_tostring(L, -1);
+    lua_settop(L, 0);
+    return false;
+}
+
+} // namespace
+
+void* operator new(size_t size) {
+    void* block = watched.newsBeforeFailure-- == 0 ? nullptr : std::malloc(size);
+    if (block == nullptr)
+        throw std::bad_alloc();
+    ++watched.liveNews;
+    return block;
+}
+
+void operator delete(void* block) noexcept {
+    watched.liveNews -= static_cast<long>(block != nullptr);
+    std::free(block);
+}
+
+void operator delete(void* block, size_t /*size*/) noexcept {
+    operator delete(block);
+}
+
+extern "C" int mprotect(void* start, size_t size, int rights) noexcept {
+    if ((rights & PROT_EXEC) != 0) {
+        ++watched.executableRequests;
+        watched.writableAndExecutableRequests += static_cast<int>((rights & PROT_WRITE) != 0);
+        if (watched.refusesExecution) {
+            errno = EACCES;
+            return -1;
+        }
+    }
+    return static_cast<int>(syscall(SYS_mprotect, start, size, rights));
+}
+
+JIT_TEST("no memory is ever both writable and executable") {
+    watched.executableRequests = 0;
+    CHECK(runNative(kWork) == kWorkResult);
+    CHECK(watched.executableRequests > 0);
+    CHECK(watched.writableAndExecutableRequests == 0);
+    forEachMapping([](size_t, const std::string& rights) { CHECK(rights.substr(1, 2) != "wx"); });
+}
+
+JIT_TEST("refused executable memory leaves the program in the interpreter, and is reported") {
+    const bool isRefusedFromTheStart = GENERATE(true, false);
+    runNative(isRefusedFromTheStart ? "" : "function earlier() return 7 end earlier()");
+    watched.refusesExecution = true;
+    const std::string result = runNative(kWork);
+    watched.refusesExecution = false;
+    CHECK(result == kWorkResult);
+    CHECK_THAT(rowOf(report(), "norm").skipped, Catch::Contains("refused executable memory"));
+    if (!isRefusedFromTheStart)
+        CHECK(run("return earlier()") == "7");
+}
+
+TEST_CASE("the failure of any one allocation, in the JIT too, is survived and leaks nothing") {
+    const kalua::JitMode mode = GENERATE(kalua::JitMode::Eager, kalua::JitMode::Auto);
+    const std::string bytecode = compile(kWork, {});
+    bool wasReached = true;
+    long place = 0;
+    for (; wasReached; ++place) {
+        CAPTURE(place);
+        std::string problem(100, ' ');
+        problem.clear();
+        const long liveBefore = watched.liveNews;
+        Memory memory;
+        lua_State* L = lua_newstate(Memory::allocate, &memory);
+        luaL_openlibs(L);
+        kalua::configure(L, {.mode = mode});
+
+        watched.newsBeforeFailure = place;
+        const bool hasFinished = attemptWork(L, bytecode, problem);
+        wasReached = std::exchange(watched.newsBeforeFailure, -1) < 0;
+        const bool isUsable = hasFinished || attemptWork(L, bytecode, problem);
+        lua_close(L);
+        const long leaked = watched.liveNews - liveBefore;
+
+        REQUIRE(problem.empty());
+        REQUIRE(isUsable);
+        REQUIRE(leaked == 0);
+        REQUIRE(memory.used == 0);
+    }
+    CHECK(place > 100);
+}
+
+TEST_CASE_METHOD(Native, "memory stays flat over 100,000 cycles of load, compile and drop",
+                 "[long]") {
+    jit.functionStatsFlags = 0;
+    kalua::configure(L, jit);
+    const std::string bytecode = compile("return ...", options);
+    const auto bytesAfter = [&](int cycles) {
+        for (int cycle = 0; cycle < cycles; ++cycle) {
+            luau_load(L, "=cycle", bytecode.data(), bytecode.size(), 0);
+            luau_codegen_compile(L, -1);
+            lua_call(L, 0, 0);
+        }
+        const size_t beforeCollecting = mallinfo2().uordblks + mallinfo2().hblkhd;
+        collect();
+        collect();
+        return beforeCollecting + executableBytes();
+    };
+    const size_t early = bytesAfter(10'000);
+    const size_t late = bytesAfter(90'000);
+    CHECK(report().stats.totalFunctions == 100'000);
+    CHECK(report().stats.skippedFunctions == 0);
+    // What even 32 bytes left behind by each cycle would pass.
+    CHECK(late < early + size_t{90'000} * 32);
+}
+
+JIT_TEST("both sides of a fork go on compiling and running") {
+    runNative("function before(x) return x + 1 end before(0)");
+    // Each side puts other code at the same address, and runs it after the other has done so.
+    const auto compileOwn = [&](const std::string& factor) {
+        return runNative("function own(x) return before(x) * " + factor + " end return own(1)");
+    };
+    std::array<int, 2> parentIsDone{};
+    REQUIRE(pipe(parentIsDone.data()) == 0);
+    const pid_t child = fork();
+    REQUIRE(child >= 0);
+    if (child == 0) {
+        const bool isRight = compileOwn("3") == "6";
+        close(parentIsDone[1]);
+        char none = 0;
+        _exit(isRight && read(parentIsDone[0], &none, 1) == 0 && run("return own(2)") == "9" ? 0
+                                                                                             : 1);
+    }
+    CHECK(compileOwn("5") == "10");
+    close(parentIsDone[0]);
+    close(parentIsDone[1]);
+    int status = -1;
+    waitpid(child, &status, 0);
+    CHECK(status == 0);
+    CHECK(run("return own(2)") == "15");
+    CHECK(rowOf(report(), "own").asmCount > 0);
+}
+
+JIT_TEST("an interrupt callback set by another thread stops native code") {
+    jit.mode = GENERATE(kalua::JitMode::Eager, kalua::JitMode::Auto);
+    const std::string endless =
+        GENERATE("while true do end", "local x = 0 for i = 1, math.huge do x += i end",
+                 "local function f(n) return n < 2 and 1 or f(n - 1) + f(n - 2) end f(99)",
+                 "for _ in function() return 1 end do end",
+                 "string.find(string.rep('a', 999), string.rep('a*', 20) .. 'b')");
+    CAPTURE(endless);
+    std::thread watchdog([this] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        lua_callbacks(L)->interrupt = [](lua_State* L, int gc) {
+            if (gc < 0)
+                luaL_error(L, "stopped");
+        };
+    });
+    const std::string result = runNative(endless);
+    watchdog.join();
+    CHECK_THAT(result, Catch::EndsWith("stopped"));
+}
+
+TEST_CASE("states on different system threads compile and run at once") {
+    std::array<std::string, 3> problems;
+    const std::string bytecode = compile(kWork, {});
+    std::vector<std::jthread> threads;
+    threads.reserve(problems.size());
+    for (std::string& problem : problems)
+        threads.emplace_back([&] {
+            lua_State* L = luaL_newstate();
+            luaL_openlibs(L);
+            luau_codegen_create(L);
+            for (int round = 0; round < 10; ++round)
+                if (!attemptWork(L, bytecode, problem))
+                    problem += " (it failed)";
+            lua_close(L);
+        });
+    threads.clear();
+    CHECK(problems == std::array<std::string, 3>{});
+}
