@@ -30,6 +30,8 @@ public:
     std::span<const BlockId> order() const { return order_; }
     uint32_t position(BlockId block) const { return blocks_[block].position; }
     bool isReachable(BlockId block) const { return position(block) != kUnreachable; }
+    /// Nothing else may be asked about a block that was added later.
+    bool knows(BlockId block) const { return block < blocks_.size(); }
     bool isReducible() const { return isReducible_; }
 
     /// None for the entry.

@@ -14,10 +14,9 @@ constexpr int kMostChanges = 4;
 
 class Reducer {
 public:
-    Reducer(PassContext& context, const ControlFlow& flow, size_t knownBlocks, LoopId loop,
-            Replacements& replacements)
-        : context_(context), function_(context.function), flow_(flow), knownBlocks_(knownBlocks),
-          loop_(loop), header_(flow[loop].header), replacements_(replacements) {}
+    Reducer(PassContext& context, const ControlFlow& flow, LoopId loop, Replacements& replacements)
+        : context_(context), function_(context.function), flow_(flow), loop_(loop),
+          header_(flow[loop].header), replacements_(replacements) {}
 
     void run() {
         const List<BlockId>& predecessors = function_[header_].predecessors;
@@ -58,7 +57,7 @@ private:
     bool isInvariant(Value value) const {
         const Instruction& instruction = function_[value];
         // A block that the flow does not know is a preheader.
-        return !instruction.block.valid() || instruction.block >= knownBlocks_ ||
+        return !instruction.block.valid() || !flow_.knows(instruction.block) ||
                !flow_.contains(loop_, instruction.block);
     }
 
@@ -159,7 +158,6 @@ private:
     PassContext& context_;
     Function& function_;
     const ControlFlow& flow_;
-    size_t knownBlocks_;
     LoopId loop_;
     BlockId header_;
     Replacements& replacements_;
@@ -179,11 +177,10 @@ void reduceStrength(PassContext& context) {
         return;
     }
     const std::span<Effects> effects = findLoopEffects(function, flow, context.scratch);
-    const size_t knownBlocks = function.blocks.size();
     Replacements replacements(function, context.scratch);
     for (LoopId loop(0); loop < effects.size(); ++loop.index) {
         if (flow[loop].isInnermost && (effects[loop] & effect(kCallEffect)) == 0) {
-            Reducer(context, flow, knownBlocks, loop, replacements).run();
+            Reducer(context, flow, loop, replacements).run();
         }
     }
     replacements.apply();
