@@ -80,8 +80,8 @@ inline constexpr int32_t kSharedLoads = offsetof(vm::Global, sharedLoads);
 
 } // namespace offset
 
-/// What a cold call can reach. Operands go in the thread's mailbox, and the result comes back in
-/// its first word. Helpers.cpp has one function for each.
+/// What native code calls for what may raise an error. A cold call passes its operands and gets its
+/// result in the thread's mailbox. Helpers.cpp has one function for each.
 enum class Helper : uint8_t {
     GrowStack,
     Exit,
@@ -105,8 +105,10 @@ enum class Helper : uint8_t {
     Compare,
     Concatenate,
     Interpolate,
+    JoinText,
     PrepareNumericLoop,
     PrepareIteration,
+    TryBuiltin,
     CallBuiltin,
     ResolveCallable,
     PlaceResults,

@@ -4,10 +4,12 @@
 
 #include "Layout.h"
 #include "engine/Engine.h"
+#include "runtime/Bytes.h"
 #include "runtime/Constructors.h"
 #include "runtime/Errors.h"
 #include "runtime/FastBuiltins.h"
 #include "runtime/FieldCaches.h"
+#include "runtime/KeyedAccess.h"
 #include "runtime/Loops.h"
 #include "runtime/Operations.h"
 
@@ -21,22 +23,24 @@ using vm::Value;
 namespace {
 
 template <typename T>
-T fromMailbox(const lua_State* L, size_t index) {
+T fromWord(uint64_t word) {
     T operand;
-    std::memcpy(&operand, &L->mailbox[index], sizeof(T)); // NOLINT(bugprone-sizeof-expression)
+    std::memcpy(&operand, &word, sizeof(T)); // NOLINT(bugprone-sizeof-expression)
     return operand;
 }
 
 template <typename Result, typename... Operands, size_t... index>
-void callWithMailbox(lua_State* L, Result (*body)(lua_State*, Operands...),
-                     std::index_sequence<index...> /*order*/) {
+[[gnu::always_inline]] inline uint64_t
+callWithWords(lua_State* L, Result (*body)(lua_State*, Operands...),
+              const std::array<uint64_t, 4>& words, std::index_sequence<index...> /*order*/) {
+    uint64_t word = 0;
     if constexpr (std::is_void_v<Result>) {
-        body(L, fromMailbox<Operands>(L, index)...);
+        body(L, fromWord<Operands>(words[index])...);
     } else {
-        const Result result = body(L, fromMailbox<Operands>(L, index)...);
-        std::memcpy(L->mailbox.data(), &result,
-                    sizeof(Result)); // NOLINT(bugprone-sizeof-expression)
+        const Result result = body(L, fromWord<Operands>(words[index])...);
+        std::memcpy(&word, &result, sizeof(Result)); // NOLINT(bugprone-sizeof-expression)
     }
+    return word;
 }
 
 template <typename Result, typename... Operands>
@@ -45,14 +49,29 @@ constexpr auto orderOf(Result (* /*body*/)(lua_State*, Operands...)) {
 }
 
 template <auto body>
-void helper(lua_State* L) noexcept {
+uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
     const void* registers = L->savedRegisters;
     try {
-        callWithMailbox(L, body, orderOf(body));
+        return callWithWords(L, body, {a, b, c, d}, orderOf(body));
     } catch (...) {
         Engine::of(L).leaveWithError(L, registers);
+        return 0;
     }
 }
+
+template <auto body>
+void withMailbox(lua_State* L) noexcept {
+    auto& words = L->mailbox;
+    words[0] = withRegisters<body>(L, words[0], words[1], words[2], words[3]);
+}
+
+struct Entries {
+    void (*cold)(lua_State*) noexcept;
+    HotHelper hot;
+};
+
+template <auto body>
+constexpr Entries helper{withMailbox<body>, withRegisters<body>};
 
 /// Makes values in the outgoing area the frame's scratch values, and gives the first one's slot.
 ptrdiff_t useAsScratch(lua_State* L, Value* first, int count) {
@@ -129,7 +148,7 @@ void setField(lua_State* L, Value object, vm::FieldSite* site, Value value) {
 
 Value getIndex(lua_State* L, Value object, Value key) {
     if (object.isTable())
-        if (const Value value = direct::loadIndexed(*L->global, object.asTable(), key);
+        if (const Value value = vm::tryLoadKey(*L->global, object.asTable(), key);
             value != Value::absent())
             return value;
     vm::openScratch(L);
@@ -137,9 +156,8 @@ Value getIndex(lua_State* L, Value object, Value key) {
 }
 
 void setIndex(lua_State* L, Value object, Value key, Value value) {
-    if (object.isTable() && object.asTable()->metatable == nullptr &&
-        !object.asTable()->isReadOnly())
-        return vm::rawSet(L, object.asTable(), key, value);
+    if (object.isTable() && vm::tryStoreKey(L, object.asTable(), key, value))
+        return;
     vm::openScratch(L);
     vm::setIndexed(L, object, key, value);
 }
@@ -171,16 +189,24 @@ Value joinValues(lua_State* L, Value* first, int count) {
     return join(L, useAsScratch(L, first, count), count);
 }
 
+Value joinText(lua_State* L, const Value* first, int count) {
+    return Value::of(vm::joinStrings(L, {first, static_cast<size_t>(count)}));
+}
+
 template <auto prepare>
 void prepareLoop(lua_State* L, Value* first) {
     prepare(L, useAsScratch(L, first, 3));
 }
 
 /// The arguments follow a slot that is free for the function.
-Value callBuiltin(lua_State* L, Value* function, int count, int builtin) {
+Value tryBuiltin(lua_State* L, Value* function, int count, int builtin) {
     const Value result = vm::kFastBuiltins[builtin](L, function + 1, count);
-    if (result != Value::absent())
-        return result == vm::kNoResult ? Value::nil() : result;
+    return result == vm::kNoResult ? Value::nil() : result;
+}
+
+Value callBuiltin(lua_State* L, Value* function, int count, int builtin) {
+    if (const Value result = tryBuiltin(L, function, count, builtin); result != Value::absent())
+        return result;
     *function = L->global->builtins[builtin];
     useAsScratch(L, function, count + 1);
     vm::call(L, count, 1);
@@ -209,9 +235,7 @@ void placeVarargs(lua_State* L, Value* to) {
     place(L, to, vm::varargsAt(L->base, vm::closureAt(L->base)->proto));
 }
 
-using Entry = void (*)(lua_State*) noexcept;
-
-Entry entryOf(Helper which) {
+Entries entriesOf(Helper which) {
     switch (which) {
     case Helper::GrowStack: return helper<growStack>;
     case Helper::Exit: return helper<exitToInterpreter>;
@@ -237,19 +261,25 @@ Entry entryOf(Helper which) {
     case Helper::Interpolate: return helper<joinValues<vm::interpolate>>;
     case Helper::PrepareNumericLoop: return helper<prepareLoop<vm::prepareNumericLoop>>;
     case Helper::PrepareIteration: return helper<prepareLoop<vm::prepareIteration>>;
+    case Helper::TryBuiltin: return helper<tryBuiltin>;
+    case Helper::JoinText: return helper<joinText>;
     case Helper::CallBuiltin: return helper<callBuiltin>;
     case Helper::ResolveCallable: return helper<resolveCallable>;
     case Helper::PlaceResults: return helper<placeResults>;
     case Helper::PlaceVarargs: return helper<placeVarargs>;
     }
-    return nullptr;
+    return {};
 }
 
 } // namespace
 
 void installHelpers(vm::Global& global) {
-    for (uint8_t number = 0; const Entry entry = entryOf(Helper{number}); ++number)
+    for (uint8_t number = 0; const auto entry = entriesOf(Helper{number}).cold; ++number)
         global.nativeTable.at(tableIndexOf(Helper{number})) = reinterpret_cast<const void*>(entry);
+}
+
+HotHelper hotEntryOf(Helper which) {
+    return entriesOf(which).hot;
 }
 
 uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
@@ -301,18 +331,8 @@ Value direct::loadField(vm::Global& global, Value object, vm::FieldSite& site) n
     return vm::tryLoadField(global, object, site);
 }
 
-Value direct::loadIndexed(vm::Global& global, vm::Table* table, Value key) noexcept {
-    constexpr int longestChain = 16;
-    for (int depth = 0; depth < longestChain; ++depth) {
-        const Value value = vm::rawGet(global, table, key);
-        if (!value.isNil() || table->metatable == nullptr)
-            return value;
-        const Value next = vm::metamethod(global, table->metatable, vm::Metamethod::Index);
-        if (!next.isTable())
-            return next.isNil() ? next : Value::absent();
-        table = next.asTable();
-    }
-    return Value::absent();
+int direct::compareStrings(const vm::String* a, const vm::String* b) noexcept {
+    return a == b ? 0 : vm::compareBytes(a->view(), b->view());
 }
 
 } // namespace kalua::jit

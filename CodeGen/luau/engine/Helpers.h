@@ -1,12 +1,16 @@
 // The C++ that native code calls.
 #pragma once
 
-#include "runtime/State.h"
+#include "Layout.h"
 
 namespace kalua::jit {
 
 /// Fills `Global::nativeTable` with a function for each Helper.
 void installHelpers(vm::Global& global);
+
+/// The same helper for a path that is not cold, where saving every register would cost too much.
+using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;
+HotHelper hotEntryOf(Helper which);
 
 /// The bodies of the stubs that stand as the `entry` of C functions, and of functions that have no
 /// native code. The second gives an entry to go on to.
@@ -19,9 +23,9 @@ namespace direct {
 void writeBarrier(lua_State* L, vm::Object* owner, vm::Value value) noexcept;
 /// The next cursor, with the key and the value in the mailbox; or 0 at the end.
 uint64_t advance(lua_State* L, vm::Table* table, uint64_t cursor) noexcept;
-/// These give absent if it takes a metamethod.
+/// Gives absent if it takes a metamethod.
 vm::Value loadField(vm::Global& global, vm::Value object, vm::FieldSite& site) noexcept;
-vm::Value loadIndexed(vm::Global& global, vm::Table* table, vm::Value key) noexcept;
+int compareStrings(const vm::String* a, const vm::String* b) noexcept;
 
 } // namespace direct
 

@@ -53,17 +53,36 @@ std::optional<Op> operationOf(Builtin builtin) {
     case Builtin::IntegerLshift: return Op::ShiftLeft;
     case Builtin::Rshift:
     case Builtin::IntegerRshift: return Op::ShiftRight;
-    case Builtin::Arshift: return Op::ShiftRightSigned;
+    case Builtin::Arshift:
+    case Builtin::IntegerArshift: return Op::ShiftRightSigned;
     case Builtin::Lrotate:
     case Builtin::IntegerLrotate: return Op::RotateLeft;
     case Builtin::Rrotate:
     case Builtin::IntegerRrotate: return Op::RotateRight;
     case Builtin::Countlz: return Op::CountLeadingZeros;
     case Builtin::Countrz: return Op::CountTrailingZeros;
-    case Builtin::Byteswap: return Op::ByteSwap;
+    case Builtin::IntegerNeg: return Op::Neg;
+    case Builtin::IntegerRem: return Op::Rem;
+    case Builtin::IntegerUrem: return Op::RemUnsigned;
+    case Builtin::Byteswap:
+    case Builtin::IntegerBswap: return Op::ByteSwap;
     case Builtin::IntegerAdd: return Op::Add;
     case Builtin::IntegerSub: return Op::Sub;
     case Builtin::IntegerMul: return Op::Mul;
+    default: return std::nullopt;
+    }
+}
+
+std::optional<Condition> comparisonOf(Builtin builtin) {
+    switch (builtin) {
+    case Builtin::IntegerLt: return Condition::Less;
+    case Builtin::IntegerLe: return Condition::LessEqual;
+    case Builtin::IntegerGt: return Condition::Greater;
+    case Builtin::IntegerGe: return Condition::GreaterEqual;
+    case Builtin::IntegerUlt: return Condition::Below;
+    case Builtin::IntegerUle: return Condition::BelowEqual;
+    case Builtin::IntegerUgt: return Condition::Above;
+    case Builtin::IntegerUge: return Condition::AboveEqual;
     default: return std::nullopt;
     }
 }
@@ -85,6 +104,8 @@ BufferAccess accessOf(Builtin builtin) {
     case Builtin::ReadU32: return {Type::I32, Access::Full, false, kUint32};
     case Builtin::ReadF32: return {Type::F32, Access::Full, false};
     case Builtin::ReadF64: return {Type::F64, Access::Full, false};
+    case Builtin::ReadInteger: return {Type::I64, Access::Full, false};
+    case Builtin::WriteInteger: return {Type::I64, Access::Full, true};
     case Builtin::WriteI8:
     case Builtin::WriteU8: return {Type::I32, Access::U8, true};
     case Builtin::WriteI16:
@@ -196,6 +217,8 @@ std::optional<Ssa> Translator::bitOperation(Op op, size_t count,
             guard(
                 holdsFor(Condition::Below, other, int64_t{8} * backend::byteSize(ir.typeOf(bits))),
                 Reason::Bounds);
+        if (op == Op::Rem || op == Op::RemUnsigned)
+            guard(isSet(other), Reason::Bounds);
         bits = ir.binary(op, bits, other);
     }
     return bits;
@@ -241,9 +264,19 @@ std::optional<Operand> Translator::inlineInteger(Builtin builtin,
                                                  std::span<const Operand> arguments) {
     Attempt attempt(*this, true);
     takeSnapshot();
+    const auto integer = [&](size_t index) { return requireInteger(attempt, arguments[index]); };
+    if (builtin == Builtin::IntegerCreate)
+        return Operand::integer(requireIndex(attempt, arguments[0]));
+    if (builtin == Builtin::IntegerToNumber)
+        return Operand::number(ir.unary(Op::IntToFloat, Type::F64, integer(0)));
+    if (const std::optional<Condition> condition = comparisonOf(builtin)) {
+        if (arguments.size() != 2)
+            return std::nullopt;
+        const std::array values{integer(0), integer(1)};
+        return booleanOf(holds(*condition, values[0], values[1]));
+    }
     const std::optional<Ssa> bits =
-        bitOperation(operationOf(builtin).value_or(Op::And), arguments.size(),
-                     [&](size_t index) { return requireInteger(attempt, arguments[index]); });
+        bitOperation(operationOf(builtin).value_or(Op::And), arguments.size(), integer);
     return bits ? std::optional(Operand::integer(*bits)) : std::nullopt;
 }
 
@@ -316,6 +349,13 @@ std::optional<Operand> Translator::inlineBuffer(Builtin builtin,
                                  .alias = alias::kBuffers,
                                  .index = place,
                                  .access = access.access};
+    if (access.type == Type::I64) {
+        if (!access.isWrite)
+            return Operand::integer(ir.load(Type::I64, memory));
+        Attempt attempt(*this, true);
+        ir.store(memory, requireInteger(attempt, arguments[2]));
+        return Operand{};
+    }
     if (access.isWrite) {
         const Ssa value =
             access.type == Type::I32 ? bitsArgument(arguments[2]) : numberArgument(arguments[2]);

@@ -78,7 +78,7 @@ bool Translator::callBuiltin(Builtin builtin, std::span<const int> registers, in
 
 std::optional<Operand> Translator::inlineBuiltin(Builtin builtin, std::span<const int> registers,
                                                  int wanted) {
-    if (registers.empty() || !vm::hasFastForm(builtin))
+    if ((registers.empty() && builtin != Builtin::Random) || !vm::hasFastForm(builtin))
         return std::nullopt;
     // These can do without the address of a virtual object.
     std::optional<Operand> value;
@@ -99,7 +99,9 @@ std::optional<Operand> Translator::inlineBuiltin(Builtin builtin, std::span<cons
     for (const int index : registers)
         arguments.push_back(reg(index));
     const vm::BuiltinInfo& info = vm::infoOf(builtin);
-    if (!mayGuess())
+    if (builtin == Builtin::StringByte && strikesAt(top->pc) == 1 && wanted == 1)
+        value = inlineString(builtin, arguments);
+    else if (!mayGuess() || builtin == Builtin::Random)
         value = std::nullopt;
     else if (info.library == "math")
         value = inlineMath(builtin, arguments);
@@ -115,24 +117,32 @@ std::optional<Operand> Translator::inlineBuiltin(Builtin builtin, std::span<cons
         value = inlineString(builtin, arguments);
     else if (builtin == Builtin::TableInsert && arguments.size() == 2)
         value = insertItem(arguments[0], arguments[1]);
+    else if (builtin == Builtin::TableRemove && arguments.size() == 1 &&
+             (wanted == 0 || wanted == 1))
+        value = removeLastItem(arguments[0]);
     if (value || (info.result == vm::TypeHint::Any && wanted != 0 && wanted != 1))
         return value;
-    return runBuiltin(builtin, arguments);
+    return runBuiltin(builtin, arguments, isProfiled() && mayGuess() && feedback() == 0);
 }
 
-// Out of line, but without a frame if the fast form will do.
-Operand Translator::runBuiltin(Builtin builtin, std::span<const Operand> arguments) {
+// Out of line, but without a frame if the fast form will do. If it is trusted to, the real function
+// is left to the interpreter, and then nothing here can call or collect.
+Operand Translator::runBuiltin(Builtin builtin, std::span<const Operand> arguments,
+                               bool trustsFastForm) {
     const int count = static_cast<int>(arguments.size());
     for (int index = 0; index < count; ++index)
         store(ir.outgoing(), (index + 1) * kSlotBytes, alias::kStack, storable(arguments[index]));
-    const bool writesTables = builtin == Builtin::TableInsert || builtin == Builtin::RawSet ||
-                              builtin == Builtin::SetMetatable;
+    const bool changesTables = builtin == Builtin::TableInsert || builtin == Builtin::TableRemove ||
+                               builtin == Builtin::RawSet || builtin == Builtin::SetMetatable;
+    alias::Set writes = alias::of(alias::kBuffers) | alias::of(alias::kArrayEnd) |
+                        (trustsFastForm ? alias::kAllocation : alias::kCollection);
+    if (changesTables || (builtin == Builtin::ToString && !trustsFastForm))
+        writes = alias::kAll;
     const Ssa value =
-        help(Helper::CallBuiltin,
-             {outgoing(0, count + 1), ir.i32(count), ir.i32(static_cast<int>(builtin))},
-             writesTables
-                 ? alias::kAll
-                 : alias::kCollection | alias::of(alias::kBuffers) | alias::of(alias::kArrayEnd));
+        help(trustsFastForm ? Helper::TryBuiltin : Helper::CallBuiltin,
+             {outgoing(0, count + 1), ir.i32(count), ir.i32(static_cast<int>(builtin))}, writes);
+    if (trustsFastForm)
+        guard(holds(Condition::NotEqual, value, word(vm::Value::kAbsent)), Reason::Type);
     switch (vm::infoOf(builtin).result) {
     case vm::TypeHint::Number: return Operand::number(ir.bitcast(Type::F64, value));
     case vm::TypeHint::String: return Operand::boxed(value, types::kString);
@@ -239,6 +249,22 @@ Operand Translator::insertItem(const Operand& list, const Operand& value) {
     });
 }
 
+Operand Translator::removeLastItem(const Operand& list) {
+    const Ssa table = guardPointer(list, types::kTable);
+    guard(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    Attempt attempt(*this, false);
+    const Ssa last = plus(arrayEndOf(table), -1);
+    attempt.prefer(holdsFor(Condition::Greater, last, 0));
+    const backend::Memory place = slotAt(arrayOf(table), last, alias::kItems);
+    const Operand item = Operand::boxed(ir.load(Type::Tagged, place));
+    attempt.prefer(opposite(hasType(item, types::kNil)));
+    ir.store(place, tagged(vm::Value::nil()));
+    store(table, offset::kArrayEnd, alias::kArrayEnd, narrow(last));
+    return attempt.finish(item, [&] {
+        return runBuiltin(Builtin::TableRemove, std::array{Operand::pointer(table, types::kTable)});
+    });
+}
+
 std::optional<Operand> Translator::inlineString(Builtin builtin,
                                                 std::span<const Operand> arguments) {
     const auto character = [&](Ssa code) {
@@ -257,17 +283,24 @@ std::optional<Operand> Translator::inlineString(Builtin builtin,
         return lengthOfString(guardPointer(arguments[0], types::kString));
 
     // What is left takes one byte: `byte(s, i)`, or `byte` or `sub` from i to i.
-    const bool isOneByte = arguments.size() == 3
-                               ? arguments[1].isSame(arguments[2])
-                               : builtin == Builtin::StringByte && arguments.size() < 3;
-    if (!isOneByte)
+    const bool isSub = builtin == Builtin::StringSub;
+    const bool isRange = arguments.size() == 3 && !arguments[1].isSame(arguments[2]);
+    if (arguments.size() > 3 || (isSub && arguments.size() < 3) ||
+        (isRange && !(isSub && isProfiled())))
         return std::nullopt;
     const Ssa string = guardPointer(arguments[0], types::kString);
     const Ssa place = arguments.size() > 1 ? plus(intArgument(arguments[1]), -1) : ir.i32(0);
-    const bool isSub = builtin == Builtin::StringSub;
-    Attempt attempt(*this, !isSub);
-    attempt.require(holds(Condition::Below, place, fixed(Type::I32, string, offset::kStringSize)),
-                    Reason::Bounds);
+    // A scanner reads one past the end now and then, and gets nothing.
+    Attempt attempt(*this, !isSub && mayGuess());
+    if (isRange) {
+        const BlockId longer = split(equal(plus(intArgument(arguments[2]), -1), place));
+        const BlockId single = ir.block();
+        ir.setBlock(longer);
+        attempt.join.add(runBuiltin(builtin, arguments, true));
+        ir.setBlock(single);
+    }
+    const Ssa size = fixed(Type::I32, string, offset::kStringSize);
+    attempt.require(holds(Condition::Below, place, size), Reason::Bounds);
     // The bytes may move, but only in a call.
     const Ssa bytes = load(Type::I64, string, offset::kStringBytes, alias::kBuffers);
     const Ssa byte = ir.load(

@@ -1,5 +1,5 @@
 // Indexing with a computed key, length, and concatenation.
-#include "engine/Helpers.h"
+#include "runtime/KeyedAccess.h"
 #include "translate/Translator.h"
 
 namespace kalua::jit {
@@ -22,7 +22,8 @@ std::optional<size_t> Translator::virtualItem(const Operand& object, const Opera
 }
 
 Operand Translator::lookUpKey(Ssa table, const Operand& key) {
-    const Ssa value = callC(Type::Tagged, direct::loadIndexed, {ir.global(), table, boxed(key)}, 0);
+    const Ssa value = callC(Type::Tagged, vm::tryLoadKey, {ir.global(), table, boxed(key)},
+                            alias::of(alias::kCaches));
     guard(holds(Condition::NotEqual, value, word(vm::Value::kAbsent)), Reason::Metatable);
     return Operand::boxed(value);
 }
@@ -175,12 +176,21 @@ void Translator::length() {
 
 void Translator::concatenate(Helper helper) {
     const vm::Instruction now = current();
+    // With no metamethod in play, a join changes nothing and gives a string.
+    const bool expectsText = speculates() && mayGuess() && feedback() == 0;
+    constexpr Types text = types::kString | types::kNumber;
     bool isPlain = true;
-    for (int index = now.b; index < now.b + now.c; ++index)
-        isPlain = isPlain && reg(index).is(types::kString | types::kNumber);
+    for (int index = now.b; index < now.b + now.c; ++index) {
+        if (const Operand part = reg(index); expectsText && part.mayBe(text) && !part.is(text))
+            guard(ir.binary(Op::Or, hasType(part, types::kString), hasType(part, types::kNumber)),
+                  Reason::Type);
+        else
+            isPlain = isPlain && part.is(text);
+    }
     passValues(now.b, now.c, 0);
-    const Ssa joined = help(helper, {outgoing(0, now.c), ir.i32(now.c)},
-                            isPlain ? alias::kAllocation : alias::kAll);
+    const Ssa joined =
+        help(isPlain ? Helper::JoinText : helper, {outgoing(0, now.c), ir.i32(now.c)},
+             isPlain ? alias::kAllocation : alias::kAll);
     setResult(Operand::boxed(joined, isPlain || helper == Helper::Interpolate ? types::kString
                                                                               : types::kAny));
 }

@@ -1,5 +1,6 @@
 // Arithmetic and comparison.
 #include "bytecode/Arithmetic.h"
+#include "engine/Helpers.h"
 #include "translate/Translator.h"
 
 namespace kalua::jit {
@@ -215,9 +216,14 @@ void Translator::compareOrder(Metamethod method, Operand a, Operand b, bool jump
     a = materialize(a);
     b = materialize(b);
     const Condition condition = method == Metamethod::Lt ? Condition::Less : Condition::LessEqual;
+    const bool areStrings = feedback() == vm::feedback::kString && mayGuess();
     Attempt attempt(*this, speculates() && mayGuess() && feedback() == 0);
     Ssa outcome{};
-    if (a.wholeRange() && b.wholeRange()) {
+    if (areStrings) {
+        const std::array strings{guardPointer(a, types::kString), guardPointer(b, types::kString)};
+        outcome = holdsFor(condition,
+                           ir.callPure(Type::I32, ir.address(direct::compareStrings), strings), 0);
+    } else if (a.wholeRange() && b.wholeRange()) {
         outcome = holds(condition, wholeOf(a), wholeOf(b));
     } else if (attempt.speculates) {
         const Ssa x = requireNumber(attempt, a);

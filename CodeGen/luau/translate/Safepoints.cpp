@@ -1,4 +1,5 @@
 // Where native code may stop: guards, calls out, and polls.
+#include "engine/Helpers.h"
 #include "translate/Translator.h"
 
 namespace kalua::jit {
@@ -145,6 +146,15 @@ void Translator::leave(Reason reason) {
 
 Ssa Translator::help(Helper helper, std::initializer_list<Ssa> operands, alias::Set writes,
                      Type result) {
+    if (!ir.function()[ir.block()].cold) {
+        std::vector arguments{ir.context()};
+        for (const Ssa operand : operands)
+            arguments.push_back(ir.typeOf(operand) == Type::F64 ? ir.bitcast(Type::Tagged, operand)
+                                                                : operand);
+        const Type word = result == Type::F64 ? Type::I64 : result;
+        return ir.bitcast(result, ir.callRuntime(word, ir.address(hotEntryOf(helper)), arguments,
+                                                 callSite(writes)));
+    }
     int32_t place = offset::kMailbox;
     for (const Ssa operand : operands) {
         store(ir.context(), place, alias::kMailbox, operand);

@@ -2,6 +2,7 @@
 #include "translate/Translator.h"
 
 #include "bytecode/Effects.h"
+#include "engine/Helpers.h"
 #include "runtime/Loops.h"
 
 #include <cmath>
@@ -133,17 +134,14 @@ void Translator::enterFunction() {
     function.reservedBytes = proto->parameterCount * kSlotBytes;
 
     const Ssa arguments = ir.parameter(1);
-    const auto prepareFrame = [&] {
-        store(ir.context(), offset::kMailbox, alias::kMailbox, widen(arguments));
-        ir.coldCall(offsetOf(Helper::EnterFrame), {.id = 0});
-    };
     const Ssa callsLeft =
         plus(load(Type::I32, ir.context(), offset::kCallsLeft, alias::kThread), -1);
     store(ir.context(), offset::kCallsLeft, alias::kThread, callsLeft);
     Ssa self = ir.parameter(0);
     if (proto->isVararg) {
         // Nothing may be live here: a spill would overwrite the extra arguments.
-        prepareFrame();
+        ir.callRuntime(Type::Void, ir.address(hotEntryOf(Helper::EnterFrame)),
+                       std::array{ir.context(), arguments}, {.id = 0});
         self = pointerOf(Operand::boxed(load(Type::Tagged, ir.frame(),
                                              vm::kClosureSlot * kSlotBytes, alias::kStack)),
                          types::kFunction);
@@ -152,13 +150,27 @@ void Translator::enterFunction() {
         const BlockId regular = ir.newBlock();
         if (proto->parameterCount > 0) {
             const BlockId counted = ir.newBlock();
-            ir.branch(holdsFor(Condition::Less, arguments, proto->parameterCount), irregular,
+            const BlockId missing = isProfiled() ? ir.newColdBlock() : irregular;
+            ir.branch(holdsFor(Condition::Less, arguments, proto->parameterCount), missing,
                       counted);
+            // Optional arguments are common enough to be worth the code.
+            ir.setBlock(missing);
+            for (int index = proto->parameterCount; isProfiled() && index-- > 0;) {
+                store(ir.frame(), index * kSlotBytes, alias::kStack, tagged(vm::Value::nil()));
+                if (index == 0) {
+                    ir.jump(counted);
+                    break;
+                }
+                const BlockId more = ir.newColdBlock();
+                ir.branch(holdsFor(Condition::Less, arguments, index), more, counted);
+                ir.setBlock(more);
+            }
             ir.setBlock(counted);
         }
         ir.branch(holdsFor(Condition::Less, callsLeft, kMaxInlineDepth), irregular, regular);
         ir.setBlock(irregular);
-        prepareFrame();
+        store(ir.context(), offset::kMailbox, alias::kMailbox, widen(arguments));
+        ir.coldCall(offsetOf(Helper::EnterFrame), {.id = 0});
         ir.jump(regular);
         ir.setBlock(regular);
     }

@@ -362,7 +362,9 @@ private:
     std::optional<Operand> inlineInteger(vm::Builtin builtin, std::span<const Operand> arguments);
     std::optional<Operand> inlineVector(vm::Builtin builtin, std::span<const Operand> arguments);
     std::optional<Operand> inlineBuffer(vm::Builtin builtin, std::span<const Operand> arguments);
-    Operand runBuiltin(vm::Builtin builtin, std::span<const Operand> arguments);
+    Operand runBuiltin(vm::Builtin builtin, std::span<const Operand> arguments,
+                       bool trustsFastForm = false);
+    Operand removeLastItem(const Operand& list);
     std::optional<Operand> typeName(const Operand& value, bool isTypeof);
     std::optional<Operand> setMetatable(int table, int metatable);
     std::optional<Operand> getMetatable(const Operand& object);

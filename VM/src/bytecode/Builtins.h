@@ -12,6 +12,7 @@ namespace kalua::vm {
     X(RawGet, "", "rawget", Any) X(RawSet, "", "rawset", Table) X(RawEqual, "", "rawequal", Boolean) \
     X(RawLen, "", "rawlen", Number) X(GetMetatable, "", "getmetatable", Any) \
     X(SetMetatable, "", "setmetatable", Table) X(ToNumber, "", "tonumber", Any) \
+    X(ToString, "", "tostring", String) X(Random, "math", "random", Number) \
     X(Abs, "math", "abs", Number) X(Floor, "math", "floor", Number) X(Ceil, "math", "ceil", Number) \
     X(Round, "math", "round", Number) X(Sqrt, "math", "sqrt", Number) X(Sign, "math", "sign", Number) \
     X(Min, "math", "min", Number) X(Max, "math", "max", Number) X(Clamp, "math", "clamp", Number) \
@@ -28,7 +29,8 @@ namespace kalua::vm {
     X(Byteswap, "bit32", "byteswap", Number) \
     X(StringByte, "string", "byte", Any) X(StringChar, "string", "char", String) \
     X(StringLen, "string", "len", Number) X(StringSub, "string", "sub", String) \
-    X(TableInsert, "table", "insert", Any) \
+    X(TableInsert, "table", "insert", Any) X(TableRemove, "table", "remove", Any) \
+    X(TableCreate, "table", "create", Table) \
     X(BufferLen, "buffer", "len", Number) \
     X(ReadI8, "buffer", "readi8", Number) X(ReadU8, "buffer", "readu8", Number) \
     X(ReadI16, "buffer", "readi16", Number) X(ReadU16, "buffer", "readu16", Number) \
@@ -38,6 +40,7 @@ namespace kalua::vm {
     X(WriteI16, "buffer", "writei16", Any) X(WriteU16, "buffer", "writeu16", Any) \
     X(WriteI32, "buffer", "writei32", Any) X(WriteU32, "buffer", "writeu32", Any) \
     X(WriteF32, "buffer", "writef32", Any) X(WriteF64, "buffer", "writef64", Any) \
+    X(ReadInteger, "buffer", "readinteger", Integer) X(WriteInteger, "buffer", "writeinteger", Any) \
     X(VectorCreate, "vector", "create", Vector) X(VectorDot, "vector", "dot", Number) \
     X(VectorCross, "vector", "cross", Vector) X(VectorMagnitude, "vector", "magnitude", Number) \
     X(VectorNormalize, "vector", "normalize", Vector) \
@@ -46,7 +49,14 @@ namespace kalua::vm {
     X(IntegerBor, "integer", "bor", Integer) X(IntegerBxor, "integer", "bxor", Integer) \
     X(IntegerBnot, "integer", "bnot", Integer) X(IntegerLshift, "integer", "lshift", Integer) \
     X(IntegerRshift, "integer", "rshift", Integer) X(IntegerLrotate, "integer", "lrotate", Integer) \
-    X(IntegerRrotate, "integer", "rrotate", Integer) \
+    X(IntegerRrotate, "integer", "rrotate", Integer) X(IntegerArshift, "integer", "arshift", Integer) \
+    X(IntegerNeg, "integer", "neg", Integer) X(IntegerBswap, "integer", "bswap", Integer) \
+    X(IntegerCreate, "integer", "create", Any) X(IntegerToNumber, "integer", "tonumber", Number) \
+    X(IntegerRem, "integer", "rem", Integer) X(IntegerUrem, "integer", "urem", Integer) \
+    X(IntegerLt, "integer", "lt", Boolean) X(IntegerLe, "integer", "le", Boolean) \
+    X(IntegerGt, "integer", "gt", Boolean) X(IntegerGe, "integer", "ge", Boolean) \
+    X(IntegerUlt, "integer", "ult", Boolean) X(IntegerUle, "integer", "ule", Boolean) \
+    X(IntegerUgt, "integer", "ugt", Boolean) X(IntegerUge, "integer", "uge", Boolean) \
     X(Next, "", "next", Any) X(Pairs, "", "pairs", Any) X(Ipairs, "", "ipairs", Any) \
     X(IpairsStep, "", "", Any) X(Select, "", "select", Any) X(Pcall, "", "pcall", Any)
 // clang-format on

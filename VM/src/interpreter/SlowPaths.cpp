@@ -1,6 +1,7 @@
 #include "interpreter/SlowPaths.h"
 
 #include "runtime/FieldCaches.h"
+#include "runtime/KeyedAccess.h"
 #include "runtime/Loops.h"
 #include "runtime/Operations.h"
 #include "runtime/TableParts.h"
@@ -97,12 +98,10 @@ void setField(lua_State* L, Value object, FieldSite& site, Value value) {
 
 Value getIndex(lua_State* L, Value object, Value key) {
     note(L, feedbackOfAccess(object, key, false));
-    if (object.isTable()) {
-        Table* table = object.asTable();
-        const Value value = rawGet(*L->global, table, key);
-        if (!value.isNil() || table->metatable == nullptr)
+    if (object.isTable())
+        if (const Value value = tryLoadKey(*L->global, object.asTable(), key);
+            value != Value::absent())
             return value;
-    }
     if (noteHandler(L, object, Metamethod::Index))
         note(L, feedback::kNoTable);
     openScratch(L);
@@ -111,6 +110,8 @@ Value getIndex(lua_State* L, Value object, Value key) {
 
 void setIndex(lua_State* L, Value object, Value key, Value value) {
     note(L, feedbackOfAccess(object, key, true));
+    if (object.isTable() && tryStoreKey(L, object.asTable(), key, value))
+        return;
     openScratch(L);
     setIndexed(L, object, key, value);
 }

@@ -1,6 +1,8 @@
 #include "lib/BufferAccess.h"
+#include "lib/Integers.h"
 #include "lib/Items.h"
 #include "lib/Numerics.h"
+#include "lib/Random.h"
 #include "lib/Text.h"
 #include "runtime/Operations.h"
 
@@ -147,6 +149,58 @@ Value fastInsert(lua_State* L, const Value* arguments, int count) {
     return kNoResult;
 }
 
+Value fastRemove(lua_State*, const Value* arguments, int count) {
+    if (count > 2 || !hasNumbersAfterFirst(arguments, count, 1) || !isWritableTable(arguments[0]))
+        return kGiveUp;
+    const auto length = static_cast<int32_t>(rawLength(arguments[0].asTable()));
+    const int32_t position = intAt(arguments, count, 1, length);
+    return position >= 1 && position <= length
+               ? removeItem(arguments[0].asTable(), position, length)
+               : kNoResult;
+}
+
+/// A long list is left to the function, which may collect first.
+Value fastCreate(lua_State* L, const Value* arguments, int count) {
+    constexpr int32_t longest = 4096;
+    const int32_t size = intAt(arguments, count, 0, -1);
+    if (size < 0 || size > longest)
+        return kGiveUp;
+    return Value::of(newFilledList(L, size, count > 1 ? arguments[1] : Value::nil()));
+}
+
+Value fastToString(lua_State* L, const Value* arguments, int count) {
+    if (count < 1 || !(arguments[0].isNumber() || arguments[0].isString()) ||
+        !metamethod(*L->global, arguments[0], Metamethod::ToString).isNil())
+        return kGiveUp;
+    return arguments[0].isString() ? arguments[0] : Value::of(joinStrings(L, {arguments, 1}));
+}
+
+Value fastRandom(lua_State* L, const Value* arguments, int count) {
+    if (count == 0)
+        return Value::number(randomFraction(*L->global));
+    if (count > 2 || !arguments[0].isNumber() || !arguments[count - 1].isNumber())
+        return kGiveUp;
+    const int64_t low = count == 2 ? intAt(arguments, count, 0) : 1;
+    const int64_t choices = intAt(arguments, count, count - 1) - low + 1;
+    return choices >= 1 && choices <= UINT32_MAX ? numberOf(low + randomBelow(*L->global, choices))
+                                                 : kGiveUp;
+}
+
+Value fastInteger(lua_State* L, const Value* arguments, int count) {
+    return count >= 1 && arguments[0].isNumber() ? exactInteger(L, arguments[0].asNumber())
+                                                 : kGiveUp;
+}
+
+template <typename As>
+Value fastRemainder(lua_State* L, const Value* arguments, int count) {
+    if (count < 2 || !isInteger(arguments[0]) || !isInteger(arguments[1]))
+        return kGiveUp;
+    const auto divisor = static_cast<As>(asInteger(arguments[1]));
+    if (divisor <= 0)
+        return kGiveUp;
+    return newInteger(L, static_cast<int64_t>(static_cast<As>(asInteger(arguments[0])) % divisor));
+}
+
 /// Where a buffer and an offset point, or null.
 inline char* bufferBytes(const Value* arguments, int count, int size) {
     const int32_t offset = intAt(arguments, count, 1, -1);
@@ -163,7 +217,7 @@ Value fastRead(lua_State* L, const Value* arguments, int count) {
 template <typename T>
 Value fastWrite(lua_State*, const Value* arguments, int count) {
     char* bytes = bufferBytes(arguments, count, sizeof(T));
-    if (bytes == nullptr || count < 3 || !arguments[2].isNumber())
+    if (bytes == nullptr || count < 3 || !Parameter<Written<T>>::accepts(arguments[2]))
         return kGiveUp;
     storeAs<T>(bytes, Parameter<Written<T>>::read(arguments[2]));
     return kNoResult;
@@ -187,6 +241,8 @@ constexpr FastBuiltin fastFormOf(Builtin builtin) {
     case Builtin::GetMetatable: return fastGetMetatable;
     case Builtin::SetMetatable: return fastSetMetatable;
     case Builtin::ToNumber: return fastToNumber;
+    case Builtin::ToString: return fastToString;
+    case Builtin::Random: return fastRandom;
 
     case Builtin::Abs: return kFast<absolute>;
     case Builtin::Floor: return kFast<roundDown>;
@@ -229,6 +285,8 @@ constexpr FastBuiltin fastFormOf(Builtin builtin) {
     case Builtin::StringLen: return kFast<stringLength>;
     case Builtin::StringSub: return fastSubstring;
     case Builtin::TableInsert: return fastInsert;
+    case Builtin::TableRemove: return fastRemove;
+    case Builtin::TableCreate: return fastCreate;
 
     case Builtin::BufferLen: return kFast<bufferLength>;
     case Builtin::ReadI8: return fastRead<int8_t>;
@@ -247,6 +305,8 @@ constexpr FastBuiltin fastFormOf(Builtin builtin) {
     case Builtin::WriteU32: return fastWrite<uint32_t>;
     case Builtin::WriteF32: return fastWrite<float>;
     case Builtin::WriteF64: return fastWrite<double>;
+    case Builtin::ReadInteger: return fastRead<int64_t>;
+    case Builtin::WriteInteger: return fastWrite<int64_t>;
 
     case Builtin::VectorCreate: return fastVector;
     case Builtin::VectorDot: return kFast<dot>;
@@ -265,6 +325,21 @@ constexpr FastBuiltin fastFormOf(Builtin builtin) {
     case Builtin::IntegerRshift: return kFast<shiftRight<int64_t>>;
     case Builtin::IntegerLrotate: return kFast<rotateLeft<int64_t>>;
     case Builtin::IntegerRrotate: return kFast<rotateRight<int64_t>>;
+    case Builtin::IntegerArshift: return kFast<shiftRightSigned<int64_t>>;
+    case Builtin::IntegerNeg: return kFast<wrappingNegate>;
+    case Builtin::IntegerBswap: return kFast<swapBytes<int64_t>>;
+    case Builtin::IntegerCreate: return fastInteger;
+    case Builtin::IntegerToNumber: return kFast<integerToNumber>;
+    case Builtin::IntegerRem: return fastRemainder<int64_t>;
+    case Builtin::IntegerUrem: return fastRemainder<uint64_t>;
+    case Builtin::IntegerLt: return kFast<compareAs<int64_t, std::less>>;
+    case Builtin::IntegerLe: return kFast<compareAs<int64_t, std::less_equal>>;
+    case Builtin::IntegerGt: return kFast<compareAs<int64_t, std::greater>>;
+    case Builtin::IntegerGe: return kFast<compareAs<int64_t, std::greater_equal>>;
+    case Builtin::IntegerUlt: return kFast<compareAs<uint64_t, std::less>>;
+    case Builtin::IntegerUle: return kFast<compareAs<uint64_t, std::less_equal>>;
+    case Builtin::IntegerUgt: return kFast<compareAs<uint64_t, std::greater>>;
+    case Builtin::IntegerUge: return kFast<compareAs<uint64_t, std::greater_equal>>;
 
     case Builtin::None:
     case Builtin::Next:

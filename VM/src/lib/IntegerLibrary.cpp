@@ -1,18 +1,15 @@
 #include "lib/BitFunctions.h"
+#include "lib/Integers.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
 
 #include <cstdlib>
-#include <functional>
 
 namespace kalua::vm::lib {
 namespace {
 
 int create(lua_State* L) {
-    const double number = numberArgument(L, 1);
-    const int64_t truncated = toInt64(number);
-    return results(L, static_cast<double>(truncated) == number ? newInteger(L, truncated)
-                                                               : Value::nil());
+    return results(L, exactInteger(L, numberArgument(L, 1)));
 }
 
 /// Decimal text is signed and saturates. In any other base it gives the 64 bits.
@@ -26,19 +23,6 @@ int fromString(lua_State* L) {
     if (base == 10 && (*end == 'x' || *end == 'X'))
         value = static_cast<int64_t>(std::strtoull(text, &end, 16));
     return results(L, end != text && isBlank(end) ? newInteger(L, value) : Value::nil());
-}
-
-double toNumber(int64_t value) {
-    return static_cast<double>(value);
-}
-
-int64_t negate(int64_t value) {
-    return wrappingSubtract(0, value);
-}
-
-template <typename As, template <typename> class Compare>
-bool compare(int64_t a, int64_t b) {
-    return Compare<As>{}(static_cast<As>(a), static_cast<As>(b));
 }
 
 int64_t lesser(int64_t a, int64_t b) {
@@ -83,8 +67,8 @@ int divide(lua_State* L) {
 constexpr Export kExports[] = {
     {"create", create},
     {"fromstring", fromString},
-    {"tonumber", kFunction<toNumber>},
-    {"neg", kFunction<negate>},
+    {"tonumber", kFunction<integerToNumber>},
+    {"neg", kFunction<wrappingNegate>},
     {"add", kFunction<wrappingAdd>},
     {"sub", kFunction<wrappingSubtract>},
     {"mul", kFunction<wrappingMultiply>},
@@ -97,14 +81,14 @@ constexpr Export kExports[] = {
     {"min", Folded<int64_t, lesser>::function},
     {"max", Folded<int64_t, greater>::function},
     {"clamp", clampInteger},
-    {"lt", kFunction<compare<int64_t, std::less>>},
-    {"le", kFunction<compare<int64_t, std::less_equal>>},
-    {"gt", kFunction<compare<int64_t, std::greater>>},
-    {"ge", kFunction<compare<int64_t, std::greater_equal>>},
-    {"ult", kFunction<compare<uint64_t, std::less>>},
-    {"ule", kFunction<compare<uint64_t, std::less_equal>>},
-    {"ugt", kFunction<compare<uint64_t, std::greater>>},
-    {"uge", kFunction<compare<uint64_t, std::greater_equal>>},
+    {"lt", kFunction<compareAs<int64_t, std::less>>},
+    {"le", kFunction<compareAs<int64_t, std::less_equal>>},
+    {"gt", kFunction<compareAs<int64_t, std::greater>>},
+    {"ge", kFunction<compareAs<int64_t, std::greater_equal>>},
+    {"ult", kFunction<compareAs<uint64_t, std::less>>},
+    {"ule", kFunction<compareAs<uint64_t, std::less_equal>>},
+    {"ugt", kFunction<compareAs<uint64_t, std::greater>>},
+    {"uge", kFunction<compareAs<uint64_t, std::greater_equal>>},
     {"band", AllAnd<int64_t>::function},
     {"bor", AllOr<int64_t>::function},
     {"bxor", AllXor<int64_t>::function},

@@ -3,6 +3,8 @@
 
 #include "runtime/State.h"
 
+#include <algorithm>
+
 namespace kalua::vm::lib {
 
 inline void appendItem(lua_State* L, Table* table, Value value) {
@@ -23,6 +25,24 @@ inline Table* newList(lua_State* L, uint32_t count, uint32_t fields = 0) {
     if (count != 0)
         table->arrayEnd = count + 1;
     return table;
+}
+
+inline Table* newFilledList(lua_State* L, uint32_t count, Value filler) {
+    Table* table = newList(L, count);
+    if (!filler.isNil())
+        std::fill_n(table->array + 1, count, filler);
+    return table;
+}
+
+/// `position` is from 1 to `length`, which is the table's.
+inline Value removeItem(Table* table, uint32_t position, uint32_t length) {
+    Value* items = table->array;
+    const Value removed = items[position];
+    std::copy(items + position + 1, items + length + 1, items + position);
+    items[length] = Value::nil();
+    if (table->arrayEnd == length + 1)
+        --table->arrayEnd;
+    return removed;
 }
 
 } // namespace kalua::vm::lib

@@ -1,6 +1,7 @@
 #include "lib/Library.h"
 #include "lib/Noise.h"
 #include "lib/Numerics.h"
+#include "lib/Random.h"
 
 #include <numbers>
 
@@ -62,14 +63,6 @@ int noiseAt(lua_State* L) {
     return results(L, Value::number(noise(x, y, z)));
 }
 
-/// O'Neill's PCG32 (XSH RR), on the stream that makes a seed give Luau's usual sequence.
-uint32_t nextRandom(Global& global) {
-    const uint64_t state = global.randomState;
-    global.randomState = state * 6364136223846793005U + 105;
-    return std::rotr(static_cast<uint32_t>((state ^ state >> 18) >> 27),
-                     static_cast<int>(state >> 59));
-}
-
 void seedRandom(Global& global, uint64_t seed) {
     global.randomState = 0;
     nextRandom(global);
@@ -79,11 +72,8 @@ void seedRandom(Global& global, uint64_t seed) {
 
 int random(lua_State* L) {
     const int count = argumentCount(L);
-    if (count == 0) {
-        const uint64_t low = nextRandom(*L->global);
-        const uint64_t high = nextRandom(*L->global);
-        return results(L, Value::number(static_cast<double>(high << 32 | low) * 0x1p-64));
-    }
+    if (count == 0)
+        return results(L, Value::number(randomFraction(*L->global)));
     if (count > 2)
         luaL_error(L, "wrong number of arguments");
     const int64_t low = count == 2 ? intArgument(L, 1) : 1;
@@ -91,7 +81,7 @@ int random(lua_State* L) {
     luaL_argcheck(L, low <= high, count, "interval is empty");
     const auto choices = static_cast<uint64_t>(high - low + 1);
     luaL_argcheck(L, choices <= UINT32_MAX, count, "interval is too large");
-    return results(L, numberOf(low + static_cast<int64_t>(choices * nextRandom(*L->global) >> 32)));
+    return results(L, numberOf(low + randomBelow(*L->global, choices)));
 }
 
 int randomSeed(lua_State* L) {

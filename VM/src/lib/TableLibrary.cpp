@@ -63,13 +63,7 @@ int remove(lua_State* L) {
     if (position < 1 || position > length)
         return 0;
     requireWritable(L, table);
-    Value* items = table->array;
-    const Value removed = items[position];
-    std::copy(items + position + 1, items + length + 1, items + position);
-    items[length] = Value::nil();
-    if (table->arrayEnd == static_cast<uint32_t>(length) + 1)
-        --table->arrayEnd;
-    return results(L, removed);
+    return results(L, removeItem(table, position, length));
 }
 
 /// The items joined in one allocation, or absent unless all are strings.
@@ -127,10 +121,7 @@ int create(lua_State* L) {
     if (static_cast<uint32_t>(count) > Table::kMaxItems)
         raiseError(L, "table overflow");
     collectIfDue(L);
-    Table* table = newList(L, count);
-    if (hasArgument(L, 2))
-        std::fill_n(table->array + 1, count, L->base[1]);
-    return results(L, Value::of(table));
+    return results(L, Value::of(newFilledList(L, count, argumentAt(L, 2))));
 }
 
 bool isEqualOnlyToItself(Value value) {

@@ -27,6 +27,19 @@ inline char* copyBytes(char* to, std::string_view text) {
     return to + size;
 }
 
+/// Negative, zero or positive.
+inline int compareBytes(std::string_view a, std::string_view b) {
+    constexpr size_t inLine = 12;
+    const size_t common = std::min(a.size(), b.size());
+    for (size_t index = 0; index < common; ++index) {
+        if (a[index] != b[index])
+            return static_cast<uint8_t>(a[index]) - static_cast<uint8_t>(b[index]);
+        if (index == inLine)
+            return a.compare(b);
+    }
+    return static_cast<int>(a.size()) - static_cast<int>(b.size());
+}
+
 /// For short strings.
 inline bool haveSameBytes(std::string_view a, std::string_view b) {
     const size_t size = a.size();

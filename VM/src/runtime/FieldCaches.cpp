@@ -1,5 +1,6 @@
 #include "runtime/FieldCaches.h"
 
+#include "runtime/KeyedAccess.h"
 #include "runtime/Operations.h"
 
 #include <utility>
@@ -55,37 +56,8 @@ void noteShape(FieldSite& site, Shape* shape) {
     site.metMoreShapes = true;
 }
 
-bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
-    const int slot = findSlot(global, shape, name);
-    if ((slot < 0 && shape->isOpen) || !name->isShort())
-        return false;
-    const Inherited inherited = findInherited(global, shape->inherits, name);
-    if (slot < 0 && !inherited.isKnown)
-        return false;
-    const Value* place = inherited.place != nullptr ? inherited.place : &kNoItems.end;
-    cache.shape = shape;
-    cache.name = name;
-    cache.mask = slot >= 0 ? ~uintptr_t{0} : 0;
-    cache.offset = slot >= 0 ? slot * sizeof(Value) : reinterpret_cast<uintptr_t>(place);
-    cache.retryOn =
-        inherited.isKnown && inherited.place == nullptr ? Value::absent() : Value::nil();
-    if (shape->inherits.isTable())
-        enlist(global.dependentFields, cache);
-    return true;
-}
-
-/// Follows `__index` for as long as it names tables.
 Value loadUncached(Global& global, Table* table, String* name) {
-    for (int depth = 0; depth < kMaxCachedChain; ++depth) {
-        const Value value = rawGetField(global, table, name);
-        if (!value.isNil())
-            return value;
-        const Value next = metamethod(global, table->metatable, Metamethod::Index);
-        if (!next.isTable())
-            return next.isNil() ? next : Value::absent();
-        table = next.asTable();
-    }
-    return Value::absent();
+    return tryLoadKey(global, table, Value::of(name));
 }
 
 /// The value of a name in the hash part, or nil. Entries keep their order, so the one that had the
@@ -113,7 +85,7 @@ Value loadFromTable(Global& global, Table* table, FieldSite& site) {
             site.metUncached = true;
             return loadUncached(global, table, site.name);
         }
-        FieldCache& shared = global.sharedLoads[hashAddresses(shape, site.name) % kSharedCacheSize];
+        FieldCache& shared = sharedLoadOf(global, shape, site.name);
         if ((shared.shape == shape && shared.name == site.name) ||
             fillLoad(global, shared, shape, site.name)) {
             copyInto(site, shared);
@@ -129,6 +101,25 @@ Value loadFromTable(Global& global, Table* table, FieldSite& site) {
 }
 
 } // namespace
+
+bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
+    const int slot = findSlot(global, shape, name);
+    if ((slot < 0 && shape->isOpen) || !name->isShort())
+        return false;
+    const Inherited inherited = findInherited(global, shape->inherits, name);
+    if (slot < 0 && !inherited.isKnown)
+        return false;
+    const Value* place = inherited.place != nullptr ? inherited.place : &kNoItems.end;
+    cache.shape = shape;
+    cache.name = name;
+    cache.mask = slot >= 0 ? ~uintptr_t{0} : 0;
+    cache.offset = slot >= 0 ? slot * sizeof(Value) : reinterpret_cast<uintptr_t>(place);
+    cache.retryOn =
+        inherited.isKnown && inherited.place == nullptr ? Value::absent() : Value::nil();
+    if (shape->inherits.isTable())
+        enlist(global.dependentFields, cache);
+    return true;
+}
 
 Inherited findInherited(Global& global, Value start, String* name) {
     name->small |= String::kInherited;

@@ -26,6 +26,21 @@ Inherited findInherited(Global& global, Value start, String* name);
 /// The value of an import if only frozen tables hold its parts, and otherwise absent.
 Value findFrozen(Global& global, Table* environment, const ImportCache& path);
 
+/// As `Shape::find`, through a cache.
+inline int findSlot(Global& global, const Shape* shape, const String* name) {
+    auto& cache = global.slotCaches[hashAddresses(shape, name) % global.slotCaches.size()];
+    if (cache.shape != shape || cache.name != name) [[unlikely]]
+        cache = {shape, name, shape->find(name)};
+    return cache.slot;
+}
+
+inline FieldCache& sharedLoadOf(Global& global, const Shape* shape, const String* name) {
+    return global.sharedLoads[hashAddresses(shape, name) % kSharedCacheSize];
+}
+
+/// Tells whether a cache can serve this load. If not, it is left as it was.
+bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name);
+
 /// These answer through the caches, and refill the site. They give absent or false, having done
 /// nothing, where a metamethod or an error may be due, so they never call.
 Value tryLoadField(Global& global, Value object, FieldSite& site);

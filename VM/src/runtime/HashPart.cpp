@@ -48,12 +48,8 @@ inline uint32_t hashKey(const Global& global, Value key) {
     return hashWord(key.bits, global.hashSeed);
 }
 
-void append(const Global& global, HashPart* hash, HashPart::Entry entry) {
-    const uint32_t index = hash->used++;
-    uint32_t& bucket = hash->buckets()[hashKey(global, entry.key) & (hash->capacity - 1)];
-    hash->entries()[index] = entry;
-    hash->links()[index] = bucket;
-    bucket = index;
+inline void append(const Global& global, HashPart* hash, HashPart::Entry entry) {
+    appendEntry(hash, entry, hashKey(global, entry.key));
 }
 
 std::span<HashPart::Entry> usedEntries(HashPart* hash) {
@@ -90,18 +86,13 @@ Value* findInHash(Global& global, const Table* table, Value key) {
     HashPart* hash = table->hash;
     if (hash == nullptr)
         return nullptr;
-    HashPart::Entry* entries = hash->entries();
-    const uint32_t* links = hash->links();
-    uint32_t index = hash->buckets()[hashKey(global, key) & (hash->capacity - 1)];
-    if (isComparedByContent(key)) [[unlikely]] {
-        for (; index != HashPart::kEnd; index = links[index])
-            if (rawEqual(key, entries[index].key))
-                return &entries[index].value;
-        return nullptr;
-    }
-    for (; index != HashPart::kEnd; index = links[index])
-        if (entries[index].key == key)
-            return &entries[index].value;
+    const uint32_t code = hashKey(global, key);
+    if (!isComparedByContent(key)) [[likely]]
+        return findByBits(hash, key, code);
+    for (uint32_t index = hash->buckets()[code & (hash->capacity - 1)]; index != HashPart::kEnd;
+         index = hash->links()[index])
+        if (rawEqual(key, hash->entries()[index].key))
+            return &hash->entries()[index].value;
     return nullptr;
 }
 

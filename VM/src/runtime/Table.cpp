@@ -15,8 +15,6 @@ const NoItems kNoItems{{{Kind::Storage, 0, 0, 1}, 0}, Value::nil()};
 
 namespace {
 
-/// Up to this many keys, searching a shape beats asking the cache.
-constexpr uint32_t kFewKeys = 4;
 constexpr uint32_t kMinArrayCapacity = 5;
 /// A full array of some size that is this sparse moves to the hash part rather than grow, so that a
 /// queue takes room for what it holds and not for all it ever held.
@@ -134,18 +132,9 @@ void growSlots(lua_State* L, Table* table) {
     notePartsMoved(L, table);
 }
 
-int findSlot(Global& global, const Shape* shape, const String* name) {
-    if (shape->count <= kFewKeys)
-        return shape->find(name);
-    auto& cache = global.slotCaches[hashAddresses(shape, name) % global.slotCaches.size()];
-    if (cache.shape != shape || cache.name != name)
-        cache = {shape, name, shape->find(name)};
-    return cache.slot;
-}
-
 Value* findField(Global& global, Table* table, String* name) {
     const Shape* shape = table->shape;
-    if (const int slot = findSlot(global, shape, name); slot >= 0)
+    if (const int slot = shape->count != 0 ? findSlot(global, shape, name) : -1; slot >= 0)
         return &table->slots[slot];
     return shape->isOpen ? findInHash(global, table, Value::of(name)) : nullptr;
 }

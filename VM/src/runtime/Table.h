@@ -71,8 +71,6 @@ void setReadOnly(lua_State* L, Table* table, bool readOnly);
 /// `metatable` may be null.
 void setMetatable(lua_State* L, Table* table, Table* metatable);
 
-/// As `Shape::find`, through a cache.
-int findSlot(Global& global, const Shape* shape, const String* name);
 /// Where the value of a key is kept, or null. The value there may be nil.
 Value* findField(Global& global, Table* table, String* name);
 Value* findInHash(Global& global, const Table* table, Value key);

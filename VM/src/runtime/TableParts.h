@@ -18,6 +18,24 @@ void growSlots(lua_State* L, Table* table);
 /// Returns a replaced part to the host at once if it is large.
 void discardPart(lua_State* L, Storage* part, size_t bytes);
 
+/// For a key that is equal only to its own bits, and whose hash is `code`.
+inline Value* findByBits(HashPart* hash, Value key, uint32_t code) {
+    HashPart::Entry* entries = hash->entries();
+    for (uint32_t index = hash->buckets()[code & (hash->capacity - 1)]; index != HashPart::kEnd;
+         index = hash->links()[index])
+        if (entries[index].key == key)
+            return &entries[index].value;
+    return nullptr;
+}
+
+inline void appendEntry(HashPart* hash, HashPart::Entry entry, uint32_t code) {
+    const uint32_t index = hash->used++;
+    uint32_t& bucket = hash->buckets()[code & (hash->capacity - 1)];
+    hash->entries()[index] = entry;
+    hash->links()[index] = bucket;
+    bucket = index;
+}
+
 inline bool isHashFull(const Table* table) {
     return table->hash == nullptr || table->hash->used == table->hash->capacity;
 }
