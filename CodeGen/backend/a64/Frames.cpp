@@ -43,9 +43,9 @@ void A64Emitter::emitPrologue() {
             write_.store({kStack}, 0);
         }
         write_.computeAddress(kStack, {kStack, -remaining});
-    }
-    for (const Register reg : narrowParameters()) {
-        emit_(Inst::kIdMov, narrow(reg), narrow(reg));
+        for (const Register reg : narrowParameters()) {
+            emit_(Inst::kIdMov, narrow(reg), narrow(reg));
+        }
     }
 }
 

@@ -65,7 +65,7 @@ void Emitter::run() {
 
 void Emitter::survey() {
     if (ir_.stackCheck) {
-        ++thunks_[{coldStubFor(0), managed_.stackHelper}].callers;
+        ++thunks_[managed_.stackHelper].callers;
     }
     for (const Node& node : machine_.nodes) {
         const bool exits = info(node.op).is(OpInfo::kExits);
@@ -73,7 +73,9 @@ void Emitter::survey() {
         if (node.op == Op::ColdCall || (exits && machine_.isManaged())) {
             const auto helper =
                 exits ? managed_.exitHelper : static_cast<int32_t>(ir_[node.source].immediate);
-            ++thunks_[{coldStubFor(node.vectorsInUse), helper}].callers;
+            Thunk& thunk = thunks_[helper];
+            ++thunk.callers;
+            thunk.stub = std::max(thunk.stub, coldStubFor(node.vectorsInUse));
         } else if (exits && compilation_.options.exitHandler == nullptr) {
             refuse(node, "there is no exit handler");
         }
@@ -120,9 +122,7 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
         case Op::Jump: emitEdge(machine_.edges[block.outgoing[0]], next); break;
         case Op::Branch: emitTwoWay(block, next); break;
         case Op::Guard: emitBranch(node, false, exitLabel()); break;
-        case Op::ColdCall:
-            emitColdCall(static_cast<int32_t>(ir_[node.source].immediate), node.vectorsInUse);
-            break;
+        case Op::ColdCall: emitColdCall(static_cast<int32_t>(ir_[node.source].immediate)); break;
         case Op::Bitcast:
             emitCopy(Location::in(node.resultRegister), machine_.locate(input(node, 0)), node.type);
             break;
@@ -200,10 +200,10 @@ void Emitter::emitMove(const Move& move) {
 }
 
 // A helper that several sites share is reached through a thunk, which halves each site.
-void Emitter::emitColdCall(int32_t helper, uint32_t vectors) {
-    Thunk& thunk = thunks_.at({coldStubFor(vectors), helper});
-    if (thunk.callers < 3) {
-        emitStubTransfer(coldStubFor(vectors), helper, true);
+void Emitter::emitColdCall(int32_t helper) {
+    Thunk& thunk = thunks_.at(helper);
+    if (thunk.callers == 1) {
+        emitStubTransfer(thunk.stub, helper, true);
     } else {
         thunk.label = thunk.label.valid() ? thunk.label : newLabel();
         addGap({.kind = Gap::Kind::Call, .target = thunk.label});
@@ -211,8 +211,20 @@ void Emitter::emitColdCall(int32_t helper, uint32_t vectors) {
     markSafepoint();
 }
 
+bool Emitter::leavesAlike(const Node& a, const Node& b) const {
+    const Instruction& first = ir_[a.source];
+    const Instruction& second = ir_[b.source];
+    return first.safepoint == second.safepoint && first.state == second.state &&
+           std::ranges::equal(machine_.stateOf(a), machine_.stateOf(b), {}, &Operand::reg,
+                              &Operand::reg);
+}
+
+// The checks of one source operation tend to follow each other, and can share an exit.
 Label Emitter::exitLabel() {
-    exits_.push(scratch_, {newLabel(), node_});
+    if (exits_.empty() ||
+        !leavesAlike(machine_.nodes[exits_.back().index], machine_.nodes[node_])) {
+        exits_.push(scratch_, {newLabel(), node_});
+    }
     return exits_.back().label;
 }
 
@@ -229,7 +241,7 @@ void Emitter::markLine(uint32_t line) {
 
 void Emitter::emitExit(const Node& node) {
     if (machine_.isManaged()) {
-        emitColdCall(managed_.exitHelper, node.vectorsInUse);
+        emitColdCall(managed_.exitHelper);
         return;
     }
     Location word{Location::Kind::Argument, 0};
@@ -270,13 +282,13 @@ void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
         node_ = kPrologue;
         bind(stackOverflow);
         store({isa_.context, managed_.stackNeeded}, isa_.generalScratch, Type::I64);
-        emitColdCall(managed_.stackHelper, 0);
+        emitColdCall(managed_.stackHelper);
         jump(stackChecked);
     }
-    for (const auto& [key, thunk] : thunks_) {
+    for (const auto& [helper, thunk] : thunks_) {
         if (thunk.label.valid()) {
             bind(thunk.label);
-            emitStubTransfer(key.first, key.second, false);
+            emitStubTransfer(thunk.stub, helper, false);
         }
     }
 }

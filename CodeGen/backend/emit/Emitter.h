@@ -76,7 +76,7 @@ protected:
     /// The callee-saved registers that a C function has to put back.
     RegisterSet registersToSave() const { return machine_.usedRegisters & isa_.calleeSaved; }
     bool makesCalls() const { return makesCalls_; }
-    /// The I32 parameters in registers, whose upper halves arrive undefined.
+    /// The I32 parameters of a C function in registers, whose upper halves arrive undefined.
     RegisterSet narrowParameters() const;
 
     // Operands.cpp
@@ -142,8 +142,11 @@ private:
         Label label;
         uint32_t index;
     };
+    /// The way to one helper.
     struct Thunk {
         uint32_t callers = 0;
+        /// The cold stub that keeps enough vector registers for them all.
+        uint32_t stub = 0;
         Label label;
     };
 
@@ -160,7 +163,8 @@ private:
     Label labelFor(uint32_t edge);
     void emitMoves(Span moves);
     void emitMove(const Move& move);
-    void emitColdCall(int32_t helper, uint32_t vectors);
+    void emitColdCall(int32_t helper);
+    bool leavesAlike(const Node& a, const Node& b) const;
     void emitExit(const Node& node);
     void emitOutOfLine(Label stackOverflow, Label stackChecked);
     void writeSafepoints();
@@ -185,8 +189,8 @@ private:
     List<Deferred> exits_;
     List<Deferred> safepoints_;
     List<Deferred> lineStarts_;
-    /// By stub and helper.
-    std::pmr::map<std::pair<uint32_t, int32_t>, Thunk> thunks_;
+    /// By helper.
+    std::pmr::map<int32_t, Thunk> thunks_;
     std::pmr::map<std::pair<uint32_t, uint64_t>, Label> pool_;
     uint32_t node_ = kPrologue;
     uint32_t listedLine_ = 0;

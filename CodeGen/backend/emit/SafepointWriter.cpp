@@ -23,26 +23,20 @@ void SafepointWriter::add(uint32_t returnOffset, uint32_t index) {
     const Function& ir = machine_.ir;
     const Node& node = machine_.nodes[index];
     const std::span<const Operand> state = machine_.stateOf(node);
-    uint32_t roots = 0;
-    for (const Root& root : std::ranges::equal_range(machine_.roots, index, {}, &Root::node)) {
-        write(root.location, ir[root.value].type);
-        ++roots;
-    }
-    if (info(node.op).is(OpInfo::kExits)) {
-        for (const Operand& operand : state) {
-            if (isRoot(ir[operand.value].type) && !machine_.locate(operand).isFloating()) {
-                write(machine_.locate(operand), ir[operand.value].type);
-                ++roots;
-            }
-        }
-    }
-    const size_t rootBytes = locations_.size();
     for (const Operand& operand : state) {
         write(machine_.locate(operand), ir[operand.value].type);
+        listedAt_[operand.value] = index;
+    }
+    uint32_t roots = 0;
+    for (const Root& root : std::ranges::equal_range(machine_.roots, index, {}, &Root::node)) {
+        if (listedAt_[root.value] != index) {
+            write(root.location, ir[root.value].type);
+            ++roots;
+        }
     }
     const Instruction& call = ir[node.source];
     const uint32_t callee = node.op == Op::CallManaged ? machine_.frameBytes() + call.immediate : 0;
-    addRow(returnOffset, call.safepoint, callee, roots, rootBytes, state.size());
+    addRow(returnOffset, call.safepoint, callee, state.size(), roots);
 }
 
 void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
@@ -55,13 +49,13 @@ void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
             ++roots;
         }
     }
-    addRow(returnOffset, machine_.ir.stackCheck.value_or(0), 0, roots, locations_.size(), 0);
+    addRow(returnOffset, machine_.ir.stackCheck.value_or(0), 0, 0, roots);
 }
 
 void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset,
-                             uint32_t roots, size_t rootBytes, size_t state) {
+                             size_t state, size_t roots) {
     auto offset = static_cast<uint32_t>(records_.size());
-    for (const size_t number : {size_t{calleeFrameOffset / 8}, size_t{roots}, state, rootBytes}) {
+    for (const size_t number : {size_t{calleeFrameOffset / 8}, state, roots}) {
         writeNumber(records_, number);
     }
     records_.insert(records_.end(), locations_.begin(), locations_.end());

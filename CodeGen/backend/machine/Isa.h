@@ -12,6 +12,8 @@ struct Isa {
     /// Arithmetic can read an operand from memory.
     bool hasMemoryOperands = false;
     bool hasAndNot = false;
+    /// The form TopBits is worth using.
+    bool comparesTopBits = false;
     /// It has the forms Product and BitField, and operations with an `inner` one.
     bool hasCombinedArithmetic = false;
 

@@ -45,6 +45,7 @@ enum class Form : uint8_t {
     InvertedSecond, ///< An And with the complement of its second input.
     Product,        ///< An Add or Sub whose second operand is the product of two inputs.
     BitField,       ///< An And of low bits, after a right shift by `Node::scale`.
+    TopBits,        ///< A comparison of the top 16 bits of a word, as a tag is checked.
 };
 
 constexpr bool testsBits(Condition condition) {

@@ -300,7 +300,7 @@ private:
             op == Op::ShiftLeft || op == Op::ShiftRight || op == Op::ShiftRightSigned;
         return shifts && canAbsorb(value, op)
                    ? integerConstant(ir_[value].operands[1]).value_or(0) &
-                         (byteSize(node_.type) * 8 - 1)
+                         (byteSize(ir_[value].type) * 8 - 1)
                    : 0;
     }
 
@@ -423,6 +423,11 @@ private:
         if (!isSigned && ((access == Access::U8 && constant <= UINT8_MAX) ||
                           (access == Access::U16 && constant <= INT8_MAX))) {
             foldLoad(load);
+        } else if (isa_.comparesTopBits && mayFoldLoad_ && ir_[a].op == Op::ShiftRightSigned &&
+                   absorbableShift(a) == 48 && !testsBits(node_.condition) &&
+                   ir_[b].immediate == static_cast<int8_t>(constant)) {
+            node_.form = Form::TopBits;
+            inRegister(ir_[a].operands[0]);
         } else if (isLiteral(a)) {
             inRegister(a);
         } else {
@@ -607,6 +612,9 @@ private:
             inRegister(operands[1]);
             return inRegisterOrMemory(operands[0]);
         case Op::SignExtend:
+            // Only the low half is read in any case.
+            return canAbsorb(operands[0], Op::Truncate) ? inRegister(ir_[operands[0]].operands[0])
+                                                        : inRegisterOrMemory(operands[0]);
         case Op::ZeroExtend:
         case Op::Truncate:
         case Op::IntToFloat:

@@ -61,7 +61,7 @@ inline constexpr uint32_t kStubCount = kRuntimeStub + 1;
 
 /// Calls `target` as a managed function with the given Frame. Once that returns, or a helper
 /// leaves, stores Frame in Context and gives the result register. It may be re-entered from a
-/// helper.
+/// helper. An I32 parameter must be zero-extended, as it is between managed functions.
 using EnterStub = uint64_t (*)(void* context, void* global, void* frame, const void* target,
                                uint64_t p0, uint64_t p1);
 /// Like EnterStub, but continues at a return address: that of a CallManaged, with the callee's

@@ -21,8 +21,13 @@ uint64_t ValueLocation::read(const void* frame, const SavedRegisters* registers,
 }
 
 void LocationList::Iterator::decode() {
-    if (remaining_ != 0) {
+    for (; remaining_ != 0; --remaining_) {
         current_ = readLocation(next_);
+        const bool isConstant = current_.kind == ValueLocation::Kind::Constant ||
+                                current_.kind == ValueLocation::Kind::Address;
+        if (!onlyRoots_ || (isRoot(current_.type) && !isConstant)) {
+            return;
+        }
     }
 }
 
@@ -36,14 +41,13 @@ Safepoint SafepointTable::operator[](uint32_t index) const {
     const uint8_t* next =
         bytes_.data() + size_t{count_} * columnStart_[kColumnCount] + cell(index, kRecord);
     const auto calleeFrameOffset = static_cast<uint32_t>(readNumber(next) * 8);
-    const auto rootCount = static_cast<uint32_t>(readNumber(next));
     const auto stateCount = static_cast<uint32_t>(readNumber(next));
-    const uint64_t rootBytes = readNumber(next);
+    const auto rootCount = static_cast<uint32_t>(readNumber(next));
     return {cell(index, kReturnOffset),
             cell(index, kId),
             calleeFrameOffset,
-            {next, rootCount},
-            {next + rootBytes, stateCount}};
+            {next, stateCount + rootCount, true},
+            {next, stateCount, false}};
 }
 
 std::optional<Safepoint> SafepointTable::find(uint32_t returnOffset) const {

@@ -34,7 +34,8 @@ class LocationList {
 public:
     class Iterator {
     public:
-        Iterator(const uint8_t* bytes, uint32_t count) : next_(bytes), remaining_(count) {
+        Iterator(const uint8_t* bytes, uint32_t count, bool onlyRoots)
+            : next_(bytes), remaining_(count), onlyRoots_(onlyRoots) {
             decode();
         }
         const ValueLocation& operator*() const { return current_; }
@@ -50,18 +51,21 @@ public:
 
         const uint8_t* next_;
         uint32_t remaining_;
+        bool onlyRoots_;
         ValueLocation current_;
     };
 
     LocationList() = default;
-    LocationList(const uint8_t* bytes, uint32_t count) : bytes_(bytes), count_(count) {}
-    Iterator begin() const { return {bytes_, count_}; }
+    /// `onlyRoots` skips constants, and the types that the collector does not look at.
+    LocationList(const uint8_t* bytes, uint32_t count, bool onlyRoots)
+        : bytes_(bytes), count_(count), onlyRoots_(onlyRoots) {}
+    Iterator begin() const { return {bytes_, count_, onlyRoots_}; }
     static std::default_sentinel_t end() { return {}; }
-    uint32_t size() const { return count_; }
 
 private:
     const uint8_t* bytes_ = nullptr;
     uint32_t count_ = 0;
+    bool onlyRoots_ = false;
 };
 
 struct Safepoint {
@@ -70,7 +74,7 @@ struct Safepoint {
     uint32_t id = 0;
     /// For a CallManaged, the callee's Frame less this function's; otherwise 0.
     uint32_t calleeFrameOffset = 0;
-    /// One location of each Tagged, Ref and F64 that is live across the call or in its state,
+    /// A location of each Tagged, Ref and F64 that is live across the call or in its state,
     /// constants aside. The arguments of a call are the callee's to keep. At an exit only the state
     /// counts, and at the stack check only the parameters.
     LocationList roots;

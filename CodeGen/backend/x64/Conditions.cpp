@@ -24,6 +24,13 @@ CondCode integerCode(Condition condition) {
 
 } // namespace
 
+/// Whether the node asks only if its input is zero, and the arithmetic just before it has said so.
+bool X64Emitter::hasZeroFlag(const Node& node) const {
+    return zeroFlagOf_ != nullptr && zeroFlagOf_ + 1 == &node && node.moves.empty() &&
+           node.op != Op::Compare && zeroFlagOf_->result == input(node, 0).value &&
+           (node.condition == Condition::Equal || node.condition == Condition::NotEqual);
+}
+
 /// Gives the flags that say whether the answer is `when`.
 X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
     const Type type = node.inputType;
@@ -48,6 +55,12 @@ X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
         }
     }
 
+    if (node.form == Form::TopBits) {
+        // Unlike a shift by a constant, this needs no copy first.
+        put(Inst::kIdRorx, wide(kScratch), a, Imm(48));
+        put(Inst::kIdCmp, x86::gpw(kScratch), b);
+        return {integerCode(condition)};
+    }
     const bool isTest = testsBits(condition);
     const int64_t constant = b.isImm() ? b.as<Imm>().value() : -1;
     if (isTest && constant >= 0 && constant <= UINT8_MAX) {
@@ -60,7 +73,9 @@ X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
     if (isTest) {
         b.isMem() ? put(Inst::kIdTest, b, a) : put(Inst::kIdTest, a, b);
     } else if (constant == 0 && a.isReg()) {
-        put(Inst::kIdTest, a, a);
+        if (!hasZeroFlag(node)) {
+            put(Inst::kIdTest, a, a);
+        }
     } else {
         put(Inst::kIdCmp, a, b);
     }

@@ -83,6 +83,7 @@ Isa describe(Cpu cpu) {
         .modern = modern,
         .hasMemoryOperands = true,
         .hasAndNot = modern,
+        .comparesTopBits = modern,
         .allocatable = (RegisterSet::range(kRax, kR15) - RegisterSet{kRsp, kScratch}) |
                        RegisterSet::range(kFirstVector, kVectorScratch - 1),
         .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} |

@@ -47,9 +47,9 @@ void X64Emitter::emitPrologue() {
         if (remaining != 0) {
             put(Inst::kIdSub, x86::rsp, Imm(remaining));
         }
-    }
-    for (const Register reg : narrowParameters()) {
-        put(Inst::kIdMov, narrow(reg), narrow(reg));
+        for (const Register reg : narrowParameters()) {
+            put(Inst::kIdMov, narrow(reg), narrow(reg));
+        }
     }
 }
 

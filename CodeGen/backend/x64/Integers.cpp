@@ -72,6 +72,7 @@ void X64Emitter::emitArithmetic(const Node& node, Inst::Id instruction) {
     const Type type = node.type;
     const Register to = node.resultRegister;
     const Register a = input(node, 0).reg;
+    zeroFlagOf_ = instruction == Inst::kIdImul ? nullptr : &node;
     if (to == a || !readsRegister(node, 1, to)) {
         move(to, a, type);
         put(instruction, general(to, type), operand(node, 1, type));

@@ -1,4 +1,5 @@
-// x64 instructions for nodes. r11 and xmm15 are scratch, and no flags are live between nodes.
+// x64 instructions for nodes. r11 and xmm15 are scratch, and flags last at most until the next
+// node.
 //
 // A C frame, from the stack pointer up: arguments of calls, the reserved bytes (Frame), spill
 // slots, pushed registers, the return address.
@@ -70,6 +71,7 @@ private:
     void emitStore(const Node& node);
 
     // Conditions.cpp
+    bool hasZeroFlag(const Node& node) const;
     Flags emitComparison(const Node& node, bool when);
     void emitBranch(const Node& node, bool when, Label target) override;
     void emitCompare(const Node& node);
@@ -109,6 +111,8 @@ private:
     x86::Assembler assembler_;
     /// What a C prologue takes from the stack pointer after its pushes.
     uint32_t stackBytes_ = 0;
+    /// The last node whose code ended with the zero flag of its result.
+    const Node* zeroFlagOf_ = nullptr;
     List<PoolReference> poolReferences_;
     Label pendingConstant_;
     Value pendingLiteral_;
