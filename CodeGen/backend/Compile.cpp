@@ -46,7 +46,7 @@ void generateCode(Compilation& compilation) {
     isa.emit(compilation, isa, machine);
 }
 
-void runStages(Compilation& compilation) {
+void runPasses(Compilation& compilation) {
     const CompileOptions& options = compilation.options;
     if (options.verify) {
         if (const std::optional<std::string> fault = verify(compilation.function)) {
@@ -62,7 +62,6 @@ void runStages(Compilation& compilation) {
         compilation.result.irListing =
             print(compilation.function, {.renumber = false, .sourceLines = options.sourceLines});
     }
-    generateCode(compilation);
 }
 
 } // namespace
@@ -71,8 +70,11 @@ CompileResult compile(Function& function, const CompileOptions& options) {
     CompileResult result;
     result.stats.name = function.name;
     try {
-        Compilation compilation{function, options, result};
-        runStages(compilation);
+        // Each half frees its side tables, so that the second reuses the memory of the first.
+        for (const auto half : {runPasses, generateCode}) {
+            Compilation compilation{function, options, result};
+            half(compilation);
+        }
     } catch (const CompileError& error) {
         result.fail(error.failure, error.what());
     }
