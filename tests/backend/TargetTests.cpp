@@ -178,6 +178,22 @@ TEST_CASE("operations that one instruction combines") {
     b.check(kEdges);
 }
 
+TEST_CASE("tests of a tag, and of a result that has just set the flags") {
+    Digest b;
+    const Value x = b.parameter(0);
+    for (const Condition condition : {Condition::Equal, Condition::Less, Condition::Above}) {
+        for (const int64_t tag : {-2, -1, 0, 127, 255, 0x7fff, -0x8000, 0xffff}) {
+            const Value top = b.binary(Binary::ShiftRightSigned, x, b.i32(48));
+            b.mix(b.select(b.compare(condition, top, b.i64(tag)), b.i32(1), b.i32(2)));
+        }
+        for (const Binary operation : {Binary::Add, Binary::Xor, Binary::Mul}) {
+            const Value result = b.binary(operation, b.unary(Unary::Not, x), b.i64(-1));
+            b.mixIf(b.compare(condition, result, b.i64(0)));
+        }
+    }
+    b.check(kEdges);
+}
+
 TEST_CASE("floats at the ends of the integers, and as immediates") {
     Digest b;
     const Value x = b.convert(Conversion::Bitcast, Type::F64, b.parameter(0));
