@@ -82,6 +82,12 @@ private:
     void blend(Register to, Register ifSet, Register ifClear);
     arm::Reg shaped(const Node& node, Register reg) const;
 
+    // Vectors.cpp
+    void emitVector(const Node& node);
+    void emitVectorCompare(const Node& node);
+    void emitPackedLoad(const Node& node);
+    void emitPackedStore(const Node& node);
+
     Writer write_{emit_};
     /// What a C prologue takes from the stack pointer below the frame record.
     uint32_t stackBytes_ = 0;

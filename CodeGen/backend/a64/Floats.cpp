@@ -103,7 +103,7 @@ void A64Emitter::emitFloat(const Node& node) {
     case Op::IntToFloat: return emit_(kIdScvtf_v, result(node), typed(a, node.inputType));
     case Op::FloatConvert: return emit_(kIdFcvt_v, result(node), typed(a, node.inputType));
     case Op::FloatToInt: return emitFloatToInt(node);
-    default: return emitLaneOperation(node);
+    default: return emitVector(node);
     }
 }
 

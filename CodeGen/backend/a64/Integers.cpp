@@ -58,7 +58,11 @@ void A64Emitter::emitNode(const Node& node) {
         return jumpIf(CondCode::kNE, exitLabel());
     case Op::Compare: return putIf(emitComparison(node, true), kIdCset, result(node));
     case Op::Select: return emitSelect(node);
+    case Op::EndWideVectors: return;
     case Op::Load:
+        if (node.access != Access::Full && hasLanes(node.type)) {
+            return emitPackedLoad(node);
+        }
         return write_.transfer(loadOf(to, node.type, node.access), result(node), addressOf(node));
     case Op::Store: return emitStore(node);
     case Op::Unreachable: return emit_(kIdBrk, Imm(0));
@@ -160,6 +164,9 @@ void A64Emitter::emitPopCount(const Node& node) {
 }
 
 void A64Emitter::emitStore(const Node& node) {
+    if (node.access != Access::Full && hasLanes(node.inputType)) {
+        return emitPackedStore(node);
+    }
     const Operand& value = input(node, 0);
     const bool isZero = value.policy == Policy::Immediate;
     const Transfer kind = storeOf(isZero ? kScratch : value.reg, node.inputType, node.access);

@@ -191,7 +191,7 @@ void Emitter::emitMove(const Move& move) {
         emitCopy(move.to, move.from, move.type);
         return;
     }
-    const bool inHalves = move.type == Type::V128 && !isVector(move.via);
+    const bool inHalves = hasLanes(move.type) && !isVector(move.via);
     const Type type = inHalves ? Type::I64 : move.type;
     for (uint32_t offset = 0; offset < byteSize(move.type); offset += byteSize(type)) {
         emitCopy(Location::in(move.via), {move.from.kind, move.from.index + offset}, type);

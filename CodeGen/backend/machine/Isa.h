@@ -14,6 +14,7 @@ struct Isa {
     bool hasAndNot = false;
     /// The form TopBits is worth using.
     bool comparesTopBits = false;
+    Type widestVector = Type::V128;
     /// It has the forms Product and BitField, and operations with an `inner` one.
     bool hasCombinedArithmetic = false;
 

@@ -166,7 +166,7 @@ private:
         }
         const bool foldable =
             isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
-            facts_[value].epoch == facts_[node_.source].epoch && ir_[value].type != Type::V128;
+            facts_[value].epoch == facts_[node_.source].epoch && !hasLanes(ir_[value].type);
         return foldable ? value : Value();
     }
 
@@ -271,7 +271,7 @@ private:
         const Instruction& instruction = ir_[value];
         if (isFullLoad(value)) {
             foldLoad(foldableLoad(value));
-        } else if (isa_.hasMemoryOperands && instruction.type != Type::V128 &&
+        } else if (isa_.hasMemoryOperands && !hasLanes(instruction.type) &&
                    (!instruction.is(OpInfo::kFloating) || isLiteral(value))) {
             add({value, Policy::Anywhere});
         } else {
@@ -666,6 +666,9 @@ private:
                  .result = instruction.type == Type::Void ? Value() : value,
                  .firstOperand = machine_.operands.size()};
         address_ = {};
+        if (instruction.type == Type::V256 && isa_.widestVector != Type::V256) {
+            reject("v256 needs AVX2");
+        }
         mayFoldLoad_ = true;
         selectInputs(instruction);
         if (node_.op == Op::Nop) {

@@ -89,13 +89,13 @@ private:
                         location.index + byteSize(ir_[value].type) > machine_.frameBytes()))) {
             report(writer, "overwrites a pinned register or memory outside the spill slots");
         }
-        if (isSlot) {
-            const Location below{location.kind, location.index - 8};
-            if (at(below).valid() && ir_[at(below)].type == Type::V128) {
+        for (uint32_t distance = 8; isSlot && distance < byteSize(Type::V256); distance += 8) {
+            const Location below{location.kind, location.index - distance};
+            if (at(below).valid() && byteSize(ir_[at(below)].type) > distance) {
                 contents_.erase(below.key());
             }
-            if (ir_[value].type == Type::V128) {
-                contents_.erase(Location{location.kind, location.index + 8}.key());
+            if (byteSize(ir_[value].type) > distance) {
+                contents_.erase(Location{location.kind, location.index + distance}.key());
             }
         }
         contents_[location.key()] = value;

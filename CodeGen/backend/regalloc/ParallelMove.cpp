@@ -30,7 +30,7 @@ void ParallelMove::runChain(uint32_t index, Register via, List<Move>& out, Arena
         next.done = true;
         if (next.move.to.isMemory() && !next.move.from.isRegister()) {
             const Register natural =
-                next.move.type == Type::V128 ? isa_.vectorScratch : isa_.generalScratch;
+                hasLanes(next.move.type) ? isa_.vectorScratch : isa_.generalScratch;
             next.move.via = via != kNoRegister ? via : natural;
         }
         out.push(arena, next.move);

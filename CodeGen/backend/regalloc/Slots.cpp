@@ -30,7 +30,8 @@ struct Member {
 
 struct Slot {
     uint32_t offset;
-    bool isWide;
+    /// It has `8 << sizeClass` bytes.
+    uint32_t sizeClass;
     bool isBusy = false;
     bool isHeldBack = false;
     bool isListed = false;
@@ -99,7 +100,7 @@ private:
         const Value value = spilled_[member];
         uint32_t slot = web.webSlot;
         if (slot == kNoSlot || slots_[slot].isBusy) {
-            slot = take(machine_.ir[value].type == Type::V128);
+            slot = take(byteSize(machine_.ir[value].type) / 16);
         }
         if (web.webSlot != kNoSlot && web.webSlot != slot) {
             slots_[web.webSlot].isHeldBack = false;
@@ -113,21 +114,21 @@ private:
         Slot& slot = slots_[index];
         if (!slot.isBusy && !slot.isHeldBack && !slot.isListed) {
             slot.isListed = true;
-            free_[slot.isWide ? 1 : 0].push(scratch_, index);
+            free_[slot.sizeClass].push(scratch_, index);
         }
     }
 
-    uint32_t take(bool wide) {
+    uint32_t take(uint32_t sizeClass) {
         // A listed slot may have become busy again since, when a range of its value resumed.
-        for (List<uint32_t>& list = free_[wide ? 1 : 0]; !list.empty();) {
+        for (List<uint32_t>& list = free_[sizeClass]; !list.empty();) {
             const uint32_t index = list.pop();
             slots_[index].isListed = false;
             if (!slots_[index].isBusy && !slots_[index].isHeldBack) {
                 return index;
             }
         }
-        slots_.push(scratch_, {machine_.frameBytes(), wide});
-        machine_.spillBytes += wide ? 16 : 8;
+        slots_.push(scratch_, {machine_.frameBytes(), sizeClass});
+        machine_.spillBytes += 8 << sizeClass;
         return slots_.size() - 1;
     }
 
@@ -136,8 +137,8 @@ private:
     Arena& scratch_;
     std::span<Member> members_;
     List<Slot> slots_;
-    /// Narrow and wide slots never mix, so that no two overlap in part.
-    std::array<List<uint32_t>, 2> free_;
+    /// Slots of different sizes never mix, so that no two overlap in part.
+    std::array<List<uint32_t>, 3> free_;
 };
 
 } // namespace

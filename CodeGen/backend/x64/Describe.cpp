@@ -84,6 +84,7 @@ Isa describe(Cpu cpu) {
         .hasMemoryOperands = true,
         .hasAndNot = modern,
         .comparesTopBits = modern,
+        .widestVector = modern ? Type::V256 : Type::V128,
         .allocatable = (RegisterSet::range(kRax, kR15) - RegisterSet{kRsp, kScratch}) |
                        RegisterSet::range(kFirstVector, kVectorScratch - 1),
         .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} |

@@ -24,6 +24,9 @@ inline x86::Gp general(Register reg, Type type) {
 inline x86::Xmm xmm(Register reg) {
     return x86::xmm(hardwareNumber(reg));
 }
+inline x86::Vec vectorFor(Register reg, Type type) {
+    return type == Type::V256 ? x86::Vec(xmm(reg).ymm()) : xmm(reg);
+}
 inline x86::Mem word(Register base, int32_t offset) {
     return x86::qword_ptr(wide(base), offset);
 }

@@ -15,7 +15,7 @@ struct Family {
     Sse integers{};
 
     Sse of(Type type, Lanes lanes) const {
-        if (type != Type::V128) {
+        if (!hasLanes(type)) {
             return type == Type::F64 ? scalar : single;
         }
         return lanes == Lanes::F32x4 ? singles : lanes == Lanes::F64x2 ? doubles : integers;
@@ -63,7 +63,8 @@ constexpr Sse kShuffle{kIdPshufd, kIdVpshufd};
 void X64Emitter::binary(Sse instruction, Register to, Register a, const asmjit::Operand& b,
                         bool commutative) {
     if (isa_.modern) {
-        put(instruction.vex, xmm(to), xmm(a), b);
+        const Type type = x86::Reg::isYmm(b) ? Type::V256 : Type::V128;
+        put(instruction.vex, vectorFor(to, type), vectorFor(a, type), b);
     } else if (to == a || b != xmm(to)) {
         move(to, a, Type::V128);
         put(instruction.legacy, xmm(to), b);
@@ -82,7 +83,7 @@ template <class... Immediate>
 void X64Emitter::unary(Sse instruction, bool isScalar, Register to, Register from,
                        const Immediate&... immediate) {
     if (!isScalar) {
-        put(pick(instruction), xmm(to), xmm(from), immediate...);
+        put(pick(instruction), lanes(to), lanes(from), immediate...);
     } else if (isa_.modern) {
         put(instruction.vex, xmm(to), xmm(from), xmm(from), immediate...);
     } else {
@@ -92,15 +93,15 @@ void X64Emitter::unary(Sse instruction, bool isScalar, Register to, Register fro
 }
 
 /// In every lane, the sign bit or all the others.
-x86::Mem X64Emitter::mask(bool sign, bool isDouble) {
+asmjit::Operand X64Emitter::mask(bool sign, bool isDouble) {
     const uint64_t signs = isDouble ? 0x8000000000000000 : 0x8000000080000000;
-    return pooled(sign ? signs : ~signs, 16);
+    return repeated(sign ? signs : ~signs);
 }
 
 void X64Emitter::emitFloat(const Node& node) {
     const Type type = node.type;
     const Lanes lanes = ir_[node.source].lanes;
-    const bool isScalar = type != Type::V128;
+    const bool isScalar = !hasLanes(type);
     const bool isDouble = isScalar ? type == Type::F64 : lanes == Lanes::F64x2;
     const Register to = node.resultRegister;
     const Register a = input(node, 0).reg;
@@ -144,7 +145,7 @@ void X64Emitter::emitFloat(const Node& node) {
     case Op::IntToFloat:
     case Op::FloatToInt:
     case Op::FloatConvert: return emitConversion(node);
-    default: return emitLaneOperation(node);
+    default: return emitVector(node);
     }
 }
 
@@ -182,16 +183,9 @@ void X64Emitter::emitLaneOperation(const Node& node) {
         put(instruction.legacy, xmm(work), scalar, Imm(control));
         move(to, work, Type::V128);
     };
-    constexpr uint32_t kLowPair = 0b01'00'01'00;
     constexpr uint32_t kHighPair = 0b11'10'11'10;
 
     switch (node.op) {
-    case Op::Splat:
-        if (source.lanes == Lanes::I32x4) {
-            emitCopy(Location::in(to), Location::in(a), Type::I32);
-            return shuffle(to, 0);
-        }
-        return shuffle(a, source.lanes == Lanes::F64x2 ? kLowPair : 0);
     case Op::ExtractLane:
         if (lane == 0) {
             return emitCopy(Location::in(to), Location::in(a), node.type);

@@ -137,7 +137,7 @@ void X64Emitter::move(Register to, Register from, Type type) {
         isVector(to) ? put(across, xmm(to), general(from, type))
                      : put(across, general(to, type), xmm(from));
     } else if (isVector(to)) {
-        put(pick({Inst::kIdMovaps, Inst::kIdVmovaps}), xmm(to), xmm(from));
+        put(pick({Inst::kIdMovaps, Inst::kIdVmovaps}), vectorFor(to, type), vectorFor(from, type));
     } else {
         put(Inst::kIdMov, general(to, type), general(from, type));
     }
@@ -145,13 +145,13 @@ void X64Emitter::move(Register to, Register from, Type type) {
 
 void X64Emitter::load(Register reg, const Place& place, Type type) {
     const x86::Mem memory = memoryAt(place, byteSize(type));
-    isVector(reg) ? put(pick(vectorMove(type)), xmm(reg), memory)
+    isVector(reg) ? put(pick(vectorMove(type)), vectorFor(reg, type), memory)
                   : put(Inst::kIdMov, general(reg, type), memory);
 }
 
 void X64Emitter::store(const Place& place, Register reg, Type type) {
     const x86::Mem memory = memoryAt(place, byteSize(type));
-    isVector(reg) ? put(pick(vectorMove(type)), memory, xmm(reg))
+    isVector(reg) ? put(pick(vectorMove(type)), memory, vectorFor(reg, type))
                   : put(Inst::kIdMov, memory, general(reg, type));
 }
 
@@ -186,7 +186,8 @@ void X64Emitter::computeAddress(Register reg, const Place& place) {
 asmjit::Operand X64Emitter::operand(const Node& node, uint32_t index, Type type) {
     const Operand& source = input(node, index);
     if (source.reg != kNoRegister) {
-        return isVector(source.reg) ? asmjit::Operand(xmm(source.reg)) : general(source.reg, type);
+        return isVector(source.reg) ? asmjit::Operand(vectorFor(source.reg, type))
+                                    : general(source.reg, type);
     }
     if (source.policy == Policy::Immediate) {
         return Imm(immediate(source));

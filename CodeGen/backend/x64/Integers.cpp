@@ -8,6 +8,7 @@ using asmjit::Imm;
 void X64Emitter::emitNode(const Node& node) {
     const Register to = node.resultRegister;
     const Type type = node.type;
+    isWide_ = type == Type::V256 || node.inputType == Type::V256;
     const auto inPlace = [&](Inst::Id instruction) {
         move(to, input(node, 0).reg, type);
         put(instruction, general(to, type));
@@ -58,6 +59,7 @@ void X64Emitter::emitNode(const Node& node) {
     case Op::Select: return isInteger(type) ? emitSelect(node) : emitFloatSelect(node);
     case Op::Load: return emitLoad(node);
     case Op::Store: return emitStore(node);
+    case Op::EndWideVectors: return isa_.modern ? put(Inst::kIdVzeroupper) : void();
     case Op::Unreachable: return put(Inst::kIdUd2);
     default: return emitFloat(node);
     }
@@ -269,6 +271,9 @@ void X64Emitter::emitPopCount(const Node& node) {
 }
 
 void X64Emitter::emitLoad(const Node& node) {
+    if (node.access != Access::Full && hasLanes(node.type)) {
+        return emitPackedLoad(node);
+    }
     const x86::Mem memory = address(node, byteSize(node.access, node.type));
     if (node.access == Access::Full) {
         return load(node.resultRegister, addressOf(node), node.type);
@@ -278,6 +283,9 @@ void X64Emitter::emitLoad(const Node& node) {
 }
 
 void X64Emitter::emitStore(const Node& node) {
+    if (node.access != Access::Full && hasLanes(node.inputType)) {
+        return emitPackedStore(node);
+    }
     const uint32_t size = byteSize(node.access, node.inputType);
     const x86::Mem memory = address(node, size);
     const Operand& value = input(node, 0);

@@ -90,10 +90,21 @@ private:
     template <class... Immediate>
     void unary(Sse instruction, bool isScalar, Register to, Register from,
                const Immediate&... immediate);
-    x86::Mem mask(bool sign, bool isDouble);
+    asmjit::Operand mask(bool sign, bool isDouble);
     Inst::Id pick(Sse instruction) const {
         return isa_.modern ? instruction.vex : instruction.legacy;
     }
+
+    // Vectors.cpp
+    void emitVector(const Node& node);
+    void emitVectorCompare(const Node& node);
+    void emitSplat(Register to, Register from, Lanes shape);
+    void emitPackedLoad(const Node& node);
+    void emitPackedStore(const Node& node);
+    /// A vector with these bits in each 64; it may take the vector scratch register.
+    asmjit::Operand repeated(uint64_t bits);
+    /// A vector register, as wide as the current node needs it.
+    x86::Vec lanes(Register reg) const { return vectorFor(reg, isWide_ ? Type::V256 : Type::V128); }
 
     /// Emits one instruction, which may use the operand that `pooled` last gave.
     template <class... Operands>
@@ -113,6 +124,8 @@ private:
     uint32_t stackBytes_ = 0;
     /// The last node whose code ended with the zero flag of its result.
     const Node* zeroFlagOf_ = nullptr;
+    /// The current node works on V256 values.
+    bool isWide_ = false;
     List<PoolReference> poolReferences_;
     Label pendingConstant_;
     Value pendingLiteral_;
