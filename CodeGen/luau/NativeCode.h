@@ -127,6 +127,8 @@ struct FunctionData {
     std::string id;
     unsigned compilations = 0;
     unsigned discards = 0;
+    /// The back edges left before one more of its loops gets an entry.
+    size_t patience = 0;
     bool hasFailed = false;
     /// Its one closure was folded into its code, and then it had another.
     bool hasOtherClosures = false;

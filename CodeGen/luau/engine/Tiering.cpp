@@ -19,11 +19,16 @@ using vm::Tier;
 namespace {
 
 constexpr int32_t kHotBudget = 400;
+constexpr int32_t kBudgetPerInstruction = 2;
 /// The back edges that a frame takes in the interpreter before it is moved to native code.
 constexpr int32_t kLoopPatience = 200;
 constexpr int32_t kStressedBudget = 3;
 constexpr uint32_t kInlineAfterCalls = 8;
 constexpr uint32_t kExitsToDiscard = 8;
+/// Larger code costs more to make again, so it is given more exits, and its frames more back edges
+/// to come round to a loop that already has an entry.
+constexpr uint32_t kBytesPerExtraExit = 512;
+constexpr uint32_t kBytesPerExtraBackEdge = 2;
 constexpr unsigned kMaxProfiledDiscards = 16;
 constexpr int32_t kGuardsBetweenStressedExits = 37;
 
@@ -55,7 +60,9 @@ int32_t Engine::warmUp(const vm::Proto* proto) const {
     if (options.stressTierUp)
         return kStressedBudget;
     // A function that has been wrong before waits longer, to see more.
-    return kHotBudget << std::min(dataOf(proto)->discards / 2, 6U);
+    const auto budget =
+        static_cast<int32_t>(kHotBudget + kBudgetPerInstruction * proto->code.size());
+    return budget << std::min(dataOf(proto)->discards / 2, 6U);
 }
 
 void Engine::admit(vm::Proto* outermost) {
@@ -142,6 +149,11 @@ std::optional<vm::Transfer> Engine::becameHot(lua_State* L) {
         proto->tier = Tier::Pending;
         return std::nullopt;
     }
+    if (code == nullptr && dataOf(proto)->patience > 0 && findLoopCode(proto, -1) != nullptr) {
+        --dataOf(proto)->patience;
+        proto->budget() = 0;
+        return std::nullopt;
+    }
     if (L->callsLeft < kMaxInlineDepth || !isLoopHeader(proto, instruction))
         return std::nullopt;
     if (code == nullptr)
@@ -149,6 +161,8 @@ std::optional<vm::Transfer> Engine::becameHot(lua_State* L) {
     if (code == nullptr)
         return std::nullopt;
 
+    if (!options.stressTierUp)
+        dataOf(proto)->patience = code->installed.size() / kBytesPerExtraBackEdge;
     vm::growStack(L, L->base - L->stack + proto->frameExtent);
     vm::Value* origin = L->base - (proto->isVararg ? vm::Link::of(L->base).distance() : 0);
     if (vm::Link::of(origin).caller() != vm::Link::Caller::Native)
@@ -215,7 +229,10 @@ void Engine::blame(NativeCode& code, Site& site) {
         discard(code);
         break;
     default:
-        if (site.exits < (options.stressTierUp ? 2 : kExitsToDiscard) || code.isDiscarded)
+        if (site.exits < (options.stressTierUp
+                              ? 2
+                              : kExitsToDiscard + code.installed.size() / kBytesPerExtraExit) ||
+            code.isDiscarded)
             break;
         // Code that has now run needs no distrust, only compiling.
         if (site.reason != Reason::Unvisited)

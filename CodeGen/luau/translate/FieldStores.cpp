@@ -141,6 +141,9 @@ void Translator::setField(Operand object) {
         return;
     if (leaveIfUnvisited(to.wasRun))
         return;
+    if (to.metHandler &&
+        inlineAccessHandler(object, Operand::constant(vm::Value::of(to.name)), true))
+        return;
     const Operand value = real(current().a);
     object = materialize(object);
     // Replacing `__index` may disown a table, which only the runtime sees to.

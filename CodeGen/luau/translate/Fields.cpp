@@ -358,7 +358,7 @@ void Translator::getField(Operand object, bool isMethod) {
     if (!value && object.isVirtual())
         value = loadVirtualField(object, from);
     if (!value && !isMethod && from.metHandler &&
-        inlineIndexHandler(object, Operand::constant(vm::Value::of(from.name))))
+        inlineAccessHandler(object, Operand::constant(vm::Value::of(from.name))))
         return;
     if (!value) {
         object = materialize(object);

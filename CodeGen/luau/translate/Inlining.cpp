@@ -1,11 +1,8 @@
 // Inlining: walking a callee's bytecode in a frame laid out as the interpreter would lay it out.
 #include "runtime/Constructors.h"
-#include "runtime/Operations.h"
 #include "translate/Translator.h"
 
 namespace kalua::jit {
-
-using vm::Metamethod;
 
 namespace {
 
@@ -114,6 +111,10 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
         reg(base + vm::kClosureSlot) = self;
     }
 
+    int firstResult = kind == CallKind::Protected ? current().a + 1 : function;
+    if (isMetamethod) // the slot past the frame is the result of an instruction that writes none
+        firstResult =
+            vm::infoOf(current().op).a == vm::Operand::Write ? current().a : top->proto->frameSize;
     vm::Closure* witness = self.constantClosure();
     if (witness == nullptr)
         witness = newWitness(L, callee,
@@ -128,9 +129,7 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
                           .witness = witness,
                           .kind = kind,
                           .varargs = std::max(arguments - parameters, 0),
-                          .resultSlot = top->base +
-                                        (kind == CallKind::Plain ? function : current().a) +
-                                        (kind == CallKind::Protected ? 1 : 0),
+                          .resultSlot = top->base + firstResult,
                           .wanted = wanted};
     ++result.inlinedFunctions;
     result.inlinedInstructions += callee->code.size();
@@ -170,6 +169,12 @@ bool Translator::inlineProtectedCall(std::span<const int> registers, int wanted)
 
 void Translator::returnFromInlined(int first, int count) {
     const int given = top->wanted == LUA_MULTRET ? count : top->wanted;
+    // `#` gives only a number. The interpreter raises the error for anything else.
+    if (top->kind == CallKind::Metamethod && !open.isDynamic() &&
+        top->caller->proto->opcodes[top->caller->pc] == Opcode::Length) {
+        Attempt attempt(*this, true);
+        requireNumber(attempt, count > 0 ? Operand(reg(first)) : Operand::nil());
+    }
     if (open.isDynamic() || top->returnedCount.value_or(given) != given) {
         lessons.callsNotToInline.insert(top->path);
         lessons.hasNews = true;
@@ -187,93 +192,6 @@ void Translator::returnFromInlined(int first, int count) {
     }
     state = {};
     isReachable = false;
-}
-
-const vm::Global::OperatorSite* Translator::operatorSite() const {
-    const vm::Global::OperatorSite& met = global.operatorSiteOf(top->proto, top->pc);
-    const bool isUsable = isProfiled() && mayGuess() && met.protoId == top->proto->id &&
-                          met.instruction == top->pc && met.handler != nullptr &&
-                          met.metatableLayout != nullptr && canInline(met.handler);
-    return isUsable ? &met : nullptr;
-}
-
-// Checks that `owner` is a table whose metamethod is the one that this instruction last called,
-// and gives it. No register may keep it, since the guards' snapshot is that of the instruction.
-std::optional<Operand> Translator::guardHandler(const Operand& owner, Metamethod method) {
-    const vm::Global::OperatorSite* met = operatorSite();
-    vm::String* name = global.metamethodNames[static_cast<size_t>(method)];
-    const int slot = met != nullptr ? met->metatableLayout->find(name) : -1;
-    if (slot < 0 || !owner.mayBe(types::kTable))
-        return std::nullopt;
-    takeSnapshot();
-    Ssa metatable{};
-    if (owner.isVirtual()) {
-        const Operand known = state.objects.at(owner.object()).parts[0];
-        guard(hasType(known, types::kTable), Reason::Metatable);
-        metatable = pointerOf(known, types::kTable);
-    } else {
-        metatable = metatableOf(guardPointer(owner, types::kTable));
-        guard(isSet(metatable), Reason::Metatable);
-    }
-    guard(equal(layoutOf(metatable), reference(met->metatableLayout)), Reason::Metatable);
-    const int spare = top->proto->frameSize;
-    reg(spare) = Operand::boxed(
-        load(Type::Tagged, slotsOf(metatable), slot * kSlotBytes, alias::field(name)));
-    guardCallee(spare, met->handler);
-    return std::exchange(reg(spare), {});
-}
-
-void Translator::inlineHandler(const Operand& handler, const Operand& a, const Operand& b) {
-    const int function = top->proto->frameSize + vm::Link::kSlowPathSlots;
-    reg(function + vm::kFrameHeader + 1) = b;
-    reg(function + vm::kFrameHeader) = a;
-    reg(function) = handler;
-    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, 2, 1,
-               CallKind::Metamethod);
-}
-
-bool Translator::inlineMetamethod(Metamethod method, const Operand& a, const Operand& b) {
-    const vm::Global::OperatorSite* met = operatorSite();
-    if (met == nullptr || (feedback() & ~vm::feedback::kNumber) != vm::feedback::kOtherType)
-        return false;
-    const std::optional<Operand> handler = guardHandler(met->isOnRight ? b : a, method);
-    if (!handler)
-        return false;
-    if (met->isOnRight) {
-        guard(hasType(a, types::kNumber), Reason::Type);
-        if (global.metatables[LUA_TNUMBER] != nullptr)
-            guard(truth(false), Reason::Metatable);
-    }
-    inlineHandler(*handler, a, b);
-    return true;
-}
-
-bool Translator::inlineIndexHandler(const Operand& object, const Operand& key) {
-    if (operatorSite() == nullptr || current().op == Opcode::GetGlobal)
-        return false;
-    const Operand owner = materialize(object);
-    const std::optional<Operand> handler = guardHandler(owner, Metamethod::Index);
-    if (!handler)
-        return false;
-    const Ssa own = callC(Type::Tagged, vm::rawGet,
-                          {ir.global(), pointerOf(owner, types::kTable), boxed(key)}, 0);
-    guard(hasType(Operand::boxed(own), types::kNil), Reason::Shape);
-    inlineHandler(*handler, owner, key);
-    return true;
-}
-
-bool Translator::inlineCallHandler(int arguments, int wanted) {
-    const int function = current().a;
-    const std::optional<Operand> handler = guardHandler(Operand(reg(function)), Metamethod::Call);
-    if (!handler)
-        return false;
-    const int first = function + vm::kFrameHeader;
-    for (int index = arguments; index > 0; --index)
-        reg(first + index) = Operand(reg(first + index - 1));
-    reg(first) = Operand(reg(function));
-    reg(function) = *handler;
-    inlineCall(global.operatorSiteOf(top->proto, top->pc).handler, function, arguments + 1, wanted);
-    return true;
 }
 
 } // namespace kalua::jit

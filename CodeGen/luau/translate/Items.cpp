@@ -32,7 +32,7 @@ void Translator::getIndex(Operand key) {
     if (const std::optional<size_t> part = virtualItem(reg(current().b), key))
         return setResult(state.objects.at(reg(current().b).object()).parts[*part]);
     const uint8_t met = feedback();
-    if ((met & vm::feedback::kNoTable) != 0 && inlineIndexHandler(Operand(reg(current().b)), key))
+    if ((met & vm::feedback::kNoTable) != 0 && inlineAccessHandler(Operand(reg(current().b)), key))
         return;
     const Operand object = real(current().b);
     const auto fallback = [&] {
@@ -87,6 +87,9 @@ void Translator::setIndex(Operand key) {
     const vm::Instruction now = current();
     if (const std::optional<size_t> part = virtualItem(reg(now.b), key);
         part && storeInObject(reg(now.b), *part, reg(now.a)))
+        return;
+    if ((feedback() & vm::feedback::kNoTable) != 0 &&
+        inlineAccessHandler(Operand(reg(now.b)), key, true))
         return;
     const Operand value = real(now.a);
     const Operand object = real(now.b);
@@ -154,6 +157,8 @@ Operand Translator::lengthOfTable(Ssa table) {
 }
 
 void Translator::length() {
+    if (feedback() == vm::feedback::kOtherType && inlineLengthHandler(Operand(reg(current().b))))
+        return;
     const Operand value = real(current().b);
     const uint8_t met = feedback();
     if (value.isConstant() && value.is(types::kString))

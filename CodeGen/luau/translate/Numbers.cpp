@@ -213,6 +213,8 @@ void Translator::jumpOnOutcome(Attempt& attempt, Ssa fast, Metamethod method, co
 }
 
 void Translator::compareOrder(Metamethod method, Operand a, Operand b, bool jumpsIf) {
+    if (inlineComparison(method, a, b, jumpsIf))
+        return;
     a = materialize(a);
     b = materialize(b);
     const Condition condition = method == Metamethod::Lt ? Condition::Less : Condition::LessEqual;
@@ -261,6 +263,8 @@ std::optional<Ssa> Translator::plainEquality(const Operand& a, const Operand& b)
 void Translator::compareEqual(Operand a, Operand b, bool jumpsIf) {
     if (const std::optional<Ssa> same = plainEquality(a, b))
         return branchTo(jumpsIf ? *same : opposite(*same), jumpTarget());
+    if (inlineComparison(Metamethod::Eq, a, b, jumpsIf))
+        return;
     a = materialize(a);
     b = materialize(b);
     const bool hasNoHandlers = speculates() && assumeUnused(vm::bitOf(Metamethod::Eq));

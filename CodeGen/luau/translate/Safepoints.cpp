@@ -37,10 +37,15 @@ Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
         return Recipe{from, types::tagOf(operand.types), 0, indexIn(values, operand.ssa)};
     };
     switch (operand.form) {
-    case Form::Constant:
-        if (operand.value().isObject())
-            code.references.push_back(operand.value().asObject());
-        return {Recipe::From::Word, {}, 0, indexIn(code.words, operand.value())};
+    case Form::Constant: {
+        const vm::Value value = operand.value();
+        const auto [known, isNew] = wordIndices.try_emplace(value.bits, code.words.size());
+        if (isNew)
+            code.words.push_back(value);
+        if (isNew && value.isObject())
+            code.references.push_back(value.asObject());
+        return {Recipe::From::Word, {}, 0, known->second};
+    }
     case Form::Virtual: return {Recipe::From::Object, {}, 0, indexIn(objects, operand.object())};
     case Form::Whole: return fromState(Recipe::From::Whole);
     case Form::Pointer: return fromState(Recipe::From::Pointer);

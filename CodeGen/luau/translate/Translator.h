@@ -21,6 +21,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 namespace kalua::jit {
@@ -343,12 +344,16 @@ private:
                     CallKind kind = CallKind::Plain);
     bool inlineProtectedCall(std::span<const int> registers, int wanted);
     void returnFromInlined(int first, int count);
+    // Metamethods.cpp: inlining the metamethod that an instruction last called.
     [[nodiscard]] const vm::Global::OperatorSite* operatorSite() const;
-    void inlineHandler(const Operand& handler, const Operand& a, const Operand& b);
-    bool inlineIndexHandler(const Operand& object, const Operand& key);
-    bool inlineCallHandler(int arguments, int wanted);
+    Ssa guardMetatable(const Operand& owner);
     std::optional<Operand> guardHandler(const Operand& owner, vm::Metamethod method);
+    void inlineHandler(const Operand& handler, std::initializer_list<Operand> arguments);
+    bool inlineAccessHandler(const Operand& object, const Operand& key, bool isStore = false);
+    bool inlineCallHandler(int arguments, int wanted);
     bool inlineMetamethod(vm::Metamethod method, const Operand& a, const Operand& b);
+    bool inlineComparison(vm::Metamethod method, const Operand& a, const Operand& b, bool jumpsIf);
+    bool inlineLengthHandler(const Operand& object);
 
     // Builtins.cpp, BuiltinNumbers.cpp. A result with no form is no result.
     void builtinPrefix();
@@ -394,6 +399,8 @@ private:
     /// collection.
     unsigned allocations = 0;
     std::map<const vm::String*, backend::NameId> variableNames;
+    /// Where each constant is in `code.words`.
+    std::unordered_map<uint64_t, uint32_t> wordIndices;
 
     /// What the sites of the current instruction share, made when first needed.
     struct Here {

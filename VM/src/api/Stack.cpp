@@ -163,7 +163,11 @@ void lua_pushinteger64(lua_State* L, int64_t value) {
 }
 
 void lua_pushvector(lua_State* L, float x, float y, float z) {
-    push(L, newVector(L, x, y, z));
+    // Native code widens a lane without looking at it, so no NaN may carry a payload.
+    const auto lane = [](float value) {
+        return static_cast<float>(Value::canonical(value).asNumber());
+    };
+    push(L, newVector(L, lane(x), lane(y), lane(z)));
 }
 
 void lua_pushlightuserdatatagged(lua_State* L, void* pointer, int tag) {

@@ -92,6 +92,7 @@ Value getImport(lua_State* L, ImportCache& cache) {
 void setField(lua_State* L, Value object, FieldSite& site, Value value) {
     if (tryStoreField(L, object, site, value))
         return;
+    site.metHandler |= noteHandler(L, object, Metamethod::NewIndex);
     openScratch(L);
     setIndexed(L, object, Value::of(site.name), value, true);
 }
@@ -112,6 +113,8 @@ void setIndex(lua_State* L, Value object, Value key, Value value) {
     note(L, feedbackOfAccess(object, key, true));
     if (object.isTable() && tryStoreKey(L, object.asTable(), key, value))
         return;
+    if (noteHandler(L, object, Metamethod::NewIndex))
+        note(L, feedback::kNoTable);
     openScratch(L);
     setIndexed(L, object, key, value);
 }
@@ -127,12 +130,14 @@ Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
 
 Value length(lua_State* L, Value value) {
     note(L, value.isString() ? feedback::kString : feedback::kOtherType);
+    noteHandler(L, value, Metamethod::Len);
     openScratch(L);
     return vm::length(L, value);
 }
 
 bool compare(lua_State* L, Metamethod method, Value a, Value b) {
     note(L, feedbackOf(a) | feedbackOf(b));
+    noteHandler(L, a, method);
     openScratch(L);
     if (method == Metamethod::Eq)
         return equal(L, a, b);

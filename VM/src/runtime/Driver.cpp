@@ -39,14 +39,24 @@ Transfer continueHost(lua_State* L, int status) {
     return afterHost(L, closureAt(L->base)->host().continuation(L, status));
 }
 
+bool jumpsIfTrue(Opcode comparison) {
+    return comparison == Opcode::JumpEq || comparison == Opcode::JumpLt ||
+           comparison == Opcode::JumpLe;
+}
+
 /// Does with a metamethod's result what the instruction that called it would have.
 Transfer completeOperator(lua_State* L, Link link) {
     const Value result = L->count > 0 ? L->results[0] : Value::nil();
     L->pc = SlowPathRecord::below(L->base).pc;
     L->base -= link.distance();
     const Instruction instruction = L->pc[-1];
+    if (instruction.op == Opcode::Length && !result.isNumber())
+        raiseError(L, "'__len' must return a number");
     if (infoOf(instruction.op).a == Operand::Write)
         L->base[instruction.a] = result;
+    else if (infoOf(instruction.op).d == Wide::Jump &&
+             result.isFalsy() != jumpsIfTrue(instruction.op))
+        L->pc += instruction.d;
     return Transfer::Interpret;
 }
 
