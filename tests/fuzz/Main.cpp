@@ -16,6 +16,7 @@ Tries the files, or else random programs, in every tier, and shrinks those that 
   --seed N     the first program's seed (1)
   --count N    how many programs (100)
   --luau PATH  also hold the interpreter to upstream's luau
+  --tier FLAGS just one tier, named as in a report, such as --tier=--stress=hot
   --shrink N   the most seconds to spend shrinking one failure (60)
   --print      print the programs instead
 )";
@@ -155,15 +156,19 @@ private:
 };
 
 bool parse(int argc, char** argv, Options& options) {
-    const option known[] = {
-        {"seed", required_argument, nullptr, 's'}, {"count", required_argument, nullptr, 'c'},
-        {"luau", required_argument, nullptr, 'l'}, {"shrink", required_argument, nullptr, 'k'},
-        {"print", no_argument, nullptr, 'p'},      {}};
+    const option known[] = {{"seed", required_argument, nullptr, 's'},
+                            {"count", required_argument, nullptr, 'c'},
+                            {"luau", required_argument, nullptr, 'l'},
+                            {"tier", required_argument, nullptr, 't'},
+                            {"shrink", required_argument, nullptr, 'k'},
+                            {"print", no_argument, nullptr, 'p'},
+                            {}};
     for (;;) {
         switch (getopt_long(argc, argv, "", known, nullptr)) {
         case 's': options.seed = std::stoi(optarg); break;
         case 'c': options.count = std::stoi(optarg); break;
         case 'l': options.trial.upstream = optarg; break;
+        case 't': options.trial.tier = optarg; break;
         case 'k': options.shrinkSeconds = std::stoi(optarg); break;
         case 'p': options.prints = true; break;
         case -1: return true;

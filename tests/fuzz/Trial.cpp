@@ -10,6 +10,8 @@
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <filesystem>
+#include <stdexcept>
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -23,8 +25,7 @@ constexpr int kMaxPolls = 150'000;
 constexpr size_t kMaxMemory = size_t{64} << 20;
 constexpr time_t kMaxSeconds = 30;
 constexpr time_t kMaxSlowdown = 400;
-/// Upstream reads the program from its standard input, and gives it this name.
-constexpr const char* kChunkName = "=stdin";
+constexpr const char* kChunkName = "=program";
 
 struct Tier {
     const char* flags;
@@ -73,7 +74,7 @@ public:
         lua_State* L = lua_newstate(Memory::allocate, &memory);
         lua_State* thread = prepare(L);
         if (!loadSource(thread, kChunkName, source))
-            progress.end(Verdict::Kind::Unusable, "it does not compile", lua_tostring(thread, -1));
+            progress.end(Verdict::Kind::Failed, "it does not compile", lua_tostring(thread, -1));
         luau_codegen_compile(thread, -1);
         if (lua_resume(thread, nullptr, 0) != LUA_OK) {
             output += lua_isstring(thread, -1) != 0 ? lua_tostring(thread, -1) : "";
@@ -143,26 +144,26 @@ private:
 
 /// The program is run by a driver, since `luau` would name it after its path.
 std::string upstreamOutputOf(const std::string& luau, const std::string& source) {
-    std::FILE* driver = std::tmpfile();
-    std::FILE* output = std::tmpfile();
-    std::fprintf(driver, R"(
+    std::string path = std::filesystem::temp_directory_path() / "differential-XXXXXX.luau";
+    const int driver = mkstemps(path.data(), static_cast<int>(std::strlen(".luau")));
+    dprintf(driver, R"(
         local thread = coroutine.create(loadstring([====[%s]====], "%s"))
         local succeeded, message = coroutine.resume(thread)
         if not succeeded then
             local isText = type(message) == "string" or type(message) == "number"
             print(`{if isText then message else ""}\nstacktrace:`)
         end)",
-                 source.c_str(), kChunkName);
-    std::rewind(driver);
+            source.c_str(), kChunkName);
+    std::FILE* output = std::tmpfile();
     if (fork() == 0) {
-        dup2(fileno(driver), STDIN_FILENO);
         dup2(fileno(output), STDOUT_FILENO);
         alarm(kMaxSeconds);
-        execlp(luau.c_str(), luau.c_str(), "-", nullptr);
+        execlp(luau.c_str(), luau.c_str(), path.c_str(), nullptr);
         std::perror(luau.c_str());
         _exit(1);
     }
     wait(nullptr);
+    std::remove(path.c_str());
     std::fseek(output, 0, SEEK_END);
     std::string text(std::ftell(output), '\0');
     std::rewind(output);
@@ -216,6 +217,10 @@ void allowCpuSeconds(time_t seconds) {
 } // namespace
 
 Verdict judge(const std::string& source, const TrialOptions& options) {
+    const auto isNamed = [&](const Tier& tier) { return options.tier == tier.flags; };
+    if (!options.tier.empty() && !isNamed(kInterpreter) && std::ranges::none_of(kTiers, isNamed) &&
+        (options.tier != "upstream" || options.upstream.empty()))
+        throw std::invalid_argument("there is no tier '" + options.tier + "'");
     static auto& progress = *static_cast<Progress*>(
         mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
     progress = {Verdict::Kind::Failed, "", "it ended without a verdict", ""};

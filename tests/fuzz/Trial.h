@@ -6,7 +6,7 @@
 struct Verdict {
     enum class Kind {
         Agreed,
-        Unusable, ///< It does not compile, or runs too long in the interpreter.
+        Unusable, ///< It runs too long in the interpreter.
         Failed,
     };
 

@@ -60,6 +60,7 @@ kinds.num = {
         "(tonumber((select(2, pcall(<fn>, <num>, <num>)))) or 0)", "<?helpers>pause(<num>)",
         "<?helpers>failAt(<&clock>, <num>)", "assert(<num>)", "<?helpers>shared",
         "<?helpers>global(<num>)", "(<&arr>.missing or <num>)",
+        "(tonumber((select(2, pcall(function() return <builtin>(<odd_list>) end)))) or 0)",
     },
 }
 
@@ -71,7 +72,7 @@ kinds.bool = {
         "(not <any>)", "(<any> {==|~=} <any>)", "(<any> == {nil|true|1|'x'})", "(<rec> == <rec>)",
         "(<str> {<|<=|==} <str>)", "(<obj> {<|<=|==|>} <obj>)", "(<vec> == <vec>)", "(<i64> == <i64>)",
         "({type|typeof}(<any>) == '{number|string|table|nil|vector|boolean|function}')",
-        "rawequal(<any>, <any>)", "bit32.btest(<int>, <int>)", "integer.{lt|ult}(<i64>, <i64>)",
+        "rawequal(<any>, <any>)", "bit32.btest(<int>, <int>)", "integer.{lt|le|gt|ult|uge}(<i64>, <i64>)",
         "(getmetatable(<rec>) == <&class>)", "(<rec>.<extra> == nil)", "(next(<&map>) == nil)",
         "(pcall(<fn>, <any>, <num>))",
     },
@@ -83,7 +84,7 @@ kinds.str = {
     forms = {
         "(<str> .. <str>)", "(<str> .. <num>)", "(<int> .. '-' .. <str>)", "tostring(<num>)",
         "string.sub(<str>, <int> % 9 - 4, <int> % 9 - 4)", "(<str>):{upper|reverse}()", "<name>",
-        "(<str>):sub(<small>)", "string.char(<int> % 26 + 97)", "{type|typeof}(<any>)",
+        "(<str>):sub(<small>)", "string.sub(<str>, <i:&int>, <i>)", "string.char(<int> % 26 + 97)", "{type|typeof}(<any>)",
         "(`{<&num>}:{<&str>}`)", "string.format('%d', <&int> % 100)", "tostring(<vec>)",
         "(if <bool> then <str> else <str>)", "table.concat(<arr>, ',', 1, 2)", "(<&obj> .. <str>)",
         "(string.gsub(<str>, '%d', function(digit) return digit + <&int> end, 2))",
@@ -104,7 +105,9 @@ kinds.vec = {
 kinds.i64 = {
     leaves = { "<&i64>", "<&i64>", "<small>i", "0x{7FFFFFFFFFFF|800000000000|9E3779B97F4A7C15}i" },
     forms = {
-        "integer.{add|sub|mul|band|bor|bxor|min}(<i64>, <i64>)", "integer.{bnot|neg}(<i64>)",
+        "integer.{add|sub|mul|band|bor|bxor|min}(<i64>, <i64>)", "integer.{bnot|neg|bswap}(<i64>)",
+        "integer.{rem|urem|mod}(<i64>, integer.bor(<i64>, 1i))", "integer.{minsigned|maxsigned}",
+        "integer.neg(1i)", "buffer.readinteger(<&buf>, <offset>)",
         "integer.{lshift|rshift|arshift|lrotate|rrotate}(<i64>, <i64>)",
         "(integer.create(<int>) or 0i)", "(if <bool> then <i64> else <i64>)",
     },
@@ -174,6 +177,16 @@ kinds.list = {
 kinds.key = {
     leaves = { "<name>", "<small>", "(<&int> % 8)" },
     forms = { "(<int> % 8 + 0.5)", "<bool>", "<&rec>", "('k' .. <int> % 5)", "(<int> % 4 * -1)" },
+}
+kinds.builtin = {
+    leaves = {
+        "math.{abs|floor|round|sign|min|max|clamp|log|pow|fmod|sqrt}", "string.{byte|len|sub}",
+        "bit32.{band|bnot|lshift|arshift|lrotate|extract|extract|countlz}", "{tonumber|select|assert}",
+    },
+}
+kinds.odd_list = {
+    leaves = { "{<&int>|<&str>|<&any>}", "<&{int|num|str}>, <small>{|, <small>|, <small>, <&any>|, nil}" },
+    forms = { "<{int|num|str|any}>, <odd_list>, <int>", "<num>, <list>" },
 }
 kinds.name = { leaves = { "'x'", "'y'", "(if <&int> % 2 == 0 then 'x' else 'y')" } }
 kinds.field = { leaves = { "x", "y" } }

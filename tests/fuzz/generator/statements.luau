@@ -42,6 +42,11 @@ statements.simple = {
     "if <&clock> == <late> then log[#log + 1] = debug.traceback() end",
     "if <&clock> == <late> then collectgarbage() end",
     "if <&clock> % 32 == 0 then print(<num>) end",
+    "buffer.writeinteger(<&buf>, <offset>, <i64>)", "<&rec>.<extra> = <bool> and <num> or nil",
+    "if #<a:&arr> > 2 then <=num> = table.remove(<a>) end", "<&bag>[<small>] = <any>",
+    "<?ordered>log[#log + 1] = #<&bag>", "<?ordered>log[#log + 1] = next(<&{rec|map|bag}>)",
+    "local <o:+bag> = {}\n<o>.a = <any>\n<o>.b = <int>\n<o>.a = <any>",
+    "local <o:+bag> = { <any>, <any>, key = <any> }\n<o>[<small>] = <any>",
     "local <o:+rec> = { x = <num>, y = 1 }\n<o>.link = { x = 2, y = <int>, link = <o> }",
 }
 
@@ -67,6 +72,9 @@ statements.compound = {
     "local <n:+fixed> = 0\nrepeat\n  <n> += 1\n  <block>\nuntil <n> > 2",
     "local <+fn> = function(<^num>, <^num>)\n  <block>\n  return <num>\nend",
     "local <+bool>, <+any> = pcall(function()\n  <block>\n  return <num>\nend)",
+    "local <+bool>, <+any> = pcall(function(<^num>)\n  <block>\n  if <bool> then error(<any>) end\n  <block>\nend, <num>)",
+    "for <k:^int> = 1, 3 do\n  <k> += <int> % 3\n  <block>\nend",
+    "local <o:+obj> = <&class>.new(<num>, 1)\nif <&clock> == <late> then\n  <change>\nend\nlog[#log + 1] = <o>:get(1)\n<=obj> = <o>",
     "local <+any> = coroutine.wrap(function()\n  <block>\n  return <num>\nend)()",
     [[
 local <o:+rec> = { x = <num>, y = <num> }
@@ -118,7 +126,10 @@ statements.changes = {
     "global = {math.floor|function(n) return -n end}", "shared = <num>",
     "<&arr>[{1|2}] = {0.5|'4'|0 / 0|false}", "<=arr> = table.create(<small> + 30, <num>)",
     "<=buf> = buffer.create({60|64|200})", "table.clear(<&{map|bag}>)", "collectgarbage()",
-    "getfenv(1).shared = <num>",
+    "getfenv(1).shared = <num>", "setfenv(global, { n = 1 })", "<&class>.__metatable = 'locked'",
+    "<&class>.__iter = function(self) return step, 2, 0 end", "<&class>.get = nil",
+    "math = setmetatable({ floor = math.ceil, min = math.max }, { __index = math })",
+    "<&class>.__index = setmetatable({ get = function() return <small> end }, Base)",
 }
 
 return statements
