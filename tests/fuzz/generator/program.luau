@@ -106,14 +106,14 @@ local locals = "local <+int>, <+num>, <+{rec|any}> = <int>, <num>, <rec>"
 
 -- COUNT is the number of iterations, and BODY what each one does.
 local loops = {
-    "log[#log + 1] = select(2, xpcall(function(...)\n  LOCALS\n  for <i:!clock> = 1, COUNT do\n    BODY\n  end\n  return <num>\nend, trace, <list>))",
+    "local _, outcome = xpcall(function(...)\n  LOCALS\n  for <i:!clock> = 1, COUNT do\n    BODY\n  end\n  return <num>\nend, trace, <list>)\nlog[#log + 1] = outcome",
     [[
 local function once(<i:!clock>, <^num>)
   BODY
   return <any>
 end
 for <i:!clock> = 1, COUNT do
-  log[#log + 1] = select(2, xpcall(once, trace, <i>, <&num>))
+  table.insert(log, (select(2, xpcall(once, trace, <i>, <&num>))))
 end]],
     [[
 local function stretch(from, to)
@@ -124,7 +124,7 @@ local function stretch(from, to)
   return <num>
 end
 for from = 1, COUNT, 10 do
-  log[#log + 1] = select(2, xpcall(stretch, trace, from, from + 9))
+  table.insert(log, (select(2, xpcall(stretch, trace, from, from + 9))))
 end]],
     [[
 local thread = coroutine.create(function()
@@ -146,7 +146,7 @@ for <i:!clock> = 1, 3 * COUNT do
   end
 end]],
     [[
-log[#log + 1] = select(2, pcall(function()
+local _, outcome = pcall(function()
   LOCALS
   local <n:+fixed> = 0
   while <n> < COUNT do
@@ -154,7 +154,8 @@ log[#log + 1] = select(2, pcall(function()
     local <i:+clock> = <n>
     BODY
   end
-end))]],
+end)
+log[#log + 1] = outcome]],
     -- An error here ends the program.
     "LOCALS\nfor <i:!clock> = 1, COUNT do\n  BODY\nend",
 }

@@ -4,7 +4,7 @@ local statements = {}
 
 statements.observations = {
     "log[#log + 1] = <num>", "log[#log + 1] = <int>", "log[#log + 1] = <&num>",
-    "log[#log + 1] = <&int>", "log[#log + 1] = <bool>", "log[#log + 1] = <any>",
+    "log[#log + 1] = <&int>", "log[#log + 1] = <bool>", "table.insert(log, (<any>))",
     "log[#log + 1] = <&rec>.{x|y|z|tag}", "log[#log + 1] = <&{str|vec|i64|any|rec|arr}>",
     "table.insert(log, <{num|str|vec}>)",
 }
