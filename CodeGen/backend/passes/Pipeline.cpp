@@ -21,19 +21,23 @@ constexpr Pass kSimplify{"cfg-simplification", simplifyControlFlow, &PassContext
 constexpr Pass kFold{"folding", fold, &PassContext::wantsFolding};
 constexpr Pass kLinearize{"block-linearization", linearizeBlocks, nullptr,
                           &BlockLinearizationStats::timeSeconds};
+constexpr Pass kRegions{"regions", optimizeRegions};
 constexpr Pass kHoist{"loop-hoisting", hoistInvariants};
 constexpr Pass kInline{"recursion-inlining", inlineRecursion};
 constexpr Pass kReduce{"strength-reduction", reduceStrength};
 constexpr Pass kSink{"sinking", sinkInstructions};
+constexpr Pass kSchedule{"schedule", scheduleBlocks};
 constexpr Pass kDeadCode{"dead-code", removeDeadCode, &PassContext::wantsSweeping};
 
+// clang-format off
 constexpr std::array kPipeline = {
-    &kSimplify,  &kInline, &kSimplify, &kFold,
-    &kSimplify,                                    // The graph as it was given.
-    &kLinearize, &kFold,   &kSimplify, &kDeadCode, // Hot paths made straight.
-    &kHoist,     &kReduce, &kDeadCode, &kSink,
-    &kSimplify, // Each instruction to its best block.
+    &kSimplify, &kInline, &kSimplify, &kFold, &kSimplify, // The graph as it was given.
+    &kLinearize, &kFold, &kSimplify, &kDeadCode,          // Hot paths made straight.
+    &kRegions, &kDeadCode,                                // Fast versions of loops.
+    &kHoist, &kReduce, &kDeadCode, &kSink,                // Each instruction to its best block,
+    &kSchedule, &kSimplify,                               // and to its best place there.
 };
+// clang-format on
 
 /// What can be switched off within a pass.
 struct Part {
@@ -46,11 +50,24 @@ constexpr auto kParts = std::to_array<Part>({
     {"value-numbering", &PassContext::numbersValues},
     {"check-elimination", &PassContext::eliminatesChecks},
     {"load-elimination", &PassContext::eliminatesLoads},
+    {"vectorize", &PassContext::vectorizes},
 });
 
 template <class Names>
 bool contains(const Names& names, std::string_view name) {
     return std::ranges::find(names, name) != names.end();
+}
+
+/// The loops that the client has numbered, whatever it has made of them.
+size_t countSourceLoops(const Function& function) {
+    std::vector<uint32_t> loops;
+    for (const Block& block : function.blocks) {
+        if (block.sourceLoop != 0) {
+            loops.push_back(block.sourceLoop);
+        }
+    }
+    std::ranges::sort(loops);
+    return static_cast<size_t>(std::unique(loops.begin(), loops.end()) - loops.begin());
 }
 
 void run(const Pass& pass, PassContext& context, Compilation& compilation) {
@@ -118,6 +135,9 @@ void optimize(Compilation& compilation) {
     }
 
     PassContext context(compilation);
+    const size_t sourceLoops = countSourceLoops(compilation.function);
+    context.counters.add("loops.total", sourceLoops);
+    context.hasCountedLoops = sourceLoops != 0;
     for (const Part& part : kParts) {
         context.*part.enabled = !contains(disabled, part.name);
     }
@@ -128,8 +148,9 @@ void optimize(Compilation& compilation) {
         }
         run(*pass, context, compilation);
         inspect(*pass, compilation);
+        context.releaseScratch();
     }
-    if (!context.hasCountedLoops()) {
+    if (!context.hasCountedLoops) {
         context.flow();
     }
 }
