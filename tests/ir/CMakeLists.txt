@@ -12,7 +12,12 @@ foreach(case IN LISTS cases)
     set_tests_properties(ir/${case} PROPERTIES LABELS ir TIMEOUT 300)
 endforeach()
 
-kalua_add_program(random_ir RandomIr.cpp Expressions.cpp Generator.cpp)
+kalua_add_program(random_ir RandomIr.cpp Expressions.cpp Generator.cpp Nests.cpp)
 target_link_libraries(random_ir PRIVATE ir_sandbox)
 add_test(NAME random_ir COMMAND random_ir 2000)
 set_tests_properties(random_ir PROPERTIES LABELS ir TIMEOUT 900 COST 100)
+
+kalua_add_program(random_graphs RandomGraphs.cpp)
+target_link_libraries(random_graphs PRIVATE ir_sandbox)
+add_test(NAME random_graphs COMMAND random_graphs)
+set_tests_properties(random_graphs PROPERTIES LABELS ir TIMEOUT 300)

@@ -1,8 +1,9 @@
-// Random statements and control flow: branches, counted loops, chains of checks with cold
-// fallbacks, and tangles of jumps, which are often irreducible and end when their fuel does.
+// Random statements and control flow: branches, counted loops, affine nests, chains of checks with
+// cold fallbacks, and tangles of jumps, which are often irreducible and end when their fuel does.
 #include "Generator.h"
 
 #include "Expressions.h"
+#include "Nests.h"
 #include "Sandbox.h"
 
 namespace kalua::backend::test {
@@ -120,7 +121,7 @@ private:
 
     void statement(int depth) {
         --remaining_;
-        switch (random.below(depth > 0 && remaining_ > 0 ? 18 : 10)) {
+        switch (random.below(depth > 0 && remaining_ > 0 ? 20 : 10)) {
         case 0:
         case 1: store(); break;
         case 2: call(); break;
@@ -130,6 +131,8 @@ private:
         case 12:
         case 13: loop(depth - 1); break;
         case 14: tangle(depth - 1); break;
+        case 18:
+        case 19: writeAffineNest(*this, [&] { return site(kAllAliases); }); break;
         case 15:
         case 16:
         case 17: chain(); break;
