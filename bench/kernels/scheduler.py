@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Measure what the `schedule` pass saves and costs on a folder of Luau sources.
+
+For each target, with few registers and with all: the spills whose cause is pressure, without the
+pass and with it, and the pass's share of the time of all passes.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+from typing import Any
+
+
+def compile_all(kalua: str, sources: list[str], options: list[str]) -> Any:
+    """Gives the report. A source that does not parse is left out of it."""
+    command = [kalua, "compile", "--codegen-stats=json", *options, *sources]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
+
+
+def pressure_spills(report: Any) -> int:
+    functions = report["lowerStats"]["functions"]
+    return sum(spill["cause"] == "pressure" for row in functions for spill in row["spills"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="+", help="files or folders")
+    parser.add_argument("--kalua", default="build/kalua")
+    options = parser.parse_args()
+
+    print(f"{'target':8}{'registers':11}{'without':>9}{'with':>9}{'change':>9}{'time':>8}")
+    for target in ("x64", "a64"):
+        for registers, stress in (("few", ["--stress=regs"]), ("all", [])):
+            flags = [f"--target={target}", *stress]
+            off = compile_all(options.kalua, options.sources, [*flags, "--disable-pass=schedule"])
+            on = compile_all(options.kalua, options.sources, [*flags, "--pass-stats"])
+            before, after = pressure_spills(off), pressure_spills(on)
+            times = [(row["name"], row["microseconds"]) for row in on["passes"]]
+            share = sum(time for name, time in times if name == "schedule") / sum(
+                time for _, time in times
+            )
+            change = after / before - 1 if before else 0.0
+            print(f"{target:8}{registers:11}{before:9}{after:9}{change:9.1%}{share:8.1%}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
