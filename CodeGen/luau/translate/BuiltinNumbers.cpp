@@ -368,10 +368,9 @@ std::optional<Operand> Translator::inlineBuffer(Builtin builtin,
                                        Type::I64, ir.load(Type::I32, memory)),
                               access.range);
 
-    // Until it is canonical the value could pass for a pointer, so it must never be kept for reuse.
-    backend::Memory once = memory;
-    once.isVolatile = true;
-    const Ssa loaded = ir.load(access.type, once);
+    // Until it is canonical the value could pass for a pointer, and no pass keeps such a load
+    // across a safepoint.
+    const Ssa loaded = ir.load(access.type, memory);
     const Ssa number =
         access.type == Type::F32 ? ir.unary(Op::FloatConvert, Type::F64, loaded) : loaded;
     Attempt attempt(*this, false);

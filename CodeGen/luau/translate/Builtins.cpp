@@ -138,6 +138,8 @@ Operand Translator::runBuiltin(Builtin builtin, std::span<const Operand> argumen
                         (trustsFastForm ? alias::kAllocation : alias::kCollection);
     if (changesTables || (builtin == Builtin::ToString && !trustsFastForm))
         writes = alias::kAll;
+    if (trustsFastForm)
+        takeSnapshot(); // or a stressed exit would come after the effect
     const Ssa value =
         help(trustsFastForm ? Helper::TryBuiltin : Helper::CallBuiltin,
              {outgoing(0, count + 1), ir.i32(count), ir.i32(static_cast<int>(builtin))}, writes);

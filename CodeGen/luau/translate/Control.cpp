@@ -278,12 +278,17 @@ void Translator::walkLoop(int header, int last) {
     if (std::any_of(&top->edges[header + 1], &top->edges[last + 1],
                     [](const auto& edges) { return !edges.empty(); }))
         walkBody();
-    if (!entries.empty() && isWorthPeeling(header, last)) {
+    const bool peels = !entries.empty() && isWorthPeeling(header, last);
+    if (peels) {
         mergeAt(header);
         walkBody();
     }
+    // The numbers let the statistics count each loop of the source once, whatever became of it.
+    const BlockId head = ir.newBlock();
+    ir.function()[head].isPeeled = peels;
+    ir.function()[head].sourceLoop = static_cast<uint32_t>(placeKey(header) % UINT32_MAX) + 1;
     if (!entries.empty())
-        walkLoopProper(header, last);
+        walkLoopProper(header, last, head);
 }
 
 // A first iteration on its own leaves its checks and loads where they dominate the rest, so that
@@ -376,7 +381,7 @@ Ssa Translator::closeLoopValue(int header, int last, int index, const Operand& p
     return phi.ssa;
 }
 
-void Translator::walkLoopProper(int header, int last) {
+void Translator::walkLoopProper(int header, int last, BlockId head) {
     mergeAt(header);
     const vm::RegisterSet assigned = assignedIn(header, last);
     // A closure never changes, so it can stay virtual around the loop unless the body needs it.
@@ -397,7 +402,6 @@ void Translator::walkLoopProper(int header, int last) {
     const size_t virtualClosures = state.objects.size();
     const uint32_t objectsBefore = objectCount;
 
-    const BlockId head = ir.newBlock();
     std::vector<std::pair<int, Operand>> phis;
     for (int index = 0; index < top->proto->frameSize; ++index) {
         if (!assigned.has(index) || reg(index).form == Form::None)

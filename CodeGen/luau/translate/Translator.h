@@ -192,7 +192,7 @@ private:
     void walkLoop(int header, int last);
     [[nodiscard]] bool isWorthPeeling(int header, int last) const;
     [[nodiscard]] vm::RegisterSet assignedIn(int header, int last) const;
-    void walkLoopProper(int header, int last);
+    void walkLoopProper(int header, int last, BlockId head);
     Operand guessLoopValue(int header, int last, int index);
     Ssa closeLoopValue(int header, int last, int index, const Operand& phi);
 
