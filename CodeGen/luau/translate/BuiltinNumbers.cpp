@@ -228,7 +228,7 @@ std::optional<Operand> Translator::inlineBits(Builtin builtin, std::span<const O
     constexpr int width = 32;
     if (builtin == Builtin::Extract) {
         const std::optional<Range> size =
-            arguments.size() == 3 ? arguments[2].wholeRange() : Range{1, 1};
+            arguments.size() >= 3 ? arguments[2].wholeRange() : Range{1, 1};
         if (arguments.size() < 2 || !size || size->low != size->high || size->low < 1 ||
             size->low > width)
             return std::nullopt;
