@@ -1,6 +1,6 @@
 // Lists a loaded function, by taking it back to the form that the bytecode printer reads.
-#include "Compiler.h"
 #include "bytecode/Listing.h"
+#include "report/Requests.h"
 
 namespace kalua::jit {
 

@@ -1,5 +1,6 @@
 // The JIT's public functions.
 #include "engine/Engine.h"
+#include "instrument/Instrumentation.h"
 #include "luacodegen.h"
 
 #include <stdexcept>
@@ -25,6 +26,10 @@ void configure(lua_State* L, const JitOptions& options) {
         jit::Engine::of(L).configure(options);
     else if (options.mode != JitMode::Off)
         global.jit = new jit::Engine(global, options);
+    if (!options.instrument.empty() && global.instrumentation == nullptr)
+        global.instrumentation = std::make_shared<vm::Instrumentation>();
+    for (const RunCount::Kind kind : options.instrument)
+        global.instrumentation->enable(L, static_cast<vm::Instrumentation::Kind>(kind));
     global.collector.isStressed = options.stressCollector;
     if (options.stressCollector) {
         global.heap.parkFreeCells();
@@ -33,17 +38,26 @@ void configure(lua_State* L, const JitOptions& options) {
 }
 
 JitReport report(lua_State* L) {
-    return L->global->jit != nullptr ? jit::Engine::of(L).currentReport() : jit::emptyReport({});
+    JitReport report = L->global->jit != nullptr ? jit::Engine::of(L).recorder().report()
+                                                 : jit::Recorder({}).report();
+    if (const vm::Instrumentation* counts = L->global->instrumentation.get()) {
+        counts->forEach([&](const vm::Instrumentation::Site& site, uint64_t count) {
+            if (count != 0)
+                report.instrumentation.push_back({static_cast<RunCount::Kind>(site.kind), site.what,
+                                                  site.source, site.line, site.column, count});
+        });
+    }
+    return report;
 }
 
 JitReport compileNow(lua_State* L, int index, const JitOptions& options) {
     jit::checkOptions(options);
-    JitReport report = jit::emptyReport(options);
+    jit::Recorder recorder(options);
     jit::forEachFunction(protoAt(L, index), [&](vm::Proto* proto, const std::string& id) {
         jit::Compiled compiled = jit::compileFunction(L, proto, {}, options);
-        jit::addToReport(report, compiled, proto, id, 0, options);
+        recorder.add(compiled, proto, id, 0);
     });
-    return report;
+    return std::move(recorder).report();
 }
 
 std::vector<std::string_view> opcodeNames() {

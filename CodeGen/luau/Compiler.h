@@ -1,9 +1,9 @@
-// One compilation: translation, the backend, and the row that it adds to a report.
+// One compilation: translation, then the backend.
 #pragma once
 
 #include "Compile.h"
 #include "kalua/CodeGen.h"
-#include "translate/Translate.h"
+#include "report/Findings.h"
 
 namespace kalua::jit {
 
@@ -13,6 +13,7 @@ struct Compiled {
     backend::CompileResult result;
     /// Slots that its frame takes, with the outgoing area.
     uint32_t frameExtent = 0;
+    std::vector<Finding> findings;
 };
 
 /// Throws `std::invalid_argument` for a name in `disabledPasses` that is no pass.
@@ -23,16 +24,8 @@ backend::CompileOptions backendOptions(const JitOptions& options);
 Compiled compileFunction(lua_State* L, vm::Proto* proto, TranslateOptions request,
                          const JitOptions& options);
 
-JitReport emptyReport(const JitOptions& options);
-void addToReport(JitReport& report, Compiled& compiled, const vm::Proto* proto,
-                 const std::string& id, unsigned version, const JitOptions& options);
-/// The exits that the code has taken so far.
-std::vector<Exit> exitsOf(const NativeCode& code);
-
 /// Calls `visit` for a function and each one inside it, with its id.
 void forEachFunction(vm::Proto* outermost,
                      const std::function<void(vm::Proto*, const std::string&)>& visit);
-
-std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& sourceLines);
 
 } // namespace kalua::jit

@@ -109,8 +109,6 @@ struct NativeCode {
     std::vector<Assumption> assumptions;
     /// The objects whose addresses are in the code or the tables above.
     std::vector<vm::Object*> references;
-    /// Its row in the state's report, if that has rows.
-    size_t row = SIZE_MAX;
 
     [[nodiscard]] size_t tableBytes() const;
     [[nodiscard]] backend::Safepoint safepointAt(const void* address) const;

@@ -46,13 +46,11 @@ bool isReadable(const backend::ValueLocation& location, const void* registers) {
 } // namespace
 
 Engine::Engine(vm::Global& owner, JitOptions wanted)
-    : global(owner), options(std::move(wanted)), history(emptyReport(options)), heap(kCodeLimit) {}
+    : global(owner), options(std::move(wanted)), history(options), heap(kCodeLimit) {}
 
 void Engine::configure(JitOptions wanted) {
     // The stubs save registers in the way that suits the first choice.
     wanted.cpu = stubs ? options.cpu : wanted.cpu;
-    if (wanted.functionStatsFlags != options.functionStatsFlags)
-        history.stats.functionStatsFlags = wanted.functionStatsFlags;
     options = std::move(wanted);
 }
 
@@ -85,14 +83,6 @@ void Engine::installStubs() {
     global.hostProto.entry = hostStub.start();
     for (vm::Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded)
         proto->entry = interpreterEntry;
-}
-
-JitReport Engine::currentReport() const {
-    JitReport report = history;
-    for (const auto& [start, code] : installed)
-        if (code->row < report.stats.functions.size())
-            report.stats.functions[code->row].exits = exitsOf(*code);
-    return report;
 }
 
 Transfer Engine::enter(lua_State* L) {
@@ -148,6 +138,7 @@ void Engine::unwindTo(lua_State* L, const void* address, Value* base, int depth)
         throw;
     }
     L->savedRegisters = nullptr;
+    history.noteExit(L, code, code.sites[catcher.instruction]);
     blame(code, code.sites[catcher.instruction]);
 }
 
@@ -160,6 +151,7 @@ Site& Engine::interpretFromHere(lua_State* L, NativeCode& code) {
     const backend::Safepoint safepoint = code.safepointAt(L->returnAddress);
     linkToCaller(L->base - (code.proto->isVararg ? vm::Link::of(L->base).distance() : 0));
     deoptimize(L, code, safepoint);
+    history.noteExit(L, code, code.sites[safepoint.id]);
     return code.sites[safepoint.id];
 }
 

@@ -2,7 +2,7 @@
 // into and out of it.
 #pragma once
 
-#include "Compiler.h"
+#include "report/Recorder.h"
 #include "runtime/Calls.h"
 
 namespace kalua::jit {
@@ -18,7 +18,7 @@ public:
     void configure(JitOptions wanted);
     /// Lets a function and those inside it become native.
     void admit(vm::Proto* outermost);
-    [[nodiscard]] JitReport currentReport() const;
+    Recorder& recorder() { return history; }
 
     // Engine.cpp: control and frames.
     vm::Transfer enter(lua_State* L) override;
@@ -62,7 +62,7 @@ private:
 
     vm::Global& global;
     JitOptions options;
-    JitReport history;
+    Recorder history;
 
     backend::CodeHeap heap;
     std::string refusal; ///< why there are no stubs

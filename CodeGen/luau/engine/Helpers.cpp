@@ -73,6 +73,17 @@ struct Entries {
 template <auto body>
 constexpr Entries helper{withMailbox<body>, withRegisters<body>};
 
+template <Helper which, auto body>
+uint64_t counted(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
+    if (Recorder& recorder = Engine::of(L).recorder(); recorder.countsFallbacks()) [[unlikely]]
+        recorder.noteFallback(L, which, {a, b, c});
+    return callWithWords(L, body, {a, b, c, d}, orderOf(body));
+}
+
+/// A helper whose every call is a missed fast path.
+template <Helper which, auto body>
+constexpr Entries fallback = helper<counted<which, body>>;
+
 /// Makes values in the outgoing area the frame's scratch values, and gives the first one's slot.
 ptrdiff_t useAsScratch(lua_State* L, Value* first, int count) {
     L->scratchSlot = static_cast<uint32_t>(first - L->base);
@@ -248,15 +259,15 @@ Entries entriesOf(Helper which) {
     case Helper::ShareClosure: return helper<vm::shareClosure>;
     case Helper::SetMetatable: return helper<vm::setMetatable>;
     case Helper::SetList: return helper<setList>;
-    case Helper::GetField: return helper<getField>;
-    case Helper::GetMethod: return helper<getMethod>;
-    case Helper::GetImport: return helper<getImport>;
-    case Helper::SetField: return helper<setField>;
-    case Helper::GetIndex: return helper<getIndex>;
-    case Helper::SetIndex: return helper<setIndex>;
-    case Helper::Arithmetic: return helper<arithmetic>;
-    case Helper::Length: return helper<length>;
-    case Helper::Compare: return helper<compare>;
+    case Helper::GetField: return fallback<Helper::GetField, getField>;
+    case Helper::GetMethod: return fallback<Helper::GetMethod, getMethod>;
+    case Helper::GetImport: return fallback<Helper::GetImport, getImport>;
+    case Helper::SetField: return fallback<Helper::SetField, setField>;
+    case Helper::GetIndex: return fallback<Helper::GetIndex, getIndex>;
+    case Helper::SetIndex: return fallback<Helper::SetIndex, setIndex>;
+    case Helper::Arithmetic: return fallback<Helper::Arithmetic, arithmetic>;
+    case Helper::Length: return fallback<Helper::Length, length>;
+    case Helper::Compare: return fallback<Helper::Compare, compare>;
     case Helper::Concatenate: return helper<joinValues<vm::concatenate>>;
     case Helper::Interpolate: return helper<joinValues<vm::interpolate>>;
     case Helper::PrepareNumericLoop: return helper<prepareLoop<vm::prepareNumericLoop>>;
@@ -264,7 +275,7 @@ Entries entriesOf(Helper which) {
     case Helper::TryBuiltin: return helper<tryBuiltin>;
     case Helper::JoinText: return helper<joinText>;
     case Helper::CallBuiltin: return helper<callBuiltin>;
-    case Helper::ResolveCallable: return helper<resolveCallable>;
+    case Helper::ResolveCallable: return fallback<Helper::ResolveCallable, resolveCallable>;
     case Helper::PlaceResults: return helper<placeResults>;
     case Helper::PlaceVarargs: return helper<placeVarargs>;
     }

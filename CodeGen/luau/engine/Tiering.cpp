@@ -102,14 +102,12 @@ NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcep
             if (!compiled.code->installed)
                 result.fail(backend::Failure::Lowering, error);
         }
-        const size_t row = history.stats.functions.size();
-        addToReport(history, compiled, proto, data.id, data.compilations++, options);
+        history.add(compiled, proto, data.id, data.compilations++);
         data.hasFailed = !result.ok();
         if (data.hasFailed)
             return nullptr;
 
         NativeCode& code = *data.versions.emplace_back(std::move(compiled.code));
-        code.row = row < history.stats.functions.size() ? row : SIZE_MAX;
         code.safepoints = std::move(result.safepoints);
         code.stressCountdown = kGuardsBetweenStressedExits;
         std::ranges::sort(code.references);
@@ -262,8 +260,6 @@ void Engine::discardCode() {
 void Engine::release(vm::Proto* proto) {
     const std::unique_ptr<FunctionData> data(dataOf(proto));
     for (const std::unique_ptr<NativeCode>& code : data->versions) {
-        if (code->row < history.stats.functions.size())
-            history.stats.functions[code->row].exits = exitsOf(*code);
         installed.erase(code->installed.start());
         if (code->isTrusted || code->isDiscarded)
             std::erase(trusting, code.get());

@@ -8,7 +8,6 @@ namespace {
 
 /// In bytecode instructions. A callee this small is about the size of the call.
 constexpr size_t kTinyCallee = 16;
-constexpr size_t kLargestCallee = 140;
 constexpr size_t kInliningBudget = 500;
 constexpr int kMaxRecursion = 2;
 

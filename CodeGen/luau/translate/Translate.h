@@ -22,11 +22,25 @@ struct TranslateOptions {
     bool peelsLoops = true;
 };
 
+/// In bytecode instructions: the largest function that is inlined.
+inline constexpr size_t kLargestCallee = 140;
+
+/// An object that escape analysis could not do without.
+struct Allocation {
+    /// Of its constructor.
+    const vm::Proto* proto = nullptr;
+    int instruction = 0;
+    /// Where its address was needed.
+    int32_t position = -1;
+    uint32_t line = 0;
+};
+
 struct Translation {
     std::unique_ptr<backend::Function> function;
     std::unique_ptr<NativeCode> code;
     unsigned inlinedFunctions = 0;
     unsigned inlinedInstructions = 0;
+    std::vector<Allocation> allocations;
 };
 
 /// May allocate in the VM's heap, but never collects.

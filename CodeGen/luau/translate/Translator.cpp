@@ -3,6 +3,7 @@
 
 #include "bytecode/Effects.h"
 #include "engine/Helpers.h"
+#include "instrument/Instrumentation.h"
 #include "runtime/Loops.h"
 
 #include <cmath>
@@ -424,7 +425,9 @@ void Translator::translateInstruction() {
     const vm::Instruction now = current();
     here = {};
     dropUnheld(state, top->pc);
-    ir.setLine(top->depth == 0 ? top->proto->notes[top->pc].line : ir.line());
+    // What is inlined from another chunk keeps the line of its call.
+    if (top->proto->source == code.proto->source)
+        ir.setLine(top->proto->notes[top->pc].line);
     const auto k = [&] { return Operand::constant(site<vm::Value>()); };
     const auto comparedK = [&] {
         return Operand::constant(top->proto->constants[now.comparedConstant()]);
@@ -518,6 +521,14 @@ void Translator::translateInstruction() {
     case Opcode::Call: call(); break;
     case Opcode::Return: returnValues(); break;
     case Opcode::Vararg: vararg(); break;
+    case Opcode::Count:
+    case Opcode::CountString: {
+        const Ssa counter = ir.address(&global.instrumentation->counter(now.d));
+        const Ssa step =
+            now.op == Opcode::Count ? word(1) : widen(hasType(reg(now.a), types::kString));
+        store(counter, 0, alias::kThread, add(load(Type::I64, counter, 0, alias::kThread), step));
+        break;
+    }
     case Opcode::Coverage:
     case Opcode::Breakpoint: break; // a function that needs either is never run natively
     }

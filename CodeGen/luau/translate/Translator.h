@@ -38,6 +38,7 @@ struct VirtualObject {
     /// A table's metatable or nil, its fields, then its items from 1. A closure's environment, then
     /// its upvalues. A cell's value.
     std::vector<Operand> parts{};
+    Allocation origin{};
 
     [[nodiscard]] size_t itemCount() const { return parts.size() - 1 - layout->count; }
 };

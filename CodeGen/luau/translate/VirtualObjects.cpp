@@ -32,6 +32,7 @@ int32_t slotOffset(size_t bytesBefore, size_t index) {
 
 Operand Translator::addObject(VirtualObject object) {
     const Operand operand{Form::Virtual, typeOf(object.kind), {}, {objectCount, 0}};
+    object.origin = {top->proto, top->pc};
     state.objects.emplace(objectCount++, std::move(object));
     return options.removesAllocations ? operand : materialize(operand);
 }
@@ -59,6 +60,8 @@ Operand Translator::materialize(const Operand& operand) {
     for (size_t part = 0; part < state.objects.at(stand.object()).parts.size(); ++part)
         materialize(Operand(state.objects.at(stand.object()).parts[part]));
     const VirtualObject object = state.objects.at(stand.object());
+    result.allocations.push_back(
+        {object.origin.proto, object.origin.instruction, position(), ir.line()});
 
     Ssa pointer{};
     if (object.kind == vm::Kind::Table) {

@@ -1,6 +1,7 @@
 // Loading and calling functions.
 #include "api/Text.h"
 #include "bytecode/Serialize.h"
+#include "instrument/Instrumentation.h"
 #include "runtime/Calls.h"
 
 #include <algorithm>
@@ -43,7 +44,10 @@ int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t 
             return 1;
         }
         Table* globals = environment == 0 ? L->environment : tableAt(L, environment);
-        pushNew(L, loadModule(L, std::get<bytecode::Module>(loaded), chunkName, globals));
+        const auto& module = std::get<bytecode::Module>(loaded);
+        Instrumentation* counts = L->global->instrumentation.get();
+        pushNew(L, counts != nullptr ? counts->load(L, module, chunkName, globals)
+                                     : loadModule(L, module, chunkName, globals));
         return 0;
     } catch (const std::exception&) {
         pushCaughtError(L);

@@ -46,7 +46,7 @@ RegisterSet registerRange(int begin, int end) {
 int openListStart(const Instruction* at) {
     do
         --at;
-    while (at->op == Opcode::GetMethod || at->op == Opcode::Builtin);
+    while (at->op == Opcode::GetMethod || at->op == Opcode::Builtin || at->op == Opcode::Count);
     return at->a;
 }
 

@@ -119,6 +119,8 @@ enum class Wide : uint8_t {
     X(Return,         Special, Immediate, None,      None)       /* return B values from R[A]; B may be kMultiple */ \
     X(Vararg,         Special, Immediate, None,      None)       /* B values from R[A] = ...; B may be kMultiple */ \
     X(Coverage,       None,    None,      None,      Immediate)  /* count a hit in D */ \
+    X(Count,          None,    Immediate, None,      Immediate)  /* add 1 to counter D, of kind B; see Instrumentation.h */ \
+    X(CountString,    Read,    Immediate, None,      Immediate)  /* the same if R[A] is a string */ \
     X(Breakpoint,     None,    None,      None,      None)       /* stands in for an instruction while a debugger has a breakpoint on it */
 // clang-format on
 

@@ -6,6 +6,7 @@
 #include "interpreter/Interpreter.h"
 
 #include "bytecode/Arithmetic.h"
+#include "instrument/Instrumentation.h"
 #include "interpreter/SlowPaths.h"
 #include "runtime/Constructors.h"
 #include "runtime/FastBuiltins.h"
@@ -83,6 +84,8 @@ inline bool isPollDue(const lua_State* L) {
 }
 
 bool takesOpenList(const Instruction* at) {
+    if (at->op == Opcode::Count)
+        return takesOpenList(at + 1);
     if (at->op == Opcode::GetMethod || at->op == Opcode::Builtin)
         return at[1].b == kMultiple;
     if (at->op == Opcode::SetList)
@@ -615,6 +618,12 @@ Vararg : {
 
 Coverage:
     const_cast<Instruction&>(OP).d += static_cast<int32_t>(OP.d != INT32_MAX);
+    NEXT();
+Count:
+    ++L->global->instrumentation->counter(OP.d);
+    NEXT();
+CountString:
+    L->global->instrumentation->counter(OP.d) += RA.isString() ? 1 : 0;
     NEXT();
 Breakpoint : {
     SLOW(slow::callDebugger(L, L->global->callbacks.debugbreak));

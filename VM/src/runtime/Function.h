@@ -123,6 +123,7 @@ struct Proto : Object {
     bool usesExport;
     /// Set by breakpoints and coverage, which native code does not serve.
     bool needsInterpreter;
+    bool isMain; ///< of its chunk
 
     std::span<FieldSite> fieldSites;
     std::span<CallSite> callSites;

@@ -172,6 +172,7 @@ Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_vi
         proto->indexInModule = static_cast<int32_t>(protos.size());
         protos.push_back(proto);
     }
+    protos.back()->isMain = true;
     protos.back()->usesExport = module.usesExport;
     return newClosure(L, protos.back(), environment);
 }

@@ -1,6 +1,7 @@
 // Making and destroying states, threads and the plain objects.
 #include "runtime/State.h"
 
+#include "instrument/Instrumentation.h"
 #include "runtime/Calls.h"
 #include "runtime/Errors.h"
 #include "runtime/Hashing.h"
@@ -194,6 +195,8 @@ Buffer* newBuffer(lua_State* L, size_t size) {
 Userdata* newUserdata(lua_State* L, size_t size, uint8_t tag) {
     if (size > INT32_MAX - sizeof(Userdata) - sizeof(void*))
         raiseError(L, "memory allocation error: block too big");
+    if (Instrumentation* counts = L->global->instrumentation.get())
+        counts->countAtCaller(L, Instrumentation::Kind::Alloc, "userdata");
     const size_t destructor = tag == Userdata::kOwnDestructorTag ? sizeof(void*) : 0;
     auto* userdata = allocate<Userdata>(L, Kind::Userdata, sizeof(Userdata) + size + destructor);
     userdata->small = tag;

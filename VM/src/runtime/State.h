@@ -7,6 +7,7 @@
 #include "runtime/JitHooks.h"
 #include "runtime/Strings.h"
 
+#include <memory>
 #include <string>
 
 struct lua_State : kalua::vm::Object {
@@ -149,6 +150,7 @@ struct Global {
     uint64_t randomState = 0;
     Table* patterns = nullptr; ///< compiled lately; see lib/Pattern.h
     std::string debugTrace;
+    std::shared_ptr<class Instrumentation> instrumentation; ///< null unless asked for
     struct RateSample {
         double seconds;
         uint64_t bytes;

@@ -1,0 +1,308 @@
+// The remarks of one compilation.
+//
+// They are read from the IR that is left after optimization, not logged as the translator goes, so
+// they describe the code that runs: a call that folding removed has no remark. Every call, check
+// and slow path names a Site, which leads to its bytecode instruction and that instruction's
+// feedback.
+#include "bytecode/Effects.h"
+#include "report/Findings.h"
+#include "runtime/Names.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace kalua::jit {
+
+namespace {
+
+using Kind = Remark::Kind;
+using std::to_string;
+using vm::Opcode;
+
+constexpr size_t kNamesShown = 4;
+/// Fewer cost next to nothing, since the processor forwards a store to its load.
+constexpr size_t kSpillsWorthRemarking = 4;
+
+std::string someOf(const std::vector<std::string>& names) {
+    std::string text;
+    for (const std::string& name : std::span(names).first(std::min(names.size(), kNamesShown)))
+        text.append(text.empty() ? "" : ", ").append(name);
+    return names.size() > kNamesShown ? text + ", ..." : text;
+}
+
+std::vector<std::string> fieldsOf(const vm::Shape* layout) {
+    std::vector<std::string> names;
+    for (uint32_t slot = 0; slot < layout->count; ++slot)
+        names.emplace_back(layout->keyAt(slot).asString()->view());
+    return names;
+}
+
+std::optional<Remark> explainField(const vm::Proto* proto, int pc) {
+    const auto& site = proto->siteOf<vm::FieldSite>(proto->code[pc]);
+    std::vector<std::vector<std::string>> layouts;
+    for (const vm::Shape* shape : site.shapes)
+        if (shape != nullptr && std::ranges::count(layouts, fieldsOf(shape)) == 0)
+            layouts.push_back(fieldsOf(shape));
+    const std::string access = vm::expressionAt(proto, pc);
+    const std::string met = site.metMoreShapes
+                                ? fill("more than $1", {to_string(site.shapes.size())})
+                                : to_string(layouts.size());
+
+    for (auto one = layouts.begin(); one != layouts.end(); ++one)
+        for (auto other = one + 1; other != layouts.end(); ++other)
+            if (std::ranges::is_permutation(*one, *other))
+                return remarkAt(proto, pc, Kind::Polymorphic,
+                                fill("`$1` met $2 table layouts; {$3} and {$4} differ only in "
+                                     "field order",
+                                     {access, met, someOf(*one), someOf(*other)}),
+                                "make these tables with the same fields in the same order, best "
+                                "in one constructor");
+    if (!site.metMoreShapes)
+        return std::nullopt;
+    if (layouts.size() < 2 || proto->opcodes[pc] == Opcode::GetMethod)
+        return remarkAt(proto, pc, Kind::Polymorphic,
+                        fill("`$1` met $2 classes of table", {access, met}),
+                        "handle each class in a loop or a function of its own");
+    return remarkAt(proto, pc, Kind::Polymorphic,
+                    fill("`$1` met $2 table layouts, among them {$3} and {$4}",
+                         {access, met, someOf(layouts[0]), someOf(layouts[1])}),
+                    "give these tables the same fields in the same order, with `false` in those "
+                    "that one does not need");
+}
+
+/// How the object that instruction `pc` needed got away.
+std::string escapeAt(const vm::Proto* proto, int pc) {
+    switch (proto->opcodes[pc]) {
+    case Opcode::Builtin:
+    case Opcode::Call: return fill("it is passed to `$1`", {vm::calleeAt(proto, pc)});
+    case Opcode::SetField:
+    case Opcode::SetGlobal:
+    case Opcode::SetIndex:
+    case Opcode::SetIndexN: return fill("of the store to `$1`", {vm::expressionAt(proto, pc)});
+    case Opcode::GetIndex: return fill("`$1` has a computed key", {vm::expressionAt(proto, pc)});
+    case Opcode::SetCell:
+    case Opcode::SetUpvalueCell: return "it is stored in a captured variable";
+    case Opcode::Return: return fill("`$1` returns it", {vm::nameOf(proto)});
+    default: return fill("line $1 needs it", {to_string(proto->notes[pc].line)});
+    }
+}
+
+class Reader {
+public:
+    explicit Reader(const NativeCode& native) : code(native) {}
+
+    std::vector<Finding> findings;
+
+    void readSites(const backend::Function& function) {
+        using backend::Op;
+        std::set<std::tuple<const vm::Proto*, int, bool>> seen;
+        for (const backend::Block& block : function.blocks) {
+            if (block.predecessors.empty() && &block != &function.blocks.front())
+                continue;
+            for (const backend::Value value : block.instructions) {
+                const backend::Instruction& instruction = function[value];
+                const bool isCall = instruction.op == Op::CallManaged;
+                if (!instruction.isSafepoint() && instruction.op != Op::Guard)
+                    continue;
+                const Site& site = code.sites[instruction.safepoint];
+                if (!isRepeated(site.position) || site.reason == Reason::Unvisited ||
+                    site.reason == Reason::Interrupt)
+                    continue;
+                const Position& at = code.positions[site.position];
+                if (seen.emplace(at.proto, at.instruction, isCall).second)
+                    add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction),
+                        instruction.line);
+            }
+        }
+    }
+
+    void readAllocation(const Allocation& made) {
+        const Opcode op = made.proto->opcodes[made.instruction];
+        if (op == Opcode::NewCell || !isRepeated(made.position))
+            return;
+        const Position& escape = code.positions[made.position];
+        const bool isInLoop = made.proto->notes[made.instruction].loopDepth > 0;
+        if (!isInLoop && made.proto == code.proto && (code.loopEntry >= 0 || !isProfiled()))
+            return;
+        const bool isClosure = op == Opcode::Closure || op == Opcode::SharedClosure;
+        add(remarkAt(
+                made.proto, made.instruction, Kind::Allocation,
+                fill("a $1 is made $2, and must be allocated because $3",
+                     {isClosure ? "closure" : "table",
+                      isInLoop ? "in every iteration" : "in every call",
+                      op == Opcode::SharedClosure ? "`==` may compare it with the first"
+                                                  : escapeAt(escape.proto, escape.instruction)}),
+                isClosure ? "define the function once, outside, and pass what it captures as "
+                            "arguments"
+                          : "reuse one table, or keep its fields in locals"),
+            made.line);
+    }
+
+    void readSpills(const std::vector<Spill>& spills) {
+        std::map<int, std::vector<std::string>> byLoop;
+        for (const Spill& spill : spills) {
+            if (spill.loopDepth == 0 || spill.cause != Spill::Cause::Pressure ||
+                spill.variable.empty())
+                continue;
+            std::vector<std::string>& names = byLoop[loopAround(spill.line).first];
+            if (std::ranges::count(names, quoted(spill.variable)) == 0)
+                names.push_back(quoted(spill.variable));
+        }
+        for (const auto& [line, names] : byLoop)
+            if (names.size() >= kSpillsWorthRemarking)
+                readBackend({.kind = Kind::Spill,
+                             .line = line,
+                             .message = fill("this loop has more live values than registers, so $1 "
+                                             "variables go through memory: $2",
+                                             {to_string(names.size()), someOf(names)}),
+                             .advice = "split it into loops that each use fewer variables"});
+    }
+
+    void readBackend(const Remark& remark) {
+        const Loop loop = loopAround(remark.line);
+        Remark placed = remarkAt(loop.proto, -1, remark.kind, remark.message, remark.advice);
+        placed.line = remark.line;
+        findings.push_back({std::move(placed), Finding::Scope::Loop, loop.first, loop.last});
+    }
+
+private:
+    struct Loop {
+        const vm::Proto* proto;
+        int first;
+        int last;
+    };
+
+    [[nodiscard]] bool isProfiled() const { return code.mode == Mode::Profile; }
+
+    /// Whether it lies in a loop, or in a function that was compiled for being called often.
+    [[nodiscard]] bool isRepeated(int32_t position) const {
+        if (position >= 0 && isProfiled() && code.loopEntry < 0)
+            return true;
+        for (; position >= 0; position = code.positions[position].caller) {
+            const Position& at = code.positions[position];
+            if (at.proto->tier != vm::Tier::Host && at.proto->notes[at.instruction].loopDepth > 0)
+                return true;
+        }
+        return false;
+    }
+
+    void add(std::optional<Remark> remark, uint32_t line) {
+        if (remark)
+            findings.push_back({std::move(*remark), Finding::Scope::Line, static_cast<int>(line)});
+    }
+
+    /// The innermost loop of the source whose lines include `line`; or else just that line.
+    Loop loopAround(int line) {
+        if (loops.empty()) {
+            std::vector<const vm::Proto*> protos{code.proto};
+            for (const Position& position : code.positions)
+                if (position.proto->source == code.proto->source &&
+                    std::ranges::count(protos, position.proto) == 0)
+                    protos.push_back(position.proto);
+            for (const vm::Proto* proto : protos)
+                listLoops(proto);
+            std::ranges::stable_sort(loops, {},
+                                     [](const Loop& loop) { return loop.last - loop.first; });
+        }
+        const auto found = std::ranges::find_if(
+            loops, [&](const Loop& loop) { return loop.first <= line && line <= loop.last; });
+        return found != loops.end() ? *found : Loop{code.proto, line, line};
+    }
+
+    void listLoops(const vm::Proto* proto) {
+        for (int pc = 0; pc < std::ssize(proto->code); ++pc) {
+            const int distance = proto->code[pc].d;
+            if (!vm::bytecode::hasJump(proto->opcodes[pc]) || distance >= 0)
+                continue;
+            const auto [first, last] = std::ranges::minmax(
+                proto->notes.subspan(pc + 1 + distance, -distance), {}, &vm::InstructionNote::line);
+            loops.push_back({proto, first.line, last.line});
+        }
+    }
+
+    [[nodiscard]] std::optional<Remark> explainInstruction(const vm::Proto* proto, int pc) const {
+        switch (proto->opcodes[pc]) {
+        case Opcode::GetField:
+        case Opcode::GetMethod:
+        case Opcode::SetField: return isProfiled() ? explainField(proto, pc) : std::nullopt;
+        case Opcode::GetIndex:
+        case Opcode::GetIndexN:
+            if (isProfiled() && (proto->feedback[pc] & vm::feedback::kOutsideArray) != 0)
+                return outsideArray(proto, pc);
+            return std::nullopt;
+        case Opcode::Concat:
+        case Opcode::Interpolate:
+            return remarkAt(proto, pc, Kind::Allocation, "a string is made each time",
+                            "if it is a key or the same each time, make it once and keep it");
+        default: return std::nullopt;
+        }
+    }
+
+    [[nodiscard]] std::optional<Remark> explainCall(const Position& at) const {
+        const vm::Proto* proto = at.proto;
+        const int pc = at.instruction;
+        if (proto->opcodes[pc] != Opcode::Call)
+            return std::nullopt;
+        const std::string callee = vm::calleeAt(proto, pc);
+        const auto say = [&](Kind kind, std::string_view message, std::string_view advice = "") {
+            return remarkAt(proto, pc, kind, fill(message, {callee}), fill(advice, {callee}));
+        };
+        if (callee == "getfenv" || callee == "setfenv")
+            return say(
+                Kind::Fallback,
+                "`$1` is a real call that nothing can be moved past, and naming it turns off "
+                "the bytecode's fast builtins and shared closures in the whole file",
+                "pass a table or use locals in place of the environment");
+
+        const auto& site = proto->siteOf<vm::CallSite>(proto->code[pc]);
+        if (!isProfiled() || site.target == nullptr || site.target->tier == vm::Tier::Host)
+            return std::nullopt;
+        if (site.metSeveral)
+            return say(Kind::Polymorphic,
+                       "`$1` was several different functions, so none is inlined",
+                       "call each from a place of its own, or group the objects by class");
+        for (const Position* outer = &at; outer != nullptr;
+             outer = outer->caller >= 0 ? &code.positions[outer->caller] : nullptr)
+            if (outer->proto == site.target)
+                return say(Kind::NotInlined, "`$1` is not inlined further, since it is recursive");
+        if (const size_t size = site.target->code.size(); size > kLargestCallee)
+            return say(
+                Kind::NotInlined,
+                fill("$1 is too large to inline: $2 bytecode instructions, and the limit is $3",
+                     {"`$1`", to_string(size), to_string(kLargestCallee)}),
+                "move the parts of `$1` that seldom run into a function of their own");
+        if (proto->code[pc].b == vm::kMultiple || proto->code[pc].c == vm::kMultiple)
+            return say(Kind::NotInlined,
+                       "`$1` is not inlined, and the number of its arguments or results is open",
+                       "put the call, or its last argument, in parentheses to mean one value");
+        return say(Kind::NotInlined,
+                   "`$1` is not inlined: it was seldom called, or the caller had inlined its fill");
+    }
+
+    const NativeCode& code;
+    /// The shortest first.
+    std::vector<Loop> loops;
+};
+
+} // namespace
+
+std::vector<Finding> findDecisions(const Translation& translation, const FunctionStats& stats) {
+    Reader reader(*translation.code);
+    reader.readSites(*translation.function);
+    for (const Allocation& allocation : translation.allocations)
+        reader.readAllocation(allocation);
+    reader.readSpills(stats.spills);
+    for (const Remark& remark : stats.remarks)
+        reader.readBackend(remark);
+    return std::move(reader.findings);
+}
+
+Finding notCompiled(const vm::Proto* proto, const std::string& reason) {
+    return {remarkAt(proto, -1, Kind::NotCompiled,
+                     fill("`$1` stays in the interpreter: $2", {vm::nameOf(proto), reason}),
+                     proto->needsInterpreter ? "run it without coverage and breakpoints" : ""),
+            Finding::Scope::Function, proto->id};
+}
+
+} // namespace kalua::jit

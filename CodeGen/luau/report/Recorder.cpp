@@ -1,0 +1,207 @@
+#include "report/Recorder.h"
+
+#include "report/Requests.h"
+#include "runtime/Errors.h"
+
+#include <algorithm>
+
+namespace kalua::jit {
+
+namespace {
+
+/// Every cache misses while it is cold, which is no news.
+constexpr uint64_t kFallbacksWorthRemarking = 8;
+
+std::vector<std::vector<unsigned>> summarize(const vm::Proto* proto) {
+    std::vector<std::vector<unsigned>> summary;
+    for (size_t index = 0; index < proto->opcodes.size(); ++index) {
+        const size_t depth = proto->notes[index].loopDepth;
+        if (depth >= summary.size())
+            summary.resize(depth + 1, std::vector<unsigned>(vm::kOpcodes.size()));
+        ++summary[depth][static_cast<size_t>(proto->opcodes[index])];
+    }
+    return summary;
+}
+
+auto keyOf(const Remark& remark) {
+    return std::tie(remark.source, remark.line, remark.kind, remark.message, remark.function);
+}
+
+/// Sorts by place, and leaves one of each with the count that `combine` gives.
+template <typename Combine>
+std::vector<Remark> merged(std::vector<Remark> remarks, Combine combine) {
+    std::ranges::stable_sort(remarks, {}, keyOf);
+    std::vector<Remark> distinct;
+    for (Remark& remark : remarks) {
+        if (!distinct.empty() && keyOf(distinct.back()) == keyOf(remark))
+            distinct.back().count = combine(distinct.back().count, remark.count);
+        else
+            distinct.push_back(std::move(remark));
+    }
+    return distinct;
+}
+
+JitReport withRemarks(JitReport report, const std::deque<Recorder::Version>& versions) {
+    std::vector<Remark> remarks;
+    for (const FunctionStats& row : report.stats.functions)
+        remarks.insert(remarks.end(), row.remarks.begin(), row.remarks.end());
+    for (const Recorder::Version& version : versions)
+        for (const Finding& finding : version.findings)
+            if (finding.remark.kind == Remark::Kind::Exit ||
+                finding.scope == Finding::Scope::SlowPath)
+                remarks.push_back(finding.remark);
+    report.remarks = merged(std::move(remarks), std::plus());
+    return report;
+}
+
+} // namespace
+
+Recorder::Recorder(const JitOptions& wanted) : options(wanted) {
+    history.stats.functionStatsFlags = options.functionStatsFlags;
+    for (const backend::CounterInfo& counter : backend::kCounters)
+        history.counters.emplace(counter.name, 0);
+}
+
+void Recorder::add(Compiled& compiled, const vm::Proto* proto, const std::string& id,
+                   unsigned version) {
+    backend::CompileResult& result = compiled.result;
+    history.stats.functionStatsFlags = options.functionStatsFlags;
+    result.counters.forEach([&](const backend::CounterInfo& counter, uint64_t count) {
+        if (count != 0)
+            history.counters[std::string(counter.name)] += count;
+    });
+    const bool isInstalled = result.ok() && compiled.code->installed;
+    if (isInstalled && options.onInstall)
+        options.onInstall(compiled.code->installed.start(), compiled.code->installed.size(), id);
+    if (keepsRows(options))
+        addRow(compiled, proto, id, version);
+    result.addTo(history.stats);
+}
+
+void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
+                      unsigned version) {
+    backend::CompileResult& result = compiled.result;
+    FunctionStats& row = result.stats;
+    row.name = proto->name != nullptr ? proto->name->view() : "";
+    row.line = proto->debugLevel != 0 ? proto->line : -1;
+    row.source = vm::shortSource(proto->source->view());
+    row.id = id;
+    row.mode =
+        compiled.code != nullptr && compiled.code->mode == Mode::Profile ? "profile" : "static";
+    row.version = version;
+    row.bcodeCount = proto->code.size();
+    row.bcodeCountWithInlined += row.bcodeCount;
+    if ((options.functionStatsFlags & FunctionStats_BytecodeSummary) != 0)
+        row.bytecodeSummary = summarize(proto);
+
+    if (options.recordRemarks && !result.ok())
+        compiled.findings = {notCompiled(proto, row.skipped)};
+    row.remarks.clear();
+    for (const Finding& finding : compiled.findings)
+        row.remarks.push_back(finding.remark);
+    // Peeling and inlining make one decision several times over.
+    row.remarks = merged(std::move(row.remarks), std::ranges::max);
+
+    FunctionCode& code = history.code.emplace_back();
+    if (options.listBytecode)
+        code.bytecodeListing = bytecodeListing(proto, sourceLinesOf(proto, options));
+    code.irListing = std::move(result.irListing);
+    code.passListing = std::move(result.passListing);
+    code.assemblyListing = std::move(result.assemblyListing);
+    code.pressure = std::move(result.pressure);
+    if (options.keepCode && result.ok())
+        code.instructions.assign(result.code.begin(), result.code.begin() + row.asmSize);
+    if (result.ok() && !compiled.code->installed)
+        return;
+
+    Version& record = all.emplace_back();
+    record.row = history.stats.functions.size();
+    record.function = remarkAt(proto, -1, {}, "");
+    record.findings.assign(compiled.findings.begin(), compiled.findings.end());
+    if (result.ok()) {
+        record.code = compiled.code.get();
+        record.start = record.code->installed.start();
+        record.size = record.code->installed.size();
+        record.lines = std::move(result.lines);
+        // Whatever lay there before has been freed.
+        byStart.erase(byStart.lower_bound(record.start),
+                      byStart.lower_bound(record.start + record.size));
+        byStart.emplace(record.start, &record);
+    }
+    published = all.size();
+}
+
+Recorder::Version* Recorder::versionAt(const void* address) {
+    const auto* place = static_cast<const uint8_t*>(address);
+    const auto next = byStart.lower_bound(place);
+    if (next == byStart.begin())
+        return nullptr;
+    Version* version = std::prev(next)->second;
+    return place <= version->start + version->size ? version : nullptr;
+}
+
+void Recorder::noteExit(const lua_State* L, const NativeCode& code, const Site& site) noexcept try {
+    Version* version = keepsRows(options) ? versionAt(code.installed.start() + 1) : nullptr;
+    if (version == nullptr || version->row >= history.stats.functions.size())
+        return;
+    std::vector<Exit>& exits = history.stats.functions[version->row].exits;
+    auto known = version->exits.find(&site);
+    if (known == version->exits.end()) {
+        const vm::Proto* proto = code.positions[site.position].proto;
+        const Exit taken{vm::shortSource(proto->source->view()), proto->notes[site.culprit].line,
+                         std::string(describe(site.reason))};
+        const size_t place = std::ranges::find_if(exits,
+                                                  [&](const Exit& other) {
+                                                      return other.line == taken.line &&
+                                                             other.reason == taken.reason &&
+                                                             other.source == taken.source;
+                                                  }) -
+                             exits.begin();
+        if (place == exits.size())
+            exits.push_back(taken);
+        Finding* finding = nullptr;
+        // Leaving for code that has yet to run is how every program warms up.
+        if (options.recordRemarks && site.reason != Reason::Stress &&
+            site.reason != Reason::Unvisited) {
+            finding = &version->findings.emplace_back(
+                Finding{explainExit(L, code, site), Finding::Scope::Function, code.proto->id});
+            finding->remark.count = 0;
+        }
+        known = version->exits.try_emplace(&site, place, finding).first;
+    }
+    const auto [place, finding] = known->second;
+    exits[place].count += static_cast<unsigned>(exits[place].count != UINT32_MAX);
+    if (finding != nullptr)
+        ++finding->remark.count;
+} catch (const std::bad_alloc&) {
+    // The frame is rewritten already, so the program must go on without this count.
+}
+
+void Recorder::noteFallback(lua_State* L, Helper helper, const Operands& operands) noexcept try {
+    Version* version = versionAt(L->returnAddress);
+    if (version == nullptr)
+        return;
+    Version::SlowPath& path = version->slowPaths[L->returnAddress];
+    if (++path.calls < kFallbacksWorthRemarking)
+        return;
+    if (path.finding == nullptr) {
+        const NativeCode& code = *version->code;
+        const Site& site = code.sites[code.safepointAt(L->returnAddress).id];
+        path.finding = &version->findings.emplace_back(
+            Finding{explainFallback(L, helper, operands, code.positions[site.position]),
+                    Finding::Scope::SlowPath});
+    }
+    path.finding->remark.count = path.calls;
+} catch (const std::bad_alloc&) {
+    // A count is not worth the program.
+}
+
+JitReport Recorder::report() const& {
+    return withRemarks(history, all);
+}
+
+JitReport Recorder::report() && {
+    return withRemarks(std::move(history), all);
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,182 @@
+// The remarks of a run. An exit or a slow path is worded when it happens, while the values that
+// caused it are at hand.
+#include "report/Findings.h"
+#include "runtime/Names.h"
+#include "runtime/Operations.h"
+
+namespace kalua::jit {
+
+namespace {
+
+using Kind = Remark::Kind;
+using vm::Opcode;
+using vm::Value;
+
+/// "a string", or "nil".
+std::string typeOf(const lua_State* L, Value value) {
+    const std::string_view name = L->global->typeNames[vm::typeOf(value)]->view();
+    return value.isNil() ? "nil" : fill(vm::isInteger(value) ? "an $1" : "a $1", {name});
+}
+
+std::vector<int> registersRead(const vm::Proto* proto, int pc) {
+    const vm::Instruction now = proto->code[pc];
+    const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
+    std::vector<int> registers;
+    for (const auto& [role, index] : {std::pair{info.a, now.a}, {info.b, now.b}, {info.c, now.c}})
+        if (role == vm::Operand::Read)
+            registers.push_back(index);
+    return registers;
+}
+
+bool isAccess(Opcode op) {
+    return op == Opcode::GetField || op == Opcode::SetField || op == Opcode::GetMethod ||
+           op == Opcode::GetIndex || op == Opcode::SetIndex || op == Opcode::GetIndexN ||
+           op == Opcode::SetIndexN;
+}
+
+Remark notANumber(const lua_State* L, const Position& at, int pc, Kind kind, int reg, Value value) {
+    const std::string name = vm::expressionIn(at.proto, pc, reg);
+    const char* advice = "keep `$1` to one type, or handle each type in a function of its own";
+    if (value.isString())
+        advice = "keep `$1` a number: convert it with `tonumber` once, where it is made";
+    return remarkAt(at.proto, pc, kind,
+                    fill("`$1` changed type: it was $2, where native code expects a number",
+                         {name, typeOf(L, value)}),
+                    fill(advice, {name}));
+}
+
+Remark notATable(const lua_State* L, const Position& at, int pc, Kind kind, Value value) {
+    return remarkAt(at.proto, pc, kind,
+                    fill("`$1` was $2, where native code expects a table",
+                         {vm::expressionIn(at.proto, pc, at.proto->code[pc].b), typeOf(L, value)}));
+}
+
+std::optional<Remark> explainTypeExit(const lua_State* L, const Position& at) {
+    const vm::Proto* proto = at.proto;
+    const int pc = at.instruction;
+    if (isAccess(proto->opcodes[pc])) {
+        if (const Value object = L->base[proto->code[pc].b]; !object.isTable())
+            return notATable(L, at, pc, Kind::Exit, object);
+        const std::string access = vm::expressionAt(proto, pc);
+        return remarkAt(proto, pc, Kind::Exit, fill("`$1` was nil or changed type", {access}),
+                        fill("keep `$1` to one type", {access}));
+    }
+    const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
+    const bool computes = info.a == vm::Operand::Write && info.b == vm::Operand::Read &&
+                          (info.c == vm::Operand::Read || info.d == vm::Wide::Constant) &&
+                          (proto->feedback[pc] & vm::feedback::kVector) == 0;
+    for (const int reg : computes ? registersRead(proto, pc) : std::vector<int>())
+        if (!L->base[reg].isNumber())
+            return notANumber(L, at, pc, Kind::Exit, reg, L->base[reg]);
+    return std::nullopt;
+}
+
+Remark explainOperator(lua_State* L, const Operands& operands, const Position& at) {
+    const int pc = at.instruction;
+    const Value left{operands[0]};
+    const Value right{operands[1]};
+    const auto method = static_cast<vm::Metamethod>(operands[2]);
+    const auto say = [&](std::string message, std::string advice = {}) {
+        return remarkAt(at.proto, pc, Kind::Fallback, std::move(message), std::move(advice));
+    };
+    if (left.isNumber() && right.isNumber())
+        return say("a NaN is checked out of line");
+    if (!vm::metamethod(*L->global, left, method).isNil() ||
+        !vm::metamethod(*L->global, right, method).isNil())
+        return say(fill("the metamethod `$1` is called out of line",
+                        {vm::kMetamethodNames[static_cast<size_t>(method)]}),
+                   "call a plain function, which can be inlined");
+    const bool compares = vm::infoOf(at.proto->opcodes[pc]).a == vm::Operand::Read;
+    if (compares && !left.isNumber() && !right.isNumber())
+        return say(
+            fill("comparing $1 with $2 is done out of line", {typeOf(L, left), typeOf(L, right)}));
+    // With a constant on one side, the one register is the culprit.
+    const std::vector<int> registers = registersRead(at.proto, pc);
+    return notANumber(L, at, pc, Kind::Fallback, left.isNumber() ? registers.back() : registers[0],
+                      left.isNumber() ? right : left);
+}
+
+Remark explainAccess(lua_State* L, Helper helper, const Operands& operands, const Position& at) {
+    const int pc = at.instruction;
+    const Value object{operands[0]};
+    if (!object.isTable())
+        return notATable(L, at, pc, Kind::Fallback, object);
+    const std::string access = vm::expressionAt(at.proto, pc);
+    const auto say = [&](std::string_view message, std::string advice = {}) {
+        return remarkAt(at.proto, pc, Kind::Fallback, fill(message, {access}), std::move(advice));
+    };
+    const bool stores = helper == Helper::SetField || helper == Helper::SetIndex;
+    const auto handler = stores ? vm::Metamethod::NewIndex : vm::Metamethod::Index;
+    if (vm::metamethod(*L->global, object, handler).isFunction())
+        return say(stores ? "`$1` goes through a `__newindex` function"
+                          : "`$1` goes through an `__index` function",
+                   "use plain fields, or a table as `__index`");
+
+    if (helper == Helper::GetIndex || helper == Helper::SetIndex) {
+        const Value key{operands[1]};
+        if (!key.isNumber())
+            return say("`$1` goes by hash, since its key is no number");
+        if (stores && key.asNumber() == std::max(object.asTable()->arrayEnd, 1U))
+            return say("`$1` grows the array", "make it with `table.create(n)`");
+        return outsideArray(at.proto, pc);
+    }
+    const auto& site = *reinterpret_cast<const vm::FieldSite*>(operands[1]);
+    if (object.asTable()->shape->isOpen)
+        return say("`$1` goes by hash, since the table is also used as a map",
+                   "keep named fields and computed keys in separate tables");
+    if (stores && object.asTable()->shape->find(site.name) < 0)
+        return say("`$1` adds a field, for which the table must grow",
+                   "give the table all its fields in its constructor");
+    return say("`$1` misses its cache, since the table's layout or class keeps changing",
+               "make these tables with the same fields in the same order");
+}
+
+} // namespace
+
+Remark explainExit(const lua_State* L, const NativeCode& code, const Site& site) {
+    const Position& at = code.positions[site.position];
+    const int pc = site.culprit;
+    std::optional<Remark> remark;
+    if (site.reason == Reason::Type && pc == at.instruction)
+        remark = explainTypeExit(L, at);
+    if (remark)
+        return *remark;
+
+    const Opcode op = at.proto->opcodes[pc];
+    std::string message(describe(site.reason));
+    if (op == Opcode::Call || op == Opcode::Builtin)
+        message += fill(", calling `$1`", {vm::calleeAt(at.proto, pc)});
+    else if (isAccess(op) || op == Opcode::GetGlobal || op == Opcode::GetImport)
+        message += fill(", at `$1`", {vm::expressionAt(at.proto, pc)});
+    const char* advice = "";
+    if (site.reason == Reason::Invalidated || site.reason == Reason::Constant)
+        advice = "set up classes, globals and environments before the hot code, and leave them be";
+    else if (site.reason == Reason::Shape)
+        advice = "make these tables with the same fields in the same order";
+    return remarkAt(at.proto, pc, Kind::Exit, std::move(message), advice);
+}
+
+Remark explainFallback(lua_State* L, Helper helper, const Operands& operands,
+                       const Position& position) {
+    const int pc = position.instruction;
+    const std::string subject = helper == Helper::ResolveCallable
+                                    ? vm::calleeAt(position.proto, pc)
+                                    : vm::expressionAt(position.proto, pc);
+    const auto say = [&](std::string_view message, std::string_view advice) {
+        return remarkAt(position.proto, pc, Kind::Fallback, fill(message, {subject}),
+                        fill(advice, {subject}));
+    };
+    switch (helper) {
+    case Helper::Arithmetic:
+    case Helper::Compare: return explainOperator(L, operands, position);
+    case Helper::GetImport:
+        return say("`$1` is looked up each time, since its environment or library can change",
+                   "keep `$1` in a local, and do without `setfenv`");
+    case Helper::Length: return say("`$1` goes through `__len`", "keep the length in a field");
+    case Helper::ResolveCallable:
+        return say("`$1` is called through `__call`", "call a plain function");
+    default: return explainAccess(L, helper, operands, position);
+    }
+}
+
+} // namespace kalua::jit

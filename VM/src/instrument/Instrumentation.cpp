@@ -1,0 +1,142 @@
+#include "instrument/Instrumentation.h"
+
+#include "bytecode/Effects.h"
+#include "bytecode/Liveness.h"
+#include "runtime/Errors.h"
+#include "runtime/Frames.h"
+#include "runtime/Names.h"
+
+namespace kalua::vm {
+
+namespace {
+
+using Counted = Instrumentation::Kind;
+
+bool isCallPrefix(Opcode op) {
+    return op == Opcode::GetMethod || op == Opcode::Builtin;
+}
+
+/// What is counted just before instruction `pc`. Nothing may part a prefix from its Call.
+std::optional<Counted> countedBefore(std::span<const Instruction> code, size_t pc) {
+    switch (code[pc].op) {
+    case Opcode::GetMethod:
+    case Opcode::Builtin: return Counted::Call;
+    case Opcode::Call:
+        return pc > 0 && isCallPrefix(code[pc - 1].op) ? std::nullopt
+                                                       : std::optional(Counted::Call);
+    case Opcode::NewRecord:
+    case Opcode::NewArray: return Counted::Alloc;
+    case Opcode::Closure:
+    case Opcode::SharedClosure: return Counted::Closure;
+    default: return std::nullopt;
+    }
+}
+
+/// Each new instruction has its Kind in `b`, and the position of the one that it counts.
+void insertCounts(bytecode::Function& function, const Instrumentation& wanted) {
+    const std::vector<Instruction> code = std::exchange(function.code, {});
+    const std::vector<InstructionNote> notes = std::exchange(function.notes, {});
+    const auto count = [&](Opcode op, Counted kind, size_t pc) {
+        if (!wanted.counts(kind))
+            return;
+        const uint8_t tested = op == Opcode::CountString ? code[pc].a : 0;
+        function.code.push_back({op, tested, static_cast<uint8_t>(kind)});
+        function.notes.push_back(notes[pc]);
+        function.notes.back().result = TypeHint::Any;
+    };
+
+    // Where a jump to each instruction now lands, and where the instruction itself is.
+    std::vector<int32_t> landings(code.size() + 1);
+    std::vector<int32_t> places(code.size());
+    count(Opcode::Count, Counted::Method, 0);
+    for (size_t pc = 0; pc < code.size(); ++pc) {
+        landings[pc] = static_cast<int32_t>(function.code.size());
+        if (const std::optional<Counted> kind = countedBefore(code, pc))
+            count(Opcode::Count, *kind, pc);
+        places[pc] = static_cast<int32_t>(function.code.size());
+        function.code.push_back(code[pc]);
+        function.notes.push_back(notes[pc]);
+        // A `__concat` may give anything.
+        if (code[pc].op == Opcode::Concat || code[pc].op == Opcode::Interpolate)
+            count(Opcode::CountString, Counted::Alloc, pc);
+    }
+    landings.back() = static_cast<int32_t>(function.code.size());
+
+    for (size_t pc = 0; pc < code.size(); ++pc)
+        if (bytecode::hasJump(code[pc].op))
+            function.code[places[pc]].d = landings[pc + 1 + code[pc].d] - places[pc] - 1;
+    for (bytecode::Local& local : function.locals) {
+        local.begin = local.begin == 0 ? 0 : landings[local.begin];
+        local.end = landings[local.end];
+    }
+}
+
+/// The `what` of the count at `pc`.
+std::string subjectOf(const Proto* proto, int pc) {
+    switch (Counted{proto->code[pc].b}) {
+    case Counted::Method: return nameOf(proto);
+    case Counted::Call: return calleeAt(proto, pc + (isCallPrefix(proto->opcodes[pc + 1]) ? 2 : 1));
+    case Counted::Closure: return expressionAt(proto, pc + 1);
+    default: return proto->opcodes[pc] == Opcode::CountString ? "string" : "table";
+    }
+}
+
+} // namespace
+
+void Instrumentation::enable(lua_State* L, Kind kind) {
+    kinds |= 1U << int(kind);
+    if ((kind == Kind::Alloc || kind == Kind::TotalSize) && originals.empty())
+        wrapLibraries(L, *this);
+}
+
+Closure* Instrumentation::load(lua_State* L, bytecode::Module module, std::string_view chunkName,
+                               Table* environment) {
+    for (bytecode::Function& function : module.functions) {
+        insertCounts(function, *this);
+        function.heldSets.clear();
+        bytecode::findHeldRegisters(module, function);
+    }
+    Closure* main = loadModule(L, module, chunkName, environment);
+    adopt(main->proto, 0);
+    return main;
+}
+
+// Gives each Count its counter. `column` is where the function is defined.
+void Instrumentation::adopt(Proto* proto, int column) {
+    for (int pc = 0; pc < std::ssize(proto->code); ++pc) {
+        Instruction& instruction = proto->code[pc];
+        const InstructionNote& note = proto->notes[pc];
+        if (infoOf(instruction.op).d == Wide::Function)
+            adopt(proto->siteOf<Proto*>(instruction), note.column);
+        if (instruction.op != Opcode::Count && instruction.op != Opcode::CountString)
+            continue;
+        const Kind kind{instruction.b};
+        const bool isEntry = kind == Kind::Method;
+        instruction.d = indexOf(proto, isEntry ? proto->line : note.line,
+                                isEntry ? column : note.column, kind, subjectOf(proto, pc));
+    }
+}
+
+int32_t Instrumentation::indexOf(const Proto* proto, int line, int column, Kind kind,
+                                 std::string_view what) {
+    Site site{shortSource(proto->source->view()), line, column, kind, std::string(what)};
+    if (const auto known = indices.find(site); known != indices.end())
+        return known->second;
+    counters.push_back(0);
+    return indices[std::move(site)] = static_cast<int32_t>(counters.size() - 1);
+}
+
+void Instrumentation::countAtCaller(lua_State* L, Kind kind, std::string_view what,
+                                    uint64_t amount) {
+    if (!counts(kind))
+        return;
+    Frame frame = Frame::top(L);
+    while (!frame.isBottom() && !frame.isLuau())
+        frame = frame.caller(L);
+    if (frame.isBottom() || frame.instruction < 0)
+        return;
+    const InstructionNote& note = frame.closure->proto->notes[frame.instruction];
+    counter(indexOf(frame.closure->proto, note.line, note.column, kind, what)) += amount;
+}
+
+} // namespace kalua::vm

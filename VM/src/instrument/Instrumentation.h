@@ -1,0 +1,67 @@
+// Exact counts of what a program does, by source position.
+//
+// A chunk that is loaded into an instrumented state gets a Count instruction before each thing that
+// is counted. Every tier runs those like any other store, so inlining, escape analysis and exits
+// cannot change a count. What only a library function can know, such as the size of its argument or
+// whether it found a match, is counted by a wrapper around it, which asks the stack for the site as
+// a traceback would. A state that is not instrumented has neither, and pays nothing.
+#pragma once
+
+#include "runtime/State.h"
+
+#include <deque>
+#include <map>
+#include <utility>
+
+namespace kalua::vm {
+
+class Instrumentation {
+public:
+    /// As the public RunCount::Kind.
+    enum class Kind : uint8_t { Method, Call, Alloc, Closure, TotalSize };
+
+    struct Site {
+        std::string source;
+        int line;
+        int column;
+        Kind kind;
+        std::string what;
+
+        auto operator<=>(const Site&) const = default;
+    };
+
+    /// Adds a kind to those that are counted from now on.
+    void enable(lua_State* L, Kind kind);
+    [[nodiscard]] bool counts(Kind kind) const { return (kinds >> int(kind) & 1) != 0; }
+
+    /// As `loadModule`, with Count instructions.
+    Closure* load(lua_State* L, bytecode::Module module, std::string_view chunkName,
+                  Table* environment);
+
+    /// The counter that the `d` of a Count names. It never moves.
+    uint64_t& counter(int32_t index) { return counters[index]; }
+    /// For a C function: counts at the innermost Luau frame.
+    void countAtCaller(lua_State* L, Kind kind, std::string_view what, uint64_t amount = 1);
+
+    template <typename Visit>
+    void forEach(Visit visit) const {
+        for (const auto& [site, index] : indices)
+            visit(site, counters[index]);
+    }
+
+    /// By index into the table of LibraryCounts.cpp, the functions that were wrapped.
+    std::vector<lua_CFunction> originals;
+
+private:
+    int32_t indexOf(const Proto* proto, int line, int column, Kind kind, std::string_view what);
+    void adopt(Proto* proto, int column);
+
+    unsigned kinds = 0;
+    std::map<Site, int32_t> indices;
+    std::deque<uint64_t> counters;
+};
+
+/// Wraps the library functions that make objects or take collections.
+void wrapLibraries(lua_State* L, Instrumentation& instrumentation);
+
+} // namespace kalua::vm
