@@ -38,7 +38,7 @@ public:
                 visit(word * 64 + std::countr_zero(bits));
     }
 
-    auto operator<=>(const RegisterSet&) const = default;
+    auto operator<=>(const RegisterSet&) const = default; // NOLINT(modernize-use-nullptr)
 
     std::array<uint64_t, 4> words{};
 };
@@ -76,7 +76,7 @@ struct ImportSite {
 struct TableSite {
     static constexpr size_t kMaxKeys = 64;
 
-    std::vector<uint32_t> keys; ///< distinct, in source order
+    std::vector<uint32_t> keys;  ///< distinct, in source order
     uint32_t expectedFields = 0; ///< named fields in all, with those assigned soon after
     uint32_t expectedItems = 0;  ///< array items in all
     uint32_t expectedPairs = 0;  ///< `[key] = value` entries of other kinds

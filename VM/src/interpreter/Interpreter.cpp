@@ -126,6 +126,7 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
 #define RC (base[OP.c])
 #define KD (siteAt<Value>(constants, OP.d))
 #define KBC (constants[OP.comparedConstant()])
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define NEXT() goto* handlers[static_cast<size_t>((pc++)->op)]
 #define SLOW(...)                                                                                  \
     do {                                                                                           \
@@ -209,7 +210,7 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
     JUMP_IF((RA == KBC) == (jumpsIf));
 
 Transfer interpret(lua_State* L, Transfer start) { // NOLINT(readability-function-size)
-#define KALUA_LABEL(name, a, b, c, d) &&name,
+#define KALUA_LABEL(name, a, b, c, d) &&name,      // NOLINT(bugprone-macro-parentheses)
 #define KALUA_STEP(name, a, b, c, d) &&step,
     static const std::array<const void*, kOpcodes.size()> kHandlers{KALUA_OPCODES(KALUA_LABEL)};
     static const std::array<const void*, kOpcodes.size()> kStepping{KALUA_OPCODES(KALUA_STEP)};

@@ -148,7 +148,7 @@ struct Proto : Object {
     Closure* shared; ///< see SharedClosure
     /// That of all its closures, or null once the host or `setfenv` has given one another.
     Table* environment;
-    uint8_t closuresMade; ///< stops at 2
+    uint8_t closuresMade;  ///< stops at 2
     Closure* firstClosure; ///< weak
     void* jitData;
     Proto* nextLoaded;
