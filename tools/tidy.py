@@ -2,9 +2,9 @@
 """Runs clang-tidy on many sources for the price of few.
 
 clang-tidy spends nearly all its time on the standard headers, so sources with the same flags are
-checked together, as one translation unit. Those whose private names clash with another's are found
-by a quick parse, and put off to a later unit. A source that passed is not checked again until it,
-a header of its unit, its flags or the configuration changes.
+checked together, as one translation unit. Constants that they name alike are renamed by macros;
+a source with any other clash is found by a quick parse, and put off to a later unit. A source that
+passed is not checked again until it, a header of its unit, its flags or the configuration changes.
 """
 
 import argparse
@@ -17,13 +17,12 @@ import shlex
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CONFIGURATION = ROOT / ".clang-tidy"
-SOURCES_PER_UNIT = 40
 
 Flags = tuple[str, ...]
 
@@ -81,18 +80,30 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
-def write_unit(unit: Path, files: list[Path]) -> None:
-    lines = (f'#include "{file}" // NOLINT(bugprone-suspicious-include)\n' for file in files)
-    unit.write_text("".join(lines))
+def shared_constants(files: list[Path]) -> set[str]:
+    """Those that several of the sources define, and that no header mentions."""
+    definition = re.compile(rb"^(?:constexpr|const) [^=({]*\b(k[A-Z]\w*)", re.M)
+    counts = Counter(name for file in files for name in set(definition.findall(content_of(file))))
+    headers = b"".join(map(content_of, ROOT.glob("*/**/*.h")))
+    return {name.decode() for name, count in counts.items() if count > 1 and name not in headers}
+
+
+def write_unit(unit: Path, files: list[Path], renamed: set[str]) -> None:
+    lines = []
+    for number, file in enumerate(files):
+        lines += [f"#undef {name}\n#define {name} {name}{number}" for name in renamed]
+        lines.append(f'#include "{file}" // NOLINT(bugprone-suspicious-include)')
+    unit.write_text("\n".join(lines) + "\n")
 
 
 def gather(unit: Path, files: list[Path], flags: Flags) -> tuple[list[Path], list[str]]:
     """Writes a unit of as many of the files as parse together. Gives them, and their headers."""
+    listing = unit.with_suffix(".d")
+    parse = ["clang++", *flags, "-fsyntax-only", "-ferror-limit=0", "-w", "-MMD", "-MF"]
+    renamed = shared_constants(files)
     while True:
-        write_unit(unit, files)
-        listing = unit.with_suffix(".d")
-        parse = ["-fsyntax-only", "-ferror-limit=0", "-w"]
-        errors = run("clang++", *flags, *parse, "-MMD", "-MF", listing, unit).stderr
+        write_unit(unit, files, renamed)
+        errors = run(*parse, listing, unit).stderr
         if not errors or len(files) == 1:
             names = shlex.split(listing.read_text().replace("\\\n", "")) if not errors else []
             return files, [name for name in names if name.endswith(".h")]
@@ -135,14 +146,9 @@ def main() -> int:
         if not stamps.has_passed(file, flags):
             alike[flags].append(file)
 
-    groups = [
-        (files[start : start + SOURCES_PER_UNIT], flags)
-        for flags, files in alike.items()
-        for start in range(0, len(files), SOURCES_PER_UNIT)
-    ]
-    groups.sort(key=lambda group: -len(group[0]))
+    largest_first = sorted(alike, key=lambda flags: -len(alike[flags]))
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = list(pool.map(lambda group: check(group[0], group[1], stamps), groups))
+        results = list(pool.map(lambda flags: check(alike[flags], flags, stamps), largest_first))
     checked = sum(map(len, alike.values()))
     print(f"clang-tidy checked {checked} files; {len(arguments.files) - checked} are unchanged")
     return 0 if all(results) else 1
