@@ -9,7 +9,7 @@ using Role = Trace::Role;
 
 constexpr int64_t kMostIterations = int64_t{1} << 30;
 /// A scalar version must run this often to make up for its gate.
-constexpr uint32_t kFewestIterations = 4;
+constexpr uint32_t kFewestIterations = 8;
 constexpr uint32_t kMostAliasChecks = 48;
 
 bool isUnsigned(Condition condition) {
@@ -160,7 +160,7 @@ void Gate::findCount(const Counting& counting) {
     const int64_t step = std::abs(counting.step);
     count_ = draft_.binary(Op::DivUnsigned, draft_.plus(distance, isInclusive ? step : step - 1),
                            draft_.word(step));
-    const int64_t fewest = std::max(width_, kFewestIterations);
+    const int64_t fewest = width_ == 1 ? kFewestIterations : width_;
     draft_.check(draft_.compare(Condition::Below, draft_.plus(count_, -fewest),
                                 draft_.word(kMostIterations)),
                  {"the loop runs too few times to fill a vector"});

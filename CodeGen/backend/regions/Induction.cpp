@@ -118,10 +118,21 @@ std::optional<Induction::Variable> Induction::variableOf(Value phi) const {
     }
     const Value start = inputs[0] == phi ? Value() : inputs[0];
     const Instruction& next = function_[inputs[1]];
-    if ((isSum(next.op) || isDifference(next.op)) && hotValue(next.operands[0]) == phi) {
+    // Another phi with the same inputs is the same variable, perhaps under another type.
+    const auto isEqual = [&](Value a, Value b) {
+        const Instruction& x = function_[hotValue(a)];
+        const Instruction& y = function_[hotValue(b)];
+        return &x == &y || (x.op == Op::Constant && y.op == x.op && y.immediate == x.immediate);
+    };
+    const auto isOwn = [&](Value value) {
+        const Instruction& other = function_[hotValue(value)];
+        return other.op == Op::Phi && other.block == instruction.block &&
+               std::ranges::equal(other.operands, instruction.operands, isEqual);
+    };
+    if ((isSum(next.op) || isDifference(next.op)) && isOwn(next.operands[0])) {
         return Variable{start, next.operands[1], isDifference(next.op)};
     }
-    if (isSum(next.op) && hotValue(next.operands[1]) == phi) {
+    if (isSum(next.op) && isOwn(next.operands[1])) {
         return Variable{start, next.operands[0]};
     }
     return std::nullopt;

@@ -217,6 +217,13 @@ private:
 } // namespace
 
 uint32_t chooseVectorWidth(const Function& function, const Trace& trace, Type vector) {
+    const auto readsAhead = [&](const Trace::Carried& carried) {
+        return function[carried.next].op == Op::Load && !trace.isInvariant(carried.next);
+    };
+    if (std::ranges::any_of(trace.carried(), readsAhead)) {
+        throw Obstacle{"each iteration reads the item for the next one, as `for ... in` does", 0,
+                       "loop over the indices instead"};
+    }
     for (const Trace::Carried& carried : trace.carried()) {
         if (trace.roleOf(carried.now) == Role::Data) {
             throw Obstacle{"each iteration needs a value from the one before; a sum keeps its "
