@@ -1,6 +1,6 @@
+// Files are compiled on several threads, each in a state of its own, and merged in the order given.
 #include "Commands.h"
 #include "Files.h"
-#include "SourceText.h"
 #include "State.h"
 #include "report/Reports.h"
 
@@ -8,11 +8,33 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <unistd.h>
+
 namespace kalua::cli {
 
 namespace fs = std::filesystem;
 
 namespace {
+
+struct Job {
+    fs::path file;
+    SourceText sources;
+    /// If this is set, there is nothing else.
+    std::string error{};
+    JitReport report{};
+    FileRecord record{};
+};
+
+std::string failureText(const std::exception& error) {
+    return fmt::format("kalua: {}", error.what());
+}
 
 std::vector<fs::path> sourcesNamedBy(const fs::path& argument) {
     std::error_code unreadable;
@@ -24,51 +46,132 @@ std::vector<fs::path> sourcesNamedBy(const fs::path& argument) {
     return sources;
 }
 
-/// Adds the file's functions to `total`, or says why it cannot and returns false.
-bool compileFile(const fs::path& file, const Options& options, JitReport& total) try {
-    std::string source = readSource(file);
+std::vector<Job> listJobs(const Options& options) {
+    std::vector<Job> jobs;
+    for (const std::string& argument : options.files) {
+        try {
+            for (const fs::path& file : sourcesNamedBy(argument))
+                jobs.push_back({file, SourceText(options)});
+        } catch (const std::runtime_error& error) {
+            jobs.push_back({argument, SourceText(options), failureText(error)});
+        }
+    }
+    return jobs;
+}
 
+class Stopwatch {
+public:
+    /// The seconds since the last call.
+    double lap() {
+        const Clock::time_point before = std::exchange(last, Clock::now());
+        return std::chrono::duration<double>(last - before).count();
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+    Clock::time_point last = Clock::now();
+};
+
+void compile(Job& job, const Options& options) try {
+    FileRecord& record = job.record;
     // Each file gets the state that a script starts in, so it compiles as it would in a run.
     OwnedState state = newState();
     lua_State* L = state.get();
     luaL_sandbox(L);
     luaL_sandboxthread(L);
-    if (!loadSource(L, source, chunkName(file), options.compiler)) {
-        printError(toText(L, -1));
-        return false;
+
+    Stopwatch stopwatch;
+    const std::string source = readSource(job.file);
+    record.readSeconds = stopwatch.lap();
+    if (!loadSource(L, source, chunkName(job.file), options.compiler, &record.bytecodeBytes)) {
+        job.error = toText(L, -1);
+        return;
+    }
+    record.compileSeconds = stopwatch.lap();
+    job.sources.add(chunkName(job.file), source);
+    job.report = compileNow(L, -1, job.sources.jitOptions());
+    record.codegenSeconds = stopwatch.lap();
+
+    if (options.recordLevel != RecordLevel::None) {
+        record.path = displayName(job.file);
+        record.lines =
+            std::ranges::count(source, '\n') + (source.empty() || source.ends_with('\n') ? 0 : 1);
+        record.stats = job.report.stats;
+    }
+} catch (const std::exception& error) {
+    job.error = failureText(error);
+}
+
+/// A line at a terminal that counts the files, and is gone at the end.
+class Progress {
+public:
+    explicit Progress(size_t files) : total(files), isShown(files > 1 && isatty(STDERR_FILENO)) {}
+    Progress(const Progress&) = delete;
+    Progress& operator=(const Progress&) = delete;
+    ~Progress() {
+        if (isShown)
+            std::fprintf(stderr, "\r%*s\r", width, "");
     }
 
-    SourceText sources(options);
-    sources.add(chunkName(file), source);
-    total += compileNow(L, -1, sources.jitOptions());
-    return true;
-} catch (const std::system_error& error) {
-    printFailure(error);
-    return false;
+    void advance() {
+        const std::lock_guard lock(mutex);
+        if (isShown)
+            width = std::fprintf(stderr, "\rCompiled %zu of %zu files", ++done, total);
+    }
+
+private:
+    std::mutex mutex;
+    size_t total;
+    size_t done = 0;
+    bool isShown;
+    int width = 0;
+};
+
+void compileAll(std::vector<Job>& jobs, const Options& options) {
+    Progress progress(jobs.size());
+    std::atomic<size_t> next = 0;
+    const auto work = [&] {
+        for (size_t index = next++; index < jobs.size(); index = next++) {
+            if (jobs[index].error.empty())
+                compile(jobs[index], options);
+            progress.advance();
+        }
+    };
+    const size_t threads = std::min<size_t>(
+        options.jobs != 0 ? options.jobs : std::thread::hardware_concurrency(), jobs.size());
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < threads)
+        helpers.emplace_back(work);
+    work();
 }
 
 } // namespace
 
 ExitStatus compileCommand(const Options& options) {
+    std::vector<Job> jobs = listJobs(options);
+    compileAll(jobs, options);
+
     JitReport total;
     total.stats.functionStatsFlags = options.jit.functionStatsFlags;
-
-    bool succeeded = true;
-    for (const std::string& argument : options.files) {
-        try {
-            for (const fs::path& file : sourcesNamedBy(argument))
-                succeeded &= compileFile(file, options, total);
-        } catch (const std::runtime_error& error) {
-            printFailure(error);
-            succeeded = false;
+    SourceText sources(options);
+    std::vector<FileRecord> records;
+    for (Job& job : jobs) {
+        if (!job.error.empty()) {
+            printError(printable(job.error));
+            continue;
         }
+        total += std::exchange(job.report, {});
+        sources.takeFrom(job.sources);
+        records.push_back(std::move(job.record));
     }
 
+    if (options.recordLevel != RecordLevel::None)
+        writeWhole(options.statsFile, recordedStats(records, options.recordLevel));
     if (options.wantsReports())
-        writeReports(total, options, stdout);
+        writeReports(total, options, sources, stdout);
     else if (total.stats.totalFunctions != 0)
         fmt::print("{}\n", summaryLine(total.stats, options.jit.target));
-    return succeeded ? ExitStatus::Success : ExitStatus::Failure;
+    return records.size() == jobs.size() ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 } // namespace kalua::cli

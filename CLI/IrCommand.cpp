@@ -74,15 +74,17 @@ ir::Options backendOptions(const Options& options) {
             .exitHandler = recordExit,
             .verify = true,
             .stressRegisters = options.jit.stressRegisters,
+            .recordPasses = options.jit.recordPasses,
             .listIr = options.jit.listIr,
-            .listPasses = options.ir.listPasses,
+            .listPasses = options.jit.listPasses,
             .listAssembly = options.jit.listAssembly};
 }
 
 JitReport reportOf(const ir::Code& code, const std::string& file) {
     std::span<const uint8_t> bytes = code.instructions();
     FunctionCode output;
-    output.irListing = code.passListing() + code.irListing();
+    output.irListing = code.irListing();
+    output.passListing = code.passListing();
     output.assemblyListing = code.assemblyListing();
     output.instructions.assign(bytes.begin(), bytes.end());
 
@@ -115,7 +117,8 @@ void process(const ir::Function& function, const Options& options) {
             printResult(result, function.result());
     }
     if (options.wantsReports())
-        writeReports(reportOf(*code, options.files.front()), options, executes ? stderr : stdout);
+        writeReports(reportOf(*code, options.files.front()), options, SourceText(options),
+                     executes ? stderr : stdout);
 }
 
 } // namespace

@@ -11,6 +11,8 @@ ExitStatus dispatch(const Options& options) {
     switch (options.command) {
     case Command::Compile: return compileCommand(options);
     case Command::Ir: return irCommand(options);
+    case Command::Diff: return diffCommand(options);
+    case Command::Explain:
     case Command::Run: break;
     }
     return runCommand(options);

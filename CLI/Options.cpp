@@ -2,7 +2,7 @@
 #include "Options.h"
 
 #include "Files.h"
-#include "report/Reports.h"
+#include "report/Text.h"
 
 #include <CLI/CLI.hpp>
 
@@ -20,10 +20,35 @@ With no file, reads the program from standard input, or starts a REPL at a termi
 
 Other commands, each with its own --help:
   kalua compile FILE|DIR...   Compile every function, and run nothing
+  kalua explain FILE          Run, then say what cost the most, where and why
+  kalua diff OLD NEW          Compare two JSON reports
   kalua ir FILE.kir           Optimize, compile or run textual IR)";
+
+constexpr const char* kDiffFooter =
+    R"(A LIMIT is FIELD=+N or FIELD=+N%, the most that a total may grow; with - it is the most that it
+may fall. FIELD is a figure of the report, such as asmSize or spillsToSlot, or a counter. With
+each.FIELD, the limit holds for every function. Given any limit, a function that stopped compiling
+fails too.)";
+
+constexpr unsigned kMaxJobs = 1024;
 
 template <typename Value>
 using Choices = std::vector<std::pair<std::string, Value>>;
+
+Choices<ReportFormat> reportFormats() {
+    return {{"text", ReportFormat::Text},
+            {"json", ReportFormat::Json},
+            {"csv", ReportFormat::Csv},
+            {"html", ReportFormat::Html}};
+}
+
+Choices<RunCount::Kind> countKinds() {
+    using enum RunCount::Kind;
+    Choices<RunCount::Kind> kinds;
+    for (RunCount::Kind kind : {Method, Call, Alloc, Closure, TotalSize})
+        kinds.emplace_back(toString(kind), kind);
+    return kinds;
+}
 
 /// Declares the options of one command, and stores their values as it meets them.
 class Parser {
@@ -33,6 +58,8 @@ public:
         switch (options.command) {
         case Command::Run: declareRun(); break;
         case Command::Compile: declareCompile(); break;
+        case Command::Explain: declareExplain(); break;
+        case Command::Diff: declareDiff(); break;
         case Command::Ir: declareIr(); break;
         }
     }
@@ -62,6 +89,34 @@ private:
         app.add_option("FILE", options.files, "Programs to run in turn; - is standard input")
             ->type_name("");
         app.add_flag("-i,--interactive", options.interactive, "Start a REPL after the last file");
+        declareRunning();
+    }
+
+    void declareExplain() {
+        app.name("kalua explain")
+            ->description("Runs a program, then says what cost the most, where and why.");
+        app.footer("Everything after -a goes to the program, as `...`.");
+        app.add_option("FILE", options.files, "The program; - is standard input")
+            ->required()
+            ->expected(1)
+            ->type_name("");
+        declareRunning();
+    }
+
+    void declareDiff() {
+        app.name("kalua diff")->description("Compares two reports of --codegen-stats=json.");
+        app.footer(kDiffFooter);
+        app.add_option("REPORT", options.files, "The old one, then the new")
+            ->required()
+            ->expected(2)
+            ->type_name("");
+        app.add_option("--fail-on", options.limits, "Fail past a limit, as in asmSize=+5%")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->type_name("LIMIT");
+    }
+
+    void declareRunning() {
         addChoice("--jit", options.jit.mode,
                   {{"auto", JitMode::Auto}, {"off", JitMode::Off}, {"eager", JitMode::Eager}},
                   "When to compile; auto by default");
@@ -73,6 +128,10 @@ private:
             ->type_name("SIZE");
         app.add_option("--timeout", options.timeout, "Limit the time of each file or REPL entry")
             ->type_name("SECONDS");
+        app.add_flag("--instrument{all}", countNames,
+                     "Count what the program does at each place; =KIND,... picks from " +
+                         CLI::detail::join(namesOf(countKinds()), ", "));
+        app.add_flag("--perf", options.namesCodeForPerf, "Name native code for Linux perf");
         declareBytecode();
         declareCodeGeneration();
     }
@@ -82,6 +141,14 @@ private:
         app.add_option("FILE", options.files, "Sources, or folders to search for them")
             ->required()
             ->type_name("");
+        app.add_option("--jobs", options.jobs, "Threads; one for each core by default")
+            ->check(CLI::Range(1U, kMaxJobs).description(""))
+            ->type_name("N");
+        addChoice("--record-stats", options.recordLevel,
+                  {{"total", RecordLevel::Total},
+                   {"file", RecordLevel::File},
+                   {"function", RecordLevel::Function}},
+                  "Write --stats-file (stats.json) as upstream's luau-compile does");
         declareBytecode();
         declareCodeGeneration();
     }
@@ -118,17 +185,20 @@ private:
     void declareCodeGeneration() {
         JitOptions& jit = options.jit;
         app.add_flag("--codegen-stats{text}", reportFormat,
-                     "Report what was compiled, as text or with =json")
-            ->check(CLI::IsMember({"text", "json"}).description(""));
+                     "Report what was compiled, as text or with =json, =csv or =html")
+            ->check(CLI::IsMember(namesOf(reportFormats())).description(""));
+        app.add_flag("--pass-stats", jit.recordPasses, "Add a row for each pass to the report");
+        app.add_option("--csv-separator", separator, "One character, or tab; a comma by default")
+            ->type_name("C");
         addPath("--stats-file", options.statsFile, "FILE", "Write the report there");
         addPath("--dump-code", options.dumpFolder, "DIR",
                 "Write each function's instructions there as N.bin");
 
-        Choices<bool*> listings = {{"ir", &jit.listIr}, {"asm", &jit.listAssembly}};
-        if (options.command == Command::Ir)
-            listings.emplace_back("passes", &options.ir.listPasses);
-        else
-            listings.insert(listings.begin(), {"bytecode", &jit.listBytecode});
+        auto& emit = options.emit;
+        Choices<bool*> listings = {
+            {"ir", &emit.ir}, {"passes", &emit.passes}, {"asm", &emit.assembly}};
+        if (options.command != Command::Ir)
+            listings.insert(listings.begin(), {"bytecode", &emit.bytecode});
         addSwitches("--emit", listings, "List each function");
 
         addChoice("--target", jit.target, {{"x64", Target::X64}, {"a64", Target::A64}},
@@ -154,33 +224,94 @@ private:
                     "compile at once");
     }
 
-    /// Applies what one option implies for another, and rejects what cannot work.
-    void reconcile() {
+    void readCountKinds() {
+        const Choices<RunCount::Kind> kinds = countKinds();
+        for (const std::string& list : countNames) {
+            for (const std::string& name : CLI::detail::split(list, ',')) {
+                const size_t before = options.jit.instrument.size();
+                for (const auto& [known, kind] : kinds)
+                    if (name == known || name == "all")
+                        options.jit.instrument.push_back(kind);
+                if (options.jit.instrument.size() == before)
+                    throw CLI::ValidationError("--instrument",
+                                               "'" + name + "' is none of " +
+                                                   CLI::detail::join(namesOf(kinds), ", "));
+            }
+        }
+    }
+
+    void readSeparator() {
+        if (app.count("--csv-separator") == 0)
+            return;
+        if (options.reportFormat != ReportFormat::Csv)
+            throw CLI::ValidationError("--csv-separator", "it needs --codegen-stats=csv");
+        if (separator == "tab" || separator == "\\t")
+            separator = "\t";
+        // These cannot be told from the numbers and quotes around them.
+        const auto isAmbiguous = [](unsigned char c) {
+            return std::isalnum(c) != 0 ||
+                   std::string_view("\".-\r\n").find(char(c)) != std::string_view::npos;
+        };
+        if (separator.size() != 1 || isAmbiguous(separator[0]))
+            throw CLI::ValidationError("--csv-separator",
+                                       "it must be one character such as ; or |");
+        options.csvSeparator = separator[0];
+    }
+
+    void reconcileReports() {
         JitOptions& jit = options.jit;
-        if (reportFormat == "json")
-            options.reportFormat = ReportFormat::Json;
-        else if (!reportFormat.empty() || !options.statsFile.empty() || jit.functionStatsFlags != 0)
+        readCountKinds();
+        const bool addsToReport = jit.recordPasses || !jit.instrument.empty();
+        if (options.recordLevel != RecordLevel::None) {
+            if (!reportFormat.empty() || addsToReport)
+                throw CLI::ValidationError("--record-stats",
+                                           "it cannot go with --codegen-stats or --pass-stats");
+            if (options.statsFile.empty())
+                options.statsFile = "stats.json";
+        } else if (!reportFormat.empty()) {
+            options.reportFormat = valueOf(reportFormats(), reportFormat);
+        } else if (addsToReport || !options.statsFile.empty() || jit.functionStatsFlags != 0) {
             options.reportFormat = ReportFormat::Text;
+        }
+        readSeparator();
+
+        const ReportFormat format = options.reportFormat;
+        if (format != ReportFormat::None && format != ReportFormat::Text &&
+            options.wantsListing() && options.statsFile.empty())
+            throw CLI::ValidationError("--emit",
+                                       "the listing would spoil the report; add --stats-file");
         if (options.wantsReports() || options.command != Command::Run)
             jit.functionStatsFlags |= FunctionStats_Enable;
+        const bool isPage = format == ReportFormat::Html;
+        jit.listBytecode = isPage || options.emit.bytecode;
+        jit.listIr = isPage || options.emit.ir;
+        jit.listPasses = isPage || options.emit.passes;
+        jit.listAssembly = isPage || options.emit.assembly;
+        jit.recordPasses |= isPage;
+        jit.recordPressure = isPage;
+        jit.recordRemarks = options.command == Command::Explain ||
+                            (format != ReportFormat::None && format != ReportFormat::Csv);
         jit.keepCode = !options.dumpFolder.empty();
+    }
 
-        if (options.reportFormat == ReportFormat::Json && options.wantsListing() &&
-            options.statsFile.empty())
-            throw CLI::ValidationError("--emit",
-                                       "the listing would spoil the JSON; add --stats-file");
+    /// Applies what one option implies for another, and rejects what cannot work.
+    void reconcile() {
+        if (options.command == Command::Diff)
+            return;
+        JitOptions& jit = options.jit;
+        reconcileReports();
         if (options.command == Command::Ir && !options.programArguments.empty() &&
             !options.ir.run && !options.ir.interpret)
             throw CLI::ValidationError("-a", "it needs --run or --interpret");
 
-        bool runsCode = options.command == Command::Run || options.ir.run;
+        bool runsCode = options.runsPrograms() || options.ir.run;
         if (!runsCode && app.count("--cpu") == 0)
             jit.cpu = Cpu::Modern; // so that the report does not depend on the host
         if (runsCode && jit.target != kHostTarget)
             throw CLI::ValidationError("--target", std::string("this machine runs only ") +
                                                        targetName(kHostTarget) +
                                                        " code; `kalua compile` takes either");
-        if (options.command != Command::Run)
+        if (!options.runsPrograms())
             return;
         if (app.count("--timeout") != 0 && !(options.timeout > 0 && options.timeout <= kMaxTimeout))
             throw CLI::ValidationError("--timeout", "it must be above 0, and at most 1e9");
@@ -237,18 +368,25 @@ private:
     Options& options;
     CLI::App app;
     std::string reportFormat;
+    std::string separator;
+    std::vector<std::string> countNames;
 };
 
 } // namespace
 
 std::variant<Options, ExitStatus> parseCommandLine(std::vector<std::string> arguments) {
     Options options;
-    if (!arguments.empty() && (arguments.front() == "compile" || arguments.front() == "ir")) {
-        options.command = arguments.front() == "ir" ? Command::Ir : Command::Compile;
+    const Choices<Command> commands = {{"compile", Command::Compile},
+                                       {"explain", Command::Explain},
+                                       {"diff", Command::Diff},
+                                       {"ir", Command::Ir}};
+    for (const auto& [name, command] : commands)
+        if (!arguments.empty() && arguments.front() == name)
+            options.command = command;
+    if (options.command != Command::Run)
         arguments.erase(arguments.begin());
-    }
 
-    if (options.command != Command::Compile) {
+    if (options.runsPrograms() || options.command == Command::Ir) {
         auto marker = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
             return word == "-a" || word == "--program-args";
         });

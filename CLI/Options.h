@@ -13,9 +13,12 @@ namespace kalua::cli {
 
 enum class ExitStatus { Success = 0, Failure = 1, WrongCall = 2 };
 
-enum class Command { Run, Compile, Ir };
+enum class Command { Run, Explain, Compile, Diff, Ir };
 
-enum class ReportFormat { None, Text, Json };
+enum class ReportFormat { None, Text, Json, Csv, Html };
+
+/// How finely `--record-stats` divides its figures.
+enum class RecordLevel { None, Total, File, Function };
 
 struct Options {
     Command command = Command::Run;
@@ -30,19 +33,30 @@ struct Options {
         bool run = false;
         bool interpret = false;
         bool skipPasses = false;
-        bool listPasses = false;
     } ir;
+
+    /// The listings to print. The JIT may be asked for more, for the HTML report.
+    struct {
+        bool bytecode = false;
+        bool ir = false;
+        bool passes = false;
+        bool assembly = false;
+    } emit;
 
     ReportFormat reportFormat = ReportFormat::None;
     std::string statsFile;
     std::string dumpFolder;
+    char csvSeparator = ',';
+    RecordLevel recordLevel = RecordLevel::None;
+    bool namesCodeForPerf = false;
+    unsigned jobs = 0; ///< zero for one on each core
+    std::vector<std::string> limits;
 
     int64_t maxMemory = 0; ///< in bytes; zero for no limit
     double timeout = 0;    ///< in seconds; zero for no limit
 
-    bool wantsListing() const {
-        return jit.listBytecode || jit.listIr || jit.listAssembly || ir.listPasses;
-    }
+    bool runsPrograms() const { return command == Command::Run || command == Command::Explain; }
+    bool wantsListing() const { return emit.bytecode || emit.ir || emit.passes || emit.assembly; }
     bool wantsReports() const {
         return reportFormat != ReportFormat::None || wantsListing() || !dumpFolder.empty();
     }

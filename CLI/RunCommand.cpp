@@ -3,7 +3,10 @@
 #include "report/Reports.h"
 #include "require/Resolver.h"
 #include "run/Repl.h"
+#include "run/Sampling.h"
 #include "run/Session.h"
+
+#include <fmt/core.h>
 
 #include <unistd.h>
 
@@ -50,6 +53,9 @@ ExitStatus runCommand(const Options& options) {
         files.emplace_back(kStandardInput);
 
     Session session(options);
+    std::optional<Sampling> sampling;
+    if (options.command == Command::Explain)
+        sampling.emplace(session.mainThread());
     bool succeeded = true;
     lua_State* environment = nullptr;
     for (const std::string& file : files) {
@@ -59,8 +65,15 @@ ExitStatus runCommand(const Options& options) {
     if (interactive)
         runRepl(session, environment ? environment : session.newEnvironment());
 
+    if (sampling) {
+        const Sampling::Result result = sampling->finish();
+        // A program that failed to load has nothing to explain.
+        if (succeeded || result.profile.interpreter + result.profile.native > 0)
+            fmt::print("{}", explanation(result.profile, result.seconds,
+                                         report(session.mainThread()), session.sourceText()));
+    }
     if (options.wantsReports())
-        writeReports(report(session.mainThread()), options, stderr);
+        writeReports(report(session.mainThread()), options, session.sourceText(), stderr);
     return succeeded ? ExitStatus::Success : ExitStatus::Failure;
 }
 

@@ -1,39 +1,63 @@
 #include "SourceText.h"
 
+#include "report/Text.h"
+
+#include <algorithm>
 #include <sstream>
 
 namespace kalua::cli {
 
+namespace {
+
+constexpr const char* kSpace = " \t\r";
+
+std::string_view sourceOf(std::string_view chunkName) {
+    return chunkName.substr(chunkName.starts_with('@') || chunkName.starts_with('=') ? 1 : 0);
+}
+
+} // namespace
+
 JitOptions SourceText::jitOptions() const {
     JitOptions jit = options.jit;
-    if (options.wantsListing()) {
+    // The page has the source beside its listings, which then need only the numbers of the lines.
+    if (options.wantsListing() || options.reportFormat == ReportFormat::Html)
         jit.sourceLine = [this](std::string_view chunkName, int line) {
-            auto chunk = linesByChunk.find(chunkName);
-            bool isKnown =
-                chunk != linesByChunk.end() && line >= 1 && size_t(line) <= chunk->second.size();
-            return isKnown ? chunk->second[line - 1] : std::string();
+            return options.wantsListing() ? quote(sourceOf(chunkName), line) : std::string();
         };
-    }
     return jit;
 }
 
-void SourceText::add(const std::string& chunkName, std::string_view source) {
-    if (!options.wantsListing())
+void SourceText::add(std::string_view chunkName, std::string_view source) {
+    if (!options.wantsListing() && options.reportFormat != ReportFormat::Html &&
+        options.command != Command::Explain)
         return;
 
-    constexpr const char* kSpace = " \t\r";
     std::vector<std::string> lines;
     std::istringstream stream{std::string(source)};
     for (std::string line; std::getline(stream, line);) {
         line.erase(line.find_last_not_of(kSpace) + 1);
-        line.erase(0, line.find_first_not_of(kSpace));
         lines.push_back(std::move(line));
     }
 
     // Different chunks may share a name, as a REPL's entries do. No text is better than another's.
-    auto [known, isNew] = linesByChunk.try_emplace(chunkName, lines);
+    auto [known, isNew] = linesBySource.try_emplace(std::string(sourceOf(chunkName)), lines);
     if (!isNew && known->second != lines)
         known->second.clear();
+}
+
+std::span<const std::string> SourceText::linesOf(std::string_view source) const {
+    auto known = linesBySource.find(source);
+    return known != linesBySource.end() ? known->second : std::span<const std::string>();
+}
+
+std::string SourceText::quote(std::string_view source, int line) const {
+    std::span<const std::string> lines = linesOf(source);
+    if (line < 1 || size_t(line) > lines.size())
+        return "";
+    std::string text = lines[line - 1];
+    text.erase(0, text.find_first_not_of(kSpace));
+    std::ranges::replace(text, '\t', ' ');
+    return printable(text);
 }
 
 } // namespace kalua::cli

@@ -3,13 +3,14 @@
 #include "Options.h"
 
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace kalua::cli {
 
-/// The text of the chunks loaded so far, which listings quote.
+/// The text of the chunks loaded so far, which listings and reports quote.
 class SourceText {
 public:
     explicit SourceText(const Options& options) : options(options) {}
@@ -17,12 +18,18 @@ public:
     /// The options for the JIT, quoting from this object, which must outlive them.
     JitOptions jitOptions() const;
 
-    /// Does nothing unless a listing was asked for.
-    void add(const std::string& chunkName, std::string_view source);
+    /// Does nothing unless the options ask for something that quotes it.
+    void add(std::string_view chunkName, std::string_view source);
+    void takeFrom(SourceText& other) { linesBySource.merge(other.linesBySource); }
+
+    /// By the `source` of a report's rows. Empty if it is not known.
+    std::span<const std::string> linesOf(std::string_view source) const;
+    /// Without its indentation, and safe to print.
+    std::string quote(std::string_view source, int line) const;
 
 private:
     const Options& options;
-    std::map<std::string, std::vector<std::string>, std::less<>> linesByChunk;
+    std::map<std::string, std::vector<std::string>, std::less<>> linesBySource;
 };
 
 } // namespace kalua::cli

@@ -16,12 +16,14 @@ OwnedState newState(lua_Alloc allocate, void* allocator) {
 }
 
 bool loadSource(lua_State* L, std::string_view source, const std::string& chunkName,
-                lua_CompileOptions options) {
+                lua_CompileOptions options, size_t* bytecodeBytes) {
     size_t size = 0;
     std::unique_ptr<char, void (*)(void*)> bytecode(
         luau_compile(source.data(), source.size(), &options, &size), std::free);
     if (!bytecode)
         throw std::bad_alloc();
+    if (bytecodeBytes)
+        *bytecodeBytes = size;
     return luau_load(L, chunkName.c_str(), bytecode.get(), size, 0) == 0;
 }
 

@@ -20,7 +20,7 @@ OwnedState newState(lua_Alloc allocate = nullptr, void* allocator = nullptr);
 
 /// Pushes the chunk as a function and returns true, or pushes the message and returns false.
 bool loadSource(lua_State* L, std::string_view source, const std::string& chunkName,
-                lua_CompileOptions options);
+                lua_CompileOptions options, size_t* bytecodeBytes = nullptr);
 
 /// The string or number at `index`, or nothing. It lives as long as the value does.
 std::string_view toText(lua_State* L, int index);

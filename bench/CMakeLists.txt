@@ -13,6 +13,7 @@ function(kalua_add_benchmark name)
 endfunction()
 
 kalua_add_benchmark(luau kalua::jit)
+kalua_add_benchmark(statistics kalua::jit)
 kalua_add_benchmark(backend kalua::backend asmjit::asmjit)
 set_source_files_properties(backend/KernelsInC.cpp PROPERTIES
     COMPILE_OPTIONS "-O2;-fno-tree-vectorize")

@@ -1,55 +1,72 @@
-// The JSON report. Its fields come from the lists in kalua/LoweringStats.h.
+// The JSON report, and the layout of upstream's `luau-compile --record-stats`.
+#include "report/Json.h"
 #include "report/Reports.h"
-
-#include <nlohmann/json.hpp>
-
-#include <type_traits>
 
 namespace kalua::cli {
 
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr int kSchema = 1;
-
-template <typename T>
-Json toJson(const std::vector<T>& items);
-
-template <typename T>
-Json toJson(const T& value) {
-    if constexpr (std::is_enum_v<T>) {
-        return toString(value);
-    } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
-        return value;
-    } else {
-        Json object = Json::object();
-        T::forEachField([&](const char* name, auto field, auto... /*mergeRule*/) {
-            object[name] = toJson(value.*field);
-        });
-        return object;
+Json recordOf(const FileRecord& file, RecordLevel level) {
+    size_t instructions = 0;
+    size_t codeBytes = 0;
+    for (const FunctionStats& function : file.stats.functions) {
+        instructions += function.bcodeCount;
+        codeBytes += function.asmSize;
     }
-}
-
-template <typename T>
-Json toJson(const std::vector<T>& items) {
-    Json array = Json::array();
-    for (const T& item : items)
-        array.push_back(toJson(item));
-    return array;
+    LoweringStats stats = file.stats;
+    if (level != RecordLevel::Function)
+        stats.functions.clear();
+    for (FunctionStats& function : stats.functions)
+        if (function.id == function.source)
+            function.name = "[top level]";
+    Json lowerStats = toJson(stats);
+    lowerStats.erase("functionStatsFlags");
+    // One call parses and compiles, and nothing else takes time.
+    return {{"lines", file.lines},
+            {"bytecode", file.bytecodeBytes},
+            {"bytecodeInstructionCount", instructions},
+            {"codegen", codeBytes},
+            {"readTime", file.readSeconds},
+            {"miscTime", 0.0},
+            {"parseTime", 0.0},
+            {"compileTime", file.compileSeconds},
+            {"codegenTime", file.codegenSeconds},
+            {"lowerStats", std::move(lowerStats)}};
 }
 
 } // namespace
 
 std::string jsonReport(const JitReport& report, Target target) {
-    Json json = {
-        {"schema", kSchema},        {"target", targetName(target)},
-        {"opcodes", opcodeNames()}, {"lowerStats", toJson(report.stats)},
-        {"passes", Json::array()},  {"counters", report.counters},
-        {"remarks", Json::array()}, {"instrumentation", Json::array()},
-    };
-    // Names may hold any bytes, but JSON only Unicode: the others become U+FFFD.
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+    Json descriptions = Json::object();
+    for (const auto& [name, count] : report.counters)
+        descriptions[name] = describeCounter(name);
+    Json json = {{"schema", kSchema}, {"target", targetName(target)}, {"opcodes", opcodeNames()}};
+    json["lowerStats"] = toJson(report.stats);
+    json["passes"] = toJson(sumPasses(report.stats));
+    json["counters"] = report.counters;
+    json["counterDescriptions"] = std::move(descriptions);
+    json["remarks"] = toJson(report.remarks);
+    json["instrumentation"] = toJson(report.instrumentation);
+    return dump(json, 2) + "\n";
+}
+
+std::string recordedStats(const std::vector<FileRecord>& files, RecordLevel level) {
+    Json json = Json::object();
+    FileRecord total;
+    total.stats.functionStatsFlags = FunctionStats_Enable;
+    for (const FileRecord& file : files) {
+        if (level != RecordLevel::Total) {
+            json[file.path] = recordOf(file, level);
+            continue;
+        }
+        total.lines += file.lines;
+        total.bytecodeBytes += file.bytecodeBytes;
+        total.readSeconds += file.readSeconds;
+        total.compileSeconds += file.compileSeconds;
+        total.codegenSeconds += file.codegenSeconds;
+        total.stats += file.stats;
+    }
+    return dump(level == RecordLevel::Total ? recordOf(total, level) : json, 4) + "\n";
 }
 
 } // namespace kalua::cli

@@ -12,7 +12,7 @@ void write(std::FILE* stream, std::string_view text) {
     std::fwrite(text.data(), 1, text.size(), stream);
 }
 
-void writeListings(const JitReport& report, std::FILE* stream) {
+void writeListings(const JitReport& report, const Options& options, std::FILE* stream) {
     for (size_t index = 0; index < report.code.size(); ++index) {
         const FunctionStats& function = report.stats.functions[index];
         const FunctionCode& code = report.code[index];
@@ -20,8 +20,12 @@ void writeListings(const JitReport& report, std::FILE* stream) {
                                   functionPosition(function)));
         if (!function.skipped.empty())
             write(stream, fmt::format("; skipped: {}\n\n", function.skipped));
-        for (const auto* listing : {&code.bytecodeListing, &code.irListing, &code.assemblyListing})
-            if (!listing->empty())
+        for (const auto& [isWanted, listing] :
+             {std::pair{options.emit.bytecode, &code.bytecodeListing},
+              {options.emit.passes, &code.passListing},
+              {options.emit.ir, &code.irListing},
+              {options.emit.assembly, &code.assemblyListing}})
+            if (isWanted && !listing->empty())
                 write(stream, *listing + "\n");
     }
 }
@@ -39,16 +43,25 @@ void dumpCode(const JitReport& report, const std::filesystem::path& folder) {
     }
 }
 
+std::string formatted(const JitReport& report, const Options& options, const SourceText& sources) {
+    switch (options.reportFormat) {
+    case ReportFormat::Json: return jsonReport(report, options.jit.target);
+    case ReportFormat::Csv: return csvReport(report, options);
+    case ReportFormat::Html: return htmlReport(report, options.jit.target, sources);
+    default: return textReport(report, options.jit.target);
+    }
+}
+
 } // namespace
 
-void writeReports(const JitReport& report, const Options& options, std::FILE* stream) {
+void writeReports(const JitReport& report, const Options& options, const SourceText& sources,
+                  std::FILE* stream) {
     std::fflush(stdout); // the program's output comes first
 
     if (options.wantsListing())
-        writeListings(report, stream);
+        writeListings(report, options, stream);
     if (options.reportFormat != ReportFormat::None) {
-        auto format = options.reportFormat == ReportFormat::Json ? jsonReport : textReport;
-        std::string text = format(report, options.jit.target);
+        std::string text = formatted(report, options, sources);
         if (options.statsFile.empty())
             write(stream, text);
         else

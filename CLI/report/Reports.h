@@ -1,30 +1,45 @@
 #pragma once
 
 #include "Options.h"
+#include "SourceText.h"
+#include "report/Text.h"
 
 #include <cstdio>
+
+namespace kalua {
+struct Profile;
+}
 
 namespace kalua::cli {
 
 /// Writes all that the options ask for: listings, raw code and statistics. What has no file of its
 /// own goes to `stream`.
-void writeReports(const JitReport& report, const Options& options, std::FILE* stream);
+void writeReports(const JitReport& report, const Options& options, const SourceText& sources,
+                  std::FILE* stream);
 
 std::string textReport(const JitReport& report, Target target);
 std::string jsonReport(const JitReport& report, Target target);
+std::string csvReport(const JitReport& report, const Options& options);
+std::string htmlReport(const JitReport& report, Target target, const SourceText& sources);
 
 /// How many functions were compiled, and to how much code.
 std::string summaryLine(const LoweringStats& stats, Target target);
 
-/// For people to read, with control characters escaped so that each stays on one line.
-std::string functionName(const FunctionStats& function);
-std::string functionPosition(const FunctionStats& function);
+/// What `kalua explain` prints.
+std::string explanation(const Profile& profile, double seconds, const JitReport& report,
+                        const SourceText& sources);
 
-/// "1 function" or "2 functions".
-std::string countOf(size_t count, std::string_view noun);
+/// What `--record-stats` says of one file.
+struct FileRecord {
+    std::string path;
+    size_t lines = 0;
+    size_t bytecodeBytes = 0;
+    double readSeconds = 0;
+    double compileSeconds = 0;
+    double codegenSeconds = 0;
+    LoweringStats stats{};
+};
 
-constexpr const char* targetName(Target target) {
-    return target == Target::X64 ? "x64" : "a64";
-}
+std::string recordedStats(const std::vector<FileRecord>& files, RecordLevel level);
 
 } // namespace kalua::cli

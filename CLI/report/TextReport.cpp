@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <span>
 #include <type_traits>
 
 namespace kalua::cli {
@@ -13,33 +12,8 @@ namespace kalua::cli {
 namespace {
 
 constexpr size_t kMaxFunctionRows = 15;
-
-using Row = std::vector<std::string>;
-
-/// Aligns the first `textColumns` to the left, and the rest to the right.
-std::string formatTable(const std::vector<Row>& rows, size_t textColumns) {
-    std::vector<size_t> widths(rows.front().size());
-    for (const Row& row : rows)
-        for (size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], row[column].size());
-
-    std::string text;
-    for (const Row& row : rows) {
-        for (size_t column = 0; column < row.size(); ++column)
-            text += column < textColumns ? fmt::format("{:<{}}  ", row[column], widths[column])
-                                         : fmt::format("{:>{}}  ", row[column], widths[column]);
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
-
-std::string onOneLine(std::string_view text) {
-    std::string result;
-    for (unsigned char c : text)
-        result += c < ' ' || c == 0x7f ? fmt::format("\\x{:02x}", c) : std::string(1, char(c));
-    return result;
-}
+constexpr size_t kMaxListed = 10;
+constexpr size_t kMaxCountsOfAKind = 20;
 
 uint64_t sumOf(const LoweringStats& stats, unsigned FunctionStats::*field) {
     return std::accumulate(
@@ -47,31 +21,140 @@ uint64_t sumOf(const LoweringStats& stats, unsigned FunctionStats::*field) {
         [&](uint64_t sum, const FunctionStats& row) { return sum + row.*field; });
 }
 
-std::string functionTable(const LoweringStats& stats) {
-    std::vector<const FunctionStats*> largest;
-    for (const FunctionStats& function : stats.functions)
-        if (function.skipped.empty())
-            largest.push_back(&function);
-    if (largest.empty())
-        return "";
-    std::stable_sort(largest.begin(), largest.end(),
-                     [](auto* left, auto* right) { return left->asmSize > right->asmSize; });
+/// The first `limit` rows in order of `key`, the greatest first.
+template <typename Record, typename Key>
+std::vector<const Record*> greatest(const std::vector<Record>& records, size_t limit, Key key) {
+    std::vector<const Record*> sorted;
+    sorted.reserve(records.size());
+    for (const Record& record : records)
+        sorted.push_back(&record);
+    std::ranges::stable_sort(sorted, std::greater(),
+                             [&](const Record* record) { return std::invoke(key, *record); });
+    sorted.resize(std::min(sorted.size(), limit));
+    return sorted;
+}
 
+std::string andTheRest(size_t count, size_t shown, std::string_view what) {
+    return count <= shown ? ""
+                          : fmt::format("... and {} {}; --codegen-stats=json has them all\n",
+                                        count - shown, what);
+}
+
+std::vector<const FunctionStats*> largestFunctions(const LoweringStats& stats) {
+    auto largest = greatest(stats.functions, kMaxFunctionRows, &FunctionStats::asmSize);
+    std::erase_if(largest, [](const FunctionStats* row) { return !row->skipped.empty(); });
+    return largest;
+}
+
+std::string functionTable(const LoweringStats& stats) {
     using fmt::to_string;
-    std::vector<Row> rows = {
-        {"function", "at", "bytecode", "IR", "asm", "bytes", "blocks", "spills", "reloads"}};
-    size_t shown = std::min(largest.size(), kMaxFunctionRows);
-    for (const FunctionStats* row : std::span(largest).first(shown))
+    std::vector<Row> rows = {{"function", "at", "bytecode", "IR", "asm", "bytes", "blocks",
+                              "spills", "reloads", "inlined", "mode", "version"}};
+    for (const FunctionStats* row : largestFunctions(stats))
         rows.push_back({functionName(*row), functionPosition(*row), to_string(row->bcodeCount),
                         to_string(row->irCount), to_string(row->asmCount), to_string(row->asmSize),
                         fmt::format("{} > {}", row->blocksPreOpt, row->blocksPostOpt),
                         to_string(row->spillsToSlot + row->spillsToRestore),
-                        to_string(row->reloads)});
+                        to_string(row->reloads), to_string(row->inlinedFunctions), row->mode,
+                        to_string(row->version)});
+    if (rows.size() == 1)
+        return "";
+    return "\n" + formatTable(rows, 2) +
+           andTheRest(stats.totalFunctions - stats.skippedFunctions, kMaxFunctionRows, "smaller");
+}
 
-    std::string text = "\n" + formatTable(rows, 2);
-    if (shown < largest.size())
-        text += fmt::format("... and {} smaller; --codegen-stats=json has them all\n",
-                            largest.size() - shown);
+/// How often native code was left and compiled again, and where.
+std::string exitTable(const LoweringStats& stats) {
+    struct Taken {
+        Exit exit;
+        const FunctionStats* from;
+    };
+    std::vector<Taken> exits;
+    uint64_t total = 0;
+    for (const FunctionStats& function : stats.functions) {
+        for (const Exit& exit : function.exits) {
+            exits.push_back({exit, &function});
+            total += exit.count;
+        }
+    }
+    const auto recompilations = size_t(std::ranges::count_if(
+        stats.functions, [](const FunctionStats& row) { return row.version > 0; }));
+    if (exits.empty() && recompilations == 0)
+        return "";
+
+    std::string text = fmt::format("\n{} to the interpreter, and {}\n", countOf(total, "exit"),
+                                   countOf(recompilations, "recompilation"));
+    std::vector<Row> rows = {{"at", "from", "since", "exits"}};
+    for (const Taken* row : greatest(exits, kMaxListed, [](auto& one) { return one.exit.count; }))
+        rows.push_back({position(row->exit.source, row->exit.line),
+                        fmt::format("{} version {}", functionName(*row->from), row->from->version),
+                        row->exit.reason, fmt::to_string(row->exit.count)});
+    return text + (exits.empty() ? "" : formatTable(rows, 3)) +
+           andTheRest(exits.size(), kMaxListed, "rarer");
+}
+
+/// Exits and skipped functions have their own parts of the report.
+std::string remarkList(std::vector<Remark> remarks) {
+    std::erase_if(remarks, [](const Remark& remark) {
+        return remark.kind == Remark::Kind::Exit || remark.kind == Remark::Kind::NotCompiled;
+    });
+    std::string text = remarks.empty() ? "" : "\n";
+    for (const Remark* remark : greatest(remarks, kMaxListed, &Remark::count))
+        text += fmt::format("{}: {}\n", position(remark->source, remark->line), describe(*remark));
+    return text + andTheRest(remarks.size(), kMaxListed, "more remarks");
+}
+
+std::string passTable(const std::string& title, const std::vector<PassStats>& passes) {
+    const auto change = [](unsigned before, unsigned after) {
+        return before == after ? fmt::to_string(after) : fmt::format("{} > {}", before, after);
+    };
+    double total = 0;
+    for (const PassStats& pass : passes)
+        total += pass.microseconds;
+    std::vector<Row> rows = {
+        {"pass", "instructions", "blocks", "IR bytes", "scratch bytes", "microseconds", "share"}};
+    for (const PassStats& pass : passes)
+        rows.push_back({std::string(2 * size_t(pass.depth), ' ') + pass.name,
+                        change(pass.instructionsBefore, pass.instructionsAfter),
+                        change(pass.blocksBefore, pass.blocksAfter), fmt::to_string(pass.irBytes),
+                        fmt::to_string(pass.scratchBytes), fmt::format("{:.1f}", pass.microseconds),
+                        percent(total > 0 ? pass.microseconds / total : 0)});
+    return fmt::format("\npasses of {}\n{}", title, formatTable(rows, 1));
+}
+
+std::string passTables(const JitReport& report) {
+    const std::vector<PassStats> summed = sumPasses(report.stats);
+    if (summed.empty())
+        return "";
+    std::string text;
+    for (const FunctionStats* row : largestFunctions(report.stats))
+        text += passTable(fmt::format("{} at {}: {} inlined, {} bytecode instructions in all",
+                                      functionName(*row), functionPosition(*row),
+                                      countOf(row->inlinedFunctions, "call"),
+                                      row->bcodeCountWithInlined),
+                          row->passes);
+    text += passTable("all functions", summed);
+
+    std::vector<Row> rows = {{"counter", "meaning", "count"}};
+    for (const auto& [name, count] : report.counters)
+        rows.push_back({name, std::string(describeCounter(name)), fmt::to_string(count)});
+    return text + "\n" + formatTable(rows, 2);
+}
+
+std::string countTables(const std::vector<RunCount>& all) {
+    std::map<RunCount::Kind, std::vector<RunCount>> byKind;
+    for (const RunCount& count : all)
+        byKind[count.kind].push_back(count);
+    std::string text;
+    for (const auto& [kind, counts] : byKind) {
+        std::vector<Row> rows = {{toString(kind), "at", "count"}};
+        for (const RunCount* row : greatest(counts, kMaxCountsOfAKind, &RunCount::count))
+            rows.push_back({printable(row->what),
+                            fmt::format("{}:{}", position(row->source, row->line), row->column),
+                            fmt::to_string(row->count)});
+        text +=
+            "\n" + formatTable(rows, 2) + andTheRest(counts.size(), kMaxCountsOfAKind, "smaller");
+    }
     return text;
 }
 
@@ -140,19 +223,6 @@ std::string bytecodeSummary(const FunctionStats& function) {
 
 } // namespace
 
-std::string functionName(const FunctionStats& function) {
-    return function.name.empty() ? "(anonymous)" : onOneLine(function.name);
-}
-
-std::string functionPosition(const FunctionStats& function) {
-    return onOneLine(function.source) +
-           (function.line < 0 ? "" : fmt::format(":{}", function.line));
-}
-
-std::string countOf(size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string summaryLine(const LoweringStats& stats, Target target) {
     return fmt::format(
         "Compiled {} of {} to {}: {} instructions in {} bytes, and {} bytes of data",
@@ -163,7 +233,9 @@ std::string summaryLine(const LoweringStats& stats, Target target) {
 
 std::string textReport(const JitReport& report, Target target) {
     std::string text = summaryLine(report.stats, target) + "\n" + functionTable(report.stats) +
-                       skippedFunctions(report.stats) + totalsTable(report);
+                       skippedFunctions(report.stats) + exitTable(report.stats) +
+                       remarkList(report.remarks) + totalsTable(report) + passTables(report) +
+                       countTables(report.instrumentation);
     for (const FunctionStats& function : report.stats.functions)
         if (!function.bytecodeSummary.empty())
             text += bytecodeSummary(function);

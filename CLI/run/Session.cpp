@@ -1,6 +1,7 @@
 #include "run/Session.h"
 
 #include "Files.h"
+#include "run/PerfMap.h"
 #include "run/Watchdog.h"
 
 #include "luacodegen.h"
@@ -49,7 +50,10 @@ Session::Session(const Options& options)
     : options(options), sources(options), modules(std::bind_front(&Session::load, this)),
       state(newState(MemoryLimit::allocate, &memory)) {
     lua_State* L = mainThread();
-    configure(L, sources.jitOptions());
+    JitOptions jit = sources.jitOptions();
+    if (options.namesCodeForPerf)
+        jit.onInstall = openPerfMap();
+    configure(L, jit);
 
     lua_pushcfunction(L, collectgarbage, "collectgarbage");
     lua_setglobal(L, "collectgarbage");
@@ -73,6 +77,9 @@ bool Session::load(lua_State* L, std::string_view source, const std::string& chu
     if (!loadSource(L, source, chunkName, options.compiler))
         return false;
     sources.add(chunkName, source);
+    // Samples are placed after the run, in functions that must still be there.
+    if (options.command == Command::Explain && chunkName.starts_with('@'))
+        lua_ref(L, -1);
     if (options.jit.mode != JitMode::Off)
         luau_codegen_compile(L, -1);
     return true;

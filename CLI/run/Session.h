@@ -16,6 +16,7 @@ public:
     Session& operator=(const Session&) = delete;
 
     lua_State* mainThread() const { return state.get(); }
+    const SourceText& sourceText() const { return sources; }
 
     /// A thread with globals of its own over the frozen libraries. It lives as long as the session.
     lua_State* newEnvironment();

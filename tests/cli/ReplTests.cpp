@@ -16,8 +16,8 @@ namespace {
 /// A `kalua` at a terminal of its own.
 class Terminal {
 public:
-    explicit Terminal(const Project& project) {
-        std::string command = "export TERM=xterm; " + project.command("");
+    explicit Terminal(const Project& project, const std::string& arguments = "") {
+        std::string command = "export TERM=xterm; " + project.command(arguments);
         winsize size{.ws_row = 24, .ws_col = 200, .ws_xpixel = 0, .ws_ypixel = 0};
         child = forkpty(&device, nullptr, nullptr, &size);
         if (child == 0) {
@@ -131,6 +131,14 @@ TEST_CASE_METHOD(Project, "Ctrl-C stops the entry that is running, and not the R
     terminal.type("12 * 12\r");
     terminal.expect("144");
     terminal.quit();
+}
+
+TEST_CASE_METHOD(Project, "At a terminal, compile counts its files on a line that it then clears") {
+    for (const char* file : {"src/a.luau", "src/b.luau", "src/c.luau"})
+        write(file, "return 1");
+    Terminal terminal(*this, "compile src");
+    terminal.expect("\rCompiled 1 of 3 files\rCompiled 2 of 3 files\rCompiled 3 of 3 files\r ");
+    terminal.expect(" \rCompiled 3 of 3 functions");
 }
 
 } // namespace kalua::test

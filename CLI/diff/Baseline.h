@@ -1,0 +1,31 @@
+// A JSON report, read back. Only the figures are kept, by name, so that the fields of an earlier or
+// a later release need no code here.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace kalua::cli {
+
+using Figures = std::map<std::string, int64_t>;
+
+struct Baseline {
+    struct Function {
+        std::string skipped;
+        int64_t version = 0;
+        Figures figures;
+    };
+
+    std::string target;
+    /// The last version of each, by id.
+    std::map<std::string, Function> functions;
+    /// The counters, and the totals that are no sum over functions.
+    Figures counts;
+};
+
+/// Throws an exception that names the file and what is wrong with it.
+Baseline readBaseline(const std::filesystem::path& file);
+
+} // namespace kalua::cli

@@ -1,0 +1,212 @@
+// Rows for passes, CSV, the HTML page, upstream's layout, threads and `--perf`.
+#include "Project.h"
+
+#include <nlohmann/json.hpp>
+
+#include <regex>
+
+namespace kalua::test {
+
+namespace {
+
+using Json = nlohmann::json;
+
+struct Formats : Project {
+    Formats() {
+        for (const std::string name : {"queue.luau", "sudoku.luau"})
+            std::filesystem::copy_file(KALUA_SOURCE_DIR "/examples/" + name, folder / name);
+    }
+
+    Json compile(const std::string& arguments) const {
+        return Json::parse(outputOf("compile --codegen-stats=json " + arguments));
+    }
+
+    static Json withoutTimes(Json json) {
+        if (json.is_object())
+            for (const char* key : {"microseconds", "timeSeconds"})
+                json.erase(key);
+        if (json.is_structured())
+            for (Json& part : json)
+                part = withoutTimes(part);
+        return json;
+    }
+
+    static size_t linesIn(const std::string& text) {
+        return std::count(text.begin(), text.end(), '\n');
+    }
+};
+
+} // namespace
+
+TEST_CASE_METHOD(Formats, "Rows for passes chain from the translation to the code, and sum up") {
+    const Json report = compile("--pass-stats sudoku.luau");
+    std::map<std::string, int64_t> instructions;
+    for (const Json& function : report.at("lowerStats").at("functions")) {
+        const Json& passes = function.at("passes");
+        CHECK(passes.at(0).at("name") == "translate");
+        CHECK(passes.at(0).at("blocksAfter") == function.at("blocksPreOpt"));
+        Json size = 0;
+        for (size_t index = 0; index < passes.size(); ++index) {
+            const Json& pass = passes[index];
+            CHECK(pass.at("index") == index);
+            CHECK(pass.at("microseconds") >= 0);
+            instructions[pass.at("name")] += pass.at("instructionsAfter").get<int64_t>();
+            if (pass.at("depth") == 0)
+                CHECK(pass.at("instructionsBefore") ==
+                      std::exchange(size, pass.at("instructionsAfter")));
+        }
+        CHECK(size == function.at("irCount"));
+    }
+
+    bool nests = false;
+    for (const Json& pass : report.at("passes")) {
+        instructions[pass.at("name")] -= pass.at("instructionsAfter").get<int64_t>();
+        nests |= pass.at("depth") > 0;
+    }
+    CHECK(nests);
+    for (const auto& [name, rest] : instructions)
+        CHECK(rest == 0);
+    CHECK(compile("sudoku.luau").at("passes").empty());
+    CHECK_THAT(outputOf("compile --pass-stats sudoku.luau"),
+               Contains("\npasses of all functions\n") && Contains("\n  control-flow ") &&
+                   Contains(report.at("counterDescriptions").at("loops.total")));
+}
+
+TEST_CASE_METHOD(Formats, "CSV has the rows of functions, or of passes") {
+    const Json report = compile("--pass-stats queue.luau");
+    const Json& functions = report.at("lowerStats").at("functions");
+    const std::string rows = outputOf("compile --codegen-stats=csv queue.luau");
+    CHECK_THAT(rows, StartsWith("name,line,source,id,mode,version,bcodeCount,"));
+    CHECK(linesIn(rows) == 1 + functions.size());
+
+    size_t passes = report.at("passes").size();
+    for (const Json& function : functions)
+        passes += function.at("passes").size();
+    const std::string text =
+        outputOf("compile --codegen-stats=csv --pass-stats '--csv-separator=;' queue.luau");
+    CHECK_THAT(text, StartsWith("function;version;index;name;depth;") &&
+                         Contains("\n\"(all)\";;0;\"translate\";0;"));
+    CHECK(linesIn(text) == 1 + passes);
+    for (const char* wrong : {"ab", "'\"'", "1", "."})
+        errorsOf(std::string("compile --codegen-stats=csv queue.luau --csv-separator=") + wrong, 2);
+}
+
+TEST_CASE_METHOD(Formats, "A spreadsheet evaluates nothing in the CSV") {
+    const std::string text =
+        errorsOf("--jit=eager --codegen-stats=csv -", 0, R"(loadstring('', '==1+2,"x"\n\27')())");
+    CHECK_THAT(text, Contains(R"(,"'=1+2,""x""\x0a\x1b",)"));
+    CHECK(linesIn(text) == 3);
+}
+
+TEST_CASE_METHOD(Formats, "The HTML report is one file, in which the program's text is no markup") {
+    write("<b>\xFF.luau", "return '</script><img src=x onerror=alert(1)><!--'");
+    const std::string page = outputOf("compile --codegen-stats=html '<b>'*");
+    CHECK_THAT(page, StartsWith("<!DOCTYPE html>") && EndsWith("</html>\n"));
+    CHECK_THAT(page, Contains("\\u003c/script>\\u003cimg") && Contains("\\u003cb>\\ufffd.luau"));
+    CHECK_THAT(page, !Contains("<img") && !Contains("<b>") && !Contains("<!--") &&
+                         !Contains("src=\"") && !Contains("href="));
+}
+
+TEST_CASE_METHOD(Formats, "The HTML report holds the IR after every pass") {
+    write("main.luau", "local x = 0 for i = 1, ... do x += i * (2 + x) end return x");
+    const std::string page = outputOf("compile --codegen-stats=html main.luau");
+    const size_t start = page.find('{', page.find("id=\"function0\""));
+    const Json details = Json::parse(page.substr(start, page.find('<', start) - start));
+    std::string listing;
+    for (const Json& stage : details.at("stages")) {
+        listing += stage[0] == "final" ? "\n" : "; " + stage[0].get<std::string>() + "\n";
+        for (size_t run = 0; run < stage[1].size(); run += 2)
+            for (size_t line = 0; line < stage[1][run + 1]; ++line)
+                listing +=
+                    details.at("lines").at(stage[1][run].get<size_t>() + line).get<std::string>() +
+                    "\n";
+    }
+    const std::regex varying("0x[0-9a-f]+|#\\d+|; 1:.*");
+    CHECK_THAT(std::regex_replace(outputOf("compile --emit=passes,ir main.luau"), varying, ""),
+               Contains(std::regex_replace(listing, varying, "")));
+    CHECK(details.at("stages").size() > 4);
+    CHECK(!details.at("pressure").empty());
+}
+
+TEST_CASE_METHOD(Formats, "--record-stats writes upstream's layout") {
+    const std::string files = " queue.luau sudoku.luau";
+    const auto recorded = [&](const std::string& level) {
+        outputOf("compile --record-stats=" + level + files);
+        return Json::parse(read("stats.json"));
+    };
+    const Json total = recorded("total");
+    const Json byFile = recorded("file");
+    const Json& queue = byFile.at("./queue.luau");
+    const Json& sudoku = byFile.at("./sudoku.luau");
+    for (const char* key : {"lines", "bytecode", "bytecodeInstructionCount", "codegen"})
+        CHECK(total.at(key) == queue.at(key).get<int>() + sudoku.at(key).get<int>());
+    CHECK(queue.at("lines") == linesIn(read("queue.luau")));
+    CHECK(queue.at("bytecode") > 0);
+    CHECK(queue.at("lowerStats").at("functions").empty());
+
+    const Json own = compile("queue.luau").at("lowerStats");
+    for (const char* key : {"totalFunctions", "skippedFunctions", "blocksPreOpt", "blocksPostOpt",
+                            "maxBlockInstructions"})
+        CHECK(queue.at("lowerStats").at(key) == own.at(key));
+    CHECK(recorded("function").at("./queue.luau").at("lowerStats").at("functions").size() ==
+          own.at("totalFunctions"));
+    errorsOf("compile --record-stats=file --codegen-stats" + files, 2);
+}
+
+TEST_CASE_METHOD(Formats, "Any number of threads gives the same report and the same errors") {
+    for (int file = 0; file < 12; ++file)
+        write("src/" + std::to_string(file) + ".luau",
+              file % 4 == 1 ? "return = 1" : read(file % 3 == 0 ? "sudoku.luau" : "queue.luau"));
+    const Outcome one = kalua("compile --codegen-stats=json --pass-stats --jobs=1 src");
+    const Outcome many = kalua("compile --codegen-stats=json --pass-stats --jobs=5 src");
+    CHECK(withoutTimes(Json::parse(one.output)) == withoutTimes(Json::parse(many.output)));
+    CHECK(one.errors == many.errors);
+    CHECK(linesIn(many.errors) == 3);
+    errorsOf("compile --jobs=0 src", 2);
+}
+
+TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
+    const std::string program = GENERATE("queue.luau", "sudoku.luau");
+    const auto reportOfRun = [&] {
+        outputOf("--pass-stats --bytecode-summary --codegen-stats=json --stats-file=s.json " +
+                 program);
+        return withoutTimes(Json::parse(read("s.json")));
+    };
+    const Json first = reportOfRun();
+    CHECK(first.at("lowerStats").at("totalFunctions") > 0);
+    CHECK(Json::diff(first, reportOfRun()) == Json::array());
+
+    const auto listings = [&] {
+        const std::string page = outputOf("compile --target=x64 --codegen-stats=html " + program);
+        const size_t start = page.find("id=\"function0\"");
+        return page.substr(start, page.find("\"passes\":", start) - start);
+    };
+    const bool isSame = listings() == listings(); // NOLINT(misc-redundant-expression)
+    CHECK(isSame);
+}
+
+TEST_CASE_METHOD(Formats, "--perf names each piece of native code") {
+    write("main.luau", "local function inner() end inner()");
+    // The command replaces the shell, and so has its process id.
+    REQUIRE(std::system(("echo $$ >'" + (folder / "id").string() + "'; " +
+                         command("--perf --jit=eager main.luau"))
+                            .c_str()) == 0);
+    const std::string map = "/tmp/perf-" + std::to_string(std::stoi(read("id"))) + ".map";
+    const std::string text = read(map);
+    std::filesystem::remove(map);
+    CHECK_THAT(text, Catch::Matches("[0-9a-f]+ [0-9a-f]+ ./main.luau\n"
+                                    "[0-9a-f]+ [0-9a-f]+ ./main.luau/inner\n"));
+}
+
+TEST_CASE_METHOD(Formats, "The manual lists every counter") {
+    std::string rows;
+    const Json report = compile("queue.luau");
+    const std::string manual = read(KALUA_SOURCE_DIR "/docs/statistics.md");
+    for (const auto& [name, meaning] : report.at("counterDescriptions").items())
+        if (manual.find("\n| `" + name + "` | ") == std::string::npos)
+            rows += "| `" + name + "` | " + meaning.get<std::string>() + " |\n";
+    CHECK(rows == ""); // NOLINT(readability-container-size-empty): a failure shows what to add
+    CHECK(report.at("counterDescriptions").size() == report.at("counters").size());
+}
+
+} // namespace kalua::test
