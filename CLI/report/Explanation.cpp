@@ -62,9 +62,10 @@ std::string entry(const Profile::Place& place, const std::string& share,
 
 std::string unranked(const JitReport& report, const SourceText& sources) {
     std::string text = "The run was too short to rank by time; give it more work.\n";
-    for (const Remark& remark :
-         std::span(report.remarks).first(std::min(report.remarks.size(), kMaxEntries)))
-        text += entry({remark.source, remark.line, remark.function, 0, {remark}}, "", sources);
+    size_t entries = 0;
+    for (const Remark& remark : report.remarks)
+        if (!remark.advice.empty() && ++entries <= kMaxEntries)
+            text += entry({remark.source, remark.line, remark.function, 0, {remark}}, "", sources);
     return text;
 }
 

@@ -93,10 +93,11 @@ std::string exitTable(const LoweringStats& stats) {
            andTheRest(exits.size(), kMaxListed, "rarer");
 }
 
-/// Exits and skipped functions have their own parts of the report.
+/// Those with something to change. Exits and skipped functions have their own parts of the report.
 std::string remarkList(std::vector<Remark> remarks) {
     std::erase_if(remarks, [](const Remark& remark) {
-        return remark.kind == Remark::Kind::Exit || remark.kind == Remark::Kind::NotCompiled;
+        return remark.advice.empty() || remark.kind == Remark::Kind::Exit ||
+               remark.kind == Remark::Kind::NotCompiled;
     });
     std::string text = remarks.empty() ? "" : "\n";
     for (const Remark* remark : greatest(remarks, kMaxListed, &Remark::count))

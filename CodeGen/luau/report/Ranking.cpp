@@ -20,6 +20,20 @@ using Version = Recorder::Version;
 constexpr std::array kShares{&Profile::interpreter, &Profile::native,    &Profile::runtime,
                              &Profile::libraries,   &Profile::collector, &Profile::compiler};
 
+/// Most loops are not vectorized, and are none the worse for it. That is the cause of a loop's time
+/// only if there is something to change, and nothing else is wrong there.
+bool explainsLoop(const Finding& finding, const Version& version) {
+    if (finding.remark.kind != Remark::Kind::NotVectorized)
+        return true;
+    return !finding.remark.advice.empty() &&
+           std::ranges::none_of(version.findings, [&](const Finding& other) {
+               const int line = other.scope == Scope::SlowPath ? other.remark.line : other.first;
+               return other.scope != Scope::Function &&
+                      other.remark.kind != Remark::Kind::NotVectorized && finding.first <= line &&
+                      line <= finding.last;
+           });
+}
+
 class Ranking {
 public:
     Ranking(const vm::Global& global, const Recorder* recorder) {
@@ -141,7 +155,8 @@ private:
         for (const Finding& finding : version.findings) {
             if (finding.scope == Scope::Line && finding.first == line)
                 own.push_back(&finding);
-            if (finding.scope == Scope::Loop && finding.first <= line && line <= finding.last)
+            if (finding.scope == Scope::Loop && finding.first <= line && line <= finding.last &&
+                explainsLoop(finding, version))
                 around.push_back(&finding);
         }
         if (own.empty() && !around.empty()) {
