@@ -28,7 +28,7 @@ void SafepointWriter::add(uint32_t returnOffset, uint32_t index) {
         listedAt_[operand.value] = index;
     }
     uint32_t roots = 0;
-    for (const Root& root : std::ranges::equal_range(machine_.roots, index, {}, &Root::node)) {
+    for (const Root& root : machine_.rootsAt(index)) {
         if (listedAt_[root.value] != index) {
             write(root.location, ir[root.value].type);
             ++roots;

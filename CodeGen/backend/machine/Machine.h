@@ -183,6 +183,10 @@ struct MachineFunction {
     std::span<const Edge> edgesInto(const MachineBlock& block) const {
         return slice(edges, block.incoming);
     }
+    std::span<const Root> rootsAt(uint32_t node) const {
+        return {std::ranges::lower_bound(roots, node, {}, &Root::node),
+                std::ranges::upper_bound(roots, node, {}, &Root::node)};
+    }
 
     Location locate(const Operand& operand) const {
         if (operand.policy == Policy::OnStack) {

@@ -209,7 +209,7 @@ private:
 
     void runSafepoint(uint32_t index) {
         std::set<uint32_t> reported;
-        for (const Root& root : std::ranges::equal_range(machine_.roots, index, {}, &Root::node)) {
+        for (const Root& root : machine_.rootsAt(index)) {
             expect(root.location, root.value, machine_.nodes[index].source, "the root ");
             reported.insert(root.value);
         }
