@@ -61,6 +61,7 @@ add_dependencies(cli_tests kalua)
 add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(ir)
+add_subdirectory(loops)
 
 # A script passes if it runs to its end. Folders named `modules` hold what scripts require.
 set(flags_off --jit=off)

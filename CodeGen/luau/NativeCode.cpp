@@ -36,7 +36,7 @@ backend::Safepoint NativeCode::safepointAt(const void* address) const {
 }
 
 const Position& NativeCode::positionAt(const backend::Safepoint& safepoint, int depth) const {
-    const Position* position = &positions[sites[safepoint.id].position];
+    const Position* position = &positions[sites[safepoint.id].innermost()];
     while (position->depth > depth)
         position = &positions[position->caller];
     return *position;

@@ -85,6 +85,10 @@ struct Site {
     int32_t culprit = -1; ///< the instruction to blame for an exit, in the position's function
     Reason reason = Reason::None;
     uint32_t exits = 0;
+    /// If the instruction is a `pcall` that is inlined and makes this call, the position of that.
+    int32_t pcall = -1;
+
+    [[nodiscard]] int32_t innermost() const { return pcall >= 0 ? pcall : position; }
 };
 
 struct NativeCode {

@@ -42,7 +42,9 @@ def main() -> None:
                 time for _, time in times
             )
             change = after / before - 1 if before else 0.0
-            print(f"{target:8}{registers:11}{before:9}{after:9}{change:9.1%}{share:8.1%}", flush=True)
+            print(
+                f"{target:8}{registers:11}{before:9}{after:9}{change:9.1%}{share:8.1%}", flush=True
+            )
 
 
 if __name__ == "__main__":

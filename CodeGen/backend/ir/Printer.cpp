@@ -91,8 +91,8 @@ private:
         return toChars(id < numbers.size() ? numbers[id] : id);
     }
 
-    /// The entry and every block joined to it by edges either way, so that each list of predecessors
-    /// and of successors is whole.
+    /// The entry and every block joined to it by edges either way, so that each list of
+    /// predecessors and of successors is whole.
     std::vector<BlockId> blocksToShow() const {
         std::vector<bool> shown(function_.blocks.size());
         std::vector<BlockId> blocks{Function::kEntry};

@@ -196,7 +196,7 @@ NativeCode& Engine::codeAt(const void* address) const {
 vm::NativeSite Engine::siteAt(const void* address) const {
     const NativeCode& code = codeAt(address);
     const backend::Safepoint safepoint = code.safepointAt(address);
-    const int32_t innermost = code.sites[safepoint.id].position;
+    const int32_t innermost = code.sites[safepoint.id].innermost();
     if (innermost < 0)
         return {-1, 0, 0};
     const Position* position = &code.positions[innermost];

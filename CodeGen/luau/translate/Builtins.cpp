@@ -33,7 +33,7 @@ bool Translator::callBuiltin(Builtin builtin, std::span<const int> registers, in
     if (!callee.isConstant() && !mayGuess())
         return false;
     if (builtin == Builtin::Pcall &&
-        (registers.empty() || knownProto(reg(registers[0])) == nullptr))
+        (registers.empty() || !reg(registers[0]).mayBe(types::kFunction)))
         return false;
     if (!callee.isConstant())
         guard(

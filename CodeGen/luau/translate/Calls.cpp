@@ -103,6 +103,10 @@ void Translator::call() {
 }
 
 void Translator::callFunction(int function, int arguments, int wanted, vm::Proto* known) {
+    takeResults(function, makeCall(function, arguments, known, CallKind::Plain), wanted);
+}
+
+Ssa Translator::makeCall(int function, int arguments, vm::Proto* known, CallKind kind) {
     // The callee may ask who called it.
     bool isInMetamethod = false;
     for (const Activation* call = top; call->depth > 0; call = call->caller) {
@@ -111,8 +115,8 @@ void Translator::callFunction(int function, int arguments, int wanted, vm::Proto
     }
     Operand callee = real(function);
     Attempt attempt(*this, false);
-    if (speculates() && mayGuess() && feedback() == 0 && current().op == Opcode::Call &&
-        !callee.isConstant())
+    if (speculates() && mayGuess() && feedback() == 0 && kind == CallKind::Plain &&
+        current().op == Opcode::Call && !callee.is(types::kFunction))
         callee = Operand::pointer(guardPointer(callee, types::kFunction), types::kFunction);
     Ssa count = passValues(function + vm::kFrameHeader, arguments, vm::kFrameHeader);
     const Ssa bits = boxed(callee);
@@ -143,12 +147,14 @@ void Translator::callFunction(int function, int arguments, int wanted, vm::Proto
         known != nullptr ? ir.address(known) : fixed(Type::I64, pointer, offset::kProto);
     if (isInMetamethod)
         store(ir.context(), offset::kMayBeInMetamethod, alias::kThread, ir.i32(1), Access::U8);
-    countCalls(-top->depth);
+    const int inlined = top->depth + (kind == CallKind::Protected ? 1 : 0);
+    countCalls(-inlined);
     const Ssa first =
         ir.callManaged(load(Type::I64, proto, offset::kEntry, alias::kSettled), pointer, count,
-                       vm::kFrameHeader * kSlotBytes, callSite(alias::kAll));
-    countCalls(top->depth);
-    takeResults(function, first, wanted);
+                       vm::kFrameHeader * kSlotBytes,
+                       kind == CallKind::Protected ? protectedCallSite() : callSite(alias::kAll));
+    countCalls(inlined);
+    return first;
 }
 
 void Translator::takeResults(int function, Ssa first, int wanted) {

@@ -82,16 +82,9 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
     here = {};
     int32_t callerPosition = position();
     if (kind == CallKind::Protected) {
-        // The function is the first argument of a `pcall`, whose own header lies just below.
-        reg(function + vm::kLinkSlot) = Operand(reg(origin + vm::kLinkSlot));
-        reg(function + vm::kReturnSlot) = {};
+        callerPosition = enterPcall();
         reg(origin + vm::kLinkSlot) =
             raw(vm::Link::to(vm::Link::Caller::Protected, vm::kFrameHeader, LUA_MULTRET).bits);
-        code.positions.push_back(
-            {&global.hostProto, static_cast<int32_t>(addSite(Reason::Caught, -1)), callerPosition,
-             top->base - vm::kFrameHeader + function, reg(current().a).constantClosure(),
-             static_cast<uint8_t>(top->depth + 1), false});
-        callerPosition = static_cast<int32_t>(code.positions.size() - 1);
     } else if (isMetamethod) {
         reg(origin + vm::kLinkSlot) = raw(vm::Link::to(vm::Link::Caller::Operator, origin).bits);
         const vm::SlowPathRecord record{next, nullptr, nullptr, top->proto->frameSize};
@@ -148,21 +141,61 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
     noteResults(current().a, count + 1);
 }
 
-// An error leaves for the interpreter, so a call that keeps failing is compiled again as a call.
+// Gives the current instruction's `pcall` its header and its position.
+int32_t Translator::enterPcall() {
+    const int base = current().a + vm::kFrameHeader;
+    setResult(Operand::constant(global.builtins[static_cast<size_t>(vm::Builtin::Pcall)]));
+    reg(base + vm::kLinkSlot) = raw(reinterpret_cast<uintptr_t>(&top->proto->code[top->pc] + 1));
+    reg(base + vm::kReturnSlot) = {};
+    const auto catches = static_cast<int32_t>(addSite(Reason::Caught, -1));
+    code.positions.push_back(
+        {&global.hostProto, catches, position(), top->base - vm::kFrameHeader + base,
+         reg(current().a).constantClosure(), static_cast<uint8_t>(top->depth + 1), false});
+    return static_cast<int32_t>(code.positions.size() - 1);
+}
+
+// The site of the real call that an inlined `pcall` makes.
+backend::CallSite Translator::protectedCallSite() {
+    Activation pcall{.proto = &global.hostProto,
+                     .caller = top,
+                     .base = top->base + current().a + vm::kFrameHeader,
+                     .depth = top->depth + 1,
+                     .kind = CallKind::Protected,
+                     .resultSlot = top->base + current().a + 1};
+    const int32_t frame = enterPcall();
+    top = &pcall;
+    const backend::CallSite made = callSite(alias::kAll);
+    code.sites[made.id].pcall = frame;
+    top = pcall.caller;
+    here = {};
+    return made;
+}
+
+// An error leaves for the interpreter, so a `pcall` that keeps failing is compiled again as a call.
 bool Translator::inlineProtectedCall(std::span<const int> registers, int wanted) {
     const int function = registers[0];
     vm::Proto* callee = knownProto(reg(function));
-    if (!isProfiled() || !mayGuess() || !isWorthInlining(site<vm::CallSite>(), callee))
+    const bool inlinesCallee = callee != nullptr && isWorthInlining(site<vm::CallSite>(), callee);
+    if (!isProfiled() || !mayGuess() || !options.inlines || top->depth + 2 >= kMaxInlineDepth ||
+        (!inlinesCallee && wanted == LUA_MULTRET))
         return false;
     // A debugger that stops at errors needs the frames that raised them.
     guard(isNull(load(Type::I64, ir.global(), offset::kErrorCallback, alias::kSettled)),
           Reason::Constant);
-    reg(current().a) = Operand::constant(global.builtins[static_cast<size_t>(vm::Builtin::Pcall)]);
+    if (!inlinesCallee)
+        guardPointer(real(function), types::kFunction);
     const int arguments = static_cast<int>(registers.size()) - 1;
     for (int index = arguments; index-- > 0;)
         assign(function + vm::kFrameHeader + index, reg(function + 1 + index));
-    inlineCall(callee, function, arguments,
-               wanted == LUA_MULTRET ? wanted : std::max(wanted - 1, 0), CallKind::Protected);
+    wanted = wanted == LUA_MULTRET ? wanted : std::max(wanted - 1, 0);
+    if (inlinesCallee) {
+        inlineCall(callee, function, arguments, wanted, CallKind::Protected);
+        return true;
+    }
+    takeResults(current().a + 1, makeCall(function, arguments, callee, CallKind::Protected),
+                wanted);
+    setResult(Operand::constant(vm::Value::boolean(true)));
+    noteResults(current().a, wanted + 1);
     return true;
 }
 

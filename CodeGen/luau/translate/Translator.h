@@ -323,6 +323,7 @@ private:
     void noteResults(int first, int count);
     Ssa frameShift();
     void callFunction(int function, int arguments, int wanted, vm::Proto* known);
+    Ssa makeCall(int function, int arguments, vm::Proto* known, CallKind kind);
     void takeResults(int function, Ssa first, int wanted);
     void giveResults(int first, std::span<const Operand> values, int wanted);
     [[nodiscard]] int valuesBeforeOpenList(int start) const;
@@ -343,6 +344,8 @@ private:
     void guardCallee(int function, vm::Proto* expected);
     void inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
                     CallKind kind = CallKind::Plain);
+    int32_t enterPcall();
+    backend::CallSite protectedCallSite();
     bool inlineProtectedCall(std::span<const int> registers, int wanted);
     void returnFromInlined(int first, int count);
     // Metamethods.cpp: inlining the metamethod that an instruction last called.

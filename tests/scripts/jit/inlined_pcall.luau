@@ -108,3 +108,17 @@ local step = worker()
 while step ~= "done" do
 	step = worker(step ~= 2900 and step)
 end
+
+-- The function need not be known.
+local handlers = { callerName, tostring, math.sqrt, checked }
+for index = 1, 3000 do
+	local ok, first, second = pcall(handlers[index % 4 + 1], index, 2950)
+	local expected = { "pcall", tostring(index), math.sqrt(index), index }
+	if index % 4 == 3 and index > 2950 then
+		assert(not ok and first == "too big: " .. index and second == nil)
+	else
+		assert(ok and first == expected[index % 4 + 1])
+		assert(second == (if index % 4 == 3 then 2 * index else nil))
+	end
+end
+assert(deepest(0) == before)
