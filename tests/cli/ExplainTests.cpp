@@ -122,7 +122,7 @@ TEST_CASE_METHOD(Explain, "A fallback is counted each time that it runs") {
 TEST_CASE_METHOD(Explain, "An exit has its line, reason and count, and leads to a new version") {
     const Json remark =
         remarkOn("local function double(x)\n return x * 2\n end\n"
-                 "local function run(x) for _ = 1, 5000 do pcall(double, x) end end\n"
+                 "local function run(x) for _ = 1, 5000 do xpcall(double, print, x) end end\n"
                  "run(1) run('2')",
                  2, "exit");
     CHECK(remark.at("message") ==

@@ -13,8 +13,8 @@ b0:
   %2 = compare i32 %0, i32:0 cond=ne
   s0 = state %1
   guard %2 id=7 state=s0
-  %3 = add f64 f64:40, f64:2
-  %4 = mul f64 %1, %3
+  %3 = fadd f64 f64:40, f64:2
+  %4 = fmul f64 %1, %3
   return %4
 }
 )");

@@ -15,7 +15,7 @@ local sum = 0
 for i = 1, 1000 do
     local p = Point.new(i) -- => call Point.new 1000
     sum += p:plus(two()) -- => call p:plus 1000; call two 1000
-    local unused = function() return i end -- => closure unused 1000
+    local function unused() return i end -- => closure unused 1000
     if i % 2 == 0 then
         sum += math.max(two()) -- => call math.max 500; call two 500
     end

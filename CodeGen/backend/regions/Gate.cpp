@@ -281,7 +281,7 @@ void Gate::separate(Value earlier, Value later) {
         return;
     }
     const bool bothWrite = !isRead && function_[earlier].op == Op::Store;
-    const Obstacle depends{bothWrite ? "one iteration overwrites what another wrote"
+    Obstacle depends{bothWrite ? "one iteration overwrites what another wrote"
                                      : "an iteration reads an item that a nearby iteration writes",
                            function_[later].line,
                            "write the results to another array, if they do not feed each other"};
@@ -291,6 +291,9 @@ void Gate::separate(Value earlier, Value later) {
 
     const Stream a = streamOf(earlier);
     const Stream b = streamOf(later);
+    if (constantOf((isRead ? a : b).address.stride) == 0) {
+        depends = sharedPlace(function_[later].line);
+    }
     const size_t before = draft_.values().size();
     const std::optional<int64_t> stride = constantOf(a.address.stride);
     if (!isHoisted && a.address.stride == b.address.stride && (stride || width_ == 1)) {

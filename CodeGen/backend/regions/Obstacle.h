@@ -16,4 +16,9 @@ struct Obstacle {
     bool exists() const { return !reason.empty(); }
 };
 
+inline Obstacle sharedPlace(uint32_t line) {
+    return {"every iteration updates the same place, so they must take turns", line,
+            "make the index of the result change in the innermost loop"};
+}
+
 } // namespace kalua::backend

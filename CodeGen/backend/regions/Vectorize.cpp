@@ -107,9 +107,8 @@ private:
             const std::optional<int64_t> stride = version_.gate.constantOf(stream.address.stride);
             const uint32_t line = function_[access].line;
             if (stride == 0) {
-                throw Obstacle{"every iteration updates the same place, so they must take turns",
-                               line, "make the index of the result change in the innermost loop"};
-            }
+                throw sharedPlace(line);
+}
             if (stride != stream.size && stride != -stream.size) {
                 throw Obstacle{
                     "successive iterations do not use neighbouring items", line,

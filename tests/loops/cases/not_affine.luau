@@ -45,7 +45,7 @@ local function product(to, from, n)
 end
 
 local function squareOfOuter(to, from, n)
-    for i = 1, n do -- remark: of a loop inside it
+    for i = 1, n do
         for j = 1, n do
             to[i * i + j] = from[j] + 1
         end
