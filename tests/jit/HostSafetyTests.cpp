@@ -224,6 +224,27 @@ JIT_TEST("an interrupt callback set by another thread stops native code") {
     CHECK_THAT(result, Catch::EndsWith("stopped"));
 }
 
+JIT_TEST("the interrupt callback stops a library call that would run long") {
+    runNative(R"(
+        long = string.rep("a", 1e5)
+        numbers = table.create(2e5, 1.5)
+        strings = table.create(1e3, long .. "b")
+    )");
+    const std::string call = GENERATE(
+        "string.gsub(long, '.', '%0')", "string.gsub(long, '.', string.upper)",
+        "string.split(long, 'a')", "table.concat(numbers)", "table.find(strings, long .. 'c')",
+        "table.foreach(numbers, math.randomseed)", "table.foreachi(numbers, math.randomseed)",
+        "table.move(numbers, 1, 2e5, 5e5)", "table.sort(numbers)", "table.sort(strings)",
+        "table.sort(strings, rawequal)");
+    CAPTURE(call);
+    lua_callbacks(L)->interrupt = [](lua_State* L, int gc) {
+        lua_Debug frame;
+        if (gc < 0 && lua_getinfo(L, 0, "s", &frame) != 0 && *frame.what == 'C')
+            luaL_error(L, "stopped");
+    };
+    CHECK_THAT(runNative(call), Catch::EndsWith("stopped"));
+}
+
 TEST_CASE("states on different system threads compile and run at once") {
     std::array<std::string, 3> problems;
     const std::string bytecode = compile(kWork, {});

@@ -1,5 +1,6 @@
 #include "gc/Heap.h"
 
+#include "gc/Poison.h"
 #include "runtime/Errors.h"
 
 #include <algorithm>
@@ -15,7 +16,7 @@ constexpr size_t kFirstChunkBlocks = 16;
 constexpr size_t kMaxChunkBlocks = 64;
 /// A block with less than this share of its cells free is not worth allocating from.
 constexpr uint32_t kRoomyShare = 8;
-constexpr int kPoison = 0xDB;
+constexpr int kScribble = 0xDB;
 
 constexpr uint32_t bitOf(Kind kind) {
     return 1U << static_cast<unsigned>(kind);
@@ -70,7 +71,7 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
 
     const size_t index = sizeClassOf(bytes);
     const bool oneByOne =
-        L->global->callbacks.onallocate != nullptr || L->global->collector.isStressed;
+        kPoisons || L->global->callbacks.onallocate != nullptr || L->global->collector.isStressed;
     FreeCell* cell = std::exchange(classes[index].parked, nullptr);
     if (cell == nullptr) {
         Block* block = takeBlock(L, index);
@@ -83,6 +84,7 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
     }
     (oneByOne ? classes[index].parked : freeCells[index]) = cell->next;
     if (oneByOne) {
+        unpoison(cell, kCellSizes[index]);
         charge(kCellSizes[index]);
         reportAllocation(L, 0, bytes);
     }
@@ -107,10 +109,12 @@ Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
     block->cellSize = kCellSizes[index];
     block->cellCount = (kBlockSize - sizeof(Block)) / block->cellSize;
     block->usedCells = 0;
+    unpoison(block, kBlockSize);
     FreeCell* list = nullptr;
     for (size_t place = block->cellCount; place-- > 0;) {
         auto* cell = reinterpret_cast<FreeCell*>(block->cells() + place * block->cellSize);
         *cell = {{Kind::Free, 0, 0, 0}, list};
+        poison(cell + 1, block->cellSize - sizeof(FreeCell));
         list = cell;
     }
     block->freeCells = list;
@@ -148,7 +152,7 @@ void Heap::addChunk(lua_State* L) {
 
 void Heap::sweep(Global& global, Block* block) {
     const uint8_t markBit = global.collector.markBit;
-    const bool poison = global.collector.isStressed;
+    const bool scribbles = global.collector.isStressed;
     const size_t cellSize = block->cellSize;
     char* const first = block->cells();
     FreeCell* list = nullptr;
@@ -162,9 +166,10 @@ void Heap::sweep(Global& global, Block* block) {
         }
         if (hasDestructor(cell))
             finalize(global, cell);
-        if (poison) [[unlikely]]
-            std::memset(place, kPoison, cellSize);
+        if (scribbles && cell->kind != Kind::Free) [[unlikely]]
+            std::memset(place, kScribble, cellSize);
         *cell = {{Kind::Free, 0, 0, 0}, list};
+        poison(cell + 1, cellSize - sizeof(FreeCell));
         list = cell;
     }
     usedBytes -= (block->usedCells - live) * cellSize;
@@ -242,7 +247,7 @@ void Heap::trim(Global& global, size_t spare) {
     while (Chunk* chunk = unused) {
         unused = chunk->next;
         chunkBytes -= chunk->bytes;
-        global.allocator(global.allocatorData, chunk, chunk->bytes, 0);
+        release(global, chunk);
     }
 }
 
@@ -300,6 +305,11 @@ void Heap::release(Global& global, Large* large) {
     freeRaw(global, large, sizeof(Large) + large->bytes);
 }
 
+void Heap::release(Global& global, Chunk* chunk) {
+    unpoison(chunk, chunk->bytes);
+    global.allocator(global.allocatorData, chunk, chunk->bytes, 0);
+}
+
 void Heap::sweepLarge(Global& global, Large* list) {
     // If all the garbage went back at once, `malloc` would shrink its heap and then fault every
     // page in again, at many times the cost of using them. So the highest piece waits a turn.
@@ -344,7 +354,7 @@ void Heap::destroy(Global& global) {
     }
     while (Chunk* chunk = chunks) {
         chunks = chunk->next;
-        global.allocator(global.allocatorData, chunk, chunk->bytes, 0);
+        release(global, chunk);
     }
 }
 

@@ -4,6 +4,7 @@
 #include "lib/Binding.h"
 #include "lib/Items.h"
 #include "lib/Library.h"
+#include "lib/Pace.h"
 #include "lib/Text.h"
 
 namespace kalua::vm::lib {
@@ -83,22 +84,25 @@ int repeat(lua_State* L) {
 }
 
 int split(lua_State* L) {
-    const std::string_view text = stringArgument(L, 1)->view();
-    const std::string_view separator = hasArgument(L, 2) ? stringArgument(L, 2)->view() : ",";
-    if (separator.empty()) {
-        Table* characters = newList(L, static_cast<uint32_t>(text.size()));
-        std::transform(text.begin(), text.end(), characters->array + 1,
-                       [&](char c) { return characterString(L, c); });
+    const String* subject = stringArgument(L, 1);
+    const String* separator = hasArgument(L, 2) ? stringArgument(L, 2) : L->global->characters[','];
+    if (separator->size == 0) {
+        Table* characters = newList(L, subject->size);
+        std::ranges::transform(subject->view(), characters->array + 1,
+                               [&](char c) { return characterString(L, c); });
         return results(L, Value::of(characters));
     }
     constexpr uint32_t kUsualParts = 4;
     Table* parts = newTable(L, kUsualParts);
-    for (size_t begin = 0;;) {
-        const size_t end = findBytes(text, separator, begin);
+    push(L, Value::of(parts));
+    Pace pace(L);
+    for (size_t begin = 0;; pace.step(Pace::kItem)) {
+        const std::string_view text = subject->view();
+        const size_t end = findBytes(text, separator->view(), begin);
         appendItem(L, parts, makeString(L, text.substr(begin, end - begin)));
         if (end == std::string_view::npos)
-            return results(L, Value::of(parts));
-        begin = end + separator.size();
+            return 1;
+        begin = end + separator->size;
     }
 }
 

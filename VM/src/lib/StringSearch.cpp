@@ -1,6 +1,7 @@
 // `string.find`, `string.match`, `string.gmatch` and `string.gsub`.
 #include "lib/Library.h"
 #include "lib/Matcher.h"
+#include "lib/Pace.h"
 #include "lib/StringLibrary.h"
 #include "lib/Text.h"
 #include "runtime/Operations.h"
@@ -128,7 +129,12 @@ int stringReplace(lua_State* L) {
     TextBuilder text(L);
     uint32_t copied = 0;
     int count = 0;
-    for (uint32_t place = 0; count < limit && matcher.search(place);) {
+    // A match may have looked at all the subject to settle on very little of it.
+    const size_t cost = replacement.isString()
+                            ? Pace::costOf(replacement) + std::min<size_t>(subject->size, Pace::kCall)
+                            : Pace::kCall;
+    Pace pace(L);
+    for (uint32_t place = 0; count < limit && matcher.search(place); pace.step(cost)) {
         ++count;
         const Matcher::Range match = matcher.whole();
         text.add(matcher.textOf({copied, match.begin}));

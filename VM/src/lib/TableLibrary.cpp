@@ -3,6 +3,7 @@
 
 #include "lib/Items.h"
 #include "lib/Library.h"
+#include "lib/Pace.h"
 #include "lib/Text.h"
 #include "runtime/Errors.h"
 #include "runtime/Operations.h"
@@ -85,24 +86,26 @@ Value joinStringItems(lua_State* L, std::span<const Value> items, std::string_vi
 
 int concat(lua_State* L) {
     collectIfDue(L);
-    const std::string_view separator = hasArgument(L, 2) ? stringArgument(L, 2)->view() : "";
+    const String* separator = hasArgument(L, 2) ? stringArgument(L, 2) : L->global->emptyString;
     Table* table = tableArgument(L, 1);
     const int64_t first = intArgument(L, 3, 1);
     const int64_t last = intArgument(L, 4, lengthOf(table));
     if (first <= last && isInArray(table, first, last)) {
         const Value joined =
-            joinStringItems(L, {table->array + first, table->array + last + 1}, separator);
+            joinStringItems(L, {table->array + first, table->array + last + 1}, separator->view());
         if (joined != Value::absent())
             return results(L, joined);
     }
     TextBuilder text(L);
+    Pace pace(L);
     for (int64_t index = first; index <= last; ++index) {
+        pace.step(Pace::kItem);
         const Value item = rawGetItem(*L->global, table, index);
         if (!text.addText(item))
             luaL_error(L, "invalid value (%s) at index %d in table for 'concat'",
                        stableBytes(L, typeNameOf(*L->global, item)), static_cast<int>(index));
         if (index != last)
-            text.add(separator);
+            text.add(separator->view());
     }
     return results(L, text.finish());
 }
@@ -141,7 +144,9 @@ int find(lua_State* L) {
         while (index < table->arrayEnd && table->array[index] != wanted &&
                !table->array[index].isNil())
             ++index;
-    for (;; ++index) {
+    const size_t cost = mayHaveMetamethod ? Pace::kCall : Pace::costOf(wanted);
+    for (Pace pace(L);; ++index) {
+        pace.step(cost);
         const Value item = rawGetItem(*L->global, table, index);
         if (item.isNil())
             return results(L, Value::nil());
@@ -170,7 +175,9 @@ struct Move {
 
     void keyByKey(lua_State* L) const {
         const bool isBackwards = source == target && shift > 0 && shift < count();
+        Pace pace(L);
         for (int64_t i = 0; i < count(); ++i) {
+            pace.step(Pace::kItem);
             const int64_t key = isBackwards ? last - i : first + i;
             rawSetItem(L, target, key + shift, rawGetItem(*L->global, source, key));
         }
@@ -271,7 +278,8 @@ int forEachPair(lua_State* L) {
     const Value visit = functionArgument(L, 2);
     Value key = Value::nil();
     Value value = Value::nil();
-    for (Cursor cursor = 0; advance(table, cursor, key, value);)
+    Pace pace(L);
+    for (Cursor cursor = 0; advance(table, cursor, key, value); pace.step(Pace::kCall))
         if (const Value result = callWith(L, visit, {key, value}); !result.isNil())
             return results(L, result);
     return 0;
@@ -280,7 +288,9 @@ int forEachPair(lua_State* L) {
 int forEachItem(lua_State* L) {
     Table* table = tableArgument(L, 1);
     const Value visit = functionArgument(L, 2);
+    Pace pace(L);
     for (int index = 1, length = lengthOf(table); index <= length; ++index) {
+        pace.step(Pace::kCall);
         const Value item = rawGetItem(*L->global, table, index);
         if (const Value result = callWith(L, visit, {numberOf(index), item}); !result.isNil())
             return results(L, result);

@@ -8,6 +8,7 @@
 // A comparison may do anything, to the table too. Items are only ever swapped, so none is lost and
 // no barrier is needed; they are found by index, and the array's size is checked after each call.
 #include "lib/Arguments.h"
+#include "lib/Pace.h"
 #include "lib/TableLibrary.h"
 #include "runtime/Errors.h"
 #include "runtime/Operations.h"
@@ -17,31 +18,44 @@
 namespace kalua::vm::lib {
 namespace {
 
-/// Equal numbers, or equal strings, are as good as each other, so any algorithm will do for them.
-bool sortNaturally(std::span<Value> items) {
+bool areNumbers(std::span<const Value> items) {
     // A NaN has no place in the order, and everything but a number reads as one.
-    if (std::none_of(items.begin(), items.end(),
-                     [](Value a) { return std::isnan(a.asNumber()); })) {
+    return std::ranges::none_of(items, [](Value a) { return std::isnan(a.asNumber()); });
+}
+
+bool areStrings(std::span<const Value> items) {
+    return std::ranges::all_of(items, &Value::isString);
+}
+
+/// Equal numbers, or equal strings, are as good as each other, so any algorithm will do for them.
+/// This one cannot be interrupted, so it refuses what would take long.
+bool sortNaturally(std::span<Value> items) {
+    size_t cost = 0;
+    for (const Value item : items)
+        if ((cost += Pace::costOf(item)) > Pace::kStride)
+            return false;
+    if (areNumbers(items))
         std::sort(items.begin(), items.end(),
                   [](Value a, Value b) { return a.asNumber() < b.asNumber(); });
-        return true;
-    }
-    if (std::all_of(items.begin(), items.end(), [](Value a) { return a.isString(); })) {
+    else if (areStrings(items))
         std::sort(items.begin(), items.end(),
                   [](Value a, Value b) { return a.asString()->view() < b.asString()->view(); });
-        return true;
-    }
-    return false;
+    else
+        return false;
+    return true;
 }
 
 class Sorter {
 public:
-    Sorter(lua_State* thread, Table* items, Value order)
-        : L(thread), table(items), comparator(order), end(items->arrayEnd) {}
+    Sorter(lua_State* thread, Table* items, uint32_t length, Value order)
+        : L(thread), table(items), comparator(order), end(items->arrayEnd), pace(thread),
+          isNatural(order.isNil() && (areNumbers({items->array + 1, length}) ||
+                                      areStrings({items->array + 1, length}))) {}
 
     /// Ranges include both ends.
     void sort(uint32_t first, uint32_t last, int splitsLeft) {
-        if (first >= last)
+        if (first >= last ||
+            (isNatural && sortNaturally({table->array + first, table->array + last + 1})))
             return;
         if (splitsLeft == 0)
             return sortAsHeap(first, last);
@@ -53,8 +67,6 @@ public:
             putInOrder(middle, last);
         if (last - first == 2)
             return;
-        pollInterrupt(L);
-        checkTable();
         const uint32_t pivot = partition(first, middle, last);
         sort(first, pivot - 1, splitsLeft - 1);
         sort(pivot + 1, last, splitsLeft - 1);
@@ -66,11 +78,13 @@ private:
             luaL_error(L, "table modified during sorting");
     }
 
-    [[nodiscard]] bool isBefore(uint32_t i, uint32_t j) const {
+    bool isBefore(uint32_t i, uint32_t j) {
         const Value a = table->array[i];
         const Value b = table->array[j];
+        const size_t cost = comparator.isNil() ? Pace::costOf(a) : Pace::kCall;
         const bool answer =
             comparator.isNil() ? lessThan(L, a, b) : !callWith(L, comparator, {a, b}).isFalsy();
+        pace.step(cost);
         checkTable();
         return answer;
     }
@@ -135,6 +149,8 @@ private:
     Table* table;
     Value comparator; ///< or nil
     uint32_t end;
+    Pace pace;
+    bool isNatural;
 };
 
 } // namespace
@@ -145,8 +161,7 @@ int tableSort(lua_State* L) {
         raiseReadOnly(L);
     const Value comparator = hasArgument(L, 2) ? functionArgument(L, 2) : Value::nil();
     const uint32_t count = rawLength(table);
-    if (!comparator.isNil() || !sortNaturally({table->array + 1, count}))
-        Sorter(L, table, comparator).sort(1, count, 3 * static_cast<int>(std::bit_width(count)));
+    Sorter(L, table, count, comparator).sort(1, count, 3 * static_cast<int>(std::bit_width(count)));
     return 0;
 }
 
