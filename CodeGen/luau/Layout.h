@@ -60,8 +60,12 @@ inline constexpr int32_t kUpvalueCount = offsetof(vm::Closure, upvalueCount);
 inline constexpr int32_t kProto = offsetof(vm::Closure, proto);
 inline constexpr int32_t kEnvironment = offsetof(vm::Closure, environment);
 inline constexpr int32_t kEntry = offsetof(vm::Proto, entry);
+inline constexpr int32_t kParameterCount = offsetof(vm::Proto, parameterCount);
+inline constexpr int32_t kFrameExtent = offsetof(vm::Proto, frameExtent);
+inline constexpr int32_t kSites = offsetof(vm::Proto, sites);
 
 inline constexpr int32_t kCallsLeft = offsetof(lua_State, callsLeft);
+inline constexpr int32_t kStackEnd = offsetof(lua_State, stackEnd);
 inline constexpr int32_t kCount = offsetof(lua_State, count);
 inline constexpr int32_t kResults = offsetof(lua_State, results);
 inline constexpr int32_t kMailbox = offsetof(lua_State, mailbox);
@@ -72,6 +76,7 @@ inline constexpr int32_t kInterrupt = offsetof(vm::Global, callbacks.interrupt);
 inline constexpr int32_t kErrorCallback = offsetof(vm::Global, callbacks.debugprotectederror);
 inline constexpr int32_t kFreeCells = offsetof(vm::Global, heap.freeCells);
 inline constexpr int32_t kCollectionDue = offsetof(vm::Global, heap.collectionDue);
+inline constexpr int32_t kRoutines = offsetof(vm::Global, routines);
 inline constexpr int32_t kNativeTable = offsetof(vm::Global, nativeTable);
 inline constexpr int32_t kBuiltins = offsetof(vm::Global, builtins);
 inline constexpr int32_t kCharacters = offsetof(vm::Global, characters);
@@ -86,12 +91,16 @@ enum class Helper : uint8_t {
     GrowStack,
     Exit,
     EnterFrame,
+    EnterAndPoll,
     Poll,
     Interrupt,
     Refill,
     NewTable,
     NewClosure,
+    AssembleTable,
+    AssembleClosure,
     ShareClosure,
+    WriteBarrier,
     SetMetatable,
     SetList,
     GetField,
@@ -115,6 +124,27 @@ enum class Helper : uint8_t {
     PlaceVarargs,
 };
 
+/// The fast paths that compact code shares; see Routines.cpp. A *site* is an instruction's `d`.
+enum class Routine : uint8_t {
+    Enter,     ///< (closure, argument count) gives the closure
+    Call,      ///< stands as the entry of any value: (value, argument count)
+    GetField,  ///< (object, site)
+    GetMethod, ///< (object, site)
+    SetField,  ///< (object, site, value)
+    GetGlobal, ///< (site)
+    SetGlobal, ///< (value, site)
+    GetImport, ///< (site)
+    GetIndex,  ///< (object, key)
+    SetIndex,  ///< (object, key, value)
+    Length,    ///< (value)
+    Equal,     ///< (a, b) gives an I32
+};
+inline constexpr size_t kRoutineCount = static_cast<size_t>(Routine::Equal) + 1;
+
+constexpr int32_t offsetOf(Routine routine) {
+    return offset::kRoutines + static_cast<int32_t>(static_cast<size_t>(routine) * sizeof(void*));
+}
+
 constexpr size_t tableIndexOf(Helper helper) {
     return backend::kStubCount + static_cast<size_t>(helper);
 }
@@ -129,6 +159,7 @@ inline constexpr backend::ManagedLayout kManagedLayout{
     .savedRegisters = offsetof(lua_State, savedRegisters),
     .stackLimit = offsetof(lua_State, stackEnd),
     .stackNeeded = offset::kMailbox,
+    .routineResult = offset::kMailbox,
     .stubTable = offset::kNativeTable,
     .stackHelper = offsetOf(Helper::GrowStack),
     .exitHelper = offsetOf(Helper::Exit),

@@ -1,5 +1,7 @@
 #include "NativeCode.h"
 
+#include <tuple>
+
 namespace kalua::jit {
 
 std::string_view describe(Reason reason) {
@@ -23,10 +25,41 @@ std::string_view describe(Reason reason) {
     return "";
 }
 
+uint32_t NativeCode::add(const Site& site) {
+    const auto keyOf = [](const Site& of) {
+        return std::tie(of.position, of.snapshot, of.culprit, of.reason, of.isProtected);
+    };
+    const auto ownCount = static_cast<uint32_t>(proto->code.size());
+    const auto own = static_cast<uint32_t>(site.position);
+    if (own < ownCount && keyOf(site) == keyOf(this->site(own)))
+        return own;
+    if (sites.empty() || keyOf(sites.back()) != keyOf(site))
+        sites.push_back(site);
+    return ownCount + static_cast<uint32_t>(sites.size()) - 1;
+}
+
+int32_t NativeCode::add(const Position& position) {
+    if (position.depth == 0)
+        return position.instruction;
+    positions.push_back(position);
+    return static_cast<int32_t>(proto->code.size() + positions.size()) - 1;
+}
+
+Site NativeCode::site(uint32_t number) const {
+    const auto own = static_cast<int32_t>(number);
+    return number < proto->code.size() ? Site{.position = own, .culprit = own}
+                                       : sites[number - proto->code.size()];
+}
+
+Position NativeCode::position(int32_t number) const {
+    return number < std::ssize(proto->code) ? Position{proto, number, -1, 0, nullptr, 0, false}
+                                            : positions[number - proto->code.size()];
+}
+
 size_t NativeCode::tableBytes() const {
     const auto bytesOf = [](const auto& table) { return std::span(table).size_bytes(); };
-    return bytesOf(sites) + bytesOf(positions) + bytesOf(snapshots) + bytesOf(recipes) +
-           bytesOf(objects) + bytesOf(words);
+    return bytesOf(sites) + bytesOf(positions) + bytesOf(snapshots) + bytesOf(outlines) +
+           bytesOf(words);
 }
 
 backend::Safepoint NativeCode::safepointAt(const void* address) const {
@@ -35,11 +68,11 @@ backend::Safepoint NativeCode::safepointAt(const void* address) const {
     return safepoints.find(offset).value_or(backend::Safepoint{});
 }
 
-const Position& NativeCode::positionAt(const backend::Safepoint& safepoint, int depth) const {
-    const Position* position = &positions[sites[safepoint.id].innermost()];
-    while (position->depth > depth)
-        position = &positions[position->caller];
-    return *position;
+Position NativeCode::positionAt(const backend::Safepoint& safepoint, int depth) const {
+    Position at = position(site(safepoint.id).innermost());
+    while (at.depth > depth)
+        at = position(at.caller);
+    return at;
 }
 
 } // namespace kalua::jit

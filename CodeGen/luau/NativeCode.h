@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Assumption.h"
+#include "Snapshot.h"
 #include "runtime/CodeHeap.h"
 #include "runtime/Safepoints.h"
 
@@ -46,49 +47,18 @@ struct Position {
     bool isMetamethod;
 };
 
-/// How to make one value of an interpreter's frame.
-struct Recipe {
-    enum class From : uint8_t { Word, Bits, Whole, Pointer, Lanes, Integer, Object };
-
-    From from;
-    vm::Tag tag;    ///< of a Pointer
-    int32_t slot;   ///< from the frame's base; unused for the parts of an object
-    uint32_t index; ///< into the words, the safepoint's state or the snapshot's objects
-};
-
-/// An object that was never allocated. Its first part is its metatable or its environment.
-struct ObjectRecipe {
-    vm::Kind kind;
-    vm::TableSite* site;
-    vm::Shape* layout;
-    vm::Proto* proto;
-    uint32_t firstPart;
-    uint32_t partCount;
-};
-
-/// The interpreter's frames at some position: a recipe for each slot that they hold, with the
-/// headers of inlined calls among them.
-struct Snapshot {
-    uint32_t firstRecipe, recipeCount;
-    uint32_t firstObject, objectCount;
-
-    int32_t openEnd; ///< where an open list ends, or -1
-    /// The open list's last value stands for all the results of the call just made.
-    bool takesResults;
-};
-
 /// A safepoint or an exit. Its state starts with the closures of the inlined calls. Under an
 /// inlined `pcall` even a call has a snapshot, of the frames that an error would leave.
 struct Site {
-    int32_t position; ///< -1 before the frame is set up
-    int32_t snapshot = -1;
-    int32_t culprit = -1; ///< the instruction to blame for an exit, in the position's function
+    int32_t position;      ///< -1 before the frame is set up
+    int32_t snapshot = -1; ///< an offset in the code's snapshots
+    int32_t culprit = -1;  ///< the instruction to blame for an exit, in the position's function
+    uint16_t exits = 0;
     Reason reason = Reason::None;
-    uint32_t exits = 0;
-    /// If the instruction is a `pcall` that is inlined and makes this call, the position of that.
-    int32_t pcall = -1;
+    /// The call is that of an inlined `pcall`, whose position stands in `culprit`.
+    bool isProtected = false;
 
-    [[nodiscard]] int32_t innermost() const { return pcall >= 0 ? pcall : position; }
+    [[nodiscard]] int32_t innermost() const { return isProtected ? culprit : position; }
 };
 
 struct NativeCode {
@@ -104,20 +74,28 @@ struct NativeCode {
 
     backend::InstalledCode installed;
     backend::SafepointTable safepoints;
+    /// The first numbers of sites and of positions stand for the function's own instructions, and
+    /// take no room: most safepoints are plain calls in code that is not inlined.
     std::vector<Site> sites;
     std::vector<Position> positions;
-    std::vector<Snapshot> snapshots;
-    std::vector<Recipe> recipes;
-    std::vector<ObjectRecipe> objects;
+    std::vector<uint8_t> snapshots;
+    std::vector<Outline> outlines;
     std::vector<vm::Value> words;
     std::vector<Assumption> assumptions;
     /// The objects whose addresses are in the code or the tables above.
     std::vector<vm::Object*> references;
 
+    uint32_t add(const Site& site);
+    int32_t add(const Position& position);
+    [[nodiscard]] Site site(uint32_t number) const;
+    /// For a site that has a snapshot or a reason.
+    Site& listedSite(uint32_t number) { return sites[number - proto->code.size()]; }
+    [[nodiscard]] Position position(int32_t number) const;
+
     [[nodiscard]] size_t tableBytes() const;
     [[nodiscard]] backend::Safepoint safepointAt(const void* address) const;
     /// Where the call that is inlined at `depth` has got to.
-    [[nodiscard]] const Position& positionAt(const backend::Safepoint& safepoint, int depth) const;
+    [[nodiscard]] Position positionAt(const backend::Safepoint& safepoint, int depth) const;
 };
 
 /// The JIT's share of a prototype.

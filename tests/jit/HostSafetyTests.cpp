@@ -230,12 +230,12 @@ JIT_TEST("the interrupt callback stops a library call that would run long") {
         numbers = table.create(2e5, 1.5)
         strings = table.create(1e3, long .. "b")
     )");
-    const std::string call = GENERATE(
-        "string.gsub(long, '.', '%0')", "string.gsub(long, '.', string.upper)",
-        "string.split(long, 'a')", "table.concat(numbers)", "table.find(strings, long .. 'c')",
-        "table.foreach(numbers, math.randomseed)", "table.foreachi(numbers, math.randomseed)",
-        "table.move(numbers, 1, 2e5, 5e5)", "table.sort(numbers)", "table.sort(strings)",
-        "table.sort(strings, rawequal)");
+    const std::string call =
+        GENERATE("string.gsub(long, '.', '%0')", "string.gsub(long, '.', string.upper)",
+                 "string.split(long, 'a')", "table.concat(numbers)",
+                 "table.find(strings, long .. 'c')", "table.foreach(numbers, math.randomseed)",
+                 "table.foreachi(numbers, math.randomseed)", "table.move(numbers, 1, 2e5, 5e5)",
+                 "table.sort(numbers)", "table.sort(strings)", "table.sort(strings, rawequal)");
     CAPTURE(call);
     lua_callbacks(L)->interrupt = [](lua_State* L, int gc) {
         lua_Debug frame;

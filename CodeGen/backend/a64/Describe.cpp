@@ -68,6 +68,8 @@ Isa describe() {
         .few = RegisterSet{0, 1, 2, 3, 19, vectorRegister(8)} |
                RegisterSet::range(kFirstVector, vectorRegister(2)),
         .calleeSaved = keptGenerals | RegisterSet::range(vectorRegister(8), vectorRegister(15)),
+        .routineRegisters =
+            RegisterSet::range(0, 6) | RegisterSet{vectorRegister(29), vectorRegister(30)},
         .generalScratch = kScratch,
         .vectorScratch = kVectorScratch,
         .stack = kStack,

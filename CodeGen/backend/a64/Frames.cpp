@@ -97,8 +97,8 @@ void A64Emitter::emitCall(const Node& node) {
         emitTransfer(node, true);
         markSafepoint();
         write_.computeAddress(kFrame, {kFrame, -distance});
-    } else if (call.isRuntime) {
-        write_.load(kScratch, stubEntry(kRuntimeStub));
+    } else if (call.isSafepoint()) {
+        write_.load(kScratch, sharedEntryOf(call));
         emit_(Inst::kIdBlr, wide(kScratch));
         markSafepoint();
     } else {
@@ -113,7 +113,9 @@ void A64Emitter::emitReturn(const Node& node) {
     if (!machine_.isManaged()) {
         return emitEpilogue();
     }
-    write_.load(kLink, {kFrame, -8});
+    if (!machine_.isRoutine()) {
+        write_.load(kLink, {kFrame, -8});
+    }
     if (node.op == Op::TailJump) {
         return emitTransfer(node, false);
     }

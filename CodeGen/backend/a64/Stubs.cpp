@@ -29,8 +29,14 @@ public:
 
         for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
             stubs.table[variant] = put_.offset();
-            coldStub(kColdStubVectors[variant]);
+            callSavingRegisters(kColdStubVectors[variant]);
+            proceed();
         }
+        stubs.table[kHandOverStub] = put_.offset();
+        callSavingRegisters(kColdStubVectors.back());
+        write_.load(0, {kContext, layout_.routineResult});
+        proceed();
+
         stubs.table[kRuntimeStub] = put_.offset();
         suspend();
         write_.transfer(storeOf(0, Type::I64), zero(Type::I64), {kContext, layout_.savedRegisters});
@@ -63,7 +69,7 @@ private:
     }
 
     /// The scratch register holds the helper's offset.
-    void coldStub(uint32_t vectorCount) {
+    void callSavingRegisters(uint32_t vectorCount) {
         const auto transferRegisters = [&](bool loads) {
             constexpr uint32_t kGenerals = offsetof(SavedRegisters, general);
             write_.transferAll(loads, RegisterSet::range(0, kCallTarget), 8, kGenerals);
@@ -88,7 +94,6 @@ private:
         put_(Inst::kIdBlr, wide(kScratch));
         transferRegisters(true);
         write_.addImmediate(arm::sp, arm::sp, kSavedBytes);
-        proceed();
     }
 
     const Isa& isa_;

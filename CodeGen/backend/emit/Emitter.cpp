@@ -30,7 +30,9 @@ void Emitter::run() {
     planBlocks();
 
     bind(entry_);
-    emitPrologue();
+    if (!machine_.isRoutine()) {
+        emitPrologue();
+    }
     const Label stackOverflow = newLabel();
     const Label stackChecked = newLabel();
     if (ir_.stackCheck) {
@@ -126,7 +128,12 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
         case Op::Bitcast:
             emitCopy(Location::in(node.resultRegister), machine_.locate(input(node, 0)), node.type);
             break;
+        case Op::HandOver:
+            emitStubTransfer(kHandOverStub, static_cast<int32_t>(ir_[node.source].immediate),
+                             false);
+            break;
         case Op::CallC:
+        case Op::CallRoutine:
         case Op::CallManaged: emitCall(node); break;
         case Op::Return:
         case Op::TailJump: emitReturn(node); break;

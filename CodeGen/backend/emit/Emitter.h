@@ -36,7 +36,7 @@ protected:
     virtual void emitStackCheck(Label overflow) = 0;
     /// Any node that computes, loads or stores, but a Bitcast; and Unreachable.
     virtual void emitNode(const Node& node) = 0;
-    /// CallC and CallManaged.
+    /// CallC, CallManaged and CallRoutine.
     virtual void emitCall(const Node& node) = 0;
     /// Return and TailJump.
     virtual void emitReturn(const Node& node) = 0;
@@ -85,6 +85,10 @@ protected:
     Place placeOf(Location location) const;
     Place addressOf(const Node& node) const;
     Place stubEntry(uint32_t stub) const { return {isa_.global, managed_.stubTable + 8 * stub}; }
+    /// Where a runtime call, or the call of a routine, finds the address to go to.
+    Place sharedEntryOf(const Instruction& call) const {
+        return call.isRuntime ? stubEntry(kRuntimeStub) : Place{isa_.global, call.immediate};
+    }
     /// Memory is only written from a register.
     void emitCopy(Location to, Location from, Type type);
     void build(Register reg, Value floating);

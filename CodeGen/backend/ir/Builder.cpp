@@ -162,6 +162,11 @@ void Builder::coldCall(int32_t helperOffset, const CallSite& site) {
     add(safepointInstruction(Op::ColdCall, Type::Void, helperOffset, site), {});
 }
 
+Value Builder::callRoutine(Type result, int32_t routineOffset,
+                           std::initializer_list<Value> arguments, const CallSite& site) {
+    return add(safepointInstruction(Op::CallRoutine, result, routineOffset, site), arguments);
+}
+
 void Builder::guard(Value condition, uint32_t id, StateId state) {
     add({.op = Op::Guard, .safepoint = id, .state = state}, {condition});
 }

@@ -127,6 +127,8 @@ public:
     Value callManaged(Value target, Value p0, Value p1, int32_t outgoingOffset,
                       const CallSite& site);
     void coldCall(int32_t helperOffset, const CallSite& site);
+    Value callRoutine(Type result, int32_t routineOffset, std::initializer_list<Value> arguments,
+                      const CallSite& site);
     void guard(Value condition, uint32_t id, StateId state);
 
     // Terminators.
@@ -137,6 +139,9 @@ public:
     void branch(Value condition, BlockId ifTrue, BlockId ifFalse);
     void ret(Value value = {}, Value newFrame = {});
     void tailJump(Value target, Value p0 = {}, Value p1 = {});
+    void handOver(int32_t helperOffset) {
+        add({.op = Op::HandOver, .immediate = helperOffset}, {});
+    }
     void unreachable() { add({.op = Op::Unreachable}, {}); }
 
     /// Appends any instruction, at the current line. Trailing operands that are none are left out.

@@ -50,7 +50,8 @@ struct Instruction {
 
     /// The collector may run, and the managed frame move, before control comes back.
     bool isSafepoint() const {
-        return op == Op::CallManaged || op == Op::ColdCall || (op == Op::CallC && isRuntime);
+        return op == Op::CallManaged || op == Op::ColdCall || op == Op::CallRoutine ||
+               (op == Op::CallC && isRuntime);
     }
 
     /// It must stay even if nothing uses its value.
@@ -90,7 +91,10 @@ struct FrameState {
 enum class Convention : uint8_t {
     C,       ///< The platform's C ABI, with the frame on the machine stack.
     Managed, ///< The frame lives on a stack that the client owns; see runtime/Managed.h.
+    Routine, ///< Shared code that runs in the frame of a managed caller.
 };
+
+inline constexpr uint32_t kMaxRoutineArguments = 3;
 
 class Function {
 public:
@@ -117,6 +121,9 @@ public:
     std::vector<Block> blocks;
     std::vector<FrameState> states;
     std::vector<std::string> names;
+
+    /// Whether Frame, Context and Global are pinned.
+    bool isManaged() const { return convention != Convention::C; }
 
     Instruction& operator[](Value value) { return instructions[value]; }
     const Instruction& operator[](Value value) const { return instructions[value]; }

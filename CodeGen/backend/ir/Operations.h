@@ -181,6 +181,9 @@ enum class Op : uint8_t {
     CallManaged,
     /// Calls `void helper(Context*)`, found at Global + `immediate`, and keeps every register.
     ColdCall,
+    /// (arguments...): calls the routine whose address is at Global + `immediate`. It keeps every
+    /// register but a few; see runtime/Managed.h.
+    CallRoutine,
     /// Goes on if the I32 operand is not 0; else leaves through the exit, which may read any
     /// memory.
     Guard,
@@ -195,6 +198,8 @@ enum class Op : uint8_t {
     Return,
     /// (target[, p0[, p1]]): enters a managed function with this one's Frame and return address.
     TailJump,
+    /// Ends a routine by leaving its work to a helper, as if its caller had made this ColdCall.
+    HandOver,
     /// Traps.
     Unreachable,
 };
@@ -234,6 +239,7 @@ enum class Signature : uint8_t {
     Store,
     CallC,
     CallManaged,
+    CallRoutine,
     Test,
     Return,
 };
@@ -371,11 +377,14 @@ inline constexpr auto kOperations = [] {
         {Op::CallManaged, "callmanaged", CallManaged, kCall | kManagedOnly,
          kEffects | kSafepoint | kOffset},
         {Op::ColdCall, "coldcall", Leaf, kCall | kManagedOnly, kEffects | kSafepoint | kOffset},
+        {Op::CallRoutine, "callroutine", CallRoutine, kCall | kManagedOnly,
+         kEffects | kSafepoint | kOffset},
         {Op::Guard, "guard", Test, kExits, kSafepoint},
         {Op::Jump, "jump", Leaf, kTerminator, 0},
         {Op::Branch, "branch", Test, kTerminator, 0},
         {Op::Return, "return", Return, kTerminator, 0},
         {Op::TailJump, "tailjump", CallManaged, kTerminator | kManagedOnly, 0},
+        {Op::HandOver, "handover", Leaf, kTerminator | kManagedOnly, kOffset},
         {Op::Unreachable, "unreachable", Leaf, kTerminator, 0},
     });
 }();

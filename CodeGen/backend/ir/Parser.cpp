@@ -202,6 +202,8 @@ private:
         while (!accept("{")) {
             if (accept("managed")) {
                 function_->convention = Convention::Managed;
+            } else if (accept("routine")) {
+                function_->convention = Convention::Routine;
             } else if (acceptKey("reserved")) {
                 function_->reservedBytes = parseUnsigned();
             } else if (acceptKey("outgoing")) {

@@ -134,8 +134,8 @@ private:
             separator = ", ";
         }
         text_.append(") -> ").append(name(function_.result));
-        if (function_.convention == Convention::Managed) {
-            text_ += " managed";
+        if (function_.isManaged()) {
+            text_ += function_.convention == Convention::Routine ? " routine" : " managed";
         }
         if (function_.reservedBytes != 0) {
             text_ += " reserved=" + toChars(function_.reservedBytes);

@@ -101,6 +101,9 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
     case Signature::CallManaged:
         return count <= 3 && isWord(a) && all(isInteger) &&
                (instruction.op == Op::TailJump ? result == Type::Void : isWord(result));
+    case Signature::CallRoutine:
+        return count <= kMaxRoutineArguments && all(isInteger) &&
+               (result == Type::Void || isInteger(result));
     case Signature::Test: return count == 1 && a == Type::I32 && result == Type::Void;
     case Signature::Return:
         return result == Type::Void && interchangeable(a, function.result) &&
@@ -115,9 +118,12 @@ const char* fieldFault(const Function& function, const Instruction& instruction)
     const OpInfo& row = info(instruction.op);
     const int64_t immediate = instruction.immediate;
     const auto below = [&](size_t limit) { return static_cast<uint64_t>(immediate) < limit; };
-    if ((row.is(OpInfo::kManagedOnly) || instruction.isRuntime) &&
-        function.convention != Convention::Managed) {
+    if ((row.is(OpInfo::kManagedOnly) || instruction.isRuntime) && !function.isManaged()) {
         return "needs a managed frame";
+    }
+    if (function.convention == Convention::Routine ? row.has(OpInfo::kSafepoint)
+                                                   : instruction.op == Op::HandOver) {
+        return "a routine hands over where a function would call or leave";
     }
     if (row.has(OpInfo::kOffset) && immediate != static_cast<int32_t>(immediate)) {
         return "the offset does not fit in 32 bits";
@@ -217,6 +223,11 @@ private:
         } else {
             require(!function_.stackCheck && function_.outgoingBytes == 0,
                     "only a managed function has a stack check and outgoing bytes");
+        }
+        if (function_.convention == Convention::Routine) {
+            require(parameters.size() <= kMaxRoutineArguments &&
+                        std::ranges::all_of(parameters, isInteger) && !isFloat(function_.result),
+                    "a routine takes at most three integers and gives at most one");
         }
     }
 
@@ -334,8 +345,7 @@ private:
             reject(" has no value");
         }
         if (definition.is(OpInfo::kFloating)) {
-            if (definition.is(OpInfo::kManagedOnly) &&
-                function_.convention != Convention::Managed) {
+            if (definition.is(OpInfo::kManagedOnly) && !function_.isManaged()) {
                 reject(" needs a managed frame");
             }
             if (definition.type == Type::V256) {

@@ -24,6 +24,8 @@ struct Isa {
     RegisterSet few;
     /// What a C function keeps. Of a vector register that means the low 64 bits only.
     RegisterSet calleeSaved;
+    /// All that a routine may change, its arguments and its result among them.
+    RegisterSet routineRegisters;
     Register generalScratch = kNoRegister;
     Register vectorScratch = kNoRegister;
 

@@ -194,7 +194,8 @@ struct MachineFunction {
         }
         return operand.reg != kNoRegister ? Location::in(operand.reg) : homes[operand.value];
     }
-    bool isManaged() const { return ir.convention == Convention::Managed; }
+    bool isManaged() const { return ir.isManaged(); }
+    bool isRoutine() const { return ir.convention == Convention::Routine; }
     /// From Frame to Outgoing.
     uint32_t frameBytes() const { return ir.reservedBytes + spillBytes; }
 };

@@ -118,6 +118,7 @@ void Selector::selectInputs(const Instruction& instruction) {
     case Op::CallC:
     case Op::CallManaged:
     case Op::TailJump: return selectCall(instruction);
+    case Op::CallRoutine: return selectRoutineCall(instruction);
     case Op::Return: return selectReturn(operands);
     case Op::Sub:
     case Op::Or:

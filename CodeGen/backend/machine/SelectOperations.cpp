@@ -199,6 +199,15 @@ void Selector::selectCall(const Instruction& call) {
     }
 }
 
+void Selector::selectRoutineCall(const Instruction& call) {
+    node_.passesArguments = true;
+    for (uint32_t index = 0; index < call.operands.size(); ++index) {
+        add({call.operands[index], Policy::Fixed, isa_.generalArguments[index]});
+    }
+    node_.clobbers = isa_.routineRegisters;
+    node_.resultRegister = call.type != Type::Void ? isa_.generalResult : kNoRegister;
+}
+
 void Selector::selectReturn(const List<Value>& operands) {
     node_.passesArguments = true;
     if (!operands.empty()) {

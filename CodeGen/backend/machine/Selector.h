@@ -74,6 +74,7 @@ private:
     void selectTestAgainstImmediate(Value a, Value b);
     void selectTest(Value condition);
     void selectCall(const Instruction& call);
+    void selectRoutineCall(const Instruction& call);
     void selectReturn(const List<Value>& operands);
 
     // Questions about operands, and adding them to the current node.

@@ -130,6 +130,8 @@ private:
             return {};
         case Op::CallManaged: return {callManaged(value, outgoing() + immediate)};
         case Op::TailJump: result_ = callManaged(value, frame_); return {};
+        case Op::CallRoutine:
+        case Op::HandOver: fail(value, "the interpreter runs no routine");
         case Op::Return: result_ = word(instruction, 0); return {};
         case Op::Unreachable: fail(value, "was reached");
         default: {

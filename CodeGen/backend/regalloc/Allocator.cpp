@@ -23,7 +23,9 @@ Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& 
       values_(scratch_.array<ValueState>(machine.homes.size())),
       blocks_(scratch_.array<BlockState>(machine.blocks.size())),
       loops_(scratch_.array<LoopState>(flow_.loops().size())) {
-    if (machine.isManaged()) {
+    if (machine.isRoutine()) {
+        allocatable_ = isa.routineRegisters;
+    } else if (machine.isManaged()) {
         allocatable_ = allocatable_ - RegisterSet{isa.frame, isa.context, isa.global};
     }
     machine.phiLocations = scratch_.array<Location>(machine.phis.size());
@@ -271,12 +273,12 @@ void Allocator::passHint(Value value) {
 }
 
 void Allocator::placeState(Node& node) {
-    if (node.op == Op::ColdCall) {
+    if (node.op == Op::ColdCall || node.op == Op::CallRoutine) {
         const RegisterSet vectors = occupied_ & kVectorRegisters;
         node.vectorsInUse = vectors.empty() ? 0 : hardwareNumber(vectors.last()) + 1;
         for (const Register reg : occupied_) {
             const Value value = holders_[reg];
-            if (isRoot(ir_[value].type) && !values_[value].isFloating) {
+            if (isRoot(ir_[value].type) && !values_[value].isFloating && value != node.result) {
                 machine_.roots.push(scratch_, {node_, value, Location::in(reg)});
             }
         }

@@ -25,7 +25,8 @@ void Allocator::resolve() {
     assignSlots(machine_, liveness_, spilled_, scratch_);
     compilation_.result.stats.maxSpillSlotsUsed = machine_.spillBytes / 8;
     const uint64_t frameBytes = uint64_t{ir_.reservedBytes} + machine_.spillBytes;
-    const uint32_t limit = std::min(compilation_.options.maxFrameBytes, kLargestFrame);
+    const uint32_t limit =
+        machine_.isRoutine() ? 0 : std::min(compilation_.options.maxFrameBytes, kLargestFrame);
     if (frameBytes > limit) {
         throw CompileError(Failure::RegisterAllocation, "the frame needs " + toChars(frameBytes) +
                                                             " bytes, and the limit is " +

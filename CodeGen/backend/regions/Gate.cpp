@@ -282,9 +282,9 @@ void Gate::separate(Value earlier, Value later) {
     }
     const bool bothWrite = !isRead && function_[earlier].op == Op::Store;
     Obstacle depends{bothWrite ? "one iteration overwrites what another wrote"
-                                     : "an iteration reads an item that a nearby iteration writes",
-                           function_[later].line,
-                           "write the results to another array, if they do not feed each other"};
+                               : "an iteration reads an item that a nearby iteration writes",
+                     function_[later].line,
+                     "write the results to another array, if they do not feed each other"};
     if (!trace_.isRegular(earlier) || !trace_.isRegular(later)) {
         throw Obstacle(depends);
     }

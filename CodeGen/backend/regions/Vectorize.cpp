@@ -108,7 +108,7 @@ private:
             const uint32_t line = function_[access].line;
             if (stride == 0) {
                 throw sharedPlace(line);
-}
+            }
             if (stride != stream.size && stride != -stream.size) {
                 throw Obstacle{
                     "successive iterations do not use neighbouring items", line,

@@ -15,6 +15,10 @@
 // call the helper, then reload both and continue there. So a helper moves the stack by changing the
 // one, and leaves native code by setting the other to `Stubs::leave`. A helper that re-enters
 // native code must itself keep the three Context fields. No C++ exception may cross a native frame.
+//
+// A routine is a fast path that many sites share. It has no frame, makes no call, and may change
+// only `Isa::routineRegisters`, so its caller keeps most values where they are. What it cannot do,
+// it hands over to a helper, which sees a cold call made at the caller's site.
 #pragma once
 
 #include "Target.h"
@@ -37,6 +41,8 @@ struct ManagedLayout {
     int32_t stackLimit = 0;
     /// Where a failed stack check puts that sum.
     int32_t stackNeeded = 0;
+    /// Where a helper leaves the result of a routine that handed over to it.
+    int32_t routineResult = 0;
 
     // In Global.
     /// `kStubCount` addresses, which the client fills from `Stubs::table`.
@@ -54,10 +60,11 @@ struct SavedRegisters {
 };
 
 /// How many vector registers each variant of the cold stub keeps; a site takes the first that will
-/// do. The stub for runtime calls follows them in the table.
+/// do. The stubs for runtime calls and for routines follow them in the table.
 inline constexpr std::array<uint32_t, 5> kColdStubVectors = {0, 4, 8, 16, 32};
 inline constexpr uint32_t kRuntimeStub = kColdStubVectors.size();
-inline constexpr uint32_t kStubCount = kRuntimeStub + 1;
+inline constexpr uint32_t kHandOverStub = kRuntimeStub + 1;
+inline constexpr uint32_t kStubCount = kHandOverStub + 1;
 
 /// Calls `target` as a managed function with the given Frame. Once that returns, or a helper
 /// leaves, stores Frame in Context and gives the result register. It may be re-entered from a

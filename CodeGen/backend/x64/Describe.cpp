@@ -90,6 +90,7 @@ Isa describe(Cpu cpu) {
         .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} |
                RegisterSet::range(kFirstVector, vectorRegister(3)),
         .calleeSaved = {kRbx, kRbp, kR12, kR13, kR14, kR15},
+        .routineRegisters = {kRax, kRcx, kRdx, kRsi, kRdi, vectorRegister(13), vectorRegister(14)},
         .generalScratch = kScratch,
         .vectorScratch = kVectorScratch,
         .stack = kRsp,

@@ -100,8 +100,8 @@ void X64Emitter::emitCall(const Node& node) {
         emitTransfer(node, Inst::kIdCall);
         markSafepoint();
         put(Inst::kIdSub, wide(kFrame), distance);
-    } else if (call.isRuntime) {
-        put(Inst::kIdCall, memoryAt(stubEntry(kRuntimeStub), 8));
+    } else if (call.isSafepoint()) {
+        put(Inst::kIdCall, memoryAt(sharedEntryOf(call), 8));
         markSafepoint();
     } else {
         emitTransfer(node, Inst::kIdCall);
@@ -115,7 +115,9 @@ void X64Emitter::emitReturn(const Node& node) {
     if (!machine_.isManaged()) {
         return emitEpilogue();
     }
-    put(Inst::kIdPush, word(kFrame, -8));
+    if (!machine_.isRoutine()) {
+        put(Inst::kIdPush, word(kFrame, -8));
+    }
     if (node.op == Op::TailJump) {
         return emitTransfer(node, Inst::kIdJmp);
     }

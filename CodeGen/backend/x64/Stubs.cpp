@@ -33,8 +33,14 @@ public:
 
         for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
             stubs.table[variant] = start();
-            coldStub(kColdStubVectors[variant]);
+            callSavingRegisters(kColdStubVectors[variant]);
+            proceed();
         }
+        stubs.table[kHandOverStub] = start();
+        callSavingRegisters(kColdStubVectors.back());
+        put_(Inst::kIdMov, x86::rax, word(kContext, layout_.routineResult));
+        proceed();
+
         stubs.table[kRuntimeStub] = start();
         suspend();
         put_(Inst::kIdMov, word(kContext, layout_.savedRegisters), Imm(0));
@@ -82,7 +88,7 @@ private:
     }
 
     /// The scratch register holds the helper's offset.
-    void coldStub(uint32_t vectorCount) {
+    void callSavingRegisters(uint32_t vectorCount) {
         const RegisterSet generals =
             (isa_.allocatable & kGeneralRegisters) - RegisterSet{kFrame, kContext, kGlobal};
         const auto savedGeneral = [](Register reg) {
@@ -112,7 +118,6 @@ private:
             put_(moveVector, x86::xmm(number), savedVector(number));
         }
         put_(Inst::kIdAdd, x86::rsp, Imm(sizeof(SavedRegisters)));
-        proceed();
     }
 
     const Isa& isa_;

@@ -1,6 +1,6 @@
 #include "engine/Deoptimizer.h"
 
-#include "runtime/Constructors.h"
+#include "engine/Assembling.h"
 #include "runtime/Frames.h"
 
 namespace kalua::jit {
@@ -13,7 +13,7 @@ class Cook {
 public:
     Cook(lua_State* thread, const NativeCode& from, const Snapshot& taken,
          const backend::Safepoint& safepoint)
-        : L(thread), code(from), snapshot(taken), objects(taken.objectCount, Value::absent()) {
+        : L(thread), code(from), snapshot(taken), objects(taken.objects.size(), Value::absent()) {
         for (const backend::ValueLocation& location : safepoint.state)
             locations.push_back(location);
     }
@@ -37,33 +37,22 @@ public:
         case Recipe::From::Object: break;
         }
         if (objects[recipe.index] == Value::absent())
-            objects[recipe.index] = makeObject(code.objects[snapshot.firstObject + recipe.index]);
+            objects[recipe.index] = makeObject(snapshot.objects[recipe.index]);
         return objects[recipe.index];
     }
 
 private:
-    Value makeObject(const ObjectRecipe& object) {
+    Value makeObject(const Snapshot::Object& object) {
         std::vector<Value> parts;
         for (const Recipe& part :
-             std::span(code.recipes).subspan(object.firstPart, object.partCount))
+             std::span(snapshot.recipes).subspan(object.firstPart, object.partCount))
             parts.push_back(make(part));
-        if (object.kind == vm::Kind::Cell)
+        const Outline& outline = code.outlines[object.outline];
+        if (outline.kind == vm::Kind::Cell)
             return Value::of(vm::newCell(L, parts[0]));
-        const std::span rest = std::span(parts).subspan(1);
-        if (object.kind == vm::Kind::Closure) {
-            vm::Closure* closure = vm::newClosure(L, object.proto, parts[0].asTable());
-            std::ranges::copy(rest, closure->upvalues());
-            return Value::of(closure);
-        }
-        const uint32_t fields = object.layout->count;
-        const vm::TableSite& site = *object.site;
-        vm::Table* table = vm::newShapedTable(L, object.layout, site.items,
-                                              std::max(site.fields, fields), site.pairs);
-        std::ranges::copy(rest.first(fields), table->slots);
-        vm::setList(L, table, 1, rest.subspan(fields));
-        if (parts[0].isTable())
-            vm::setMetatable(L, table, parts[0].asTable());
-        return Value::of(table);
+        if (outline.kind == vm::Kind::Closure)
+            return Value::of(assembleClosure(L, outline.proto, parts.data()));
+        return Value::of(assembleTable(L, *outline.site, outline.layout, parts));
     }
 
     lua_State* L;
@@ -75,13 +64,15 @@ private:
 
 using Slots = std::vector<std::pair<int32_t, Value>>;
 
+Snapshot snapshotAt(const NativeCode& code, const backend::Safepoint& safepoint) {
+    return Snapshot::read(&code.snapshots[code.site(safepoint.id).snapshot]);
+}
+
 Slots makeSlots(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
-                int32_t end) {
-    const Snapshot& snapshot = code.snapshots[code.sites[safepoint.id].snapshot];
+                const Snapshot& snapshot, int32_t end) {
     Cook cook(L, code, snapshot, safepoint);
     Slots slots;
-    for (const Recipe& recipe :
-         std::span(code.recipes).subspan(snapshot.firstRecipe, snapshot.recipeCount))
+    for (const Recipe& recipe : std::span(snapshot.recipes).first(snapshot.slotCount))
         if (recipe.slot < end)
             slots.emplace_back(recipe.slot, cook.make(recipe));
     return slots;
@@ -103,10 +94,9 @@ void writeFrames(lua_State* L, const Slots& slots, const Position& innermost, in
 } // namespace
 
 void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint) {
-    const Site& site = code.sites[safepoint.id];
-    const Snapshot& snapshot = code.snapshots[site.snapshot];
-    const Position& position = code.positions[site.position];
-    Slots slots = makeSlots(L, code, safepoint, INT32_MAX);
+    const Snapshot snapshot = snapshotAt(code, safepoint);
+    const Position position = code.position(code.site(safepoint.id).position);
+    Slots slots = makeSlots(L, code, safepoint, snapshot, INT32_MAX);
     int32_t openEnd = snapshot.openEnd;
     // A single result is in its slot already, and is not at `results`.
     if (snapshot.takesResults && L->count != 1) {
@@ -120,7 +110,8 @@ void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& 
 
 void deoptimizeBelow(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
                      const Position& catcher) {
-    writeFrames(L, makeSlots(L, code, safepoint, catcher.base), catcher, -1);
+    writeFrames(L, makeSlots(L, code, safepoint, snapshotAt(code, safepoint), catcher.base),
+                catcher, -1);
 }
 
 } // namespace kalua::jit

@@ -4,7 +4,7 @@
 #include "Layout.h"
 #include "engine/Deoptimizer.h"
 #include "engine/Helpers.h"
-#include "ir/Builder.h"
+#include "engine/SharedCode.h"
 #include "runtime/Errors.h"
 
 #include <utility>
@@ -19,25 +19,6 @@ namespace {
 
 /// Code memory of one state. Past it, functions stay in the interpreter.
 constexpr size_t kCodeLimit = size_t{256} << 20;
-
-// The arguments lie where a stub's spill slots would, so neither keeps a value across its call.
-
-void buildHostStub(backend::Builder& ir) {
-    ir.ret(ir.callRuntime(Type::Tagged, ir.address(callHost),
-                          std::array{ir.context(), ir.parameter(0), ir.parameter(1)}, {}));
-}
-
-void buildInterpreterStub(backend::Builder& ir) {
-    const auto entry =
-        ir.callRuntime(Type::I64, ir.address(callInterpreted),
-                       std::array{ir.context(), ir.parameter(0), ir.parameter(1)}, {});
-    const auto closure =
-        ir.load(Type::I64, {ir.frame(), vm::kClosureSlot * int32_t{sizeof(Value)}, alias::kStack});
-    ir.tailJump(
-        entry,
-        ir.binary(backend::Op::And, Type::Ref, closure, ir.constant(Type::I64, vm::kPayloadMask)),
-        ir.load(Type::I32, {ir.context(), offset::kCount, alias::kThread}));
-}
 
 bool isReadable(const backend::ValueLocation& location, const void* registers) {
     return location.kind != backend::ValueLocation::Kind::Register || registers != nullptr;
@@ -57,32 +38,30 @@ void Engine::configure(JitOptions wanted) {
 void Engine::installStubs() {
     if (stubs || !refusal.empty())
         return;
-    const backend::CompileOptions wanted{.cpu = options.cpu, .layout = kManagedLayout};
-    const auto install = [&](void (*build)(backend::Builder&)) {
-        backend::Function function("entry", backend::Convention::Managed, {Type::Ref, Type::I32},
-                                   Type::Tagged);
-        backend::Builder ir(function);
-        build(ir);
-        return heap.install(backend::compile(function, wanted).code, refusal);
-    };
-    const backend::Stubs shared = backend::generateStubs(kHostTarget, options.cpu, kManagedLayout);
-    hostStub = install(buildHostStub);
-    interpreterStub = install(buildInterpreterStub);
-    if (hostStub && interpreterStub)
-        stubs = heap.install(shared.code, refusal);
+    const SharedCode shared = generateSharedCode(options.cpu);
+    stubs = heap.install(shared.stubs.code, refusal);
     if (!stubs)
         return;
 
-    enterStub = stubs.entry<backend::EnterStub>(shared.enter);
-    resumeStub = stubs.entry<backend::ResumeStub>(shared.resume);
-    returnPoint = stubs.start() + shared.leave;
-    interpreterEntry = interpreterStub.start();
-    for (size_t index = 0; index < shared.table.size(); ++index)
-        global.nativeTable[index] = stubs.start() + shared.table[index];
+    enterStub = stubs.entry<backend::EnterStub>(shared.stubs.enter);
+    resumeStub = stubs.entry<backend::ResumeStub>(shared.stubs.resume);
+    returnPoint = stubs.start() + shared.stubs.leave;
+    interpreterEntry = stubs.start() + shared.interpreterEntry;
+    for (size_t index = 0; index < shared.stubs.table.size(); ++index)
+        global.nativeTable[index] = stubs.start() + shared.stubs.table[index];
     installHelpers(global);
-    global.hostProto.entry = hostStub.start();
+    global.hostProto.entry = stubs.start() + shared.hostEntry;
     for (vm::Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded)
         proto->entry = interpreterEntry;
+}
+
+void Engine::installRoutines() {
+    if (routines || !refusal.empty())
+        return;
+    const Routines made = generateRoutines(options.cpu);
+    routines = heap.install(made.code, refusal);
+    for (size_t index = 0; routines && index < made.entries.size(); ++index)
+        global.routines.at(index) = routines.start() + made.entries[index];
 }
 
 Transfer Engine::enter(lua_State* L) {
@@ -126,7 +105,7 @@ void Engine::leaveWithError(lua_State* L, const void* registers) {
 void Engine::unwindTo(lua_State* L, const void* address, Value* base, int depth) {
     NativeCode& code = codeAt(address);
     const backend::Safepoint safepoint = code.safepointAt(address);
-    const Position& catcher = code.positionAt(safepoint, depth);
+    const Position catcher = code.positionAt(safepoint, depth);
     Value* const top = std::exchange(L->base, base);
     L->savedRegisters = &registersAtError;
     try {
@@ -138,8 +117,9 @@ void Engine::unwindTo(lua_State* L, const void* address, Value* base, int depth)
         throw;
     }
     L->savedRegisters = nullptr;
-    history.noteExit(L, code, code.sites[catcher.instruction]);
-    blame(code, code.sites[catcher.instruction]);
+    Site& catches = code.listedSite(catcher.instruction);
+    history.noteExit(L, code, catches);
+    blame(code, catches);
 }
 
 void Engine::linkToCaller(Value* origin) const {
@@ -151,8 +131,8 @@ Site& Engine::interpretFromHere(lua_State* L, NativeCode& code) {
     const backend::Safepoint safepoint = code.safepointAt(L->returnAddress);
     linkToCaller(L->base - (code.proto->isVararg ? vm::Link::of(L->base).distance() : 0));
     deoptimize(L, code, safepoint);
-    history.noteExit(L, code, code.sites[safepoint.id]);
-    return code.sites[safepoint.id];
+    history.noteExit(L, code, code.listedSite(safepoint.id));
+    return code.listedSite(safepoint.id);
 }
 
 void Engine::poll(lua_State* L, bool collects) {
@@ -184,6 +164,20 @@ void Engine::poll(lua_State* L, bool collects) {
     leave(L, L->status == LUA_OK ? Transfer::Interpret : Transfer::Suspend);
 }
 
+// Nothing has been assumed yet, and the frame is just as the interpreter would have it.
+void Engine::pollOnEntry(lua_State* L) {
+    const vm::Proto* proto = vm::closureAt(L->base)->proto;
+    const uint32_t writes = global.hostWrites;
+    linkToCaller(L->base - (proto->isVararg ? vm::Link::of(L->base).distance() : 0));
+    L->pc = proto->code.data() + 1;
+    vm::poll(L);
+    if (L->status != LUA_OK)
+        return leave(L, Transfer::Suspend);
+    L->pc = global.hostWrites != writes ? proto->code.data() : nullptr;
+    if (L->pc != nullptr)
+        leave(L, Transfer::Interpret);
+}
+
 NativeCode& Engine::codeAt(const void* address) const {
     const auto* place = static_cast<const uint8_t*>(address);
     // A return address may be just past the end, but is never the start.
@@ -196,22 +190,19 @@ NativeCode& Engine::codeAt(const void* address) const {
 vm::NativeSite Engine::siteAt(const void* address) const {
     const NativeCode& code = codeAt(address);
     const backend::Safepoint safepoint = code.safepointAt(address);
-    const int32_t innermost = code.sites[safepoint.id].innermost();
+    const int32_t innermost = code.site(safepoint.id).innermost();
     if (innermost < 0)
         return {-1, 0, 0};
-    const Position* position = &code.positions[innermost];
-    const int depth = position->depth;
-    while (position->caller >= 0)
-        position = &code.positions[position->caller];
-    return {position->instruction,
-            static_cast<int32_t>(safepoint.calleeFrameOffset / sizeof(Value)), depth};
+    return {code.positionAt(safepoint, 0).instruction,
+            static_cast<int32_t>(safepoint.calleeFrameOffset / sizeof(Value)),
+            code.position(innermost).depth};
 }
 
 vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const void* registers,
                                    int depth) const {
     const NativeCode& code = codeAt(address);
     const backend::Safepoint safepoint = code.safepointAt(address);
-    const Position* position = &code.positionAt(safepoint, depth);
+    const Position position = code.positionAt(safepoint, depth);
     auto location = safepoint.state.begin();
     for (int outer = 1; outer < depth; ++outer)
         ++location;
@@ -219,8 +210,8 @@ vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const
         isReadable(*location, registers)
             ? (*location).read(base, static_cast<const backend::SavedRegisters*>(registers))
             : 0;
-    return {closure != 0 ? reinterpret_cast<vm::Closure*>(closure) : position->witness,
-            position->instruction, position->isMetamethod};
+    return {closure != 0 ? reinterpret_cast<vm::Closure*>(closure) : position.witness,
+            position.instruction, position.isMetamethod};
 }
 
 void Engine::visitRoots(const void* address, const Value* base, const void* registers,

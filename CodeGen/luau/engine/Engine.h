@@ -38,6 +38,7 @@ public:
     /// Gives a native frame the Link that it needs to be interpreted.
     void linkToCaller(vm::Value* origin) const;
     void poll(lua_State* L, bool collects);
+    void pollOnEntry(lua_State* L);
 
     // Tiering.cpp: what to compile, and when to throw it away.
     void compile(lua_State* L, vm::Proto* proto) noexcept override;
@@ -50,6 +51,7 @@ public:
 
 private:
     void installStubs();
+    void installRoutines();
     [[nodiscard]] NativeCode& codeAt(const void* address) const;
     vm::Transfer afterNative(lua_State* L, uint64_t result);
     Site& interpretFromHere(lua_State* L, NativeCode& code);
@@ -67,8 +69,8 @@ private:
     backend::CodeHeap heap;
     std::string refusal; ///< why there are no stubs
     backend::InstalledCode stubs;
-    backend::InstalledCode hostStub;
-    backend::InstalledCode interpreterStub;
+    /// Made when static mode first needs them.
+    backend::InstalledCode routines;
     backend::EnterStub enterStub = nullptr;
     backend::ResumeStub resumeStub = nullptr;
 

@@ -3,6 +3,7 @@
 #include "engine/Helpers.h"
 
 #include "Layout.h"
+#include "engine/Assembling.h"
 #include "engine/Engine.h"
 #include "runtime/Bytes.h"
 #include "runtime/Constructors.h"
@@ -116,6 +117,16 @@ void enterFrame(lua_State* L, int arguments) {
     }
 }
 
+vm::Closure* enterAndPoll(lua_State* L, int arguments) {
+    enterFrame(L, arguments);
+    vm::Closure* closure = vm::closureAt(L->base);
+    const vm::Global& global = *L->global;
+    if (L->pc == nullptr &&
+        (global.heap.collectionDue != 0 || global.callbacks.interrupt != nullptr))
+        Engine::of(L).pollOnEntry(L);
+    return closure;
+}
+
 template <bool collects>
 void poll(lua_State* L) {
     Engine::of(L).poll(L, collects);
@@ -133,6 +144,21 @@ vm::Table* newTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t
     return table;
 }
 
+/// A null layout is the site's own.
+vm::Table* makeTable(lua_State* L, vm::TableSite* site, vm::Shape* layout, const Value* parts,
+                     size_t count) {
+    return assembleTable(L, *site, layout != nullptr ? layout : site->shape, {parts, count});
+}
+
+vm::Closure* makeClosure(lua_State* L, vm::Proto* proto, const Value* parts, int isShared) {
+    const uint8_t made = proto->closuresMade;
+    vm::Closure* fresh = assembleClosure(L, proto, parts);
+    vm::Closure* closure = isShared != 0 ? vm::shareClosure(L, fresh) : fresh;
+    if (closure != fresh)
+        proto->closuresMade = made;
+    return closure;
+}
+
 Value getField(lua_State* L, Value object, vm::FieldSite* site) {
     if (const Value value = vm::tryLoadField(*L->global, object, *site); value != Value::absent())
         return value;
@@ -141,7 +167,10 @@ Value getField(lua_State* L, Value object, vm::FieldSite* site) {
 }
 
 Value getMethod(lua_State* L, Value object, vm::FieldSite* site, Value* openList, int count) {
-    useAsScratch(L, openList, count);
+    if (openList != nullptr)
+        useAsScratch(L, openList, count);
+    else
+        vm::openScratch(L);
     return vm::getMethod(L, object, *site);
 }
 
@@ -251,11 +280,15 @@ Entries entriesOf(Helper which) {
     case Helper::GrowStack: return helper<growStack>;
     case Helper::Exit: return helper<exitToInterpreter>;
     case Helper::EnterFrame: return helper<enterFrame>;
+    case Helper::EnterAndPoll: return helper<enterAndPoll>;
     case Helper::Poll: return helper<poll<true>>;
     case Helper::Interrupt: return helper<poll<false>>;
     case Helper::Refill: return helper<refill>;
     case Helper::NewTable: return helper<newTable>;
     case Helper::NewClosure: return helper<vm::newClosure>;
+    case Helper::AssembleTable: return helper<makeTable>;
+    case Helper::AssembleClosure: return helper<makeClosure>;
+    case Helper::WriteBarrier: return helper<vm::writeBarrier>;
     case Helper::ShareClosure: return helper<vm::shareClosure>;
     case Helper::SetMetatable: return helper<vm::setMetatable>;
     case Helper::SetList: return helper<setList>;
@@ -321,6 +354,26 @@ const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) n
         engine.leave(L, Transfer::Enter);
     }
     return closure->proto->entry;
+}
+
+// The caller is made the top frame, since it is there that an error happens.
+const void* callOther(lua_State* L, Value /*callee*/, int arguments) noexcept {
+    Engine& engine = Engine::of(L);
+    const auto* caller = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
+    const void* stub = std::exchange(L->returnAddress, caller);
+    const ptrdiff_t distance = engine.siteAt(caller).calleeOffset;
+    L->base -= distance;
+    try {
+        counted<Helper::ResolveCallable, resolveCallable>(
+            L, reinterpret_cast<uintptr_t>(L->base + distance), arguments, 0, 0);
+    } catch (...) {
+        engine.leaveWithError(L, nullptr);
+        return nullptr;
+    }
+    L->base += distance;
+    L->returnAddress = stub;
+    L->count = arguments + 1;
+    return vm::closureAt(L->base)->proto->entry;
 }
 
 void direct::writeBarrier(lua_State* L, vm::Object* owner, Value value) noexcept {

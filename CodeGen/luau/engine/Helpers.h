@@ -12,10 +12,11 @@ void installHelpers(vm::Global& global);
 using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;
 HotHelper hotEntryOf(Helper which);
 
-/// The bodies of the stubs that stand as the `entry` of C functions, and of functions that have no
-/// native code. The second gives an entry to go on to.
+/// The bodies of the stubs that stand as the `entry` of C functions, of functions that have no
+/// native code, and of other values. The last two give an entry to go on to.
 uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept;
 const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) noexcept;
+const void* callOther(lua_State* L, vm::Value callee, int arguments) noexcept;
 
 /// Functions that are called as plain C: they never raise, collect, call or move the stack.
 namespace direct {

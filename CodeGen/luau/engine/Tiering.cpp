@@ -87,6 +87,8 @@ NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcep
         installStubs();
         const bool isProfiled =
             options.mode == JitMode::Auto && data.discards < kMaxProfiledDiscards;
+        if (!isProfiled)
+            installRoutines();
         Compiled compiled =
             compileFunction(L, proto,
                             {.mode = isProfiled ? Mode::Profile : Mode::Static,
@@ -97,7 +99,7 @@ NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcep
                             options);
         backend::CompileResult& result = compiled.result;
         if (std::string error = refusal; result.ok()) {
-            if (stubs)
+            if (stubs && (isProfiled || routines))
                 compiled.code->installed = heap.install(result.code, error);
             if (!compiled.code->installed)
                 result.fail(backend::Failure::Lowering, error);
@@ -205,10 +207,10 @@ void Engine::reconsider(NativeCode& code) {
 }
 
 void Engine::blame(NativeCode& code, Site& site) {
-    site.exits += static_cast<uint32_t>(site.exits != UINT32_MAX);
+    site.exits += static_cast<uint16_t>(site.exits != UINT16_MAX);
     // The frames that are now interpreted should find their way back if they go on looping.
-    for (int32_t place = site.position; place >= 0; place = code.positions[place].caller) {
-        const vm::Proto* proto = code.positions[place].proto;
+    for (int32_t place = site.position; place >= 0; place = code.position(place).caller) {
+        const vm::Proto* proto = code.position(place).proto;
         if (proto->tier == Tier::Host)
             continue;
         const bool canReturn = findLoopCode(proto, -1) != nullptr && !code.isDiscarded;
@@ -229,12 +231,14 @@ void Engine::blame(NativeCode& code, Site& site) {
     default:
         if (site.exits < (options.stressTierUp
                               ? 2
-                              : kExitsToDiscard + code.installed.size() / kBytesPerExtraExit) ||
+                              : std::min<size_t>(kExitsToDiscard +
+                                                     code.installed.size() / kBytesPerExtraExit,
+                                                 UINT16_MAX)) ||
             code.isDiscarded)
             break;
         // Code that has now run needs no distrust, only compiling.
         if (site.reason != Reason::Unvisited)
-            strike(code.positions[site.position].proto, site.culprit);
+            strike(code.position(site.position).proto, site.culprit);
         discard(code);
     }
 }

@@ -105,11 +105,11 @@ public:
                 const bool isCall = instruction.op == Op::CallManaged;
                 if (!instruction.isSafepoint() && instruction.op != Op::Guard)
                     continue;
-                const Site& site = code.sites[instruction.safepoint];
+                const Site site = code.site(instruction.safepoint);
                 if (!isRepeated(site.position) || site.reason == Reason::Unvisited ||
                     site.reason == Reason::Interrupt)
                     continue;
-                const Position& at = code.positions[site.position];
+                const Position at = code.position(site.position);
                 if (seen.emplace(at.proto, at.instruction, isCall).second)
                     add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction),
                         instruction.line);
@@ -121,7 +121,7 @@ public:
         const Opcode op = made.proto->opcodes[made.instruction];
         if (op == Opcode::NewCell || !isRepeated(made.position))
             return;
-        const Position& escape = code.positions[made.position];
+        const Position escape = code.position(made.position);
         const bool isInLoop = made.proto->notes[made.instruction].loopDepth > 0;
         if (!isInLoop && made.proto == code.proto && (code.loopEntry >= 0 || !isProfiled()))
             return;
@@ -179,8 +179,8 @@ private:
     [[nodiscard]] bool isRepeated(int32_t position) const {
         if (position >= 0 && isProfiled() && code.loopEntry < 0)
             return true;
-        for (; position >= 0; position = code.positions[position].caller) {
-            const Position& at = code.positions[position];
+        for (; position >= 0; position = code.position(position).caller) {
+            const Position at = code.position(position);
             if (at.proto->tier != vm::Tier::Host && at.proto->notes[at.instruction].loopDepth > 0)
                 return true;
         }
@@ -262,10 +262,12 @@ private:
             return say(Kind::Polymorphic,
                        "`$1` was several different functions, so none is inlined",
                        "call each from a place of its own, or group the objects by class");
-        for (const Position* outer = &at; outer != nullptr;
-             outer = outer->caller >= 0 ? &code.positions[outer->caller] : nullptr)
-            if (outer->proto == site.target)
+        for (Position outer = at;; outer = code.position(outer.caller)) {
+            if (outer.proto == site.target)
                 return say(Kind::NotInlined, "`$1` is not inlined further, since it is recursive");
+            if (outer.caller < 0)
+                break;
+        }
         if (const size_t size = site.target->code.size(); size > kLargestCallee)
             return say(
                 Kind::NotInlined,

@@ -147,7 +147,7 @@ void Recorder::noteExit(const lua_State* L, const NativeCode& code, const Site& 
     std::vector<Exit>& exits = history.stats.functions[version->row].exits;
     auto known = version->exits.find(&site);
     if (known == version->exits.end()) {
-        const vm::Proto* proto = code.positions[site.position].proto;
+        const vm::Proto* proto = code.position(site.position).proto;
         const Exit taken{vm::shortSource(proto->source->view()), proto->notes[site.culprit].line,
                          std::string(describe(site.reason))};
         const size_t place = std::ranges::find_if(exits,
@@ -186,9 +186,9 @@ void Recorder::noteFallback(lua_State* L, Helper helper, const Operands& operand
         return;
     if (path.finding == nullptr) {
         const NativeCode& code = *version->code;
-        const Site& site = code.sites[code.safepointAt(L->returnAddress).id];
+        const Site site = code.site(code.safepointAt(L->returnAddress).id);
         path.finding = &version->findings.emplace_back(
-            Finding{explainFallback(L, helper, operands, code.positions[site.position]),
+            Finding{explainFallback(L, helper, operands, code.position(site.position)),
                     Finding::Scope::SlowPath});
     }
     path.finding->remark.count = path.calls;

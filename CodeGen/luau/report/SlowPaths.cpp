@@ -134,7 +134,7 @@ Remark explainAccess(lua_State* L, Helper helper, const Operands& operands, cons
 } // namespace
 
 Remark explainExit(const lua_State* L, const NativeCode& code, const Site& site) {
-    const Position& at = code.positions[site.position];
+    const Position at = code.position(site.position);
     const int pc = site.culprit;
     std::optional<Remark> remark;
     if (site.reason == Reason::Type && pc == at.instruction)

@@ -101,7 +101,7 @@ std::optional<Operand> Translator::inlineBuiltin(Builtin builtin, std::span<cons
     const vm::BuiltinInfo& info = vm::infoOf(builtin);
     if (builtin == Builtin::StringByte && strikesAt(top->pc) == 1 && wanted == 1)
         value = inlineString(builtin, arguments);
-    else if (!mayGuess() || builtin == Builtin::Random)
+    else if (!mayGuess() || builtin == Builtin::Random || (isCompact() && info.library == "table"))
         value = std::nullopt;
     else if (info.library == "math")
         value = inlineMath(builtin, arguments);

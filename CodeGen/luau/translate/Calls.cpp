@@ -120,10 +120,14 @@ Ssa Translator::makeCall(int function, int arguments, vm::Proto* known, CallKind
         callee = Operand::pointer(guardPointer(callee, types::kFunction), types::kFunction);
     Ssa count = passValues(function + vm::kFrameHeader, arguments, vm::kFrameHeader);
     const Ssa bits = boxed(callee);
-    store(ir.outgoing(), 0, alias::kStack, bits);
     std::fill(state.slots.begin() + top->base + function, state.slots.end(), Operand{});
     open = {};
+    if (!isProfiled())
+        return ir.callManaged(
+            load(Type::I64, ir.global(), offsetOf(Routine::Call), alias::kSettled), bits, count,
+            vm::kFrameHeader * kSlotBytes, callSite(alias::kAll));
 
+    store(ir.outgoing(), 0, alias::kStack, bits);
     Ssa pointer = requirePointer(attempt, callee, types::kFunction);
     if (!callee.is(types::kFunction)) {
         const Ssa given = count;

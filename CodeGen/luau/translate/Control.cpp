@@ -274,6 +274,7 @@ void Translator::walkLoop(int header, int last) {
     };
     if (isReachable)
         goTo(header);
+    const bool wasInTightLoop = std::exchange(top->isInTightLoop, !makesCalls(header, last));
     // A way into the middle runs the rest of the body once, and then comes to the header too.
     if (std::any_of(&top->edges[header + 1], &top->edges[last + 1],
                     [](const auto& edges) { return !edges.empty(); }))
@@ -289,6 +290,17 @@ void Translator::walkLoop(int header, int last) {
     ir.function()[head].sourceLoop = static_cast<uint32_t>(placeKey(header) % UINT32_MAX) + 1;
     if (!entries.empty())
         walkLoopProper(header, last, head);
+    top->isInTightLoop = wasInTightLoop;
+}
+
+bool Translator::makesCalls(int header, int last) const {
+    for (int pc = header; pc <= last; ++pc) {
+        if (instructionAt(pc).op == Opcode::Builtin)
+            ++pc;
+        else if (instructionAt(pc).op == Opcode::Call)
+            return true;
+    }
+    return false;
 }
 
 // A first iteration on its own leaves its checks and loads where they dominate the rest, so that

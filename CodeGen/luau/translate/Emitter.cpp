@@ -30,6 +30,50 @@ Ssa Emitter::opposite(Ssa condition) {
     return holds(backend::negated(test.condition, ir.typeOf(left)), left, test.operands[1]);
 }
 
+Ssa Emitter::isPollDue(bool collects) {
+    const auto flag = [&](int32_t place) {
+        return ir.load(
+            Type::I64,
+            {.base = ir.global(), .offset = place, .alias = alias::kThread, .isVolatile = true});
+    };
+    const Ssa interrupt = flag(offset::kInterrupt);
+    return collects ? ir.binary(Op::Or, interrupt, flag(offset::kCollectionDue)) : interrupt;
+}
+
+void Emitter::postOperands(std::initializer_list<Ssa> operands) {
+    int32_t place = offset::kMailbox;
+    for (const Ssa operand : operands) {
+        store(ir.context(), place, alias::kMailbox, operand);
+        place += kSlotBytes;
+    }
+}
+
+Ssa Emitter::sharedLoadOf(Ssa shape, Ssa name) {
+    const Ssa mixed =
+        ir.binary(Op::Xor, ir.binary(Op::Xor, apply(Op::ShiftRight, shape, 8), shape), name);
+    const Ssa index = apply(Op::And, apply(Op::ShiftRight, mixed, 4), vm::kSharedCacheSize - 1);
+    const Ssa distance = apply(Op::Mul, index, sizeof(vm::FieldCache));
+    return plus(add(distance, ir.global()), offset::kSharedLoads);
+}
+
+void Emitter::requireRoomForKey(Ssa table, Ssa place, const Require& require) {
+    require(lacksFlags(table, kBlocksNewKeys, alias::kBarrier));
+    const Ssa slot = apply(Op::ShiftRight, place, 3);
+    require(holds(
+        Condition::Below, slot,
+        widen(load(Type::I32, table, offset::kSlotCapacity, alias::kSlotsPointer, Access::U8))));
+    require(isNull(hashPartOf(table)));
+}
+
+void Emitter::extendArray(Ssa table, Ssa end, const Operand& item, const Require& require) {
+    const Ssa capacity =
+        load(Type::I32, arrayOf(table), offset::kArrayCapacity, alias::kArrayPointer);
+    require(holds(Condition::Below, narrow(end), capacity));
+    require(isNull(hashPartOf(table)));
+    require(opposite(hasType(item, types::kNil)));
+    store(table, offset::kArrayEnd, alias::kArrayEnd, narrow(plus(end, 1)));
+}
+
 Ssa Emitter::bitsOf(const Operand& operand) {
     switch (operand.form) {
     case Form::Constant: return tagged(operand.value());

@@ -7,6 +7,8 @@
 #include "ir/Builder.h"
 #include "translate/Operand.h"
 
+#include <functional>
+
 namespace kalua::jit {
 
 using backend::Access;
@@ -16,6 +18,10 @@ using backend::Op;
 using backend::Type;
 
 inline constexpr int32_t kSlotBytes = sizeof(vm::Value);
+
+/// What sends the addition of a key to the slow path.
+inline constexpr uint8_t kBlocksNewKeys =
+    vm::flag::kReadOnly | vm::flag::kWatched | vm::flag::kClean;
 
 class Emitter {
 protected:
@@ -85,6 +91,20 @@ protected:
                         fixed(Type::I32, shapeOf(metatable), offset::kMetamethods, Access::U16),
                         bits);
     }
+
+    // Steps that inline code and routines have in common. `require` takes each of their conditions.
+
+    using Require = std::function<void(Ssa)>;
+    /// Nonzero if a poll has work to do.
+    Ssa isPollDue(bool collects);
+    /// Puts a cold helper's operands in the mailbox.
+    void postOperands(std::initializer_list<Ssa> operands);
+    /// As vm::sharedLoadOf.
+    Ssa sharedLoadOf(Ssa shape, Ssa name);
+    /// For a new key whose slot is `place` bytes into the table's slots.
+    void requireRoomForKey(Ssa table, Ssa place, const Require& require);
+    /// As vm::canAppend; then moves the end of the array past `end`.
+    void extendArray(Ssa table, Ssa end, const Operand& item, const Require& require);
 
     // Forms. None of these takes a Virtual, and each but `bitsOf` trusts the operand's type.
 

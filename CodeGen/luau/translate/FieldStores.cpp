@@ -4,20 +4,14 @@
 
 namespace kalua::jit {
 
-namespace {
-
-/// What sends the addition of a key to the slow path.
-constexpr uint8_t kBlocksNewKeys = vm::flag::kReadOnly | vm::flag::kWatched | vm::flag::kClean;
-
-} // namespace
-
 bool Translator::storeVirtualField(const Operand& object, vm::String* name, const Operand& value) {
     const VirtualObject before = state.objects.at(object.object());
     if (before.kind != vm::Kind::Table || !name->isShort() || contains(value, object.object()))
         return false;
     const int slot = before.layout->find(name);
     if (slot < 0 &&
-        before.layout->count >= (isProfiled() ? vm::Table::kMaxInlineSlots : before.site->fields))
+        before.layout->count >=
+            std::min(isProfiled() ? UINT32_MAX : before.site->fields, vm::Table::kMaxInlineSlots))
         return false;
     if (!before.parts[0].is(types::kNil) &&
         (slot < 0 || before.parts[slot + 1].mayBe(types::kNil))) {
@@ -103,6 +97,11 @@ bool Translator::storeByShape(const Operand& object, vm::FieldSite& site, const 
 // As vm::storeCached.
 void Translator::storeThroughCache(const Operand& object, vm::FieldSite& site,
                                    const Operand& value) {
+    if (isCompact()) {
+        const Ssa bits = boxed(value);
+        callRoutine(Routine::SetField, {boxed(object), word(current().d), bits}, Type::Void);
+        return;
+    }
     const Ssa bits = storable(value);
     const Ssa cache = ir.address(&site);
     Attempt attempt(*this, false);
@@ -119,11 +118,7 @@ void Translator::storeThroughCache(const Operand& object, vm::FieldSite& site,
     attempt.prefer(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly));
     ready.add();
     ir.setBlock(grows);
-    attempt.prefer(lacksFlags(table, kBlocksNewKeys, alias::kBarrier));
-    attempt.prefer(holds(
-        Condition::Below, apply(Op::ShiftRight, place, 3),
-        widen(load(Type::I32, table, offset::kSlotCapacity, alias::kSlotsPointer, Access::U8))));
-    attempt.prefer(isNull(hashPartOf(table)));
+    requireRoomForKey(table, place, [&](Ssa condition) { attempt.prefer(condition); });
     store(table, offset::kShape, alias::kShape, becomes);
     ready.add();
     ready.close();
@@ -133,6 +128,13 @@ void Translator::storeThroughCache(const Operand& object, vm::FieldSite& site,
         help(Helper::SetField, {boxed(object), cache, bits});
         return Operand{};
     });
+}
+
+void Translator::setGlobal() {
+    if (isCompact())
+        callRoutine(Routine::SetGlobal, {boxed(real(current().a)), word(current().d)}, Type::Void);
+    else
+        setField(environment());
 }
 
 void Translator::setField(Operand object) {

@@ -82,8 +82,25 @@ std::optional<Operand> Translator::loadFromKnown(vm::Table* start, vm::String* n
     return value;
 }
 
+void Translator::getGlobal() {
+    if (isCompact())
+        return setResult(Operand::boxed(callRoutine(Routine::GetGlobal, {word(current().d)})));
+    getField(environment(), false);
+}
+
+// As a constant it costs a guard, which only a number or a builtin repays.
+bool Translator::isWorthFolding(const vm::ImportCache& path) const {
+    vm::Table* shared = top->proto->environment;
+    const vm::Value value =
+        shared != nullptr ? vm::findFrozen(global, shared, path) : vm::Value::absent();
+    return value.isNumber() ||
+           (value.isFunction() && value.asClosure()->builtin() != vm::Builtin::None);
+}
+
 void Translator::getImport() {
     auto& cache = site<vm::ImportCache>();
+    if (isCompact() && !isWorthFolding(cache))
+        return setResult(Operand::boxed(callRoutine(Routine::GetImport, {word(current().d)})));
     const Operand globals = environment();
     if (vm::Table* table = globals.constantTable();
         table != nullptr &&
@@ -280,14 +297,7 @@ Operand Translator::probeCache(Attempt& attempt, Ssa table, vm::FieldSite& site)
         const Ssa shape = shapeOf(table);
         if (isProfiled() ? site.metMoreShapes || shapes.size() > 1
                          : current().op == Opcode::GetMethod) {
-            // As vm::hashAddresses.
-            const Ssa mixed =
-                ir.binary(Op::Xor, ir.binary(Op::Xor, shape, apply(Op::ShiftRight, shape, 8)),
-                          reference(site.name));
-            const Ssa index =
-                apply(Op::And, apply(Op::ShiftRight, mixed, 4), vm::kSharedCacheSize - 1);
-            cache = add(plus(ir.global(), offset::kSharedLoads),
-                        apply(Op::Mul, index, sizeof(vm::FieldCache)));
+            cache = sharedLoadOf(shape, reference(site.name));
             probe.prefer(equal(cached(cache, offset::kCacheName), reference(site.name)));
         }
         probe.prefer(equal(cached(cache, offset::kCacheShape), shape));
@@ -309,6 +319,9 @@ Operand Translator::probeCache(Attempt& attempt, Ssa table, vm::FieldSite& site)
 }
 
 Operand Translator::loadThroughCache(const Operand& object, vm::FieldSite& site, bool isMethod) {
+    if (isCompact())
+        return Operand::boxed(callRoutine(isMethod ? Routine::GetMethod : Routine::GetField,
+                                          {boxed(object), word(current().d)}));
     const auto fallback = [&] {
         const Ssa receiver = boxed(object);
         if (!isMethod)

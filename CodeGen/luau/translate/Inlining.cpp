@@ -115,7 +115,7 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
     Activation activation{.proto = callee,
                           .caller = top,
                           .base = top->base + base,
-                          .depth = code.positions[callerPosition].depth + 1,
+                          .depth = code.position(callerPosition).depth + 1,
                           .path = placeKey(top->pc),
                           .callerPosition = callerPosition,
                           .witness = witness,
@@ -148,10 +148,9 @@ int32_t Translator::enterPcall() {
     reg(base + vm::kLinkSlot) = raw(reinterpret_cast<uintptr_t>(&top->proto->code[top->pc] + 1));
     reg(base + vm::kReturnSlot) = {};
     const auto catches = static_cast<int32_t>(addSite(Reason::Caught, -1));
-    code.positions.push_back(
-        {&global.hostProto, catches, position(), top->base - vm::kFrameHeader + base,
-         reg(current().a).constantClosure(), static_cast<uint8_t>(top->depth + 1), false});
-    return static_cast<int32_t>(code.positions.size() - 1);
+    return code.add(
+        Position{&global.hostProto, catches, position(), top->base - vm::kFrameHeader + base,
+                 reg(current().a).constantClosure(), static_cast<uint8_t>(top->depth + 1), false});
 }
 
 // The site of the real call that an inlined `pcall` makes.
@@ -164,8 +163,11 @@ backend::CallSite Translator::protectedCallSite() {
                      .resultSlot = top->base + current().a + 1};
     const int32_t frame = enterPcall();
     top = &pcall;
-    const backend::CallSite made = callSite(alias::kAll);
-    code.sites[made.id].pcall = frame;
+    backend::CallSite made = callSite(alias::kAll);
+    made.id = code.add(Site{.position = code.position(frame).caller,
+                            .snapshot = code.site(made.id).snapshot,
+                            .culprit = frame,
+                            .isProtected = true});
     top = pcall.caller;
     here = {};
     return made;

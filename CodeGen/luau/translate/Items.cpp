@@ -35,6 +35,10 @@ void Translator::getIndex(Operand key) {
     if ((met & vm::feedback::kNoTable) != 0 && inlineAccessHandler(Operand(reg(current().b)), key))
         return;
     const Operand object = real(current().b);
+    if (isCompact()) {
+        const Ssa table = boxed(object);
+        return setResult(Operand::boxed(callRoutine(Routine::GetIndex, {table, boxed(key)})));
+    }
     const auto fallback = [&] {
         const Ssa table = boxed(object);
         return Operand::boxed(help(Helper::GetIndex, {table, storable(key)}));
@@ -72,15 +76,9 @@ void Translator::getIndex(Operand key) {
     setResult(attempt.finish(item, [&] { return lookUpKey(table, key); }));
 }
 
-// As vm::canAppend.
 void Translator::appendItem(Attempt& attempt, Ssa table, Ssa end, const Operand& value, Ssa bits) {
-    const Ssa array = arrayOf(table);
-    attempt.prefer(holds(Condition::Below, narrow(end),
-                         load(Type::I32, array, offset::kArrayCapacity, alias::kArrayPointer)));
-    attempt.prefer(isNull(hashPartOf(table)));
-    attempt.prefer(opposite(hasType(value, types::kNil)));
-    store(table, offset::kArrayEnd, alias::kArrayEnd, narrow(plus(end, 1)));
-    storeValue(slotAt(array, end, alias::kItems), table, value, bits);
+    extendArray(table, end, value, [&](Ssa condition) { attempt.prefer(condition); });
+    storeValue(slotAt(arrayOf(table), end, alias::kItems), table, value, bits);
 }
 
 void Translator::setIndex(Operand key) {
@@ -93,6 +91,10 @@ void Translator::setIndex(Operand key) {
         return;
     const Operand value = real(now.a);
     const Operand object = real(now.b);
+    if (isCompact()) {
+        callRoutine(Routine::SetIndex, {boxed(object), boxed(key), boxed(value)}, Type::Void);
+        return;
+    }
     const Ssa bits = storable(value);
     const auto fallback = [&] {
         const Ssa table = boxed(object);
@@ -165,6 +167,10 @@ void Translator::length() {
         return setResult(Operand::constant(value.value().asString()->size));
     if (value.is(types::kString) || (met == vm::feedback::kString && mayGuess()))
         return setResult(lengthOfString(guardPointer(value, types::kString)));
+
+    if (isCompact())
+        return setResult(
+            Operand::boxed(callRoutine(Routine::Length, {boxed(value)}), types::kNumber));
 
     Attempt attempt(*this, speculates() && met == 0 && mayGuess());
     if (!attempt.speculates && value.mayBe(types::kString)) {

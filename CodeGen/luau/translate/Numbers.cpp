@@ -270,6 +270,10 @@ void Translator::compareEqual(Operand a, Operand b, bool jumpsIf) {
     const bool hasNoHandlers = speculates() && assumeUnused(vm::bitOf(Metamethod::Eq));
     const Ssa x = boxed(a);
     const Ssa y = boxed(b);
+    if (isCompact()) {
+        const Ssa same = callRoutine(Routine::Equal, {x, y}, Type::I32);
+        return branchTo(jumpsIf ? isSet(same) : isNull(same), jumpTarget());
+    }
     const Operand left = Operand::boxed(x, a.types);
 
     const BlockId notNumber = split(hasType(left, types::kNumber));

@@ -4,18 +4,32 @@
 
 namespace kalua::jit {
 
+namespace {
+
+/// Where `outline` is among the latest in the list, to which it is added if it is not.
+uint32_t indexOf(const Outline& outline, std::vector<Outline>& outlines) {
+    constexpr size_t kLatest = 32;
+    for (size_t back = 1; back <= std::min(kLatest, outlines.size()); ++back)
+        if (outlines[outlines.size() - back] == outline)
+            return static_cast<uint32_t>(outlines.size() - back);
+    outlines.push_back(outline);
+    return static_cast<uint32_t>(outlines.size() - 1);
+}
+
+} // namespace
+
 int32_t Translator::position() {
-    if (here.position < 0) {
-        here.position = static_cast<int32_t>(code.positions.size());
-        code.positions.push_back(
-            {top->proto, top->pc, top->callerPosition, top->base - vm::kFrameHeader, top->witness,
-             static_cast<uint8_t>(top->depth), top->kind == CallKind::Metamethod});
-    }
+    if (here.position < 0)
+        here.position = code.add(Position{
+            top->proto, top->pc, top->callerPosition, top->base - vm::kFrameHeader, top->witness,
+            static_cast<uint8_t>(top->depth), top->kind == CallKind::Metamethod});
     return here.position;
 }
 
 std::vector<Ssa> Translator::inlinedClosures() {
-    std::vector<Ssa> closures(top->depth, ir.i64(0));
+    std::vector<Ssa> closures;
+    closures.reserve(top->depth + state.slots.size());
+    closures.resize(top->depth, top->depth > 0 ? ir.i64(0) : Ssa());
     for (const Activation* call = top; call->depth > 0; call = call->caller) {
         const size_t slot = call->base + vm::kClosureSlot;
         if (slot < state.slots.size() && state.slots[slot].form == Form::Pointer)
@@ -26,15 +40,9 @@ std::vector<Ssa> Translator::inlinedClosures() {
 
 Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
                             std::vector<uint32_t>& objects) {
-    const auto indexIn = [](auto& list, auto item) {
-        const auto found = std::ranges::find(list, item);
-        const auto index = static_cast<uint32_t>(found - list.begin());
-        if (found == list.end())
-            list.push_back(item);
-        return index;
-    };
     const auto fromState = [&](Recipe::From from) {
-        return Recipe{from, types::tagOf(operand.types), 0, indexIn(values, operand.ssa)};
+        values.push_back(operand.ssa);
+        return Recipe{from, types::tagOf(operand.types)};
     };
     switch (operand.form) {
     case Form::Constant: {
@@ -46,7 +54,13 @@ Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
             code.references.push_back(value.asObject());
         return {Recipe::From::Word, {}, 0, known->second};
     }
-    case Form::Virtual: return {Recipe::From::Object, {}, 0, indexIn(objects, operand.object())};
+    case Form::Virtual: {
+        const auto index =
+            static_cast<uint32_t>(std::ranges::find(objects, operand.object()) - objects.begin());
+        if (index == objects.size())
+            objects.push_back(operand.object());
+        return {Recipe::From::Object, {}, 0, index};
+    }
     case Form::Whole: return fromState(Recipe::From::Whole);
     case Form::Pointer: return fromState(Recipe::From::Pointer);
     case Form::Lanes: return fromState(Recipe::From::Lanes);
@@ -55,54 +69,58 @@ Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
     }
 }
 
-int32_t Translator::addSnapshot(size_t slotEnd, std::vector<Ssa>& values) {
+int32_t Translator::addSnapshot(size_t slotEnd, std::vector<Ssa>& values, int32_t openEnd,
+                                bool takesResults) {
+    draft.recipes.clear();
+    draft.objects.clear();
+    draft.firstValue = static_cast<uint32_t>(values.size());
+    draft.openEnd = openEnd;
+    draft.takesResults = takesResults;
     std::vector<uint32_t> objects;
-    Snapshot snapshot{.firstRecipe = static_cast<uint32_t>(code.recipes.size()),
-                      .recipeCount = 0,
-                      .firstObject = static_cast<uint32_t>(code.objects.size()),
-                      .objectCount = 0,
-                      .openEnd = -1,
-                      .takesResults = false};
     // The function's own header is in place already.
     for (size_t slot = vm::kFrameHeader; slot < slotEnd; ++slot) {
         if (state.slots[slot].form == Form::None)
             continue;
-        Recipe recipe = describe(state.slots[slot], values, objects);
-        recipe.slot = static_cast<int32_t>(slot) - vm::kFrameHeader;
-        code.recipes.push_back(recipe);
-        ++snapshot.recipeCount;
+        draft.recipes.push_back(describe(state.slots[slot], values, objects));
+        draft.recipes.back().slot = static_cast<int32_t>(slot) - vm::kFrameHeader;
     }
-    for (; snapshot.objectCount < objects.size(); ++snapshot.objectCount) {
-        const VirtualObject& object = state.objects.at(objects[snapshot.objectCount]);
-        code.objects.push_back({object.kind, object.site, object.layout, object.proto,
-                                static_cast<uint32_t>(code.recipes.size()),
-                                static_cast<uint32_t>(object.parts.size())});
+    draft.slotCount = static_cast<uint32_t>(draft.recipes.size());
+    while (draft.objects.size() < objects.size()) {
+        const VirtualObject& object = state.objects.at(objects[draft.objects.size()]);
+        draft.objects.push_back(
+            {indexOf({object.kind, object.site, object.layout, object.proto}, code.outlines),
+             static_cast<uint32_t>(draft.recipes.size()),
+             static_cast<uint32_t>(object.parts.size())});
         for (const Operand& part : object.parts)
-            code.recipes.push_back(describe(part, values, objects));
+            draft.recipes.push_back(describe(part, values, objects));
     }
-    code.snapshots.push_back(snapshot);
-    return static_cast<int32_t>(code.snapshots.size() - 1);
+
+    std::vector<uint8_t>& bytes = code.snapshots;
+    const size_t start = bytes.size();
+    draft.appendTo(bytes);
+    const std::span<const uint8_t> both = std::span(bytes).subspan(lastSnapshot);
+    if (std::ranges::equal(both.first(start - lastSnapshot), both.subspan(start - lastSnapshot)))
+        bytes.resize(start);
+    else
+        lastSnapshot = start;
+    return static_cast<int32_t>(lastSnapshot);
 }
 
 void Translator::takeSnapshot(bool takesResults) {
     if (here.snapshot >= 0)
         return;
     std::vector<Ssa> values = inlinedClosures();
-    here.snapshot = addSnapshot(state.slots.size(), values);
-    code.snapshots.back().openEnd = open.end >= 0 ? top->base - vm::kFrameHeader + open.end : -1;
-    code.snapshots.back().takesResults = takesResults;
+    here.snapshot =
+        addSnapshot(state.slots.size(), values,
+                    open.end >= 0 ? top->base - vm::kFrameHeader + open.end : -1, takesResults);
     here.state = ir.state(values);
 }
 
 uint32_t Translator::addSite(Reason reason, int32_t snapshot) {
-    const Site site{position(), snapshot, here.culprit >= 0 ? here.culprit : top->pc, reason};
-    const bool isRepeat = !code.sites.empty() && code.sites.back().position == site.position &&
-                          code.sites.back().snapshot == snapshot &&
-                          code.sites.back().reason == reason &&
-                          code.sites.back().culprit == site.culprit;
-    if (!isRepeat)
-        code.sites.push_back(site);
-    return static_cast<uint32_t>(code.sites.size() - 1);
+    return code.add(Site{.position = position(),
+                         .snapshot = snapshot,
+                         .culprit = here.culprit >= 0 ? here.culprit : top->pc,
+                         .reason = reason});
 }
 
 // A local keeps its object alive for as long as it is in scope, used or not, as in the interpreter.
@@ -121,6 +139,7 @@ backend::CallSite Translator::callSite(alias::Set writes) {
             values.push_back(operand.ssa);
     }
     ++allocations;
+    here.trustedIn = {};
     if (mayCollect)
         young.clear();
     return {addSite(Reason::None, snapshot), values.empty() ? backend::StateId() : ir.state(values),
@@ -160,26 +179,19 @@ Ssa Translator::help(Helper helper, std::initializer_list<Ssa> operands, alias::
         return ir.bitcast(result, ir.callRuntime(word, ir.address(hotEntryOf(helper)), arguments,
                                                  callSite(writes)));
     }
-    int32_t place = offset::kMailbox;
-    for (const Ssa operand : operands) {
-        store(ir.context(), place, alias::kMailbox, operand);
-        place += kSlotBytes;
-    }
+    postOperands(operands);
     ir.coldCall(offsetOf(helper), callSite(writes));
     return load(result, ir.context(), offset::kMailbox, alias::kMailbox);
+}
+
+Ssa Translator::callRoutine(Routine routine, std::initializer_list<Ssa> arguments, Type type) {
+    return ir.callRoutine(type, offsetOf(routine), arguments, callSite(alias::kAll));
 }
 
 // The helper leaves through the snapshot if the callback yields or changes anything, so a poll that
 // comes back has disturbed only what a collection can, and buffers, whose bytes a host may hold.
 void Translator::poll(bool mayHaveAllocated) {
-    const auto flag = [&](int32_t place) {
-        return ir.load(
-            Type::I64,
-            {.base = ir.global(), .offset = place, .alias = alias::kThread, .isVolatile = true});
-    };
-    Ssa due = flag(offset::kInterrupt);
-    if (mayHaveAllocated)
-        due = ir.binary(Op::Or, due, flag(offset::kCollectionDue));
+    const Ssa due = isPollDue(mayHaveAllocated);
     young.clear();
     takeSnapshot();
     inColdBlockIf(isSet(due), [&] {
@@ -200,6 +212,9 @@ void Translator::assume(Assumption assumption) {
     if (assumption.kind != Assumption::Kind::Unused && assumption.value.isObject())
         code.references.push_back(assumption.value.asObject());
     code.assumptions.push_back(assumption);
+    if (here.trustedIn == ir.block())
+        return;
+    here.trustedIn = ir.block();
     guard(isSet(load(Type::I32, ir.address(&code.isTrusted), 0, alias::kSettled, Access::U8)),
           Reason::Invalidated);
 }

@@ -127,58 +127,57 @@ void Translator::run() {
     top = nullptr;
 }
 
-void Translator::enterFunction() {
-    const vm::Proto* proto = code.proto;
-    backend::Function& function = ir.function();
-    code.sites.push_back({.position = -1});
-    function.stackCheck = 0;
-    function.reservedBytes = proto->parameterCount * kSlotBytes;
+Ssa Translator::enterCompactly() {
+    const backend::CallSite unfinished{.id = code.add(Site{.position = -1})};
+    if (!code.proto->isVararg)
+        return ir.callRoutine(Type::Ref, offsetOf(Routine::Enter),
+                              {ir.parameter(0), ir.parameter(1)}, unfinished);
+    countCalls(-1);
+    return ir.callRuntime(Type::Ref, ir.address(hotEntryOf(Helper::EnterAndPoll)),
+                          std::array{ir.context(), ir.parameter(1)}, unfinished);
+}
 
+Ssa Translator::enterInLine() {
+    const vm::Proto* proto = code.proto;
+    const backend::CallSite unfinished{.id = code.add(Site{.position = -1})};
+    ir.function().stackCheck = unfinished.id;
     const Ssa arguments = ir.parameter(1);
     const Ssa callsLeft =
         plus(load(Type::I32, ir.context(), offset::kCallsLeft, alias::kThread), -1);
     store(ir.context(), offset::kCallsLeft, alias::kThread, callsLeft);
-    Ssa self = ir.parameter(0);
     if (proto->isVararg) {
         // Nothing may be live here: a spill would overwrite the extra arguments.
         ir.callRuntime(Type::Void, ir.address(hotEntryOf(Helper::EnterFrame)),
-                       std::array{ir.context(), arguments}, {.id = 0});
-        self = pointerOf(Operand::boxed(load(Type::Tagged, ir.frame(),
+                       std::array{ir.context(), arguments}, unfinished);
+        return pointerOf(Operand::boxed(load(Type::Tagged, ir.frame(),
                                              vm::kClosureSlot * kSlotBytes, alias::kStack)),
                          types::kFunction);
-    } else {
-        const BlockId irregular = ir.newColdBlock();
-        const BlockId regular = ir.newBlock();
-        if (proto->parameterCount > 0) {
-            const BlockId counted = ir.newBlock();
-            const BlockId missing = isProfiled() ? ir.newColdBlock() : irregular;
-            ir.branch(holdsFor(Condition::Less, arguments, proto->parameterCount), missing,
-                      counted);
-            // Optional arguments are common enough to be worth the code.
-            ir.setBlock(missing);
-            for (int index = proto->parameterCount; isProfiled() && index-- > 0;) {
-                store(ir.frame(), index * kSlotBytes, alias::kStack, tagged(vm::Value::nil()));
-                if (index == 0) {
-                    ir.jump(counted);
-                    break;
-                }
-                const BlockId more = ir.newColdBlock();
-                ir.branch(holdsFor(Condition::Less, arguments, index), more, counted);
-                ir.setBlock(more);
-            }
-            ir.setBlock(counted);
-        }
-        ir.branch(holdsFor(Condition::Less, callsLeft, kMaxInlineDepth), irregular, regular);
-        ir.setBlock(irregular);
-        store(ir.context(), offset::kMailbox, alias::kMailbox, widen(arguments));
-        ir.coldCall(offsetOf(Helper::EnterFrame), {.id = 0});
-        ir.jump(regular);
-        ir.setBlock(regular);
     }
-    closure() = Operand::pointer(self, types::kFunction);
+    // Optional arguments are common enough to be worth the code.
+    const BlockId counted = ir.newBlock();
+    for (int index = proto->parameterCount; index-- > 0;) {
+        const BlockId missing = ir.newColdBlock();
+        ir.branch(holdsFor(Condition::LessEqual, arguments, index), missing, counted);
+        ir.setBlock(missing);
+        store(ir.frame(), index * kSlotBytes, alias::kStack, tagged(vm::Value::nil()));
+    }
+    ir.jump(counted);
+    ir.setBlock(counted);
+    inColdBlockIf(holdsFor(Condition::Less, callsLeft, kMaxInlineDepth), [&] {
+        postOperands({widen(arguments)});
+        ir.coldCall(offsetOf(Helper::EnterFrame), unfinished);
+    });
+    return ir.parameter(0);
+}
+
+void Translator::enterFunction() {
+    const vm::Proto* proto = code.proto;
+    ir.function().reservedBytes = proto->parameterCount * kSlotBytes;
+    closure() = Operand::pointer(isProfiled() ? enterInLine() : enterCompactly(), types::kFunction);
     for (int index = 0; index < proto->parameterCount; ++index)
         reg(index) = Operand::boxed(ir.frameSlot(Type::Tagged, index * kSlotBytes));
-    poll(true);
+    if (isProfiled())
+        poll(true);
 
     Attempt attempt(*this, true);
     for (int index = 0; index < proto->parameterCount && !isProfiled() && mayGuess(); ++index) {
@@ -438,8 +437,8 @@ void Translator::translateInstruction() {
     case Opcode::LoadNil: setResult(Operand::nil()); break;
     case Opcode::LoadBool: setResult(Operand::constant(vm::Value::boolean(now.b != 0))); break;
     case Opcode::LoadK: setResult(k()); break;
-    case Opcode::GetGlobal: getField(environment(), false); break;
-    case Opcode::SetGlobal: setField(environment()); break;
+    case Opcode::GetGlobal: getGlobal(); break;
+    case Opcode::SetGlobal: setGlobal(); break;
     case Opcode::GetImport: getImport(); break;
     case Opcode::GetUpvalue: setResult(upvalue(now.b)); break;
     case Opcode::GetUpvalueCell: setResult(loadCell(upvalue(now.b))); break;

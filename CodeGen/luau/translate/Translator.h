@@ -86,6 +86,8 @@ private:
         int resultSlot = 0;
         int wanted = 0;
         std::optional<int> returnedCount{};
+        /// The innermost loop around the instruction makes no call.
+        bool isInTightLoop = false;
         /// By instruction: the last of the loop that starts there, or -1.
         std::vector<int> loopEnds{};
         std::vector<std::vector<Edge>> edges{};
@@ -137,6 +139,8 @@ private:
 
     // Translator.cpp: the entry, the walk, and the small instructions.
     void enterFunction();
+    Ssa enterInLine();
+    Ssa enterCompactly();
     void enterLoop();
     void speculateOnEntry(int index, vm::Value now, bool isAssigned);
     void walk(Activation& activation, int entry);
@@ -158,6 +162,10 @@ private:
         return isProfiled() ? top->proto->feedback[top->pc] : 0;
     }
     [[nodiscard]] bool isProfiled() const { return options.mode == Mode::Profile; }
+    /// Whether the code here is better short than fast; see Routines.cpp.
+    [[nodiscard]] bool isCompact() const {
+        return !isProfiled() && !top->isInTightLoop && !open.isDynamic();
+    }
     [[nodiscard]] int strikesAt(int pc) const;
     /// Whether this instruction follows its feedback.
     [[nodiscard]] bool speculates() const;
@@ -191,6 +199,7 @@ private:
     Operand mergeOperands(std::span<std::pair<BlockId, Operand>> arms, BlockId into,
                           std::span<const Edge> edges = {});
     void walkLoop(int header, int last);
+    [[nodiscard]] bool makesCalls(int header, int last) const;
     [[nodiscard]] bool isWorthPeeling(int header, int last) const;
     [[nodiscard]] vm::RegisterSet assignedIn(int header, int last) const;
     void walkLoopProper(int header, int last, BlockId head);
@@ -202,7 +211,8 @@ private:
     std::vector<Ssa> inlinedClosures();
     Recipe describe(const Operand& operand, std::vector<Ssa>& values,
                     std::vector<uint32_t>& objects);
-    int32_t addSnapshot(size_t slotEnd, std::vector<Ssa>& values);
+    int32_t addSnapshot(size_t slotEnd, std::vector<Ssa>& values, int32_t openEnd = -1,
+                        bool takesResults = false);
     void takeSnapshot(bool takesResults = false);
     uint32_t addSite(Reason reason, int32_t snapshot);
     backend::CallSite callSite(alias::Set writes);
@@ -210,6 +220,8 @@ private:
     void leave(Reason reason);
     Ssa help(Helper helper, std::initializer_list<Ssa> operands, alias::Set writes = alias::kAll,
              Type result = Type::Tagged);
+    Ssa callRoutine(Routine routine, std::initializer_list<Ssa> arguments,
+                    Type type = Type::Tagged);
     template <typename Function>
     Ssa callC(Type result, Function* function, std::initializer_list<Ssa> arguments,
               alias::Set writes) {
@@ -248,6 +260,7 @@ private:
     void fillTableHeader(Ssa table, Ssa fields, uint32_t capacity);
     void attachMetatable(Ssa table, Ssa layout, const Operand& metatable, bool isFresh);
     Ssa allocateClosure(const VirtualObject& object);
+    Ssa assemble(const VirtualObject& object, bool isShared);
     void construct();
     void makeClosure();
     void setList();
@@ -281,6 +294,8 @@ private:
 
     // Fields.cpp: named fields, globals and imports.
     Operand environment();
+    void getGlobal();
+    [[nodiscard]] bool isWorthFolding(const vm::ImportCache& path) const;
     void getImport();
     void getField(Operand object, bool isMethod);
     std::optional<Operand> loadVirtualField(const Operand& object, vm::FieldSite& site);
@@ -296,6 +311,7 @@ private:
     [[nodiscard]] bool isHintedVector(int index) const;
 
     // FieldStores.cpp
+    void setGlobal();
     void setField(Operand object);
     bool storeInKnown(vm::Table* table, vm::String* name, const Operand& value);
     bool storeVirtualField(const Operand& object, vm::String* name, const Operand& value);
@@ -405,6 +421,9 @@ private:
     std::map<const vm::String*, backend::NameId> variableNames;
     /// Where each constant is in `code.words`.
     std::unordered_map<uint64_t, uint32_t> wordIndices;
+    /// The snapshot last made, whose room the next one uses, and where its bytes start.
+    Snapshot draft;
+    size_t lastSnapshot = 0;
 
     /// What the sites of the current instruction share, made when first needed.
     struct Here {
@@ -412,6 +431,8 @@ private:
         int32_t snapshot = -1;
         backend::StateId state{};
         int culprit = -1;
+        /// The block in which the instruction has checked that the code is trusted.
+        BlockId trustedIn{};
     } here;
 };
 

@@ -64,7 +64,9 @@ Operand Translator::materialize(const Operand& operand) {
         {object.origin.proto, object.origin.instruction, position(), ir.line()});
 
     Ssa pointer{};
-    if (object.kind == vm::Kind::Table) {
+    if (isCompact() && object.kind != vm::Kind::Cell) {
+        pointer = assemble(object, false);
+    } else if (object.kind == vm::Kind::Table) {
         pointer = allocateTable(object);
     } else if (object.kind == vm::Kind::Closure) {
         pointer = allocateClosure(object);
@@ -81,6 +83,26 @@ Operand Translator::materialize(const Operand& operand) {
     // A snapshot from before would have the deoptimizer make a second one.
     here.snapshot = -1;
     return made;
+}
+
+// Leaves the parts in the outgoing area, for a helper to make the object of.
+Ssa Translator::assemble(const VirtualObject& object, bool isShared) {
+    std::vector<Ssa> parts;
+    parts.reserve(object.parts.size());
+    for (const Operand& part : object.parts)
+        parts.push_back(part.form != Form::None ? storable(materialize(part))
+                                                : tagged(vm::Value::absent()));
+    const Ssa first = outgoing(0, static_cast<int>(parts.size()));
+    for (size_t index = 0; index < parts.size(); ++index)
+        store(ir.outgoing(), slotOffset(0, index), alias::kStack, parts[index]);
+    if (object.kind == vm::Kind::Closure)
+        return help(Helper::AssembleClosure, {reference(object.proto), first, truth(isShared)},
+                    alias::kAllocation, Type::Ref);
+    const bool hasGrown = object.layout != object.site->shape;
+    return help(Helper::AssembleTable,
+                {ir.address(object.site), hasGrown ? reference(object.layout) : word(0), first,
+                 word(parts.size())},
+                alias::kAllocation, Type::Ref);
 }
 
 Ssa Translator::takeCell(size_t bytes) {
@@ -289,6 +311,11 @@ void Translator::makeClosure() {
                 made.parts[part].form != Form::None)
                 guard(equal(bitsOf(made.parts[part]), tagged(expected)), Reason::Constant);
         return setResult(Operand::constant(vm::Value::of(shared)));
+    }
+    if (isCompact() && now.op == Opcode::SharedClosure) {
+        for (const Operand& part : made.parts)
+            materialize(part);
+        return setResult(Operand::pointer(assemble(made, true), types::kFunction));
     }
     Operand value = addObject(std::move(made));
     if (capturesItself || now.op == Opcode::SharedClosure)

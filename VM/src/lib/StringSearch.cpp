@@ -130,9 +130,9 @@ int stringReplace(lua_State* L) {
     uint32_t copied = 0;
     int count = 0;
     // A match may have looked at all the subject to settle on very little of it.
-    const size_t cost = replacement.isString()
-                            ? Pace::costOf(replacement) + std::min<size_t>(subject->size, Pace::kCall)
-                            : Pace::kCall;
+    const size_t cost = replacement.isString() ? Pace::costOf(replacement) +
+                                                     std::min<size_t>(subject->size, Pace::kCall)
+                                               : Pace::kCall;
     Pace pace(L);
     for (uint32_t place = 0; count < limit && matcher.search(place); pace.step(cost)) {
         ++count;

@@ -117,6 +117,7 @@ struct Proto : Object {
     const void* entry;
     std::span<Instruction> code;
     std::span<Value> constants;
+    Value* sites; ///< the start of `constants`, where native code can find it
     /// Slots that a frame of this function may use, in any tier.
     uint32_t frameExtent;
     uint8_t debugLevel;

@@ -33,6 +33,7 @@ size_t layOut(Proto& proto, const bytecode::Function& from, char* block) {
     const auto calls = std::ranges::count(from.code, Opcode::Call, &Instruction::op);
     Layout layout(block);
     layout.place(proto.constants, from.constants.size());
+    proto.sites = proto.constants.data();
     layout.place(proto.importCaches, from.importSites.size());
     layout.place(proto.fieldSites, from.fieldSites.size());
     layout.place(proto.callSites, calls);

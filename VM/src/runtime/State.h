@@ -70,9 +70,11 @@ inline constexpr size_t kSharedCacheSize = 1024;
 
 struct Global {
     // What native code reads comes first, within short offsets.
+    /// The JIT fills this with the addresses of its routines,
+    std::array<const void*, 13> routines{};
     lua_Callbacks callbacks{};
     Heap heap;
-    /// Filled by the JIT with the addresses of its stubs and helpers.
+    /// and this with those of its stubs and helpers.
     std::array<const void*, 64> nativeTable{};
     /// The library's own closure for each Builtin, or absent.
     std::array<Value, kBuiltins.size()> builtins{};

@@ -16,7 +16,10 @@ constexpr std::string_view kUses = R"(
     pcall(string.gsub, text, form, "<%0>")
     pcall(string.gsub, text, "(%a)(%d?)()", form)
     pcall(function() for _ in string.gmatch(text, form) do end end)
-    for _, value in { text, 12, -1e300, 0 / 0 } do
+    for _, value in {
+    text, 12, -1e300, 0 / 0
+}
+do
         pcall(string.format, form, value, value, value)
         pcall(string.pack, form, value, value, value)
     end
