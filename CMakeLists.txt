@@ -15,6 +15,7 @@ cmake_dependent_option(KALUA_BUILD_TESTS "Build the tests"
     ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_CLI OFF)
 cmake_dependent_option(KALUA_BUILD_BENCHMARKS "Build the benchmarks"
     ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
+option(KALUA_STATIC_CLI "Link the command with Debian's static libraries, so it starts sooner" OFF)
 option(KALUA_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KALUA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 # A compiler cache and precompiled headers defeat each other.

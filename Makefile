@@ -3,6 +3,7 @@
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
+STATIC_CLI ?= $(if $(wildcard /etc/debian_version),ON,OFF)
 FUZZERS ?= source strings kir
 FUZZ_SECONDS ?= 60
 # The files and folders for `lint` and `format`.
@@ -19,11 +20,15 @@ PYTHON_FILES = $(shell find $(FILES) -name '*.py')
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 RUFF := tools/ruff $(abspath $(BUILD))/ruff
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
-SANITIZER_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
+SANITIZED := $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
+	-DKALUA_BUILD_BENCHMARKS=OFF -DKALUA_BUILD_EXAMPLES=OFF
+ADDRESS_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
+ADDRESS_TESTS := frontend_tests vm_tests differential
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: build demo test test-arm64 test-packaging fuzz lint format bench clean packages configure
+.PHONY: build demo test test-arm64 test-packaging test-page test-sanitizers fuzz lint format bench
+.PHONY: clean packages configure sanitized
 .NOTPARALLEL:
 
 build: configure
@@ -51,14 +56,26 @@ test-packaging: build
 	@tools/install-packages git
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tests/packaging/run $(BUILD)
 
+test-page: build
+	@tools/install-packages chromium
+	tests/reports/browse $(BUILD)/kalua
+
+test-sanitizers: sanitized
+	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(ADDRESS_TESTS)
+	$(CTEST) --test-dir $(BUILD)/sanitized -R '^($(subst $() ,|,$(ADDRESS_TESTS)))$$'
+	$(SANITIZED) -B $(BUILD)/threads -DCMAKE_CXX_FLAGS=-fsanitize=thread
+	cmake --build $(BUILD)/threads -j $(JOBS) --target threads
+	$(CTEST) --test-dir $(BUILD)/threads -R '^threads$$'
+
 # libFuzzer keeps what it finds under $(BUILD)/sanitized, and goes on from there the next time.
-fuzz: packages
-	@tools/install-packages clang libclang-rt-dev
-	$(CONFIGURE) -B $(BUILD)/sanitized -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
-		-DCMAKE_CXX_FLAGS='$(SANITIZER_FLAGS)'
+fuzz: sanitized
 	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(FUZZERS:%=fuzz_%)
 	for name in $(FUZZERS); do \
 		tests/fuzz/parsers/run $(BUILD)/sanitized $$name $(FUZZ_SECONDS) || exit; done
+
+sanitized: packages
+	@tools/install-packages clang libclang-rt-dev
+	$(SANITIZED) -B $(BUILD)/sanitized -DCMAKE_CXX_FLAGS='$(ADDRESS_FLAGS)'
 
 # Headers are checked with the sources that include them, unless they are asked for by name.
 # clang-tidy gets a build folder of its own, since Clang rejects some of GCC's flags.
@@ -86,4 +103,4 @@ packages:
 	@tools/install-packages $(PACKAGES)
 
 configure: packages
-	$(CONFIGURE) -B $(BUILD)
+	$(CONFIGURE) -B $(BUILD) -DKALUA_STATIC_CLI=$(STATIC_CLI)

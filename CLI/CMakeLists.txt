@@ -19,5 +19,14 @@ endforeach()
 
 target_compile_definitions(kalua PRIVATE KALUA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kalua PRIVATE
-    kalua::jit CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json PkgConfig::libedit
-    Threads::Threads)
+    kalua::jit CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+
+# Loading shared libraries takes longer, and more memory, than a short script.
+if(KALUA_STATIC_CLI)
+    target_include_directories(kalua SYSTEM PRIVATE ${libedit_INCLUDE_DIRS})
+    target_link_libraries(kalua PRIVATE
+        fmt::fmt-header-only -l:libedit.a -l:libtinfo.a -l:libbsd.a -l:libmd.a)
+    target_link_options(kalua PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+else()
+    target_link_libraries(kalua PRIVATE fmt::fmt PkgConfig::libedit)
+endif()

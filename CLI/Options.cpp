@@ -218,10 +218,11 @@ private:
         if (options.command != Command::Ir)
             stresses.insert(stresses.end(), {{"deopt", &jit.stressExits},
                                              {"gc", &jit.stressCollector},
-                                             {"hot", &jit.stressTierUp}});
+                                             {"hot", &jit.stressTierUp},
+                                             {"interrupt", &options.keepsInterruptSet}});
         addSwitches("--stress", stresses,
                     "For testing: use few registers; leave native code often; collect often; "
-                    "compile at once");
+                    "compile at once; keep an interrupt callback set");
     }
 
     void readCountKinds() {

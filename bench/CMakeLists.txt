@@ -17,3 +17,6 @@ kalua_add_benchmark(statistics kalua::jit)
 kalua_add_benchmark(backend kalua::backend asmjit::asmjit)
 set_source_files_properties(backend/KernelsInC.cpp PROPERTIES
     COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
+
+kalua_add_program(round_trip EXCLUDE_FROM_ALL hosting/RoundTrip.cpp)
+target_link_libraries(round_trip PRIVATE kalua::jit)

@@ -17,8 +17,8 @@ if(KALUA_PRECOMPILE_HEADERS)
     kalua_precompile(test_headers <filesystem> <fstream> <sstream> <catch2/catch.hpp>)
 endif()
 
-# An emulator is too slow for the cases that are tagged [long], and for as many random programs.
-if(CMAKE_CROSSCOMPILING_EMULATOR)
+# An emulator or a sanitizer is too slow for the cases tagged [long], and for as many programs.
+if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(test_filter "~[long]")
     set(random_programs 15)
 else()

@@ -54,6 +54,8 @@ Session::Session(const Options& options)
     if (options.namesCodeForPerf)
         jit.onInstall = openPerfMap();
     configure(L, jit);
+    if (options.keepsInterruptSet)
+        lua_callbacks(L)->interrupt = [](lua_State*, int) {};
 
     lua_pushcfunction(L, collectgarbage, "collectgarbage");
     lua_setglobal(L, "collectgarbage");

@@ -8,7 +8,7 @@
 typedef struct lua_State lua_State;
 
 /* Gives 1 if this machine can run Kalua's native code, else 0. */
-LUACODEGEN_API int luau_codegen_supported(void);
+LUACODEGEN_API int luau_codegen_supported(void); // NOLINT: this is C
 
 /* Turns the JIT on for the whole state, with default options. Does nothing if it is on already. */
 LUACODEGEN_API void luau_codegen_create(lua_State* L);

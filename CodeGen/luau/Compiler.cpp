@@ -40,9 +40,8 @@ void visitInside(vm::Proto* proto, const std::string& id,
 } // namespace
 
 std::vector<std::string_view> passNames() {
-    std::vector<std::string_view> names;
-    for (const auto& [name, flag] : kTranslatorPasses)
-        names.push_back(name);
+    std::vector<std::string_view> names(kTranslatorPasses.size());
+    std::ranges::transform(kTranslatorPasses, names.begin(), [](auto pass) { return pass.first; });
     std::ranges::copy(backend::passNames(), std::back_inserter(names));
     return names;
 }

@@ -76,6 +76,7 @@ inline constexpr int32_t kInterrupt = offsetof(vm::Global, callbacks.interrupt);
 inline constexpr int32_t kErrorCallback = offsetof(vm::Global, callbacks.debugprotectederror);
 inline constexpr int32_t kFreeCells = offsetof(vm::Global, heap.freeCells);
 inline constexpr int32_t kCollectionDue = offsetof(vm::Global, heap.collectionDue);
+inline constexpr int32_t kPollCredit = offsetof(vm::Global, heap.pollCredit);
 inline constexpr int32_t kRoutines = offsetof(vm::Global, routines);
 inline constexpr int32_t kNativeTable = offsetof(vm::Global, nativeTable);
 inline constexpr int32_t kBuiltins = offsetof(vm::Global, builtins);
@@ -145,8 +146,11 @@ constexpr int32_t offsetOf(Routine routine) {
     return offset::kRoutines + static_cast<int32_t>(static_cast<size_t>(routine) * sizeof(void*));
 }
 
+/// `Global::nativeTable` has the stubs, the helper that calls C functions, and then the others.
+inline constexpr size_t kHostHelperIndex = backend::kStubCount;
+
 constexpr size_t tableIndexOf(Helper helper) {
-    return backend::kStubCount + static_cast<size_t>(helper);
+    return kHostHelperIndex + 1 + static_cast<size_t>(helper);
 }
 
 constexpr int32_t offsetOf(Helper helper) {
@@ -163,6 +167,7 @@ inline constexpr backend::ManagedLayout kManagedLayout{
     .stubTable = offset::kNativeTable,
     .stackHelper = offsetOf(Helper::GrowStack),
     .exitHelper = offsetOf(Helper::Exit),
+    .foreignHelper = offset::kNativeTable + kHostHelperIndex * sizeof(void*),
 };
 #pragma GCC diagnostic pop
 

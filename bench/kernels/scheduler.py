@@ -32,8 +32,8 @@ def main() -> None:
 
     print(f"{'target':8}{'registers':11}{'without':>9}{'with':>9}{'change':>9}{'time':>8}")
     for target in ("x64", "a64"):
-        for registers, stress in (("few", ["--stress=regs"]), ("all", [])):
-            flags = [f"--target={target}", *stress]
+        for registers in ("few", "all"):
+            flags = [f"--target={target}"] + (["--stress=regs"] if registers == "few" else [])
             off = compile_all(options.kalua, options.sources, [*flags, "--disable-pass=schedule"])
             on = compile_all(options.kalua, options.sources, [*flags, "--pass-stats"])
             before, after = pressure_spills(off), pressure_spills(on)

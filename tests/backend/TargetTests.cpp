@@ -70,7 +70,7 @@ void expectExactCounts(const Code& code, Target target) {
 /// Gives the code for this machine.
 Code compileEverywhere(const Function& function) {
     Options options{.optimize = false, .exitHandler = giveId};
-    const Code native = function.compile(options);
+    Code native = function.compile(options);
     for (const auto& [target, cpu] : {std::pair(Target::X64, Cpu::Baseline),
                                       {Target::X64, Cpu::Modern},
                                       {Target::A64, Cpu::Modern}}) {

@@ -8,6 +8,11 @@ target_link_libraries(differential PRIVATE kalua::jit)
 add_test(NAME differential COMMAND differential --count ${random_programs})
 set_tests_properties(differential PROPERTIES TIMEOUT 900 COST 100)
 
+kalua_add_program(threads Threads.cpp)
+target_include_directories(threads PRIVATE ..)
+target_link_libraries(threads PRIVATE kalua::jit Threads::Threads)
+add_test(NAME threads COMMAND threads)
+
 # libFuzzer targets, which link only with Clang. `make fuzz` builds them with the sanitizers.
 function(kalua_add_fuzzer name source library)
     kalua_add_program(fuzz_${name} EXCLUDE_FROM_ALL parsers/${source})

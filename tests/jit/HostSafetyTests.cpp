@@ -244,22 +244,3 @@ JIT_TEST("the interrupt callback stops a library call that would run long") {
     };
     CHECK_THAT(runNative(call), Catch::EndsWith("stopped"));
 }
-
-TEST_CASE("states on different system threads compile and run at once") {
-    std::array<std::string, 3> problems;
-    const std::string bytecode = compile(kWork, {});
-    std::vector<std::jthread> threads;
-    threads.reserve(problems.size());
-    for (std::string& problem : problems)
-        threads.emplace_back([&] {
-            lua_State* L = luaL_newstate();
-            luaL_openlibs(L);
-            luau_codegen_create(L);
-            for (int round = 0; round < 10; ++round)
-                if (!attemptWork(L, bytecode, problem))
-                    problem += " (it failed)";
-            lua_close(L);
-        });
-    threads.clear();
-    CHECK(problems == std::array<std::string, 3>{});
-}

@@ -201,6 +201,30 @@ STATE_TEST("the verifier rejects a store that skipped the barrier") {
     CHECK(verdict(L) == "null");
 }
 
+STATE_TEST("a huge table loses nothing if it changes between the slices of its scan") {
+    const std::string change = GENERATE(
+        "table.insert(list, 1, table.remove(list))", "table.insert(list, table.remove(list, 1))",
+        "local first = list[1] table.move(list, 2, #list, 1) list[#list] = first",
+        "list[1], list[#list] = list[#list], list[1]",
+        "table.sort(list, function(a, b) return a[1] * round % 1009 < b[1] * round % 1009 end)",
+        "local key, item = next(map) map[key] = nil map[-round] = item");
+    CAPTURE(change);
+    run("list, map, round = {}, {}, 0 "
+        "for i = 1, 9000 do list[i], map[i + 0.5] = {i}, {i} end "
+        "function change() round += 1 " + change + " end");
+    collect();
+    int steps = 0;
+    for (bool hasEnded = false; !hasEnded; ++steps) {
+        hasEnded = L->global->collector.stepMajor(16'000);
+        lua_getglobal(L, "change");
+        lua_call(L, 0, 0);
+    }
+    CHECK(steps > 20);
+    CHECK(verdict(L) == "null");
+    CHECK(run("local sum = 0 for _, items in {list, map} do "
+              "for _, item in items do sum += item[1] end end return sum") == "81009000");
+}
+
 STATE_TEST("every store of the API keeps the barrier's invariant") {
     using Store = void (*)(lua_State*);
     // Each finds an old table, userdata, closure and thread at 1 to 4, and a young table on top.

@@ -27,6 +27,16 @@ public:
         write_.move(kFirstVector, 0, Type::I64);
         put_(Inst::kIdBr, wide(kDestination));
 
+        stubs.foreign = put_.offset();
+        write_.store({kFrame, -8}, kLink);
+        write_.store({kContext, layout_.frame}, kFrame);
+        write_.move(2, 1, Type::I64);
+        write_.move(1, 0, Type::I64);
+        write_.move(0, kContext, Type::I64);
+        write_.load(kScratch, {kGlobal, layout_.foreignHelper});
+        put_(Inst::kIdBlr, wide(kScratch));
+        proceed();
+
         for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
             stubs.table[variant] = put_.offset();
             callSavingRegisters(kColdStubVectors[variant]);

@@ -5,6 +5,8 @@
 #include "regalloc/Slots.h"
 #include "support/Text.h"
 
+#include <utility>
+
 namespace kalua::backend {
 
 void Allocator::resolve() {
@@ -205,6 +207,7 @@ void Allocator::writeRoots() {
     struct Site {
         uint32_t node;
         Span inRegisters;
+        uint32_t next = 0;
     };
     List<Site> sites;
     uint32_t next = 0;
@@ -218,27 +221,39 @@ void Allocator::writeRoots() {
             sites.push(scratch_, {index, {begin, next}});
         }
     }
-    for (const Value value : liveness_.values()) {
-        if (machine_.homes[value].kind != Location::Kind::Frame || !isRoot(ir_[value].type)) {
-            continue;
-        }
-        for (const Span range : liveness_.ranges(value)) {
-            const Site* site =
-                std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
-            for (; site != sites.end() && writePosition(site->node) < range.end; ++site) {
-                const std::span<const Root> held =
-                    MachineFunction::slice(machine_.roots, site->inRegisters);
-                if (std::ranges::find(held, value, &Root::value) == held.end()) {
-                    machine_.roots.push(scratch_, {site->node, value, machine_.homes[value]});
+    const auto forEachInFrame = [&](const auto& visit) {
+        for (const Value value : liveness_.values()) {
+            if (machine_.homes[value].kind != Location::Kind::Frame || !isRoot(ir_[value].type)) {
+                continue;
+            }
+            for (const Span range : liveness_.ranges(value)) {
+                Site* site = std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
+                for (; site != sites.end() && writePosition(site->node) < range.end; ++site) {
+                    visit(*site, value);
                 }
             }
         }
+    };
+    // A counting sort by site. A value that is in a register too leaves its place empty.
+    forEachInFrame([](Site& site, Value /*value*/) { ++site.next; });
+    uint32_t total = 0;
+    for (Site& site : sites) {
+        total += site.inRegisters.end - site.inRegisters.begin;
+        total += std::exchange(site.next, total);
     }
-    if (machine_.roots.size() != next) {
-        std::ranges::sort(machine_.roots, {}, [](const Root& root) {
-            return std::pair(root.node, root.location.key());
-        });
+    const std::span<Root> roots = scratch_.array<Root>(total);
+    for (const Site& site : sites) {
+        std::ranges::copy_backward(MachineFunction::slice(machine_.roots, site.inRegisters),
+                                   roots.begin() + site.next);
     }
+    forEachInFrame([&](Site& site, Value value) {
+        const std::span<const Root> held = MachineFunction::slice(machine_.roots, site.inRegisters);
+        if (std::ranges::find(held, value, &Root::value) == held.end()) {
+            roots[site.next++] = {site.node, value, machine_.homes[value]};
+        }
+    });
+    machine_.roots.assign(scratch_, roots);
+    machine_.roots.eraseIf([](const Root& root) { return !root.value.valid(); });
 }
 
 } // namespace kalua::backend

@@ -31,6 +31,15 @@ public:
         put_(isa_.modern ? Inst::kIdVmovq : Inst::kIdMovq, x86::xmm0, x86::rax);
         put_(Inst::kIdJmp, x86::rcx);
 
+        stubs.foreign = start();
+        put_(Inst::kIdPop, word(kFrame, -8));
+        put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
+        put_(Inst::kIdMov, x86::rdx, x86::rsi);
+        put_(Inst::kIdMov, x86::rsi, x86::rdi);
+        put_(Inst::kIdMov, x86::rdi, wide(kContext));
+        put_(Inst::kIdCall, word(kGlobal, layout_.foreignHelper));
+        proceed();
+
         for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
             stubs.table[variant] = start();
             callSavingRegisters(kColdStubVectors[variant]);

@@ -19,6 +19,8 @@ namespace {
 
 /// Code memory of one state. Past it, functions stay in the interpreter.
 constexpr size_t kCodeLimit = size_t{256} << 20;
+constexpr uint32_t kQuietPollsPerSkip = 64;
+constexpr uint32_t kMostSkippedPolls = 127;
 
 bool isReadable(const backend::ValueLocation& location, const void* registers) {
     return location.kind != backend::ValueLocation::Kind::Register || registers != nullptr;
@@ -50,7 +52,7 @@ void Engine::installStubs() {
     for (size_t index = 0; index < shared.stubs.table.size(); ++index)
         global.nativeTable[index] = stubs.start() + shared.stubs.table[index];
     installHelpers(global);
-    global.hostProto.entry = stubs.start() + shared.hostEntry;
+    global.hostProto.entry = stubs.start() + shared.stubs.foreign;
     for (vm::Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded)
         proto->entry = interpreterEntry;
 }
@@ -142,6 +144,8 @@ void Engine::poll(lua_State* L, bool collects) {
                          : global.collector.minorCollections + global.collector.majorCollections);
     };
     const size_t before = changes();
+    const uint32_t quiet = std::exchange(quietPolls, 0);
+    global.heap.pollCredit = 0;
     auto* interrupt = global.callbacks.interrupt;
     if (interrupt != nullptr)
         L->mayBeInMetamethod |= siteAt(L->returnAddress).inlineDepth > 0;
@@ -150,7 +154,7 @@ void Engine::poll(lua_State* L, bool collects) {
     else if (interrupt != nullptr)
         vm::callBack(L, [&] { interrupt(L, -1); });
     if (L->status == LUA_OK && changes() == before)
-        return;
+        return notePollWasQuiet(quiet);
 
     L->base -= std::exchange(L->hiddenSlots, 0);
     NativeCode& code = codeAt(L->returnAddress);
@@ -168,14 +172,27 @@ void Engine::poll(lua_State* L, bool collects) {
 void Engine::pollOnEntry(lua_State* L) {
     const vm::Proto* proto = vm::closureAt(L->base)->proto;
     const uint32_t writes = global.hostWrites;
+    const uint32_t quiet = std::exchange(quietPolls, 0);
+    global.heap.pollCredit = 0;
     linkToCaller(L->base - (proto->isVararg ? vm::Link::of(L->base).distance() : 0));
     L->pc = proto->code.data() + 1;
     vm::poll(L);
     if (L->status != LUA_OK)
         return leave(L, Transfer::Suspend);
-    L->pc = global.hostWrites != writes ? proto->code.data() : nullptr;
-    if (L->pc != nullptr)
-        leave(L, Transfer::Interpret);
+    if (global.hostWrites != writes) {
+        L->pc = proto->code.data();
+        return leave(L, Transfer::Interpret);
+    }
+    L->pc = nullptr;
+    notePollWasQuiet(quiet);
+}
+
+// A callback that keeps doing nothing is called less and less often, down to a fixed share of
+// polls.
+void Engine::notePollWasQuiet(uint32_t earlier) {
+    if (global.callbacks.interrupt != nullptr)
+        quietPolls = std::min(earlier + 1, kMostSkippedPolls * kQuietPollsPerSkip);
+    global.heap.pollCredit = static_cast<int32_t>(quietPolls / kQuietPollsPerSkip);
 }
 
 NativeCode& Engine::codeAt(const void* address) const {

@@ -55,6 +55,7 @@ private:
     [[nodiscard]] NativeCode& codeAt(const void* address) const;
     vm::Transfer afterNative(lua_State* L, uint64_t result);
     Site& interpretFromHere(lua_State* L, NativeCode& code);
+    void notePollWasQuiet(uint32_t earlier);
 
     NativeCode* build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept;
     [[nodiscard]] int32_t warmUp(const vm::Proto* proto) const;
@@ -80,6 +81,8 @@ private:
     /// The code that has assumptions and still trusts them.
     std::vector<NativeCode*> trusting;
 
+    /// How often in a row the interrupt callback has returned without changing anything.
+    uint32_t quietPolls = 0;
     /// Set by `leave`, with the place of the top frame.
     std::optional<vm::Transfer> departure;
     const void* departedFrom = nullptr;

@@ -318,6 +318,7 @@ Entries entriesOf(Helper which) {
 } // namespace
 
 void installHelpers(vm::Global& global) {
+    global.nativeTable[kHostHelperIndex] = reinterpret_cast<const void*>(callHost);
     for (uint8_t number = 0; const auto entry = entriesOf(Helper{number}).cold; ++number)
         global.nativeTable.at(tableIndexOf(Helper{number})) = reinterpret_cast<const void*>(entry);
 }
@@ -327,8 +328,8 @@ HotHelper hotEntryOf(Helper which) {
 }
 
 uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
-    const void* stub = L->returnAddress;
     L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
+    L->savedRegisters = nullptr;
     Transfer next = Transfer::Raise;
     try {
         next = vm::enterHost(L, closure, arguments);
@@ -340,7 +341,7 @@ uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
         return 0;
     }
     L->pc = nullptr;
-    L->returnAddress = stub;
+    L->returnAddress = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
     return L->count > 0 ? L->results->bits : Value::kNil;
 }
 

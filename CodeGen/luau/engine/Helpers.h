@@ -12,9 +12,10 @@ void installHelpers(vm::Global& global);
 using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;
 HotHelper hotEntryOf(Helper which);
 
-/// The bodies of the stubs that stand as the `entry` of C functions, of functions that have no
-/// native code, and of other values. The last two give an entry to go on to.
+/// The body of the stub that stands as the `entry` of C functions.
 uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept;
+/// The bodies of the stubs that stand as the `entry` of functions that have no native code, and of
+/// values that are no functions. Each gives an entry to go on to.
 const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) noexcept;
 const void* callOther(lua_State* L, vm::Value callee, int arguments) noexcept;
 

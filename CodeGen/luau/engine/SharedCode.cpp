@@ -26,26 +26,21 @@ uint32_t append(std::vector<uint8_t>& code, backend::Function& function, Cpu cpu
     return static_cast<uint32_t>(entry);
 }
 
-/// An entry that calls `body` and then returns its result, or goes on to the entry that it gives.
-/// The arguments lie where spill slots would, so nothing is kept across that call.
+/// An entry that calls `body`, and goes on to the entry that it gives. The arguments lie where
+/// spill slots would, so nothing is kept across that call.
 template <typename Body>
-uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, bool goesOn, Cpu cpu) {
+uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, Cpu cpu) {
     backend::Function function("entry", backend::Convention::Managed, {Type::Ref, Type::I32},
                                Type::Tagged);
     backend::Builder ir(function);
-    const Ssa result =
-        ir.callRuntime(goesOn ? Type::I64 : Type::Tagged, ir.address(body),
+    const Ssa entry =
+        ir.callRuntime(Type::I64, ir.address(body),
                        std::array{ir.context(), ir.parameter(0), ir.parameter(1)}, {});
-    if (goesOn) {
-        const Ssa closure =
-            ir.load(Type::I64, {ir.frame(), vm::kClosureSlot * kSlotBytes, alias::kStack});
-        const Ssa mask = ir.constant(Type::I64, vm::kPayloadMask);
-        const Ssa pointer = ir.binary(Op::And, Type::Ref, closure, mask);
-        ir.tailJump(result, pointer,
-                    ir.load(Type::I32, {ir.context(), offset::kCount, alias::kThread}));
-    } else {
-        ir.ret(result);
-    }
+    const Ssa closure =
+        ir.load(Type::I64, {ir.frame(), vm::kClosureSlot * kSlotBytes, alias::kStack});
+    const Ssa pointer =
+        ir.binary(Op::And, Type::Ref, closure, ir.constant(Type::I64, vm::kPayloadMask));
+    ir.tailJump(entry, pointer, ir.load(Type::I32, {ir.context(), offset::kCount, alias::kThread}));
     return append(code, function, cpu);
 }
 
@@ -53,8 +48,7 @@ uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, bool goesOn, Cpu cp
 
 SharedCode generateSharedCode(Cpu cpu) {
     SharedCode shared{backend::generateStubs(kHostTarget, cpu, kManagedLayout)};
-    shared.hostEntry = appendEntry(shared.stubs.code, callHost, false, cpu);
-    shared.interpreterEntry = appendEntry(shared.stubs.code, callInterpreted, true, cpu);
+    shared.interpreterEntry = appendEntry(shared.stubs.code, callInterpreted, cpu);
     return shared;
 }
 
@@ -63,7 +57,7 @@ Routines generateRoutines(Cpu cpu) {
     for (size_t index = 0; index < kRoutineCount; ++index)
         routines.entries[index] =
             append(routines.code, *buildRoutine(static_cast<Routine>(index)), cpu);
-    routines.entries.back() = appendEntry(routines.code, callOther, true, cpu);
+    routines.entries.back() = appendEntry(routines.code, callOther, cpu);
     return routines;
 }
 

@@ -5,10 +5,9 @@
 
 namespace kalua::jit {
 
-/// The backend's stubs, and after them the entries of functions that have no code of their own.
+/// The backend's stubs, and after them the entry of functions that have no native code.
 struct SharedCode {
     backend::Stubs stubs;
-    uint32_t hostEntry = 0;
     uint32_t interpreterEntry = 0;
 };
 

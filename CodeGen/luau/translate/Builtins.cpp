@@ -8,14 +8,16 @@ namespace kalua::jit {
 
 using vm::Builtin;
 
+constexpr int kMostInlineBytes = 16;
+
 void Translator::builtinPrefix() {
     const vm::Instruction now = current();
     const auto prefix = vm::BuiltinCall::decode(now);
     const int first = now.a + vm::kFrameHeader;
     const bool isLoose = prefix.count <= vm::BuiltinCall::kLooseArguments;
-    std::vector<int> registers;
-    for (int index = 0; index < argumentCount(first, prefix.count); ++index)
-        registers.push_back(isLoose ? prefix.loose[index] : first + index);
+    std::vector<int> registers(argumentCount(first, prefix.count));
+    for (int index = 0; index < std::ssize(registers); ++index)
+        registers[index] = isLoose ? prefix.loose[index] : first + index;
     const bool metOther = (feedback() & vm::feedback::kOtherType) != 0;
     if (!metOther && callBuiltin(static_cast<Builtin>(prefix.builtin), registers, top->pc + 1))
         return;
@@ -65,6 +67,9 @@ bool Translator::callBuiltin(Builtin builtin, std::span<const int> registers, in
             results = {builtinValue(Builtin::Next), table, Operand::nil()};
         else
             results = {builtinValue(Builtin::IpairsStep), table, Operand::constant(0.0)};
+    } else if (builtin == Builtin::StringByte && registers.size() == 3 && wanted > 1 &&
+               wanted <= kMostInlineBytes && mayGuess()) {
+        results = loadBytes(registers, wanted);
     } else if (const std::optional<Operand> value = inlineBuiltin(builtin, registers, wanted)) {
         if (value->form != Form::None)
             results.push_back(*value);
@@ -267,6 +272,30 @@ Operand Translator::removeLastItem(const Operand& list) {
     });
 }
 
+Ssa Translator::byteOf(Ssa string, Ssa place, int32_t further) {
+    // The bytes may move, but only in a call.
+    return ir.load(Type::I32,
+                   {.base = load(Type::I64, string, offset::kStringBytes, alias::kBuffers),
+                    .offset = further,
+                    .alias = backend::kImmutable,
+                    .index = place,
+                    .access = Access::U8});
+}
+
+// `string.byte(s, first, last)`, where that range has all the bytes that are wanted.
+std::vector<Operand> Translator::loadBytes(std::span<const int> registers, int wanted) {
+    const Ssa string = guardPointer(real(registers[0]), types::kString);
+    const Ssa place = plus(intArgument(real(registers[1])), -1);
+    const Ssa end = plus(widen(place), wanted);
+    const Ssa last = ir.unary(Op::SignExtend, Type::I64, intArgument(real(registers[2])));
+    guard(holds(Condition::LessEqual, end, lengthOfString(string).ssa), Reason::Bounds);
+    guard(holds(Condition::LessEqual, end, last), Reason::Bounds);
+    std::vector<Operand> bytes(wanted);
+    for (int index = 0; index < wanted; ++index)
+        bytes[index] = Operand::whole(widen(byteOf(string, place, index)), {0, UINT8_MAX});
+    return bytes;
+}
+
 std::optional<Operand> Translator::inlineString(Builtin builtin,
                                                 std::span<const Operand> arguments) {
     const auto character = [&](Ssa code) {
@@ -303,11 +332,7 @@ std::optional<Operand> Translator::inlineString(Builtin builtin,
     }
     const Ssa size = fixed(Type::I32, string, offset::kStringSize);
     attempt.require(holds(Condition::Below, place, size), Reason::Bounds);
-    // The bytes may move, but only in a call.
-    const Ssa bytes = load(Type::I64, string, offset::kStringBytes, alias::kBuffers);
-    const Ssa byte = ir.load(
-        Type::I32,
-        {.base = bytes, .alias = backend::kImmutable, .index = place, .access = Access::U8});
+    const Ssa byte = byteOf(string, place, 0);
     return attempt.finish(isSub ? character(byte) : Operand::whole(widen(byte), {0, UINT8_MAX}),
                           [&] { return runBuiltin(builtin, arguments); });
 }

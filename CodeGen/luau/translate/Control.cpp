@@ -14,19 +14,23 @@ constexpr size_t kMaxIrToPeel = 6000;
 /// multiplied by a small constant, without leaving whole numbers.
 constexpr Range kCounter{-(int64_t{1} << 44), int64_t{1} << 44};
 
-void collectObjects(const State& state, const Operand& operand, std::set<uint32_t>& reached) {
-    if (operand.isVirtual() && reached.insert(operand.object()).second)
-        for (const Operand& part : state.objects.at(operand.object()).parts)
-            collectObjects(state, part, reached);
+void reach(State& state, const Operand& operand) {
+    if (!operand.isVirtual())
+        return;
+    VirtualObject& object = state.objects.at(operand.object());
+    if (!std::exchange(object.isReached, true))
+        for (const Operand& part : object.parts)
+            reach(state, part);
 }
 
 void dropUnreachableObjects(State& state) {
     if (state.objects.empty())
         return;
-    std::set<uint32_t> reached;
     for (const Operand& operand : state.slots)
-        collectObjects(state, operand, reached);
-    std::erase_if(state.objects, [&](const auto& entry) { return !reached.contains(entry.first); });
+        reach(state, operand);
+    for (auto entry = state.objects.begin(); entry != state.objects.end();)
+        entry = std::exchange(entry->second.isReached, false) ? std::next(entry)
+                                                              : state.objects.erase(entry);
 }
 
 bool hasSameOutline(const VirtualObject& a, const VirtualObject& b) {
@@ -160,9 +164,11 @@ void Translator::dropUnheld(State& from, int pc) const {
     const vm::RegisterSet& held = top->proto->heldAt(pc);
     const int frameSize = top->proto->frameSize;
     from.slots.resize(top->base + std::max(frameSize, open.end));
+    Operand* registers = from.slots.data() + top->base;
     for (int index = 0; index < frameSize; ++index)
-        if (!held.has(index) && (index < open.start || index >= open.end))
-            from.slots[top->base + index] = {};
+        if (registers[index].form != Form::None && !held.has(index) &&
+            (index < open.start || index >= open.end))
+            registers[index] = {};
     dropUnreachableObjects(from);
 }
 

@@ -40,6 +40,13 @@ Ssa Emitter::isPollDue(bool collects) {
     return collects ? ir.binary(Op::Or, interrupt, flag(offset::kCollectionDue)) : interrupt;
 }
 
+Ssa Emitter::spendsLastCredit() {
+    const backend::Memory credit{ir.global(), offset::kPollCredit, alias::kMailbox};
+    const Ssa left = ir.load(Type::I32, credit);
+    ir.store(credit, plus(left, -1));
+    return holdsFor(Condition::LessEqual, left, 0);
+}
+
 void Emitter::postOperands(std::initializer_list<Ssa> operands) {
     int32_t place = offset::kMailbox;
     for (const Ssa operand : operands) {

@@ -97,6 +97,8 @@ protected:
     using Require = std::function<void(Ssa)>;
     /// Nonzero if a poll has work to do.
     Ssa isPollDue(bool collects);
+    /// For a poll that is due: whether it has no credit left to be skipped on.
+    Ssa spendsLastCredit();
     /// Puts a cold helper's operands in the mailbox.
     void postOperands(std::initializer_list<Ssa> operands);
     /// As vm::sharedLoadOf.

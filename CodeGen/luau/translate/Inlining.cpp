@@ -214,9 +214,9 @@ void Translator::returnFromInlined(int first, int count) {
         lessons.hasNews = true;
         ir.unreachable();
     } else {
-        std::vector<Operand> values;
-        for (int index = 0; index < given; ++index)
-            values.push_back(index < count ? reg(first + index) : Operand::nil());
+        std::vector<Operand> values(given, Operand::nil());
+        for (int index = 0; index < std::min(given, count); ++index)
+            values[index] = reg(first + index);
         const int callerEnd = top->caller->base + top->caller->proto->frameSize;
         state.slots.resize(top->kind == CallKind::Metamethod ? callerEnd : top->resultSlot);
         state.slots.resize(std::max(callerEnd, top->resultSlot + given));

@@ -98,7 +98,12 @@ private:
             plus(load(Type::I32, ir.context(), offset::kCallsLeft, alias::kThread), -1);
         store(ir.context(), offset::kCallsLeft, alias::kThread, callsLeft);
         require(holdsFor(Condition::GreaterEqual, callsLeft, kMaxInlineDepth));
-        require(isNull(isPollDue(true)));
+        const BlockId due = ir.newColdBlock();
+        const BlockId polled = ir.newBlock();
+        ir.branch(isSet(isPollDue(true)), due, polled);
+        ir.setBlock(due);
+        ir.branch(spendsLastCredit(), slow, polled);
+        ir.setBlock(polled);
         const Ssa proto = fixed(Type::I64, closure, offset::kProto);
         const Ssa extent = widen(load(Type::I32, proto, offset::kFrameExtent, alias::kSettled));
         require(holds(Condition::BelowEqual, add(ir.frame(), apply(Op::ShiftLeft, extent, 3)),

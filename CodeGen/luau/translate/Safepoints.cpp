@@ -194,13 +194,19 @@ void Translator::poll(bool mayHaveAllocated) {
     const Ssa due = isPollDue(mayHaveAllocated);
     young.clear();
     takeSnapshot();
-    inColdBlockIf(isSet(due), [&] {
-        const alias::Set writes =
-            mayHaveAllocated ? alias::kCollection : alias::kAllocation | alias::of(alias::kBarrier);
-        ir.coldCall(offsetOf(mayHaveAllocated ? Helper::Poll : Helper::Interrupt),
-                    {addSite(Reason::Interrupt, here.snapshot), here.state,
-                     writes | alias::of(alias::kBuffers)});
-    });
+    const BlockId polled = newBlock();
+    for (const bool isFirstTest : {true, false}) {
+        const BlockId further = ir.newColdBlock();
+        ir.branch(isFirstTest ? isSet(due) : spendsLastCredit(), further, polled);
+        ir.setBlock(further);
+    }
+    const alias::Set writes =
+        mayHaveAllocated ? alias::kCollection : alias::kAllocation | alias::of(alias::kBarrier);
+    ir.coldCall(offsetOf(mayHaveAllocated ? Helper::Poll : Helper::Interrupt),
+                {addSite(Reason::Interrupt, here.snapshot), here.state,
+                 writes | alias::of(alias::kBuffers)});
+    ir.jump(polled);
+    ir.setBlock(polled);
 }
 
 void Translator::assume(Assumption assumption) {

@@ -39,6 +39,7 @@ struct VirtualObject {
     /// its upvalues. A cell's value.
     std::vector<Operand> parts{};
     Allocation origin{};
+    bool isReached = false; ///< only while those that are not are being dropped
 
     [[nodiscard]] size_t itemCount() const { return parts.size() - 1 - layout->count; }
 };
@@ -381,6 +382,8 @@ private:
     std::optional<Operand> inlineBuiltin(vm::Builtin builtin, std::span<const int> registers,
                                          int wanted);
     std::optional<Operand> inlineString(vm::Builtin builtin, std::span<const Operand> arguments);
+    Ssa byteOf(Ssa string, Ssa place, int32_t further);
+    std::vector<Operand> loadBytes(std::span<const int> registers, int wanted);
     Operand insertItem(const Operand& list, const Operand& value);
     std::optional<Operand> inlineMath(vm::Builtin builtin, std::span<const Operand> arguments);
     std::optional<Operand> inlineBits(vm::Builtin builtin, std::span<const Operand> arguments);

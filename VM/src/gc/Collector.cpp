@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kKilobyte = 1024;
 constexpr size_t kMinNursery = 1024 * kKilobyte;
-constexpr size_t kMaxNursery = 16384 * kKilobyte;
+constexpr size_t kMaxNursery = 8192 * kKilobyte;
 /// The nursery grows with the heap, at this share of it.
 constexpr size_t kNurseryShare = 4;
 constexpr size_t kMinMajorGrowth = 2048 * kKilobyte;
@@ -82,7 +82,8 @@ void Collector::collectSome() {
                                 ? (minorCollections + majorCollections) % kStressedMajorEvery == 0
                                 : oldBytes > liveBytes + std::max(growth, kMinMajorGrowth);
     if (isMajorDue) {
-        stepMajor(allocated);
+        // Not in proportion to the nursery, or this step would be the longest of all.
+        stepMajor(std::min(allocated, static_cast<size_t>(stepKilobytes) * kKilobyte));
         return;
     }
     collectYoung();
@@ -216,6 +217,7 @@ void Collector::forgetDeadCode() {
 void Collector::destroy() {
     gray.destroy(global);
     weakTables.destroy(global);
+    hugeTables.destroy(global);
 }
 
 void finalize(Global& global, Object* object) {

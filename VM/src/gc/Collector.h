@@ -11,11 +11,16 @@
 // thread is never clean. If the stack cannot grow, the invariant still identifies what belongs on
 // it, and a walk of the heap finds that, so a collection needs no memory.
 //
+// A huge table is scanned in slices, so that no step takes long. It counts as clean from the first
+// one, and only moving its items about could hide one from those that follow.
+//
 // Shapes and prototypes are born old. Caches can then point at them freely, and are checked only
 // after a major collection.
 #pragma once
 
 #include "runtime/Table.h"
+
+#include <span>
 
 namespace kalua::vm {
 
@@ -86,6 +91,11 @@ public:
     void touch(Object* object);
     /// or it now refers to `value`.
     void noteStore(Object* object, Object* value);
+    /// Call this before moving items within a table's array without a barrier.
+    void beforeShuffling(const Table* table) {
+        if (table == sliced.table) [[unlikely]]
+            scanSlice(SIZE_MAX);
+    }
 
 private:
     enum class Phase : uint8_t { Idle, Marking, Sweeping };
@@ -97,6 +107,10 @@ private:
     bool drain(size_t budget);
     size_t scan(Object* object);
     size_t scanTable(Table* table);
+    void scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues);
+    /// Tells whether the table is now among `weakTables`.
+    bool scanEntries(Table* table, std::span<const HashPart::Entry> entries, bool isListed);
+    size_t scanSlice(size_t values);
     void finishMarking();
     void markEmbedderReferences();
     void clearWeakTable(Table* table) const;
@@ -111,6 +125,14 @@ private:
     Phase phase = Phase::Idle;
     ObjectStack gray;
     ObjectStack weakTables;
+    /// The huge table whose scan is under way, and those that wait their turn. These are gray.
+    struct Slicing {
+        Table* table;
+        size_t item;
+        size_t entry;
+        bool isListed;
+    } sliced{};
+    ObjectStack hugeTables;
     bool grayOverflowed = false;
     bool isCollecting = false;
     size_t liveBytes = 0; ///< after the last major collection

@@ -60,6 +60,7 @@ void freeRaw(Global& global, void* memory, size_t bytes) {
 
 void Heap::charge(size_t bytes) {
     allocatedBytes += bytes;
+    pollCredit = 0;
     allowance -= static_cast<ptrdiff_t>(bytes);
     if (allowance < 0)
         collectionDue = 1;

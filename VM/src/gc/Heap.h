@@ -45,6 +45,8 @@ public:
     std::array<FreeCell*, kCellSizes.size()> freeCells{};
     /// Nonzero when the collector wants a step. Word-sized, so a poll can `or` it with a pointer.
     uintptr_t collectionDue = 0;
+    /// How many polls native code may skip while an interrupt callback is set. Allocating ends it.
+    int32_t pollCredit = 0;
     /// Bytes in use, counting unswept garbage and the free lists.
     size_t usedBytes = 0;
     /// Bytes that may be handed out before `collectionDue` is set.

@@ -9,7 +9,7 @@ namespace kalua::vm {
 
 namespace {
 
-/// A table with more values than this is not rescanned for a store.
+/// A table with more values than this is scanned in slices of as many, and not again for a store.
 constexpr size_t kHugeTable = 2048;
 /// What scanning an object costs beyond its values, in bytes of the marking budget.
 constexpr size_t kObjectCost = 64;
@@ -112,6 +112,10 @@ bool Collector::drain(size_t budget) {
     for (size_t done = 0; done < budget;) {
         if (!gray.empty()) {
             done += scan(gray.pop());
+        } else if (sliced.table != nullptr) {
+            done += scanSlice(kHugeTable);
+        } else if (!hugeTables.empty()) {
+            done += scan(hugeTables.pop());
         } else if (grayOverflowed) {
             grayOverflowed = false;
             global.heap.forEachObject([&](Object* object, size_t) {
@@ -143,32 +147,67 @@ size_t Collector::scan(Object* object) {
 size_t Collector::scanTable(Table* table) {
     Marker marker{*this};
     visitTableParts(table, marker);
-
-    Weakness weak = weaknessOf(global, table);
+    const size_t values = valueCount(table);
     // With no room to remember the table, its references count as strong this time.
-    bool isListed = (weak.keys || weak.values) && weakTables.push(global, table);
-    if (!isListed)
-        weak = {};
+    if (const Weakness weak = weaknessOf(global, table);
+        (weak.keys || weak.values) && weakTables.push(global, table)) [[unlikely]] {
+        scanWeakTable(table, weak.keys, weak.values);
+    } else if (values > kHugeTable && sliced.table == nullptr) {
+        std::ranges::for_each(std::span(table->slots, table->shape->count), marker);
+        sliced = {table, 0, 0, false};
+        return kObjectCost;
+    } else if (values > kHugeTable && hugeTables.push(global, table)) {
+        table->flags &= ~flag::kClean;
+        return kObjectCost;
+    } else {
+        visitTableValues(table, marker);
+        scanEntries(table, entriesOf(table), false);
+    }
+    return kObjectCost + values * sizeof(Value);
+}
+
+void Collector::scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues) {
     const auto keep = [&](Value value, bool isWeak) {
         if (!isWeak || !hasIdentity(value))
             mark(value);
     };
-
-    if (weak.values)
-        visitTableValues(table, [&](Value value) { keep(value, true); });
-    else
-        visitTableValues(table, marker);
+    visitTableValues(table, [&](Value value) { keep(value, hasWeakValues); });
     for (const HashPart::Entry& entry : entriesOf(table)) {
-        if (!entry.value.isNil()) {
-            keep(entry.key, weak.keys);
-            keep(entry.value, weak.values);
-        } else if (entry.key.isObject() && !isMarked(entry.key.asObject())) {
-            // A removed key holds its place only while the program might still name it.
-            isListed = isListed || weakTables.push(global, table);
-            keep(entry.key, isListed);
-        }
+        keep(entry.key, hasWeakKeys || entry.value.isNil());
+        keep(entry.value, hasWeakValues);
     }
-    return kObjectCost + valueCount(table) * sizeof(Value);
+}
+
+bool Collector::scanEntries(Table* table, std::span<const HashPart::Entry> entries, bool isListed) {
+    for (const HashPart::Entry& entry : entries) {
+        // A removed key holds its place only while the program might still name it.
+        if (entry.value.isNil() && hasIdentity(entry.key) && !isMarked(entry.key.asObject())) {
+            isListed = isListed || weakTables.push(global, table);
+            if (isListed)
+                continue;
+        }
+        mark(entry.key);
+        mark(entry.value);
+    }
+    return isListed;
+}
+
+// The parts may have changed since the last slice. If entries moved, the table is gray again.
+size_t Collector::scanSlice(size_t values) {
+    const auto next = [&](auto all, size_t& done) {
+        const auto rest = all.subspan(std::min(done, all.size()));
+        const auto slice = rest.first(std::min(values, rest.size()));
+        done += slice.size();
+        return slice;
+    };
+    Table* table = sliced.table;
+    const std::span items = next(std::span(table->array, table->arrayEnd), sliced.item);
+    const std::span entries = next(entriesOf(table), sliced.entry);
+    std::ranges::for_each(items, Marker{*this});
+    sliced.isListed = scanEntries(table, entries, sliced.isListed);
+    if (items.size() < values && entries.size() < values)
+        sliced = {};
+    return items.size_bytes() + entries.size_bytes();
 }
 
 void Collector::clearWeakTable(Table* table) const {

@@ -27,6 +27,7 @@ public:
         Kind kind;
         std::string what;
 
+        // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of a defaulted comparison for one
         auto operator<=>(const Site&) const = default;
     };
 

@@ -169,7 +169,7 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         const double y = (right).asNumber();                                                       \
         const double result = (expression);                                                        \
         if (result != result) [[unlikely]]                                                         \
-            SLOW_RESULT(slow::arithmetic(L, Metamethod::method, left, right));                     \
+            SLOW_RESULT(slow::arithmetic<Metamethod::method>(L, left, right));                     \
         RA = Value::number(result);                                                                \
         NEXT();                                                                                    \
     }

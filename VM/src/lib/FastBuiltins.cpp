@@ -130,9 +130,17 @@ Value fastByte(lua_State*, const Value* arguments, int count) {
 }
 
 Value fastCharacter(lua_State* L, const Value* arguments, int count) {
-    // What is no number truncates as a NaN does, to below any range.
-    const int32_t code = count == 1 ? intAt(arguments, count, 0) : -1;
-    return code >= 0 && code <= UINT8_MAX ? characterString(L, static_cast<char>(code)) : kGiveUp;
+    std::array<char, String::kMaxShort> bytes;
+    if (count > std::ssize(bytes))
+        return kGiveUp;
+    for (int index = 0; index < count; ++index) {
+        // What is no number truncates as a NaN does, to below any range.
+        const int32_t code = intAt(arguments, count, index);
+        if (code < 0 || code > UINT8_MAX)
+            return kGiveUp;
+        bytes[index] = static_cast<char>(code);
+    }
+    return makeString(L, {bytes.data(), static_cast<size_t>(count)});
 }
 
 Value fastSubstring(lua_State* L, const Value* arguments, int count) {
@@ -149,13 +157,13 @@ Value fastInsert(lua_State* L, const Value* arguments, int count) {
     return kNoResult;
 }
 
-Value fastRemove(lua_State*, const Value* arguments, int count) {
+Value fastRemove(lua_State* L, const Value* arguments, int count) {
     if (count > 2 || !hasNumbersAfterFirst(arguments, count, 1) || !isWritableTable(arguments[0]))
         return kGiveUp;
     const auto length = static_cast<int32_t>(rawLength(arguments[0].asTable()));
     const int32_t position = intAt(arguments, count, 1, length);
     return position >= 1 && position <= length
-               ? removeItem(arguments[0].asTable(), position, length)
+               ? removeItem(L, arguments[0].asTable(), position, length)
                : kNoResult;
 }
 

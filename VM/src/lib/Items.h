@@ -35,7 +35,9 @@ inline Table* newFilledList(lua_State* L, uint32_t count, Value filler) {
 }
 
 /// `position` is from 1 to `length`, which is the table's.
-inline Value removeItem(Table* table, uint32_t position, uint32_t length) {
+inline Value removeItem(lua_State* L, Table* table, uint32_t position, uint32_t length) {
+    if (position != length)
+        L->global->collector.beforeShuffling(table);
     Value* items = table->array;
     const Value removed = items[position];
     std::copy(items + position + 1, items + length + 1, items + position);

@@ -49,6 +49,7 @@ int insert(lua_State* L) {
         rawSetItem(L, table, position, value);
     } else {
         appendItem(L, table, table->array[length]);
+        L->global->collector.beforeShuffling(table);
         Value* items = table->array;
         std::copy_backward(items + position, items + length, items + length + 1);
         items[position] = value;
@@ -64,7 +65,7 @@ int remove(lua_State* L) {
     if (position < 1 || position > length)
         return 0;
     requireWritable(L, table);
-    return results(L, removeItem(table, position, length));
+    return results(L, removeItem(L, table, position, length));
 }
 
 /// The items joined in one allocation, or absent unless all are strings.
@@ -166,6 +167,7 @@ struct Move {
 
     void withinArrays(lua_State* L) const {
         reserveItems(L, target, last + shift, true);
+        L->global->collector.beforeShuffling(target);
         Value* moved = target->array + first + shift;
         std::memmove(moved, source->array + first, count() * sizeof(Value));
         if (source != target && (target->flags & flag::kClean) != 0)

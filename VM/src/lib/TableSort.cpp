@@ -54,6 +54,7 @@ public:
 
     /// Ranges include both ends.
     void sort(uint32_t first, uint32_t last, int splitsLeft) {
+        L->global->collector.beforeShuffling(table);
         if (first >= last ||
             (isNatural && sortNaturally({table->array + first, table->array + last + 1})))
             return;
@@ -89,7 +90,10 @@ private:
         return answer;
     }
 
-    void swap(uint32_t i, uint32_t j) { std::swap(table->array[i], table->array[j]); }
+    void swap(uint32_t i, uint32_t j) {
+        L->global->collector.beforeShuffling(table);
+        std::swap(table->array[i], table->array[j]);
+    }
 
     /// Tells whether they had to change places.
     bool putInOrder(uint32_t low, uint32_t high) {

@@ -153,6 +153,7 @@ void absorbItems(lua_State* L, Table* table, uint32_t newEnd) {
 
     const auto move = [&](HashPart::Entry& entry, int64_t index) {
         table->array[index] = entry.value;
+        writeBarrier(L, table, entry.value); // the collector may be part of the way through
         entry = {Value::absent(), Value::nil()};
     };
     const std::span<HashPart::Entry> entries = usedEntries(table->hash);

@@ -24,20 +24,6 @@ std::string typeText(lua_State* L, Value value) {
                    (isQuoted ? "'" + std::string(key.asString()->view()) + "'" : typeText(L, key)));
 }
 
-template <typename Number>
-Number apply(Metamethod method, Number a, Number b) {
-    switch (method) {
-    case Metamethod::Add: return a + b;
-    case Metamethod::Sub: return a - b;
-    case Metamethod::Mul: return a * b;
-    case Metamethod::Div: return a / b;
-    case Metamethod::FloorDiv: return static_cast<Number>(floorDivide(a, b));
-    case Metamethod::Mod: return static_cast<Number>(modulo(a, b));
-    case Metamethod::Pow: return static_cast<Number>(power(a, b));
-    default: return -a;
-    }
-}
-
 /// A lane of a vector, or a number that stands for all three.
 float laneAt(Value value, int lane) {
     return value.isVector() ? value.asVector()->lanes[lane] : static_cast<float>(value.asNumber());

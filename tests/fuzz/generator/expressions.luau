@@ -88,7 +88,7 @@ kinds.str = {
         "(`{<&num>}:{<&str>}`)", "string.format('%d', <&int> % 100)", "tostring(<vec>)",
         "(if <bool> then <str> else <str>)", "table.concat(<arr>, ',', 1, 2)", "(<&obj> .. <str>)",
         "(string.gsub(<str>, '%d', function(digit) return digit + <&int> end, 2))",
-        "(debug.info({1|2}, 'n') or '')",
+        "(debug.info({1|2}, 'n') or '')", "string.char(<int> % 26 + 97, <small> + 47)",
     },
 }
 

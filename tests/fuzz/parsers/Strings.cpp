@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr std::string_view kUses = R"(
+constexpr std::string_view kUses = R"luau(
     local input = ...
     local split = string.find(input, "\n", 1, true) or #input + 1
     local form, text = string.sub(input, 1, split - 1), string.sub(input, split + 1)
@@ -16,10 +16,7 @@ constexpr std::string_view kUses = R"(
     pcall(string.gsub, text, form, "<%0>")
     pcall(string.gsub, text, "(%a)(%d?)()", form)
     pcall(function() for _ in string.gmatch(text, form) do end end)
-    for _, value in {
-    text, 12, -1e300, 0 / 0
-}
-do
+    for _, value in { text, 12, -1e300, 0 / 0 } do
         pcall(string.format, form, value, value, value)
         pcall(string.pack, form, value, value, value)
     end
@@ -28,7 +25,7 @@ do
     pcall(os.date, form, 1e9)
     pcall(tonumber, form, #text)
     pcall(utf8.len, form)
-)";
+)luau";
 
 int polls = 0;
 
