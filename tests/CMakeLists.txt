@@ -20,9 +20,9 @@ endif()
 # An emulator or a sanitizer is too slow for the cases tagged [long], and for as many programs.
 if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(test_filter "~[long]")
-    set(random_programs 15)
+    set(random_programs 60)
 else()
-    set(random_programs 100)
+    set(random_programs 600)
 endif()
 
 # Defines NAME_tests from the folder NAME. PRIVATE_HEADERS are the folders of its own layer.

@@ -62,7 +62,7 @@ backend::CompileOptions jit::backendOptions(const JitOptions& options) {
                              });
                          });
     wanted.fewRegisters = options.stressRegisters;
-    wanted.verify = options.stressRegisters || options.stressExits || options.stressTierUp;
+    wanted.verify = options.stressRegisters;
     wanted.layout = kManagedLayout;
     askForReports(wanted, options);
     return wanted;

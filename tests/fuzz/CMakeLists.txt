@@ -2,10 +2,9 @@ kalua_add_program(differential Main.cpp Trial.cpp)
 target_include_directories(differential PRIVATE .. ${PROJECT_SOURCE_DIR}/VM/src)
 target_compile_definitions(differential PRIVATE
     KALUA_GENERATOR="${CMAKE_CURRENT_SOURCE_DIR}/generator")
-target_compile_options(differential PRIVATE -O0)
 target_link_libraries(differential PRIVATE kalua::jit)
 
-add_test(NAME differential COMMAND differential --count ${random_programs})
+add_test(NAME differential COMMAND differential --thorough --count ${random_programs})
 set_tests_properties(differential PROPERTIES TIMEOUT 900 COST 100)
 
 kalua_add_program(threads Threads.cpp)

@@ -17,6 +17,7 @@ Tries the files, or else random programs, in every tier, and shrinks those that 
   --count N    how many programs (100)
   --luau PATH  also hold the interpreter to upstream's luau
   --tier FLAGS just one tier, named as in a report, such as --tier=--stress=hot
+  --thorough   try further mixtures of the stresses
   --shrink N   the most seconds to spend shrinking one failure (60)
   --print      print the programs instead
 )";
@@ -162,6 +163,7 @@ bool parse(int argc, char** argv, Options& options) {
                             {"tier", required_argument, nullptr, 't'},
                             {"shrink", required_argument, nullptr, 'k'},
                             {"print", no_argument, nullptr, 'p'},
+ {"thorough", no_argument, nullptr, 'h'},
                             {}};
     for (;;) {
         switch (getopt_long(argc, argv, "", known, nullptr)) {
@@ -171,6 +173,7 @@ bool parse(int argc, char** argv, Options& options) {
         case 't': options.trial.tier = optarg; break;
         case 'k': options.shrinkSeconds = std::stoi(optarg); break;
         case 'p': options.prints = true; break;
+        case 'h': options.trial.isThorough = true; break;
         case -1: return true;
         default: return false;
         }

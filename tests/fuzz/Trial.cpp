@@ -11,6 +11,7 @@
 #include <cstring>
 #include <ctime>
 #include <filesystem>
+#include <span>
 #include <stdexcept>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -37,15 +38,32 @@ const Tier kInterpreter{"--jit=off", {.mode = JitMode::Off}, true};
 const Tier kTiers[] = {
     {"--jit=eager", {.mode = JitMode::Eager}},
     {"--jit=auto", {}},
-    {"--stress=hot", {.stressTierUp = true}},
     {"--stress=hot,deopt", {.stressExits = true, .stressTierUp = true}},
-    {"--stress=hot,gc", {.stressCollector = true, .stressTierUp = true}},
-    {"--stress=hot,regs --cpu=baseline, with an interrupt callback",
-     {.cpu = kalua::Cpu::Baseline, .stressRegisters = true, .stressTierUp = true},
+    {"--stress=hot,gc,regs,interrupt --cpu=baseline",
+     {.cpu = kalua::Cpu::Baseline,
+      .stressRegisters = true,
+      .stressCollector = true,
+      .stressTierUp = true},
      true},
-    {"--jit=eager --stress=regs,gc",
-     {.mode = JitMode::Eager, .stressRegisters = true, .stressCollector = true}},
 };
+/// Other mixtures of the same stresses, for `--thorough`.
+const Tier kFurtherTiers[] = {
+    {"--stress=hot", {.stressTierUp = true}},
+    {"--stress=hot,gc", {.stressCollector = true, .stressTierUp = true}},
+    {"--jit=eager --stress=regs,gc,interrupt",
+     {.mode = JitMode::Eager, .stressRegisters = true, .stressCollector = true},
+     true},
+};
+
+std::vector<const Tier*> tiersFor(const TrialOptions& options) {
+    std::vector<const Tier*> tiers;
+    for (const std::span<const Tier> group : {std::span<const Tier>(kTiers), {kFurtherTiers}})
+        for (const Tier& tier : group)
+            if (options.tier.empty() ? options.isThorough || group.data() == kTiers
+                                     : options.tier == tier.flags)
+                tiers.push_back(&tier);
+    return tiers;
+}
 
 /// In memory that the child shares with its parent, and always fit to be read if the child dies.
 struct Progress {
@@ -111,6 +129,11 @@ private:
         return 0;
     }
 
+    static int loadstring(lua_State* L) {
+        loadSource(L, "=string", luaL_checkstring(L, 1));
+        return 1;
+    }
+
     static void interrupt(lua_State* L, int gc) {
         Run& run = of(L);
         if (gc < 0 && &run.tier == &kInterpreter && ++run.polls > kMaxPolls)
@@ -129,6 +152,8 @@ private:
         lua_setglobal(L, "print");
         lua_pushcfunction(L, collect, "collectgarbage");
         lua_setglobal(L, "collectgarbage");
+        lua_pushcfunction(L, loadstring, "loadstring");
+        lua_setglobal(L, "loadstring");
         luaL_sandbox(L);
         lua_State* thread = lua_newthread(L);
         luaL_sandboxthread(thread);
@@ -192,19 +217,15 @@ void allowCpuSeconds(time_t seconds) {
 
 [[noreturn]] void runTiers(const std::string& source, const TrialOptions& options,
                            Progress& progress) {
-    const auto isWanted = [&](const char* tier) {
-        return options.tier.empty() || options.tier == tier;
-    };
     allowCpuSeconds(kMaxSeconds);
     const std::string expected = Run(kInterpreter, progress).outputOf(source);
     // In proportion to the interpreter's time, so that an emulator gets more.
     const time_t seconds = 1 + kMaxSlowdown * std::clock() / CLOCKS_PER_SEC;
-    for (const Tier& tier : kTiers) {
+    for (const Tier* tier : tiersFor(options)) {
         allowCpuSeconds(seconds);
-        if (isWanted(tier.flags))
-            compare(expected, Run(tier, progress).outputOf(source), progress);
+        compare(expected, Run(*tier, progress).outputOf(source), progress);
     }
-    if (!options.upstream.empty() && isWanted("upstream")) {
+    if (!options.upstream.empty() && (options.tier.empty() || options.tier == "upstream")) {
         progress.begin("upstream");
         constexpr std::string_view kTrace = "\nstacktrace:\n";
         const size_t trace = expected.find(kTrace);
@@ -217,8 +238,7 @@ void allowCpuSeconds(time_t seconds) {
 } // namespace
 
 Verdict judge(const std::string& source, const TrialOptions& options) {
-    const auto isNamed = [&](const Tier& tier) { return options.tier == tier.flags; };
-    if (!options.tier.empty() && !isNamed(kInterpreter) && std::ranges::none_of(kTiers, isNamed) &&
+    if (options.tier != kInterpreter.flags && tiersFor(options).empty() &&
         (options.tier != "upstream" || options.upstream.empty()))
         throw std::invalid_argument("there is no tier '" + options.tier + "'");
     static auto& progress = *static_cast<Progress*>(

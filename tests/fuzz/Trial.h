@@ -23,6 +23,8 @@ struct TrialOptions {
     std::string upstream;
     /// If not empty, the one tier to try.
     std::string tier;
+    /// Try further mixtures of the stresses.
+    bool isThorough = false;
 };
 
 /// Runs in a process of its own, so that a crash or a hang is a verdict like any other.

@@ -6,16 +6,48 @@
 #include "ir/Printer.h"
 #include "regalloc/Allocate.h"
 
-#include <map>
 #include <set>
 
 namespace kalua::backend {
 namespace {
 
+/// Values by `Location::key`, in order. It is copied for every edge, so it is one array.
+class Contents {
+public:
+    using Entry = std::pair<uint64_t, Value>;
+
+    Value at(uint64_t key) const {
+        const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
+        return found != entries_.end() && found->first == key ? found->second : Value();
+    }
+    void set(uint64_t key, Value value) {
+        const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
+        if (found != entries_.end() && found->first == key) {
+            found->second = value;
+        } else {
+            entries_.insert(found, {key, value});
+        }
+    }
+    void erase(uint64_t key) {
+        const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
+        if (found != entries_.end() && found->first == key) {
+            entries_.erase(found);
+        }
+    }
+    /// Tells whether any went.
+    template <class Predicate>
+    bool eraseIf(Predicate predicate) {
+        return std::erase_if(entries_, predicate) != 0;
+    }
+
+private:
+    std::vector<Entry> entries_;
+};
+
 class Checker {
 public:
     Checker(const Isa& isa, const MachineFunction& machine)
-        : isa_(isa), machine_(machine), ir_(machine.ir), entries_(machine.blocks.size()) {}
+        : isa_(isa), machine_(machine), ir_(machine.ir), entries_(machine.blocks.size()), reportedAt_(ir_.instructions.size(), UINT32_MAX) {}
 
     std::optional<std::string> run() {
         enterFunction();
@@ -37,9 +69,6 @@ public:
     }
 
 private:
-    /// By `Location::key`.
-    using Contents = std::map<uint64_t, Value>;
-
     void report(Value where, const std::string& what) {
         if (!fault_) {
             fault_ = '`' + print(ir_, where) + "`: " + what;
@@ -50,8 +79,7 @@ private:
         if (location.isFloating()) {
             return location.floating();
         }
-        const auto found = contents_.find(location.key());
-        return found == contents_.end() ? Value() : found->second;
+        return contents_.at(location.key());
     }
 
     /// Several FrameSlots may share a home, so each has an entry of its own that says it is
@@ -62,7 +90,7 @@ private:
 
     bool holds(Location location, Value value) const {
         if (location.kind == Location::Kind::Frame && location.index < ir_.reservedBytes) {
-            return location == machine_.homes[value] && contents_.contains(frameSlotKey(value));
+            return location == machine_.homes[value] && contents_.at(frameSlotKey(value)).valid();
         }
         const Op op = ir_[value].op;
         const Register pinned = op == Op::Frame     ? isa_.frame
@@ -98,12 +126,12 @@ private:
                 contents_.erase(Location{location.kind, location.index + distance}.key());
             }
         }
-        contents_[location.key()] = value;
+        contents_.set(location.key(), value);
     }
 
     /// Copies made in an earlier iteration of a loop are no longer this value.
     void forget(Value value) {
-        std::erase_if(contents_, [&](const auto& entry) { return entry.second == value; });
+        contents_.eraseIf([&](const auto& entry) { return entry.second == value; });
     }
 
     void clobber(RegisterSet registers) {
@@ -127,7 +155,7 @@ private:
         const std::vector<Location> arrivals = ArgumentPlaces::ofParameters(isa_, ir_);
         const MachineBlock& entry = machine_.blocks[0];
         for (const Value parameter : machine_.phisOf(entry)) {
-            contents_[arrivals[ir_[parameter].immediate].key()] = parameter;
+            contents_.set(arrivals[ir_[parameter].immediate].key(), parameter);
         }
         runMoves(machine_.entryMoves, machine_.nodes[0].source);
         arrive(0);
@@ -153,13 +181,12 @@ private:
     void arrive(uint32_t block) {
         std::optional<Contents>& entry = entries_[block];
         const auto disagrees = [&](const auto& known) {
-            const auto found = contents_.find(known.first);
-            return found == contents_.end() || found->second != known.second;
+            return contents_.at(known.first) != known.second;
         };
         if (!entry) {
             entry = contents_;
             pending_.insert(block);
-        } else if (std::erase_if(*entry, disagrees) != 0) {
+        } else if (entry->eraseIf(disagrees)) {
             pending_.insert(block);
         }
     }
@@ -186,7 +213,7 @@ private:
         if (node.result.valid()) {
             forget(node.result);
             if (node.op == Op::FrameSlot) {
-                contents_[frameSlotKey(node.result)] = node.result;
+                contents_.set(frameSlotKey(node.result), node.result);
             } else {
                 write(Location::in(node.resultRegister), node.result, node.source);
             }
@@ -208,17 +235,16 @@ private:
     }
 
     void runSafepoint(uint32_t index) {
-        std::set<uint32_t> reported;
         for (const Root& root : machine_.rootsAt(index)) {
             expect(root.location, root.value, machine_.nodes[index].source, "the root ");
-            reported.insert(root.value);
+            reportedAt_[root.value] = index;
         }
-        std::erase_if(contents_, [&](const auto& entry) {
+        contents_.eraseIf([&](const auto& entry) {
             const Instruction& value = ir_[entry.second];
             if (value.is(OpInfo::kFloating)) {
                 return machine_.isManaged() && (value.op == Op::Frame || value.op == Op::Outgoing);
             }
-            return isRoot(value.type) && !reported.contains(entry.second);
+            return isRoot(value.type) && reportedAt_[entry.second] != index;
         });
     }
 
@@ -226,6 +252,8 @@ private:
     const MachineFunction& machine_;
     const Function& ir_;
     std::vector<std::optional<Contents>> entries_;
+    /// By value: the last safepoint that reported it.
+    std::vector<uint32_t> reportedAt_;
     std::set<uint32_t> pending_;
     Contents contents_;
     std::optional<std::string> fault_;

@@ -1,6 +1,24 @@
 -- A whole random program: state, classes and functions, then loops that get hot and are upset.
 local Writer = require("./writer")
 
+-- It is loaded on its own, so that no time goes on compiling it.
+local show = [[
+local function plain(value)
+  local kind = type(value)
+  if kind == 'buffer' then return buffer.readu32(value, 8) end
+  return if kind == 'table' or kind == 'function' or kind == 'thread' then kind else value
+end
+for _, list in { ..., table.pack(select(2, ...)) } do
+  for place = 1, list.n or #list do
+    local value = list[place]
+    if type(value) == 'table' then
+      print(plain(rawget(value, 'x')), plain(rawget(value, 'y')), plain(rawget(value, 1)), plain(rawget(value, 2)))
+    else
+      print(plain(value))
+    end
+  end
+end]]
+
 local state = [[
 local log = {}
 local function trace(message)
@@ -73,7 +91,9 @@ function Base.__call(a, n) return a.y + n end]]
 local classes = [[
 local <+class> = Base
 local <c:+class> = setmetatable({}, Base)
-for _, name in { '__add', '__mul', '__unm', '__eq', '__lt', '__le', '__len', '__concat', '__call' } do <c>[name] = Base[name] end
+<c>.__add, <c>.__mul, <c>.__unm, <c>.__eq = Base.__add, Base.__mul, Base.__unm, Base.__eq
+<c>.__lt, <c>.__le, <c>.__len, <c>.__concat = Base.__lt, Base.__le, Base.__len, Base.__concat
+<c>.__call = Base.__call
 <c>.__index = <c>
 function <c>.new(x, y)
   local self = setmetatable({}, <c>)
@@ -174,45 +194,38 @@ local function substitute(form, word, text)
 end
 
 local function ending(writer)
+    local names = {}
     for _, variable in writer.variables do
         if not variable.kind:find("fn") then
-            writer:write(`log[#log + 1] = {variable.name}`)
+            table.insert(names, variable.name)
         end
     end
-    writer:write([[
-local function show(value)
-  local kind = type(value)
-  return if kind == 'table' or kind == 'function' or kind == 'thread' or kind == 'buffer' then kind else value
-end
-for _, value in log do
-  if type(value) == 'table' then
-    print(show(rawget(value, 'x')), show(rawget(value, 'y')), show(rawget(value, 1)), show(rawget(value, 2)))
-  else
-    print(if type(value) == 'buffer' then buffer.readu32(value, 8) else show(value))
-  end
-end]])
+    writer:write(`show(log, {table.concat(names, ", ")})`)
 end
 
 -- A portable program does not depend on what Luau leaves unspecified.
 return function(seed, isPortable)
     math.randomseed(seed)
+    -- Most programs are small, since most faults need just two or three forms to meet.
+    local isLarge = math.random(16) == 1
     -- Only the long loops get hot without `--stress=hot`.
-    local count = if math.random(3) == 1 then 900 else 60
-    local writer = Writer.new({ ordered = not isPortable }, count * 0.7 // 1)
+    local count = if math.random(if isLarge then 2 else 8) == 1 then 900 else 30
+    local writer = Writer.new({ ordered = not isPortable, large = isLarge }, count * 0.7 // 1)
     -- Functions outside the loop tell the time by an upvalue, in the programs that keep it.
     local tick = if math.random(2) == 1 then "clock = <i>\n" else ""
     table.insert(writer.variables, { name = "clock", kind = "clock", level = 0 })
+    table.insert(writer.lines, `local show = loadstring("{show:gsub("%s+", " ")}")`)
     writer:write(state)
     writer:write(baseClass)
     writer:write(classes)
     writer:write(helpers)
     writer.features.helpers = true
-    for _ = 1, math.random(0, 4) do
+    for _ = 1, math.random(0, if isLarge then 4 else 1) do
         writer:statement(functions)
     end
-    for _ = 1, math.random(2) do
+    for _ = 1, if isLarge then 2 else 1 do
         local loop = loops[math.random(#loops)]:gsub("COUNT", count)
-        local body = tick .. bodies[math.random(#bodies)]
+        local body = tick .. bodies[math.random(if isLarge then #bodies else 2)]
         writer:write(substitute(substitute(loop, "LOCALS", locals), "BODY", body))
     end
     ending(writer)

@@ -40,7 +40,7 @@ function Writer.new(features, late)
         favourites = {},
         share = pick({ 0.15, 0.4, 1 }),
         edginess = pick({ 0, 0, 0.02, 0.1 }),
-        maxDepth = math.random(1, 3),
+        maxDepth = math.random(if features.large then 3 else 2),
     }, Writer)
 end
 
@@ -194,9 +194,10 @@ end
 
 function Writer:block()
     self.nesting += 1
-    for _ = 1, math.random(if self.nesting == 1 then 5 else 3) do
+    local most = if self.nesting == 1 then 2 else 1
+    for _ = 1, math.random(if self.features.large then 2 * most + 1 else most) do
         local roll = math.random()
-        if roll < 0.3 and self.nesting < 3 then
+        if roll < 0.3 and self.nesting < (if self.features.large then 3 else 2) then
             self:statement(statements.compound)
         elseif roll < 0.36 then
             self:write("if <&clock> == <late> then\n  <change>\nend")
