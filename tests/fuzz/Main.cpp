@@ -2,12 +2,14 @@
 #include "Trial.h"
 #include "support/Host.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <fstream>
 #include <getopt.h>
 #include <sstream>
 #include <stdexcept>
+#include <vector>
 
 namespace {
 
@@ -116,20 +118,44 @@ class Campaign {
 public:
     explicit Campaign(const Options& options) : options(options) {}
 
-    void tryGenerated(int seed) {
-        const std::string source = generator.program(seed, !options.trial.upstream.empty());
-        if (options.prints)
-            std::fputs(source.c_str(), stdout);
-        else
-            tryProgram("seed " + std::to_string(seed), source);
+    void tryGenerated() {
+        // A new process is slow to warm up, above all under an emulator.
+        constexpr int kBatch = 100;
+        const int end = options.seed + options.count;
+        for (int first = options.seed; first < end; first += kBatch) {
+            std::vector<std::string> names;
+            std::vector<std::string> sources;
+            for (int seed = first; seed < std::min(first + kBatch, end); ++seed) {
+                names.push_back("seed " + std::to_string(seed));
+                sources.push_back(generator.program(seed, !options.trial.upstream.empty()));
+            }
+            tryPrograms(names, sources);
+        }
     }
 
-    void tryProgram(const std::string& name, std::string source) {
-        Verdict verdict = judge(source, options.trial);
-        if (verdict.kind == Verdict::Kind::Agreed) {
-            ++agreed;
-            return;
+    void tryPrograms(std::span<const std::string> names, std::span<const std::string> sources) {
+        for (size_t next = 0; next < sources.size(); ++next) {
+            if (options.prints) {
+                std::fputs(sources[next].c_str(), stdout);
+                continue;
+            }
+            const Verdict verdict = judge(sources.subspan(next), options.trial);
+            agreed += verdict.agreed;
+            next += verdict.agreed;
+            if (verdict.kind != Verdict::Kind::Agreed)
+                report(names[next], sources[next], verdict);
         }
+    }
+
+    /// A run that could use few of its programs has shown little, and does not pass.
+    [[nodiscard]] bool conclude() const {
+        if (!options.prints)
+            std::printf("%zu agreed, %zu failed, %zu unusable\n", agreed, failed, unusable);
+        return failed == 0 && unusable * 4 <= agreed;
+    }
+
+private:
+    void report(const std::string& name, std::string source, Verdict verdict) {
         const bool hasFailed = verdict.kind == Verdict::Kind::Failed;
         ++(hasFailed ? failed : unusable);
         const bool shrinks = hasFailed && options.shrinkSeconds > 0;
@@ -141,30 +167,19 @@ public:
                     verdict.symptom.c_str(), verdict.detail.c_str(), shrinks ? source.c_str() : "");
     }
 
-    /// A run that could use few of its programs has shown little, and does not pass.
-    [[nodiscard]] bool conclude() const {
-        if (!options.prints)
-            std::printf("%d agreed, %d failed, %d unusable\n", agreed, failed, unusable);
-        return failed == 0 && unusable * 4 <= agreed;
-    }
-
-private:
     const Options& options;
     Generator generator;
-    int agreed = 0;
-    int failed = 0;
-    int unusable = 0;
+    size_t agreed = 0;
+    size_t failed = 0;
+    size_t unusable = 0;
 };
 
 bool parse(int argc, char** argv, Options& options) {
-    const option known[] = {{"seed", required_argument, nullptr, 's'},
-                            {"count", required_argument, nullptr, 'c'},
-                            {"luau", required_argument, nullptr, 'l'},
-                            {"tier", required_argument, nullptr, 't'},
-                            {"shrink", required_argument, nullptr, 'k'},
-                            {"print", no_argument, nullptr, 'p'},
- {"thorough", no_argument, nullptr, 'h'},
-                            {}};
+    const option known[] = {
+        {"seed", required_argument, nullptr, 's'},   {"count", required_argument, nullptr, 'c'},
+        {"luau", required_argument, nullptr, 'l'},   {"tier", required_argument, nullptr, 't'},
+        {"shrink", required_argument, nullptr, 'k'}, {"print", no_argument, nullptr, 'p'},
+        {"thorough", no_argument, nullptr, 'h'},     {}};
     for (;;) {
         switch (getopt_long(argc, argv, "", known, nullptr)) {
         case 's': options.seed = std::stoi(optarg); break;
@@ -189,10 +204,12 @@ int main(int argc, char** argv) try {
         return 2;
     }
     Campaign campaign(options);
-    for (int index = optind; index < argc; ++index)
-        campaign.tryProgram(argv[index], readFile(argv[index]));
-    for (int index = 0; optind == argc && index < options.count; ++index)
-        campaign.tryGenerated(options.seed + index);
+    const std::vector<std::string> paths(argv + optind, argv + argc);
+    std::vector<std::string> sources(paths.size());
+    std::ranges::transform(paths, sources.begin(), readFile);
+    campaign.tryPrograms(paths, sources);
+    if (paths.empty())
+        campaign.tryGenerated();
     return campaign.conclude() ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "differential: %s\n", error.what());

@@ -68,6 +68,7 @@ std::vector<const Tier*> tiersFor(const TrialOptions& options) {
 /// In memory that the child shares with its parent, and always fit to be read if the child dies.
 struct Progress {
     Verdict::Kind kind;
+    size_t agreed;
     char tier[128];
     char symptom[128];
     char detail[2048];
@@ -179,6 +180,7 @@ std::string upstreamOutputOf(const std::string& luau, const std::string& source)
             print(`{if isText then message else ""}\nstacktrace:`)
         end)",
             source.c_str(), kChunkName);
+    close(driver);
     std::FILE* output = std::tmpfile();
     if (fork() == 0) {
         dup2(fileno(output), STDOUT_FILENO);
@@ -193,6 +195,7 @@ std::string upstreamOutputOf(const std::string& luau, const std::string& source)
     std::string text(std::ftell(output), '\0');
     std::rewind(output);
     text.resize(std::fread(text.data(), 1, text.size(), output));
+    std::fclose(output);
     return text;
 }
 
@@ -215,12 +218,12 @@ void allowCpuSeconds(time_t seconds) {
     setitimer(ITIMER_PROF, &limit, nullptr);
 }
 
-[[noreturn]] void runTiers(const std::string& source, const TrialOptions& options,
-                           Progress& progress) {
+void runTiers(const std::string& source, const TrialOptions& options, Progress& progress) {
     allowCpuSeconds(kMaxSeconds);
+    const std::clock_t start = std::clock();
     const std::string expected = Run(kInterpreter, progress).outputOf(source);
     // In proportion to the interpreter's time, so that an emulator gets more.
-    const time_t seconds = 1 + kMaxSlowdown * std::clock() / CLOCKS_PER_SEC;
+    const time_t seconds = 1 + kMaxSlowdown * (std::clock() - start) / CLOCKS_PER_SEC;
     for (const Tier* tier : tiersFor(options)) {
         allowCpuSeconds(seconds);
         compare(expected, Run(*tier, progress).outputOf(source), progress);
@@ -232,25 +235,29 @@ void allowCpuSeconds(time_t seconds) {
         compare(trace == std::string::npos ? expected : expected.substr(0, trace + kTrace.size()),
                 upstreamOutputOf(options.upstream, source), progress);
     }
-    progress.end(Verdict::Kind::Agreed);
+    ++progress.agreed;
 }
 
 } // namespace
 
-Verdict judge(const std::string& source, const TrialOptions& options) {
+Verdict judge(std::span<const std::string> sources, const TrialOptions& options) {
     if (options.tier != kInterpreter.flags && tiersFor(options).empty() &&
         (options.tier != "upstream" || options.upstream.empty()))
         throw std::invalid_argument("there is no tier '" + options.tier + "'");
     static auto& progress = *static_cast<Progress*>(
         mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-    progress = {Verdict::Kind::Failed, "", "it ended without a verdict", ""};
+    progress = {Verdict::Kind::Failed, 0, "", "it ended without a verdict", ""};
     std::fflush(nullptr);
     const pid_t child = fork();
-    if (child == 0)
-        runTiers(source, options, progress);
+    if (child == 0) {
+        for (const std::string& source : sources)
+            runTiers(source, options, progress);
+        progress.end(Verdict::Kind::Agreed);
+    }
     int status = 0;
     waitpid(child, &status, 0);
-    Verdict verdict{progress.kind, progress.tier, progress.symptom, progress.detail};
+    Verdict verdict{progress.kind, progress.agreed, progress.tier, progress.symptom,
+                    progress.detail};
     if (WIFSIGNALED(status))
         verdict.symptom = WTERMSIG(status) == SIGPROF ? "it hangs" : strsignal(WTERMSIG(status));
     return verdict;

@@ -1,6 +1,7 @@
 // Runs one program in every tier, and compares what each prints with what the interpreter prints.
 #pragma once
 
+#include <span>
 #include <string>
 
 struct Verdict {
@@ -11,6 +12,8 @@ struct Verdict {
     };
 
     Kind kind = Kind::Agreed;
+    /// How many programs agreed before the one that this is about.
+    size_t agreed = 0;
     /// The flags of `kalua` that choose the tier which failed, or "upstream".
     std::string tier;
     /// The same for two failures that look like the same fault.
@@ -27,5 +30,10 @@ struct TrialOptions {
     bool isThorough = false;
 };
 
-/// Runs in a process of its own, so that a crash or a hang is a verdict like any other.
-Verdict judge(const std::string& source, const TrialOptions& options);
+/// Stops at the first program that does not agree. They run in a process of their own, so that a
+/// crash or a hang is a verdict like any other.
+Verdict judge(std::span<const std::string> sources, const TrialOptions& options);
+
+inline Verdict judge(const std::string& source, const TrialOptions& options) {
+    return judge({&source, 1}, options);
+}

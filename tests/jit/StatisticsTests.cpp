@@ -186,8 +186,8 @@ JIT_TEST("instructions fold thanks to linearization only where a check recurs") 
         return compileOnly("function f(a) " + body + " end")
             .stats.blockLinearizationStats.constPropInstructionCount;
     };
-    const std::string recurring = "return a.x + a.y + a.z";
-    CHECK(foldedIn("return a.x") == 0);
+    const std::string recurring = "while a.go do a.w = a.x + a.y + a.z end";
+    CHECK(foldedIn("while a.x do end") == 0);
     CHECK(foldedIn(recurring) > 0);
     jit.disabledPasses = {"block-linearization"};
     CHECK(foldedIn(recurring) == 0);

@@ -47,7 +47,8 @@ private:
 class Checker {
 public:
     Checker(const Isa& isa, const MachineFunction& machine)
-        : isa_(isa), machine_(machine), ir_(machine.ir), entries_(machine.blocks.size()), reportedAt_(ir_.instructions.size(), UINT32_MAX) {}
+        : isa_(isa), machine_(machine), ir_(machine.ir), entries_(machine.blocks.size()),
+          reportedAt_(ir_.instructions.size(), UINT32_MAX) {}
 
     std::optional<std::string> run() {
         enterFunction();

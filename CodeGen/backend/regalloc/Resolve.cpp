@@ -227,7 +227,8 @@ void Allocator::writeRoots() {
                 continue;
             }
             for (const Span range : liveness_.ranges(value)) {
-                Site* site = std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
+                Site* site =
+                    std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
                 for (; site != sites.end() && writePosition(site->node) < range.end; ++site) {
                     visit(*site, value);
                 }

@@ -6,13 +6,17 @@ namespace kalua::jit {
 
 namespace {
 
-/// Where `outline` is among the latest in the list, to which it is added if it is not.
-uint32_t indexOf(const Outline& outline, std::vector<Outline>& outlines) {
+/// Where `outline` is among the code's latest, to which it is added if it is not.
+uint32_t indexOf(const Outline& outline, NativeCode& code) {
     constexpr size_t kLatest = 32;
+    std::vector<Outline>& outlines = code.outlines;
     for (size_t back = 1; back <= std::min(kLatest, outlines.size()); ++back)
         if (outlines[outlines.size() - back] == outline)
             return static_cast<uint32_t>(outlines.size() - back);
     outlines.push_back(outline);
+    // It may be that no real table has this layout.
+    if (outline.layout != nullptr)
+        code.references.push_back(outline.layout);
     return static_cast<uint32_t>(outlines.size() - 1);
 }
 
@@ -88,7 +92,7 @@ int32_t Translator::addSnapshot(size_t slotEnd, std::vector<Ssa>& values, int32_
     while (draft.objects.size() < objects.size()) {
         const VirtualObject& object = state.objects.at(objects[draft.objects.size()]);
         draft.objects.push_back(
-            {indexOf({object.kind, object.site, object.layout, object.proto}, code.outlines),
+            {indexOf({object.kind, object.site, object.layout, object.proto}, code),
              static_cast<uint32_t>(draft.recipes.size()),
              static_cast<uint32_t>(object.parts.size())});
         for (const Operand& part : object.parts)

@@ -102,3 +102,18 @@ for index = 1, 3000 do
 	trace = outer(index == 3000)
 end
 assert(string.find(trace, "function inner\n.*function outer\n"))
+
+-- An exit builds a table in a layout that no real table has kept alive.
+local function fill(from, to)
+	for turn = from, to do
+		local bag = {}
+		bag.onlyHere = turn
+		bag.norHere = math.clamp(turn, -5, 50)
+		if turn % 707 == 0 then
+			collectgarbage()
+		end
+	end
+end
+for from = 1, 9000, 10 do
+	assert(pcall(fill, from, from + 9))
+end
