@@ -7,7 +7,7 @@
 struct Verdict {
     enum class Kind {
         Agreed,
-        Unusable, ///< It runs too long in the interpreter.
+        Unusable, ///< It runs too long in the interpreter, or prints an address.
         Failed,
     };
 

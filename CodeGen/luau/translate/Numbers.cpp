@@ -157,10 +157,20 @@ Operand Translator::vectorArithmetic(Metamethod method, const Operand& a, const 
               Reason::Type);
     const Ssa x = lanesOrSplat(a);
     const Ssa y = lanesOrSplat(b);
-    const Ssa lanes =
-        ir.vectorBinary(method == Metamethod::Mul ? Op::VectorMul : Op::VectorDiv, kLanes, x, y);
-    return Operand::lanes(
-        method == Metamethod::FloorDiv ? ir.vectorUnary(Op::VectorFloor, kLanes, lanes) : lanes);
+    if (method != Metamethod::FloorDiv)
+        return Operand::lanes(ir.vectorBinary(
+            method == Metamethod::Mul ? Op::VectorMul : Op::VectorDiv, kLanes, x, y));
+    // As a float, a quotient just under a whole number would round up to it.
+    Ssa lanes = x;
+    for (unsigned lane = 0; lane < 3; ++lane) {
+        const auto widened = [&](Ssa from) {
+            return ir.unary(Op::FloatConvert, Type::F64, ir.extractLane(kLanes, from, lane));
+        };
+        const Ssa dividend = widened(x);
+        const Ssa quotient = floatArithmetic(method, dividend, widened(y));
+        lanes = ir.insertLane(kLanes, lanes, lane, ir.unary(Op::FloatConvert, Type::F32, quotient));
+    }
+    return Operand::lanes(lanes);
 }
 
 void Translator::arithmetic(Metamethod method, Operand a, Operand b, bool isConstantPower) {
