@@ -369,11 +369,12 @@ Operand Translator::guessLoopValue(int header, int last, int index) {
 
 Ssa Translator::closeLoopValue(int header, int last, int index, const Operand& phi) {
     const Operand value = reg(index);
-    // An entry that is no number keeps the phi boxed, whatever the lesson says.
-    const bool staysBoxed = phi.form == Form::Boxed && (value.types & ~phi.types) == 0 &&
-                            lessons.loopValues.contains({placeKey(header), index});
-    if (staysBoxed || fits(value, phi))
-        return convert(value, phi);
+        // The entry has a say in the form, so another lesson about that alone might change nothing.
+    const bool holdsAnything = phi.form == Form::Boxed || phi.form == Form::Float;
+    const bool isSettled = holdsAnything && (value.types & ~phi.types) == 0 &&
+                           lessons.loopValues.contains({placeKey(header), index});
+    if (isSettled || fits(value, phi))
+return convert(value, phi);
 
     Operand wider = widest(phi, value);
     if (wider.form == Form::Whole) {

@@ -117,3 +117,15 @@ end
 for from = 1, 9000, 10 do
 	assert(pcall(fill, from, from + 9))
 end
+
+-- A variable that may enter its loop as a number, and comes round as something else.
+local function flagAfter(start, turns)
+	local flag = -start
+	for _ = 1, turns do
+		flag = false
+	end
+	return flag
+end
+for _ = 1, 500 do
+	assert(flagAfter(2, 0) == -2 and flagAfter(2, 3) == false)
+end
