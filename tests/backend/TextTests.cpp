@@ -103,8 +103,11 @@ TEST_CASE("damaged text is refused or compiles, and never crashes") {
     size_t refused = 0;
     size_t compiled = 0;
     for (size_t at = 0; at < whole.size(); ++at) {
-        const auto with = [&](const char* letter) { return std::string(whole).replace(at, 1, letter); };
-        for (const std::string& text : {whole.substr(0, at), with(""), with("1"), with("\n"), with(";")}) {
+        const auto with = [&](const char* letter) {
+            return std::string(whole).replace(at, 1, letter);
+        };
+        for (const std::string& text :
+             {whole.substr(0, at), with(""), with("1"), with("\n"), with(";")}) {
             if (faultOf(text) != "no fault") {
                 ++refused;
                 continue;

@@ -222,7 +222,7 @@ void runTiers(const std::string& source, const TrialOptions& options, Progress& 
     allowCpuSeconds(kMaxSeconds);
     const std::clock_t start = std::clock();
     const std::string expected = Run(kInterpreter, progress).outputOf(source);
-    if (expected.find(": 0x") != std::string::npos)
+    if (expected.find(": 0x0000") != std::string::npos)
         progress.end(Verdict::Kind::Unusable, "it prints an address");
     // In proportion to the interpreter's time, so that an emulator gets more.
     const time_t seconds = 1 + kMaxSlowdown * (std::clock() - start) / CLOCKS_PER_SEC;

@@ -211,7 +211,8 @@ STATE_TEST("a huge table loses nothing if it changes between the slices of its s
     CAPTURE(change);
     run("list, map, round = {}, {}, 0 "
         "for i = 1, 9000 do list[i], map[i + 0.5] = {i}, {i} end "
-        "function change() round += 1 " + change + " end");
+        "function change() round += 1 " +
+        change + " end");
     collect();
     int steps = 0;
     for (bool hasEnded = false; !hasEnded; ++steps) {

@@ -369,12 +369,12 @@ Operand Translator::guessLoopValue(int header, int last, int index) {
 
 Ssa Translator::closeLoopValue(int header, int last, int index, const Operand& phi) {
     const Operand value = reg(index);
-        // The entry has a say in the form, so another lesson about that alone might change nothing.
+    // The entry has a say in the form, so another lesson about that alone might change nothing.
     const bool holdsAnything = phi.form == Form::Boxed || phi.form == Form::Float;
     const bool isSettled = holdsAnything && (value.types & ~phi.types) == 0 &&
                            lessons.loopValues.contains({placeKey(header), index});
     if (isSettled || fits(value, phi))
-return convert(value, phi);
+        return convert(value, phi);
 
     Operand wider = widest(phi, value);
     if (wider.form == Form::Whole) {
