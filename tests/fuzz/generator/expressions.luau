@@ -31,6 +31,7 @@ kinds.int = {
         "(if <bool> then <int> else <int>)", "(<bool> and <int> or <int>)",
         "integer.tonumber(integer.band(<i64>, 65535i))", "select('#', <list>)",
         "(table.find(<arr>, <num>) or 0)", "debug.info({1|1|2}, 'l')",
+        "(<narrow> {+|-|*|*|%|//} <narrow>)", "(<narrow> {+|-|*|*} <narrow>)", "(- <narrow>)",
     },
 }
 
@@ -187,6 +188,10 @@ kinds.builtin = {
 kinds.odd_list = {
     leaves = { "{<&int>|<&str>|<&any>}", "<&{int|num|str}>, <small>{|, <small>|, <small>, <&any>|, nil}" },
     forms = { "<{int|num|str|any}>, <odd_list>, <int>", "<num>, <list>" },
+}
+-- Whole numbers around zero whose range the compiler can know.
+kinds.narrow = {
+    leaves = { "(<&clock> % {2|3|5} - {0|1|2})", "(bit32.band(<&int>, {1|3}) - {0|1})", "{-1|0|2}" },
 }
 kinds.name = { leaves = { "'x'", "'y'", "(if <&int> % 2 == 0 then 'x' else 'y')" } }
 kinds.field = { leaves = { "x", "y" } }

@@ -92,6 +92,26 @@ local <o:+fixed> = { x = <num> }
 if <&clock> % 64 == 0 then collectgarbage() end
 log[#log + 1] = <w>[1].x == <o>.x]],
 
+    -- Loads and stores in a row, through references that may be one and the same.
+    [[
+local <p:+rec>, <q:+rec> = <&rec>, {<&rec>|pool[<&clock> % #pool + 1]}
+local <n:+num> = <p>.<f:field>
+<q>.<f> = <&num> % 100 + <small>
+<=num> = <p>.<f> * 2 - <n>
+<p>.<field> = <small>
+log[#log + 1] = <q>.<f> + <n> + <p>.<f>]],
+    [[
+local <a:+arr>, <b:+arr>, <i:+int> = <&arr>, <&arr>, <&clock> % 2 + 1
+local <n:+num>, <m:+num> = <a>[<i>], <b>[{1|2}]
+<b>[{1|2|3 - <i>}] = <n> % 100 + <small>
+<a>[{1|2|<i>}] = <&clock>
+log[#log + 1] = <a>[<i>] * 2 + <b>[1] - <n> * <m>]],
+    [[
+local <n:+int>, <m:+int> = buffer.readi16(<a:&buf>, <&clock> % 4), buffer.readu8(<a>, <small>)
+buffer.write{u8|i16|i32}(<&buf>, <&clock> % 5, <&clock> * 259)
+buffer.write{u8|i16}(<a>, <small>, <&int>)
+log[#log + 1] = buffer.readi32(<a>, <&clock> % 4) + <n> * 3 - <m>]],
+
     -- Affine loops, whose arrays and buffers may be one and the same.
     "for <k:!int> = 1, math.min(#<a:&arr>, #<b:&arr>) do\n  <a>[<k>] = <a>[<k>] * 0.5 {+|-} <b>[<k>] % <small>\nend",
     "for <k:!int> = 2, math.min(#<a:&arr>, #<b:&arr>) do\n  <a>[<k>] = (<b>[<k> - 1] + <&num>) * 0.5\nend",

@@ -58,6 +58,9 @@ function Writer:favourite(forms)
 end
 
 function Writer:holds(condition)
+    if condition == "vararg" and self.isInLambda then
+        return false
+    end
     for level = self.level, 1, -1 do
         local header = self.headers[level]
         if header:find("function[^(]*%b()$") then
@@ -93,7 +96,7 @@ end
 
 function Writer:expression(kind)
     local grammar = kinds[kind] or error(`no kind named {kind}`)
-    local depth = self.depth
+    local depth, isInLambda = self.depth, self.isInLambda
     for attempt = 1, 8 do
         local form
         if grammar.forms and depth < self.maxDepth and math.random() < 0.8 and attempt < 5 then
@@ -103,9 +106,9 @@ function Writer:expression(kind)
         else
             form = pick(grammar.leaves)
         end
-        self.depth = depth + 1
+        self.depth, self.isInLambda = depth + 1, isInLambda or form:find("function%(") ~= nil
         local text = self:try(self.expand, form, {})
-        self.depth = depth
+        self.depth, self.isInLambda = depth, isInLambda
         if text then
             return text
         end
