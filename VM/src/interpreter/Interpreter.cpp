@@ -495,24 +495,20 @@ IterCheck:
 
 Builtin : {
     const BuiltinCall builtin = BuiltinCall::decode(OP);
-    Value* arguments = &RA + kFrameHeader;
-    count = builtin.count == kMultiple ? static_cast<int>(L->top - arguments) : builtin.count;
-    if (builtin.count <= BuiltinCall::kLooseArguments) {
-        if (count > 0)
-            arguments[0] = base[builtin.loose[0]];
-        if (count > 1)
-            arguments[1] = base[builtin.loose[1]];
-        if (count > 2)
-            arguments[2] = base[builtin.loose[2]];
-    }
-    if (RA != L->global->builtins[builtin.builtin]) [[unlikely]] {
-        SLOW(slow::note(L, feedback::kOtherType));
-        NEXT();
-    }
+    const auto [first, second, third] = builtin.loose;
+    const bool isLoose = builtin.count <= BuiltinCall::kLooseArguments;
+    const bool isExpected = RA == L->global->builtins[builtin.builtin];
     L->pc = pc;
-    const Value result = kFastBuiltins[builtin.builtin](L, arguments, count);
+    Value result = Value::absent();
+    if (isExpected && isLoose) [[likely]]
+        result = kLooseBuiltins[builtin.count][builtin.builtin](L, base[first], base[second],
+                                                                base[third]);
+    else if (Value* arguments = &RA + kFrameHeader; isExpected)
+        result = kFastBuiltins[builtin.builtin](
+            L, arguments,
+            builtin.count == kMultiple ? static_cast<int>(L->top - arguments) : builtin.count);
     if (result == Value::absent()) [[unlikely]] {
-        slow::note(L, feedback::kOutsideArray);
+        slow::missBuiltin(L, OP);
         NEXT();
     }
     RA = result == kNoResult ? Value::nil() : result;

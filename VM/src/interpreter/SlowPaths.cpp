@@ -144,6 +144,15 @@ bool compare(lua_State* L, Metamethod method, Value a, Value b) {
     return method == Metamethod::Lt ? lessThan(L, a, b) : lessOrEqual(L, a, b);
 }
 
+void missBuiltin(lua_State* L, Instruction at) {
+    const BuiltinCall call = BuiltinCall::decode(at);
+    Value* callee = L->base + at.a;
+    note(L, *callee == L->global->builtins[call.builtin] ? feedback::kOutsideArray
+                                                         : feedback::kOtherType);
+    for (int index = 0; call.count <= BuiltinCall::kLooseArguments && index < call.count; ++index)
+        callee[kFrameHeader + index] = L->base[call.loose[index]];
+}
+
 void prepareNumericLoop(lua_State* L, int first) {
     note(L, feedback::kOtherType);
     vm::prepareNumericLoop(L, first);

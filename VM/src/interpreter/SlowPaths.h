@@ -22,6 +22,8 @@ bool compare(lua_State* L, Metamethod method, Value a, Value b);
 
 void prepareNumericLoop(lua_State* L, int first);
 void prepareIteration(lua_State* L, int first);
+/// Readies the real call, for a Builtin instruction that gave no result.
+void missBuiltin(lua_State* L, Instruction at);
 int resolveCallable(lua_State* L, int function, int arguments);
 void noteCallee(CallSite& site, const Closure* callee);
 

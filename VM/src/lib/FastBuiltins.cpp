@@ -19,6 +19,10 @@ bool isWritableTable(Value value) {
     return value.isTable() && !value.asTable()->isReadOnly();
 }
 
+Value giveUp(lua_State*, const Value*, int) {
+    return kGiveUp;
+}
+
 /// The caller may want all the arguments back, and a fast form has one result.
 Value fastAssert(lua_State*, const Value* arguments, int count) {
     return count == 1 && !arguments[0].isFalsy() ? arguments[0] : kGiveUp;
@@ -357,7 +361,18 @@ constexpr FastBuiltin fastFormOf(Builtin builtin) {
     case Builtin::Ipairs:
     case Builtin::IpairsStep: break;
     }
-    return nullptr;
+    return giveUp;
+}
+
+template <FastBuiltin form, int count>
+[[gnu::flatten]] Value looseForm(lua_State* L, Value first, Value second, Value third) {
+    const std::array arguments{first, second, third};
+    return form(L, arguments.data(), count);
+}
+
+template <int count, size_t... builtin>
+constexpr std::array<LooseBuiltin, kBuiltins.size()> looseForms(std::index_sequence<builtin...>) {
+    return {looseForm<fastFormOf(static_cast<Builtin>(builtin)), count>...};
 }
 
 } // namespace
@@ -368,6 +383,12 @@ constinit const std::array<FastBuiltin, kBuiltins.size()> kFastBuiltins = [] {
     for (size_t i = 0; i < forms.size(); ++i)
         forms[i] = lib::fastFormOf(static_cast<Builtin>(i));
     return forms;
+}();
+
+constinit const decltype(kLooseBuiltins) kLooseBuiltins = [] {
+    constexpr std::make_index_sequence<kBuiltins.size()> all;
+    return std::array{lib::looseForms<0>(all), lib::looseForms<1>(all), lib::looseForms<2>(all),
+                      lib::looseForms<3>(all)};
 }();
 
 } // namespace kalua::vm

@@ -12,7 +12,15 @@ using FastBuiltin = Value (*)(lua_State* L, const Value* arguments, int count);
 
 inline constexpr Value kNoResult{~uint64_t{4}};
 
-/// By Builtin. Each entry for which `hasFastForm` holds is set.
+/// By Builtin. Where `hasFastForm` does not hold, the entry always gives absent.
 extern const std::array<FastBuiltin, kBuiltins.size()> kFastBuiltins;
+
+/// A fast form for one count of arguments, which come in machine registers.
+using LooseBuiltin = Value (*)(lua_State* L, Value first, Value second, Value third);
+
+/// By count, and then by Builtin.
+extern const std::array<std::array<LooseBuiltin, kBuiltins.size()>,
+                        BuiltinCall::kLooseArguments + 1>
+    kLooseBuiltins;
 
 } // namespace kalua::vm
