@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Time the loop kernels of this folder in Kalua and its peers, and print the ratios.
+"""Time the loop kernels of this folder, or other programs, in Kalua and its peers.
 
 Each kernel returns a function, which gives a checksum. A figure is the least time of any call of
 that function; the engines take turns, and must agree on the checksum to the last bit. A
-ratio is the peer's time over Kalua's. LuaJIT has no buffers, and sits those kernels out.
+ratio is the peer's time over Kalua's. LuaJIT sits out what needs buffers or Luau's syntax.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ for _ = 1, 5 do
     checksum = kernel()
     best = math.min(best, os.clock() - start)
 end
-print(string.format("%%.9f %%.17g", best, checksum))
+print(string.format("%%.9f %%.17g", best, checksum or 0))
 """
 
 
@@ -47,6 +47,7 @@ def measure(engines: dict[str, list[str]], source: str, rounds: int) -> dict[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent)
     parser.add_argument("--kalua", default="build/kalua", help="the command, with any options")
     parser.add_argument("--luau", default="luau", help="upstream's command")
     parser.add_argument("--luajit", default="luajit")
@@ -54,13 +55,14 @@ def main() -> None:
     options = parser.parse_args()
 
     print(f"{'kernel':10}{'kalua ms':>10}{'codegen':>10}{'luajit':>10}")
-    for kernel in sorted(Path(__file__).parent.glob("*.luau")):
+    for kernel in sorted(options.folder.glob("*.luau")):
         source = kernel.read_text()
         engines = {
             "kalua": shlex.split(options.kalua),
             "codegen": [options.luau, "-O2", "--codegen"],
         }
-        if "buffer." not in source:
+        parsed = subprocess.run([options.luajit, "-bl", kernel], capture_output=True, check=False)
+        if parsed.returncode == 0 and "buffer." not in source:
             engines["luajit"] = [options.luajit]
         best = measure(engines, source, options.rounds)
         ratios = (
