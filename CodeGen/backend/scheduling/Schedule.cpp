@@ -3,13 +3,10 @@
 // A block is cut at its calls into runs, which have no safepoint inside, so that any value may live
 // anywhere in one. A run is scheduled from its end: of the instructions whose users are all placed,
 // the one that adds least to what is live goes next, and on a tie the one that came last. The new
-// order is kept only if it lowers the run's peak.
+// order is kept if it lowers the run's peak, or at the same peak shortens the lives of its values.
 //
 // Selection merges a comparison with its branch and a load with its user, which then need no
 // register. Extra edges keep such pairs together; the graph refuses those that cannot be had.
-//
-// Most runs are short, and never need more registers than at one of their ends. One backward walk
-// finds that out, and only the others get a graph.
 #include "passes/Effects.h"
 #include "passes/Passes.h"
 #include "scheduling/DependenceGraph.h"
@@ -69,6 +66,8 @@ private:
     struct Profile {
         Pressure peak{};
         Pressure atStart{};
+        /// The pressure summed over all instructions.
+        int area = 0;
     };
 
     void scheduleBlock() {
@@ -80,7 +79,7 @@ private:
                 --begin;
             }
             run_ = all.subspan(begin, end - begin);
-            isReordered |= run_.size() >= kShortestRun && scheduleRun();
+            isReordered |= run_.size() >= kShortestRun && !isChain() && scheduleRun();
             noteUses();
             end = begin;
         }
@@ -149,34 +148,37 @@ private:
         });
         for (const size_t kind : {0, 1}) {
             profile.peak[kind] = std::max(profile.peak[kind], profile.atStart[kind]);
+            profile.area += profile.atStart[kind];
         }
+    }
+
+    /// Whether each result goes straight into the next instruction, so that no order is better.
+    bool isChain() const {
+        for (size_t index = 0; index + 1 < run_.size(); ++index) {
+            const auto& next = function_[run_[index + 1]].operands;
+            if (function_[run_[index]].type != Type::Void &&
+                std::ranges::find(next, run_[index]) == next.end()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     bool scheduleRun() {
         ++walk_;
         Profile before;
-        pass(run_.back(), before);
-        const Pressure atEnd = before.peak;
-        for (size_t index = run_.size() - 1; index-- > 0;) {
+        for (size_t index = run_.size(); index-- > 0;) {
             pass(run_[index], before);
         }
-        // One temporary is needed in any order.
-        Pressure excess{};
-        for (const size_t kind : {0, 1}) {
-            excess[kind] = before.peak[kind] - std::max({1, atEnd[kind], before.atStart[kind]});
-        }
-        if (excess[0] <= 0 && excess[1] <= 0) {
-            return false;
-        }
-
         buildGraph();
         graph_.sort();
         keepPairsTogether();
-        const Pressure peak = chooseOrder(excess[0] >= excess[1] ? 0 : 1).peak;
+        const Profile after = chooseOrder();
         for (const Value value : run_) {
             values_[value].node = kNoNode;
         }
-        if (peak == before.peak || peak[0] > before.peak[0] || peak[1] > before.peak[1]) {
+        if (after.peak[0] > before.peak[0] || after.peak[1] > before.peak[1] ||
+            (after.peak == before.peak && after.area >= before.area)) {
             return false;
         }
         std::ranges::reverse_copy(chosen_, run_.begin());
@@ -271,8 +273,8 @@ private:
                });
     }
 
-    /// Fills `chosen_`, last first. `scarce` is the class of register that counts most.
-    Profile chooseOrder(size_t scarce) {
+    /// Fills `chosen_`, last first.
+    Profile chooseOrder() {
         ++walk_;
         for (Node node = 0; node < run_.size(); ++node) {
             nodes_[node].waitingFor = graph_.successors(node).size();
@@ -286,7 +288,7 @@ private:
             if (best == ready_.end()) {
                 best = std::ranges::min_element(ready_, {}, [&](Node node) {
                     const Pressure change = changeAt(run_[node]);
-                    return std::tuple(change[scarce], change[1 - scarce], kLongestRun - node);
+                    return std::tuple(change[0] + change[1], change[0], kLongestRun - node);
                 });
             }
             const Node node = *best;
