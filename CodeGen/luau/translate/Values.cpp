@@ -61,7 +61,11 @@ Ssa Translator::integerOf(const Operand& operand) {
 
 Ssa Translator::convert(const Operand& operand, const Operand& to) {
     switch (to.form) {
-    case Form::Float: return floatOf(operand);
+    case Form::Float:
+        // `floatOf` is for arithmetic, where any NaN may stand for what has no box yet.
+        return operand.form == Form::Lanes || operand.form == Form::Integer
+                   ? ir.bitcast(Type::F64, boxed(operand))
+                   : floatOf(operand);
     case Form::Whole: return wholeOf(operand);
     case Form::Pointer: return pointerOf(operand, to.types);
     case Form::Lanes: return lanesOf(operand);

@@ -129,3 +129,18 @@ end
 for _ = 1, 500 do
 	assert(flagAfter(2, 0) == -2 and flagAfter(2, 3) == false)
 end
+
+-- A vector or an integer that has no box yet meets numbers where paths join.
+local function lastPicked(picksVector, picksInteger)
+	local picked = 1.25
+	for turn = 1, 3 do
+		if turn == 2 then
+			picked = if picksVector then vector.create(turn, 2, 3) elseif picksInteger then integer.add(1i, 2i) else 3
+		end
+	end
+	return picked
+end
+for _ = 1, 500 do
+	assert(lastPicked(true) == vector.create(2, 2, 3))
+	assert(lastPicked(false, true) == 3i and lastPicked() == 3)
+end
