@@ -153,3 +153,9 @@ JIT_TEST("100,000 coroutines yield from native frames") {
     if (jit.mode == kalua::JitMode::Eager)
         CHECK(exitsOf(versionsOf(report(), "body")) == 0);
 }
+
+JIT_TEST("static code stays native as it defines globals and shifts by any constant") {
+    CHECK(runNative("local sum = 0 " + numbered("global# = # sum += math.abs(global#) ", 40) +
+                    "return sum + bit32.lshift(sum, 32) + bit32.lshift(sum, -2)") == "1025");
+    CHECK(exitsOf(report().stats.functions) == 0);
+}

@@ -46,6 +46,8 @@ public:
     void doubtAssumptions() override;
     void discardCode() override;
     void release(vm::Proto* proto) override;
+    /// Spares the code at `address` an exit, if it has raised doubts that do not concern it.
+    void settleDoubts(const void* address);
     /// A guard has failed.
     void exit(lua_State* L);
 

@@ -180,10 +180,14 @@ Value getImport(lua_State* L, vm::Table* environment, vm::ImportCache* cache) {
 }
 
 void setField(lua_State* L, Value object, vm::FieldSite* site, Value value) {
-    if (vm::tryStoreField(L, object, *site, value))
-        return;
-    vm::openScratch(L);
-    vm::setIndexed(L, object, Value::of(site->name), value, true);
+    const void* caller = L->returnAddress;
+    if (!vm::tryStoreField(L, object, *site, value)) {
+        vm::openScratch(L);
+        vm::setIndexed(L, object, Value::of(site->name), value, true);
+    }
+    // A script that defines its globals makes their table grow.
+    if (object == Value::of(vm::closureAt(L->base)->environment))
+        Engine::of(L).settleDoubts(caller);
 }
 
 Value getIndex(lua_State* L, Value object, Value key) {

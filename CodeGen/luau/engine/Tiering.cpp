@@ -255,6 +255,11 @@ void Engine::doubtAssumptions() {
     trusting.clear();
 }
 
+void Engine::settleDoubts(const void* address) {
+    if (trusting.empty())
+        reconsider(codeAt(address));
+}
+
 void Engine::discardCode() {
     for (const auto& [start, code] : installed)
         if (code->mode == Mode::Profile || code->proto->needsInterpreter)

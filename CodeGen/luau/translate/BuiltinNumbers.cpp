@@ -130,7 +130,9 @@ Ssa Translator::bitsArgument(const Operand& operand) {
 }
 
 Ssa Translator::intArgument(const Operand& operand) {
-    if (const std::optional<Range> range = operand.wholeRange(); range && !operand.isConstant())
+    if (operand.isConstant() && operand.is(types::kNumber))
+        return ir.i32(vm::toInt32(operand.value().asNumber()));
+    if (operand.wholeRange())
         return narrow(guardInt32(operand).ssa);
     return ir.unary(Op::FloatToInt, Type::I32, numberArgument(operand));
 }
@@ -213,10 +215,14 @@ std::optional<Ssa> Translator::bitOperation(Op op, size_t count,
         return ir.unary(op, bits);
     for (size_t index = 1; index < count; ++index) {
         const Ssa other = operandAt(index);
-        if (signature == backend::Signature::Shift && op != Op::RotateLeft && op != Op::RotateRight)
-            guard(
-                holdsFor(Condition::Below, other, int64_t{8} * backend::byteSize(ir.typeOf(bits))),
-                Reason::Bounds);
+        if (signature == backend::Signature::Shift && op != Op::RotateLeft &&
+            op != Op::RotateRight) {
+            const int64_t width = int64_t{8} * backend::byteSize(ir.typeOf(bits));
+            const backend::Instruction& shift = ir.function()[other];
+            if (shift.op == Op::Constant && (shift.immediate < 0 || shift.immediate >= width))
+                return std::nullopt;
+            guard(holdsFor(Condition::Below, other, width), Reason::Bounds);
+        }
         if (op == Op::Rem || op == Op::RemUnsigned)
             guard(isSet(other), Reason::Bounds);
         bits = ir.binary(op, bits, other);

@@ -31,6 +31,14 @@ void touchRunningThreads(Global& global) {
         touch(thread, thread);
 }
 
+/// Each minor collection scans these, so a deep stack must make collections rarer.
+size_t runningStackBytes(const Global& global) {
+    size_t slots = 0;
+    for (const lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
+        slots += thread->base - thread->stack;
+    return slots * sizeof(Value);
+}
+
 void announceStep(Global& global, int stage) {
     if (auto* interrupt = global.callbacks.interrupt)
         interrupt(global.running != nullptr ? global.running : global.mainThread, stage);
@@ -50,7 +58,8 @@ void Collector::schedule() {
     if (isStressed)
         nurseryBytes = heap.usedBytes / kStressedShare;
     else if (phase == Phase::Idle)
-        nurseryBytes = std::clamp(oldBytes / kNurseryShare, kMinNursery, kMaxNursery);
+        nurseryBytes = std::max(std::clamp(oldBytes / kNurseryShare, kMinNursery, kMaxNursery),
+                                runningStackBytes(global) / 2);
     else
         nurseryBytes = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     heap.allowance = isStopped ? PTRDIFF_MAX : static_cast<ptrdiff_t>(nurseryBytes);
