@@ -1,6 +1,6 @@
 // The HTML report: the page of report/page, with its data inside it as JSON.
 //
-// Each function and each source is a script element of its own, which the page parses only to show
+// Each function and each source is one line of that data, which the page parses only to show
 // it, so the size of a program costs little more than reading the file. A pass changes few lines of
 // the IR, so all the listings of a function are runs of lines from one pool.
 #include "report/Json.h"
@@ -25,16 +25,16 @@ constexpr std::string_view kScript =
 #include "Page.js.inc"
     ;
 
-/// With no `<` in it, nothing in the data can end its element.
+/// Adds a line of the page's data. With no `<` in it, nothing in the data can end its element.
 void addData(std::string& page, const std::string& id, const Json& data) {
-    page += fmt::format(R"(<script type="application/json" id="{}">)", id);
+    page += id + ' ';
     for (const char c : dump(data)) {
         if (c == '<')
             page += "\\u003c";
         else
             page += c;
     }
-    page += "</script>\n";
+    page += '\n';
 }
 
 /// Addresses differ from run to run, so the page numbers them in their place.
@@ -181,6 +181,7 @@ std::string htmlReport(const JitReport& report, Target target, const SourceText&
     std::string page(kPage.substr(0, kPage.find("</body>")));
     page.insert(page.find("</style>"), kStyle);
 
+    page += "<script type=\"text/plain\" id=\"data\">\n";
     Json functions = Json::array();
     std::map<std::string, size_t> sourceNumbers;
     for (size_t index = 0; index < report.code.size(); ++index) {
@@ -203,7 +204,9 @@ std::string htmlReport(const JitReport& report, Target target, const SourceText&
     overview["remarks"] = toJson(report.remarks);
     overview["counts"] = toJson(report.instrumentation);
     addData(page, "overview", overview);
-    return page.append("<script>\n").append(kScript).append("</script>\n</body>\n</html>\n");
+    return page.append("</script>\n<script>\n")
+        .append(kScript)
+        .append("</script>\n</body>\n</html>\n");
 }
 
 } // namespace kalua::cli

@@ -110,8 +110,8 @@ TEST_CASE_METHOD(Formats, "The HTML report is one file, in which the program's t
 TEST_CASE_METHOD(Formats, "The HTML report holds the IR after every pass") {
     write("main.luau", "local x = 0 for i = 1, ... do x += i * (2 + x) end return x");
     const std::string page = outputOf("compile --codegen-stats=html main.luau");
-    const size_t start = page.find('{', page.find("id=\"function0\""));
-    const Json details = Json::parse(page.substr(start, page.find('<', start) - start));
+    const size_t start = page.find('{', page.find("\nfunction0 "));
+    const Json details = Json::parse(page.substr(start, page.find('\n', start) - start));
     std::string listing;
     for (const Json& stage : details.at("stages")) {
         listing += stage[0] == "final" ? "\n" : "; " + stage[0].get<std::string>() + "\n";
@@ -178,7 +178,7 @@ TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
 
     const auto listings = [&] {
         const std::string page = outputOf("compile --target=x64 --codegen-stats=html " + program);
-        const size_t start = page.find("id=\"function0\"");
+        const size_t start = page.find("\nfunction0 ");
         return page.substr(start, page.find("\"passes\":", start) - start);
     };
     const bool isSame = listings() == listings(); // NOLINT(misc-redundant-expression)

@@ -44,6 +44,8 @@ try {
   for (const pane of ["source", "bytecode", "ir", "assembly"]) {
     const chosen = all(`#${pane} .chosen`);
     check(`a line is linked to the ${pane}`, chosen.length > 0 && chosen.every((node) => node.dataset.line === "9"));
+    const [row, frame] = [chosen[0], one(`#${pane}`)].map((node) => node.getBoundingClientRect());
+    check(`the ${pane} scrolls to it`, pane === "source" || (row.top >= frame.top && row.top < frame.bottom));
   }
   const final = one("#ir").textContent;
   enter("#stage", one("#stage option").value, "change");

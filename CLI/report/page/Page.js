@@ -3,6 +3,7 @@
 
 const ROW_HEIGHT = 22;
 const MOST_ITEMS = 500;
+const PART_ROWS = 100;
 const PANES = ["source", "bytecode", "ir", "assembly"];
 const COLUMNS = [
   ["name", "function"], ["place", "at"], ["mode", "mode"], ["version", "version"],
@@ -11,7 +12,8 @@ const COLUMNS = [
 ];
 
 const byId = (id) => document.getElementById(id);
-const dataOf = (id) => JSON.parse(byId(id).textContent);
+const data = new Map(byId("data").textContent.split("\n").map((line) => [line.split(" ", 1)[0], line]));
+const dataOf = (id) => JSON.parse(data.get(id).slice(id.length));
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -172,12 +174,19 @@ function onLine(node, line) {
   return node;
 }
 
+function fillPane(pane, rows) {
+  const parts = [];
+  for (let first = 0; first < rows.length; first += PART_ROWS)
+    parts.push(element("div", "part", ...rows.slice(first, first + PART_ROWS)));
+  fill(pane, parts);
+  byId(pane).scrollTop = 0;
+}
+
 function drawListing(pane, texts) {
-  fill(pane, parseListing(texts).map(({ text, line }) => {
+  fillPane(pane, parseListing(texts).map(({ text, line }) => {
     const [instruction, spill] = text.split(/(; (?:spill|reload|restore) .*)/);
     return onLine(element("div", "", instruction, spill ? element("mark", "", spill) : ""), line);
   }));
-  byId(pane).scrollTop = 0;
 }
 
 function drawIr() {
@@ -219,8 +228,7 @@ function drawSource() {
     nodes.push(onLine(element("div", "", texts[line - 1] || " "), line));
     nodes.push(...notesOn(line, spills.get(line) ?? []));
   }
-  fill("source", nodes);
-  byId("source").scrollTop = 0;
+  fillPane("source", nodes);
 }
 
 // Register pressure: for each instruction, its line and the live values of either class.
@@ -258,7 +266,8 @@ function chooseLine(line, origin) {
     for (const node of pane.querySelectorAll(".chosen")) node.classList.remove("chosen");
     const nodes = pane.querySelectorAll(`[data-line="${line}"]`);
     for (const node of nodes) node.classList.add("chosen");
-    if (nodes.length > 0 && id !== origin) pane.scrollTop = nodes[0].offsetTop - pane.clientHeight / 4;
+    if (nodes.length > 0 && id !== origin)
+      pane.scrollTop = nodes[0].parentNode.offsetTop + nodes[0].offsetTop - pane.clientHeight / 4;
   }
   drawPlot();
 }

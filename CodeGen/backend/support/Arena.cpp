@@ -1,8 +1,22 @@
 #include "support/Arena.h"
 
 #include <new>
+#include <sys/mman.h>
 
 namespace kalua::backend {
+
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+
+/// A very large function spends much of its time on page faults and TLB misses.
+void preferHugePages(void* start, size_t bytes) {
+    if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+        madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+    }
+}
+
+} // namespace
 
 Arena::~Arena() {
     while (last_ != nullptr) {
@@ -14,8 +28,10 @@ Arena::~Arena() {
 
 void Arena::grow(size_t bytes) {
     constexpr size_t kSmallestChunk = size_t{32} * 1024;
-    const size_t size = std::max({bytes, kSmallestChunk, bytesTaken_ / 4});
+    const size_t least = bytesTaken_ < 2 * kHugePage ? kSmallestChunk : 4 * kHugePage;
+    const size_t size = std::max({bytes, least, bytesTaken_ / 4});
     last_ = new (::operator new(sizeof(Chunk) + size)) Chunk{last_};
+    preferHugePages(last_, size);
     next_ = reinterpret_cast<std::byte*>(last_ + 1);
     end_ = next_ + size;
 }

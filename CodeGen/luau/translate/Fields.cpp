@@ -354,7 +354,9 @@ std::optional<Operand> Translator::loadLane(const Operand& object, const vm::Fie
 
 // Whether annotations call the last value that this run of code put in the register a vector.
 bool Translator::isHintedVector(int index) const {
-    for (int pc = top->pc - 1; pc >= 0; --pc) {
+    // Without a bound, a long function would take quadratic time.
+    constexpr int kFarthest = 256;
+    for (int pc = top->pc - 1; pc >= std::max(top->pc - kFarthest, 0); --pc) {
         const vm::Instruction earlier = instructionAt(pc);
         if (earlier.a == index &&
             (vm::infoOf(earlier.op).a == vm::Operand::Write || earlier.op == Opcode::Call))
