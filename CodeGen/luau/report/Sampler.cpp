@@ -13,6 +13,8 @@
 #include <cstring>
 #include <exception>
 
+#include <link.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 namespace kalua {
@@ -40,8 +42,28 @@ struct Landmark {
     std::optional<Activity> activity;
 };
 
+struct AddressRange {
+    uintptr_t start = 0;
+    size_t size = 0;
+};
+
+/// On arm64 the tables of the loader's lazy binding are wrong, and a walk through it crashes.
+AddressRange findLoader() {
+    AddressRange loader{getauxval(AT_BASE)};
+    const auto measure = [](dl_phdr_info* object, size_t /*size*/, void* data) {
+        AddressRange& range = *static_cast<AddressRange*>(data);
+        for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum))
+            if (range.start != 0 && object->dlpi_addr == range.start)
+                range.size = std::max<size_t>(range.size, segment.p_vaddr + segment.p_memsz);
+        return 0;
+    };
+    dl_iterate_phdr(measure, &loader);
+    return loader;
+}
+
 struct Walk {
     std::span<const Landmark> landmarks;
+    AddressRange loader;
     std::optional<Activity> activity{};
     bool isFrameCurrent = false;
     /// Of the last frame reached.
@@ -55,6 +77,10 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context* context, void* data) {
     int isInterrupted = 0;
     walk.address = _Unwind_GetIPInfo(context, &isInterrupted);
     walk.wasInterruptedThere = isInterrupted != 0;
+    if (walk.address - walk.loader.start < walk.loader.size) {
+        walk.activity = Activity::Runtime;
+        return _URC_END_OF_STACK;
+    }
     // Without unwind tables, a frame is given the function of the one before.
     const uintptr_t function = _Unwind_GetRegionStart(context);
     for (const Landmark& landmark : walk.landmarks) {
@@ -103,7 +129,7 @@ public:
             return keep(sample);
         }
         const std::array landmarks = findLandmarks();
-        Walk walk{landmarks};
+        Walk walk{landmarks, loader};
         _Unwind_Backtrace(visitFrame, &walk);
         const lua_State* L = global.running;
         if (L == nullptr && !walk.activity)
@@ -164,6 +190,7 @@ private:
     }
 
     const vm::Global& global;
+    AddressRange loader = findLoader();
     std::vector<Sample> samples;
     uint64_t ticks = 0;
     uint64_t stride = 1;
