@@ -205,7 +205,10 @@ def print_means(results: Results, engines: list[Engine]) -> None:
 
 def format_mean(pairs: list[tuple[Figures, Figures]], unit: str) -> str:
     mean = statistics.geometric_mean(ratio(old[unit], new[unit]) for old, new in pairs)
-    return f"{mean:.2f}x in {'time' if unit == 'ms' else 'size'}"
+    if unit == "ms":
+        return f"{mean:.2f}x in time"
+    before, after = (statistics.fmean(pair[side][unit] for pair in pairs) for side in (0, 1))
+    return f"{mean:.2f}x in size ({after:.2f} {unit} on average, against {before:.2f})"
 
 
 def ratio(baseline: float, figure: float) -> float:
