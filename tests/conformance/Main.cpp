@@ -89,16 +89,16 @@ bool succeeds(const std::string& title, const std::function<void()>& work) {
 
 /// Scripts check their own name in messages, so the command runs in the script's folder.
 [[noreturn]] void becomeCommand(const Options& options, const fs::path& script) {
-    std::vector<std::string> words{KALUA_COMMAND, "--jit=" + options.mode,
+    std::vector<std::string> words{KALUA_EMULATOR KALUA_COMMAND, "--jit=" + options.mode,
                                    "-O" + options.optimization, script.filename()};
     if (options.stressRegisters)
-        words.insert(words.begin() + 1, "--stress=regs");
+        words.insert(words.end() - 1, "--stress=regs");
     std::vector<char*> arguments(words.size() + 1);
     std::transform(words.begin(), words.end(), arguments.begin(),
                    [](std::string& word) { return word.data(); });
     fs::current_path(script.parent_path());
     if (std::freopen("/dev/null", "w", stdout) != nullptr)
-        execv(KALUA_COMMAND, arguments.data());
+        execvp(arguments[0], arguments.data());
     fail("cannot run " KALUA_COMMAND);
 }
 
