@@ -63,9 +63,9 @@ test-page: build
 test-sanitizers: sanitized
 	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(ADDRESS_TESTS)
 	$(CTEST) --test-dir $(BUILD)/sanitized -R '^($(subst $() ,|,$(ADDRESS_TESTS)))$$'
-	$(SANITIZED) -B $(BUILD)/threads -DCMAKE_CXX_FLAGS=-fsanitize=thread
-	cmake --build $(BUILD)/threads -j $(JOBS) --target threads
-	$(CTEST) --test-dir $(BUILD)/threads -R '^threads$$'
+	$(SANITIZED) -B $(BUILD)/thread-sanitized -DCMAKE_CXX_FLAGS=-fsanitize=thread
+	cmake --build $(BUILD)/thread-sanitized -j $(JOBS) --target threads
+	$(CTEST) --test-dir $(BUILD)/thread-sanitized -R '^threads$$'
 
 # libFuzzer keeps what it finds under $(BUILD)/sanitized, and goes on from there the next time.
 fuzz: sanitized
