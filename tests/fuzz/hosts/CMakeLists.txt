@@ -1,0 +1,8 @@
+kalua_require_package(CLI11 CLI11::CLI11)
+kalua_glob_sources(sources .)
+kalua_add_program(hosts ${sources})
+target_include_directories(hosts PRIVATE ../.. ${PROJECT_SOURCE_DIR}/VM/src)
+target_link_libraries(hosts PRIVATE kalua::jit CLI11::CLI11)
+
+add_test(NAME hosts COMMAND hosts --count ${random_programs})
+set_tests_properties(hosts PROPERTIES TIMEOUT 900 COST 100)

@@ -1,0 +1,91 @@
+#include "Sequence.h"
+
+#include "Call.h"
+#include "Script.h"
+
+namespace {
+
+using Kind = Loop::Kind;
+
+bool callsHost(Kind kind) {
+    return kind == Kind::Calls || kind == Kind::CallsOnce;
+}
+
+Loop makeLoop(Random& random) {
+    constexpr Kind kKinds[] = {Kind::For,   Kind::While, Kind::While,
+                               Kind::Waits, Kind::Calls, Kind::CallsOnce};
+    const Probe& probe = random.among(allProbes());
+    Kind kind = random.among(kKinds);
+    // What it writes would depend on how long it waits.
+    if (kind == Kind::Waits && probe.effect != Probe::Effect::Settles)
+        kind = Kind::For;
+    return {&probe, kind, random.oneIn(2)};
+}
+
+Place choosePlace(const Loop& loop, Random& random) {
+    if (random.oneIn(5))
+        return Place::BetweenRuns;
+    if (callsHost(loop.kind))
+        return random.oneIn(3) ? Place::BetweenResumes : Place::InFunction;
+    if (loop.probe->effect == Probe::Effect::Shared)
+        return Place::BetweenRuns;
+    if (loop.probe->effect == Probe::Effect::Private || random.oneIn(8))
+        return Place::EveryInterrupt;
+    return random.oneIn(5) ? Place::AfterInterrupt : Place::InInterrupt;
+}
+
+bool isAllowed(const Form& form, Place place) {
+    if (place == Place::EveryInterrupt)
+        return form.has(Form::kReadsOnly);
+    return place == Place::BetweenRuns || !form.has(Form::kNeedsIdleState);
+}
+
+const Form* chooseForm(Place place, Random& random) {
+    std::vector<const Form*> lots;
+    for (const auto forms : {tableForms(), valueForms(), stateForms(), errorForms(), memoryForms()})
+        for (const Form& form : forms)
+            if (isAllowed(form, place))
+                lots.insert(lots.end(), form.weight, &form);
+    return random.among(lots);
+}
+
+} // namespace
+
+std::vector<Loop> Sequence::loops() const {
+    std::vector<Loop> distinct;
+    for (const Scene& scene : scenes)
+        if (std::find(distinct.begin(), distinct.end(), scene.loop) == distinct.end())
+            distinct.push_back(scene.loop);
+    return distinct;
+}
+
+Sequence makeSequence(uint32_t seed) {
+    Random random(seed);
+    Sequence sequence{random.next(), {}, random.oneIn(6)};
+    std::vector<Loop> loops(random.between(2, 4));
+    for (Loop& loop : loops)
+        loop = makeLoop(random);
+    sequence.scenes.resize(random.between(4, 10));
+    for (Scene& scene : sequence.scenes) {
+        scene.loop = random.among(loops);
+        scene.place = choosePlace(scene.loop, random);
+        scene.seed = random.next();
+        // Half are single calls, since one that the JIT notices hides another that it misses.
+        scene.steps.resize(random.oneIn(2) ? 1 : random.between(2, 6));
+        for (Step& step : scene.steps)
+            step = {chooseForm(scene.place, random), random.next()};
+    }
+    return sequence;
+}
+
+const char* describe(Place place) {
+    switch (place) {
+    case Place::BetweenRuns: return "between two runs";
+    case Place::InFunction: return "in a C function";
+    case Place::BetweenResumes: return "after a C function yields";
+    case Place::InInterrupt: return "in an interrupt";
+    case Place::AfterInterrupt: return "after an interrupt yields";
+    case Place::EveryInterrupt: return "in every interrupt";
+    }
+    return "";
+}
