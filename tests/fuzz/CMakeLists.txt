@@ -1,8 +1,13 @@
-kalua_add_program(differential Main.cpp Trial.cpp)
-target_include_directories(differential PRIVATE .. ${PROJECT_SOURCE_DIR}/VM/src)
+add_library(trial STATIC DeadObjects.cpp Globals.cpp Run.cpp Tiers.cpp Trial.cpp Work.cpp)
+kalua_set_options(trial)
+target_include_directories(trial PUBLIC . .. ${PROJECT_SOURCE_DIR}/VM/src)
+target_link_libraries(trial PUBLIC kalua::jit)
+set_source_files_properties(Work.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+
+kalua_add_program(differential Main.cpp)
 target_compile_definitions(differential PRIVATE
     KALUA_GENERATOR="${CMAKE_CURRENT_SOURCE_DIR}/generator")
-target_link_libraries(differential PRIVATE kalua::jit)
+target_link_libraries(differential PRIVATE trial)
 
 add_test(NAME differential COMMAND differential --thorough --count ${random_programs})
 set_tests_properties(differential PROPERTIES TIMEOUT 900 COST 100)

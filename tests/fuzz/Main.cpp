@@ -188,7 +188,7 @@ bool parse(int argc, char** argv, Options& options) {
         case 't': options.trial.tier = optarg; break;
         case 'k': options.shrinkSeconds = std::stoi(optarg); break;
         case 'p': options.prints = true; break;
-        case 'h': options.trial.isThorough = true; break;
+        case 'h': options.trial.breadth = Tier::Breadth::Thorough; break;
         case -1: return true;
         default: return false;
         }

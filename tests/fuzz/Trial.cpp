@@ -1,9 +1,7 @@
 #include "Trial.h"
 
-#include "kalua/CodeGen.h"
-#include "luacodegen.h"
-#include "runtime/State.h"
-#include "support/Host.h"
+#include "Run.h"
+#include "Work.h"
 
 #include <algorithm>
 #include <csignal>
@@ -11,7 +9,6 @@
 #include <cstring>
 #include <ctime>
 #include <filesystem>
-#include <span>
 #include <stdexcept>
 #include <sys/mman.h>
 #include <sys/time.h>
@@ -20,62 +17,62 @@
 
 namespace {
 
-using kalua::JitMode;
+using Kind = Verdict::Kind;
 
-constexpr int kMaxPolls = 150'000;
+constexpr uint64_t kMaxPolls = 150'000;
 constexpr size_t kMaxMemory = size_t{64} << 20;
+/// Enough to overflow the stack.
+constexpr uint64_t kMaxMutantPolls = 25'000;
+constexpr uint64_t kMaxMutantWork = 8'000'000;
+constexpr size_t kMaxMutantMemory = size_t{24} << 20;
+/// The limit on memory must suffice for live data of this share of it.
+constexpr size_t kLiveShare = 4;
+/// Few, since native code skips most calls of an idle callback.
+constexpr uint64_t kNativePollsToTimeout = 150;
 constexpr time_t kMaxSeconds = 30;
 constexpr time_t kMaxSlowdown = 400;
-constexpr const char* kChunkName = "=program";
-
-struct Tier {
-    const char* flags;
-    kalua::JitOptions options;
-    bool hasInterrupt = false;
-};
-
-const Tier kInterpreter{"--jit=off", {.mode = JitMode::Off}, true};
-const Tier kTiers[] = {
-    {"--jit=eager", {.mode = JitMode::Eager}},
-    {"--jit=auto", {}},
-    {"--stress=hot,deopt", {.stressExits = true, .stressTierUp = true}},
-    {"--stress=hot,gc,regs,interrupt --cpu=baseline",
-     {.cpu = kalua::Cpu::Baseline,
-      .stressRegisters = true,
-      .stressCollector = true,
-      .stressTierUp = true},
-     true},
-};
-/// Other mixtures of the same stresses, for `--thorough`.
-const Tier kFurtherTiers[] = {
-    {"--stress=hot", {.stressTierUp = true}},
-    {"--stress=hot,gc", {.stressCollector = true, .stressTierUp = true}},
-    {"--jit=eager --stress=regs,gc,interrupt",
-     {.mode = JitMode::Eager, .stressRegisters = true, .stressCollector = true},
-     true},
-};
+/// A mutant that takes this much to be compiled, to reach a poll or to stop, is taken to hang.
+constexpr uint64_t kHangWork = 800'000'000;
+constexpr time_t kHangSeconds = 20;
+constexpr uint64_t kHastyWork = 40'000'000;
+constexpr time_t kHastySeconds = 1;
+/// Below this many polls, `--jit=auto` compiles nothing.
+constexpr uint64_t kPollsToBeHot = 400;
+/// What compiling may cost: once for a state, once for a function, and for each instruction.
+constexpr uint64_t kWorkPerState = 2'000'000;
+constexpr uint64_t kWorkPerFunction = 200'000;
+constexpr uint64_t kWorkPerInstruction = 60'000;
 
 std::vector<const Tier*> tiersFor(const TrialOptions& options) {
     std::vector<const Tier*> tiers;
-    for (const std::span<const Tier> group : {std::span<const Tier>(kTiers), {kFurtherTiers}})
-        for (const Tier& tier : group)
-            if (options.tier.empty() ? options.isThorough || group.data() == kTiers
-                                     : options.tier == tier.flags)
-                tiers.push_back(&tier);
+    for (const Tier& tier : nativeTiers())
+        if (options.tier.empty() ? tier.breadth <= options.breadth : options.tier == tier.flags)
+            tiers.push_back(&tier);
     return tiers;
 }
 
 /// In memory that the child shares with its parent, and always fit to be read if the child dies.
 struct Progress {
-    Verdict::Kind kind;
+    Kind kind;
     size_t agreed;
     char tier[128];
     char symptom[128];
     char detail[2048];
+    /// What it means if the time runs out.
+    Kind lateKind;
+    const char* lateSymptom;
 
     void begin(const char* flags) { std::snprintf(tier, sizeof tier, "%s", flags); }
 
-    [[noreturn]] void end(Verdict::Kind verdict, const std::string& what = "",
+    void allow(time_t seconds, uint64_t work, Kind verdict, const char* what) {
+        lateKind = verdict;
+        lateSymptom = what;
+        const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
+        setitimer(ITIMER_PROF, &limit, nullptr);
+        allowWork(work);
+    }
+
+    [[noreturn]] void end(Kind verdict, const std::string& what = "",
                           const std::string& more = "") {
         kind = verdict;
         std::snprintf(symptom, sizeof symptom, "%s", what.c_str());
@@ -84,89 +81,14 @@ struct Progress {
     }
 };
 
-class Run {
-public:
-    Run(const Tier& tier, Progress& progress) : tier(tier), progress(progress) {}
-
-    std::string outputOf(const std::string& source) {
-        progress.begin(tier.flags);
-        lua_State* L = lua_newstate(Memory::allocate, &memory);
-        lua_State* thread = prepare(L);
-        if (!loadSource(thread, kChunkName, source))
-            progress.end(Verdict::Kind::Failed, "it does not compile", lua_tostring(thread, -1));
-        luau_codegen_compile(thread, -1);
-        if (lua_resume(thread, nullptr, 0) != LUA_OK) {
-            output += lua_isstring(thread, -1) != 0 ? lua_tostring(thread, -1) : "";
-            output.append("\nstacktrace:\n").append(lua_debugtrace(thread));
-        }
-
-        if (const char* fault = kalua::vm::verifyHeap(*L->global))
-            progress.end(Verdict::Kind::Failed, fault);
-        for (const kalua::FunctionStats& function : kalua::report(L).stats.functions)
-            if (!function.skipped.empty())
-                progress.end(Verdict::Kind::Failed, "a function was skipped", function.skipped);
-        lua_close(L);
-        if (memory.used != 0)
-            progress.end(Verdict::Kind::Failed, "memory leaked");
-        return std::move(output);
-    }
-
-private:
-    static Run& of(lua_State* L) { return *static_cast<Run*>(lua_callbacks(L)->userdata); }
-
-    static int print(lua_State* L) {
-        for (int index = 1, top = lua_gettop(L); index <= top; ++index) {
-            size_t size = 0;
-            const char* text = luaL_tolstring(L, index, &size);
-            of(L).output.append(index > 1 ? "\t" : "").append(text, size);
-            lua_pop(L, 1);
-        }
-        of(L).output += '\n';
-        return 0;
-    }
-
-    static int collect(lua_State* L) {
-        lua_gc(L, LUA_GCCOLLECT, 0);
-        return 0;
-    }
-
-    static int loadstring(lua_State* L) {
-        loadSource(L, "=string", luaL_checkstring(L, 1));
-        return 1;
-    }
-
-    static void interrupt(lua_State* L, int gc) {
-        Run& run = of(L);
-        if (gc < 0 && &run.tier == &kInterpreter && ++run.polls > kMaxPolls)
-            run.progress.end(Verdict::Kind::Unusable, "it runs too long");
-    }
-
-    /// Gives a thread like the one on which `kalua` runs a script.
-    lua_State* prepare(lua_State* L) {
-        lua_callbacks(L)->userdata = this;
-        lua_callbacks(L)->interrupt = tier.hasInterrupt ? interrupt : nullptr;
-        kalua::JitOptions options = tier.options;
-        options.functionStatsFlags = kalua::FunctionStats_Enable;
-        luaL_openlibs(L);
-        kalua::configure(L, options);
-        lua_pushcfunction(L, print, "print");
-        lua_setglobal(L, "print");
-        lua_pushcfunction(L, collect, "collectgarbage");
-        lua_setglobal(L, "collectgarbage");
-        lua_pushcfunction(L, loadstring, "loadstring");
-        lua_setglobal(L, "loadstring");
-        luaL_sandbox(L);
-        lua_State* thread = lua_newthread(L);
-        luaL_sandboxthread(thread);
-        return thread;
-    }
-
-    const Tier& tier;
-    Progress& progress;
-    Memory memory{.limit = kMaxMemory};
-    std::string output;
-    int polls = 0;
-};
+std::string drain(std::FILE* file) {
+    std::fseek(file, 0, SEEK_END);
+    std::string text(std::ftell(file), '\0');
+    std::rewind(file);
+    text.resize(std::fread(text.data(), 1, text.size(), file));
+    std::fclose(file);
+    return text;
+}
 
 /// The program is run by a driver, since `luau` would name it after its path.
 std::string upstreamOutputOf(const std::string& luau, const std::string& source) {
@@ -191,53 +113,196 @@ std::string upstreamOutputOf(const std::string& luau, const std::string& source)
     }
     wait(nullptr);
     std::remove(path.c_str());
-    std::fseek(output, 0, SEEK_END);
-    std::string text(std::ftell(output), '\0');
-    std::rewind(output);
-    text.resize(std::fread(text.data(), 1, text.size(), output));
-    std::fclose(output);
-    return text;
+    return drain(output);
 }
 
-void compare(const std::string& expected, const std::string& actual, Progress& progress) {
-    if (expected == actual)
-        return;
+std::string describeDifference(const std::string& expected, const std::string& actual) {
+    constexpr size_t kContext = 200;
     const auto differing = std::ranges::mismatch(expected, actual).in1;
-    const size_t start = std::string_view(expected.begin(), differing).rfind('\n') + 1;
+    const size_t offset = differing - expected.begin();
+    const size_t start = std::max(std::string_view(expected.data(), offset).rfind('\n') + 1,
+                                  offset - std::min(offset, kContext));
     const auto lineOf = [&](const std::string& text) {
-        return text.substr(start, text.find('\n', start) - start);
+        return text.substr(start, std::min(text.find('\n', start) - start, 2 * kContext));
     };
-    progress.end(Verdict::Kind::Failed, "the output differs",
-                 "line " + std::to_string(std::count(expected.begin(), differing, '\n') + 1) +
-                     " is '" + lineOf(actual) + "', and in the interpreter '" + lineOf(expected) +
-                     "'");
+    return "line " + std::to_string(std::count(expected.begin(), differing, '\n') + 1) + " is '" +
+           lineOf(actual) + "', and in the interpreter '" + lineOf(expected) + "'";
 }
 
-void allowCpuSeconds(time_t seconds) {
-    const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
-    setitimer(ITIMER_PROF, &limit, nullptr);
-}
+class Trial {
+public:
+    Trial(const std::string& source, const TrialOptions& options, Progress& progress)
+        : source(source), options(options), progress(progress) {}
 
-void runTiers(const std::string& source, const TrialOptions& options, Progress& progress) {
-    allowCpuSeconds(kMaxSeconds);
-    const std::clock_t start = std::clock();
-    const std::string expected = Run(kInterpreter, progress).outputOf(source);
-    if (expected.find(": 0x0000") != std::string::npos)
-        progress.end(Verdict::Kind::Unusable, "it prints an address");
-    // In proportion to the interpreter's time, so that an emulator gets more.
-    const time_t seconds = 1 + kMaxSlowdown * (std::clock() - start) / CLOCKS_PER_SEC;
-    for (const Tier* tier : tiersFor(options)) {
-        allowCpuSeconds(seconds);
-        compare(expected, Run(*tier, progress).outputOf(source), progress);
+    /// Returns only if all is well, and tells whether the program ran to its end.
+    bool conduct() {
+        const std::clock_t start = std::clock();
+        expected =
+            runChecked(kInterpreter, timed(options.areMutants ? kMaxMutantPolls : kMaxPolls));
+        // In proportion to the interpreter's time, so that an emulator gets more.
+        nativeSeconds = 1 + kMaxSlowdown * (std::clock() - start) / CLOCKS_PER_SEC;
+        if (expected.end == Outcome::End::Invalid)
+            progress.end(options.areMutants ? Kind::Unusable : Kind::Failed, "it does not compile",
+                         expected.console.output);
+        if (expected.end == Outcome::End::TimedOut)
+            stopInEachTier();
+        for (const Tier* tier : tiersFor(options))
+            if (!isRedundant(*tier))
+                compareWith(*tier);
+        if (!options.upstream.empty() && (options.tier.empty() || options.tier == "upstream"))
+            compareWithUpstream();
+        return expected.end == Outcome::End::Returned;
     }
-    if (!options.upstream.empty() && (options.tier.empty() || options.tier == "upstream")) {
-        progress.begin("upstream");
+
+private:
+    [[nodiscard]] Conditions usual() const {
+        return {.console = {.showsContents = options.areMutants},
+                .maxMemory = options.areMutants ? kMaxMutantMemory : kMaxMemory};
+    }
+
+    Conditions timed(uint64_t polls) {
+        Conditions conditions = usual();
+        conditions.maxPolls = polls;
+        conditions.maxWork = options.areMutants ? kMaxMutantWork : UINT64_MAX;
+        conditions.onTimeout = [this] { failIfLate("it outruns a timeout"); };
+        return conditions;
+    }
+
+    void fail(const std::string& symptom, const std::string& detail = "") {
+        if (!options.ignored.contains(symptom))
+            progress.end(Kind::Failed, symptom, detail);
+    }
+
+    void giveUpIfLate(const char* reason) {
+        progress.allow(kHangSeconds, kHastyWork, Kind::Unusable, reason);
+    }
+
+    void failIfLate(const char* symptom) {
+        if (options.ignored.contains(symptom))
+            giveUpIfLate("it runs too long");
+        else if (options.isHasty)
+            progress.allow(kHastySeconds, kHastyWork, Kind::Failed, symptom);
+        else
+            progress.allow(kHangSeconds, kHangWork, Kind::Failed, symptom);
+    }
+
+    void allowTimeFor(const Tier& tier) {
+        if (!options.areMutants)
+            progress.allow(&tier == &kInterpreter ? kMaxSeconds : nativeSeconds, UINT64_MAX,
+                           Kind::Failed, "it hangs");
+        else if (tier.options.stressCollector)
+            giveUpIfLate("it allocates too much to be stressed");
+        else
+            failIfLate(&tier == &kInterpreter ? "it does not poll" : "it hangs");
+    }
+
+    Outcome runChecked(const Tier& tier, const Conditions& conditions) {
+        progress.begin(tier.flags);
+        allowTimeFor(tier);
+        Outcome outcome = run(source, tier, conditions);
+        for (const Fault& fault : outcome.faults)
+            fail(fault.symptom + (&tier == &kInterpreter ? " in the interpreter" : ""),
+                 fault.detail);
+        if (outcome.ranOutOfMemory)
+            explainLackOfMemory();
+        return outcome;
+    }
+
+    /// Runs the program again only to learn whether it is to blame itself.
+    Outcome rerun(const Conditions& conditions) {
+        giveUpIfLate("it runs too long");
+        return run(source, kInterpreter, conditions);
+    }
+
+    [[noreturn]] void explainLackOfMemory() {
+        Conditions conditions = timed(kMaxPolls);
+        conditions.maxMemory /= kLiveShare;
+        conditions.maxWork = UINT64_MAX;
+        conditions.onTimeout = [this] { progress.end(Kind::Unusable, "it runs too long"); };
+        conditions.isFrugal = true;
+        if (!usesWeakTables(source) && !rerun(conditions).ranOutOfMemory)
+            fail("it runs out of memory with little live data");
+        progress.end(Kind::Unusable, "it needs too much memory");
+    }
+
+    [[noreturn]] void stopInEachTier() {
+        for (const Tier* tier : tiersFor(options))
+            if (!tier->options.stressCollector && !tier->options.stressExits)
+                runChecked(*tier, timed(kNativePollsToTimeout));
+        progress.end(Kind::Unusable, "it runs too long");
+    }
+
+    /// Whether the tier would only interpret the mutant once more.
+    [[nodiscard]] bool isRedundant(const Tier& tier) const {
+        if (!options.areMutants || tier.options.mode == kalua::JitMode::Eager ||
+            tier.options.stressCollector)
+            return false;
+        return tier.options.stressTierUp ? staysCold : expected.polls < kPollsToBeHot;
+    }
+
+    void refuseIfOutputMayVary() {
+        Conditions conditions = usual();
+        // Several, since the output may hang on one bit, such as the order of two addresses.
+        for (uint64_t round = 1; round <= 8; ++round) {
+            conditions.addressKey = round * 0x9E3779B97F4A7C15;
+            if (rerun(conditions).console.output != expected.console.output)
+                progress.end(Kind::Unusable, "its output depends on addresses");
+        }
+        conditions.console.watchesNans = true;
+        if (rerun(conditions).console.hasExposedNan)
+            progress.end(Kind::Unusable, "it shows the bits of a NaN");
+    }
+
+    void compareWith(const Tier& tier) {
+        const Outcome actual = runChecked(tier, usual());
+        staysCold = tier.options.stressTierUp && actual.compiledSizes.empty();
+        if (actual.console.output != expected.console.output) {
+            if (options.areMutants)
+                refuseIfOutputMayVary();
+            fail(usesWeakTables(source) ? "the output differs, with weak tables"
+                                        : "the output differs",
+                 describeDifference(expected.console.output, actual.console.output));
+        }
+        if (!tier.options.stressCollector)
+            checkCompileWork(actual);
+    }
+
+    /// Native code counts no work, so all that a tier does beyond the interpreter is compiling.
+    void checkCompileWork(const Outcome& actual) {
+        uint64_t allowed = 2 * expected.work + kWorkPerState;
+        for (const unsigned size : actual.compiledSizes)
+            allowed += kWorkPerFunction + kWorkPerInstruction * size;
+        if (actual.work > allowed)
+            fail("compiling is out of proportion", std::to_string(actual.work) +
+                                                       " comparisons, where " +
+                                                       std::to_string(allowed) + " are allowed");
+    }
+
+    void compareWithUpstream() {
         constexpr std::string_view kTrace = "\nstacktrace:\n";
-        const size_t trace = expected.find(kTrace);
-        compare(trace == std::string::npos ? expected : expected.substr(0, trace + kTrace.size()),
-                upstreamOutputOf(options.upstream, source), progress);
+        std::string output = expected.console.output;
+        if (output.find(": 0x0000") != std::string::npos)
+            progress.end(Kind::Unusable, "it prints an address");
+        progress.begin("upstream");
+        if (const size_t trace = output.find(kTrace); trace != std::string::npos)
+            output.resize(trace + kTrace.size());
+        if (const std::string theirs = upstreamOutputOf(options.upstream, source); theirs != output)
+            fail("the output differs", describeDifference(output, theirs));
     }
-    ++progress.agreed;
+
+    const std::string& source;
+    const TrialOptions& options;
+    Progress& progress;
+    Outcome expected;
+    time_t nativeSeconds = 0;
+    bool staysCold = false;
+};
+
+/// The line of a sanitizer's report or a failed assertion that names the place.
+std::string headlineOf(const std::string& errors) {
+    const size_t summary = errors.find("SUMMARY: ");
+    const size_t start = summary == std::string::npos ? 0 : summary;
+    return errors.substr(start, errors.find('\n', start) - start);
 }
 
 } // namespace
@@ -248,19 +313,35 @@ Verdict judge(std::span<const std::string> sources, const TrialOptions& options)
         throw std::invalid_argument("there is no tier '" + options.tier + "'");
     static auto& progress = *static_cast<Progress*>(
         mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-    progress = {Verdict::Kind::Failed, 0, "", "it ended without a verdict", ""};
+    progress = {Kind::Failed, 0, "", "it ended without a verdict", "", Kind::Failed, ""};
+    std::FILE* errorFile = std::tmpfile();
+    if (errorFile == nullptr)
+        throw std::runtime_error("cannot make a temporary file");
     std::fflush(nullptr);
     const pid_t child = fork();
     if (child == 0) {
-        for (const std::string& source : sources)
-            runTiers(source, options, progress);
-        progress.end(Verdict::Kind::Agreed);
+        dup2(fileno(errorFile), STDERR_FILENO);
+        if (options.onStart)
+            options.onStart();
+        for (; progress.agreed < sources.size(); ++progress.agreed) {
+            const bool hasReturned = Trial(sources[progress.agreed], options, progress).conduct();
+            if (options.onAgreed)
+                options.onAgreed(progress.agreed, hasReturned);
+        }
+        progress.end(Kind::Agreed);
     }
     int status = 0;
     waitpid(child, &status, 0);
+    const std::string errors = drain(errorFile);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
+        return {progress.lateKind, progress.agreed, progress.tier, progress.lateSymptom, ""};
     Verdict verdict{progress.kind, progress.agreed, progress.tier, progress.symptom,
                     progress.detail};
-    if (WIFSIGNALED(status))
-        verdict.symptom = WTERMSIG(status) == SIGPROF ? "it hangs" : strsignal(WTERMSIG(status));
+    if (status != 0 && !errors.empty()) {
+        verdict.symptom = headlineOf(errors);
+        verdict.detail = errors;
+    } else if (WIFSIGNALED(status)) {
+        verdict.symptom = strsignal(WTERMSIG(status));
+    }
     return verdict;
 }

@@ -1,0 +1,174 @@
+#include "Run.h"
+
+#include "DeadObjects.h"
+#include "Work.h"
+#include "luacodegen.h"
+#include "runtime/State.h"
+#include "support/Host.h"
+
+#include <cctype>
+#include <utility>
+
+namespace {
+
+constexpr size_t kFrugalSlack = size_t{512} << 10;
+/// Bounds on what a compilation gives, for each bytecode instruction and for a few more.
+constexpr unsigned kMaxIrPerInstruction = 250;
+constexpr unsigned kMaxDataPerInstruction = 2000;
+constexpr unsigned kSpareInstructions = 20;
+constexpr const char* kModestProgram = R"(
+    local list = {}
+    for i = 1, 2000 do list[i] = { tostring(i) } end
+    return string.rep("x", 500000)
+)";
+
+void blankAddresses(std::string& text) {
+    constexpr std::string_view kPrefix = ": 0x";
+    constexpr size_t kDigits = 16;
+    for (size_t at = 0; (at = text.find(kPrefix, at)) != std::string::npos;) {
+        at += kPrefix.size();
+        for (const size_t end = at + kDigits; at < end && std::isxdigit(text[at]) != 0; ++at)
+            text[at] = '0';
+    }
+}
+
+class Run {
+public:
+    Run(const Tier& tier, const Conditions& conditions) : conditions(conditions) {
+        outcome.console = conditions.console;
+        lua_callbacks(L)->userdata = this;
+        if (tier.hasInterrupt || conditions.maxPolls != UINT64_MAX)
+            lua_callbacks(L)->interrupt = interrupt;
+        lua_setpointerencodekey(L, conditions.addressKey, 1, conditions.addressKey, 0);
+        luaL_openlibs(L);
+        installGlobals(L, outcome.console);
+        kalua::configure(L, jitOptionsFor(tier));
+        luaL_sandbox(L);
+    }
+
+    Outcome finish(const std::string& source) && {
+        execute(source);
+        outcome.work = workDone() - start;
+        blankAddresses(outcome.console.output);
+        lua_callbacks(L)->interrupt = nullptr;
+        if (const char* fault = kalua::vm::verifyHeap(*L->global))
+            outcome.faults.push_back({fault});
+        checkCompilations();
+        if (outcome.ranOutOfMemory && !usesWeakTables(source))
+            checkRecovery();
+        memory.limit = SIZE_MAX;
+        if (const char* type = findDeadSurvivor(L))
+            outcome.faults.push_back({std::string("a dead ") + type + " survives a collection"});
+        lua_close(L);
+        if (memory.used != 0)
+            outcome.faults.push_back({"memory leaked"});
+        return std::move(outcome);
+    }
+
+private:
+    static Run& of(lua_State* L) { return *static_cast<Run*>(lua_callbacks(L)->userdata); }
+
+    static void* allocate(void* context, void* block, size_t oldSize, size_t newSize) {
+        Run& run = *static_cast<Run*>(context);
+        void* result = Memory::allocate(&run.memory, block, oldSize, newSize);
+        run.outcome.ranOutOfMemory |= result == nullptr && newSize != 0;
+        return result;
+    }
+
+    static void interrupt(lua_State* L, int gc) {
+        Run& run = of(L);
+        if (gc >= 0 || (++run.outcome.polls <= run.conditions.maxPolls &&
+                        workDone() - run.start <= run.conditions.maxWork))
+            return;
+        if (std::exchange(run.outcome.end, Outcome::End::TimedOut) != Outcome::End::TimedOut)
+            run.conditions.onTimeout();
+        lua_rawcheckstack(L, 1);
+        luaL_error(L, "timed out");
+    }
+
+    static void collectIfGrown(lua_State* L, lua_Debug* /*info*/) {
+        Run& run = of(L);
+        if (run.memory.used > run.usedAfterCollection + kFrugalSlack) {
+            lua_gc(L, LUA_GCCOLLECT, 0);
+            run.usedAfterCollection = run.memory.used;
+        }
+    }
+
+    /// On a thread like the one that `kalua` gives a script. The main stack then holds that thread
+    /// and the chunk, whose caches and native code so outlive the run.
+    void execute(const std::string& source) {
+        lua_State* thread = lua_newthread(L);
+        luaL_sandboxthread(thread);
+        if (!loadSource(thread, kChunkName, source)) {
+            outcome.end = Outcome::End::Invalid;
+            outcome.console.output = lua_tostring(thread, -1);
+            return;
+        }
+        lua_xpush(thread, L, -1);
+        luau_codegen_compile(thread, -1);
+        if (usesWeakTables(source))
+            lua_gc(L, LUA_GCSTOP, 0);
+        if (conditions.isFrugal) {
+            lua_callbacks(L)->debugstep = collectIfGrown;
+            lua_singlestep(thread, 1);
+        }
+
+        memory.limit = conditions.maxMemory;
+        int status = LUA_YIELD;
+        while ((status = lua_resume(thread, nullptr, 0)) == LUA_YIELD)
+            lua_settop(thread, 0);
+        memory.limit = SIZE_MAX;
+        if (status == LUA_OK || outcome.end == Outcome::End::TimedOut)
+            return;
+        outcome.end = Outcome::End::Raised;
+        std::string& output = outcome.console.output;
+        output += lua_isstring(thread, -1) != 0 ? lua_tostring(thread, -1) : "";
+        output.append("\nstacktrace:\n").append(lua_debugtrace(thread));
+    }
+
+    void checkCompilations() {
+        const kalua::LoweringStats stats = kalua::report(L).stats;
+        for (const kalua::FunctionStats& function : stats.functions) {
+            const unsigned size = std::max(function.bcodeCount, function.bcodeCountWithInlined);
+            outcome.compiledSizes.push_back(size);
+            if (!function.skipped.empty())
+                outcome.faults.push_back({"a function was skipped", function.skipped});
+            if (function.irCount > kMaxIrPerInstruction * (size + kSpareInstructions) ||
+                function.dataSize > kMaxDataPerInstruction * (size + kSpareInstructions))
+                outcome.faults.push_back({"the code is out of proportion",
+                                          std::to_string(size) + " instructions give " +
+                                              std::to_string(function.irCount) + " of IR and " +
+                                              std::to_string(function.dataSize) +
+                                              " bytes of data"});
+        }
+        if (stats.loweringErrors != 0 || stats.regAllocErrors != 0)
+            outcome.faults.push_back({"the backend reported an error"});
+    }
+
+    /// Once the host has dropped all of the program, another must run without being helped.
+    void checkRecovery() {
+        const size_t used = memory.used;
+        lua_settop(L, 0);
+        loadSource(L, "=modest", kModestProgram);
+        memory.limit = std::max(conditions.maxMemory, used);
+        if (lua_pcall(L, 0, 0, 0) != LUA_OK)
+            outcome.faults.push_back({"the state is unusable after a memory error"});
+    }
+
+    const Conditions& conditions;
+    const uint64_t start = workDone();
+    Outcome outcome;
+    Memory memory;
+    size_t usedAfterCollection = 0;
+    lua_State* L = lua_newstate(allocate, this);
+};
+
+} // namespace
+
+bool usesWeakTables(const std::string& source) {
+    return source.find("__mode") != std::string::npos;
+}
+
+Outcome run(const std::string& source, const Tier& tier, const Conditions& conditions) {
+    return Run(tier, conditions).finish(source);
+}

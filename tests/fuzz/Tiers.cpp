@@ -1,0 +1,33 @@
+#include "Tiers.h"
+
+using kalua::JitMode;
+
+const Tier kInterpreter{"--jit=off", {.mode = JitMode::Off}, true};
+
+std::span<const Tier> nativeTiers() {
+    using enum Tier::Breadth;
+    static const Tier tiers[] = {
+        {"--jit=eager", {.mode = JitMode::Eager}},
+        {"--jit=auto", {}},
+        {"--stress=hot", {.stressTierUp = true}, false, Usual},
+        {"--stress=hot,deopt", {.stressExits = true, .stressTierUp = true}},
+        {"--stress=hot,gc,regs,interrupt --cpu=baseline",
+         {.cpu = kalua::Cpu::Baseline,
+          .stressRegisters = true,
+          .stressCollector = true,
+          .stressTierUp = true},
+         true},
+        {"--stress=hot,gc", {.stressCollector = true, .stressTierUp = true}, false, Thorough},
+        {"--jit=eager --stress=regs,gc,interrupt",
+         {.mode = JitMode::Eager, .stressRegisters = true, .stressCollector = true},
+         true,
+         Thorough},
+    };
+    return tiers;
+}
+
+kalua::JitOptions jitOptionsFor(const Tier& tier) {
+    kalua::JitOptions options = tier.options;
+    options.functionStatsFlags = kalua::FunctionStats_Enable;
+    return options;
+}
