@@ -1,0 +1,11 @@
+kalua_require_package(CLI11 CLI11::CLI11)
+
+kalua_glob_sources(sources .)
+kalua_add_program(mutation ${sources})
+target_compile_definitions(mutation PRIVATE KALUA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(mutation PRIVATE trial CLI11::CLI11)
+# Its own edges would count as coverage, and its own checks would take time from the product's.
+target_compile_options(mutation PRIVATE -fno-sanitize=all)
+
+add_test(NAME mutation COMMAND mutation --count 400 --seconds 600)
+set_tests_properties(mutation PROPERTIES TIMEOUT 900 COST 100)
