@@ -10,8 +10,9 @@ local models = {}
 
 local function oddBuffer(random)
     local bytes = {}
-    for index = 1, random:among(random:between(0, 9), random:between(8, 40), random:between(8, 140)) do
-        bytes[index] = if random:oneIn(3) then random:among(0, 127, 128, 255) else random:between(0, 255)
+    for index = 1, random:between(random:among(0, 8), random:among(9, 40, 140)) do
+        local edge = random:among(0, 127, 128, 255)
+        bytes[index] = if random:oneIn(3) then edge else random:between(0, 255)
     end
     return buffer.fromstring(texts.fromBytes(bytes)), bytes
 end
@@ -82,7 +83,9 @@ local function toInteger(bytes)
 end
 
 for _, size in { 1, 2, 4 } do
-    addType(`i{size * 8}`, size, function(bytes) return encodings.toWhole(bytes, true) end, anyWhole)
+    addType(`i{size * 8}`, size, function(bytes)
+        return encodings.toWhole(bytes, true)
+    end, anyWhole)
     addType(`u{size * 8}`, size, encodings.toWhole, anyWhole)
 end
 addType("f32", 4, encodings.toFloat, encodings.anyFloat)
@@ -96,7 +99,8 @@ addType("integer", 8, toInteger, function(random)
 end)
 
 models["buffer.create"] = function(trial)
-    local size = trial.random:between(-1, trial.random:among(9, 300, 3000)) + trial.random:among(0, 0.5)
+    local random = trial.random
+    local size = random:between(-1, random:among(9, 300, 3000)) + random:among(0, 0.5)
     if whole(size) < 0 then
         return trial:expect(raises("size"), size)
     end
@@ -213,7 +217,8 @@ models["buffer.writebits"] = function(trial)
     local value, encoded = anyWhole(trial.random, 4)
     for bit = 0, if refusal then -1 else count - 1 do
         local position = whole(first) + bit
-        bytes[position // 8 + 1] += (bitAt(encoded, bit) - bitAt(bytes, position)) * 2 ^ (position % 8)
+        local change = bitAt(encoded, bit) - bitAt(bytes, position)
+        bytes[position // 8 + 1] += change * 2 ^ (position % 8)
     end
     trial:expect(refusal or returns(), subject, first, count, value)
     verify(subject, bytes)

@@ -33,7 +33,8 @@ end
 local function makeWhole(random)
     local letter = random:among("d", "d", "i", "u", "x", "X", "o")
     local isSigned = letter == "d" or letter == "i"
-    local size = random:among(random:between(0, 300), 2 ^ random:between(0, 53) - random:between(0, 1))
+    local edge = 2 ^ random:between(0, 53) - random:between(0, 1)
+    local size = random:among(random:between(0, 300), edge)
     local isNegative = isSigned and size > 0 and random:oneIn(3)
     local plus = if isSigned then random:among("", "", "+", " ") else ""
     local precision = if random:oneIn(4) then random:between(1, 22) else nil
@@ -69,7 +70,8 @@ local function makeScientific(random)
     local letter = random:among("e", "E", "g", "G")
     local flags, layOut = makeLayout(random, true)
     local body = `{lead}.{rest}{if letter == "e" or letter == "E" then "0000" else ""}`
-        .. `{if letter == "e" or letter == "g" then "e" else "E"}{if exponent < 0 then "-" else "+"}`
+        .. `{if letter == "e" or letter == "g" then "e" else "E"}`
+        .. (if exponent < 0 then "-" else "+")
         .. padded(digitsOf(math.abs(exponent), 10), 2, "0")
     return `%{flags}{letter}`, tonumber(`{lead}.{rest}e{exponent}`), layOut("", body)
 end
@@ -111,7 +113,8 @@ local function makeAny(random)
             return string.sub(string.format("%5d%s", 1, text), 6)
         end,
     })
-    local choice = random:itemOf({ { object, text }, { text, text }, { true, "true" }, { -2.5, "-2.5" } })
+    local choice =
+        random:itemOf({ { object, text }, { text, text }, { true, "true" }, { -2.5, "-2.5" } })
     return "%*", choice[1], choice[2]
 end
 
@@ -130,7 +133,7 @@ return {
             expected ..= plain .. text
         end
         if #arguments > 0 and random:oneIn(12) then
-            return trial:expect(Trial.raises("missing argument"), format, table.unpack(arguments, 2, 1))
+            return trial:expect(Trial.raises("missing argument"), format)
         end
         trial:expect(Trial.returns(expected), format, table.unpack(arguments))
     end,

@@ -49,7 +49,8 @@ end
 
 local function makeLiteral(random, bytes)
     local byte = if #bytes > 0 then random:itemOf(bytes) else 97
-    return (if isPunctuation(byte) then "%" else "") .. texts.fromBytes({ byte }), within(byte, byte)
+    local escape = if isPunctuation(byte) then "%" else ""
+    return escape .. texts.fromBytes({ byte }), within(byte, byte)
 end
 
 local function makeSet(random, bytes)
@@ -142,7 +143,8 @@ function matcher.matchAt(pattern, bytes, start)
             end
             local least = if item.suffix == "" or item.suffix == "+" then 1 else 0
             for tried = 0, run - least do
-                local stop = from(number + 1, at + (if item.suffix == "-" then tried else run - tried))
+                local taken = if item.suffix == "-" then tried else run - tried
+                local stop = from(number + 1, at + taken)
                 if stop then
                     return stop
                 end
@@ -169,7 +171,8 @@ function matcher.matchAt(pattern, bytes, start)
                 if bytes[at] == nil then
                     return nil
                 end
-                depth += if bytes[at] == item.balances[2] then -1 elseif bytes[at] == item.balances[1] then 1 else 0
+                local opener, closer = item.balances[1], item.balances[2]
+                depth += if bytes[at] == closer then -1 elseif bytes[at] == opener then 1 else 0
             until depth == 0
             at += 1
         elseif item.frontier then

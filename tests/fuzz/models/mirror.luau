@@ -71,7 +71,8 @@ function Mirror:verify()
     for name, key in self.keys do
         local found = rawget(subject, key)
         if not Trial.isSame(found, self.values[name]) then
-            error(`[{Trial.show(key)}] is {Trial.show(found)}, not {Trial.show(self.values[name])}`, 0)
+            local wanted = Trial.show(self.values[name])
+            error(`[{Trial.show(key)}] is {Trial.show(found)}, not {wanted}`, 0)
         end
     end
     for key, value in next, subject do
@@ -203,6 +204,31 @@ local function makeDrained(trial, makeValue)
     return self
 end
 
+-- Keys in brackets among the items, and perhaps a last item that stands for several values.
+local function makeConstructed(trial, makeValue)
+    local random, self, values, parts = trial.random, Mirror.new(), {}, {}
+    local count, spread = random:between(0, random:among(4, 20)), random:among(0, 0, 1, 3, 20)
+    for key = 1, count + spread do
+        values[key] = if random:oneIn(6) then nil else makeValue()
+        self:record(key, values[key])
+        parts[key] = if key <= count then `values[{key}]` else nil
+    end
+    for _ = 1, random:between(0, 4) do
+        local key = random:among(0, count + spread + 1, count + spread + random:between(2, 4))
+        values[key] = if values[key] == nil then makeValue() else values[key]
+        self:record(key, values[key])
+        local text = if random:oneIn(2) then key else `zero + {key}`
+        table.insert(parts, random:between(1, #parts + 1), `[{text}] = values[{key}]`)
+    end
+    if spread > 0 then
+        table.insert(parts, `table.unpack(values, {count + 1}, {count + spread})`)
+    end
+    local source = `\{ {table.concat(parts, ", ")} }`
+    trial:note(source)
+    self.subject = assert(loadstring(`local values, zero = ... return {source}`))(values, 0)
+    return self
+end
+
 -- A table with an odd history. `makeValue` gives its values, which are of any type by default.
 function Mirror.odd(trial, makeValue)
     local random = trial.random
@@ -213,6 +239,8 @@ function Mirror.odd(trial, makeValue)
     local self
     if random:oneIn(10) then
         self = makeDrained(trial, makeValue)
+    elseif origin == 4 then
+        self = makeConstructed(trial, makeValue)
     elseif origin == 1 then
         local room = if random:oneIn(8) then random:between(1000, 5000) else size + anySize(random)
         self = Mirror.new(table.create(room))

@@ -98,7 +98,8 @@ end
 
 models["string.packsize"] = function(trial)
     local record = makeRecord(trial.random, 0)
-    trial:expect(if record.isVariable then raises("variable-length") else returns(#record.bytes), record.format)
+    local expected = if record.isVariable then raises("variable-length") else returns(#record.bytes)
+    trial:expect(expected, record.format)
 end
 
 models["string.unpack"] = function(trial)

@@ -28,7 +28,8 @@ end
 local function findPlainly(trial, text, bytes, from)
     local random = trial.random
     local first = random:between(1, #bytes + 1)
-    local part = table.move(bytes, first, math.min(first + random:among(-1, 0, 2, 45), #bytes), 1, {})
+    local last = math.min(first + random:among(-1, 0, 2, 45), #bytes)
+    local part = table.move(bytes, first, last, 1, {})
     if random:oneIn(3) then
         table.insert(part, random:among(97, 98, 0))
     end
@@ -50,7 +51,8 @@ models["string.find"] = function(trial)
     end
     local pattern = matcher.make(random, bytes, true)
     local start, stop, captures = search(pattern, bytes, startOf(from, bytes))
-    local expected = if start then returns(start, stop - 1, table.unpack(captures)) else returns(nil)
+    local expected =
+        if start then returns(start, stop - 1, table.unpack(captures)) else returns(nil)
     trial:expect(expected, text, pattern.text, from)
 end
 
@@ -60,7 +62,9 @@ models["string.match"] = function(trial)
     local from = if random:oneIn(2) then nil else random:index(#bytes)
     local pattern = matcher.make(random, bytes, true)
     local start, stop, captures = search(pattern, bytes, startOf(from, bytes))
-    local expected = if start then returns(table.unpack(orWhole(captures, bytes, start, stop))) else returns(nil)
+    local expected = if start
+        then returns(table.unpack(orWhole(captures, bytes, start, stop)))
+        else returns(nil)
     trial:expect(expected, text, pattern.text, from)
 end
 
@@ -85,7 +89,8 @@ models["string.gmatch"] = function(trial)
         local found = { iterator() }
         for index = 1, math.max(#found, #expected) do
             if found[index] ~= expected[index] then
-                error(`from {position} it gives {Trial.show(found[index], "not", expected[index])}`, 0)
+                local wanted = Trial.show(expected[index])
+                error(`from {position} it gives {Trial.show(found[index])}, not {wanted}`, 0)
             end
         end
         position = start and math.max(stop, start + 1)
@@ -95,14 +100,16 @@ models["string.gmatch"] = function(trial)
     until not start
 end
 
--- Gives the third argument of `gsub`, and its model: a function of the captures and the whole match.
+-- Gives the third argument of `gsub`, and its model: a function of the captures and the match.
 local function makeReplacement(random, text, pattern)
     local kind = random:between(1, 4)
     if kind <= 2 then
         local source, parts = "", {}
         for index = 1, random:between(0, 3) do
-            parts[index] = random:among(random:between(0, math.max(pattern.captures, 1)), "%", "x", "\0")
-            source ..= if parts[index] == "x" or parts[index] == "\0" then parts[index] else `%{parts[index]}`
+            local capture = random:between(0, math.max(pattern.captures, 1))
+            local part = random:among(capture, "%", "x", "\0")
+            source ..= if part == capture or part == "%" then `%{part}` else part
+            parts[index] = part
         end
         return source, function(captures, matched)
             local result = ""
@@ -112,9 +119,9 @@ local function makeReplacement(random, text, pattern)
             return result
         end
     end
-    local choices = { false, "", 1.5, "\0", (texts.odd(random)), if random:oneIn(6) then true else "r" }
-    local function choose(capture)
-        return choices[(tonumber(capture) or #capture) // 1 % 7]
+    local choices = { false, "", 1.5, "\0", (texts.odd(random)), random:oneIn(6) or "r" }
+    local function choose(number)
+        return choices[number % (#choices + 1)]
     end
     local meddles = random:oneIn(2)
     local function replace(...)
@@ -153,7 +160,8 @@ models["string.gsub"] = function(trial)
             local matched = texts.fromBytes(bytes, position, stop - 1)
             local value = model(orWhole(captures, bytes, position, stop), matched)
             if value == true then
-                return trial:expect(raises("invalid replacement value"), text, pattern.text, replacement, limit)
+                local refusal = raises("invalid replacement value")
+                return trial:expect(refusal, text, pattern.text, replacement, limit)
             end
             result ..= value or matched
             count += 1

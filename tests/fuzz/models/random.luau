@@ -1,4 +1,4 @@
--- Choices that are the same in every implementation of Luau, which those of `math.random` need not be.
+-- Choices that are the same in every implementation of Luau, unlike those of `math.random`.
 local Random = {}
 Random.__index = Random
 

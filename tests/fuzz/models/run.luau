@@ -44,6 +44,10 @@ for name in models do
 end
 table.sort(lots)
 
+if count < #lots and not only then
+    print(`it takes {#lots} seeds to reach every model`)
+end
+
 local failures, tried = {}, 0
 for seed = first, first + count - 1 do
     local name = lots[seed % #lots + 1]

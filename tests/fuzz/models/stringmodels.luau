@@ -7,7 +7,8 @@ local whole, returns, raises = Trial.whole, Trial.returns, Trial.raises
 local models = {}
 
 local function rangeOf(bytes, first, last)
-    return math.max(texts.fromStart(first, #bytes), 1), math.min(texts.fromStart(last, #bytes), #bytes)
+    first, last = texts.fromStart(first, #bytes), texts.fromStart(last, #bytes)
+    return math.max(first, 1), math.min(last, #bytes)
 end
 
 models["string.len"] = function(trial)

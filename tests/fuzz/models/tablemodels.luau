@@ -39,7 +39,8 @@ models["table.remove"] = function(trial)
         local key = whole(position, length)
         local expected = returns()
         if key >= 1 and key <= length then
-            expected = if table.isfrozen(mirror.subject) then READ_ONLY else returns(mirror:get(key))
+            expected =
+                if table.isfrozen(mirror.subject) then READ_ONLY else returns(mirror:get(key))
             for index = key, if expected.error then 0 else length do
                 mirror:record(index, if index < length then mirror:get(index + 1) else nil)
             end
@@ -215,7 +216,8 @@ models["table.find"] = function(trial)
         until mirror:get(index) == nil or isWanted(mirror:get(index))
         isFound = mirror:get(index) ~= nil
     end
-    Trial.require(found == (if isFound then index else nil), `it gives {found}, and stops at {index}`)
+    local expected = if isFound then index else nil
+    Trial.require(found == expected, `it gives {found}, not {expected}`)
     mirror:verify()
 end
 
@@ -259,12 +261,13 @@ models["table.freeze"] = function(trial)
     if protect(trial, mirror) then
         return trial:expect(raises("protected metatable"), subject)
     end
-    trial:expect(if table.isfrozen(subject) then raises("already frozen") else returns(subject), subject)
+    local expected = if table.isfrozen(subject) then raises("already frozen") else returns(subject)
+    trial:expect(expected, subject)
     local key = Mirror.anyKey(trial.random, mirror:length())
     local function store()
         subject[key] = 1
     end
-    Trial.require(not pcall(store) and not pcall(rawset, subject, key, 1), "it can still be written")
+    Trial.require(not pcall(store) and not pcall(rawset, subject, key, 1), "it can be written")
     mirror:verify()
 end
 
@@ -297,7 +300,8 @@ models["table.foreachi"] = function(trial)
         return
     end
     local stop, changeAt = random:between(1, 2 * length + 1), random:between(1, length + 1)
-    trial:expect(if stop <= length then returns(false) else returns(), mirror.subject, function(key, value)
+    local expected = if stop <= length then returns(false) else returns()
+    trial:expect(expected, mirror.subject, function(key, value)
         visits += 1
         Trial.require(key == visits and Trial.isSame(value, mirror:get(key)), `a wrong item {key}`)
         if key == changeAt and not table.isfrozen(mirror.subject) then
@@ -371,7 +375,8 @@ end
 
 models["table.sort"] = function(trial)
     local random = trial.random
-    local prefix, spread = random:among(nil, nil, "", "a\0", string.rep("p", 45)), random:among(3, 999)
+    local prefix = random:among(nil, nil, "", "a\0", string.rep("p", 45))
+    local spread = random:among(3, 999)
     local mirror = Mirror.odd(trial, function()
         return if prefix then prefix .. random:between(1, spread) else random:between(1, spread) / 2
     end)

@@ -40,9 +40,8 @@ local ALPHABETS = {
 -- Gives a string and its bytes. Sizes cluster where strings stop being interned, and where blocks
 -- and buffers end.
 function texts.odd(random, longest)
-    local size = if random:oneIn(2)
-        then random:between(0, 8)
-        else random:among(1, 16, 32, 40, 41, 64, 100, random:among(256, 512)) + random:between(-1, 2)
+    local edge = random:among(1, 16, 32, 40, 41, 64, 100, random:among(256, 512))
+    local size = if random:oneIn(2) then random:between(0, 8) else edge + random:between(-1, 2)
     local alphabet, bytes = random:itemOf(ALPHABETS), {}
     local isAnyByte = random:oneIn(8)
     for index = 1, math.min(size, longest or size) do

@@ -92,7 +92,10 @@ local function siteFor(self, results, ...)
     if self.style == "method" and type((...)) == "string" then
         call = `a1:{string.sub(self.name, 8)}({table.concat(arguments, ", ", 2)})`
     end
-    local body = if results == 0 then call elseif results == 1 then `return ({call})` else `return {call}`
+    local body = if results == 0
+        then call
+        elseif results == 1 then `return ({call})`
+        else `return {call}`
     local source = `return function({table.concat(parameters, ", ")}) {body} end`
     self.sites[source] = self.sites[source] or assert(loadstring(source, "=site"))()
     return self.sites[source]
