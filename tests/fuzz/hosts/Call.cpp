@@ -10,10 +10,11 @@ constexpr std::string_view kTables[] = {"A",       "B",    "Base",      "Class",
 constexpr std::string_view kFunctions[] = {"helper", "getVarying", "getGlobal", "absolute",
                                            "outer",  "constant",   "second"};
 constexpr std::string_view kFields[] = {
-    "x",    "y",        "z",          "count",  "method",      "inherited",      "global",
-    "math", "abs",      "pi",         "type",   "string",      "globalFunction", "len",
-    "byte", "__index",  "__newindex", "__call", "__add",       "__len",          "__unm",
-    "__eq", "__concat", "__lt",       "__iter", "__metatable", "__namecall",     "__type"};
+    "x",         "y",        "z",          "count",  "method",      "inherited",      "global",
+    "math",      "abs",      "pi",         "type",   "string",      "globalFunction", "len",
+    "byte",      "__index",  "__newindex", "__call", "__add",       "__len",          "__unm",
+    "__eq",      "__concat", "__lt",       "__iter", "__metatable", "__namecall",     "__type",
+    "__tostring"};
 
 int giveUpvalue(lua_State* L) {
     lua_pushvalue(L, lua_upvalueindex(1));
@@ -21,6 +22,16 @@ int giveUpvalue(lua_State* L) {
 }
 
 } // namespace
+
+bool mentions(std::string_view text, std::string_view word) {
+    const auto isInWord = [&](size_t at) {
+        return at < text.size() && (std::isalnum(text[at]) != 0 || text[at] == '_');
+    };
+    for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1))
+        if (!isInWord(at - 1) && !isInWord(at + word.size()))
+            return true;
+    return false;
+}
 
 void pushSampleOf(lua_State* L, std::string_view type) {
     if (type == "nil")
@@ -40,7 +51,8 @@ void pushSampleOf(lua_State* L, std::string_view type) {
 }
 
 void Call::make(const Form& form) {
-    require(lua_checkstack(L, LUA_MINSTACK) != 0, "the stack has no room");
+    // Upstream's frames keep the room that an interrupt asks for, and would reach the limit.
+    lua_rawcheckstack(L, LUA_MINSTACK);
     const int top = lua_gettop(L);
     if (form.has(Form::kMayRaise)) {
         std::pair<Call*, const Form*> context{this, &form};
@@ -57,16 +69,6 @@ void Call::make(const Form& form) {
     }
     require(lua_gettop(L) >= top, "a call popped too much");
     lua_settop(L, top);
-}
-
-bool Call::isInFocus(std::string_view name) const {
-    const auto isInWord = [&](size_t at) {
-        return at < focus.size() && (std::isalnum(focus[at]) != 0 || focus[at] == '_');
-    };
-    for (size_t at = focus.find(name); at != std::string_view::npos; at = focus.find(name, at + 1))
-        if (!isInWord(at - 1) && !isInWord(at + name.size()))
-            return true;
-    return false;
 }
 
 std::string_view Call::choose(std::span<const std::string_view> names) {
@@ -142,7 +144,13 @@ std::string Call::pushNewFunction() {
     const std::string original = pushNamed(kFunctions);
     lua_clonefunction(L, -1);
     lua_remove(L, -2);
-    return join(stage.watch(L), "{clone of ", original, "}");
+    std::string text = join(stage.watch(L), "{clone of ", original);
+    // It has the original's code, and may differ in what that code reads.
+    if (random.oneIn(2)) {
+        text += join(" in ", pushEnvironment());
+        lua_setfenv(L, -2);
+    }
+    return text + "}";
 }
 
 std::string Call::pushValue(int likelyType) {
@@ -183,4 +191,25 @@ std::string Call::pushMetatable() {
     const std::string value = pushValue(takesTable ? LUA_TTABLE : LUA_TFUNCTION);
     lua_rawsetfield(L, -2, event);
     return join(name, "{", event, " = ", value, "}");
+}
+
+std::string Call::pushEnvironment() {
+    constexpr std::string_view kGlobals[] = {"global", "globalFunction", "math", "string", "type"};
+    if (random.oneIn(4)) {
+        stage.pushShared(L, "_G");
+        return "_G";
+    }
+    lua_rawcheckstack(L, LUA_MINSTACK);
+    const char* global = choose(kGlobals).data();
+    lua_newtable(L);
+    const std::string name = stage.watch(L);
+    stage.pushShared(L, "_G");
+    const std::string value = pushValue(lua_rawgetfield(L, -1, global));
+    lua_rawsetfield(L, -4, global);
+    lua_pop(L, 1);
+    lua_newtable(L);
+    lua_insert(L, -2);
+    lua_rawsetfield(L, -2, "__index");
+    lua_setmetatable(L, -2);
+    return join(name, "{", global, " = ", value, ", the rest from _G}");
 }

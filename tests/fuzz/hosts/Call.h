@@ -18,6 +18,8 @@ struct Form {
     void (*make)(Call&);
     int weight;
     unsigned traits = 0;
+    /// It is more likely around a loop that mentions one of these words.
+    std::string_view topics{};
 
     [[nodiscard]] bool has(unsigned trait) const { return (traits & trait) != 0; }
 };
@@ -27,6 +29,9 @@ std::span<const Form> valueForms();
 std::span<const Form> stateForms();
 std::span<const Form> errorForms();
 std::span<const Form> memoryForms();
+
+/// Whether `word` is in `text`, and not just as a part of a longer name.
+bool mentions(std::string_view text, std::string_view word);
 
 /// The types whose values have one metatable among them.
 inline constexpr std::string_view kSharedMetatableTypes[] = {
@@ -54,6 +59,7 @@ public:
     /// Mostly one of this type, so that the loop goes on without an error.
     std::string pushValue(int likelyType = LUA_TNONE);
     std::string pushMetatable();
+    std::string pushEnvironment();
 
     /// Starts a line of the transcript.
     template <typename... Parts>
@@ -75,7 +81,7 @@ public:
     Random random;
 
 private:
-    [[nodiscard]] bool isInFocus(std::string_view name) const;
+    [[nodiscard]] bool isInFocus(std::string_view name) const { return mentions(focus, name); }
     std::string pushNamed(std::span<const std::string_view> names);
     std::string pushNewTable();
     std::string pushNewFunction();

@@ -1,4 +1,5 @@
 // Random hosts: calls of the C API must do the same in every tier. See docs/testing.md.
+#include "Tiers.h"
 #include "Trial.h"
 
 #include <CLI/CLI.hpp>
@@ -12,6 +13,8 @@ int main(int argc, char** argv) {
     uint32_t count = 100;
     double seconds = 0;
     int shown = 2;
+    std::string tier;
+    std::vector<std::string> groups = allGroups();
     bool keepsGoing = false;
     bool prints = false;
     CLI::App app("Makes random calls of the C API around hot loops, and compares the tiers.");
@@ -19,6 +22,15 @@ int main(int argc, char** argv) {
     app.add_option("--seed", first, "The first sequence's seed");
     const CLI::Option* counted = app.add_option("--count", count, "How many sequences");
     app.add_option("--seconds", seconds, "Stop after this long; alone, it lifts the count");
+    std::vector<std::string> tiers;
+    for (const Tier& known : allTiers())
+        tiers.emplace_back(known.flags);
+    app.add_option("--tier", tier, "Compare only this tier, as in --tier=--stress=hot")
+        ->check(CLI::IsMember(tiers));
+    app.add_option("--forms", groups,
+                   "The groups of calls to make; a seed's sequence depends on it")
+        ->delimiter(',')
+        ->check(CLI::IsMember(allGroups()));
     app.add_flag("--keep-going", keepsGoing, "Go on after a finding");
     app.add_option("--show", shown, "How many findings of one symptom to shrink and print");
     app.add_flag("--print", prints, "Print the calls of sequences that pass too");
@@ -33,8 +45,8 @@ int main(int argc, char** argv) {
     while (played < count && (seconds <= 0 || Clock::now() < deadline) &&
            (keepsGoing || findings.empty())) {
         const uint32_t seed = first + played++;
-        Sequence sequence = makeSequence(seed);
-        Verdict verdict = judge(sequence);
+        Sequence sequence = makeSequence(seed, groups);
+        Verdict verdict = judge(sequence, tier);
         if (verdict.symptom.empty()) {
             if (prints)
                 std::printf("seed %u:\n%s\n\n", seed, verdict.transcript.c_str());

@@ -17,7 +17,7 @@ local B = { x = 2, y = 3.5 }
 local list, sparse = { 10, 20, 30, 40, 50, 60, 70, 80 }, table.create(16)
 sparse[1], sparse[2], sparse[5], sparse[100] = 1, 2, 5, 100
 local map = { [true] = 1, [2.5] = 2, [B] = 3, [vector.one] = 4 }
-local stack, bytes = {}, buffer.create(16)
+local stack, ring, bytes = {}, table.create(8, 0), buffer.create(16)
 local fixed, varying, text, vec, wide, flag, nothing = #list, 0, "te" .. #list, vector.one, 0, true
 varying, wide, flag, nothing = 7, integer.lshift(integer.create(3), integer.create(55)), false, nil
 local function helper(x) return if type(x) == "number" then x + fixed else fixed end
@@ -36,7 +36,7 @@ local shared = { A = A, B = B, Base = Base, Class = Class, Meta = Meta, wrapped 
     list = list, sparse = sparse, map = map, stack = stack, bytes = bytes, proxy = proxy,
     helper = helper, getVarying = getVarying, getGlobal = getGlobal, absolute = absolute,
     outer = outer, constant = constant, second = second, math = math, string = string, _G = _G,
-    stringMeta = getmetatable("") }
+    stringMeta = getmetatable(""), ring = ring }
 local loops = {}
 )";
 
@@ -108,6 +108,11 @@ constexpr Probe kProbes[] = {
     {"value = fixed.y -- number Meta Base __index"},
     {"value = #varying -- number Meta __len"},
     {"value = getmetatable(fixed) -- number Meta __metatable"},
+    {"value = tostring(fixed) -- number Meta __tostring"},
+    {"value = `{flag}{text}` -- boolean string stringMeta Meta __tostring"},
+    {"value = getmetatable(vec) or getmetatable(nothing) -- vector nil Meta __metatable"},
+    {"value = text + 1 -- string stringMeta __add"},
+    {"value = #text .. text:upper() -- string stringMeta __len __index __namecall"},
     {"value = flag + 1 -- boolean Meta __add"},
     {"value = nothing.y -- nil Meta Base __index"},
     {"value = nothing() -- nil Meta __call"},
@@ -136,6 +141,17 @@ constexpr Probe kProbes[] = {
     {"stack.count = (stack.count or 0) + 1 stack[-(i % 5)] = i value = stack.count", kPrivate},
     {"value = 0 for key, item in stack do stack[key] = item value += 1 if value > 9 then break end "
      "end",
+     kPrivate},
+
+    {"ring[8] = if i % 2 == 0 then i else nil value = (value or 0) + (ring[8] or 0)", kPrivate},
+    {"local slot = i % 8 + 1 value = (value or 0) + (ring[slot] or 0) "
+     "ring[slot] = if i % 16 < 8 then i else nil",
+     kPrivate},
+    {"for slot = 1, 8 do ring[slot] = nil end for slot = 8, 1, -1 do ring[slot] = i end "
+     "value = (value or 0) + ring[i % 8 + 1]",
+     kPrivate},
+    {"for slot = 1, 8 do ring[slot] = i end value = (value or 0) + #ring "
+     "for slot = 8, i % 8 + 1, -1 do ring[slot] = nil end",
      kPrivate},
 
     {"A.count += 1 value = A.count", kShared},

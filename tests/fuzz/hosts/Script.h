@@ -23,8 +23,8 @@ struct Probe {
 std::span<const Probe> allProbes();
 
 /// What a loop that takes objects is given, after its count, the host's function and the signal.
-inline constexpr const char* kLoopObjects[] = {"A",     "B",     "list",   "sparse", "map",
-                                               "stack", "proxy", "helper", "bytes"};
+inline constexpr const char* kLoopObjects[] = {"A",     "B",    "list",  "sparse", "map",
+                                               "stack", "ring", "proxy", "helper", "bytes"};
 
 /// A chunk that takes a userdata, and returns the shared objects by name and a list of the loops.
 std::string scriptFor(std::span<const Loop> loops);

@@ -7,6 +7,11 @@ namespace {
 
 using Kind = Loop::Kind;
 
+const std::map<std::string, std::span<const Form> (*)()> kGroups = {
+    {"tables", tableForms}, {"values", valueForms},  {"state", stateForms},
+    {"errors", errorForms}, {"memory", memoryForms},
+};
+
 bool callsHost(Kind kind) {
     return kind == Kind::Calls || kind == Kind::CallsOnce;
 }
@@ -40,13 +45,26 @@ bool isAllowed(const Form& form, Place place) {
     return place == Place::BetweenRuns || !form.has(Form::kNeedsIdleState);
 }
 
-const Form* chooseForm(Place place, Random& random) {
+bool isOnTopic(const Form& form, const Probe& probe) {
+    for (std::string_view rest = form.topics; !rest.empty();) {
+        const std::string_view topic = rest.substr(0, rest.find(' '));
+        if (mentions(probe.body, topic))
+            return true;
+        rest.remove_prefix(std::min(topic.size() + 1, rest.size()));
+    }
+    return false;
+}
+
+const Form* chooseForm(const Scene& scene, std::span<const std::string> groups, Random& random) {
+    constexpr int kTopicFactor = 6;
     std::vector<const Form*> lots;
-    for (const auto forms : {tableForms(), valueForms(), stateForms(), errorForms(), memoryForms()})
-        for (const Form& form : forms)
-            if (isAllowed(form, place))
-                lots.insert(lots.end(), form.weight, &form);
-    return random.among(lots);
+    for (const std::string& group : groups)
+        for (const Form& form : kGroups.at(group)())
+            if (isAllowed(form, scene.place))
+                lots.insert(lots.end(),
+                            form.weight * (isOnTopic(form, *scene.loop.probe) ? kTopicFactor : 1),
+                            &form);
+    return lots.empty() ? nullptr : random.among(lots);
 }
 
 } // namespace
@@ -59,7 +77,15 @@ std::vector<Loop> Sequence::loops() const {
     return distinct;
 }
 
-Sequence makeSequence(uint32_t seed) {
+std::vector<std::string> allGroups() {
+    std::vector<std::string> names;
+    names.reserve(kGroups.size());
+    for (const auto& group : kGroups)
+        names.push_back(group.first);
+    return names;
+}
+
+Sequence makeSequence(uint32_t seed, std::span<const std::string> groups) {
     Random random(seed);
     Sequence sequence{random.next(), {}, random.oneIn(6)};
     std::vector<Loop> loops(random.between(2, 4));
@@ -71,9 +97,9 @@ Sequence makeSequence(uint32_t seed) {
         scene.place = choosePlace(scene.loop, random);
         scene.seed = random.next();
         // Half are single calls, since one that the JIT notices hides another that it misses.
-        scene.steps.resize(random.oneIn(2) ? 1 : random.between(2, 6));
-        for (Step& step : scene.steps)
-            step = {chooseForm(scene.place, random), random.next()};
+        for (int steps = random.oneIn(2) ? 1 : random.between(2, 6); steps > 0; --steps)
+            if (const Form* form = chooseForm(scene, groups, random))
+                scene.steps.push_back({form, random.next()});
     }
     return sequence;
 }

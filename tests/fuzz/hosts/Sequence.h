@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -58,5 +59,7 @@ struct Sequence {
     [[nodiscard]] std::vector<Loop> loops() const;
 };
 
-Sequence makeSequence(uint32_t seed);
+/// The names of the groups of forms, one for each file of them.
+std::vector<std::string> allGroups();
+Sequence makeSequence(uint32_t seed, std::span<const std::string> groups);
 const char* describe(Place place);

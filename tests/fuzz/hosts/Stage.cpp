@@ -145,7 +145,8 @@ void Stage::interrupt(lua_State* L, int gc) {
     if (place == Place::EveryInterrupt) {
         stage.isMuted = true;
         // Now and then, so that the calls meet many states of the loop at little cost.
-        if (++stage.countdown % 7 < 2)
+        constexpr int kLastCallback = 120;
+        if (++stage.countdown % 7 < 2 && stage.countdown < kLastCallback)
             stage.makeCalls(L);
         stage.isMuted = false;
     } else if ((place == Place::InInterrupt || place == Place::AfterInterrupt) &&

@@ -77,6 +77,20 @@ void traceBack(Call& call) {
         call.answer(call.show(-3), " ", call.show(-2), " ", call.show(-1));
 }
 
+/// With no callback to stop at, neither may change a result.
+void debugFunction(Call& call) {
+    const std::string function = call.pushFunction();
+    const int isOn = call.random.below(2);
+    if (call.random.oneIn(2)) {
+        call.say("lua_breakpoint(", function, ", ", isOn, ")");
+        lua_breakpoint(call.L, -1, 1, isOn);
+    } else {
+        call.say("lua_singlestep(the loop's thread, ", isOn, ")");
+        call.stage.pushShared(call.L, "thread");
+        lua_singlestep(lua_tothread(call.L, -1), isOn);
+    }
+}
+
 int callThrough(lua_State* L) {
     lua_call(L, lua_gettop(L) - 1, 1);
     return 1;
@@ -141,7 +155,9 @@ void overflow(Call& call) {
 }
 
 constexpr Form kForms[] = {
-    {callFunction, 3},
+    // In a frame of its own, an error does not name the line at which an interrupt came.
+    {callFunction, 3, Form::kMayRaise},
+    {debugFunction, 1},
     {driveThread, 1},
     {inspectFrames, 3, Form::kReadsOnly},
     {traceBack, 2, Form::kReadsOnly},

@@ -122,14 +122,25 @@ void rawGet(Call& call) {
     call.answer(call.show());
 }
 
-void length(Call& call) {
+int checkedLength(Call& call) {
     lua_State* L = call.L;
-    call.say("lua_objlen(", call.pushTableToRead(), ")");
     const int border = lua_objlen(L, -1);
-    call.answer(border);
     const bool isFollowedByNil = lua_rawgeti(L, -1, border + 1) == LUA_TNIL;
     call.require(isFollowedByNil && (border == 0 || lua_rawgeti(L, -2, border) != LUA_TNIL),
                  "a length is no border", join(border));
+    return border;
+}
+
+void length(Call& call) {
+    call.say("lua_objlen(", call.pushTableToRead(), ")");
+    call.answer(checkedLength(call));
+}
+
+/// The ring has holes, so its border may depend on when it was asked for before.
+void lengthOfRing(Call& call) {
+    call.say("lua_objlen(ring)");
+    call.stage.pushShared(call.L, "ring");
+    checkedLength(call);
 }
 
 /// The pairs of the table at the top, each checked against a lookup.
@@ -137,7 +148,14 @@ std::string pairsOf(Call& call, bool usesCursor) {
     lua_State* L = call.L;
     const int table = lua_gettop(L);
     std::string pairs;
+    int count = 0;
     const auto visit = [&] {
+        // Showing is slow, so a large table's later pairs are only counted.
+        constexpr int kMostShown = 40;
+        if (++count > kMostShown) {
+            lua_pop(L, 1);
+            return;
+        }
         pairs += join(call.show(-2), "=", call.show(-1), " ");
         lua_pushvalue(L, -2);
         lua_rawget(L, table);
@@ -151,7 +169,7 @@ std::string pairsOf(Call& call, bool usesCursor) {
         for (lua_pushnil(L); lua_next(L, table) != 0;)
             visit();
     }
-    return pairs;
+    return count == 0 ? "" : join(count, " pairs: ", pairs);
 }
 
 void iterate(Call& call) {
@@ -202,19 +220,20 @@ void getMetatable(Call& call) {
 
 constexpr Form kForms[] = {
     {rawSetField, 30},
-    {rawSetItem, 10},
+    {rawSetItem, 6, 0, "list sparse"},
     {rawSet, 6},
-    {rawSetMany, 6},
+    {rawSetMany, 4, 0, "list sparse"},
     {rawSetPointer, 1},
     {set, 6, Form::kMayRaise},
     {get, 3, Form::kMayRaise | Form::kReadsOnly},
     {rawGet, 2, Form::kReadsOnly},
-    {length, 6, Form::kReadsOnly},
+    {length, 3, Form::kReadsOnly, "list sparse stack"},
+    {lengthOfRing, 2, Form::kReadsOnly, "ring"},
     {iterate, 3, Form::kReadsOnly},
     {clone, 1, Form::kReadsOnly},
     {clear, 2},
-    {setReadOnly, 5},
-    {setMetatable, 12},
+    {setReadOnly, 4, 0, "__newindex isfrozen list"},
+    {setMetatable, 8, 0, "A B wrapped"},
     {getMetatable, 1, Form::kReadsOnly},
 };
 

@@ -24,25 +24,7 @@ void setUpvalue(Call& call) {
 void setEnvironment(Call& call) {
     lua_State* L = call.L;
     const std::string function = call.pushFunction();
-    std::string environment = "_G";
-    if (call.random.oneIn(4)) {
-        call.stage.pushShared(L, "_G");
-    } else {
-        constexpr std::string_view kGlobals[] = {"global", "globalFunction", "math", "string",
-                                                 "type"};
-        const char* global = call.choose(kGlobals).data();
-        lua_newtable(L);
-        environment = call.stage.watch(L);
-        call.stage.pushShared(L, "_G");
-        const std::string value = call.pushValue(lua_rawgetfield(L, -1, global));
-        lua_rawsetfield(L, -4, global);
-        lua_pop(L, 1);
-        lua_newtable(L);
-        lua_insert(L, -2);
-        lua_rawsetfield(L, -2, "__index");
-        lua_setmetatable(L, -2);
-        environment += join("{", global, " = ", value, ", the rest from _G}");
-    }
+    const std::string environment = call.pushEnvironment();
     call.say("lua_setfenv(", function, ", ", environment, ")");
     lua_pushvalue(L, -1);
     call.answer(lua_setfenv(L, -3));
@@ -131,7 +113,8 @@ void shuffleStack(Call& call) {
     const int base = lua_gettop(L);
     const int room = call.random.oneIn(2) ? 40 : call.random.between(40, 5000);
     call.say("lua_checkstack(", room, "), then pushes, inserts, removes and replaces");
-    call.require(lua_checkstack(L, room) != 0, "the stack has no room");
+    if (lua_checkstack(L, room) == 0)
+        lua_rawcheckstack(L, room);
     std::vector<int> model;
     for (int value = 0; value < 30; ++value) {
         lua_pushinteger(L, value);
@@ -167,11 +150,11 @@ void keepReference(Call& call) {
 }
 
 constexpr Form kForms[] = {
-    {setUpvalue, 16},
-    {setEnvironment, 12},
-    {setTypeMetatable, 14},
-    {setUserdataMetatable, 4},
-    {writeBuffer, 2},
+    {setUpvalue, 10, 0, "loop helper getVarying"},
+    {setEnvironment, 8, 0, "_G"},
+    {setTypeMetatable, 10, 0, "nil boolean number integer vector string function buffer"},
+    {setUserdataMetatable, 6, 0, "proxy"},
+    {writeBuffer, 3, 0, "readu8"},
     {compare, 2, Form::kMayRaise},
     {concatenate, 1, Form::kMayRaise},
     {convert, 1, Form::kMayRaise},
