@@ -12,6 +12,7 @@ constexpr size_t kMaxOutput = size_t{4} << 20;
 constexpr size_t kMaxShownBytes = 256;
 constexpr int kMaxShownEntries = 40;
 constexpr int kShownDepth = 2;
+constexpr const char* kIdentities = "identities";
 
 Console& consoleOf(lua_State* L) {
     return *static_cast<Console*>(lua_tolightuserdata(L, lua_upvalueindex(1)));
@@ -44,6 +45,21 @@ void showContents(lua_State* L, int index, int depth, std::string& text) {
     }
 }
 
+/// Numbers objects as they are first shown, since addresses are reused differently in each tier.
+int identityOf(lua_State* L, int index) {
+    lua_getfield(L, LUA_REGISTRYINDEX, kIdentities);
+    lua_pushvalue(L, index);
+    int identity = lua_rawget(L, -2) == LUA_TNIL ? 0 : lua_tointeger(L, -1);
+    if (identity == 0) {
+        identity = ++consoleOf(L).objectsShown;
+        lua_pushvalue(L, index);
+        lua_pushinteger(L, identity);
+        lua_rawset(L, -4);
+    }
+    lua_pop(L, 2);
+    return identity;
+}
+
 int print(lua_State* L) {
     Console& console = consoleOf(L);
     std::string line;
@@ -52,7 +68,11 @@ int print(lua_State* L) {
         const char* text = luaL_tolstring(L, index, &size);
         line.append(index > 1 ? "\t" : "").append(text, size);
         lua_pop(L, 1);
-        if (console.showsContents && (lua_istable(L, index) || lua_isbuffer(L, index)))
+        if (!console.showsContents)
+            continue;
+        if (lua_istable(L, index) || lua_isfunction(L, index))
+            line += "@" + std::to_string(identityOf(L, index));
+        if (lua_istable(L, index) || lua_isbuffer(L, index))
             showContents(L, index, kShownDepth, line);
     }
     if (console.output.size() < kMaxOutput)
@@ -132,6 +152,13 @@ void installGlobals(lua_State* L, Console& console) {
         replace("string", "pack", noteNans);
         replace("string", "format", noteNans);
     }
+
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_pushstring(L, "k");
+    lua_setfield(L, -2, "__mode");
+    lua_setmetatable(L, -2);
+    lua_setfield(L, LUA_REGISTRYINDEX, kIdentities);
 
     lua_getglobal(L, "math");
     lua_getfield(L, -1, "randomseed");

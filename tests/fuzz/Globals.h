@@ -7,12 +7,13 @@
 struct lua_State;
 
 struct Console {
-    /// Have `print` show what tables and buffers hold.
+    /// Have `print` show what tables and buffers hold, and which objects are the same.
     bool showsContents = false;
     /// Set `hasExposedNan`, at the price of the fast paths of the functions concerned.
     bool watchesNans = false;
 
     std::string output{};
+    int objectsShown = 0;
     /// Which NaN an operation gives is the processor's choice, so its bits may differ by tier.
     bool hasExposedNan = false;
 };

@@ -75,10 +75,18 @@ private:
         return result;
     }
 
+    bool isOverdue() {
+        constexpr uint64_t kPollsPerLookAtClock = 16;
+        ++outcome.polls;
+        return outcome.end == Outcome::End::TimedOut || outcome.polls > conditions.maxPolls ||
+               workDone() - start > conditions.maxWork ||
+               (conditions.maxTime != 0 && outcome.polls % kPollsPerLookAtClock == 0 &&
+                std::clock() - startTime > conditions.maxTime);
+    }
+
     static void interrupt(lua_State* L, int gc) {
         Run& run = of(L);
-        if (gc >= 0 || (++run.outcome.polls <= run.conditions.maxPolls &&
-                        workDone() - run.start <= run.conditions.maxWork))
+        if (gc >= 0 || !run.isOverdue())
             return;
         if (std::exchange(run.outcome.end, Outcome::End::TimedOut) != Outcome::End::TimedOut)
             run.conditions.onTimeout();
@@ -145,18 +153,25 @@ private:
             outcome.faults.push_back({"the backend reported an error"});
     }
 
-    /// Once the host has dropped all of the program, another must run without being helped.
+    /// Once the host has dropped all of the program, another must run without its help. A first
+    /// attempt may fail, since nothing has told the state that its data is now garbage.
     void checkRecovery() {
         const size_t used = memory.used;
         lua_settop(L, 0);
         loadSource(L, "=modest", kModestProgram);
         memory.limit = std::max(conditions.maxMemory, used);
-        if (lua_pcall(L, 0, 0, 0) != LUA_OK)
-            outcome.faults.push_back({"the state is unusable after a memory error"});
+        for (int attempt = 0; attempt < 2; ++attempt) {
+            lua_settop(L, 1);
+            lua_pushvalue(L, 1);
+            if (lua_pcall(L, 0, 0, 0) == LUA_OK)
+                return;
+        }
+        outcome.faults.push_back({"the state is unusable after a memory error"});
     }
 
     const Conditions& conditions;
     const uint64_t start = workDone();
+    const std::clock_t startTime = std::clock();
     Outcome outcome;
     Memory memory;
     size_t usedAfterCollection = 0;

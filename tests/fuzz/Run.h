@@ -5,6 +5,7 @@
 #include "Tiers.h"
 
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <string>
 #include <vector>
@@ -14,9 +15,10 @@ constexpr const char* kChunkName = "=program";
 struct Conditions {
     Console console{};
     size_t maxMemory = 0;
-    /// Past either of these, every call of the interrupt callback raises an error.
+    /// Past any of these, every call of the interrupt callback raises an error.
     uint64_t maxPolls = UINT64_MAX;
     uint64_t maxWork = UINT64_MAX;
+    std::clock_t maxTime = 0; ///< for builds that do not count work; 0 for no limit
     std::function<void()> onTimeout{};
     /// Collect between any two instructions if the heap has grown, so that only live data counts
     /// against `maxMemory`.

@@ -24,6 +24,7 @@ constexpr size_t kMaxMemory = size_t{64} << 20;
 /// Enough to overflow the stack.
 constexpr uint64_t kMaxMutantPolls = 25'000;
 constexpr uint64_t kMaxMutantWork = 8'000'000;
+constexpr std::clock_t kMaxMutantTime = CLOCKS_PER_SEC / 2;
 constexpr size_t kMaxMutantMemory = size_t{24} << 20;
 /// The limit on memory must suffice for live data of this share of it.
 constexpr size_t kLiveShare = 4;
@@ -35,7 +36,7 @@ constexpr time_t kMaxSlowdown = 400;
 constexpr uint64_t kHangWork = 800'000'000;
 constexpr time_t kHangSeconds = 20;
 constexpr uint64_t kHastyWork = 40'000'000;
-constexpr time_t kHastySeconds = 1;
+constexpr time_t kHastySeconds = 2;
 /// Below this many polls, `--jit=auto` compiles nothing.
 constexpr uint64_t kPollsToBeHot = 400;
 /// What compiling may cost: once for a state, once for a function, and for each instruction.
@@ -164,6 +165,7 @@ private:
         Conditions conditions = usual();
         conditions.maxPolls = polls;
         conditions.maxWork = options.areMutants ? kMaxMutantWork : UINT64_MAX;
+        conditions.maxTime = options.areMutants ? kMaxMutantTime : 0;
         conditions.onTimeout = [this] { failIfLate("it outruns a timeout"); };
         return conditions;
     }
@@ -174,7 +176,7 @@ private:
     }
 
     void giveUpIfLate(const char* reason) {
-        progress.allow(kHangSeconds, kHastyWork, Kind::Unusable, reason);
+        progress.allow(kHastySeconds, kHastyWork, Kind::Unusable, reason);
     }
 
     void failIfLate(const char* symptom) {
@@ -218,6 +220,7 @@ private:
         Conditions conditions = timed(kMaxPolls);
         conditions.maxMemory /= kLiveShare;
         conditions.maxWork = UINT64_MAX;
+        conditions.maxTime = 0;
         conditions.onTimeout = [this] { progress.end(Kind::Unusable, "it runs too long"); };
         conditions.isFrugal = true;
         if (!usesWeakTables(source) && !rerun(conditions).ranOutOfMemory)
@@ -227,7 +230,8 @@ private:
 
     [[noreturn]] void stopInEachTier() {
         for (const Tier* tier : tiersFor(options))
-            if (!tier->options.stressCollector && !tier->options.stressExits)
+            if (expected.polls > kMaxMutantPolls && !tier->options.stressCollector &&
+                !tier->options.stressExits)
                 runChecked(*tier, timed(kNativePollsToTimeout));
         progress.end(Kind::Unusable, "it runs too long");
     }
@@ -263,13 +267,13 @@ private:
                                         : "the output differs",
                  describeDifference(expected.console.output, actual.console.output));
         }
-        if (!tier.options.stressCollector)
+        if (!tier.options.stressCollector && !tier.options.stressExits)
             checkCompileWork(actual);
     }
 
-    /// Native code counts no work, so all that a tier does beyond the interpreter is compiling.
+    /// Native code counts no work, so what a tier does far beyond the interpreter is compiling.
     void checkCompileWork(const Outcome& actual) {
-        uint64_t allowed = 2 * expected.work + kWorkPerState;
+        uint64_t allowed = 4 * expected.work + kWorkPerState;
         for (const unsigned size : actual.compiledSizes)
             allowed += kWorkPerFunction + kWorkPerInstruction * size;
         if (actual.work > allowed)

@@ -7,5 +7,6 @@ target_link_libraries(mutation PRIVATE trial CLI11::CLI11)
 # Its own edges would count as coverage, and its own checks would take time from the product's.
 target_compile_options(mutation PRIVATE -fno-sanitize=all)
 
-add_test(NAME mutation COMMAND mutation --count 400 --seconds 600)
+math(EXPR mutants "2 * ${random_programs}")
+add_test(NAME mutation COMMAND mutation --count ${mutants} --seconds 600)
 set_tests_properties(mutation PROPERTIES TIMEOUT 900 COST 100)

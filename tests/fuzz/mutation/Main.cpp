@@ -26,10 +26,15 @@ struct Options {
     int seconds = 60;
     std::vector<std::string> seedPaths;
     std::string corpus;
+    std::set<std::string> ignored;
     bool prints = false;
     bool replays = false;
     FindingOptions findings;
 };
+
+TrialOptions trialOptionsFor(const Options& options) {
+    return {.breadth = Tier::Breadth::Usual, .areMutants = true, .ignored = options.ignored};
+}
 
 class Campaign {
 public:
@@ -143,7 +148,7 @@ private:
     Mutator mutator{grammar, random};
     Coverage coverage;
     Findings findings;
-    TrialOptions trial{.breadth = Tier::Breadth::Usual, .areMutants = true};
+    TrialOptions trial = trialOptionsFor(options);
     Result* results = static_cast<Result*>(mapShared(kBatch * sizeof(Result)));
     std::vector<Node> seeds;
     std::vector<Node> kept;
@@ -159,7 +164,7 @@ bool replay(const Options& options) {
         const std::optional<Node> program = parse(readFile(path));
         if (!program)
             throw std::runtime_error(path + " has a syntax error");
-        TrialOptions trial{.breadth = Tier::Breadth::Usual, .areMutants = true};
+        TrialOptions trial = trialOptionsFor(options);
         const Verdict verdict = judge(print(*program), trial);
         std::printf("%s: %s\n", path.c_str(),
                     verdict.kind == Verdict::Kind::Agreed ? "agreed" : verdict.symptom.c_str());
@@ -171,7 +176,8 @@ bool replay(const Options& options) {
 
 } // namespace
 
-/// Naming the frames of a report takes seconds, and shrinking makes hundreds of reports.
+/// Naming the frames of a report takes seconds, and shrinking makes hundreds of reports. To see
+/// the names, use `--replay` with `ASAN_OPTIONS=symbolize=1`.
 extern "C" const char* __asan_default_options() {
     return "symbolize=0:malloc_context_size=0:quarantine_size_mb=8";
 }
@@ -188,6 +194,7 @@ int main(int argc, char** argv) try {
     app.add_option("--findings", options.findings.folder, "Save the programs that fail here");
     app.add_option("--examples", options.findings.examples, "The most to save for one symptom");
     app.add_option("--shrink", options.findings.shrinkSeconds, "The most seconds to shrink each");
+    app.add_option("--ignore", options.ignored, "A symptom to pass over")->allow_extra_args(false);
     app.add_flag("--print", options.prints, "Print the mutants instead");
     app.add_flag("--replay", options.replays, "Try and shrink the given scripts as they are");
     CLI11_PARSE(app, argc, argv);

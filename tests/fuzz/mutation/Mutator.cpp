@@ -70,7 +70,7 @@ Node Mutator::mutate(Node original, std::span<const Node> donors) {
     static constexpr std::pair<void (Mutator::*)(), size_t> kWeighted[] = {
         {&Mutator::insertStatement, 20},  {&Mutator::wrapStatements, 20},
         {&Mutator::removeStatement, 6},   {&Mutator::copyStatements, 4},
-        {&Mutator::repeatStatements, 4},  {&Mutator::delayAssignment, 1},
+        {&Mutator::repeatStatements, 7},  {&Mutator::delayAssignment, 1},
         {&Mutator::spliceStatements, 5},  {&Mutator::spliceSlice, 3},
         {&Mutator::replaceExpression, 9}, {&Mutator::wrapExpression, 9},
         {&Mutator::spliceExpression, 4},  {&Mutator::changeOperator, 3},
@@ -182,7 +182,7 @@ void Mutator::copyStatements() {
 void Mutator::repeatStatements() {
     const auto [block, first, end] = someRange(program, 2);
     const Node copy =
-        random.oneIn(2) ? copyOf(*block, first, end) : grammar.statements("SIMPLE", random);
+        random.oneIn(3) ? copyOf(*block, first, end) : grammar.statements("REPEATED", random);
     const bool varies = random.oneIn(3);
     for (size_t count = someCount(sizeOf(copy)); count > 0; --count) {
         Node next = copy;

@@ -11,7 +11,7 @@ SMALL = { "1", "2", "0", "3", "4", "5", "8", "-1" }
 COUNT = { "3", "1", "2", "0", "4", "7", "8", "9", "16", "17", "33", "64", "100", "257" }
 TRIPS = { "6", "1", "10", "1", "2", "0", "12", "20", "20", "40", "70", "700" }
 DEPTH = { "3", "30", "65", "99", "150", "197", "198", "199", "200", "201", "250" }
-BYTES = { "41", "3000", "70000", "300000", "1000000" }
+BYTES = { "300000", "41", "3000", "70000", "1000000", "1000000" }
 EDGE = {
     "0.5", "-0", "255", "256", "65536", "2147483647", "2147483648", "-2147483649", "4294967296",
     "9007199254740992", "1e308", "(1/0)", "(-1/0)", "(0/0)",
@@ -60,9 +60,10 @@ FUN = {
     "function() N1 += 1 return N1 end", "coroutine.wrap(function(...) BLOCK end)",
 }
 HANDLER = {
-    "function(a, b) return ANY end", "function(...) return LOOK end", "F1",
+    "function(...) return LOOK end", "function(a, b) return ANY end", "F1",
     "function(a, b) SIMPLE return a end", "function(a, b) OBSERVE return 1 end",
-    "function(...) V1 = LOOK return 1 end", "function(...) BLOCK end",
+    "function(...) V1 = LOOK return 1 end", "function() print(LOOK) return 1 end",
+    "function(...) BLOCK end",
 }
 OTHER = {
     "true", "nil", "false", "vector.create(NUM, 2, 3)", "buffer.create(COUNT)", "newproxy(true)",
@@ -106,6 +107,9 @@ BULKY = {
     "string.rep('x', BYTES)", "buffer.create(BYTES)", "table.create(BYTES / 8, 0)",
     "string.rep(S1, BYTES / 8)",
 }
+-- Makes garbage from a long string, which is itself made once.
+CHURN = { "bulk = bulk or string.rep('x', BYTES) V1 = DERIVED" }
+DERIVED = { "bulk .. STR", "string.sub(bulk, SMALL)", "LIBRARY_string(bulk, SMALL)", "`{ bulk }!`" }
 
 AROUND = {
     "(IT)", "(function() return IT end)()", "(function(...) return ... end)(IT)", "({ IT })[1]",
@@ -127,9 +131,28 @@ SIMPLE = {
     "T1[KEY] = nil", "T1.FIELD = nil", "T1[#T1 + 1] = ANY", "T1[N1] = N1", "CALL", "TABLES",
     "local a = ANY", "local t = TAB", "local f = FUN", "local n = NUM", "local a, b = CALL",
     "V1, V2 = V2, V1", "N1 ARITHMETIC= NUM", "S1 ..= STR", "T1[KEY] += 1", "shared = ANY",
-    "T1 = { T1, LIST }", "T1 = { FIELD = T1, FIELD = ANY }", "T1 = { T1, T1 }", "V1 = BULKY",
-    "do local inner = V1 V1 = function() return inner end end", "setmetatable(T1, META)",
+    "CHAINED", "V1 = BULKY", "setmetatable(T1, META)", "TRIGGER",
     "T2.EVENT = HANDLER", "T2.__index = TAB", "if COND then V1 = ANY end", "collectgarbage()",
+}
+-- Each builds on what it last gave.
+CHAINED = {
+    "T1 = { T1, LIST }", "T1 = { FIELD = T1, FIELD = ANY }", "T1 = { T1, T1 }", "T1 = { T1 }",
+    "T1, T2 = { T1, T2 }, { x = T2, y = T1 }", "T1 = setmetatable({}, { __index = T1 })",
+    "do local inner = V1 V1 = function() return inner end end", "N1 = N1 ARITHMETIC NUM",
+    "if COND then T1 = { T1 } end", "V1 = F1(V1)",
+}
+REPEATED = { "SIMPLE", "SIMPLE", "CHAINED", "CHAINED", "V1 = BULKY", "CHURN", "STATEMENT" }
+TRIGGER = {
+    [[do local h = HANDLER
+    local m = setmetatable({}, { __index = h, __newindex = h, __call = h, __add = h, __len = h,
+        __concat = h, __lt = h, __unm = h, __tostring = h })
+    OPERATION end]],
+}
+OPERATION = {
+    "print(m.x)", "m[KEY] = ANY", "print(m(LIST))", "print(m + 1, -m)", "print(#m)", "V1 = m .. 1",
+    "print(m < m)", "print(`{ m }`)", "print(xpcall(function() return V1.x.y end, h))",
+    "do local function g() OPERATION end g() end", "print(pcall(function() OPERATION end))",
+    "do local function g() OPERATION end g() end",
 }
 EDIT = {
     "T1[SMALL] = SMALL", "T1[COUNT] = 1", "T1[SMALL] = nil", "T1.FIELD = SMALL", "T1.FIELD = nil",
@@ -146,7 +169,7 @@ STATEMENT = {
     "LEAVE", "print(CALL)", "NESTED", "NESTED", "if COND then BLOCK else BLOCK end",
     "local function g(a, b) BLOCK return LIST end print(g(LIST))", "print(pcall(LIBRARY, LIST))",
     "for i = NUM, COUNT do T1[i] = ANY end", "for i = COUNT, SMALL, -1 do T1[i] = i end",
-    "for k in T1 do T1[k] = ANY end", "WEAK", "EDITS print(T1)",
+    "for k in T1 do T1[k] = ANY end", "TRIGGER", "WEAK", "EDITS print(T1)",
     "local C = {} C.__index = C function C.run(self) return ANY end T1 = setmetatable({}, C)",
     "do local function g(...) BLOCK return (RECURSE) end print(pcall(g)) end",
     "print(pcall(function() local t = {} while true do t = { t, BULKY } end end))",
