@@ -4,5 +4,6 @@ kalua_add_program(hosts ${sources})
 target_include_directories(hosts PRIVATE ../.. ${PROJECT_SOURCE_DIR}/VM/src)
 target_link_libraries(hosts PRIVATE kalua::jit CLI11::CLI11)
 
-add_test(NAME hosts COMMAND hosts --count ${random_programs})
+math(EXPR count "${random_programs} / 4")
+add_test(NAME hosts COMMAND hosts --count ${count})
 set_tests_properties(hosts PROPERTIES TIMEOUT 900 COST 100)

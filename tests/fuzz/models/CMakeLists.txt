@@ -1,5 +1,6 @@
-# Each mode starts from a seed of its own. The count is enough to reach every model.
-math(EXPR count "170 + ${random_programs} / 2")
+# Each mode goes on from the seed where the last stopped, so the smallest count still reaches every
+# model.
+math(EXPR count "${random_programs} / 3 + 15")
 set(seed 1)
 foreach(flags IN ITEMS --jit=off --jit=eager --jit=auto --stress=hot --stress=hot,deopt)
     add_test(NAME models:${flags}
