@@ -141,16 +141,16 @@ std::string Call::pushNewFunction() {
         lua_pushcclosure(L, giveUpvalue, "giveUpvalue", 1);
         return join(stage.watch(L), "{in C, gives ", number, "}");
     }
+    lua_rawcheckstack(L, LUA_MINSTACK);
     const std::string original = pushNamed(kFunctions);
-    lua_clonefunction(L, -1);
-    lua_remove(L, -2);
-    std::string text = join(stage.watch(L), "{clone of ", original);
-    // It has the original's code, and may differ in what that code reads.
-    if (random.oneIn(2)) {
-        text += join(" in ", pushEnvironment());
-        lua_setfenv(L, -2);
-    }
-    return text + "}";
+    // A clone takes the thread's globals, so those are replaced for the moment.
+    lua_pushvalue(L, LUA_GLOBALSINDEX);
+    const std::string globals = pushEnvironment();
+    lua_replace(L, LUA_GLOBALSINDEX);
+    lua_clonefunction(L, -2);
+    lua_replace(L, -3);
+    lua_replace(L, LUA_GLOBALSINDEX);
+    return join(stage.watch(L), "{clone of ", original, " in ", globals, "}");
 }
 
 std::string Call::pushValue(int likelyType) {
@@ -195,7 +195,7 @@ std::string Call::pushMetatable() {
 
 std::string Call::pushEnvironment() {
     constexpr std::string_view kGlobals[] = {"global", "globalFunction", "math", "string", "type"};
-    if (random.oneIn(4)) {
+    if (random.oneIn(3)) {
         stage.pushShared(L, "_G");
         return "_G";
     }

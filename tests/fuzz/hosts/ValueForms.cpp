@@ -32,6 +32,22 @@ void setEnvironment(Call& call) {
     call.require(lua_rawequal(L, -1, -2) != 0, "a function has another environment than was set");
 }
 
+/// The pseudo-index names the running function's environment, which in an interrupt may be the
+/// loop's.
+void replaceEnvironment(Call& call) {
+    lua_State* L = call.L;
+    call.stage.pushShared(L, "loop");
+    lua_Debug info;
+    const bool isRunning = lua_getinfo(L, 0, "f", &info) != 0 && lua_rawequal(L, -1, -2) != 0;
+    call.stage.pushShared(L, "loop");
+    call.say("lua_replace(LUA_ENVIRONINDEX) if the loop is running, or else lua_setfenv(loop), ",
+             "with ", call.pushEnvironment());
+    if (isRunning)
+        lua_replace(L, LUA_ENVIRONINDEX);
+    else
+        lua_setfenv(L, -2);
+}
+
 void setTypeMetatable(Call& call) {
     const std::string_view type = call.choose(kSharedMetatableTypes);
     pushSampleOf(call.L, type);
@@ -152,6 +168,7 @@ void keepReference(Call& call) {
 constexpr Form kForms[] = {
     {setUpvalue, 10, 0, "loop helper getVarying"},
     {setEnvironment, 8, 0, "_G"},
+    {replaceEnvironment, 4, 0, "_G"},
     {setTypeMetatable, 10, 0, "nil boolean number integer vector string function buffer"},
     {setUserdataMetatable, 6, 0, "proxy"},
     {writeBuffer, 3, 0, "readu8"},
