@@ -101,11 +101,18 @@ Sort sortOf(const syntax::Expression* expression) {
     }
 }
 
+/// A variable that the parser made up has parentheses around its name.
+std::string nameOf(const syntax::Variable* variable) {
+    std::string name(variable->name);
+    std::erase_if(name, [](char c) { return c == '(' || c == ')'; });
+    return name;
+}
+
 Node convert(const syntax::Expression* expression);
 Node convert(const syntax::Statement* statement);
 
 Node convert(const syntax::Variable* variable) {
-    Node name{Kind::Name, std::string(variable->name), {}, sortOf(variable->initializer)};
+    Node name{Kind::Name, nameOf(variable), {}, sortOf(variable->initializer)};
     if (variable->annotation != nullptr)
         name.children.push_back({Kind::Annotation, spell(variable->annotation)});
     return name;
@@ -131,7 +138,7 @@ Node convertUnsorted(const syntax::Expression& node) {
         return {Kind::Literal, std::visit([](auto value) { return spell(value); },
                                           node.as<syntax::Literal>().value)};
     case Vararg: return {Kind::Vararg, "..."};
-    case Local: return make(Kind::Local, node.as<syntax::Local>().variable->name);
+    case Local: return make(Kind::Local, nameOf(node.as<syntax::Local>().variable));
     case Global: return make(Kind::Global, node.as<syntax::Global>().name);
     case Group: {
         // Other parentheses are put back where they are needed.
@@ -227,8 +234,12 @@ Node convert(const syntax::Statement* statement) {
         const auto& loop = statement->as<syntax::NumericFor>();
         Node counter = convert(loop.variable);
         counter.sort = Sort::Number;
-        return make(Kind::NumericFor, "", make(Kind::Names, "", counter),
-                    all(Kind::List, loop.range), all(Kind::Block, loop.body));
+        Node range = all(Kind::List, loop.range);
+        // The parser spells out this step, and mutating it mostly gives loops that never end.
+        if (range[2].text == "1")
+            range.children.pop_back();
+        return make(Kind::NumericFor, "", make(Kind::Names, "", counter), range,
+                    all(Kind::Block, loop.body));
     }
     case GenericFor: {
         const auto& loop = statement->as<syntax::GenericFor>();

@@ -217,7 +217,7 @@ SWEEP = { "7", "14", "29" }
 HOT = {
     [[local function hot(slow, fast, ...) BODY() end
     for i = 0, SWEEP do print(pcall(hot, i // 5 + 1, i % 5)) end]],
-    "print(pcall(function() for slow = 1, 3 do for fast = 0, 4 do BODY() end end end))",
+    "print(pcall(function(...) for slow = 1, 3 do for fast = 0, 4 do BODY() end end end))",
 }
 WRAPPER = {
     "print(pcall(function() BODY() end))", "print(xpcall(function() BODY() end, HANDLER))",
