@@ -207,7 +207,7 @@ void Mutator::delayAssignment() {
     for (size_t step = 1; step < count; ++step) {
         const std::string name = prefix + std::to_string(step);
         names += " local " + name + " = 0";
-        steps += " " + prefix + std::to_string(step - 1) + " = " + name;
+        steps.append(" ").append(prefix).append(std::to_string(step - 1)).append(" = " + name);
     }
     steps += " " + prefix + std::to_string(count - 1) + " = CHANGING";
     Node both = grammar.statements(names + " do " + steps + " end", random);
