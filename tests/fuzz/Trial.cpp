@@ -42,7 +42,7 @@ constexpr uint64_t kPollsToBeHot = 400;
 /// What compiling may cost: once for a state, once for a function, and for each instruction.
 constexpr uint64_t kWorkPerState = 2'000'000;
 constexpr uint64_t kWorkPerFunction = 200'000;
-constexpr uint64_t kWorkPerInstruction = 60'000;
+constexpr uint64_t kWorkPerInstruction = 120'000;
 
 std::vector<const Tier*> tiersFor(const TrialOptions& options) {
     std::vector<const Tier*> tiers;
