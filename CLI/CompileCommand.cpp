@@ -171,7 +171,8 @@ ExitStatus compileCommand(const Options& options) {
         writeReports(total, options, sources, stdout);
     else if (total.stats.totalFunctions != 0)
         fmt::print("{}\n", summaryLine(total.stats, options.jit.target));
-    return records.size() == jobs.size() ? ExitStatus::Success : ExitStatus::Failure;
+    const bool isSound = !options.jit.verify || records.empty() || isFreeOfFaults(total);
+    return isSound && records.size() == jobs.size() ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 } // namespace kalua::cli

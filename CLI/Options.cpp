@@ -223,6 +223,9 @@ private:
         addSwitches("--stress", stresses,
                     "For testing: use few registers; leave native code often; collect often; "
                     "compile at once; keep an interrupt callback set");
+        app.add_flag("--verify", jit.verify,
+                     "Check the IR, the register allocation and the JIT's invariants, and fail if "
+                     "one is broken");
     }
 
     void readCountKinds() {

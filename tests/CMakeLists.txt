@@ -63,7 +63,8 @@ add_subdirectory(fuzz)
 add_subdirectory(ir)
 add_subdirectory(loops)
 
-# A script passes if it runs to its end. Folders named `modules` hold what scripts require.
+# A script passes if it runs to its end. Folders named `modules` hold what scripts require. A line
+# `-- flags:` gives options, and with `-- expect:` the script must fail with that message.
 set(flags_off --jit=off)
 set(flags_eager --jit=eager)
 set(flags_auto --jit=auto)
@@ -76,10 +77,19 @@ set(script_folder ${CMAKE_CURRENT_SOURCE_DIR}/scripts)
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${script_folder} scripts/*.luau)
 list(FILTER scripts EXCLUDE REGEX "(^|/)modules/")
 foreach(script IN LISTS scripts)
+    file(STRINGS ${script_folder}/${script} flags REGEX "^-- flags: " LIMIT_INPUT 200)
+    file(STRINGS ${script_folder}/${script} failure REGEX "^-- expect: " LIMIT_INPUT 200)
+    string(REPLACE "-- flags: " "" flags "${flags}")
+    string(REPLACE "-- expect: " "" failure "${failure}")
+    separate_arguments(flags)
     foreach(mode off eager auto hot deopt regs gc eager_stress)
         add_test(NAME ${script}:${mode}
-            COMMAND kalua ${flags_${mode}} ${script}
+            COMMAND kalua --verify ${flags_${mode}} ${flags} ${script}
             WORKING_DIRECTORY ${script_folder})
         set_tests_properties(${script}:${mode} PROPERTIES LABELS "script;${mode}" TIMEOUT 300)
+        if(failure)
+            set_tests_properties(${script}:${mode} PROPERTIES
+                PASS_REGULAR_EXPRESSION "${failure}" FAIL_REGULAR_EXPRESSION "--verify")
+        endif()
     endforeach()
 endforeach()

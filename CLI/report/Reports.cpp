@@ -1,6 +1,7 @@
 #include "report/Reports.h"
 
 #include "Files.h"
+#include "report/Text.h"
 
 #include <fmt/core.h>
 
@@ -69,6 +70,18 @@ void writeReports(const JitReport& report, const Options& options, const SourceT
     }
     if (!options.dumpFolder.empty())
         dumpCode(report, options.dumpFolder);
+}
+
+bool isFreeOfFaults(const JitReport& report) {
+    if (report.counters.at("compile.faults") == 0)
+        return true;
+    for (const FunctionStats& row : report.stats.functions)
+        if (!row.skipped.empty())
+            printError(printable(fmt::format("{}: {}", row.id, row.skipped)));
+    printError(fmt::format("--verify: {} compilations failed by a fault in Kalua{}",
+                           report.counters.at("compile.faults"),
+                           report.stats.functions.empty() ? "; --codegen-stats says which" : ""));
+    return false;
 }
 
 } // namespace kalua::cli

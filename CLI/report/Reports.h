@@ -17,6 +17,9 @@ namespace kalua::cli {
 void writeReports(const JitReport& report, const Options& options, const SourceText& sources,
                   std::FILE* stream);
 
+/// For `--verify`: says what went wrong inside the JIT, and tells whether nothing did.
+bool isFreeOfFaults(const JitReport& report);
+
 std::string textReport(const JitReport& report, Target target);
 std::string jsonReport(const JitReport& report, Target target);
 std::string csvReport(const JitReport& report, const Options& options);

@@ -36,7 +36,9 @@ void Watchdog::interrupt(lua_State* L, int collectorState) {
     auto& watchdog = *static_cast<Watchdog*>(lua_callbacks(L)->userdata);
     watchdog.struck = true;
     lua_rawcheckstack(L, 2);
-    luaL_where(L, 0);
+    lua_Debug running{};
+    const bool isInLibrary = lua_getinfo(L, 0, "l", &running) != 0 && running.currentline < 0;
+    luaL_where(L, isInLibrary ? 1 : 0);
     lua_pushfstring(L, "timed out after %g seconds", watchdog.limit.count());
     lua_concat(L, 2);
     lua_error(L);

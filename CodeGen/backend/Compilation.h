@@ -15,6 +15,12 @@ public:
     Failure failure;
 };
 
+/// The same for a function that is past one of the backend's limits, through no fault of anyone's.
+class LimitError : public CompileError {
+public:
+    using CompileError::CompileError;
+};
+
 class PassScope;
 
 struct Compilation {

@@ -75,8 +75,11 @@ CompileResult compile(Function& function, const CompileOptions& options) {
             Compilation compilation{function, options, result};
             half(compilation);
         }
+    } catch (const LimitError& error) {
+        result.fail(error.failure, error.what());
     } catch (const CompileError& error) {
         result.fail(error.failure, error.what());
+        result.counters.add("compile.faults");
     }
     return result;
 }

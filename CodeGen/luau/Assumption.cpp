@@ -9,7 +9,9 @@ bool Assumption::holds(vm::Global& global) const {
     switch (kind) {
     case Kind::Unused: return (global.metamethodsInUse & value.bits) == 0;
     case Kind::Environment: return owner->environment == table;
-    case Kind::StringIndex: return global.metatables[LUA_TSTRING] == table;
+    case Kind::TypeMetatable: return global.metatables[static_cast<int>(value.asNumber())] == table;
+    case Kind::Capture: return *place == value;
+    case Kind::ClosureEnvironment: return closure->environment == table;
     case Kind::Index:
         table->flags |= vm::flag::kWatched;
         global.metamethodNames[static_cast<size_t>(vm::Metamethod::Index)]->small |=
@@ -21,7 +23,7 @@ bool Assumption::holds(vm::Global& global) const {
     if (!found.isKnown || found.place != place)
         return false;
     if (kind == Kind::Frozen)
-        return found.holder->isReadOnly() && *place == value;
+        return vm::hasFixedFields(found.holder) && *place == value;
     return kind != Kind::Last || found.holder->metatable == nullptr;
 }
 

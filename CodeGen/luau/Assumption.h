@@ -12,23 +12,36 @@ namespace kalua::jit {
 
 struct Assumption {
     enum class Kind : uint8_t {
-        Place,       ///< looking `name` up from `table` leads to `place`, or nowhere
-        Frozen,      ///< the same, and a frozen table holds `value` there
-        Last,        ///< the same as Place, and the table that holds it has no metatable
-        Index,       ///< the `__index` of `table` is `value`
-        StringIndex, ///< `table` is the metatable of strings
-        Unused,      ///< no table has a key for the metamethods whose bits are `value`
-        Environment, ///< all closures of `owner` have `table` as their environment
+        Place,         ///< looking `name` up from `table` leads to `place`, or nowhere
+        Frozen,        ///< the same, and a frozen table holds `value` there
+        Last,          ///< the same as Place, and the table that holds it has no metatable
+        Index,         ///< the `__index` of `table` is `value`
+        TypeMetatable, ///< `table`, or null, is the metatable of the type whose number is `value`
+        Capture,       ///< the upvalue of `closure` at `place` is `value`
+        ClosureEnvironment, ///< `table` is the environment of `closure`
+        Unused,             ///< no table has a key for the metamethods whose bits are `value`
+        Environment,        ///< all closures of `owner` have `table` as their environment
     };
 
     Kind kind;
     vm::Table* table = nullptr;
+    vm::Closure* closure = nullptr;
     vm::String* name = nullptr;
     const vm::Value* place = nullptr;
     vm::Value value = vm::Value::nil();
     /// The instruction that wanted it.
     vm::Proto* owner = nullptr;
     int32_t instruction = 0;
+
+    static Assumption metatableOfType(const vm::Global& global, int type) {
+        return {.kind = Kind::TypeMetatable,
+                .table = global.metatables[type],
+                .value = vm::Value::number(type)};
+    }
+    static Assumption captureOf(vm::Closure* closure, size_t index) {
+        const vm::Value* place = closure->upvalues() + index;
+        return {.kind = Kind::Capture, .closure = closure, .place = place, .value = *place};
+    }
 
     /// Also watches the tables involved again.
     [[nodiscard]] bool holds(vm::Global& global) const;

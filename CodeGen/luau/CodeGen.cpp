@@ -31,6 +31,7 @@ void configure(lua_State* L, const JitOptions& options) {
     for (const RunCount::Kind kind : options.instrument)
         global.instrumentation->enable(L, static_cast<vm::Instrumentation::Kind>(kind));
     global.collector.isStressed = options.stressCollector;
+    global.collector.verifies = options.verify;
     if (options.stressCollector) {
         global.heap.parkFreeCells();
         global.collector.schedule();

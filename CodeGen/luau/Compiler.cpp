@@ -37,6 +37,45 @@ void visitInside(vm::Proto* proto, const std::string& id,
     }
 }
 
+jit::Compiled refused(std::string reason) {
+    jit::Compiled compiled;
+    compiled.result.fail(backend::Failure::Lowering, std::move(reason));
+    return compiled;
+}
+
+jit::Compiled translateAndCompile(lua_State* L, vm::Proto* proto, jit::TranslateOptions request,
+                                  const JitOptions& options) {
+    backend::CompileOptions wanted = jit::backendOptions(options);
+    wanted.sourceLines = jit::sourceLinesOf(proto, options);
+    request.namesVariables = wanted.recordSpills;
+    request.stressExits = options.stressExits;
+    request.verifies = wanted.verify;
+    for (const auto& [name, flag] : kTranslatorPasses)
+        request.*flag =
+            std::ranges::find(options.disabledPasses, name) == options.disabledPasses.end();
+
+    jit::Compiled compiled;
+    jit::TranslationRow row(wanted);
+    jit::Translation translation = jit::translate(L, proto, request);
+    row.finish(*translation.function);
+    wanted.optimize = !translation.code->isSimplified;
+    compiled.result = backend::compile(*translation.function, wanted);
+    compiled.result.counters.add("compile.simplified", translation.code->isSimplified ? 1 : 0);
+    row.addTo(compiled.result.stats);
+    if (wanted.recordRemarks)
+        compiled.findings = findDecisions(translation, compiled.result.stats);
+    compiled.code = std::move(translation.code);
+    compiled.frameExtent =
+        (compiled.result.safepoints.frameBytes() + translation.function->outgoingBytes) /
+        sizeof(vm::Value);
+    FunctionStats& stats = compiled.result.stats;
+    stats.inlinedFunctions = translation.inlinedFunctions;
+    stats.bcodeCountWithInlined = translation.inlinedInstructions;
+    if (compiled.result.ok())
+        stats.dataSize += compiled.code->tableBytes();
+    return compiled;
+}
+
 } // namespace
 
 std::vector<std::string_view> passNames() {
@@ -62,7 +101,7 @@ backend::CompileOptions jit::backendOptions(const JitOptions& options) {
                              });
                          });
     wanted.fewRegisters = options.stressRegisters;
-    wanted.verify = options.stressRegisters;
+    wanted.verify = options.verify || options.stressRegisters;
     wanted.layout = kManagedLayout;
     askForReports(wanted, options);
     return wanted;
@@ -70,40 +109,24 @@ backend::CompileOptions jit::backendOptions(const JitOptions& options) {
 
 jit::Compiled jit::compileFunction(lua_State* L, vm::Proto* proto, TranslateOptions request,
                                    const JitOptions& options) {
-    Compiled compiled;
-    if (proto->needsInterpreter || proto->code.size() > kMaxInstructions) {
-        compiled.result.fail(backend::Failure::Lowering,
-                             proto->needsInterpreter
-                                 ? "it has coverage counters or breakpoints"
-                                 : "it has more than " + std::to_string(kMaxInstructions) +
-                                       " bytecode instructions");
-        return compiled;
+    if (proto->needsInterpreter)
+        return refused("it has coverage counters or breakpoints");
+    if (proto->code.size() > kMaxInstructions)
+        return refused("it has more than " + std::to_string(kMaxInstructions) +
+                       " bytecode instructions");
+    try {
+        return translateAndCompile(L, proto, request, options);
+    } catch (const OverBudget&) {
+        return refused("even the simplest translation of it takes too much work");
+    } catch (const vm::LuaError&) {
+        throw;
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception& fault) {
+        Compiled failed = refused(std::string("internal error: ") + fault.what());
+        failed.result.counters.add("compile.faults");
+        return failed;
     }
-    backend::CompileOptions wanted = backendOptions(options);
-    wanted.sourceLines = sourceLinesOf(proto, options);
-    request.namesVariables = wanted.recordSpills;
-    request.stressExits = options.stressExits;
-    for (const auto& [name, flag] : kTranslatorPasses)
-        request.*flag =
-            std::ranges::find(options.disabledPasses, name) == options.disabledPasses.end();
-
-    TranslationRow row(wanted);
-    Translation translation = translate(L, proto, request);
-    row.finish(*translation.function);
-    compiled.result = backend::compile(*translation.function, wanted);
-    row.addTo(compiled.result.stats);
-    if (wanted.recordRemarks)
-        compiled.findings = findDecisions(translation, compiled.result.stats);
-    compiled.code = std::move(translation.code);
-    compiled.frameExtent =
-        (compiled.result.safepoints.frameBytes() + translation.function->outgoingBytes) /
-        sizeof(vm::Value);
-    FunctionStats& stats = compiled.result.stats;
-    stats.inlinedFunctions = translation.inlinedFunctions;
-    stats.bcodeCountWithInlined = translation.inlinedInstructions;
-    if (compiled.result.ok())
-        stats.dataSize += compiled.code->tableBytes();
-    return compiled;
 }
 
 void jit::forEachFunction(vm::Proto* outermost,

@@ -20,7 +20,8 @@ struct Compiled {
 void checkOptions(const JitOptions& options);
 backend::CompileOptions backendOptions(const JitOptions& options);
 
-/// `request` says what to compile; what `options` decide is filled in here.
+/// `request` says what to compile; what `options` decide is filled in here. A fault of the JIT's is
+/// a failure in the result. Only a lack of memory is thrown.
 Compiled compileFunction(lua_State* L, vm::Proto* proto, TranslateOptions request,
                          const JitOptions& options);
 

@@ -27,6 +27,8 @@ inline constexpr int32_t kHash = offsetof(vm::Table, hash);
 /// From the first item.
 inline constexpr int32_t kArrayCapacity =
     int32_t{offsetof(vm::Storage, capacity)} - int32_t{sizeof(vm::Storage)};
+inline constexpr int32_t kNominalSize =
+    int32_t{offsetof(vm::Storage, small)} - int32_t{sizeof(vm::Storage)};
 inline constexpr int32_t kHashCapacity = offsetof(vm::HashPart, capacity);
 inline constexpr int32_t kHashUsed = offsetof(vm::HashPart, used);
 
@@ -70,12 +72,14 @@ inline constexpr int32_t kCount = offsetof(lua_State, count);
 inline constexpr int32_t kResults = offsetof(lua_State, results);
 inline constexpr int32_t kMailbox = offsetof(lua_State, mailbox);
 inline constexpr int32_t kCategory = offsetof(lua_State, activeCategory);
-inline constexpr int32_t kMayBeInMetamethod = offsetof(lua_State, mayBeInMetamethod);
+inline constexpr int32_t kHostCalls = offsetof(lua_State, hostCalls);
+inline constexpr int32_t kInlined = offsetof(lua_State, inlined);
 
 inline constexpr int32_t kInterrupt = offsetof(vm::Global, callbacks.interrupt);
 inline constexpr int32_t kErrorCallback = offsetof(vm::Global, callbacks.debugprotectederror);
 inline constexpr int32_t kFreeCells = offsetof(vm::Global, heap.freeCells);
 inline constexpr int32_t kCollectionDue = offsetof(vm::Global, heap.collectionDue);
+inline constexpr int32_t kElidedAllowance = offsetof(vm::Global, heap.elidedAllowance);
 inline constexpr int32_t kPollCredit = offsetof(vm::Global, heap.pollCredit);
 inline constexpr int32_t kRoutines = offsetof(vm::Global, routines);
 inline constexpr int32_t kNativeTable = offsetof(vm::Global, nativeTable);
@@ -124,6 +128,49 @@ enum class Helper : uint8_t {
     PlaceResults,
     PlaceVarargs,
 };
+
+/// Whether it may call a script, be that only the handler of an error other than for memory. Such a
+/// helper changes nothing before it first does.
+constexpr bool mayRunScripts(Helper helper) {
+    using enum Helper;
+    switch (helper) {
+    case GetField:
+    case GetMethod:
+    case GetImport:
+    case SetField:
+    case GetIndex:
+    case SetIndex:
+    case Arithmetic:
+    case Length:
+    case Compare:
+    case Concatenate:
+    case Interpolate:
+    case PrepareNumericLoop:
+    case PrepareIteration:
+    case CallBuiltin:
+    case ResolveCallable: return true;
+    case GrowStack:
+    case Exit:
+    case EnterFrame:
+    case EnterAndPoll:
+    case Poll:
+    case Interrupt:
+    case Refill:
+    case NewTable:
+    case NewClosure:
+    case AssembleTable:
+    case AssembleClosure:
+    case ShareClosure:
+    case WriteBarrier:
+    case SetMetatable:
+    case SetList:
+    case JoinText:
+    case TryBuiltin:
+    case PlaceResults:
+    case PlaceVarargs: break;
+    }
+    return false;
+}
 
 /// The fast paths that compact code shares; see Routines.cpp. A *site* is an instruction's `d`.
 enum class Routine : uint8_t {
@@ -184,6 +231,7 @@ enum Class : backend::AliasClass {
     kSlotsPointer,
     kArrayPointer,
     kArrayEnd,
+    /// With the array's capacity, its nominal size and `flag::kHoles`, which a nil item may change.
     kItems,
     kMetatable,
     /// The flags byte is read under two classes, since only a call can freeze a table.
@@ -192,7 +240,7 @@ enum Class : backend::AliasClass {
     kCells,
     kBuffers,
     kCaches,
-    /// What only a call changes: environments, validity, the memory category, hash parts.
+    /// What only a call changes: environments, upvalues, validity, the memory category, hash parts.
     kSettled,
     kFirstField,
 };

@@ -20,14 +20,25 @@ std::string_view describe(Reason reason) {
     case Reason::Closure: return "the function got another closure";
     case Reason::Caught: return "an inlined pcall caught an error";
     case Reason::Interrupt: return "the interrupt callback yielded or changed the state";
+    case Reason::Escape: return "a metamethod or an error needed an inlined closure";
+    case Reason::Memory: return "the collector had to run first";
     case Reason::Stress: return "stress";
     }
     return "";
 }
 
+void NativeCode::refer(vm::Object* object) {
+    if (object->kind == vm::Kind::Shape)
+        if (const vm::Value parent = static_cast<vm::Shape*>(object)->inherits; parent.isTable())
+            refer(parent.asTable());
+    const bool isPlain =
+        vm::isBox(object) || object->kind == vm::Kind::String || object->kind == vm::Kind::Shape;
+    (isPlain ? strongReferences : weakReferences).push_back(object);
+}
+
 uint32_t NativeCode::add(const Site& site) {
     const auto keyOf = [](const Site& of) {
-        return std::tie(of.position, of.snapshot, of.culprit, of.reason, of.isProtected);
+        return std::tie(of.position, of.snapshot, of.culprit, of.held, of.reason, of.isProtected);
     };
     const auto ownCount = static_cast<uint32_t>(proto->code.size());
     const auto own = static_cast<uint32_t>(site.position);
@@ -59,13 +70,31 @@ Position NativeCode::position(int32_t number) const {
 size_t NativeCode::tableBytes() const {
     const auto bytesOf = [](const auto& table) { return std::span(table).size_bytes(); };
     return bytesOf(sites) + bytesOf(positions) + bytesOf(snapshots) + bytesOf(outlines) +
-           bytesOf(words);
+           bytesOf(words) + bytesOf(heldConstants);
 }
 
 backend::Safepoint NativeCode::safepointAt(const void* address) const {
     const auto offset =
         static_cast<uint32_t>(static_cast<const uint8_t*>(address) - installed.start());
     return safepoints.find(offset).value_or(backend::Safepoint{});
+}
+
+vm::Closure* NativeCode::closureAt(const backend::Safepoint& safepoint, const vm::Value* base,
+                                   const void* registers, int depth) const {
+    auto location = safepoint.state.begin();
+    for (int outer = 1; outer < depth; ++outer)
+        ++location;
+    return reinterpret_cast<vm::Closure*>(
+        isReadable(*location, registers)
+            ? (*location).read(base, static_cast<const backend::SavedRegisters*>(registers))
+            : base[closureSlots + depth - 1].bits);
+}
+
+int NativeCode::metamethodsAt(Position innermost) const {
+    int count = 0;
+    for (; innermost.depth > 0; innermost = position(innermost.caller))
+        count += innermost.isMetamethod ? 1 : 0;
+    return count;
 }
 
 Position NativeCode::positionAt(const backend::Safepoint& safepoint, int depth) const {

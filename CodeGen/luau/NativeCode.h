@@ -29,6 +29,8 @@ enum class Reason : uint8_t {
     Closure,
     Caught,
     Interrupt,
+    Escape,
+    Memory,
     Stress,
 };
 
@@ -41,7 +43,7 @@ struct Position {
     int32_t instruction;
     int32_t caller; ///< a position, or -1
     int32_t base;   ///< of its frame, in slots from that of the native frame
-    /// Stands in for the closure of an inlined call where the real one cannot be had.
+    /// The closure of an inlined call if it is a constant, and otherwise its function's stand-in.
     vm::Closure* witness;
     uint8_t depth;
     bool isMetamethod;
@@ -53,6 +55,7 @@ struct Site {
     int32_t position;      ///< -1 before the frame is set up
     int32_t snapshot = -1; ///< an offset in the code's snapshots
     int32_t culprit = -1;  ///< the instruction to blame for an exit, in the position's function
+    int32_t held = -1;     ///< an offset in the code's held constants
     uint16_t exits = 0;
     Reason reason = Reason::None;
     /// The call is that of an inlined `pcall`, whose position stands in `culprit`.
@@ -69,6 +72,13 @@ struct NativeCode {
     /// Native code checks this before it relies on an assumption.
     bool isTrusted = true;
     bool isDiscarded = false;
+    /// It is in the simplest form, since the usual one took too much work.
+    bool isSimplified = false;
+    /// The last `Collector::cycle` in which a frame was seen to be in it.
+    size_t lastSeen = 0;
+    /// From this slot of the frame on, one for each depth: where the closures of inlined calls go
+    /// when an error takes the registers away.
+    int32_t closureSlots = 0;
     /// Counts down to the next exit under `stressExits`.
     int32_t stressCountdown = 0;
 
@@ -82,9 +92,16 @@ struct NativeCode {
     std::vector<Outline> outlines;
     std::vector<vm::Value> words;
     std::vector<Assumption> assumptions;
-    /// The objects whose addresses are in the code or the tables above.
-    std::vector<vm::Object*> references;
+    /// Lists that end in null: the objects that a frame holds at a site without having them in any
+    /// slot or register.
+    std::vector<vm::Object*> heldConstants;
+    /// The objects whose addresses are in the code or the tables above. It keeps the first kind
+    /// alive. It uses one of the second only where that is sure to live: behind a guard or an
+    /// assumption, or while a frame holds it.
+    std::vector<vm::Object*> strongReferences;
+    std::vector<vm::Object*> weakReferences;
 
+    void refer(vm::Object* object);
     uint32_t add(const Site& site);
     int32_t add(const Position& position);
     [[nodiscard]] Site site(uint32_t number) const;
@@ -94,15 +111,26 @@ struct NativeCode {
 
     [[nodiscard]] size_t tableBytes() const;
     [[nodiscard]] backend::Safepoint safepointAt(const void* address) const;
+    /// The closure of the call that is inlined at `depth` in the frame at `base`, or null if it is
+    /// a constant or was never allocated.
+    [[nodiscard]] vm::Closure* closureAt(const backend::Safepoint& safepoint, const vm::Value* base,
+                                         const void* registers, int depth) const;
+    /// How many of the calls that were inlined to reach a position are metamethods.
+    [[nodiscard]] int metamethodsAt(Position innermost) const;
     /// Where the call that is inlined at `depth` has got to.
     [[nodiscard]] Position positionAt(const backend::Safepoint& safepoint, int depth) const;
 };
+
+/// The registers are gone once an error has unwound the call that saved them.
+inline bool isReadable(const backend::ValueLocation& location, const void* registers) {
+    return location.kind != backend::ValueLocation::Kind::Register || registers != nullptr;
+}
 
 /// The JIT's share of a prototype.
 struct FunctionData {
     /// By instruction: how many versions were discarded because of it.
     std::vector<uint8_t> strikes{};
-    /// Frames may still be running a discarded version, so all live as long as the function.
+    /// A discarded one stays until a major collection finds no frame in it.
     std::vector<std::unique_ptr<NativeCode>> versions{};
     std::string id;
     unsigned compilations = 0;
@@ -110,6 +138,7 @@ struct FunctionData {
     /// The back edges left before one more of its loops gets an entry.
     size_t patience = 0;
     bool hasFailed = false;
+    bool isOverBudget = false;
     /// Its one closure was folded into its code, and then it had another.
     bool hasOtherClosures = false;
 };

@@ -104,7 +104,7 @@ bool succeeds(const std::string& title, const std::function<void()>& work) {
 
 int runAll(const Options& options) {
     using kalua::JitMode;
-    kalua::JitOptions jit;
+    kalua::JitOptions jit{.verify = true};
     jit.mode = choose<JitMode>(
         {{"auto", JitMode::Auto}, {"off", JitMode::Off}, {"eager", JitMode::Eager}}, options.mode);
     jit.stressRegisters = options.stressRegisters;

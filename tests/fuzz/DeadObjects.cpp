@@ -23,7 +23,7 @@ public:
             else if (object->kind == Kind::Table)
                 scanTable(static_cast<Table*>(object));
             else
-                visitReferences(*L->global, object, *this);
+                visitReferences(object, *this);
         }
     }
 
@@ -44,6 +44,7 @@ private:
     /// A closure that all evaluations of an expression share counts as a constant.
     void scanProto(Proto* proto) {
         visitIfSet(proto->shared, *this);
+        visitIfSet(proto->standIn, *this);
         visitIfSet(proto->environment, *this);
         for (const Value constant : proto->constants)
             (*this)(constant);

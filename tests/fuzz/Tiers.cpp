@@ -29,5 +29,6 @@ std::span<const Tier> nativeTiers() {
 kalua::JitOptions jitOptionsFor(const Tier& tier) {
     kalua::JitOptions options = tier.options;
     options.functionStatsFlags = kalua::FunctionStats_Enable;
+    options.verify = true;
     return options;
 }

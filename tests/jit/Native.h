@@ -40,7 +40,13 @@ inline kalua::FunctionStats rowOf(const kalua::JitReport& report, std::string_vi
 
 struct Native : Fixture {
     kalua::JitOptions jit{.mode = kalua::JitMode::Eager,
-                          .functionStatsFlags = kalua::FunctionStats_Enable};
+                          .functionStatsFlags = kalua::FunctionStats_Enable,
+                          .verify = true};
+
+    Native() = default;
+    Native(const Native&) = delete;
+    Native& operator=(const Native&) = delete;
+    ~Native() { CHECK(report().counters.at("compile.faults") == 0); }
 
     /// Pushes a chunk that is free to become native code, as `jit` says.
     void admit(lua_State* thread, std::string_view source) const {

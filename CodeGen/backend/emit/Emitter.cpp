@@ -51,7 +51,7 @@ void Emitter::run() {
     CompileResult& result = compilation_.result;
     const CodeLayout::Result gaps = layout_.finish(emit_.bytes(), result.code);
     if (result.code.size() > kLargestCode) {
-        throw CompileError(Failure::Lowering, "the code is larger than the limit of 64 MB");
+        throw LimitError(Failure::Lowering, "the code is larger than the limit of 64 MB");
     }
     result.stats.asmSize = gaps.bytes;
     result.stats.asmCount = emit_.instructionCount() + gaps.instructions;

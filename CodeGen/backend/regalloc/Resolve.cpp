@@ -30,9 +30,9 @@ void Allocator::resolve() {
     const uint32_t limit =
         machine_.isRoutine() ? 0 : std::min(compilation_.options.maxFrameBytes, kLargestFrame);
     if (frameBytes > limit) {
-        throw CompileError(Failure::RegisterAllocation, "the frame needs " + toChars(frameBytes) +
-                                                            " bytes, and the limit is " +
-                                                            toChars(limit));
+        throw LimitError(Failure::RegisterAllocation, "the frame needs " + toChars(frameBytes) +
+                                                          " bytes, and the limit is " +
+                                                          toChars(limit));
     }
     for (uint32_t index = 0; index < machine_.phis.size(); ++index) {
         if (!machine_.phiLocations[index].isRegister()) {

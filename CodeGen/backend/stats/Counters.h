@@ -50,6 +50,9 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"select.comparesFused", "comparisons fused with a branch, guard or select"},
     {"regalloc.moves", "copies between registers that allocation added"},
     {"emit.longBranches", "branches that needed more than their shortest encoding"},
+    {"compile.simplified",
+     "compilations that ran out of their budget of work, and were done simply"},
+    {"compile.faults", "compilations that failed for invalid IR or another fault, and not a limit"},
 });
 
 class Counters {

@@ -59,6 +59,11 @@ struct JitOptions {
     std::vector<RunCount::Kind> instrument{};
     /// Told of each piece of native code before it first runs, for an external profiler.
     std::function<void(const void* start, size_t size, const std::string& name)> onInstall{};
+
+    /// Verify the IR, the register allocation, the translator's rules, and the heap after each
+    /// major collection. It changes no decision. A compilation that fails counts in
+    /// `compile.faults`.
+    bool verify = false;
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.

@@ -17,14 +17,10 @@ inline vm::Table* assembleTable(lua_State* L, vm::TableSite& site, vm::Shape* la
                                 std::span<const vm::Value> parts) {
     const std::span fields = parts.subspan(1, layout->count);
     const std::span items = parts.subspan(1 + layout->count);
-    vm::Table* table =
-        vm::newShapedTable(L, layout, site.items, std::max(site.fields, layout->count), site.pairs);
+    vm::Table* table = vm::newShapedTable(L, layout, site, layout->count);
     for (size_t slot = 0; slot < fields.size(); ++slot)
         table->slots[slot] = fields[slot];
-    for (size_t item = 0; item < items.size(); ++item)
-        table->array[item + 1] = items[item];
-    if (!items.empty())
-        table->arrayEnd = static_cast<uint32_t>(items.size()) + 1;
+    vm::fillItems(table, items);
     if (parts[0].isTable())
         vm::setMetatable(L, table, parts[0].asTable());
     if (site.made < vm::kSampledTables) [[unlikely]]

@@ -78,7 +78,8 @@ Slots makeSlots(lua_State* L, const NativeCode& code, const backend::Safepoint& 
     return slots;
 }
 
-void writeFrames(lua_State* L, const Slots& slots, const Position& innermost, int32_t openEnd) {
+void writeFrames(lua_State* L, const NativeCode& code, const Slots& slots,
+                 const Position& innermost, int32_t openEnd) {
     // Each inlined frame starts below the innermost one, and none has more than the most registers.
     const int32_t extent =
         innermost.depth == 0 ? innermost.proto->frameSize : innermost.base + vm::kMaxRegisters;
@@ -88,7 +89,7 @@ void writeFrames(lua_State* L, const Slots& slots, const Position& innermost, in
     L->top = L->base + std::max(openEnd, 0);
     L->base += innermost.base;
     L->callsLeft -= innermost.depth;
-    L->mayBeInMetamethod |= innermost.depth > 0;
+    L->hostCalls += code.metamethodsAt(innermost);
 }
 
 } // namespace
@@ -104,13 +105,13 @@ void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& 
         for (const Value value : std::span(L->results, L->count))
             slots.emplace_back(openEnd++, value);
     }
-    writeFrames(L, slots, position, openEnd);
+    writeFrames(L, code, slots, position, openEnd);
     L->pc = &position.proto->code[position.instruction];
 }
 
 void deoptimizeBelow(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
                      const Position& catcher) {
-    writeFrames(L, makeSlots(L, code, safepoint, snapshotAt(code, safepoint), catcher.base),
+    writeFrames(L, code, makeSlots(L, code, safepoint, snapshotAt(code, safepoint), catcher.base),
                 catcher, -1);
 }
 

@@ -11,7 +11,6 @@
 
 namespace kalua::jit {
 
-using backend::Type;
 using vm::Transfer;
 using vm::Value;
 
@@ -21,10 +20,6 @@ namespace {
 constexpr size_t kCodeLimit = size_t{256} << 20;
 constexpr uint32_t kQuietPollsPerSkip = 64;
 constexpr uint32_t kMostSkippedPolls = 127;
-
-bool isReadable(const backend::ValueLocation& location, const void* registers) {
-    return location.kind != backend::ValueLocation::Kind::Register || registers != nullptr;
-}
 
 } // namespace
 
@@ -83,7 +78,10 @@ Transfer Engine::resume(lua_State* L) {
 Transfer Engine::afterNative(lua_State* L, uint64_t result) {
     if (departure) {
         L->returnAddress = departedFrom;
-        return *std::exchange(departure, std::nullopt);
+        const Transfer next = *std::exchange(departure, std::nullopt);
+        if (foreignException) [[unlikely]]
+            std::rethrow_exception(std::exchange(foreignException, nullptr));
+        return next;
     }
     if (L->count == 1) {
         L->mailbox[0] = result;
@@ -97,11 +95,50 @@ void Engine::leave(lua_State* L, Transfer next) {
     departedFrom = std::exchange(L->returnAddress, returnPoint);
 }
 
-void Engine::leaveWithError(lua_State* L, const void* registers) {
+void Engine::failHelper(lua_State* L, const void* registers) {
+    if (std::exchange(L->inlined, {}).refusesScripts) {
+        // The helper has changed nothing, so the interpreter can start the instruction again.
+        try {
+            return exit(L);
+        } catch (const std::exception&) {
+            return failHelper(L, registers);
+        }
+    }
     if (registers != nullptr)
-        registersAtError = *static_cast<const backend::SavedRegisters*>(registers);
-    L->count = vm::captureError(L);
+        abandonRegisters(L, registers);
+    leaveWithException(L);
+}
+
+void Engine::leaveWithException(lua_State* L) {
+    try {
+        throw;
+    } catch (const std::exception& error) {
+        L->count = vm::captureError(L, error);
+    } catch (...) {
+        foreignException = std::current_exception();
+    }
     leave(L, Transfer::Raise);
+}
+
+// They lie on the machine stack, which is about to unwind, while the frame stays for a handler or a
+// traceback to see.
+void Engine::abandonRegisters(lua_State* L, const void* registers) {
+    registersAtError = *static_cast<const backend::SavedRegisters*>(registers);
+    Value* callee = nullptr;
+    vm::Frame frame = vm::Frame::top(L);
+    for (; frame.savedRegisters != registers; frame = frame.caller(L)) {
+        vm::ensure(!frame.isBottom(), "a helper has failed that no frame called");
+        callee = frame.origin();
+    }
+    if (callee != nullptr)
+        vm::SlowPathRecord::below(callee).savedRegisters = nullptr;
+    if (frame.inlineDepth == 0)
+        return;
+    const NativeCode& code = codeAt(frame.nativeAddress);
+    const backend::Safepoint safepoint = code.safepointAt(frame.nativeAddress);
+    for (int depth = 1; depth <= frame.inlineDepth; ++depth)
+        if (const vm::Closure* closure = code.closureAt(safepoint, frame.base, registers, depth))
+            frame.base[code.closureSlots + depth - 1].bits = reinterpret_cast<uintptr_t>(closure);
 }
 
 void Engine::unwindTo(lua_State* L, const void* address, Value* base, int depth) {
@@ -139,7 +176,7 @@ Site& Engine::interpretFromHere(lua_State* L, NativeCode& code) {
 
 void Engine::poll(lua_State* L, bool collects) {
     const auto changes = [&] {
-        return global.hostWrites +
+        return global.changes +
                (collects ? 0
                          : global.collector.minorCollections + global.collector.majorCollections);
     };
@@ -147,12 +184,18 @@ void Engine::poll(lua_State* L, bool collects) {
     const uint32_t quiet = std::exchange(quietPolls, 0);
     global.heap.pollCredit = 0;
     auto* interrupt = global.callbacks.interrupt;
-    if (interrupt != nullptr)
-        L->mayBeInMetamethod |= siteAt(L->returnAddress).inlineDepth > 0;
+    int metamethods = 0;
+    if (interrupt != nullptr) {
+        const NativeCode& code = codeAt(L->returnAddress);
+        metamethods = code.metamethodsAt(
+            code.position(code.site(code.safepointAt(L->returnAddress).id).position));
+    }
+    L->hostCalls += metamethods;
     if (collects)
-        vm::poll(L);
-    else if (interrupt != nullptr)
+        vm::collectInFrame(L);
+    if (interrupt != nullptr)
         vm::callBack(L, [&] { interrupt(L, -1); });
+    L->hostCalls -= metamethods;
     if (L->status == LUA_OK && changes() == before)
         return notePollWasQuiet(quiet);
 
@@ -171,7 +214,7 @@ void Engine::poll(lua_State* L, bool collects) {
 // Nothing has been assumed yet, and the frame is just as the interpreter would have it.
 void Engine::pollOnEntry(lua_State* L) {
     const vm::Proto* proto = vm::closureAt(L->base)->proto;
-    const uint32_t writes = global.hostWrites;
+    const uint32_t writes = global.changes;
     const uint32_t quiet = std::exchange(quietPolls, 0);
     global.heap.pollCredit = 0;
     linkToCaller(L->base - (proto->isVararg ? vm::Link::of(L->base).distance() : 0));
@@ -179,7 +222,7 @@ void Engine::pollOnEntry(lua_State* L) {
     vm::poll(L);
     if (L->status != LUA_OK)
         return leave(L, Transfer::Suspend);
-    if (global.hostWrites != writes) {
+    if (global.changes != writes) {
         L->pc = proto->code.data();
         return leave(L, Transfer::Interpret);
     }
@@ -201,6 +244,7 @@ NativeCode& Engine::codeAt(const void* address) const {
     if (lastFound == nullptr || place <= lastFound->installed.start() ||
         place > lastFound->installed.start() + lastFound->installed.size())
         lastFound = std::prev(installed.lower_bound(place))->second;
+    assert(place <= lastFound->installed.start() + lastFound->installed.size());
     return *lastFound;
 }
 
@@ -220,34 +264,9 @@ vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const
     const NativeCode& code = codeAt(address);
     const backend::Safepoint safepoint = code.safepointAt(address);
     const Position position = code.positionAt(safepoint, depth);
-    auto location = safepoint.state.begin();
-    for (int outer = 1; outer < depth; ++outer)
-        ++location;
-    const uint64_t closure =
-        isReadable(*location, registers)
-            ? (*location).read(base, static_cast<const backend::SavedRegisters*>(registers))
-            : 0;
-    return {closure != 0 ? reinterpret_cast<vm::Closure*>(closure) : position.witness,
-            position.instruction, position.isMetamethod};
-}
-
-void Engine::visitRoots(const void* address, const Value* base, const void* registers,
-                        void* context, void (*visit)(void*, vm::Object*)) const {
-    for (const backend::ValueLocation& root : codeAt(address).safepointAt(address).roots) {
-        // The registers are gone once an error has unwound the call, and the frame never resumes.
-        if (!isReadable(root, registers))
-            continue;
-        const Value value{root.read(base, static_cast<const backend::SavedRegisters*>(registers))};
-        if (root.type == Type::Ref ? value.bits != 0 : value.isObject())
-            visit(context, value.asObject());
-    }
-}
-
-void Engine::visitConstants(const vm::Proto* proto, void* context,
-                            void (*visit)(void*, vm::Object*)) const {
-    for (const std::unique_ptr<NativeCode>& code : dataOf(proto)->versions)
-        for (vm::Object* object : code->references)
-            visit(context, object);
+    vm::Closure* closure = code.closureAt(safepoint, base, registers, depth);
+    return {closure != nullptr ? closure : position.witness, position.instruction,
+            position.isMetamethod};
 }
 
 } // namespace kalua::jit

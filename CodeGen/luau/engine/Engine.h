@@ -5,6 +5,8 @@
 #include "report/Recorder.h"
 #include "runtime/Calls.h"
 
+#include <exception>
+
 namespace kalua::jit {
 
 class Engine final : public vm::JitHooks {
@@ -27,14 +29,12 @@ public:
     [[nodiscard]] vm::InlinedFrame inlinedAt(const void* address, const vm::Value* base,
                                              const void* registers, int depth) const override;
     void unwindTo(lua_State* L, const void* address, vm::Value* base, int depth) override;
-    void visitRoots(const void* address, const vm::Value* base, const void* registers,
-                    void* context, void (*visit)(void*, vm::Object*)) const override;
-    void visitConstants(const vm::Proto* proto, void* context,
-                        void (*visit)(void*, vm::Object*)) const override;
     /// For a helper: when it returns, so does `enter` or `resume`, with `next`.
     void leave(lua_State* L, vm::Transfer next);
-    /// For a helper that has caught an error. `registers` are those of its cold call.
-    void leaveWithError(lua_State* L, const void* registers);
+    /// For a helper's catch block. `registers` are those of its cold call.
+    void failHelper(lua_State* L, const void* registers);
+    /// For any catch block under native code: leaves with the exception.
+    void leaveWithException(lua_State* L);
     /// Gives a native frame the Link that it needs to be interpreted.
     void linkToCaller(vm::Value* origin) const;
     void poll(lua_State* L, bool collects);
@@ -45,11 +45,19 @@ public:
     std::optional<vm::Transfer> becameHot(lua_State* L) override;
     void doubtAssumptions() override;
     void discardCode() override;
-    void release(vm::Proto* proto) override;
     /// Spares the code at `address` an exit, if it has raised doubts that do not concern it.
     void settleDoubts(const void* address);
     /// A guard has failed.
     void exit(lua_State* L);
+
+    // Lifetimes.cpp: what code keeps alive, and what keeps code alive.
+    void visitRoots(const void* address, const vm::Value* base, const void* registers,
+                    void* context, void (*visit)(void*, vm::Object*)) const override;
+    void keepCode(const void* address) const override;
+    void visitConstants(void* context, void (*visit)(void*, vm::Object*)) const override;
+    void collectCode() override;
+    void entombDeadReferences() override;
+    void release(vm::Proto* proto) override;
 
 private:
     void installStubs();
@@ -58,8 +66,12 @@ private:
     vm::Transfer afterNative(lua_State* L, uint64_t result);
     Site& interpretFromHere(lua_State* L, NativeCode& code);
     void notePollWasQuiet(uint32_t earlier);
+    void abandonRegisters(lua_State* L, const void* registers);
+    void adoptReferences(NativeCode& code);
+    void uninstall(const NativeCode& code);
 
     NativeCode* build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept;
+    NativeCode* postpone(vm::Proto* proto) const;
     [[nodiscard]] int32_t warmUp(const vm::Proto* proto) const;
     void discard(NativeCode& code);
     void reconsider(NativeCode& code);
@@ -88,6 +100,8 @@ private:
     /// Set by `leave`, with the place of the top frame.
     std::optional<vm::Transfer> departure;
     const void* departedFrom = nullptr;
+    /// An exception of the host's own, on its way past native frames.
+    std::exception_ptr foreignException;
     /// Those of the last cold call that failed, since an inlined `pcall` goes on from them.
     backend::SavedRegisters registersAtError{};
 };

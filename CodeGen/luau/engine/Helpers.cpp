@@ -55,7 +55,7 @@ uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_
     try {
         return callWithWords(L, body, {a, b, c, d}, orderOf(body));
     } catch (...) {
-        Engine::of(L).leaveWithError(L, registers);
+        Engine::of(L).failHelper(L, registers);
         return 0;
     }
 }
@@ -120,9 +120,7 @@ void enterFrame(lua_State* L, int arguments) {
 vm::Closure* enterAndPoll(lua_State* L, int arguments) {
     enterFrame(L, arguments);
     vm::Closure* closure = vm::closureAt(L->base);
-    const vm::Global& global = *L->global;
-    if (L->pc == nullptr &&
-        (global.heap.collectionDue != 0 || global.callbacks.interrupt != nullptr))
+    if (L->pc == nullptr && vm::isPollDue(L))
         Engine::of(L).pollOnEntry(L);
     return closure;
 }
@@ -137,8 +135,7 @@ vm::Object* refill(lua_State* L, size_t bytes) {
 }
 
 vm::Table* newTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t items) {
-    vm::Table* table = vm::newShapedTable(L, L->global->shapes.root(), site->items,
-                                          std::max(site->fields, fields), site->pairs);
+    vm::Table* table = vm::newShapedTable(L, L->global->shapes.root(), *site, fields);
     if (site->made < vm::kSampledTables)
         vm::sampleSite(L, *site, table, items);
     return table;
@@ -183,7 +180,7 @@ void setField(lua_State* L, Value object, vm::FieldSite* site, Value value) {
     const void* caller = L->returnAddress;
     if (!vm::tryStoreField(L, object, *site, value)) {
         vm::openScratch(L);
-        vm::setIndexed(L, object, Value::of(site->name), value, true);
+        vm::setIndexedInFrame(L, object, Value::of(site->name), value, true);
     }
     // A script that defines its globals makes their table grow.
     if (object == Value::of(vm::closureAt(L->base)->environment))
@@ -203,7 +200,7 @@ void setIndex(lua_State* L, Value object, Value key, Value value) {
     if (object.isTable() && vm::tryStoreKey(L, object.asTable(), key, value))
         return;
     vm::openScratch(L);
-    vm::setIndexed(L, object, key, value);
+    vm::setIndexedInFrame(L, object, key, value);
 }
 
 void setList(lua_State* L, vm::Table* table, uint32_t first, const Value* values, size_t count) {
@@ -233,8 +230,14 @@ Value joinValues(lua_State* L, Value* first, int count) {
     return join(L, useAsScratch(L, first, count), count);
 }
 
+/// Gives absent rather than pile up garbage or fail for it, since it cannot collect.
 Value joinText(lua_State* L, const Value* first, int count) {
-    return Value::of(vm::joinStrings(L, {first, static_cast<size_t>(count)}));
+    const std::span parts(first, static_cast<size_t>(count));
+    if (L->global->heap.isOverdue() && std::ranges::any_of(parts, [](Value part) {
+            return part.isString() && part.asString()->size > vm::kMaxCellSize;
+        }))
+        return Value::absent();
+    return vm::unlessRefused(Value::absent(), [&] { return Value::of(vm::joinStrings(L, parts)); });
 }
 
 template <auto prepare>
@@ -253,7 +256,7 @@ Value callBuiltin(lua_State* L, Value* function, int count, int builtin) {
         return result;
     *function = L->global->builtins[builtin];
     useAsScratch(L, function, count + 1);
-    vm::call(L, count, 1);
+    vm::callDirectly(L, count);
     return *--L->top;
 }
 
@@ -336,9 +339,10 @@ uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
     L->savedRegisters = nullptr;
     Transfer next = Transfer::Raise;
     try {
-        next = vm::enterHost(L, closure, arguments);
+        next = vm::enterHostFromLuau(L, closure, arguments);
     } catch (...) {
-        L->count = vm::captureError(L);
+        Engine::of(L).leaveWithException(L);
+        return 0;
     }
     if (next != Transfer::Return) {
         Engine::of(L).leave(L, next);
@@ -372,7 +376,7 @@ const void* callOther(lua_State* L, Value /*callee*/, int arguments) noexcept {
         counted<Helper::ResolveCallable, resolveCallable>(
             L, reinterpret_cast<uintptr_t>(L->base + distance), arguments, 0, 0);
     } catch (...) {
-        engine.leaveWithError(L, nullptr);
+        engine.leaveWithException(L);
         return nullptr;
     }
     L->base += distance;

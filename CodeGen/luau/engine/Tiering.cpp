@@ -8,6 +8,7 @@
 // that keeps being discarded is in the end compiled in static mode. So recompilation is bounded.
 #include "Layout.h"
 #include "engine/Engine.h"
+#include "runtime/Errors.h"
 
 #include <algorithm>
 #include <utility>
@@ -79,6 +80,12 @@ void Engine::admit(vm::Proto* outermost) {
     });
 }
 
+// Out of memory. The interpreter needs none to go on, and the function may be hot again.
+NativeCode* Engine::postpone(vm::Proto* proto) const {
+    proto->budget() = warmUp(proto);
+    return nullptr;
+}
+
 NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept {
     FunctionData& data = *dataOf(proto);
     if (data.hasFailed)
@@ -87,19 +94,23 @@ NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcep
         installStubs();
         const bool isProfiled =
             options.mode == JitMode::Auto && data.discards < kMaxProfiledDiscards;
-        if (!isProfiled)
-            installRoutines();
         Compiled compiled =
             compileFunction(L, proto,
                             {.mode = isProfiled ? Mode::Profile : Mode::Static,
                              .loopEntry = loopEntry,
                              .registers = L->base,
                              .closure = vm::closureAt(L->base),
-                             .inlineAfterCalls = options.stressTierUp ? 0 : kInlineAfterCalls},
+                             .inlineAfterCalls = options.stressTierUp ? 0 : kInlineAfterCalls,
+                             .isSimplified = data.isOverBudget},
                             options);
         backend::CompileResult& result = compiled.result;
-        if (std::string error = refusal; result.ok()) {
-            if (stubs && (isProfiled || routines))
+        if (result.ok()) {
+            data.isOverBudget = compiled.code->isSimplified;
+            const bool needsRoutines = compiled.code->mode == Mode::Static;
+            if (needsRoutines)
+                installRoutines();
+            std::string error = refusal;
+            if (stubs && (!needsRoutines || routines))
                 compiled.code->installed = heap.install(result.code, error);
             if (!compiled.code->installed)
                 result.fail(backend::Failure::Lowering, error);
@@ -112,20 +123,17 @@ NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcep
         NativeCode& code = *data.versions.emplace_back(std::move(compiled.code));
         code.safepoints = std::move(result.safepoints);
         code.stressCountdown = kGuardsBetweenStressedExits;
-        std::ranges::sort(code.references);
-        code.references.erase(std::unique(code.references.begin(), code.references.end()),
-                              code.references.end());
-        vm::touch(L, proto);
+        adoptReferences(code);
         proto->frameExtent = std::max(proto->frameExtent, compiled.frameExtent);
         installed.emplace(code.installed.start(), &code);
         // Translating may itself have changed what was assumed before.
         code.isTrusted = false;
         reconsider(code);
         return code.isDiscarded ? nullptr : &code;
-    } catch (const std::exception&) {
-        // Out of memory. The interpreter needs none to go on, and the function may be hot again.
-        proto->budget() = warmUp(proto);
-        return nullptr;
+    } catch (const std::bad_alloc&) {
+        return postpone(proto);
+    } catch (const vm::LuaError&) {
+        return postpone(proto);
     }
 }
 
@@ -177,6 +185,7 @@ void Engine::discard(NativeCode& code) {
     code.isTrusted = false;
     if (std::exchange(code.isDiscarded, true))
         return;
+    vm::noteChange(global);
     vm::Proto* proto = code.proto;
     ++dataOf(proto)->discards;
     if (code.loopEntry >= 0)
@@ -196,7 +205,8 @@ void Engine::reconsider(NativeCode& code) {
             continue;
         holds = false;
         // The other kinds are simply not assumed again.
-        if (assumption.name != nullptr || assumption.kind == Assumption::Kind::Index)
+        if (assumption.name != nullptr || assumption.closure != nullptr ||
+            assumption.kind == Assumption::Kind::Index)
             strike(assumption.owner, assumption.instruction);
     }
     if (!holds)
@@ -264,16 +274,6 @@ void Engine::discardCode() {
     for (const auto& [start, code] : installed)
         if (code->mode == Mode::Profile || code->proto->needsInterpreter)
             discard(*code);
-}
-
-void Engine::release(vm::Proto* proto) {
-    const std::unique_ptr<FunctionData> data(dataOf(proto));
-    for (const std::unique_ptr<NativeCode>& code : data->versions) {
-        installed.erase(code->installed.start());
-        if (code->isTrusted || code->isDiscarded)
-            std::erase(trusting, code.get());
-    }
-    lastFound = nullptr;
 }
 
 } // namespace kalua::jit

@@ -290,6 +290,12 @@ private:
 } // namespace
 
 std::vector<Finding> findDecisions(const Translation& translation, const FunctionStats& stats) {
+    if (const vm::Proto* proto = translation.code->proto; translation.code->isSimplified)
+        return {{remarkAt(proto, -1, Kind::Fallback,
+                          fill("`$1` would take too long to optimize, so it is compiled simply",
+                               {vm::nameOf(proto)}),
+                          "split it into smaller functions"),
+                 Finding::Scope::Function, proto->id}};
     Reader reader(*translation.code);
     reader.readSites(*translation.function);
     for (const Allocation& allocation : translation.allocations)

@@ -139,8 +139,10 @@ Operand Translator::runBuiltin(Builtin builtin, std::span<const Operand> argumen
         store(ir.outgoing(), (index + 1) * kSlotBytes, alias::kStack, storable(arguments[index]));
     const bool changesTables = builtin == Builtin::TableInsert || builtin == Builtin::TableRemove ||
                                builtin == Builtin::RawSet || builtin == Builtin::SetMetatable;
-    alias::Set writes = alias::of(alias::kBuffers) | alias::of(alias::kArrayEnd) |
-                        (trustsFastForm ? alias::kAllocation : alias::kCollection);
+    // A collection may discard this very code.
+    alias::Set writes =
+        alias::of(alias::kBuffers) |
+        (trustsFastForm ? alias::kAllocation : alias::kCollection | alias::of(alias::kSettled));
     if (changesTables || (builtin == Builtin::ToString && !trustsFastForm))
         writes = alias::kAll;
     if (trustsFastForm)
@@ -148,8 +150,10 @@ Operand Translator::runBuiltin(Builtin builtin, std::span<const Operand> argumen
     const Ssa value =
         help(trustsFastForm ? Helper::TryBuiltin : Helper::CallBuiltin,
              {outgoing(0, count + 1), ir.i32(count), ir.i32(static_cast<int>(builtin))}, writes);
-    if (trustsFastForm)
+    if (trustsFastForm) {
+        here.firstValue = ir.function().instructions.size(); // a form that gives up has no effect
         guard(holds(Condition::NotEqual, value, word(vm::Value::kAbsent)), Reason::Type);
+    }
     switch (vm::infoOf(builtin).result) {
     case vm::TypeHint::Number: return Operand::number(ir.bitcast(Type::F64, value));
     case vm::TypeHint::String: return Operand::boxed(value, types::kString);
@@ -191,7 +195,21 @@ std::optional<Operand> Translator::typeName(const Operand& value, bool isTypeof)
     });
 }
 
+// Whether a table with this metatable is sure not to be weak, and so may stay virtual.
+bool Translator::staysStrong(const Operand& metatable) {
+    constexpr uint16_t mode = vm::bitOf(vm::Metamethod::Mode);
+    if (const vm::Table* known = metatable.constantTable();
+        known != nullptr && (known->shape->metamethods & mode) != 0)
+        return false;
+    if (!assumeUnused(mode))
+        guard(lacksMetamethods(pointerOf(metatable, types::kTable), mode), Reason::Metatable);
+    return true;
+}
+
 std::optional<Operand> Translator::setMetatable(int table, int metatable) {
+    const bool isWeak = reg(metatable).isVirtual() && reg(metatable).is(types::kTable) &&
+                        (state.objects.at(reg(metatable).object()).layout->metamethods &
+                         vm::bitOf(vm::Metamethod::Mode)) != 0;
     Operand meta = real(metatable);
     if (!meta.mayBe(types::kTable))
         return std::nullopt;
@@ -199,7 +217,8 @@ std::optional<Operand> Translator::setMetatable(int table, int metatable) {
     meta = meta.isConstant() ? meta : Operand::pointer(pointer, types::kTable);
     const Operand object = reg(table);
     if (object.isVirtual() && object.is(types::kTable) &&
-        state.objects.at(object.object()).parts[0].is(types::kNil)) {
+        state.objects.at(object.object()).parts[0].is(types::kNil) && !isWeak &&
+        staysStrong(meta)) {
         vm::Shape* shape = nullptr;
         if (vm::Table* known = meta.constantTable()) {
             const vm::Value index = vm::metamethod(global, known, vm::Metamethod::Index);
@@ -245,9 +264,10 @@ Operand Translator::insertItem(const Operand& list, const Operand& value) {
     const Ssa table = requirePointer(attempt, list, types::kTable);
     guard(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
     const Ssa bits = storable(value);
-    const Ssa next = plus(lengthOfTable(table).ssa, 1);
-    attempt.prefer(equal(next, arrayEndOf(table)));
-    appendItem(attempt, table, next, value, bits);
+    const Ssa end = arrayEndOf(table);
+    attempt.prefer(lacksHoles(table));
+    attempt.prefer(isSet(end));
+    appendItem(attempt, table, end, value, bits);
     return attempt.finish({}, [&] {
         runBuiltin(Builtin::TableInsert,
                    std::array{Operand::pointer(table, types::kTable),
@@ -262,9 +282,15 @@ Operand Translator::removeLastItem(const Operand& list) {
     Attempt attempt(*this, false);
     const Ssa last = plus(arrayEndOf(table), -1);
     attempt.prefer(holdsFor(Condition::Greater, last, 0));
+    attempt.prefer(lacksHoles(table));
+    // The nominal size must not be one that only `arrayEnd` implies.
+    const Ssa size =
+        widen(load(Type::I32, arrayOf(table), offset::kNominalSize, alias::kItems, Access::U8));
+    attempt.prefer(holds(
+        Condition::BelowEqual,
+        ir.select(holdsFor(Condition::Equal, size, vm::Table::kLargeArray), size, last), size));
     const backend::Memory place = slotAt(arrayOf(table), last, alias::kItems);
-    const Operand item = Operand::boxed(ir.load(Type::Tagged, place));
-    attempt.prefer(opposite(hasType(item, types::kNil)));
+    const Operand item = Operand::boxed(ir.load(Type::Tagged, place), types::kAny & ~types::kNil);
     ir.store(place, tagged(vm::Value::nil()));
     store(table, offset::kArrayEnd, alias::kArrayEnd, narrow(last));
     return attempt.finish(item, [&] {

@@ -16,6 +16,14 @@ void Translator::countCalls(int change) {
               plus(load(Type::I32, ir.context(), offset::kCallsLeft, alias::kThread), change));
 }
 
+void Translator::countHostCalls(int change) {
+    if (change != 0)
+        store(ir.context(), offset::kHostCalls, alias::kSettled,
+              plus(load(Type::I32, ir.context(), offset::kHostCalls, alias::kSettled, Access::U16),
+                   change),
+              Access::U16);
+}
+
 // Those of the values that are in slots.
 int Translator::argumentCount(int first, uint8_t count) const {
     if (count != vm::kMultiple)
@@ -107,12 +115,7 @@ void Translator::callFunction(int function, int arguments, int wanted, vm::Proto
 }
 
 Ssa Translator::makeCall(int function, int arguments, vm::Proto* known, CallKind kind) {
-    // The callee may ask who called it.
-    bool isInMetamethod = false;
-    for (const Activation* call = top; call->depth > 0; call = call->caller) {
-        materialize(Operand(state.slots[call->base + vm::kClosureSlot]));
-        isInMetamethod |= call->kind == CallKind::Metamethod;
-    }
+    materializeCallees();
     Operand callee = real(function);
     Attempt attempt(*this, false);
     if (speculates() && mayGuess() && feedback() == 0 && kind == CallKind::Plain &&
@@ -149,14 +152,14 @@ Ssa Translator::makeCall(int function, int arguments, vm::Proto* known, CallKind
     }
     const Ssa proto =
         known != nullptr ? ir.address(known) : fixed(Type::I64, pointer, offset::kProto);
-    if (isInMetamethod)
-        store(ir.context(), offset::kMayBeInMetamethod, alias::kThread, ir.i32(1), Access::U8);
     const int inlined = top->depth + (kind == CallKind::Protected ? 1 : 0);
     countCalls(-inlined);
+    countHostCalls(inlinedMetamethods());
     const Ssa first =
         ir.callManaged(load(Type::I64, proto, offset::kEntry, alias::kSettled), pointer, count,
                        vm::kFrameHeader * kSlotBytes,
                        kind == CallKind::Protected ? protectedCallSite() : callSite(alias::kAll));
+    countHostCalls(-inlinedMetamethods());
     countCalls(inlined);
     return first;
 }
@@ -186,7 +189,8 @@ void Translator::takeResults(int function, Ssa first, int wanted) {
     const Ssa isOne = holdsFor(Condition::Equal, count(), 1);
     if (isProfiled() && mayGuess()) {
         giveResults(function, values, wanted);
-        here = {.culprit = top->pc++};
+        startInstruction();
+        here.culprit = top->pc++;
         dropUnheld(state, top->pc);
         takeSnapshot(true);
         guard(isOne, Reason::Results);

@@ -39,28 +39,28 @@ bool hasSameOutline(const VirtualObject& a, const VirtualObject& b) {
            (a.kind != vm::Kind::Table || a.parts[0].isSame(b.parts[0]));
 }
 
-/// An object that one of the edges has virtual where the others do not have it just so.
-std::optional<std::pair<size_t, Operand>>
-findDiffering(const std::vector<Edge>& edges, const std::function<Operand(const State&)>& pick) {
+using Pick = std::function<Operand(const State&)>;
+
+/// Finds, from the place that `pick` reads, one where some edge has a virtual object and the others
+/// do not have it just so. `agreed` are the objects that have been looked through already.
+std::optional<Pick> findDiffering(const std::vector<Edge>& edges, const Pick& pick,
+                                  std::set<uint32_t>& agreed) {
+    const auto isVirtual = [&](const Edge& edge) { return pick(edge.state).isVirtual(); };
+    if (std::ranges::none_of(edges, isVirtual))
+        return std::nullopt;
     const Operand first = pick(edges[0].state);
-    std::optional<std::pair<size_t, Operand>> found;
-    bool agree = true;
-    for (size_t index = 0; index < edges.size(); ++index) {
-        const State& state = edges[index].state;
-        const Operand operand = pick(state);
-        if (operand.isVirtual() && !found)
-            found = {index, operand};
-        agree = agree && operand.isVirtual() && operand.isSame(first) &&
-                hasSameOutline(state.objects.at(first.object()),
-                               edges[0].state.objects.at(first.object()));
-    }
-    if (!agree)
-        return found;
-    const size_t parts = edges[0].state.objects.at(first.object()).parts.size();
-    for (size_t part = 0; part < parts; ++part)
-        if (auto inner = findDiffering(edges, [&](const State& state) {
-                return state.objects.at(first.object()).parts[part];
-            }))
+    const uint32_t number = first.object();
+    if (!std::ranges::all_of(edges, [&](const Edge& edge) {
+            return first.isVirtual() && pick(edge.state).isSame(first) &&
+                   hasSameOutline(edge.state.objects.at(number), edges[0].state.objects.at(number));
+        }))
+        return pick;
+    if (!agreed.insert(number).second)
+        return std::nullopt;
+    for (size_t part = 0; part < edges[0].state.objects.at(number).parts.size(); ++part)
+        if (auto inner = findDiffering(
+                edges, [=](const State& from) { return from.objects.at(number).parts[part]; },
+                agreed))
             return inner;
     return std::nullopt;
 }
@@ -178,7 +178,7 @@ void Translator::mergeAt(int pc) {
     if (isReachable)
         goTo(pc);
     top->pc = pc;
-    here = {};
+    startInstruction();
     for (Edge& edge : top->edges[pc])
         dropUnheld(edge.state, pc);
     merge(std::exchange(top->edges[pc], {}));
@@ -187,17 +187,21 @@ void Translator::mergeAt(int pc) {
 bool Translator::allocateDiffering(std::vector<Edge>& edges) {
     if (std::ranges::all_of(edges, [](const Edge& edge) { return edge.state.objects.empty(); }))
         return false;
+    spend(edges[0].state, edges.size());
+    std::set<uint32_t> agreed;
     for (size_t slot = 0; slot < edges[0].state.slots.size(); ++slot) {
-        if (const auto found =
-                findDiffering(edges, [&](const State& from) { return from.slots[slot]; })) {
-            Edge& edge = edges[found->first];
+        const std::optional<Pick> pick = findDiffering(
+            edges, [slot](const State& from) { return from.slots[slot]; }, agreed);
+        if (!pick)
+            continue;
+        for (Edge& edge : edges) {
             std::swap(state, edge.state);
             ir.setBlock(edge.block);
-            materialize(found->second);
+            materialize((*pick)(state));
             edge.block = ir.block();
             std::swap(state, edge.state);
-            return true;
         }
+        return true;
     }
     return false;
 }
@@ -209,8 +213,11 @@ void Translator::merge(std::vector<Edge> edges) {
         state = std::move(edges[0].state);
         return;
     }
-    for (Edge& edge : edges)
+    for (Edge& edge : edges) {
+        expect(edge.state.slots.size() == edges[0].state.slots.size(),
+               "edges differ in their slots");
         dropUnreachableObjects(edge.state);
+    }
     while (allocateDiffering(edges)) {
     }
 
@@ -347,6 +354,8 @@ vm::RegisterSet Translator::assignedIn(int header, int last) const {
 
 Operand Translator::guessLoopValue(int header, int last, int index) {
     const Operand entry = reg(index);
+    if (options.isSimplified)
+        return Operand::boxed({}, types::kAny | types::kCursor);
     // What is Constant must still be given a form.
     Operand guess = entry.isConstant() && !entry.wholeRange()
                         ? Operand{entry.is(types::kNumber) ? Form::Float : Form::Boxed, entry.types}
@@ -369,11 +378,12 @@ Operand Translator::guessLoopValue(int header, int last, int index) {
 
 Ssa Translator::closeLoopValue(int header, int last, int index, const Operand& phi) {
     const Operand value = reg(index);
+    expect(value.form != Form::None, "a loop lost a variable on its way round");
     // The entry has a say in the form, so another lesson about that alone might change nothing.
     const bool holdsAnything = phi.form == Form::Boxed || phi.form == Form::Float;
     const bool isSettled = holdsAnything && (value.types & ~phi.types) == 0 &&
                            lessons.loopValues.contains({placeKey(header), index});
-    if (isSettled || fits(value, phi))
+    if (options.isSimplified || isSettled || fits(value, phi))
         return convert(value, phi);
 
     Operand wider = widest(phi, value);
@@ -409,15 +419,10 @@ void Translator::walkLoopProper(int header, int last, BlockId head) {
     for (int index = 0; index < top->proto->frameSize; ++index)
         if (assigned.has(index))
             real(index);
-    for (bool isSettled = false; !isSettled;) {
-        dropUnreachableObjects(state);
-        const auto mutableObject = std::ranges::find_if(state.objects, [&](const auto& entry) {
-            return !keepsClosures || entry.second.kind != vm::Kind::Closure;
-        });
-        isSettled = mutableObject == state.objects.end();
-        if (!isSettled)
-            materialize({Form::Virtual, 0, {}, {mutableObject->first, 0}});
-    }
+    dropUnreachableObjects(state);
+    materializeIf([&](const VirtualObject& object) {
+        return !keepsClosures || object.kind != vm::Kind::Closure;
+    });
     const size_t virtualClosures = state.objects.size();
     const uint32_t objectsBefore = objectCount;
 

@@ -5,12 +5,12 @@ namespace kalua::jit {
 Ssa Emitter::tagged(vm::Value value) {
     if (!value.isObject())
         return ir.constant(Type::Tagged, value.bits);
-    code.references.push_back(value.asObject());
+    code.refer(value.asObject());
     return ir.address(value.bits, Type::Tagged);
 }
 
 Ssa Emitter::reference(vm::Object* object) {
-    code.references.push_back(object);
+    code.refer(object);
     return ir.address(object, Type::Ref);
 }
 
@@ -73,8 +73,7 @@ void Emitter::requireRoomForKey(Ssa table, Ssa place, const Require& require) {
 }
 
 void Emitter::extendArray(Ssa table, Ssa end, const Operand& item, const Require& require) {
-    const Ssa capacity =
-        load(Type::I32, arrayOf(table), offset::kArrayCapacity, alias::kArrayPointer);
+    const Ssa capacity = load(Type::I32, arrayOf(table), offset::kArrayCapacity, alias::kItems);
     require(holds(Condition::Below, narrow(end), capacity));
     require(isNull(hashPartOf(table)));
     require(opposite(hasType(item, types::kNil)));
@@ -87,7 +86,9 @@ Ssa Emitter::bitsOf(const Operand& operand) {
     case Form::Float:
     case Form::Whole: return ir.bitcast(Type::Tagged, floatOf(operand));
     case Form::Pointer: return tag(operand.ssa, types::tagOf(operand.types));
-    default: return operand.ssa;
+    default:
+        expect(operand.form == Form::Boxed, "a value that has no bits was used");
+        return operand.ssa;
     }
 }
 
@@ -102,6 +103,7 @@ Ssa Emitter::floatOf(const Operand& operand) {
 }
 
 Ssa Emitter::wholeOf(const Operand& operand) {
+    expect(operand.wholeRange().has_value(), "a value was taken for a whole number");
     return operand.isConstant() ? ir.i64(static_cast<int64_t>(operand.value().asNumber()))
                                 : operand.ssa;
 }

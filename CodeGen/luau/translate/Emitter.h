@@ -8,6 +8,7 @@
 #include "translate/Operand.h"
 
 #include <functional>
+#include <stdexcept>
 
 namespace kalua::jit {
 
@@ -23,6 +24,12 @@ inline constexpr int32_t kSlotBytes = sizeof(vm::Value);
 inline constexpr uint8_t kBlocksNewKeys =
     vm::flag::kReadOnly | vm::flag::kWatched | vm::flag::kClean;
 
+/// For the translator's own rules. A function that breaks one is reported, and stays interpreted.
+inline void expect(bool holds, const char* fault) {
+    if (!holds) [[unlikely]]
+        throw std::logic_error(fault);
+}
+
 class Emitter {
 protected:
     Emitter(backend::Function& function, NativeCode& native) : ir(function), code(native) {}
@@ -31,7 +38,7 @@ protected:
 
     Ssa word(uint64_t bits) { return ir.constant(Type::I64, bits); }
     Ssa tagged(vm::Value value);
-    /// The address of an object, which the code then keeps alive.
+    /// The address of an object, which the code then refers to; see `NativeCode::weakReferences`.
     Ssa reference(vm::Object* object);
     Ssa add(Ssa a, Ssa b) { return ir.binary(Op::Add, a, b); }
     Ssa plus(Ssa a, int64_t b) { return add(a, like(a, b)); }
@@ -85,6 +92,12 @@ protected:
     Ssa lacksFlags(Ssa object, uint8_t flags, backend::AliasClass alias) {
         return holdsFor(Condition::TestZero,
                         load(Type::I32, object, offset::kFlags, alias, Access::U8), flags);
+    }
+    Ssa lacksHoles(Ssa table) { return lacksFlags(table, vm::flag::kHoles, alias::kItems); }
+    /// As Table::lastItem.
+    Ssa lastItemOf(Ssa table) {
+        const Ssa end = arrayEndOf(table);
+        return ir.select(isNull(end), end, plus(end, -1));
     }
     Ssa lacksMetamethods(Ssa metatable, uint16_t bits) {
         return holdsFor(Condition::TestZero,

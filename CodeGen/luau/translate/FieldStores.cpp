@@ -139,6 +139,11 @@ void Translator::setGlobal() {
 
 void Translator::setField(Operand object) {
     auto& to = site<vm::FieldSite>();
+    // A table that is weak from now on must be where the collector can clear it.
+    if (to.name->metamethodBit == vm::bitOf(vm::Metamethod::Mode) && !object.isVirtual())
+        materializeIf([](const VirtualObject& table) {
+            return table.kind == vm::Kind::Table && !table.parts[0].is(types::kNil);
+        });
     if (object.isVirtual() && storeVirtualField(object, to.name, Operand(reg(current().a))))
         return;
     if (leaveIfUnvisited(to.wasRun))

@@ -58,7 +58,7 @@ std::optional<Operand> Translator::loadFromKnown(vm::Table* start, vm::String* n
     }
     const vm::Value now = *found.place;
     const bool isLast = found.holder->metatable == nullptr;
-    if (found.holder->isReadOnly() && !now.isNil()) {
+    if (vm::hasFixedFields(found.holder) && !now.isNil()) {
         assumption.kind = Frozen;
         assumption.value = now;
         assume(assumption);
@@ -176,11 +176,15 @@ std::optional<Operand> Translator::loadVirtualField(const Operand& object, vm::F
 std::optional<Operand> Translator::loadStringMethod(const Operand& object, vm::String* name) {
     vm::Table* metatable = global.metatables[LUA_TSTRING];
     const vm::Value methods = vm::metamethod(global, metatable, vm::Metamethod::Index);
-    if (!methods.isTable() || !mayGuess() || !metatable->isReadOnly() ||
-        !vm::metamethod(global, metatable, vm::Metamethod::Namecall).isNil())
+    if (!methods.isTable() || !mayGuess() || !metatable->isReadOnly())
+        return std::nullopt;
+    vm::String* namecall = global.metamethodNames[static_cast<size_t>(vm::Metamethod::Namecall)];
+    if (const vm::Inherited found = vm::findInherited(global, vm::Value::of(metatable), namecall);
+        !found.isKnown || found.place != nullptr)
         return std::nullopt;
     guardPointer(object, types::kString);
-    assume({.kind = Assumption::Kind::StringIndex, .table = metatable});
+    assume(Assumption::metatableOfType(global, LUA_TSTRING));
+    assume({.kind = Assumption::Kind::Place, .table = metatable, .name = namecall});
     assume({.kind = Assumption::Kind::Index, .table = metatable, .value = methods});
     return loadFromKnown(methods.asTable(), name);
 }
@@ -336,7 +340,10 @@ Operand Translator::loadThroughCache(const Operand& object, vm::FieldSite& site,
     Attempt attempt(*this, speculates() && !site.metHandler && !site.metOtherType &&
                                !site.metString && !site.metVector);
     const Operand value = probeCache(attempt, requirePointer(attempt, object, types::kTable), site);
-    return attempt.finish(value, fallback);
+    const Operand found = attempt.finish(value, fallback);
+    if (isMethod && attempt.speculates)
+        guard(opposite(hasType(found, types::kNil)), Reason::Type);
+    return found;
 }
 
 std::optional<Operand> Translator::loadLane(const Operand& object, const vm::FieldSite& site) {
@@ -392,7 +399,7 @@ void Translator::getField(Operand object, bool isMethod) {
         value.reset();
     if (!value)
         value = loadThroughCache(materialize(object), from, isMethod);
-    if (isMethod && speculates() && !value->is(types::kFunction))
+    else if (isMethod)
         guard(opposite(hasType(*value, types::kNil)), Reason::Type);
 
     const vm::Instruction now = current();

@@ -11,18 +11,6 @@ constexpr size_t kTinyCallee = 16;
 constexpr size_t kInliningBudget = 500;
 constexpr int kMaxRecursion = 2;
 
-/// A closure that is safe to show, and even to call, though it shares no upvalue with any other.
-vm::Closure* newWitness(lua_State* L, vm::Proto* proto, vm::Table* environment) {
-    const uint8_t made = std::exchange(proto->closuresMade, 2);
-    vm::Closure* closure = vm::newClosure(L, proto, environment);
-    proto->closuresMade = made;
-    for (size_t index = 0; index < proto->captures.size(); ++index)
-        closure->upvalues()[index] = proto->captures[index].isCell
-                                         ? vm::Value::of(vm::newCell(L, vm::Value::nil()))
-                                         : vm::Value::nil();
-    return closure;
-}
-
 Operand raw(uint64_t bits) {
     return {Form::Constant, types::kCursor, {}, {static_cast<int64_t>(bits), 0}};
 }
@@ -79,7 +67,7 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
         reg(origin + index) = Operand::nil();
     reg(origin + vm::kLinkSlot) = raw(reinterpret_cast<uintptr_t>(next));
     reg(origin + vm::kReturnSlot) = {};
-    here = {};
+    startInstruction();
     int32_t callerPosition = position();
     if (kind == CallKind::Protected) {
         callerPosition = enterPcall();
@@ -107,11 +95,9 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
     if (isMetamethod) // the slot past the frame is the result of an instruction that writes none
         firstResult =
             vm::infoOf(current().op).a == vm::Operand::Write ? current().a : top->proto->frameSize;
-    vm::Closure* witness = self.constantClosure();
-    if (witness == nullptr)
-        witness = newWitness(L, callee,
-                             callee->environment != nullptr ? callee->environment : L->environment);
-    code.references.push_back(witness);
+    vm::Closure* witness = self.isConstant() ? self.constantClosure() : vm::standInFor(L, callee);
+    code.refer(witness);
+    code.refer(callee);
     Activation activation{.proto = callee,
                           .caller = top,
                           .base = top->base + base,
@@ -123,6 +109,9 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
                           .varargs = std::max(arguments - parameters, 0),
                           .resultSlot = top->base + firstResult,
                           .wanted = wanted};
+    if (uint32_t& reserved = ir.function().reservedBytes; !self.isConstant())
+        reserved =
+            std::max<uint32_t>(reserved, (code.closureSlots + activation.depth) * kSlotBytes);
     ++result.inlinedFunctions;
     result.inlinedInstructions += callee->code.size();
     open = {};
@@ -130,7 +119,7 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
     walk(activation, 0);
     top = activation.caller;
 
-    here = {};
+    startInstruction();
     if (activation.returns.empty())
         return;
     merge(std::move(activation.returns));
@@ -139,6 +128,26 @@ void Translator::inlineCall(vm::Proto* callee, int function, int arguments, int 
         return noteResults(activation.resultSlot - top->base, count);
     setResult(Operand::constant(vm::Value::boolean(true)));
     noteResults(current().a, count + 1);
+}
+
+int Translator::inlinedMetamethods() const {
+    int count = 0;
+    for (const Activation* call = top; call != nullptr; call = call->caller)
+        count += call->kind == CallKind::Metamethod ? 1 : 0;
+    return count;
+}
+
+bool Translator::hasVirtualCallee() const {
+    for (const Activation* call = top; call->depth > 0; call = call->caller)
+        if (state.slots[call->base + vm::kClosureSlot].isVirtual())
+            return true;
+    return false;
+}
+
+// For what runs a script, which may ask who called it.
+void Translator::materializeCallees() {
+    for (const Activation* call = top; call->depth > 0; call = call->caller)
+        materialize(Operand(state.slots[call->base + vm::kClosureSlot]));
 }
 
 // Gives the current instruction's `pcall` its header and its position.
@@ -167,9 +176,10 @@ backend::CallSite Translator::protectedCallSite() {
     made.id = code.add(Site{.position = code.position(frame).caller,
                             .snapshot = code.site(made.id).snapshot,
                             .culprit = frame,
+                            .held = code.site(made.id).held,
                             .isProtected = true});
     top = pcall.caller;
-    here = {};
+    startInstruction();
     return made;
 }
 

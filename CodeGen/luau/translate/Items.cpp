@@ -119,6 +119,14 @@ void Translator::setIndex(Operand key) {
     else
         attempt.require(isNull(metatableOf(table)), Reason::Metatable);
 
+    const bool clears = value.is(types::kNil) ||
+                        (value.mayBe(types::kNil) && (met & vm::feedback::kStoredNil) != 0);
+    Operand item = value;
+    if (!clears) {
+        attempt.require(opposite(hasType(value, types::kNil)), Reason::Type);
+        item.types &= ~types::kNil;
+    }
+
     const Ssa end = arrayEndOf(table);
     const Ssa isInside = holds(Condition::Below, index, end);
     if (attempt.speculates && (met & vm::feedback::kAppend) == 0) {
@@ -128,11 +136,22 @@ void Translator::setIndex(Operand key) {
         const BlockId inside = ir.block();
         ir.setBlock(outside);
         attempt.prefer(equal(index, end));
-        appendItem(attempt, table, end, value, bits);
+        appendItem(attempt, table, end, item, bits);
         attempt.join.add();
         ir.setBlock(inside);
     }
-    storeValue(slotAt(arrayOf(table), index, alias::kItems), table, value, bits);
+    if (clears) {
+        const BlockId other =
+            value.is(types::kNil) ? BlockId() : split(hasType(value, types::kNil));
+        callC(Type::Void, vm::clearItem, {ir.global(), table, narrow(index)},
+              alias::of(alias::kItems) | alias::of(alias::kArrayEnd));
+        if (other.valid()) {
+            attempt.join.add();
+            ir.setBlock(other);
+        }
+    }
+    if (!value.is(types::kNil))
+        storeValue(slotAt(arrayOf(table), index, alias::kItems), table, value, bits);
     attempt.finish({}, fallback);
 }
 
@@ -142,19 +161,11 @@ Operand Translator::lengthOfString(Ssa string) {
 
 // As vm::rawLength.
 Operand Translator::lengthOfTable(Ssa table) {
-    const Ssa end = arrayEndOf(table);
-    const Ssa last = ir.select(isNull(end), end, plus(end, -1));
-    Attempt attempt(*this, false);
-    attempt.prefer(opposite(
-        hasType(Operand::boxed(ir.load(Type::Tagged, slotAt(arrayOf(table), last, alias::kItems))),
-                types::kNil)));
     constexpr Range lengths{0, vm::Table::kMaxItems};
-    return attempt.finish(Operand::whole(last, lengths), [&] {
-        const BlockId hasGap = split(isNull(last));
-        attempt.join.add(Operand::whole(last, lengths));
-        ir.setBlock(hasGap);
-        return Operand::whole(
-            widen(callC(Type::I32, vm::findBorder, {table}, alias::of(alias::kArrayEnd))), lengths);
+    Attempt attempt(*this, false);
+    attempt.prefer(lacksHoles(table));
+    return attempt.finish(Operand::whole(lastItemOf(table), lengths), [&] {
+        return Operand::whole(widen(callC(Type::I32, vm::findBorder, {table}, 0)), lengths);
     });
 }
 
@@ -199,9 +210,12 @@ void Translator::concatenate(Helper helper) {
             isPlain = isPlain && part.is(text);
     }
     passValues(now.b, now.c, 0);
+    const bool mayCollect = !isPlain || !mayGuess() || isCompact();
     const Ssa joined =
-        help(isPlain ? Helper::JoinText : helper, {outgoing(0, now.c), ir.i32(now.c)},
-             isPlain ? alias::kAllocation : alias::kAll);
+        help(mayCollect ? helper : Helper::JoinText, {outgoing(0, now.c), ir.i32(now.c)},
+             mayCollect ? alias::kAll : alias::kAllocation);
+    if (!mayCollect)
+        guard(holds(Condition::NotEqual, joined, word(vm::Value::kAbsent)), Reason::Memory);
     setResult(Operand::boxed(joined, isPlain || helper == Helper::Interpolate ? types::kString
                                                                               : types::kAny));
 }

@@ -1,6 +1,7 @@
 // Inlining of metamethods. The interpreter notes the Luau function that an instruction last called,
 // and the layout of the metatable that had it. After an exit from within, the driver finishes the
 // instruction with the function's result.
+#include "runtime/Calls.h"
 #include "runtime/Operations.h"
 #include "translate/Translator.h"
 
@@ -36,6 +37,13 @@ std::optional<Operand> Translator::guardHandler(const Operand& owner, Metamethod
     if (slot < 0 || !owner.mayBe(types::kTable))
         return std::nullopt;
     takeSnapshot();
+    // The interpreter calls it through C, and raises the error for too many such calls.
+    if (method != Metamethod::Call)
+        guard(holdsFor(
+                  Condition::Less,
+                  load(Type::I32, ir.context(), offset::kHostCalls, alias::kSettled, Access::U16),
+                  vm::kMaxHostCalls - inlinedMetamethods()),
+              Reason::Bounds);
     const Ssa metatable = guardMetatable(owner);
     guard(equal(layoutOf(metatable), reference(met->metatableLayout)), Reason::Metatable);
     const int spare = top->proto->frameSize;
@@ -64,6 +72,7 @@ bool Translator::inlineMetamethod(Metamethod method, const Operand& a, const Ope
         return false;
     if (met->isOnRight) {
         guard(hasType(a, types::kNumber), Reason::Type);
+        assume(Assumption::metatableOfType(global, LUA_TNUMBER));
         if (global.metatables[LUA_TNUMBER] != nullptr)
             guard(truth(false), Reason::Metatable);
     }

@@ -210,12 +210,14 @@ private:
         postOperands({parameter(0), parameter(1), value});
         const Ssa table = requireTable(parameter(0));
         const Ssa index = requireIndex(parameter(1));
+        require(opposite(hasType(Operand::boxed(value), types::kNil)));
         require(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly));
         requireNoMetamethod(table, vm::Metamethod::NewIndex);
         const BlockId inside = ir.newBlock();
         require(holds(Condition::AboveEqual, index, arrayEndOf(table)), inside);
         require(equal(index, arrayEndOf(table)));
-        extendArray(table, index, Operand::boxed(value), [&](Ssa holds) { require(holds); });
+        extendArray(table, index, Operand::boxed(value, types::kAny & ~types::kNil),
+                    [&](Ssa holds) { require(holds); });
         ir.jump(inside);
         ir.setBlock(inside);
         ir.store(slotAt(arrayOf(table), index, alias::kItems), value);
@@ -234,14 +236,8 @@ private:
         ir.setBlock(other);
         const Ssa table = requireTable(value.ssa);
         requireNoMetamethod(table, vm::Metamethod::Len);
-        const Ssa last = plus(arrayEndOf(table), -1);
-        const BlockId empty = ir.newBlock();
-        require(holdsFor(Condition::Greater, last, 0), empty);
-        const Ssa item = ir.load(Type::Tagged, slotAt(arrayOf(table), last, alias::kItems));
-        require(opposite(hasType(Operand::boxed(item), types::kNil)));
-        give(last);
-        ir.setBlock(empty);
-        ir.ret(tagged(vm::Value::number(0)));
+        require(lacksHoles(table));
+        give(lastItemOf(table));
         handOver(slow, Helper::Length, {value.ssa});
     }
 

@@ -16,8 +16,29 @@ uint32_t indexOf(const Outline& outline, NativeCode& code) {
     outlines.push_back(outline);
     // It may be that no real table has this layout.
     if (outline.layout != nullptr)
-        code.references.push_back(outline.layout);
+        code.refer(outline.layout);
     return static_cast<uint32_t>(outlines.size() - 1);
+}
+
+/// The types whose values a weak table may lose.
+constexpr Types kHasIdentity =
+    types::kTable | types::kFunction | types::kCell | types::kBuffer | types::kOther;
+
+/// Calls `visit` for all that the interpreter would hold, in the frames or in virtual objects.
+template <typename Visit>
+void forEachHeld(const State& state, Visit visit) {
+    std::ranges::for_each(std::span(state.slots).subspan(vm::kFrameHeader), visit);
+    for (const auto& [number, object] : state.objects)
+        std::ranges::for_each(object.parts, visit);
+}
+
+bool isVisibleEffect(const backend::Instruction& instruction) {
+    using namespace alias;
+    constexpr Set heap = of(kShape) | of(kArrayEnd) | of(kItems) | of(kMetatable) | of(kCells) |
+                         of(kBuffers) | kAllFields;
+    if (instruction.op == Op::Store)
+        return (instruction.written() & heap) != 0;
+    return instruction.isSafepoint() && instruction.writes == kAll;
 }
 
 } // namespace
@@ -55,7 +76,7 @@ Recipe Translator::describe(const Operand& operand, std::vector<Ssa>& values,
         if (isNew)
             code.words.push_back(value);
         if (isNew && value.isObject())
-            code.references.push_back(value.asObject());
+            code.refer(value.asObject());
         return {Recipe::From::Word, {}, 0, known->second};
     }
     case Form::Virtual: {
@@ -118,13 +139,54 @@ void Translator::takeSnapshot(bool takesResults) {
         addSnapshot(state.slots.size(), values,
                     open.end >= 0 ? top->base - vm::kFrameHeader + open.end : -1, takesResults);
     here.state = ir.state(values);
+    stateValues += values.size();
 }
 
-uint32_t Translator::addSite(Reason reason, int32_t snapshot) {
+uint32_t Translator::addSite(Reason reason, int32_t snapshot, int32_t held) {
     return code.add(Site{.position = position(),
                          .snapshot = snapshot,
                          .culprit = here.culprit >= 0 ? here.culprit : top->pc,
+                         .held = held,
                          .reason = reason});
+}
+
+// Code names these weakly, so the frame must keep them.
+int32_t Translator::listHeldConstants() {
+    std::vector<vm::Object*>& lists = code.heldConstants;
+    const size_t start = lists.size();
+    const auto hold = [&](vm::Object* object) {
+        if (std::find(lists.begin() + static_cast<ptrdiff_t>(start), lists.end(), object) ==
+            lists.end())
+            lists.push_back(object);
+    };
+    forEachHeld(state, [&](const Operand& operand) {
+        const vm::Closure* function = operand.constantClosure();
+        if (operand.isConstant() && operand.mayBe(kHasIdentity) && operand.value().isObject() &&
+            (function == nullptr || function->builtin() == vm::Builtin::None))
+            hold(operand.value().asObject());
+    });
+    for (const auto& [number, object] : state.objects)
+        if (object.origin.proto != code.proto)
+            hold(const_cast<vm::Proto*>(object.origin.proto));
+    if (lists.size() == start)
+        return -1;
+    lists.push_back(nullptr);
+    const std::span<vm::Object* const> both = std::span(lists).subspan(lastHeld);
+    if (std::ranges::equal(both.first(start - lastHeld), both.subspan(start - lastHeld))) {
+        lists.resize(start);
+    } else {
+        lastHeld = start;
+        for (size_t index = start; lists[index] != nullptr; ++index)
+            code.refer(lists[index]);
+    }
+    return static_cast<int32_t>(lastHeld);
+}
+
+void Translator::noteCall(alias::Set writes) {
+    ++allocations;
+    trustedIn = {};
+    if ((writes & alias::of(alias::kBarrier)) != 0)
+        young.clear();
 }
 
 // A local keeps its object alive for as long as it is in scope, used or not, as in the interpreter.
@@ -136,23 +198,50 @@ backend::CallSite Translator::callSite(alias::Set writes) {
     const int32_t snapshot =
         guarded != nullptr ? addSnapshot(guarded->resultSlot - 1 + vm::kFrameHeader, values) : -1;
     const bool mayCollect = (writes & alias::of(alias::kBarrier)) != 0;
-    for (size_t slot = vm::kFrameHeader; mayCollect && slot < state.slots.size(); ++slot) {
-        const Operand& operand = state.slots[slot];
-        if (operand.ssa.valid() && operand.mayBe(types::kTable | types::kFunction | types::kCell |
-                                                 types::kBuffer | types::kOther))
-            values.push_back(operand.ssa);
-    }
-    ++allocations;
-    here.trustedIn = {};
     if (mayCollect)
-        young.clear();
-    return {addSite(Reason::None, snapshot), values.empty() ? backend::StateId() : ir.state(values),
-            writes};
+        forEachHeld(state, [&](const Operand& operand) {
+            if (operand.ssa.valid() && operand.mayBe(kHasIdentity))
+                values.push_back(operand.ssa);
+        });
+    noteCall(writes);
+    stateValues += values.size();
+    return {addSite(Reason::None, snapshot, mayCollect ? listHeldConstants() : -1),
+            values.empty() ? backend::StateId() : ir.state(values), writes};
+}
+
+// For a call that may collect, and may leave for the interpreter to run the instruction again.
+backend::CallSite Translator::exitingCallSite(Reason reason, alias::Set writes) {
+    expectNoEffectYet();
+    takeSnapshot();
+    return {addSite(reason, here.snapshot, listHeldConstants()), here.state, writes};
+}
+
+void Translator::expectNoEffectYet() const {
+    expect(!open.isDynamic(), "an exit lies within a list of unknown length");
+    if (!options.verifies)
+        return;
+    const backend::Function& function = ir.function();
+    std::vector pending{ir.block()};
+    for (std::set<uint32_t> seen; !pending.empty();) {
+        const backend::Block& block = function[pending.back()];
+        pending.pop_back();
+        bool reachesFurther = true;
+        for (size_t place = block.instructions.size(); reachesFurther && place-- > 0;) {
+            const Ssa value = block.instructions[place];
+            reachesFurther = value.index >= here.firstValue;
+            expect(!reachesFurther || !isVisibleEffect(function[value]),
+                   "an exit comes after an effect of its instruction");
+        }
+        for (const BlockId earlier : block.predecessors)
+            if (reachesFurther && seen.insert(earlier.index).second)
+                pending.push_back(earlier);
+    }
 }
 
 void Translator::guard(Ssa condition, Reason reason) {
     if (knownTruth(condition) == true)
         return;
+    expectNoEffectYet();
     const bool isFirst = here.snapshot < 0;
     takeSnapshot();
     if (options.stressExits && isFirst) {
@@ -172,19 +261,37 @@ void Translator::leave(Reason reason) {
     isReachable = false;
 }
 
+// A script may ask who called it, and must get the real closure. So where one was never allocated,
+// the helper leaves for the interpreter rather than run any.
 Ssa Translator::help(Helper helper, std::initializer_list<Ssa> operands, alias::Set writes,
                      Type result) {
+    if (top->depth == 0 || !mayRunScripts(helper))
+        return callHelper(helper, operands, callSite(writes), result);
+    const vm::InlinedCalls inlined{static_cast<uint8_t>(top->depth),
+                                   static_cast<uint8_t>(inlinedMetamethods()), hasVirtualCallee(),
+                                   0};
+    const backend::CallSite site =
+        inlined.refusesScripts ? exitingCallSite(Reason::Escape, writes) : callSite(writes);
+    noteCall(writes);
+    store(ir.context(), offset::kInlined, alias::kMailbox, ir.i32(std::bit_cast<int32_t>(inlined)));
+    const Ssa value = callHelper(helper, operands, site, result);
+    store(ir.context(), offset::kInlined, alias::kMailbox, ir.i32(0));
+    return value;
+}
+
+Ssa Translator::callHelper(Helper helper, std::initializer_list<Ssa> operands,
+                           const backend::CallSite& site, Type result) {
     if (!ir.function()[ir.block()].cold) {
         std::vector arguments{ir.context()};
         for (const Ssa operand : operands)
             arguments.push_back(ir.typeOf(operand) == Type::F64 ? ir.bitcast(Type::Tagged, operand)
                                                                 : operand);
         const Type word = result == Type::F64 ? Type::I64 : result;
-        return ir.bitcast(result, ir.callRuntime(word, ir.address(hotEntryOf(helper)), arguments,
-                                                 callSite(writes)));
+        return ir.bitcast(result,
+                          ir.callRuntime(word, ir.address(hotEntryOf(helper)), arguments, site));
     }
     postOperands(operands);
-    ir.coldCall(offsetOf(helper), callSite(writes));
+    ir.coldCall(offsetOf(helper), site);
     return load(result, ir.context(), offset::kMailbox, alias::kMailbox);
 }
 
@@ -197,7 +304,6 @@ Ssa Translator::callRoutine(Routine routine, std::initializer_list<Ssa> argument
 void Translator::poll(bool mayHaveAllocated) {
     const Ssa due = isPollDue(mayHaveAllocated);
     young.clear();
-    takeSnapshot();
     const BlockId polled = newBlock();
     for (const bool isFirstTest : {true, false}) {
         const BlockId further = ir.newColdBlock();
@@ -207,8 +313,7 @@ void Translator::poll(bool mayHaveAllocated) {
     const alias::Set writes =
         mayHaveAllocated ? alias::kCollection : alias::kAllocation | alias::of(alias::kBarrier);
     ir.coldCall(offsetOf(mayHaveAllocated ? Helper::Poll : Helper::Interrupt),
-                {addSite(Reason::Interrupt, here.snapshot), here.state,
-                 writes | alias::of(alias::kBuffers)});
+                exitingCallSite(Reason::Interrupt, writes | alias::of(alias::kBuffers)));
     ir.jump(polled);
     ir.setBlock(polled);
 }
@@ -216,15 +321,17 @@ void Translator::poll(bool mayHaveAllocated) {
 void Translator::assume(Assumption assumption) {
     assumption.owner = top->proto;
     assumption.instruction = top->pc;
-    static_cast<void>(assumption.holds(global));
-    if (assumption.table != nullptr)
-        code.references.push_back(assumption.table);
+    expect(assumption.holds(global), "something was assumed that does not hold");
+    for (vm::Object* object :
+         std::initializer_list<vm::Object*>{assumption.table, assumption.closure})
+        if (object != nullptr)
+            code.refer(object);
     if (assumption.kind != Assumption::Kind::Unused && assumption.value.isObject())
-        code.references.push_back(assumption.value.asObject());
+        code.refer(assumption.value.asObject());
     code.assumptions.push_back(assumption);
-    if (here.trustedIn == ir.block())
+    if (trustedIn == ir.block())
         return;
-    here.trustedIn = ir.block();
+    trustedIn = ir.block();
     guard(isSet(load(Type::I32, ir.address(&code.isTrusted), 0, alias::kSettled, Access::U8)),
           Reason::Invalidated);
 }

@@ -17,6 +17,10 @@ struct TranslateOptions {
     bool stressExits = false;
     /// The calls that a site must have made to be inlined.
     uint32_t inlineAfterCalls = 0;
+    /// Static mode at its plainest, which takes one walk: for what is over the budget otherwise.
+    bool isSimplified = false;
+    /// Also make the checks that take a search of the IR.
+    bool verifies = false;
     bool inlines = true;
     bool removesAllocations = true;
     bool peelsLoops = true;
@@ -43,7 +47,10 @@ struct Translation {
     std::vector<Allocation> allocations;
 };
 
-/// May allocate in the VM's heap, but never collects.
+/// Thrown if even the simplified form takes too much work.
+struct OverBudget {};
+
+/// May allocate in the VM's heap, but never collects. A broken invariant is a `std::logic_error`.
 Translation translate(lua_State* L, vm::Proto* proto, const TranslateOptions& options);
 
 } // namespace kalua::jit

@@ -18,6 +18,15 @@ constexpr int kMaxStrikes = 3;
 constexpr unsigned kMaxPrunedVersions = 3;
 constexpr int kUseLookahead = 12;
 
+/// The budget of a translation: this much, and more for each bytecode instruction. An ordinary
+/// function takes about 50 for each instruction of each walk.
+constexpr ptrdiff_t kBaseWork = 3'000'000;
+constexpr ptrdiff_t kWorkPerInstruction = 1'000;
+constexpr ptrdiff_t kWorkPerVisit = 16;
+/// The most that the passes are given, since not all of them take linear time.
+constexpr size_t kMaxIr = 150'000;
+constexpr size_t kMaxStateValues = 1'000'000;
+
 bool takesNumbers(Opcode op) {
     switch (op) {
     case Opcode::Add:
@@ -66,6 +75,28 @@ Types typesOf(vm::TypeHint hint) {
     }
 }
 
+Translation translateWithinBudget(lua_State* L, vm::Proto* proto, const TranslateOptions& options) {
+    Lessons lessons;
+    lessons.work = kBaseWork + kWorkPerInstruction * std::ssize(proto->code);
+    for (;;) {
+        Translation translation;
+        translation.function = std::make_unique<backend::Function>(
+            std::string(proto->name != nullptr ? proto->name->view() : ""),
+            backend::Convention::Managed,
+            std::vector{Type::Ref, options.loopEntry >= 0 ? Type::I64 : Type::I32}, Type::Tagged);
+        translation.code = std::make_unique<NativeCode>();
+        translation.code->proto = proto;
+        translation.code->mode = options.mode;
+        translation.code->loopEntry = options.loopEntry;
+        translation.code->isSimplified = options.isSimplified;
+        lessons.hasNews = false;
+        Translator(L, translation, options, lessons).run();
+        if (!lessons.hasNews)
+            return translation;
+        expect(!options.isSimplified, "a simplified translation had to start over");
+    }
+}
+
 } // namespace
 
 bool isLasting(vm::Value value) {
@@ -84,21 +115,16 @@ bool isLasting(vm::Value value) {
 }
 
 Translation translate(lua_State* L, vm::Proto* proto, const TranslateOptions& options) {
-    // Every lesson is one step down a finite ladder, so this ends.
-    for (Lessons lessons;;) {
-        Translation translation;
-        translation.function = std::make_unique<backend::Function>(
-            std::string(proto->name != nullptr ? proto->name->view() : ""),
-            backend::Convention::Managed,
-            std::vector{Type::Ref, options.loopEntry >= 0 ? Type::I64 : Type::I32}, Type::Tagged);
-        translation.code = std::make_unique<NativeCode>();
-        translation.code->proto = proto;
-        translation.code->mode = options.mode;
-        translation.code->loopEntry = options.loopEntry;
-        lessons.hasNews = false;
-        Translator(L, translation, options, lessons).run();
-        if (!lessons.hasNews)
-            return translation;
+    TranslateOptions simple = options;
+    simple.mode = Mode::Static;
+    simple.isSimplified = true;
+    simple.removesAllocations = false;
+    if (options.isSimplified)
+        return translateWithinBudget(L, proto, simple);
+    try {
+        return translateWithinBudget(L, proto, options);
+    } catch (const OverBudget&) {
+        return translateWithinBudget(L, proto, simple);
     }
 }
 
@@ -116,6 +142,7 @@ void Translator::run() {
         enterLoop();
     else
         enterFunction();
+    code.closureSlots = static_cast<int32_t>(ir.function().reservedBytes / kSlotBytes);
 
     const FunctionData* data = dataOf(code.proto);
     if (isProfiled() && options.closure != nullptr && code.proto->closuresMade == 1 &&
@@ -124,6 +151,7 @@ void Translator::run() {
         closure() = Operand::constant(vm::Value::of(options.closure));
     }
     walk(activation, activation.pc);
+    expect(!isReachable, "control ran past the end of the function");
     top = nullptr;
 }
 
@@ -174,6 +202,7 @@ void Translator::enterFunction() {
     const vm::Proto* proto = code.proto;
     ir.function().reservedBytes = proto->parameterCount * kSlotBytes;
     closure() = Operand::pointer(isProfiled() ? enterInLine() : enterCompactly(), types::kFunction);
+    startInstruction();
     for (int index = 0; index < proto->parameterCount; ++index)
         reg(index) = Operand::boxed(ir.frameSlot(Type::Tagged, index * kSlotBytes));
     if (isProfiled())
@@ -214,7 +243,11 @@ void Translator::enterLoop() {
             reg(index) = Operand::constant(options.registers[index]);
         };
         const int a = instruction.a;
-        if (instruction.op == Opcode::ForLoop) {
+        // A loop that never comes round again from here has no state left.
+        const auto isHeldFrom = [&](int first) {
+            return held.has(first) && held.has(first + 1) && held.has(first + 2);
+        };
+        if (instruction.op == Opcode::ForLoop && isHeldFrom(a)) {
             reg(a).types = reg(a + 1).types = reg(a + 2).types = types::kNumber;
             if (std::fabs(options.registers[a + 2].asNumber()) == 1)
                 pin(a + 2);
@@ -225,7 +258,8 @@ void Translator::enterLoop() {
                 a, isWhole(a) && isWhole(a + 2) &&
                        (reg(a + 2).isConstant() || options.registers[a + 2].asNumber() > 0));
             loopState = vm::bytecode::unionOf(loopState, vm::bytecode::registerRange(a, a + 3));
-        } else if (instruction.op == Opcode::IterNext && options.registers[a - 3].isFalsy()) {
+        } else if (instruction.op == Opcode::IterNext && isHeldFrom(a - 3) &&
+                   options.registers[a - 3].isFalsy()) {
             pin(a - 3);
             reg(a - 2).types = types::kTable;
             reg(a - 1).types = types::kCursor;
@@ -396,13 +430,17 @@ Operand Translator::upvalue(int index) {
     const Operand self = closure();
     if (self.isVirtual())
         return state.objects.at(self.object()).parts[index + 1];
-    if (vm::Closure* known = self.constantClosure())
+    // The host can replace a value that was captured, but not a cell.
+    const bool isCell = top->proto->captures[index].isCell;
+    if (vm::Closure* known = self.constantClosure(); known != nullptr && (isCell || mayGuess())) {
+        if (!isCell)
+            assume(Assumption::captureOf(known, index));
         return Operand::constant(known->upvalues()[index]);
+    }
     const auto place = static_cast<int32_t>(sizeof(vm::Closure) + index * sizeof(vm::Value));
-    const backend::Memory memory{pointerOf(self, types::kFunction), place, backend::kImmutable};
-    return top->proto->captures[index].isCell
-               ? Operand::boxed(ir.load(Type::Tagged, memory), types::kCell)
-               : loadValue(memory);
+    const Ssa pointer = pointerOf(self, types::kFunction);
+    return isCell ? Operand::boxed(fixed(Type::Tagged, pointer, place), types::kCell)
+                  : loadValue({pointer, place, alias::kSettled});
 }
 
 Operand Translator::loadCell(const Operand& cell) {
@@ -419,11 +457,30 @@ void Translator::storeCell(const Operand& cell, Operand value) {
     storeValue({home, offset::kCellValue, alias::kCells}, home, value, storable(value));
 }
 
+void Translator::startInstruction() {
+    here = {.firstValue = ir.function().instructions.size()};
+}
+
+void Translator::spend(const State& of, size_t visits) {
+    size_t size = kWorkPerVisit + of.slots.size();
+    for (const auto& [number, object] : of.objects)
+        size += object.parts.size();
+    lessons.work -= static_cast<ptrdiff_t>(size * visits);
+    const bool isTooLarge =
+        ir.function().instructions.size() > kMaxIr || stateValues > kMaxStateValues;
+    if (lessons.work < 0 || (isTooLarge && !options.isSimplified))
+        throw OverBudget{};
+}
+
 void Translator::translateInstruction() {
     using enum vm::Metamethod;
     const vm::Instruction now = current();
-    here = {};
+    startInstruction();
     dropUnheld(state, top->pc);
+    spend(state);
+    // A helper may have left for the interpreter for want of these.
+    if (strikesAt(top->pc) > 0 && !open.isDynamic())
+        materializeCallees();
     // What is inlined from another chunk keeps the line of its call.
     if (top->proto->source == code.proto->source)
         ir.setLine(top->proto->notes[top->pc].line);

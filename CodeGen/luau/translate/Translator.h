@@ -8,11 +8,12 @@
 //
 // Each fast path is written once, against an Attempt. What it `require`s becomes a guard if the
 // instruction speculates, and otherwise a branch to a fallback that rejoins. All requirements come
-// before an instruction's first effect, since the interpreter runs it again after an exit.
+// before an instruction's first effect, since the interpreter runs it again after an exit; `guard`
+// checks that when verifying.
 //
 // A loop header must choose forms for its phis before the body has been seen. It guesses; if the
 // back edge proves a guess too narrow, Lessons records a wider one, and the translation starts
-// over.
+// over. All the walks together have a budget of work.
 #pragma once
 
 #include "translate/Emitter.h"
@@ -61,6 +62,8 @@ struct Lessons {
     std::set<uint64_t> loopsThatNeedObjects;
     std::set<uint64_t> callsNotToInline;
     bool hasNews = false;
+    /// What is left of the budget, in slots and parts of objects visited.
+    ptrdiff_t work = 0;
 };
 
 class Translator : Emitter {
@@ -147,6 +150,9 @@ private:
     void walk(Activation& activation, int entry);
     void walkRange(int first, int last, bool isLoopBody);
     void translateInstruction();
+    void startInstruction();
+    /// Charges the budget for `visits` of all that `of` holds.
+    void spend(const State& of, size_t visits = 1);
     Operand upvalue(int index);
     Operand loadCell(const Operand& cell);
     void storeCell(const Operand& cell, Operand value);
@@ -165,7 +171,7 @@ private:
     [[nodiscard]] bool isProfiled() const { return options.mode == Mode::Profile; }
     /// Whether the code here is better short than fast; see Routines.cpp.
     [[nodiscard]] bool isCompact() const {
-        return !isProfiled() && !top->isInTightLoop && !open.isDynamic();
+        return !isProfiled() && (!top->isInTightLoop || options.isSimplified) && !open.isDynamic();
     }
     [[nodiscard]] int strikesAt(int pc) const;
     /// Whether this instruction follows its feedback.
@@ -215,12 +221,18 @@ private:
     int32_t addSnapshot(size_t slotEnd, std::vector<Ssa>& values, int32_t openEnd = -1,
                         bool takesResults = false);
     void takeSnapshot(bool takesResults = false);
-    uint32_t addSite(Reason reason, int32_t snapshot);
+    uint32_t addSite(Reason reason, int32_t snapshot, int32_t held = -1);
+    int32_t listHeldConstants();
+    void noteCall(alias::Set writes);
     backend::CallSite callSite(alias::Set writes);
+    backend::CallSite exitingCallSite(Reason reason, alias::Set writes);
+    void expectNoEffectYet() const;
     void guard(Ssa condition, Reason reason);
     void leave(Reason reason);
     Ssa help(Helper helper, std::initializer_list<Ssa> operands, alias::Set writes = alias::kAll,
              Type result = Type::Tagged);
+    Ssa callHelper(Helper helper, std::initializer_list<Ssa> operands,
+                   const backend::CallSite& site, Type result);
     Ssa callRoutine(Routine routine, std::initializer_list<Ssa> arguments,
                     Type type = Type::Tagged);
     template <typename Function>
@@ -250,15 +262,17 @@ private:
 
     // VirtualObjects.cpp: constructors and allocation.
     Operand addObject(VirtualObject object);
+    void chargeForElided();
     [[nodiscard]] bool contains(const Operand& outer, uint32_t object) const;
     bool storeInObject(const Operand& owner, size_t part, const Operand& value);
     Operand materialize(const Operand& operand);
+    void materializeIf(const std::function<bool(const VirtualObject&)>& isNeeded);
     Ssa takeCell(size_t bytes);
     Ssa allocate(vm::Kind kind, size_t bytes);
     Ssa headerWord(vm::Kind kind, Ssa small);
     Ssa allocateTable(const VirtualObject& object);
     Ssa allocateEmptyTable(vm::TableSite& site, uint32_t fields, uint32_t items);
-    void fillTableHeader(Ssa table, Ssa fields, uint32_t capacity);
+    void fillTableHeader(Ssa table, Ssa fields, vm::Storage items);
     void attachMetatable(Ssa table, Ssa layout, const Operand& metatable, bool isFresh);
     Ssa allocateClosure(const VirtualObject& object);
     Ssa assemble(const VirtualObject& object, bool isShared);
@@ -353,6 +367,7 @@ private:
     bool selectFromFrame();
     std::optional<std::vector<Operand>> selectFromSlots(std::span<const int> registers, int wanted);
     void countCalls(int change);
+    void countHostCalls(int change);
 
     // Inlining.cpp
     [[nodiscard]] bool canInline(const vm::Proto* callee) const;
@@ -361,6 +376,9 @@ private:
     void guardCallee(int function, vm::Proto* expected);
     void inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
                     CallKind kind = CallKind::Plain);
+    [[nodiscard]] int inlinedMetamethods() const;
+    [[nodiscard]] bool hasVirtualCallee() const;
+    void materializeCallees();
     int32_t enterPcall();
     backend::CallSite protectedCallSite();
     bool inlineProtectedCall(std::span<const int> registers, int wanted);
@@ -394,6 +412,7 @@ private:
                        bool trustsFastForm = false);
     Operand removeLastItem(const Operand& list);
     std::optional<Operand> typeName(const Operand& value, bool isTypeof);
+    bool staysStrong(const Operand& metatable);
     std::optional<Operand> setMetatable(int table, int metatable);
     std::optional<Operand> getMetatable(const Operand& object);
     std::optional<Ssa> bitOperation(Op op, size_t count,
@@ -416,7 +435,8 @@ private:
     uint32_t objectCount = 0;
     /// What each virtual object last became, for copies of its Operand that are not in the state.
     std::map<uint32_t, Operand> allocated;
-    /// The objects allocated since anything could last collect. They need no write barrier.
+    /// The last few objects allocated since anything could last collect. They need no write
+    /// barrier.
     std::vector<Ssa> young;
     /// How many safepoints so far may have allocated. A loop with none need not poll for
     /// collection.
@@ -427,6 +447,11 @@ private:
     /// The snapshot last made, whose room the next one uses, and where its bytes start.
     Snapshot draft;
     size_t lastSnapshot = 0;
+    size_t lastHeld = 0;
+    /// The values that the frame states so far name.
+    size_t stateValues = 0;
+    /// The block that has checked, since its last call, that the code is trusted.
+    BlockId trustedIn{};
 
     /// What the sites of the current instruction share, made when first needed.
     struct Here {
@@ -434,8 +459,8 @@ private:
         int32_t snapshot = -1;
         backend::StateId state{};
         int culprit = -1;
-        /// The block in which the instruction has checked that the code is trusted.
-        BlockId trustedIn{};
+        /// The first IR value that may be an effect of the instruction.
+        size_t firstValue = 0;
     } here;
 };
 

@@ -6,7 +6,8 @@
 // with paths that disagree about it. If nothing does, it is never allocated, and should a guard
 // fail the deoptimizer builds it from the snapshot.
 //
-// Virtual objects never form a cycle, so the parts of one can always be allocated before it.
+// Virtual objects never form a cycle, so the parts of one can always be allocated before it. And
+// there are never many, since each snapshot and each merge goes through them all.
 #include "runtime/Constructors.h"
 #include "runtime/Operations.h"
 #include "translate/Translator.h"
@@ -17,6 +18,8 @@ namespace {
 
 constexpr int kCategoryShift = 16;
 constexpr int kSmallShift = 24;
+constexpr size_t kMaxVirtualObjects = 48;
+constexpr size_t kMaxYoungObjects = 16;
 
 Types typeOf(vm::Kind kind) {
     if (kind == vm::Kind::Table)
@@ -34,14 +37,36 @@ Operand Translator::addObject(VirtualObject object) {
     const Operand operand{Form::Virtual, typeOf(object.kind), {}, {objectCount, 0}};
     object.origin = {top->proto, top->pc};
     state.objects.emplace(objectCount++, std::move(object));
-    return options.removesAllocations ? operand : materialize(operand);
+    if (!options.removesAllocations || state.objects.size() > kMaxVirtualObjects)
+        return materialize(operand);
+    if (!operand.is(types::kCell) &&
+        (global.metamethodsInUse & vm::bitOf(vm::Metamethod::Mode)) != 0)
+        chargeForElided();
+    return operand;
+}
+
+void Translator::chargeForElided() {
+    const auto update = [&](int32_t place, Op op, Ssa operand) {
+        const Ssa value =
+            ir.binary(op, load(Type::I64, ir.global(), place, alias::kThread), operand);
+        store(ir.global(), place, alias::kThread, value);
+        return value;
+    };
+    const Ssa left = update(offset::kElidedAllowance, Op::Sub, word(sizeof(vm::Table)));
+    update(offset::kCollectionDue, Op::Or, apply(Op::ShiftRight, left, 63));
+    ++allocations;
 }
 
 bool Translator::contains(const Operand& outer, uint32_t object) const {
-    return outer.isVirtual() &&
-           (outer.object() == object ||
-            std::ranges::any_of(state.objects.at(outer.object()).parts,
-                                [&](const Operand& part) { return contains(part, object); }));
+    std::vector<uint32_t> reached;
+    const auto reach = [&](const Operand& operand) {
+        if (operand.isVirtual() && std::ranges::count(reached, operand.object()) == 0)
+            reached.push_back(operand.object());
+    };
+    reach(outer);
+    for (size_t next = 0; next < reached.size(); ++next)
+        std::ranges::for_each(state.objects.at(reached[next]).parts, reach);
+    return std::ranges::count(reached, object) != 0;
 }
 
 bool Translator::storeInObject(const Operand& owner, size_t part, const Operand& value) {
@@ -76,6 +101,8 @@ Operand Translator::materialize(const Operand& operand) {
         store(pointer, offset::kCellValue, alias::kFresh, value);
     }
     const Operand made = Operand::pointer(pointer, typeOf(object.kind));
+    if (young.size() == kMaxYoungObjects)
+        young.erase(young.begin());
     young.push_back(pointer);
     state.objects.erase(stand.object());
     allocated[stand.object()] = made;
@@ -83,6 +110,16 @@ Operand Translator::materialize(const Operand& operand) {
     // A snapshot from before would have the deoptimizer make a second one.
     here.snapshot = -1;
     return made;
+}
+
+void Translator::materializeIf(const std::function<bool(const VirtualObject&)>& isNeeded) {
+    for (;;) {
+        const auto found = std::ranges::find_if(
+            state.objects, [&](const auto& entry) { return isNeeded(entry.second); });
+        if (found == state.objects.end())
+            return;
+        materialize({Form::Virtual, 0, {}, {found->first, 0}});
+    }
 }
 
 // Leaves the parts in the outgoing area, for a helper to make the object of.
@@ -136,18 +173,17 @@ Ssa Translator::allocate(vm::Kind kind, size_t bytes) {
     return cell;
 }
 
-void Translator::fillTableHeader(Ssa table, Ssa fields, uint32_t capacity) {
+void Translator::fillTableHeader(Ssa table, Ssa fields, vm::Storage items) {
     store(table, 0, alias::kFresh, headerWord(vm::Kind::Table, fields));
     store(table, offset::kSlots, alias::kFresh, plus(table, sizeof(vm::Table)));
     store(table, offset::kMetatable, alias::kFresh, ir.i64(0));
     store(table, offset::kHash, alias::kFresh, ir.i64(0));
-    if (capacity == 0) {
+    if (items.capacity == 0) {
         store(table, offset::kArray, alias::kFresh, ir.address(&vm::kNoItems.end));
         return;
     }
     const Ssa storage = add(plus(table, sizeof(vm::Table)), apply(Op::ShiftLeft, widen(fields), 3));
-    store(storage, 0, alias::kFresh,
-          word(std::bit_cast<uint64_t>(vm::Storage{vm::kNoItems.header, capacity})));
+    store(storage, 0, alias::kFresh, word(std::bit_cast<uint64_t>(items)));
     store(table, offset::kArray, alias::kFresh, plus(storage, sizeof(vm::Storage)));
 }
 
@@ -173,7 +209,8 @@ Ssa Translator::allocateEmptyTable(vm::TableSite& site, uint32_t fields, uint32_
         uint32_t slots = std::max(site.fields, fields);
         slots += capacity == 0 ? slots % 2 : 0;
         const Ssa table = takeCell(vm::tableBytes(slots, capacity));
-        fillTableHeader(table, ir.i32(static_cast<int32_t>(slots)), capacity);
+        fillTableHeader(table, ir.i32(static_cast<int32_t>(slots)),
+                        vm::embeddedItems(capacity, site.nominalItems));
         clearItems(table, slots, capacity);
         return table;
     }
@@ -191,7 +228,7 @@ Ssa Translator::allocateEmptyTable(vm::TableSite& site, uint32_t fields, uint32_
         table,
         items != 0 ? ir.i32(0)
                    : load(Type::I32, ir.address(&site), offset::kSiteFields, alias::kFreeCells),
-        capacity);
+        vm::embeddedItems(capacity, site.nominalItems));
     clearItems(table, 0, capacity);
     return attempt.finish(Operand::pointer(table, types::kTable), viaHelper).ssa;
 }
@@ -213,6 +250,16 @@ Ssa Translator::allocateTable(const VirtualObject& object) {
 
     store(table, offset::kArrayEnd, alias::kFresh,
           ir.i32(items != 0 || object.site->items != 0 ? static_cast<int32_t>(items) + 1 : 0));
+
+    Ssa hasHoles = truth(false);
+    for (uint32_t item = 0; item < items; ++item)
+        if (const Operand& part = object.parts[1 + fields + item]; part.mayBe(types::kNil))
+            hasHoles = knownTruth(hasHoles) == false
+                           ? hasType(part, types::kNil)
+                           : ir.binary(Op::Or, hasHoles, hasType(part, types::kNil));
+    if (knownTruth(hasHoles) != false)
+        inColdBlockIf(hasHoles,
+                      [&] { callC(Type::Void, vm::noteHoles, {table}, alias::of(alias::kFresh)); });
 
     const Operand& metatable = object.parts[0];
     if (object.shape != nullptr) {
@@ -305,6 +352,11 @@ void Translator::makeClosure() {
         std::ranges::none_of(made.parts, [](const Operand& part) {
             return part.isVirtual() || part.form == Form::Lanes || part.form == Form::Integer;
         })) {
+        assume({.kind = Assumption::Kind::ClosureEnvironment,
+                .table = shared->environment,
+                .closure = shared});
+        for (size_t index = 0; index < shared->upvalueCount; ++index)
+            assume(Assumption::captureOf(shared, index));
         for (size_t part = 0; part < made.parts.size(); ++part)
             if (const vm::Value expected =
                     part == 0 ? vm::Value::of(shared->environment) : shared->upvalues()[part - 1];

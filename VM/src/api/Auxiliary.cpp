@@ -43,6 +43,7 @@ lua_State* luaL_newstate() {
 }
 
 void luaL_sandbox(lua_State* L) {
+    noteChange(*L->global);
     Cursor cursor = 0;
     Value name{};
     Value library{};
@@ -52,7 +53,6 @@ void luaL_sandbox(lua_State* L) {
     if (Table* stringMetatable = L->global->metatables[LUA_TSTRING])
         setReadOnly(L, stringMetatable, true);
     setReadOnly(L, L->environment, true);
-    lua_setsafeenv(L, LUA_GLOBALSINDEX, 1);
 }
 
 void luaL_sandboxthread(lua_State* L) {
@@ -63,7 +63,6 @@ void luaL_sandboxthread(lua_State* L) {
     Table* globals = newTable(L);
     setMetatable(L, globals, metatable);
     storeAt(L, LUA_GLOBALSINDEX, Value::of(globals));
-    lua_setsafeenv(L, LUA_GLOBALSINDEX, 1);
 }
 
 void luaL_register(lua_State* L, const char* library, const luaL_Reg* functions) {
@@ -88,7 +87,7 @@ const char* luaL_findtable(lua_State* L, int index, const char* path, int sizeHi
         if (L->top[-1].isNil()) {
             pop(L);
             lua_createtable(L, 0, isLast ? sizeHint : 1);
-            setIndexed(L, L->top[-3], L->top[-2], L->top[-1], true);
+            setIndexed(L, valueToChange(L, -3), L->top[-2], L->top[-1], true);
         }
         const Value found = L->top[-1];
         L->top -= 3;

@@ -33,13 +33,11 @@ struct Variable {
     }
 
     void assign(lua_State* L, Value value) const {
+        noteChange(*L->global);
+        if (owner->kind == Kind::Closure)
+            return setCapture(L, static_cast<Closure*>(owner), place, value);
         *place = value;
         touch(L, owner);
-        ++L->global->hostWrites;
-        const bool isCapture =
-            owner->kind == Kind::Closure && !static_cast<Closure*>(owner)->isHost();
-        if (isCapture && L->global->jit != nullptr)
-            L->global->jit->discardCode();
     }
 };
 

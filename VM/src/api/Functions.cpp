@@ -16,51 +16,43 @@ int handlerIndex(lua_State* L, int handler) {
     return handler < 0 ? lua_absindex(L, handler) : handler;
 }
 
-/// Inside a catch block: pushes the error and gives its status. It needs no memory for that.
-int pushCaughtError(lua_State* L) {
-    const int status = captureError(L);
+/// Gives its status. It needs no memory.
+int pushCaughtError(lua_State* L, const std::exception& error) {
+    const int status = captureError(L, error);
     touch(L, L);
-    *L->top++ = L->global->error;
+    takeError(L, status);
     return status;
-}
-
-/// Null for a value that has no environment.
-Table** environmentSlotOf(Value value) {
-    if (value.isFunction())
-        return &value.asClosure()->environment;
-    auto* thread = objectOf<lua_State>(value);
-    return thread != nullptr ? &thread->environment : nullptr;
 }
 
 } // namespace
 
 int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t size,
               int environment) {
-    beforeAllocating(L);
     try {
         const auto loaded = bytecode::deserialize({bytecode, size});
         if (const auto* problem = std::get_if<std::string>(&loaded)) {
             pushText(L, shortSource(chunkName) + *problem);
             return 1;
         }
-        Table* globals = environment == 0 ? L->environment : tableAt(L, environment);
+        Table* globals = environment == 0 ? L->environment : tableToChange(L, environment);
         const auto& module = std::get<bytecode::Module>(loaded);
         Instrumentation* counts = L->global->instrumentation.get();
-        pushNew(L, counts != nullptr ? counts->load(L, module, chunkName, globals)
-                                     : loadModule(L, module, chunkName, globals));
+        pushMade(L, [&] {
+            return counts != nullptr ? counts->load(L, module, chunkName, globals)
+                                     : loadModule(L, module, chunkName, globals);
+        });
         return 0;
-    } catch (const std::exception&) {
-        pushCaughtError(L);
+    } catch (const std::exception& error) {
+        pushCaughtError(L, error);
         return 1;
     }
 }
 
 void lua_clonefunction(lua_State* L, int index) {
     Closure* original = luauFunctionAt(L, index);
-    Closure* copy = newClosure(L, original->proto, L->environment);
+    Closure* copy = newClosure(L, original->proto, original->environment);
     std::copy_n(original->upvalues(), original->upvalueCount, copy->upvalues());
-    if (copy->environment != original->environment)
-        forgetEnvironment(*L->global, copy->proto);
+    setEnvironment(L, copy, L->environment);
     pushNew(L, copy);
 }
 
@@ -69,21 +61,24 @@ int lua_usesexport(lua_State* L, int index) {
 }
 
 void lua_getfenv(lua_State* L, int index) {
-    Table** slot = environmentSlotOf(peek(L, index));
-    push(L, tableOrNil(slot != nullptr ? *slot : nullptr));
+    const Value owner = peek(L, index);
+    if (const auto* thread = objectOf<lua_State>(owner))
+        push(L, Value::of(thread->environment));
+    else
+        push(L, owner.isFunction() ? Value::of(owner.asClosure()->environment) : Value::nil());
 }
 
 int lua_setfenv(lua_State* L, int index) {
-    const Value owner = peek(L, index);
-    Table** slot = environmentSlotOf(owner);
-    if (slot != nullptr) {
-        if (owner.isFunction() && *slot != tableAt(L, -1))
-            forgetEnvironment(*L->global, owner.asClosure()->proto);
-        *slot = tableAt(L, -1);
-        touch(L, owner.asObject());
+    const Value owner = valueToChange(L, index);
+    auto* thread = objectOf<lua_State>(owner);
+    if (thread != nullptr) {
+        thread->environment = tableToChange(L, -1);
+        touch(L, thread);
+    } else if (owner.isFunction()) {
+        setEnvironment(L, owner.asClosure(), tableToChange(L, -1));
     }
     pop(L);
-    return slot != nullptr;
+    return thread != nullptr || owner.isFunction();
 }
 
 void lua_call(lua_State* L, int arguments, int results) {
@@ -105,9 +100,9 @@ int lua_cpcall(lua_State* L, lua_CFunction function, void* context) {
             raiseError(L, "stack limit");
         lua_pushcfunction(L, function, nullptr);
         lua_pushlightuserdata(L, context);
-    } catch (const LuaError&) {
+    } catch (const LuaError& error) {
         lua_settop(L, height);
-        return pushCaughtError(L);
+        return pushCaughtError(L, error);
     }
     return protectedCall(L, 1, 0, 0);
 }

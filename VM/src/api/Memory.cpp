@@ -48,6 +48,8 @@ int lua_gc(lua_State* L, int operation, int data) {
 
 void lua_setmemcat(lua_State* L, int category) {
     assert(category >= 0 && category < LUA_MEMORY_CATEGORIES);
+    if (category != L->activeCategory)
+        noteChange(*L->global);
     L->activeCategory = static_cast<uint8_t>(category);
 }
 

@@ -138,7 +138,7 @@ private:
             void operator()(Value value) { found.push_back(value); }
             void operator()(Object* other) { found.push_back(referenceTo(other)); }
         } collect;
-        visitReferences(global, object, collect);
+        visitReferences(object, collect);
         return std::move(collect.found);
     }
 

@@ -51,7 +51,7 @@ int lua_ref(lua_State* L, int index) {
     if (value.isNil())
         return LUA_REFNIL;
     Global& global = *L->global;
-    Table* registry = global.registry.asTable();
+    Table* registry = tableToChange(L, LUA_REGISTRYINDEX);
     if (global.freeReference != 0)
         return reuse(L, registry, global.freeReference, value);
     const int reference = static_cast<int>(rawLength(registry)) + 1;
@@ -60,7 +60,7 @@ int lua_ref(lua_State* L, int index) {
 }
 
 int lua_unref(lua_State* L, int reference) {
-    return release(L, L->global->registry.asTable(), L->global->freeReference, reference);
+    return release(L, tableToChange(L, LUA_REGISTRYINDEX), L->global->freeReference, reference);
 }
 
 int lua_weakref(lua_State* L, int index) {

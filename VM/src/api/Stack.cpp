@@ -44,13 +44,10 @@ void storeAt(lua_State* L, int index, Value value) {
     } else {
         Closure* closure = runningClosure(L);
         assert(closure != nullptr);
-        if (index == LUA_ENVIRONINDEX) {
-            forgetEnvironment(*L->global, closure->proto);
-            closure->environment = value.asTable();
-        } else {
-            *hostUpvalueAt(L, index) = value;
-        }
-        writeBarrier(L, closure, value);
+        if (index == LUA_ENVIRONINDEX)
+            setEnvironment(L, closure, value.asTable());
+        else
+            setCapture(L, closure, hostUpvalueAt(L, index), value);
     }
 }
 
@@ -155,11 +152,8 @@ void lua_pushunsigned(lua_State* L, unsigned value) {
     push(L, Value::number(value));
 }
 
-// The next three may make a box, but do not collect: hosts written for upstream, where these values
-// need no memory, do not expect them to.
-
 void lua_pushinteger64(lua_State* L, int64_t value) {
-    push(L, newInteger(L, value));
+    pushBox(L, newInteger(L, value));
 }
 
 void lua_pushvector(lua_State* L, float x, float y, float z) {
@@ -167,12 +161,12 @@ void lua_pushvector(lua_State* L, float x, float y, float z) {
     const auto lane = [](float value) {
         return static_cast<float>(Value::canonical(value).asNumber());
     };
-    push(L, newVector(L, lane(x), lane(y), lane(z)));
+    pushBox(L, newVector(L, lane(x), lane(y), lane(z)));
 }
 
 void lua_pushlightuserdatatagged(lua_State* L, void* pointer, int tag) {
     assert(tag >= 0 && tag < LUA_LUTAG_LIMIT);
-    push(L, newLightUserdata(L, pointer, tag));
+    pushBox(L, newLightUserdata(L, pointer, tag));
 }
 
 void lua_pushlstring(lua_State* L, const char* text, size_t size) {
@@ -201,12 +195,13 @@ const char* lua_pushfstringL(lua_State* L, const char* format, ...) {
 void lua_pushcclosurek(lua_State* L, lua_CFunction function, const char* name, int upvalues,
                        lua_Continuation continuation) {
     assert(upvalues >= 0 && upvalues <= lua_gettop(L));
-    beforeAllocating(L);
-    Closure* closure = newHostClosure(L, {function, continuation, name},
-                                      static_cast<uint32_t>(upvalues), currentEnvironment(L));
-    L->top -= upvalues;
-    std::copy_n(L->top, upvalues, closure->hostUpvalues());
-    pushNew(L, closure);
+    pushMade(L, [&] {
+        Closure* closure = newHostClosure(L, {function, continuation, name},
+                                          static_cast<uint32_t>(upvalues), currentEnvironment(L));
+        L->top -= upvalues;
+        std::copy_n(L->top, upvalues, closure->hostUpvalues());
+        return closure;
+    });
 }
 
 int lua_pushthread(lua_State* L) {
@@ -215,8 +210,7 @@ int lua_pushthread(lua_State* L) {
 }
 
 void* lua_newbuffer(lua_State* L, size_t size) {
-    beforeAllocating(L);
-    return pushNew(L, newBuffer(L, size))->data();
+    return pushMade(L, [&] { return newBuffer(L, size); })->data();
 }
 
 void lua_concat(lua_State* L, int count) {

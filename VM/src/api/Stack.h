@@ -5,8 +5,7 @@
 #pragma once
 
 #include "lualib.h"
-#include "runtime/Errors.h"
-#include "runtime/Frames.h"
+#include "runtime/Calls.h"
 
 #include <cassert>
 
@@ -34,9 +33,20 @@ inline Value valueAt(lua_State* L, int index) {
     return isNone(value) ? Value::nil() : value;
 }
 
-inline Table* tableAt(lua_State* L, int index) {
+inline const Table* tableAt(lua_State* L, int index) {
     assert(peek(L, index).isTable());
     return peek(L, index).asTable();
+}
+
+/// The value at an index, for a function that may change it or keep it where scripts can see.
+inline Value valueToChange(lua_State* L, int index) {
+    noteChange(*L->global);
+    return valueAt(L, index);
+}
+
+inline Table* tableToChange(lua_State* L, int index) {
+    assert(peek(L, index).isTable());
+    return valueToChange(L, index).asTable();
 }
 
 inline Closure* luauFunctionAt(lua_State* L, int index) {
@@ -79,6 +89,20 @@ T* pushNew(lua_State* L, T* object) {
     push(L, Value::of(object));
     collectIfDue(L);
     return object;
+}
+
+/// The same for the object that `make()` gives, which may be large.
+template <typename Make>
+auto* pushMade(lua_State* L, Make make) {
+    beforeAllocating(L);
+    return pushNew(L, collectingIfRefused(L, make));
+}
+
+/// Hosts are written for upstream, where these values need no memory, and expect no collection.
+inline void pushBox(lua_State* L, Value box) {
+    push(L, box);
+    if (L->global->heap.collectionDue != 0 && box.isObject()) [[unlikely]]
+        L->global->collector.reclaimBoxes();
 }
 
 inline int pushAndGetType(lua_State* L, Value value) {

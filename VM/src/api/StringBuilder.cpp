@@ -97,7 +97,8 @@ void luaL_pushresult(luaL_Strbuf* builder) {
     if (builder->storage == nullptr)
         push(L, Value::of(newString(L, textOf(builder))));
     else if (builder->p != builder->end)
-        storeAt(L, -1, Value::of(newString(L, textOf(builder))));
+        storeAt(L, -1,
+                Value::of(collectingIfRefused(L, [&] { return newString(L, textOf(builder)); })));
     collectIfDue(L);
 }
 

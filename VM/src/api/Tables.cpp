@@ -1,5 +1,6 @@
 // Tables and metatables.
 #include "api/Stack.h"
+#include "runtime/FieldCaches.h"
 #include "runtime/Operations.h"
 
 #include <algorithm>
@@ -10,14 +11,14 @@ using namespace kalua::vm::api;
 namespace {
 
 Table* writableAt(lua_State* L, int index) {
-    Table* table = tableAt(L, index);
+    Table* table = tableToChange(L, index);
     if (table->isReadOnly()) [[unlikely]]
         raiseReadOnly(L);
     return table;
 }
 
 /// Pushes the pair after `cursor`, if there is one.
-bool pushNextPair(lua_State* L, Table* table, Cursor& cursor) {
+bool pushNextPair(lua_State* L, const Table* table, Cursor& cursor) {
     reserve(L, 2);
     if (!advance(table, cursor, L->top[0], L->top[1]))
         return false;
@@ -28,21 +29,20 @@ bool pushNextPair(lua_State* L, Table* table, Cursor& cursor) {
 } // namespace
 
 void lua_createtable(lua_State* L, int items, int fields) {
-    beforeAllocating(L);
     // The hint does not say which keys are names. A large one is taken to be for a map.
     const auto keys = static_cast<uint32_t>(std::max(fields, 0));
     const bool isRecord = keys <= Shape::kMaxKeys;
-    pushNew(L, newTable(L, static_cast<uint32_t>(std::max(items, 0)), isRecord ? keys : 0,
-                        isRecord ? 0 : keys));
+    pushMade(L, [&] {
+        return newTable(L, static_cast<uint32_t>(std::max(items, 0)), isRecord ? keys : 0,
+                        isRecord ? 0 : keys);
+    });
 }
 
 void lua_clonetable(lua_State* L, int index) {
-    beforeAllocating(L);
-    pushNew(L, cloneTable(L, tableAt(L, index)));
+    pushMade(L, [&] { return cloneTable(L, tableAt(L, index)); });
 }
 
 void lua_cleartable(lua_State* L, int index) {
-    ++L->global->hostWrites;
     clearTable(L, writableAt(L, index));
 }
 
@@ -57,7 +57,7 @@ int lua_getfield(lua_State* L, int index, const char* name) {
 }
 
 int lua_rawget(lua_State* L, int index) {
-    Table* table = tableAt(L, index);
+    const Table* table = tableAt(L, index);
     return pushAndGetType(L, rawGet(*L->global, table, pop(L)));
 }
 
@@ -75,43 +75,37 @@ int lua_rawgetptagged(lua_State* L, int index, void* pointer, int tag) {
 }
 
 void lua_settable(lua_State* L, int index) {
-    ++L->global->hostWrites;
-    setIndexed(L, valueAt(L, index), L->top[-2], L->top[-1]);
+    setIndexed(L, valueToChange(L, index), L->top[-2], L->top[-1]);
     L->top -= 2;
 }
 
 void lua_setfield(lua_State* L, int index, const char* name) {
-    ++L->global->hostWrites;
-    setIndexed(L, valueAt(L, index), Value::of(newString(L, name)), L->top[-1], true);
+    setIndexed(L, valueToChange(L, index), Value::of(newString(L, name)), L->top[-1], true);
     pop(L);
 }
 
 void lua_rawset(lua_State* L, int index) {
-    ++L->global->hostWrites;
     rawSet(L, writableAt(L, index), L->top[-2], L->top[-1]);
     L->top -= 2;
 }
 
 void lua_rawsetfield(lua_State* L, int index, const char* name) {
-    ++L->global->hostWrites;
     rawSetField(L, writableAt(L, index), newString(L, name), L->top[-1]);
     pop(L);
 }
 
 void lua_rawseti(lua_State* L, int index, int item) {
-    ++L->global->hostWrites;
     rawSetItem(L, writableAt(L, index), item, L->top[-1]);
     pop(L);
 }
 
 void lua_rawsetptagged(lua_State* L, int index, void* pointer, int tag) {
-    ++L->global->hostWrites;
     rawSet(L, writableAt(L, index), newLightUserdata(L, pointer, tag), L->top[-1]);
     pop(L);
 }
 
 int lua_next(lua_State* L, int index) {
-    Table* table = tableAt(L, index);
+    const Table* table = tableAt(L, index);
     Cursor cursor = cursorAfter(L, table, L->top[-1]);
     pop(L);
     return pushNextPair(L, table, cursor);
@@ -128,17 +122,11 @@ int lua_getreadonly(lua_State* L, int index) {
 }
 
 void lua_setreadonly(lua_State* L, int index, int enabled) {
-    ++L->global->hostWrites;
-    setReadOnly(L, tableAt(L, index), enabled != 0);
+    setReadOnly(L, tableToChange(L, index), enabled != 0);
 }
 
-void lua_setsafeenv(lua_State* L, int index, int enabled) {
-    Table* table = tableAt(L, index);
-    if (enabled != 0)
-        table->flags |= flag::kSafeEnvironment;
-    else
-        table->flags &= ~flag::kSafeEnvironment;
-}
+// Caches and native code are told when a global or a library changes, so they need no promise.
+void lua_setsafeenv(lua_State* /*L*/, int /*index*/, int /*enabled*/) {}
 
 int lua_getmetatable(lua_State* L, int index) {
     const Table* metatable = metatableOf(*L->global, valueAt(L, index));
@@ -148,8 +136,7 @@ int lua_getmetatable(lua_State* L, int index) {
 }
 
 int lua_setmetatable(lua_State* L, int index) {
-    ++L->global->hostWrites;
-    const Value object = valueAt(L, index);
+    const Value object = valueToChange(L, index);
     const Value given = L->top[-1];
     assert(given.isTable() || given.isNil());
     Table* metatable = given.isTable() ? given.asTable() : nullptr;
@@ -160,6 +147,7 @@ int lua_setmetatable(lua_State* L, int index) {
         writeBarrier(L, userdata, given);
     } else {
         L->global->metatables[typeOf(object)] = metatable;
+        invalidateDependents(*L->global);
     }
     pop(L);
     return 1;

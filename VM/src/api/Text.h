@@ -11,8 +11,7 @@ namespace kalua::vm::api {
 std::string formatText(const char* format, va_list arguments);
 
 inline String* pushText(lua_State* L, std::string_view text) {
-    beforeAllocating(L);
-    return pushNew(L, newString(L, text));
+    return pushMade(L, [&] { return newString(L, text); });
 }
 
 /// Null if the function has none, or was compiled without names.

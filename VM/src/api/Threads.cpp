@@ -24,7 +24,7 @@ lua_Callbacks* lua_callbacks(lua_State* L) {
 
 lua_State* lua_newthread(lua_State* L) {
     beforeAllocating(L);
-    lua_State* thread = newThread(L);
+    lua_State* thread = collectingIfRefused(L, [&] { return newThread(L); });
     push(L, Value::of(thread));
     if (auto* announce = L->global->callbacks.userthread)
         announce(L, thread);

@@ -22,22 +22,26 @@ String*& lightNameOf(lua_State* L, int tag) {
 } // namespace
 
 void* lua_newuserdatatagged(lua_State* L, size_t size, int tag) {
-    beforeAllocating(L);
-    return pushNew(L, newUserdata(L, size, checkedTag(tag)))->data();
+    return pushMade(L, [&] { return newUserdata(L, size, checkedTag(tag)); })->data();
 }
 
 void* lua_newuserdatataggedwithmetatable(lua_State* L, size_t size, int tag) {
-    beforeAllocating(L);
-    Userdata* userdata = newUserdata(L, size, checkedTag(tag));
-    userdata->metatable = L->global->userdataMetatables[tag];
-    return pushNew(L, userdata)->data();
+    const auto make = [&] {
+        Userdata* userdata = newUserdata(L, size, checkedTag(tag));
+        userdata->metatable = L->global->userdataMetatables[tag];
+        return userdata;
+    };
+    return pushMade(L, make)->data();
 }
 
 void* lua_newuserdatadtor(lua_State* L, size_t size, void (*destructor)(void*)) {
-    beforeAllocating(L);
-    Userdata* userdata = newUserdata(L, size, Userdata::kOwnDestructorTag);
-    std::memcpy(userdata->data() + size, &destructor, sizeof destructor);
-    return pushNew(L, userdata)->data();
+    L->global->heap.noteDestructors();
+    const auto make = [&] {
+        Userdata* userdata = newUserdata(L, size, Userdata::kOwnDestructorTag);
+        std::memcpy(userdata->data() + size, &destructor, sizeof destructor);
+        return userdata;
+    };
+    return pushMade(L, make)->data();
 }
 
 int lua_userdatatag(lua_State* L, int index) {
@@ -51,7 +55,8 @@ int lua_userdatatag(lua_State* L, int index) {
 
 void lua_setuserdatatag(lua_State* L, int index, int tag) {
     assert(lua_type(L, index) == LUA_TUSERDATA);
-    auto* userdata = peek(L, index).as<Userdata>();
+    auto* userdata = valueToChange(L, index).as<Userdata>();
+    L->global->heap.noteUserdata(sizeof(Userdata) + userdata->size);
     userdata->small = checkedTag(tag);
     touch(L, userdata); // the new tag may have a mark callback
 }
@@ -61,6 +66,7 @@ lua_Destructor lua_getuserdatadtor(lua_State* L, int tag) {
 }
 
 void lua_setuserdatadtor(lua_State* L, int tag, lua_Destructor destructor) {
+    L->global->heap.noteDestructors();
     L->global->userdataDestructors[checkedTag(tag)] = destructor;
 }
 
@@ -73,7 +79,7 @@ void lua_getuserdatametatable(lua_State* L, int tag) {
 }
 
 void lua_setuserdatametatable(lua_State* L, int tag) {
-    L->global->userdataMetatables[checkedTag(tag)] = tableAt(L, -1);
+    L->global->userdataMetatables[checkedTag(tag)] = tableToChange(L, -1);
     pop(L);
 }
 

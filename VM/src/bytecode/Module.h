@@ -75,11 +75,15 @@ struct ImportSite {
 
 struct TableSite {
     static constexpr size_t kMaxKeys = 64;
+    static constexpr uint32_t kMaxSmallItems = 128;
 
     std::vector<uint32_t> keys;  ///< distinct, in source order
     uint32_t expectedFields = 0; ///< named fields in all, with those assigned soon after
     uint32_t expectedItems = 0;  ///< array items in all
     uint32_t expectedPairs = 0;  ///< `[key] = value` entries of other kinds
+    /// What decides `#` once the table has holes; see runtime/ArrayPart.cpp.
+    uint32_t nominalItems = 0;
+    uint32_t nominalPairs = 0;
 };
 
 struct Local {

@@ -9,9 +9,10 @@
 namespace kalua::vm::bytecode {
 namespace {
 
-constexpr std::string_view kSignature = "\x1BKalua";
+/// Bindings take whatever starts below a tab for bytecode. Upstream no longer has a version 1.
+constexpr std::string_view kSignature = "\x01Kalua";
 /// Raise this when fields or the meaning of an instruction change.
-constexpr uint64_t kRevision = 1;
+constexpr uint64_t kRevision = 2;
 
 constexpr uint64_t mix(uint64_t hash, uint64_t word) {
     return std::rotl((hash ^ word) * 0x9E3779B97F4A7C15, 29);
@@ -98,7 +99,8 @@ void transfer(Archive& archive, T& value) {
             value = constantOfKind(kind);
         std::visit(fields, value);
     } else if constexpr (std::is_same_v<Bare, TableSite>) {
-        fields(value.keys, value.expectedFields, value.expectedItems, value.expectedPairs);
+        fields(value.keys, value.expectedFields, value.expectedItems, value.expectedPairs,
+               value.nominalItems, value.nominalPairs);
     } else if constexpr (std::is_same_v<Bare, Local>) {
         fields(value.name, value.begin, value.end, value.reg, value.isCell);
     } else if constexpr (std::is_same_v<Bare, Function>) {

@@ -11,6 +11,8 @@ using namespace syntax;
 namespace {
 
 constexpr int kLongestRun = 32;
+/// The longest `for i = 1, N` that is taken to fill a table which it stores into.
+constexpr double kLongestFill = 16;
 
 } // namespace
 
@@ -46,11 +48,31 @@ bytecode::TableSite FunctionCompiler::predictSizes(const Table& table) {
         site.expectedItems += entry.key ? 0 : 1;
     if (endsOpen(table) && table.entries.back().value->kind == ExpressionKind::Vararg)
         --site.expectedItems;
-    for (const Table::Entry& entry : table.entries)
+    const uint32_t listed = site.expectedItems;
+    uint32_t keyed = 0;
+    for (const Table::Entry& entry : table.entries) {
+        keyed += entry.key ? 1 : 0;
         site.expectedPairs += entry.key && !count(*entry.key) ? 1 : 0;
-    if (const auto owner = context.tableOwners.find(&table); owner != context.tableOwners.end())
-        for (const Expression* key : context.variables[owner->second->id].storedKeys)
+    }
+    site.nominalItems = listed == 0 && site.expectedPairs == 0 ? site.expectedItems : listed;
+    site.nominalPairs = site.expectedPairs != 0 ? keyed : 0;
+
+    if (const auto owner = context.tableOwners.find(&table); owner != context.tableOwners.end()) {
+        for (const Expression* key : context.variables[owner->second->id].storedKeys) {
+            const auto* index = key->tryAs<Local>();
+            const Expression* limit = index ? index->variable->countsTo : nullptr;
+            const auto* last =
+                limit && limit->tryAs<Literal>() ? folder.constantAs<double>(*limit) : nullptr;
+            if (last && *last >= 1 && *last <= kLongestFill && site.expectedItems == 0)
+                site.expectedItems = static_cast<uint32_t>(*last);
             count(*key);
+        }
+        if (table.entries.empty())
+            site.nominalItems = site.expectedItems;
+    }
+    // A large array has no spare capacity.
+    if (site.expectedItems > bytecode::TableSite::kMaxSmallItems)
+        site.expectedItems = site.nominalItems;
     site.expectedFields = static_cast<uint32_t>(names.size());
     return site;
 }

@@ -5,8 +5,6 @@
 #include "runtime/FieldCaches.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 
 namespace kalua::vm {
@@ -19,6 +17,17 @@ constexpr size_t kMaxNursery = 8192 * kKilobyte;
 /// The nursery grows with the heap, at this share of it.
 constexpr size_t kNurseryShare = 4;
 constexpr size_t kMinMajorGrowth = 2048 * kKilobyte;
+/// Old garbage must go even while the heap does not grow: after the program has allocated this many
+/// times its size.
+constexpr size_t kTurnovers = 64;
+/// Programs make garbage until a weak entry goes, and allow for about as much as upstream needs. So
+/// while there are such entries the whole heap is collected as promptly, on a credit that
+/// allocation pays off at this share.
+constexpr size_t kMaxPromptDebt = 65536 * kKilobyte;
+constexpr size_t kPromptShare = 8;
+constexpr size_t kMinPromptInterval = 256 * kKilobyte;
+/// A heap this small takes no longer to mark than a nursery does.
+constexpr size_t kSmallHeap = 2048 * kKilobyte;
 constexpr size_t kBytesPerSweptBlock = 4 * kKilobyte;
 constexpr size_t kStressedMajorEvery = 8;
 /// Verifying takes time in proportion to the heap, so the steps get rarer as it grows.
@@ -45,10 +54,8 @@ void announceStep(Global& global, int stage) {
 }
 
 void checkHeap(Global& global) {
-    if (const char* fault = verifyHeap(global)) {
-        static_cast<void>(std::fprintf(stderr, "kalua: the heap is corrupt: %s\n", fault));
-        std::abort();
-    }
+    const char* fault = verifyHeap(global);
+    ensure(fault == nullptr, fault);
 }
 
 } // namespace
@@ -62,12 +69,16 @@ void Collector::schedule() {
                                 runningStackBytes(global) / 2);
     else
         nurseryBytes = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
+    if (isPrompt())
+        nurseryBytes = std::min(nurseryBytes, promptInterval());
     heap.allowance = isStopped ? PTRDIFF_MAX : static_cast<ptrdiff_t>(nurseryBytes);
+    heap.elidedAllowance = heap.allowance;
     heap.collectionDue = 0;
+    boxesReclaimedAt = heap.allocatedBytes;
 }
 
 void Collector::step() {
-    if (isStopped || isCollecting) {
+    if (!mayRun()) {
         schedule();
         return;
     }
@@ -77,33 +88,66 @@ void Collector::step() {
     announceStep(global, 1);
 }
 
+bool Collector::isPrompt() const {
+    return hasWeakEntries && promptDebt < kMaxPromptDebt && !isStressed;
+}
+
+size_t Collector::promptInterval() const {
+    return std::max(
+        {std::max(liveBytes, oldBytes) / 2, kMinPromptInterval, runningStackBytes(global)});
+}
+
+bool Collector::isMajorDue() const {
+    if (isStressed)
+        return (minorCollections + majorCollections) % kStressedMajorEvery == 0;
+    const size_t growth = liveBytes / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0));
+    return oldBytes > liveBytes + std::max(growth, kMinMajorGrowth) ||
+           agedBytes > kTurnovers * std::max(liveBytes, kMinNursery);
+}
+
 void Collector::collectSome() {
-    const size_t allocated = nurseryBytes - static_cast<size_t>(global.heap.allowance);
+    Heap& heap = global.heap;
+    if (heap.isStarved())
+        return collectAll();
+    const size_t allocated = nurseryBytes - static_cast<size_t>(heap.allowance);
+    const size_t paced = std::max(allocated, nurseryBytes - heap.elidedAllowance);
+    agedBytes += paced;
+    promptDebt -= std::min(promptDebt, paced / kPromptShare);
+    const bool isPromptDue = isPrompt() && agedBytes >= promptInterval();
     if (phase != Phase::Idle) {
-        stepMajor(allocated);
+        stepMajor(paced);
         return;
     }
 
+    isCollecting = true;
     finishSweep();
-    oldBytes = global.heap.usedBytes - std::min(allocated, global.heap.usedBytes);
-    const size_t growth = liveBytes / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0));
-    const bool isMajorDue = isStressed
-                                ? (minorCollections + majorCollections) % kStressedMajorEvery == 0
-                                : oldBytes > liveBytes + std::max(growth, kMinMajorGrowth);
-    if (isMajorDue) {
+    isCollecting = false;
+    oldBytes = heap.usedBytes - std::min(allocated, heap.usedBytes);
+    if (isPromptDue) {
+        promptDebt += oldBytes;
+        if (oldBytes <= kSmallHeap)
+            return collectAll();
+    }
+    if (isPromptDue || isMajorDue()) {
         // Not in proportion to the nursery, or this step would be the longest of all.
-        stepMajor(std::min(allocated, static_cast<size_t>(stepKilobytes) * kKilobyte));
+        stepMajor(std::min(paced, static_cast<size_t>(stepKilobytes) * kKilobyte));
         return;
     }
     collectYoung();
     schedule();
 }
 
+void Collector::startSweep(bool everything) {
+    epoch ^= String::kEpoch;
+    global.heap.startSweep(global, everything);
+}
+
 void Collector::collectYoung() {
     isCollecting = true;
     finishMarking();
     learnFromSamples(global);
-    global.heap.startSweep(global, false);
+    startSweep(false);
+    global.heap.sweepSome(global, SIZE_MAX, Heap::Cells::WithDestructors);
     ++minorCollections;
     if (isStressed) {
         finishSweep();
@@ -144,6 +188,7 @@ void Collector::collectAll() {
     startMajor();
     finishMajor();
     finishSweep();
+    global.heap.noteFullCollection(global);
     touchRunningThreads(global);
     isCollecting = false;
     schedule();
@@ -151,11 +196,8 @@ void Collector::collectAll() {
 
 size_t Collector::sweptBytes() {
     // A destructor may ask in the middle of a sweep, or while the state closes.
-    if (!isStopped && !isCollecting) {
-        isCollecting = true;
-        global.heap.sweepSome(global, SIZE_MAX);
-        isCollecting = false;
-    }
+    if (mayRun())
+        global.heap.sweepSome(global, SIZE_MAX, Heap::Cells::WithoutDestructors);
     return global.heap.objectBytes();
 }
 
@@ -165,7 +207,9 @@ void Collector::startMajor() {
     markBit ^= flag::kMarks;
     gray.clear();
     grayOverflowed = false;
+    hasWeakEntries = false;
     phase = Phase::Marking;
+    ++cycle;
     if (global.embedderGc != nullptr)
         global.embedderGc(global.mainThread, nullptr);
     markRoots();
@@ -174,15 +218,22 @@ void Collector::startMajor() {
 void Collector::finishMajor() {
     finishMarking();
     learnFromSamples(global);
+    if (global.jit != nullptr) {
+        global.jit->collectCode();
+        markCodeConstants();
+    }
     forgetDeadCode();
     global.shapes.prune(markBit);
-    global.heap.startSweep(global, true);
+    if (global.jit != nullptr)
+        global.jit->entombDeadReferences();
     phase = Phase::Sweeping;
+    startSweep(true);
     ++majorCollections;
-    if (isStressed) {
+    agedBytes = 0;
+    if (isStressed)
         finishSweep();
+    if (isStressed || verifies)
         checkHeap(global);
-    }
 }
 
 void Collector::finishSweep() {
@@ -192,6 +243,7 @@ void Collector::finishSweep() {
     phase = Phase::Idle;
     liveBytes = oldBytes = global.heap.usedBytes;
     global.heap.trim(global, liveBytes + kMinNursery + kMinMajorGrowth);
+    global.heap.keepReserve(global);
 }
 
 void Collector::forgetDeadCode() {

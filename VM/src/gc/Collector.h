@@ -16,6 +16,9 @@
 //
 // Shapes and prototypes are born old. Caches can then point at them freely, and are checked only
 // after a major collection.
+//
+// The host's destructors run only in a step, so the sizes of cell that may need one are swept there
+// and not when allocating.
 #pragma once
 
 #include "runtime/Table.h"
@@ -53,14 +56,20 @@ public:
     explicit Collector(Global& owner) : global(owner) {}
 
     uint8_t markBit = 1;
+    /// `String::kEpoch` or 0, by turns from one sweep to the next.
+    uint8_t epoch = 0;
     bool isStopped = true; ///< until the state is complete
     /// Collect after very little allocation, and verify the heap each time.
     bool isStressed = false;
+    /// Verify the heap after each major collection.
+    bool verifies = false;
     int goalPercent = 200;
     int stepPercent = 200;
     int stepKilobytes = 256;
     size_t minorCollections = 0;
     size_t majorCollections = 0;
+    /// How many major collections have started.
+    size_t cycle = 0;
 
     /// Does the work that `Heap::collectionDue` asks for. The running frame must be at a safepoint.
     void step();
@@ -68,6 +77,10 @@ public:
     /// Advances a major collection as if `bytes` had been allocated, starting one if need be.
     /// Returns true if that finished it.
     bool stepMajor(size_t bytes);
+    /// For where the host expects no collection: frees dead vectors, integers and light userdata,
+    /// if enough may have piled up. Nothing else goes, and no callback runs.
+    void reclaimBoxes();
+    [[nodiscard]] bool mayRun() const { return !isStopped && !isCollecting; }
     [[nodiscard]] bool isPaused() const { return phase == Phase::Idle; }
     /// The bytes in use once the known garbage is swept, so that a collection shows in the figure.
     size_t sweptBytes();
@@ -78,6 +91,14 @@ public:
     [[nodiscard]] bool isMarked(const Object* object) const {
         return (object->flags & markBit) != 0;
     }
+    /// Whether an interned string is garbage that the sweep has not reached.
+    [[nodiscard]] bool isCondemned(const String* string) const {
+        return !isMarked(string) && phase != Phase::Marking &&
+               ((string->flags & flag::kMarks) != 0 || (string->small & String::kEpoch) != epoch);
+    }
+    /// Between marking and sweeping: makes a dead object an empty one that survives, so that no
+    /// other gets its address.
+    void entomb(Object* object);
     /// Makes an object old. It will survive until the next major collection at least.
     void mark(Object* object) {
         if (!isMarked(object))
@@ -112,10 +133,15 @@ private:
     bool scanEntries(Table* table, std::span<const HashPart::Entry> entries, bool isListed);
     size_t scanSlice(size_t values);
     void finishMarking();
+    void markCodeConstants();
     void markEmbedderReferences();
     void clearWeakTable(Table* table) const;
     void collectSome();
+    [[nodiscard]] bool isPrompt() const;
+    [[nodiscard]] size_t promptInterval() const;
+    [[nodiscard]] bool isMajorDue() const;
     void collectYoung();
+    void startSweep(bool everything);
     void startMajor();
     void finishMajor();
     void finishSweep();
@@ -138,6 +164,14 @@ private:
     size_t liveBytes = 0; ///< after the last major collection
     size_t oldBytes = 0;  ///< after the last collection of either kind that is fully swept
     size_t nurseryBytes = 0;
+    /// Allocated since the last major collection, whether it has died young or not.
+    size_t agedBytes = 0;
+    /// The last major collection, or a later minor one, met a weak reference to an object.
+    bool hasWeakEntries = false;
+    /// The marking that was done for the sake of weak entries, less what allocation has paid off.
+    size_t promptDebt = 0;
+    /// `Heap::allocatedBytes` when dead boxes were last looked for, by any kind of collection.
+    uint64_t boxesReclaimedAt = 0;
 };
 
 /// Runs the destructor of a dead object, if its kind has one.

@@ -12,10 +12,6 @@ namespace kalua::vm {
 
 namespace {
 
-constexpr size_t kFirstChunkBlocks = 16;
-constexpr size_t kMaxChunkBlocks = 64;
-/// A block with less than this share of its cells free is not worth allocating from.
-constexpr uint32_t kRoomyShare = 8;
 constexpr int kScribble = 0xDB;
 
 constexpr uint32_t bitOf(Kind kind) {
@@ -36,7 +32,7 @@ void reportAllocation(lua_State* L, size_t before, size_t after) {
 } // namespace
 
 void* tryAllocateRaw(Global& global, size_t bytes) {
-    void* memory = global.allocator(global.allocatorData, nullptr, 0, bytes);
+    void* memory = global.heap.request(global, nullptr, 0, bytes);
     if (memory != nullptr)
         global.heap.usedBytes += bytes;
     return memory;
@@ -60,7 +56,7 @@ void freeRaw(Global& global, void* memory, size_t bytes) {
 
 void Heap::charge(size_t bytes) {
     allocatedBytes += bytes;
-    pollCredit = 0;
+    pollCredit = std::min(pollCredit, 0);
     allowance -= static_cast<ptrdiff_t>(bytes);
     if (allowance < 0)
         collectionDue = 1;
@@ -92,19 +88,23 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
     return cell;
 }
 
+bool Heap::mayRunDestructors(const Global& global, size_t sizeClass) const {
+    return (hasDestructors && classes[sizeClass].holdsUserdata) ||
+           (sizeClass == sizeClassOf(sizeof(lua_State)) && global.callbacks.userthread != nullptr);
+}
+
 Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
     SizeClass& sizeClass = classes[index];
-    while (Block* block = sizeClass.unswept) {
-        sizeClass.unswept = block->next;
+    while (sizeClass.unswept != nullptr && !mayRunDestructors(*L->global, index)) {
+        Block* block = std::exchange(sizeClass.unswept, sizeClass.unswept->next);
         sweep(*L->global, block);
-        if (block->cellCount - block->usedCells > block->cellCount / kRoomyShare)
+        if (block->isRoomy())
             return block;
         file(sizeClass, block);
     }
-    if (Block* block = sizeClass.roomy) {
-        sizeClass.roomy = block->next;
-        return block;
-    }
+    for (Block** list : {&sizeClass.reopened, &sizeClass.roomy})
+        if (*list != nullptr)
+            return std::exchange(*list, (*list)->next);
 
     Block* block = takeSpareBlock(L);
     block->cellSize = kCellSizes[index];
@@ -122,37 +122,8 @@ Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
     return block;
 }
 
-Heap::Block* Heap::takeSpareBlock(lua_State* L) {
-    if (Block* block = spareBlocks) {
-        spareBlocks = block->next;
-        --block->chunk->spare;
-        return block;
-    }
-    if (chunks == nullptr || chunks->carved == chunks->blockCount)
-        addChunk(L);
-    Block* block = chunks->block(chunks->carved++);
-    block->chunk = chunks;
-    return block;
-}
-
-void Heap::addChunk(lua_State* L) {
-    Global& global = *L->global;
-    const size_t blocks = std::clamp(chunkBytes / kBlockSize, kFirstChunkBlocks, kMaxChunkBlocks);
-    constexpr size_t cacheLine = 64;
-    const size_t bytes = sizeof(Chunk) + cacheLine + blocks * kBlockSize;
-    auto* chunk = static_cast<Chunk*>(global.allocator(global.allocatorData, nullptr, 0, bytes));
-    if (chunk == nullptr)
-        raiseOutOfMemory(L);
-    // Cells start on a cache line, so that those of 64 bytes lie within one.
-    const uintptr_t cells = reinterpret_cast<uintptr_t>(chunk + 1) + sizeof(Block);
-    char* first = reinterpret_cast<char*>(chunk + 1) + (-cells & (cacheLine - 1));
-    *chunk = {chunks, first, bytes, static_cast<uint32_t>(blocks), 0, 0};
-    chunks = chunk;
-    chunkBytes += bytes;
-}
-
-void Heap::sweep(Global& global, Block* block) {
-    const uint8_t markBit = global.collector.markBit;
+template <typename IsLive>
+void Heap::sweep(Global& global, Block* block, IsLive isLive) {
     const bool scribbles = global.collector.isStressed;
     const size_t cellSize = block->cellSize;
     char* const first = block->cells();
@@ -161,7 +132,7 @@ void Heap::sweep(Global& global, Block* block) {
     for (char* place = first + block->cellCount * cellSize; place != first;) {
         place -= cellSize;
         auto* cell = reinterpret_cast<FreeCell*>(place);
-        if ((cell->flags & markBit) != 0) {
+        if (isLive(cell)) {
             ++live;
             continue;
         }
@@ -178,13 +149,41 @@ void Heap::sweep(Global& global, Block* block) {
     block->freeCells = list;
 }
 
+void Heap::sweep(Global& global, Block* block) {
+    sweep(global, block, [markBit = global.collector.markBit](const Object* object) {
+        return (object->flags & markBit) != 0;
+    });
+}
+
+void Heap::sweepBoxes(Global& global) {
+    SizeClass& sizeClass = classes[0];
+    freeCells[0] = sizeClass.parked = nullptr;
+    for (Block* list :
+         {std::exchange(sizeClass.young, nullptr), std::exchange(sizeClass.roomy, nullptr),
+          std::exchange(sizeClass.full, nullptr), std::exchange(sizeClass.reopened, nullptr)}) {
+        while (Block* block = list) {
+            list = block->next;
+            sweep(global, block, [](Object* object) {
+                return isBox(object) ? std::exchange(object->small, 0) != 0
+                                     : object->kind != Kind::Free;
+            });
+            if (block->usedCells == 0)
+                file(sizeClass, block);
+            else
+                block->next =
+                    std::exchange(block->isRoomy() ? sizeClass.reopened : sizeClass.young, block);
+        }
+    }
+}
+
 void Heap::file(SizeClass& sizeClass, Block* block) {
     Block** list = &sizeClass.full;
     if (block->usedCells == 0) {
         block->cellSize = 0;
         ++block->chunk->spare;
+        ++spareCount;
         list = &spareBlocks;
-    } else if (block->cellCount - block->usedCells > block->cellCount / kRoomyShare) {
+    } else if (block->isRoomy()) {
         list = &sizeClass.roomy;
     }
     block->next = std::exchange(*list, block);
@@ -199,11 +198,13 @@ void Heap::startSweep(Global& global, bool everything) {
                 block->next = std::exchange(sizeClass.unswept, block);
             }
         };
+        ensure(sizeClass.unswept == nullptr, "marking began before the last sweep had ended");
         sizeClass.parked = nullptr;
         if (everything) {
             requeue(sizeClass.full);
             requeue(sizeClass.roomy);
         }
+        requeue(sizeClass.reopened);
         requeue(sizeClass.young);
     }
     if (everything)
@@ -211,8 +212,12 @@ void Heap::startSweep(Global& global, bool everything) {
     sweepLarge(global, std::exchange(youngLarge, nullptr));
 }
 
-bool Heap::sweepSome(Global& global, size_t blocks) {
-    for (SizeClass& sizeClass : classes) {
+bool Heap::sweepSome(Global& global, size_t blocks, Cells which) {
+    for (size_t index = 0; index < classes.size(); ++index) {
+        if (which != Cells::All &&
+            mayRunDestructors(global, index) != (which == Cells::WithDestructors))
+            continue;
+        SizeClass& sizeClass = classes[index];
         while (Block* block = sizeClass.unswept) {
             if (blocks-- == 0)
                 return true;
@@ -222,34 +227,6 @@ bool Heap::sweepSome(Global& global, size_t blocks) {
         }
     }
     return false;
-}
-
-void Heap::trim(Global& global, size_t spare) {
-    replaceAnchor(global, nullptr);
-    Chunk* unused = nullptr;
-    size_t kept = 0;
-    for (Chunk** link = &chunks; Chunk* chunk = *link;) {
-        const bool isUnused = chunk->spare == chunk->blockCount;
-        if (isUnused && kept >= spare) {
-            *link = chunk->next;
-            chunk->next = std::exchange(unused, chunk);
-            chunk->carved = 0;
-        } else {
-            kept += chunk->spare * kBlockSize;
-            link = &chunk->next;
-        }
-    }
-    for (Block** link = &spareBlocks; unused != nullptr && *link != nullptr;) {
-        if ((*link)->chunk->carved == 0)
-            *link = (*link)->next;
-        else
-            link = &(*link)->next;
-    }
-    while (Chunk* chunk = unused) {
-        unused = chunk->next;
-        chunkBytes -= chunk->bytes;
-        release(global, chunk);
-    }
 }
 
 void Heap::parkFreeCells() {
@@ -280,8 +257,8 @@ Storage* Heap::resizeLarge(lua_State* L, Storage* storage, size_t bytes) {
     Global& global = *L->global;
     Large* old = reinterpret_cast<Large*>(storage) - 1;
     const size_t before = old->bytes;
-    auto* large = static_cast<Large*>(
-        global.allocator(global.allocatorData, old, sizeof(Large) + before, sizeof(Large) + bytes));
+    auto* large =
+        static_cast<Large*>(request(global, old, sizeof(Large) + before, sizeof(Large) + bytes));
     if (large == nullptr)
         raiseOutOfMemory(L);
     large->bytes = bytes;
@@ -304,11 +281,6 @@ void Heap::freeLarge(Global& global, Storage* storage) {
 
 void Heap::release(Global& global, Large* large) {
     freeRaw(global, large, sizeof(Large) + large->bytes);
-}
-
-void Heap::release(Global& global, Chunk* chunk) {
-    unpoison(chunk, chunk->bytes);
-    global.allocator(global.allocatorData, chunk, chunk->bytes, 0);
 }
 
 void Heap::sweepLarge(Global& global, Large* list) {
@@ -347,6 +319,7 @@ void Heap::destroy(Global& global) {
             finalize(global, object);
     });
     replaceAnchor(global, nullptr);
+    spendReserve(global);
     for (Large* list : {youngLarge, oldLarge}) {
         while (Large* large = list) {
             list = large->next;

@@ -6,7 +6,8 @@
 // cell come straight from the host.
 //
 // Allocating never collects. It sets `collectionDue`, and the next poll acts on that, so C++ and
-// native code may hold bare pointers across any number of allocations.
+// native code may hold bare pointers across any number of allocations. HostMemory.cpp says how it
+// gets as far as that poll when the host refuses.
 #pragma once
 
 #include "runtime/Object.h"
@@ -51,8 +52,19 @@ public:
     size_t usedBytes = 0;
     /// Bytes that may be handed out before `collectionDue` is set.
     ptrdiff_t allowance = 0;
+    /// The same for objects that native code does without. A program that makes garbage until a
+    /// weak entry goes must still drive the collector.
+    ptrdiff_t elidedAllowance = 0;
     /// Bytes handed out since the state was made.
     uint64_t allocatedBytes = 0;
+
+    /// Which sizes of cell to sweep: by whether that may run the host's code.
+    enum class Cells : uint8_t { All, WithDestructors, WithoutDestructors };
+
+    /// Whether a step has been due for so long that no poll seems to be coming.
+    [[nodiscard]] bool isOverdue() const {
+        return collectionDue != 0 && (allowance < -kOverdraft || starved);
+    }
 
     /// The slow path of `allocate`. The header is the caller's to fill.
     Object* refill(lua_State* L, size_t bytes);
@@ -64,9 +76,16 @@ public:
     /// Marking has ended. What is unmarked, among the young or else everywhere, is garbage.
     void startSweep(Global& global, bool everything);
     /// Sweeps up to `blocks` blocks, and tells whether any are left.
-    bool sweepSome(Global& global, size_t blocks);
-    /// Gives wholly unused chunks back to the host, keeping about `spare` bytes of them.
-    void trim(Global& global, size_t spare);
+    bool sweepSome(Global& global, size_t blocks, Cells which = Cells::All);
+    /// Frees the boxes whose `small` is clear, and clears that of the others.
+    void sweepBoxes(Global& global);
+    /// Call these before allocating a userdata that the host can attach a destructor to, and when
+    /// it first does attach one.
+    void noteUserdata(size_t bytes) {
+        if (bytes <= kMaxCellSize)
+            classes[sizeClassOf(bytes)].holdsUserdata = true;
+    }
+    void noteDestructors() { hasDestructors = true; }
     /// Makes the next allocation of each size take the slow path.
     void parkFreeCells();
     /// Bytes in objects, dead ones that await sweeping included.
@@ -78,8 +97,28 @@ public:
     /// Calls `visit(Object*, size_t bytes)` for each allocated object.
     template <typename Visit>
     void forEachObject(Visit visit) const;
+    /// Calls `visit(Object*)` for each but those that await sweeping, whose referents may be gone.
+    template <typename Visit>
+    void forEachIntactObject(uint8_t markBit, Visit visit) const;
+
+    // HostMemory.cpp
+
+    /// As the host's allocator, but gives up what the heap can spare before it takes a refusal.
+    void* request(Global& global, void* block, size_t oldBytes, size_t bytes);
+    /// Gives wholly unused chunks back to the host, keeping about `spare` bytes of them.
+    void trim(Global& global, size_t spare);
+    /// Brings the reserve to the size that suits the heap, if the host allows.
+    void keepReserve(Global& global);
+    /// An error is being raised for lack of memory.
+    void noteFailure();
+    void noteFullCollection(Global& global);
+    /// The host has refused, so the next step is to collect everything.
+    [[nodiscard]] bool isStarved() const { return starved; }
+    /// An error may have left an object half made, which only tracing is sure to avoid.
+    [[nodiscard]] bool mayHoldFragments() const { return hasFragments; }
 
 private:
+    static constexpr ptrdiff_t kOverdraft = ptrdiff_t{1} << 20;
     static constexpr size_t kBlockSize = size_t{16} * 1024;
 
     struct Chunk;
@@ -93,6 +132,16 @@ private:
         uint32_t usedCells;
 
         char* cells() { return reinterpret_cast<char*>(this + 1); }
+        /// A block with few free cells is not worth allocating from.
+        [[nodiscard]] bool isRoomy() const { return cellCount - usedCells > cellCount / 8; }
+
+        template <typename Visit>
+        void forEachObject(Visit visit) {
+            for (size_t cell = 0; cellSize != 0 && cell < cellCount; ++cell)
+                if (auto* object = reinterpret_cast<Object*>(cells() + cell * cellSize);
+                    object->kind != Kind::Free)
+                    visit(object);
+        }
     };
 
     struct Chunk {
@@ -122,13 +171,20 @@ private:
         Block* unswept = nullptr; ///< may hold garbage
         Block* roomy = nullptr;   ///< swept, with cells to spare
         Block* full = nullptr;
+        Block* reopened = nullptr; ///< as `roomy`, but it may have young objects
         FreeCell* parked = nullptr;
+        bool holdsUserdata = false;
     };
 
     Block* takeBlock(lua_State* L, size_t sizeClass);
     Block* takeSpareBlock(lua_State* L);
-    void addChunk(lua_State* L);
+    bool addChunk(Global& global);
+    void spendReserve(Global& global);
+    void starve();
+    [[nodiscard]] bool mayRunDestructors(const Global& global, size_t sizeClass) const;
     void sweep(Global& global, Block* block);
+    template <typename IsLive>
+    void sweep(Global& global, Block* block, IsLive isLive);
     void file(SizeClass& sizeClass, Block* block);
     Object* allocateLarge(lua_State* L, size_t bytes);
     static void release(Global& global, Large* large);
@@ -139,10 +195,19 @@ private:
     std::array<SizeClass, kCellSizes.size()> classes{};
     Chunk* chunks = nullptr;
     Block* spareBlocks = nullptr;
+    size_t spareCount = 0; ///< with the blocks that were never touched
     size_t chunkBytes = 0;
     Large* youngLarge = nullptr;
     Large* oldLarge = nullptr;
     Large* anchor = nullptr; ///< dead, but not freed yet; see `sweepLarge`
+    bool hasDestructors = false;
+
+    void* reserve = nullptr;
+    size_t reserveBytes = 0;
+    uint64_t collectedAt = 0; ///< `allocatedBytes` at the last full collection
+    bool starved = false;
+    bool hasFailed = false; ///< an error was raised, and the host has given no chunk since
+    bool hasFragments = false;
 };
 
 /// Memory that the collector does not manage. `allocateRaw` raises an error if there is none.
@@ -155,16 +220,29 @@ void Heap::forEachObject(Visit visit) const {
     for (const Chunk* chunk = chunks; chunk != nullptr; chunk = chunk->next) {
         for (size_t index = 0; index < chunk->carved; ++index) {
             Block* block = chunk->block(index);
-            for (size_t cell = 0; block->cellSize != 0 && cell < block->cellCount; ++cell) {
-                auto* object = reinterpret_cast<Object*>(block->cells() + cell * block->cellSize);
-                if (object->kind != Kind::Free)
-                    visit(object, size_t{block->cellSize});
-            }
+            block->forEachObject([&](Object* object) { visit(object, size_t{block->cellSize}); });
         }
     }
     for (Large* list : {youngLarge, oldLarge})
         for (Large* large = list; large != nullptr; large = large->next)
             visit(large->object(), large->bytes);
+}
+
+template <typename Visit>
+void Heap::forEachIntactObject(uint8_t markBit, Visit visit) const {
+    for (const SizeClass& sizeClass : classes) {
+        for (Block* list : {sizeClass.young, sizeClass.roomy, sizeClass.full, sizeClass.reopened})
+            for (Block* block = list; block != nullptr; block = block->next)
+                block->forEachObject(visit);
+        for (Block* block = sizeClass.unswept; block != nullptr; block = block->next)
+            block->forEachObject([&](Object* object) {
+                if ((object->flags & markBit) != 0)
+                    visit(object);
+            });
+    }
+    for (Large* list : {youngLarge, oldLarge})
+        for (Large* large = list; large != nullptr; large = large->next)
+            visit(large->object());
 }
 
 } // namespace kalua::vm

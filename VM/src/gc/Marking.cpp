@@ -84,6 +84,7 @@ void Collector::pushGray(Object* object) {
 }
 
 void Collector::markFresh(Object* object) {
+    assert(object->kind != Kind::Free);
     object->flags = (object->flags & ~(flag::kMarks | flag::kClean)) | markBit;
     if (hasReferences(object))
         pushGray(object);
@@ -134,7 +135,7 @@ size_t Collector::scan(Object* object) {
     if (object->kind == Kind::Table)
         return scanTable(static_cast<Table*>(object));
     Marker marker{*this};
-    visitReferences(global, object, marker);
+    visitReferences(object, marker);
     if (object->kind == Kind::Userdata) {
         auto* userdata = static_cast<Userdata*>(object);
         if (userdata->tag() < LUA_UTAG_LIMIT)
@@ -170,6 +171,8 @@ void Collector::scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues
     const auto keep = [&](Value value, bool isWeak) {
         if (!isWeak || !hasIdentity(value))
             mark(value);
+        else
+            hasWeakEntries = true;
     };
     visitTableValues(table, [&](Value value) { keep(value, hasWeakValues); });
     for (const HashPart::Entry& entry : entriesOf(table)) {
@@ -214,10 +217,15 @@ void Collector::clearWeakTable(Table* table) const {
     const auto isDead = [&](Value value) {
         return value.isObject() && !isMarked(value.asObject());
     };
-    visitTableValues(table, [&](Value& value) {
-        if (isDead(value))
-            value = Value::nil();
-    });
+    for (Value& item : std::span(table->array, table->arrayEnd)) {
+        if (isDead(item)) {
+            item = Value::nil();
+            noteHoles(table);
+        }
+    }
+    for (Value& field : std::span(table->slots, table->shape->count))
+        if (isDead(field))
+            field = Value::nil();
     for (HashPart::Entry& entry : entriesOf(table)) {
         if (isDead(entry.key))
             entry = {Value::absent(), Value::nil()};
@@ -238,6 +246,19 @@ void Collector::markEmbedderReferences() {
         markedMore = !gray.empty() || grayOverflowed;
         drain(SIZE_MAX);
     }
+}
+
+void Collector::markCodeConstants() {
+    Marker marker{*this};
+    visitCodeConstants(global, marker);
+    drain(SIZE_MAX);
+    ensure(weakTables.empty(), "native code kept a table alive");
+}
+
+void Collector::entomb(Object* object) {
+    assert(!isMarked(object));
+    finalize(global, object);
+    *object = {Kind::Storage, markBit, object->category, 0};
 }
 
 void Collector::finishMarking() {

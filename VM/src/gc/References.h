@@ -3,7 +3,9 @@
 // A visitor is called with an `Object*`, which is never null, or with a `Value`.
 #pragma once
 
+#include "runtime/Errors.h"
 #include "runtime/Frames.h"
+#include "runtime/TableParts.h"
 
 namespace kalua::vm {
 
@@ -40,18 +42,15 @@ void visitTableValues(Table* table, Visit&& visit) {
         visit(field);
 }
 
-inline std::span<HashPart::Entry> entriesOf(const Table* table) {
-    if (table->hash == nullptr)
-        return {};
-    return {table->hash->entries(), table->hash->used};
-}
-
 template <typename Visit>
 void visitLuauFrame(const Global& global, const Frame& frame, const Value* calleeStart,
                     Visit& visit) {
     const Proto* proto = frame.closure->proto;
-    if (frame.instruction < 0)
+    if (frame.instruction < 0) {
+        if (frame.nativeAddress != nullptr)
+            global.jit->keepCode(frame.nativeAddress);
         return;
+    }
     if (proto->isVararg)
         for (const Value extra : varargsAt(frame.base, proto))
             visit(extra);
@@ -87,10 +86,11 @@ void visitThread(lua_State* thread, Visit& visit) {
 }
 
 template <typename Visit>
-void visitProto(const Global& global, Proto* proto, Visit& visit) {
+void visitProto(Proto* proto, Visit& visit) {
     visitIfSet(proto->name, visit);
     visitIfSet(proto->source, visit);
     visitIfSet(proto->shared, visit);
+    visitIfSet(proto->standIn, visit);
     visitIfSet(proto->environment, visit);
     for (const Value constant : proto->constants)
         visit(constant);
@@ -102,8 +102,6 @@ void visitProto(const Global& global, Proto* proto, Visit& visit) {
         visitIfSet(local.name, visit);
     for (String* name : proto->upvalueNames)
         visitIfSet(name, visit);
-    if (proto->jitData != nullptr)
-        global.jit->visitConstants(proto, &visit, visitThrough<Visit>);
 }
 
 template <typename Visit>
@@ -118,7 +116,7 @@ void visitClosure(Closure* closure, Visit& visit) {
 
 /// Takes a table's keys and values for strong.
 template <typename Visit>
-void visitReferences(const Global& global, Object* object, Visit& visit) {
+void visitReferences(Object* object, Visit& visit) {
     switch (object->kind) {
     case Kind::Table: {
         auto* table = static_cast<Table*>(object);
@@ -134,7 +132,8 @@ void visitReferences(const Global& global, Object* object, Visit& visit) {
         auto* shape = static_cast<Shape*>(object);
         visitIfSet(shape->parent, visit);
         visitIfSet(shape->keyList, visit);
-        visit(shape->edge);
+        if (shape->edge.isString())
+            visit(shape->edge);
         break;
     }
     case Kind::String:
@@ -145,9 +144,17 @@ void visitReferences(const Global& global, Object* object, Visit& visit) {
     case Kind::Cell: visit(static_cast<Cell*>(object)->value); break;
     case Kind::Userdata: visitIfSet(static_cast<Userdata*>(object)->metatable, visit); break;
     case Kind::Thread: visitThread(static_cast<lua_State*>(object), visit); break;
-    case Kind::Proto: visitProto(global, static_cast<Proto*>(object), visit); break;
+    case Kind::Proto: visitProto(static_cast<Proto*>(object), visit); break;
     default: break;
     }
+}
+
+/// These are old from the start, so only a major collection needs them, once it knows what code
+/// lives.
+template <typename Visit>
+void visitCodeConstants(const Global& global, Visit& visit) {
+    if (global.jit != nullptr)
+        global.jit->visitConstants(&visit, visitThrough<Visit>);
 }
 
 template <typename Visit>
@@ -169,6 +176,9 @@ void visitRoots(Global& global, Visit& visit) {
         visit(builtin);
     visit(global.registry);
     visit(global.error);
+    for (const LuaError* error = global.errorsInFlight; error != nullptr;
+         error = error->nextInFlight())
+        visit(error->value);
     for (lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
         visit(thread);
 }

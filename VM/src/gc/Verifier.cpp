@@ -1,5 +1,8 @@
 // The heap and barrier verifier.
 #include "gc/References.h"
+#include "runtime/TableParts.h"
+
+#include <algorithm>
 
 namespace kalua::vm {
 
@@ -35,11 +38,32 @@ struct Checker {
     }
 };
 
+const char* checkItems(const Table* table) {
+    if (table->arrayEnd > table->arrayCapacity())
+        return "a table's items end past their capacity";
+    const auto isNil = [](Value item) { return item.isNil(); };
+    const Value* items = table->array;
+    if (!std::all_of(items + table->arrayEnd, items + table->arrayCapacity(), isNil))
+        return "a table has an item past the end of its array";
+    if (!table->hasHoles() && std::any_of(items + 1, items + std::max(table->arrayEnd, 1U), isNil))
+        return "a table has a hole that it does not know of";
+    const uint32_t size = nominalSize(table);
+    if (table->hasHoles() && table->arrayCapacity() > size + 1)
+        return "a table with holes could grow past its nominal size unnoticed";
+    for (const HashPart::Entry& entry : entriesOf(table))
+        if (const int64_t index = indexOf(entry.key);
+            index >= 0 && index <= size + 1 && !entry.value.isNil())
+            return "a table's hash part has a key that belongs in its array";
+    return nullptr;
+}
+
 const char* checkTable(Table* table) {
     if (table->shape->count > table->slotCapacity())
         return "a table has fewer slots than its shape";
-    if (table->arrayEnd > table->arrayCapacity())
-        return "a table's items end past their capacity";
+    if (const char* fault = checkItems(table))
+        return fault;
+    if (table->shape->inherits.isTable() && table->shape->inherits.asTable()->kind != Kind::Table)
+        return "a shape inherits from a freed table";
     if ((table->metatable == nullptr) != table->shape->inherits.isNil())
         return "a table and its shape disagree on whether it has a metatable";
     return nullptr;
@@ -51,6 +75,7 @@ const char* verifyHeap(Global& global) {
     const Collector& collector = global.collector;
     Checker checker{collector};
     visitRoots(global, checker);
+    visitCodeConstants(global, checker);
     // An unmarked object may be garbage whose referents are gone, so it proves nothing.
     global.heap.forEachObject([&](Object* object, size_t) {
         if (checker.fault != nullptr || !collector.isMarked(object))
@@ -58,7 +83,7 @@ const char* verifyHeap(Global& global) {
         // Between the steps of a major collection, weak references are not cleared yet.
         const bool mayBeWeak = object->kind == Kind::Table && !collector.isPaused();
         checker.mustBeMarked = (object->flags & flag::kClean) != 0 && !mayBeWeak;
-        visitReferences(global, object, checker);
+        visitReferences(object, checker);
         if (checker.fault == nullptr && object->kind == Kind::Table)
             checker.fault = checkTable(static_cast<Table*>(object));
     });

@@ -57,8 +57,15 @@ inline bool storeItem(lua_State* L, Value object, uint64_t index, Value value) {
             return false;
         slow::note(L, feedback::kMetatable);
     }
+    if (value.isNil()) [[unlikely]] {
+        if (index >= table->arrayEnd)
+            return false;
+        slow::note(L, feedback::kStoredNil);
+        clearItem(*L->global, table, static_cast<uint32_t>(index));
+        return true;
+    }
     if (index >= table->arrayEnd) {
-        if (index != table->arrayEnd || !canAppend(table) || value.isNil())
+        if (index != table->arrayEnd || !canAppend(table))
             return false;
         ++table->arrayEnd;
         slow::note(L, feedback::kAppend);
@@ -75,12 +82,6 @@ inline bool isEqualityPlain(Value a, Value b) {
     if (a.isString())
         return a.asString()->isShort();
     return !a.isObject() || !b.isObject() || a.isFunction();
-}
-
-inline bool isPollDue(const lua_State* L) {
-    // Another thread may set the callback, so it must be read every time.
-    const auto interrupt = __atomic_load_n(&L->global->callbacks.interrupt, __ATOMIC_RELAXED);
-    return (reinterpret_cast<uintptr_t>(interrupt) | L->global->heap.collectionDue) != 0;
 }
 
 bool takesOpenList(const Instruction* at) {
@@ -536,7 +537,8 @@ callAtA:
         L->count = count;
         if (callee->tier != Tier::Host)
             return Transfer::Enter;
-        if (const Transfer next = enterHost(L, closureAt(base), count); next != Transfer::Return)
+        if (const Transfer next = enterHostFromLuau(L, closureAt(base), count);
+            next != Transfer::Return)
             return next;
         base = L->base;
         count = L->count;

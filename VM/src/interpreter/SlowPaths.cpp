@@ -94,7 +94,7 @@ void setField(lua_State* L, Value object, FieldSite& site, Value value) {
         return;
     site.metHandler |= noteHandler(L, object, Metamethod::NewIndex);
     openScratch(L);
-    setIndexed(L, object, Value::of(site.name), value, true);
+    setIndexedInFrame(L, object, Value::of(site.name), value, true);
 }
 
 Value getIndex(lua_State* L, Value object, Value key) {
@@ -110,13 +110,13 @@ Value getIndex(lua_State* L, Value object, Value key) {
 }
 
 void setIndex(lua_State* L, Value object, Value key, Value value) {
-    note(L, feedbackOfAccess(object, key, true));
+    note(L, feedbackOfAccess(object, key, true) | (value.isNil() ? feedback::kStoredNil : 0));
     if (object.isTable() && tryStoreKey(L, object.asTable(), key, value))
         return;
     if (noteHandler(L, object, Metamethod::NewIndex))
         note(L, feedback::kNoTable);
     openScratch(L);
-    setIndexed(L, object, key, value);
+    setIndexedInFrame(L, object, key, value);
 }
 
 Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {

@@ -131,7 +131,7 @@ int setRaw(lua_State* L) {
     const Value value = anyArgument(L, 3);
     if (table->isReadOnly())
         raiseReadOnly(L);
-    rawSet(L, table, key, value);
+    collectingIfRefused(L, [&] { rawSet(L, table, key, value); });
     return results(L, Value::of(table));
 }
 
@@ -182,7 +182,7 @@ int ipairsStep(lua_State* L) {
     return value.isNil() ? 0 : results(L, numberOf(index), value);
 }
 
-// Environments. One that a script has seen may change in any way, so it is no longer safe.
+// Environments.
 
 /// The function given, or the one at the level given.
 Closure* functionOrLevel(lua_State* L, bool isOptional) {
@@ -199,17 +199,15 @@ Closure* functionOrLevel(lua_State* L, bool isOptional) {
 int getEnvironment(lua_State* L) {
     const Closure* function = functionOrLevel(L, true);
     push(L, Value::of(function->isHost() ? L->environment : function->environment));
-    lua_setsafeenv(L, -1, 0);
     return 1;
 }
 
-int setEnvironment(lua_State* L) {
+int changeEnvironment(lua_State* L) {
     const Value environment = Value::of(tableArgument(L, 2));
     const Closure* function = functionOrLevel(L, false);
     const bool isThread = toNumber(L->base[0]) == 0.0;
     if (!isThread && function->isHost())
         luaL_error(L, "'setfenv' cannot change environment of given object");
-    lua_setsafeenv(L, 2, 0);
     results(L, isThread ? Value::of(L) : Value::of(function), environment);
     lua_setfenv(L, -2);
     return isThread ? 0 : 1;
@@ -232,7 +230,7 @@ constexpr Export kExports[] = {
     {"rawlen", lengthRaw},
     {"rawset", setRaw},
     {"select", select},
-    {"setfenv", setEnvironment},
+    {"setfenv", changeEnvironment},
     {"setmetatable", changeMetatable},
     {"tonumber", toNumberInBase},
     {"tostring", toString},

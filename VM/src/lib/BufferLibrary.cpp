@@ -27,7 +27,6 @@ int64_t countArgument(lua_State* L, int position, const Buffer* buffer, int64_t 
 int create(lua_State* L) {
     const int size = intArgument(L, 1);
     luaL_argcheck(L, size >= 0, 1, "size");
-    collectIfDue(L);
     return results(L, Value::of(newBuffer(L, size)));
 }
 
@@ -145,9 +144,9 @@ int writeBits(lua_State* L) {
 }
 
 constexpr Export kExports[] = {
-    {"create", create},
-    {"fromstring", fromString},
-    {"tostring", toString},
+    {"create", makingRoom<create>},
+    {"fromstring", makingRoom<fromString>},
+    {"tostring", makingRoom<toString>},
     {"len", kFunction<bufferLength>},
     {"copy", copy},
     {"fill", fill},
@@ -160,7 +159,7 @@ constexpr Export kExports[] = {
     {"readf32", read<float>},
     {"readf64", read<double>},
     {"readinteger", read<int64_t>},
-    {"readstring", readString},
+    {"readstring", makingRoom<readString>},
     {"readbits", readBits},
     {"writei8", write<uint8_t>},
     {"writeu8", write<uint8_t>},

@@ -15,6 +15,12 @@ constexpr Value kGiveUp = Value::absent();
 template <auto definition>
 constexpr FastBuiltin kFast = Bound<definition>::fastForm;
 
+/// For work that may allocate much: leaves it to the real function if that has to collect first.
+template <typename Work>
+[[gnu::noinline]] Value unlessCollectionIsNeeded(lua_State* L, Work work) {
+    return L->global->heap.isOverdue() ? kGiveUp : unlessRefused(kGiveUp, work);
+}
+
 bool isWritableTable(Value value) {
     return value.isTable() && !value.asTable()->isReadOnly();
 }
@@ -47,8 +53,10 @@ Value fastRawSet(lua_State* L, const Value* arguments, int count) {
     if (count < 3 || !isWritableTable(arguments[0]) || arguments[1].isNil() ||
         !rawEqual(arguments[1], arguments[1]))
         return kGiveUp;
-    rawSet(L, arguments[0].asTable(), arguments[1], arguments[2]);
-    return arguments[0];
+    return unlessRefused(kGiveUp, [&] {
+        rawSet(L, arguments[0].asTable(), arguments[1], arguments[2]);
+        return arguments[0];
+    });
 }
 
 Value fastRawEqual(lua_State*, const Value* arguments, int count) {
@@ -150,15 +158,23 @@ Value fastCharacter(lua_State* L, const Value* arguments, int count) {
 Value fastSubstring(lua_State* L, const Value* arguments, int count) {
     if (!hasNumbersAfterFirst(arguments, count, 2) || !arguments[0].isString())
         return kGiveUp;
-    return substring(L, arguments[0].asString(), intAt(arguments, count, 1),
-                     intAt(arguments, count, 2, -1));
+    const String* string = arguments[0].asString();
+    const auto take = [L, string, first = intAt(arguments, count, 1),
+                       last = intAt(arguments, count, 2, -1)] {
+        return substring(L, string, first, last);
+    };
+    return string->size <= kMaxCellSize ? take() : unlessCollectionIsNeeded(L, take);
 }
 
 Value fastInsert(lua_State* L, const Value* arguments, int count) {
     if (count != 2 || !isWritableTable(arguments[0]))
         return kGiveUp;
-    appendItem(L, arguments[0].asTable(), arguments[1]);
-    return kNoResult;
+    if (tryAppendItem(L, arguments[0].asTable(), arguments[1])) [[likely]]
+        return kNoResult;
+    return unlessCollectionIsNeeded(L, [L, table = arguments[0].asTable(), item = arguments[1]] {
+        appendItem(L, table, item);
+        return kNoResult;
+    });
 }
 
 Value fastRemove(lua_State* L, const Value* arguments, int count) {
@@ -177,7 +193,9 @@ Value fastCreate(lua_State* L, const Value* arguments, int count) {
     const int32_t size = intAt(arguments, count, 0, -1);
     if (size < 0 || size > longest)
         return kGiveUp;
-    return Value::of(newFilledList(L, size, count > 1 ? arguments[1] : Value::nil()));
+    return unlessCollectionIsNeeded(L, [L, size, filler = count > 1 ? arguments[1] : Value::nil()] {
+        return Value::of(newFilledList(L, size, filler));
+    });
 }
 
 Value fastToString(lua_State* L, const Value* arguments, int count) {

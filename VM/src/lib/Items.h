@@ -7,43 +7,51 @@
 
 namespace kalua::vm::lib {
 
-inline void appendItem(lua_State* L, Table* table, Value value) {
-    const uint32_t index = rawLength(table) + 1;
-    if (index == table->arrayEnd && canAppend(table)) [[likely]] {
-        table->array[index] = value;
-        table->arrayEnd = index + 1;
-        writeBarrier(L, table, value);
-    } else {
-        rawSetItem(L, table, index, value);
-    }
+/// Whether the keys from `first` to `last` all lie before `arrayEnd`. Any store may change that.
+inline bool isInArray(const Table* table, int64_t first, int64_t last) {
+    return first >= 1 && last < table->arrayEnd;
 }
 
-/// A new table with the items from 1 to `count` in its array part, all nil. Setting them needs no
-/// barrier until something collects.
-inline Table* newList(lua_State* L, uint32_t count, uint32_t fields = 0) {
-    Table* table = newTable(L, count, fields);
+/// Appends if there is nothing more to it than a store.
+inline bool tryAppendItem(lua_State* L, Table* table, Value value) {
+    if (table->hasHoles() || table->arrayEnd == 0 || !canAppend(table) || value.isNil())
+        return false;
+    table->array[table->arrayEnd++] = value;
+    writeBarrier(L, table, value);
+    return true;
+}
+
+inline void appendItem(lua_State* L, Table* table, Value value) {
+    if (!tryAppendItem(L, table, value)) [[unlikely]]
+        rawSetItem(L, table, rawLength(table) + 1, value);
+}
+
+/// A new table whose items from 1 to `count` the caller must set, to anything but nil. That needs
+/// no barrier until something collects.
+inline Table* newList(lua_State* L, uint32_t count) {
+    Table* table = newTable(L, count);
     if (count != 0)
         table->arrayEnd = count + 1;
     return table;
 }
 
 inline Table* newFilledList(lua_State* L, uint32_t count, Value filler) {
+    if (filler.isNil())
+        return newTable(L, count);
     Table* table = newList(L, count);
-    if (!filler.isNil())
-        std::fill_n(table->array + 1, count, filler);
+    std::fill_n(table->array + 1, count, filler);
     return table;
 }
 
 /// `position` is from 1 to `length`, which is the table's.
 inline Value removeItem(lua_State* L, Table* table, uint32_t position, uint32_t length) {
+    assert(isInArray(table, position, length));
     if (position != length)
         L->global->collector.beforeShuffling(table);
     Value* items = table->array;
     const Value removed = items[position];
     std::copy(items + position + 1, items + length + 1, items + position);
-    items[length] = Value::nil();
-    if (table->arrayEnd == length + 1)
-        --table->arrayEnd;
+    clearItem(*L->global, table, length);
     return removed;
 }
 

@@ -11,6 +11,17 @@ struct Export {
     lua_Continuation continuation = nullptr;
 };
 
+/// For a function whose result may be large, and which does nothing but make it.
+template <lua_CFunction function>
+int makingRoom(lua_State* L) {
+    const int count = argumentCount(L);
+    collectIfDue(L);
+    return collectingIfRefused(L, [&] {
+        L->top = L->base + count;
+        return function(L);
+    });
+}
+
 /// Pushes the global table `name`, or the globals themselves if it is empty, with `exports` added.
 /// Those that `kBuiltins` lists are registered as such.
 void openLibrary(lua_State* L, const char* name, std::span<const Export> exports);

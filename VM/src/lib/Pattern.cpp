@@ -275,7 +275,7 @@ Value compilePattern(lua_State* L, String* source, Caret caret) {
 
     Table*& cache = L->global->patterns;
     if (cache == nullptr)
-        cache = newList(L, kSets * kSetSize);
+        cache = newFilledList(L, kSets * kSetSize, Value::boolean(false));
     const uint32_t hash = source->isShort() ? source->hash : hashOf(*L->global, source);
     Value* set = cache->array + 1 + hash % kSets * kSetSize;
     const Value key = Value::of(source);

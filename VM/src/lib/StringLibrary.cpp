@@ -6,6 +6,7 @@
 #include "lib/Library.h"
 #include "lib/Pace.h"
 #include "lib/Text.h"
+#include "runtime/Constructors.h"
 
 namespace kalua::vm::lib {
 namespace {
@@ -68,7 +69,6 @@ int reverse(lua_State* L) {
 }
 
 int repeat(lua_State* L) {
-    collectIfDue(L);
     const std::string_view text = stringArgument(L, 1)->view();
     const uint64_t size = uint64_t{text.size()} * std::max(intArgument(L, 2), 0);
     const auto fill = [&](char* bytes) {
@@ -92,8 +92,9 @@ int split(lua_State* L) {
                                [&](char c) { return characterString(L, c); });
         return results(L, Value::of(characters));
     }
-    constexpr uint32_t kUsualParts = 4;
-    Table* parts = newTable(L, kUsualParts);
+    constexpr TableSizes kUsualSizes{
+        .items = 4, .fields = 0, .pairs = 0, .nominalItems = 0, .nominalPairs = 0};
+    Table* parts = newShapedTable(L, L->global->shapes.root(), kUsualSizes);
     push(L, Value::of(parts));
     Pace pace(L);
     for (size_t begin = 0;; pace.step(Pace::kItem)) {
@@ -110,20 +111,20 @@ constexpr Export kExports[] = {
     {"byte", toBytes},
     {"char", fromBytes},
     {"find", stringFind},
-    {"format", stringFormat},
+    {"format", makingRoom<stringFormat>},
     {"gmatch", stringMatchAll},
-    {"gsub", stringReplace},
+    {"gsub", makingRoom<stringReplace>},
     {"len", kFunction<stringLength>},
-    {"lower", changeCase<'A'>},
-    {"match", stringMatch},
-    {"pack", stringPack},
+    {"lower", makingRoom<changeCase<'A'>>},
+    {"match", makingRoom<stringMatch>},
+    {"pack", makingRoom<stringPack>},
     {"packsize", stringPackSize},
-    {"rep", repeat},
-    {"reverse", reverse},
-    {"split", split},
-    {"sub", sub},
-    {"unpack", stringUnpack},
-    {"upper", changeCase<'a'>},
+    {"rep", makingRoom<repeat>},
+    {"reverse", makingRoom<reverse>},
+    {"split", makingRoom<split>},
+    {"sub", makingRoom<sub>},
+    {"unpack", makingRoom<stringUnpack>},
+    {"upper", makingRoom<changeCase<'a'>>},
 };
 
 } // namespace

@@ -5,6 +5,7 @@
 #include "lib/Library.h"
 #include "lib/Pace.h"
 #include "lib/Text.h"
+#include "runtime/Constructors.h"
 #include "runtime/Errors.h"
 #include "runtime/Operations.h"
 
@@ -16,13 +17,8 @@ void requireWritable(lua_State* L, const Table* table) {
         raiseReadOnly(L);
 }
 
-int32_t lengthOf(Table* table) {
+int32_t lengthOf(const Table* table) {
     return static_cast<int32_t>(rawLength(table));
-}
-
-/// Whether the keys from `first` to `last` all lie in the array part.
-bool isInArray(const Table* table, int64_t first, int64_t last) {
-    return first >= 1 && last < table->arrayEnd;
 }
 
 template <typename Visit>
@@ -43,18 +39,22 @@ int insert(lua_State* L) {
     const int position = count == 3 ? intArgument(L, 2) : length + 1;
     const Value value = L->top[-1];
     requireWritable(L, table);
-    if (position == length + 1) {
-        appendItem(L, table, value);
-    } else if (position < 1 || position > length) {
-        rawSetItem(L, table, position, value);
-    } else {
-        appendItem(L, table, table->array[length]);
+    const bool shifts = position >= 1 && position <= length;
+    collectingIfRefused(L, [&] {
+        rawSetItem(L, table, shifts ? length + 1 : position, shifts ? table->array[length] : value);
+    });
+    if (!shifts)
+        return 0;
+    if (isInArray(table, position, length + 1)) [[likely]] {
         L->global->collector.beforeShuffling(table);
         Value* items = table->array;
         std::copy_backward(items + position, items + length, items + length + 1);
-        items[position] = value;
-        writeBarrier(L, table, value);
+    } else {
+        // The array was too sparse to grow, and has gone to the hash part.
+        for (int index = length; index > position; --index)
+            rawSetItem(L, table, index, rawGetItem(*L->global, table, index - 1));
     }
+    rawSetItem(L, table, position, value);
     return 0;
 }
 
@@ -86,7 +86,6 @@ Value joinStringItems(lua_State* L, std::span<const Value> items, std::string_vi
 }
 
 int concat(lua_State* L) {
-    collectIfDue(L);
     const String* separator = hasArgument(L, 2) ? stringArgument(L, 2) : L->global->emptyString;
     Table* table = tableArgument(L, 1);
     const int64_t first = intArgument(L, 3, 1);
@@ -113,8 +112,8 @@ int concat(lua_State* L) {
 
 int pack(lua_State* L) {
     const int count = argumentCount(L);
-    Table* table = newList(L, count, 1);
-    std::copy(L->base, L->top, table->array + 1);
+    Table* table = newTable(L, count, 1);
+    fillItems(table, {L->base, L->top});
     rawSetField(L, table, L->global->characters['n'], numberOf(count));
     return results(L, Value::of(table));
 }
@@ -124,7 +123,6 @@ int create(lua_State* L) {
     luaL_argcheck(L, count >= 0, 1, "size out of range");
     if (static_cast<uint32_t>(count) > Table::kMaxItems)
         raiseError(L, "table overflow");
-    collectIfDue(L);
     return results(L, Value::of(newFilledList(L, count, argumentAt(L, 2))));
 }
 
@@ -165,14 +163,32 @@ struct Move {
 
     [[nodiscard]] int64_t count() const { return last - first + 1; }
 
-    void withinArrays(lua_State* L) const {
-        reserveItems(L, target, last + shift, true);
+    /// Readies the array part of the target, and tells whether that is where the items go.
+    [[nodiscard]] bool openTarget(lua_State* L) const {
+        // A range that is mostly nothing is not worth the room.
+        const int64_t size = nominalSize(target);
+        if (first + shift < 1 || first + shift > size + 1 || first < 1 ||
+            last > std::max<int64_t>(nominalSize(source), Table::kMaxSmallItems))
+            return false;
+        collectingIfRefused(L, [&] { openItems(L, target, first + shift, last + shift, false); });
+        return true;
+    }
+
+    void intoArray(lua_State* L) const {
         L->global->collector.beforeShuffling(target);
-        Value* moved = target->array + first + shift;
-        std::memmove(moved, source->array + first, count() * sizeof(Value));
-        if (source != target && (target->flags & flag::kClean) != 0)
-            for (const Value value : std::span(moved, count()))
+        const std::span moved(target->array + first + shift, count());
+        if (isInArray(source, first, last)) {
+            std::memmove(moved.data(), source->array + first, moved.size_bytes());
+        } else {
+            for (int64_t i = 0; i < count(); ++i) {
+                const int64_t place = shift > 0 ? count() - 1 - i : i;
+                moved[place] = rawGetItem(*L->global, source, first + place);
+            }
+        }
+        if ((target->flags & flag::kClean) != 0)
+            for (const Value value : moved)
                 writeBarrier(L, target, value);
+        tidyItems(*L->global, target, first + shift, last + shift);
     }
 
     void keyByKey(lua_State* L) const {
@@ -207,7 +223,7 @@ struct Move {
 };
 
 int64_t extentOf(const Table* table) {
-    return int64_t{table->arrayEnd} + table->shape->count +
+    return int64_t{nominalSize(table)} + table->shape->count +
            (table->hash != nullptr ? table->hash->used : 0);
 }
 
@@ -223,9 +239,8 @@ int moveItems(lua_State* L) {
         luaL_argcheck(L, last + move.shift <= INT32_MAX, 4, "destination wrap around");
         requireWritable(L, target);
         constexpr int64_t kShortRange = 32;
-        if (isInArray(source, first, last) && destination >= 1 &&
-            destination <= std::max(target->arrayEnd, 1U))
-            move.withinArrays(L);
+        if (move.openTarget(L))
+            move.intoArray(L);
         else if (move.count() <= kShortRange + extentOf(source) + extentOf(target))
             move.keyByKey(L);
         else
@@ -301,12 +316,23 @@ int forEachItem(lua_State* L) {
 }
 
 constexpr Export kExports[] = {
-    {"clear", clear},          {"clone", clone},        {"concat", concat},
-    {"create", create},        {"find", find},          {"foreach", forEachPair},
-    {"foreachi", forEachItem}, {"freeze", freeze},      {"getn", itemCount},
-    {"insert", insert},        {"isfrozen", isFrozen},  {"maxn", greatestKey},
-    {"move", moveItems},       {"pack", pack},          {"remove", remove},
-    {"sort", tableSort},       {"unpack", tableUnpack},
+    {"clear", clear},
+    {"clone", makingRoom<clone>},
+    {"concat", makingRoom<concat>},
+    {"create", makingRoom<create>},
+    {"find", find},
+    {"foreach", forEachPair},
+    {"foreachi", forEachItem},
+    {"freeze", freeze},
+    {"getn", itemCount},
+    {"insert", insert},
+    {"isfrozen", isFrozen},
+    {"maxn", greatestKey},
+    {"move", moveItems},
+    {"pack", makingRoom<pack>},
+    {"remove", remove},
+    {"sort", tableSort},
+    {"unpack", tableUnpack},
 };
 
 } // namespace

@@ -6,7 +6,8 @@
 // often is finished as a heap, which bounds the work at O(n log n).
 //
 // A comparison may do anything, to the table too. Items are only ever swapped, so none is lost and
-// no barrier is needed; they are found by index, and the array's size is checked after each call.
+// no barrier is needed; they are found by index, and the array's nominal size is checked after each
+// call.
 #include "lib/Arguments.h"
 #include "lib/Pace.h"
 #include "lib/TableLibrary.h"
@@ -48,9 +49,9 @@ bool sortNaturally(std::span<Value> items) {
 class Sorter {
 public:
     Sorter(lua_State* thread, Table* items, uint32_t length, Value order)
-        : L(thread), table(items), comparator(order), end(items->arrayEnd), pace(thread),
-          isNatural(order.isNil() && (areNumbers({items->array + 1, length}) ||
-                                      areStrings({items->array + 1, length}))) {}
+        : L(thread), table(items), comparator(order), count(length), size(nominalSize(items)),
+          pace(thread), isNatural(order.isNil() && (areNumbers({items->array + 1, length}) ||
+                                                    areStrings({items->array + 1, length}))) {}
 
     /// Ranges include both ends.
     void sort(uint32_t first, uint32_t last, int splitsLeft) {
@@ -75,8 +76,12 @@ public:
 
 private:
     void checkTable() const {
-        if (table->arrayEnd != end || table->isReadOnly()) [[unlikely]]
+        if (nominalSize(table) != size || table->isReadOnly()) [[unlikely]]
             luaL_error(L, "table modified during sorting");
+        if (table->arrayEnd <= count) [[unlikely]] {
+            openItems(L, table, 1, count, true);
+            noteHoles(table);
+        }
     }
 
     bool isBefore(uint32_t i, uint32_t j) {
@@ -152,7 +157,8 @@ private:
     lua_State* L;
     Table* table;
     Value comparator; ///< or nil
-    uint32_t end;
+    uint32_t count;
+    uint32_t size;
     Pace pace;
     bool isNatural;
 };

@@ -10,6 +10,10 @@ namespace kalua::vm {
 
 namespace {
 
+/// How many C functions may be called with no poll of a Luau frame between them, before one of them
+/// takes the interrupt.
+constexpr int kCallsWithoutInterrupt = 16;
+
 Value callMetamethodOf(lua_State* L, Value callee) {
     const Value handler = metamethod(*L->global, callee, Metamethod::Call);
     if (!handler.isFunction())
@@ -18,31 +22,57 @@ Value callMetamethodOf(lua_State* L, Value callee) {
     return handler;
 }
 
-/// A call that waits in C++. After an error the callee's frames are still on the stack.
-int callAndWait(lua_State* L, int arguments, int wanted) {
-    if (L->hostCalls >= kMaxHostCalls) [[unlikely]] {
-        if (L->hostCalls == kMaxHostCalls)
-            raiseError(L, "C stack overflow");
-        if (L->hostCalls >= kMaxHostCalls + kHandlerHostCalls)
-            raiseValue(L, Value::of(L->global->errorInHandler), LUA_ERRERR);
+/// Counts a call that waits in C++, and the inlined calls that led to it, while it is under way.
+class HostCall {
+public:
+    HostCall(lua_State* thread, bool isCounted)
+        : L(thread), inlined(thread->inlined), hostCalls(thread->hostCalls) {
+        if (inlined.refusesScripts) [[unlikely]]
+            raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
+        const int depth = hostCalls + inlined.metamethods;
+        if (isCounted && depth >= kMaxHostCalls) [[unlikely]] {
+            if (depth == kMaxHostCalls)
+                raiseError(L, "C stack overflow");
+            if (depth >= kMaxHostCalls + kHandlerHostCalls)
+                raiseValue(L, Value::of(L->global->errorInHandler), LUA_ERRERR);
+        }
+        L->hostCalls = static_cast<uint16_t>(depth + (isCounted ? 1 : 0));
+        L->callsLeft -= inlined.depth;
+        L->inlined = {};
     }
+    ~HostCall() {
+        L->hostCalls = hostCalls;
+        L->callsLeft += inlined.depth;
+        L->inlined = inlined;
+    }
+    HostCall(const HostCall&) = delete;
+    HostCall& operator=(const HostCall&) = delete;
+
+private:
+    lua_State* L;
+    InlinedCalls inlined;
+    uint16_t hostCalls;
+};
+
+/// A call that waits in C++. After an error the callee's frames are still on the stack.
+int callAndWait(lua_State* L, int arguments, int wanted, bool isCounted = true) {
+    const HostCall counted(L, isCounted);
     const Closure* caller = runningClosure(L);
     const bool isSlowPath = caller != nullptr && !caller->isHost();
     const uint32_t hidden = L->hiddenSlots;
-    pushFrame(L, arguments, isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, wanted, 0);
-    const ptrdiff_t floor = L->base - L->stack;
-
-    ++L->hostCalls;
-    const int status = drive(L, Transfer::Enter, floor);
-    --L->hostCalls;
+    pushFrame(L, arguments, isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, wanted,
+              isCounted ? 0 : Link::kUncounted);
+    const int status = drive(L, Transfer::Enter, L->base - L->stack);
     if (status == LUA_OK) {
         L->hiddenSlots = hidden;
         L->base += hidden;
-    } else if (isSlowPath) {
-        // The registers were saved on the machine stack, which the error is about to unwind.
-        SlowPathRecord::below(L->stack + floor).savedRegisters = nullptr;
     }
     return status;
+}
+
+void raiseIfFailed(lua_State* L, int status) {
+    if (status != LUA_OK)
+        raiseValue(L, std::exchange(L->global->error, Value::nil()), status);
 }
 
 } // namespace
@@ -62,7 +92,8 @@ void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int
     for (int index = arguments; index-- > 0;)
         base[index] = first[index];
     if (isSlowPath)
-        SlowPathRecord::below(base) = {L->pc, L->returnAddress, L->savedRegisters, L->scratchSlot};
+        SlowPathRecord::below(base) = {L->pc, L->returnAddress,
+                                       std::exchange(L->savedRegisters, nullptr), L->scratchSlot};
     const Value* callerBase = L->base - std::exchange(L->hiddenSlots, 0);
     base[kClosureSlot] = callee;
     base[kLinkSlot].bits = Link::to(caller, base - callerBase, wanted, handler).bits;
@@ -72,8 +103,11 @@ void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int
 
 void call(lua_State* L, int arguments, int wanted) {
     const Activation activation(L);
-    if (const int status = callAndWait(L, arguments, wanted); status != LUA_OK)
-        throw LuaError(L, status);
+    raiseIfFailed(L, callAndWait(L, arguments, wanted));
+}
+
+void callDirectly(lua_State* L, int arguments) {
+    raiseIfFailed(L, callAndWait(L, arguments, 1, false));
 }
 
 int protectedCall(lua_State* L, int arguments, int wanted, int handler) {
@@ -83,28 +117,46 @@ int protectedCall(lua_State* L, int arguments, int wanted, int handler) {
     const SlowPathRecord place{L->pc, L->returnAddress, L->savedRegisters, L->scratchSlot};
     const uint32_t hidden = L->hiddenSlots;
     const int32_t callsLeft = L->callsLeft;
+    const uint16_t hostCalls = L->hostCalls;
+    const bool hadExtraCalls = L->hasExtraCalls;
+    const auto unwind = [&] {
+        L->base = L->stack + base;
+        L->hiddenSlots = hidden;
+        L->callsLeft = callsLeft;
+        L->hostCalls = hostCalls;
+        L->hasExtraCalls = hadExtraCalls;
+        L->pc = place.pc;
+        L->returnAddress = place.returnAddress;
+        L->savedRegisters = place.savedRegisters;
+        L->scratchSlot = static_cast<uint32_t>(place.scratchSlot);
+        L->top = L->stack + function;
+    };
 
     int status = LUA_OK;
     try {
-        status = callAndWait(L, arguments, wanted);
+        try {
+            status = callAndWait(L, arguments, wanted);
+        } catch (const std::exception& error) {
+            status = captureError(L, error);
+        }
+        if (status == LUA_OK)
+            return status;
+        if (handler != 0)
+            status = handleError(L, base + handler - 1, status);
     } catch (...) {
-        status = captureError(L);
+        unwind();
+        throw;
     }
-    if (status == LUA_OK)
-        return status;
-    if (handler != 0)
-        status = handleError(L, base + handler - 1, status);
-
-    L->base = L->stack + base;
-    L->hiddenSlots = hidden;
-    L->callsLeft = callsLeft;
-    L->pc = place.pc;
-    L->returnAddress = place.returnAddress;
-    L->savedRegisters = place.savedRegisters;
-    L->scratchSlot = static_cast<uint32_t>(place.scratchSlot);
-    L->top = L->stack + function;
-    *L->top++ = std::exchange(L->global->error, Value::nil());
+    unwind();
+    takeError(L, status);
     return status;
+}
+
+void takeError(lua_State* L, int status) {
+    *L->top++ = std::exchange(L->global->error, Value::nil());
+    // What the failed call made is garbage now, and whatever runs next may need the room.
+    if (status == LUA_ERRMEM)
+        collectIfDue(L);
 }
 
 Value callWith(lua_State* L, Value function, std::initializer_list<Value> arguments) {
@@ -171,12 +223,49 @@ void raiseStackOverflow(lua_State* L) {
 
 void poll(lua_State* L) {
     Global& global = *L->global;
-    if (global.heap.collectionDue != 0) {
-        openScratch(L);
-        global.collector.step();
-    }
+    collectInFrame(L);
+    global.heap.pollCredit = 0;
     if (auto* interrupt = global.callbacks.interrupt)
         callBack(L, [&] { interrupt(L, -1); });
+}
+
+void pollInterrupt(lua_State* L) {
+    auto* interrupt = L->global->callbacks.interrupt;
+    if (interrupt == nullptr)
+        return;
+    ensureStack(L, LUA_MINSTACK);
+    const auto hidden = static_cast<uint32_t>(L->top - L->base);
+    L->hiddenSlots += hidden;
+    L->base = L->top;
+    const InlinedCalls inlined = std::exchange(L->inlined, {});
+    ++L->hostCalls; // it cannot yield from here
+    interrupt(L, -1);
+    --L->hostCalls;
+    L->inlined = inlined;
+    L->top = L->base;
+    L->base -= hidden;
+    L->hiddenSlots -= hidden;
+}
+
+Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments) {
+    openHostFrame(L, arguments);
+    Heap& heap = L->global->heap;
+    // Hosts expect a Luau frame in the callback, so this is left to those that poll in good time.
+    const bool isLate = heap.isOverdue() || --heap.pollCredit < -kCallsWithoutInterrupt;
+    collectIfDue(L);
+    if (auto* interrupt = L->global->callbacks.interrupt; interrupt != nullptr && isLate) {
+        heap.pollCredit = 0;
+        L->hiddenSlots = static_cast<uint32_t>(arguments);
+        L->base = L->top;
+        interrupt(L, -1);
+        if (L->status != LUA_OK) {
+            L->waitingArguments = arguments;
+            return Transfer::Suspend;
+        }
+        L->base -= std::exchange(L->hiddenSlots, 0);
+        L->top = L->base + arguments;
+    }
+    return afterHost(L, closure->host().function(L));
 }
 
 } // namespace kalua::vm

@@ -5,6 +5,7 @@
 // in C++ but a host's own call into the VM, and a metamethod.
 #pragma once
 
+#include "runtime/Errors.h"
 #include "runtime/Frames.h"
 
 namespace kalua::vm {
@@ -47,22 +48,42 @@ int requestRaise(lua_State* L, Value error);
 /// with the top `count` values, or LUA_BREAK.
 int suspend(lua_State* L, int status, int count);
 
-bool isInMetamethod(lua_State* L);
-
-inline bool isYieldable(lua_State* L) {
-    return L->hostCalls <= L->yieldableCalls && !(L->mayBeInMetamethod && isInMetamethod(L));
+inline bool isYieldable(const lua_State* L) {
+    return L->hostCalls <= L->yieldableCalls;
 }
 
 /// As `lua_resume`, or `lua_resumeerror` if `asError` is set.
 int resume(lua_State* L, lua_State* from, int arguments, bool asError = false);
 
-/// Calls the interrupt callback, if any. For library functions that may run long.
-inline void pollInterrupt(lua_State* L) {
-    if (auto* interrupt = L->global->callbacks.interrupt) [[unlikely]] {
-        ++L->hostCalls; // it cannot yield from here
-        interrupt(L, -1);
-        --L->hostCalls;
+/// Calls the interrupt callback, if any, where it cannot yield. For work that may run long.
+void pollInterrupt(lua_State* L);
+
+/// For work at a safepoint that has no effect until its last allocation: if the host refuses the
+/// memory, collects all garbage and does the work again.
+template <typename Work>
+auto collectingIfRefused(lua_State* L, Work work) {
+    Global& global = *L->global;
+    const uint32_t changes = global.changes;
+    try {
+        return work();
+    } catch (const LuaError& error) {
+        if (error.status != LUA_ERRMEM || global.changes != changes || !global.collector.mayRun())
+            throw;
     }
+    global.collector.collectAll();
+    return work();
+}
+
+/// For work that cannot collect: gives `refusal` rather than raise an error for lack of memory.
+template <typename Result, typename Work>
+Result unlessRefused(Result refusal, Work work) {
+    try {
+        return work();
+    } catch (const LuaError& error) {
+        if (error.status != LUA_ERRMEM)
+            throw;
+    }
+    return refusal;
 }
 
 // The rest is for the interpreter and the JIT.
@@ -71,7 +92,7 @@ inline void pollInterrupt(lua_State* L) {
 class Activation {
 public:
     explicit Activation(lua_State* L) : thread(L->isActive ? nullptr : L) {
-        ++L->global->hostWrites;
+        noteChange(*L->global);
         if (thread == nullptr)
             return;
         touch(L, L);
@@ -95,11 +116,16 @@ private:
 /// Runs the driver from `first` until the frame that starts `floor` slots up the stack returns or
 /// the thread suspends, or an error has no protected call above that frame. Gives the status.
 int drive(lua_State* L, Transfer first, ptrdiff_t floor);
+/// As `call` with one result, for a library function that native code has not inlined after all. It
+/// stands for a call that the interpreter makes directly, so it is not among `hostCalls`.
+void callDirectly(lua_State* L, int arguments);
 /// Puts a frame header under the top `arguments` values, and makes that frame the top one.
 void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int handler);
 /// Passes the pending error through the handler `handlerSlot` slots up the stack, with the frames
 /// that raised it still in place. Gives the new status.
 int handleError(lua_State* L, ptrdiff_t handlerSlot, int status);
+/// Pushes the pending error, for the frame that has caught it.
+void takeError(lua_State* L, int status);
 /// Calls a debug or interrupt callback under a Luau frame, whose registers it must not see.
 template <typename Callback>
 void callBack(lua_State* L, Callback callback) {
@@ -120,6 +146,13 @@ int resolveCallable(lua_State* L, ptrdiff_t calleeBase, int arguments);
 /// Makes room for the frame at `base`, fills missing parameters, and moves a vararg frame.
 void prepareFrame(lua_State* L, const Proto* proto, int arguments);
 [[noreturn]] void raiseStackOverflow(lua_State* L);
+/// As `collectIfDue`, under a Luau frame.
+inline void collectInFrame(lua_State* L) {
+    if (L->global->heap.collectionDue != 0) {
+        openScratch(L);
+        L->global->collector.step();
+    }
+}
 /// A safepoint of a Luau frame. Afterwards `status` tells whether the thread must suspend.
 void poll(lua_State* L);
 Transfer afterHostRequest(lua_State* L, int request);
@@ -133,13 +166,33 @@ inline Transfer afterHost(lua_State* L, int returned) {
     return Transfer::Return;
 }
 
-/// Carries out `Transfer::Enter` for a C function.
-inline Transfer enterHost(lua_State* L, Closure* closure, int arguments) {
+inline void openHostFrame(lua_State* L, int arguments) {
     L->top = L->base + arguments;
     if (--L->callsLeft < 0) [[unlikely]]
         raiseStackOverflow(L);
     ensureStack(L, LUA_MINSTACK);
+}
+
+/// Carries out `Transfer::Enter` for a C function.
+inline Transfer enterHost(lua_State* L, Closure* closure, int arguments) {
+    openHostFrame(L, arguments);
     return afterHost(L, closure->host().function(L));
+}
+
+inline bool isPollDue(const lua_State* L) {
+    // Another thread may set the callback, so it must be read every time.
+    const auto interrupt = __atomic_load_n(&L->global->callbacks.interrupt, __ATOMIC_RELAXED);
+    return (reinterpret_cast<uintptr_t>(interrupt) | L->global->heap.collectionDue) != 0;
+}
+
+Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments);
+
+/// The same when Luau makes the call. Code with no loop in it can make any number of these, so each
+/// is a safepoint.
+inline Transfer enterHostFromLuau(lua_State* L, Closure* closure, int arguments) {
+    if (isPollDue(L)) [[unlikely]]
+        return pollAndEnterHost(L, closure, arguments);
+    return enterHost(L, closure, arguments);
 }
 
 } // namespace kalua::vm

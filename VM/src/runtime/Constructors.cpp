@@ -19,17 +19,39 @@ void learn(TableSite& site) {
         return;
     site.fields = std::max(site.fields, sample->shape->count);
     // Lengths vary more than fields do, so it takes two samples to raise the guess.
-    const uint32_t items = std::clamp(sample->arrayEnd, 1U, kMaxLearnedItems + 1) - 1;
+    const uint32_t items = std::min(sample->lastItem(), kMaxLearnedItems);
     site.items = std::max(site.items, std::min(items, std::exchange(site.lastItems, items)));
     if (sample->hash != nullptr)
         site.pairs = std::max(site.pairs, 1U);
 }
 
+Closure* allocateClosure(lua_State* L, Proto* proto, Table* environment) {
+    const size_t count = proto->captures.size();
+    auto* closure = allocate<Closure>(L, Kind::Closure, sizeof(Closure) + count * sizeof(Value));
+    closure->upvalueCount = static_cast<uint32_t>(count);
+    closure->proto = proto;
+    closure->environment = environment;
+    return closure;
+}
+
+void forgetEnvironment(lua_State* L, Proto* proto) {
+    if (std::exchange(proto->environment, nullptr) == nullptr)
+        return;
+    invalidateDependents(*L->global);
+    if (Closure* standIn = proto->standIn) {
+        standIn->environment = L->global->mainThread->environment;
+        touch(L, standIn);
+    }
+    for (Proto* child : proto->children)
+        forgetEnvironment(L, child);
+}
+
 } // namespace
 
-Table* newShapedTable(lua_State* L, Shape* shape, uint32_t items, uint32_t fields, uint32_t pairs) {
+Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes) {
+    const uint32_t items = sizes.items;
     const uint32_t capacity = items != 0 && items <= Table::kMaxInlineItems ? items + 1 : 0;
-    fields = std::min(fields, Shape::kMaxKeys);
+    uint32_t fields = std::min(sizes.fields, Shape::kMaxKeys);
     if (capacity == 0)
         fields += fields % 2; // the cell is a multiple of two slots anyway
     auto* table = allocate<Table>(L, Kind::Table, tableBytes(fields, capacity));
@@ -42,38 +64,45 @@ Table* newShapedTable(lua_State* L, Shape* shape, uint32_t items, uint32_t field
     table->hash = nullptr;
     if (capacity != 0) {
         auto* storage = reinterpret_cast<Storage*>(table->slots + fields);
-        *storage = {kNoItems.header, capacity};
+        *storage = embeddedItems(capacity, sizes.nominalItems);
         for (uint32_t index = 0; index < capacity; ++index)
             storage->values()[index] = Value::nil();
         table->array = storage->values();
         table->arrayEnd = 1;
     } else if (items != 0) {
-        reserveItems(L, table, items, false);
+        giveItems(L, table, items, sizes.nominalItems);
     }
-    if (pairs != 0)
-        resizeHash(L, table, pairs);
+    if (sizes.pairs != 0) {
+        resizeHash(L, table, sizes.pairs);
+        table->hash->small = nominalHashSize(sizes.nominalPairs);
+    }
     return table;
 }
 
 Table* newTable(lua_State* L, uint32_t items, uint32_t fields, uint32_t pairs) {
-    return newShapedTable(L, L->global->shapes.root(), items, fields, pairs);
+    return newShapedTable(L, L->global->shapes.root(), {items, fields, pairs, items, pairs});
 }
 
-Table* cloneTable(lua_State* L, Table* source) {
-    const uint32_t end = source->arrayEnd;
-    const uint32_t items = end > 1 ? end - 1 : static_cast<uint32_t>(!source->array[0].isNil());
-    Table* table = newShapedTable(L, source->shape, items, source->shape->count, 0);
+Table* cloneTable(lua_State* L, const Table* source) {
+    const uint32_t size = nominalSize(source);
+    const bool hasArray = size != 0 || !source->array[0].isNil();
+    const uint32_t items =
+        size > Table::kMaxSmallItems ? size : std::max(source->lastItem(), hasArray ? 1U : 0U);
+    Table* table = newShapedTable(L, source->shape, {items, source->shape->count, 0, size, 0});
     table->metatable = source->metatable;
     std::copy_n(source->slots, source->shape->count, table->slots);
-    if (items != 0) {
-        std::copy_n(source->array, end, table->array);
-        table->arrayEnd = end;
+    if (hasArray) {
+        std::copy_n(source->array, source->arrayEnd, table->array);
+        table->arrayEnd = source->lastItem() + 1;
+        if (source->hasHoles())
+            noteHoles(table);
     }
     if (const HashPart* hash = source->hash) {
         const size_t bytes = HashPart::bytesFor(hash->capacity);
         auto* copy = allocate<HashPart>(L, Kind::Storage, bytes);
         std::memcpy(reinterpret_cast<char*>(copy) + sizeof(Object),
                     reinterpret_cast<const char*>(hash) + sizeof(Object), bytes - sizeof(Object));
+        copy->small = hash->small;
         table->hash = copy;
     }
     return table;
@@ -107,21 +136,21 @@ void learnFromSamples(Global& global) {
 void setList(lua_State* L, Table* table, uint32_t first, std::span<const Value> values) {
     if (values.empty())
         return;
-    reserveItems(L, table, first + values.size() - 1, true);
+    // Keys that the constructor has stored meanwhile may have made the array smaller.
+    const uint32_t start = std::min(first, nominalSize(table) + 1);
+    const size_t last = first + values.size() - 1;
+    openItems(L, table, start, last, true);
     std::ranges::copy(values, table->array + first);
+    tidyItems(*L->global, table, start, static_cast<uint32_t>(last));
     touch(L, table);
 }
 
 Closure* newClosure(lua_State* L, Proto* proto, Table* environment) {
-    const size_t count = proto->captures.size();
-    auto* closure = allocate<Closure>(L, Kind::Closure, sizeof(Closure) + count * sizeof(Value));
-    closure->upvalueCount = static_cast<uint32_t>(count);
+    Closure* closure = allocateClosure(L, proto, environment);
     if (proto->closuresMade < 2 && ++proto->closuresMade == 1) {
         proto->firstClosure = closure;
         L->global->collector.mark(closure); // only a major collection checks weak references
     }
-    closure->proto = proto;
-    closure->environment = environment;
     return closure;
 }
 
@@ -136,12 +165,38 @@ Closure* newHostClosure(lua_State* L, const Closure::Host& host, uint32_t upvalu
     return closure;
 }
 
-void forgetEnvironment(Global& global, Proto* proto) {
-    if (std::exchange(proto->environment, nullptr) == nullptr)
+Closure* standInFor(lua_State* L, Proto* proto) {
+    if (proto->standIn != nullptr)
+        return proto->standIn;
+    std::vector<Value> upvalues;
+    for (const Capture capture : proto->captures)
+        upvalues.push_back(capture.isCell ? Value::of(newCell(L, Value::nil())) : Value::nil());
+    Closure* closure = allocateClosure(
+        L, proto,
+        proto->environment != nullptr ? proto->environment : L->global->mainThread->environment);
+    std::ranges::copy(upvalues, closure->upvalues());
+    proto->standIn = closure;
+    touch(L, proto);
+    return closure;
+}
+
+void setEnvironment(lua_State* L, Closure* closure, Table* environment) {
+    if (closure->environment == environment)
         return;
-    invalidateDependents(global);
-    for (Proto* child : proto->children)
-        forgetEnvironment(global, child);
+    noteChange(*L->global);
+    forgetEnvironment(L, closure->proto);
+    // Native code may have taken for granted when a function's shared closure can be reused.
+    if (closure == closure->proto->shared)
+        invalidateDependents(*L->global);
+    closure->environment = environment;
+    touch(L, closure);
+}
+
+void setCapture(lua_State* L, Closure* closure, Value* upvalue, Value value) {
+    *upvalue = value;
+    writeBarrier(L, closure, value);
+    if (!closure->isHost())
+        invalidateDependents(*L->global);
 }
 
 void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin) {

@@ -16,14 +16,37 @@ constexpr size_t tableBytes(size_t fields, size_t capacity) {
            (capacity != 0 ? sizeof(Storage) + capacity * sizeof(Value) : 0);
 }
 
+/// The header of an array part that lies inside its table.
+constexpr Storage embeddedItems(uint32_t capacity, uint32_t nominalSize) {
+    return {{Kind::Embedded, 0, 0, static_cast<uint8_t>(nominalSize)}, capacity};
+}
+
 /// The slots that `shape` names are the caller's to fill.
-Table* newShapedTable(lua_State* L, Shape* shape, uint32_t items, uint32_t fields, uint32_t pairs);
+Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes);
+/// The same with room for at least `fields`.
+inline Table* newShapedTable(lua_State* L, Shape* shape, TableSizes sizes, uint32_t fields) {
+    sizes.fields = std::max(sizes.fields, fields);
+    return newShapedTable(L, shape, sizes);
+}
+/// Gives a new table, which has the room, its first items.
+inline void fillItems(Table* table, std::span<const Value> values) {
+    bool hasHoles = false;
+    for (size_t index = 0; index < values.size(); ++index) {
+        table->array[index + 1] = values[index];
+        hasHoles |= values[index].isNil();
+    }
+    if (!values.empty())
+        table->arrayEnd = static_cast<uint32_t>(values.size()) + 1;
+    if (hasHoles) [[unlikely]]
+        noteHoles(table);
+}
+
 void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems);
 /// Before a sweep: sites take the sizes of their samples, and let go of them.
 void learnFromSamples(Global& global);
 
 inline Table* newTableAt(lua_State* L, TableSite& site, uint32_t givenItems) {
-    Table* table = newShapedTable(L, site.shape, site.items, site.fields, site.pairs);
+    Table* table = newShapedTable(L, site.shape, site);
     if (site.made < kSampledTables) [[unlikely]]
         sampleSite(L, site, table, givenItems);
     return table;
@@ -38,9 +61,7 @@ inline Table* newRecord(lua_State* L, TableSite& site, const Value* values) {
 
 inline Table* newArray(lua_State* L, TableSite& site, const Value* values, uint32_t count) {
     Table* table = newTableAt(L, site, count);
-    for (uint32_t index = 0; index < count; ++index)
-        table->array[index + 1] = values[index];
-    table->arrayEnd = count + 1;
+    fillItems(table, {values, count});
     return table;
 }
 

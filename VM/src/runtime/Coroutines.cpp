@@ -25,6 +25,7 @@ int refuse(lua_State* L, int arguments, std::string_view reason) {
 Transfer restart(lua_State* L, int arguments, bool asError) {
     const bool isFirst = std::exchange(L->status, LUA_OK) == LUA_OK;
     L->base -= std::exchange(L->hiddenSlots, 0);
+    const int waitingArguments = std::exchange(L->waitingArguments, -1);
     if (asError || L->pausedError != LUA_OK) {
         L->global->error = *--L->top;
         L->count = L->pausedError != LUA_OK ? L->pausedError : int{LUA_ERRRUN};
@@ -39,19 +40,32 @@ Transfer restart(lua_State* L, int arguments, bool asError) {
         --L->pc; // it stopped before this instruction
         return Transfer::Interpret;
     }
+    if (waitingArguments >= 0) {
+        L->top = L->base + waitingArguments;
+        return afterHost(L, closure->host().function(L));
+    }
     const lua_Continuation continuation = closure->host().continuation;
     return afterHost(L, continuation != nullptr ? continuation(L, LUA_OK) : arguments);
 }
 
-} // namespace
-
-bool isInMetamethod(lua_State* L) {
-    for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L))
-        if (frame.link(*L->global).caller() == Link::Caller::Operator)
-            return true;
-    L->mayBeInMetamethod = false;
-    return false;
+int run(lua_State* L, int arguments, bool asError) {
+    Transfer first = Transfer::Raise;
+    try {
+        first = restart(L, arguments, asError);
+    } catch (const std::exception& error) {
+        L->count = captureError(L, error);
+    }
+    return drive(L, first, 0);
 }
+
+/// The frames stay, for a traceback. The slack above them has room for the error.
+void die(lua_State* L, int status, Value error) {
+    L->status = static_cast<uint8_t>(status);
+    *L->top++ = error;
+    showOnly(L, 1);
+}
+
+} // namespace
 
 int suspend(lua_State* L, int status, int count) {
     if (!isYieldable(L))
@@ -78,20 +92,17 @@ int resume(lua_State* L, lua_State* from, int arguments, bool asError) {
     L->hostCalls = L->yieldableCalls = static_cast<uint16_t>(hostCalls + 1);
     if (global.callbacks.preresume != nullptr)
         global.callbacks.preresume(L);
-    Transfer first = Transfer::Raise;
+    int status = LUA_OK;
     try {
-        first = restart(L, arguments, asError);
+        status = run(L, arguments, asError);
     } catch (...) {
-        L->count = captureError(L);
+        L->hostCalls = L->yieldableCalls = 0;
+        die(L, LUA_ERRRUN, Value::nil());
+        throw;
     }
-    const int status = drive(L, first, 0);
     L->hostCalls = L->yieldableCalls = 0;
-    if (status != LUA_OK && status != LUA_YIELD && status != LUA_BREAK) {
-        // The frames stay, for a traceback. The slack above them has room for the error.
-        L->status = static_cast<uint8_t>(status);
-        *L->top++ = std::exchange(global.error, Value::nil());
-        showOnly(L, 1);
-    }
+    if (status != LUA_OK && status != LUA_YIELD && status != LUA_BREAK)
+        die(L, status, std::exchange(global.error, Value::nil()));
     if (global.callbacks.postresume != nullptr)
         global.callbacks.postresume(L);
     return status;

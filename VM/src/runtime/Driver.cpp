@@ -49,6 +49,7 @@ Transfer completeOperator(lua_State* L, Link link) {
     const Value result = L->count > 0 ? L->results[0] : Value::nil();
     L->pc = SlowPathRecord::below(L->base).pc;
     L->base -= link.distance();
+    --L->hostCalls;
     const Instruction instruction = L->pc[-1];
     if (instruction.op == Opcode::Length && !result.isNumber())
         raiseError(L, "'__len' must return a number");
@@ -110,43 +111,57 @@ bool pausesAtError(lua_State* L, int status) {
 bool catchesInline(lua_State* L, const Frame& frame, int unwound, int& status) {
     try {
         L->global->jit->unwindTo(L, frame.nativeAddress, frame.base, frame.inlineDepth);
-    } catch (...) {
-        status = captureError(L);
+    } catch (const std::exception& error) {
+        status = captureError(L, error);
         return false;
     }
     L->callsLeft += unwound + (frame.isCounted ? frame.inlineDepth : 0);
     L->top = L->base;
-    *L->top++ = std::exchange(L->global->error, Value::nil());
     return true;
 }
 
-/// Unwinds to the innermost protected call above `floor`, and continues its C function.
-std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
+/// The metamethods from `frame` down to `floor`. None has a driver of its own, so they were
+/// inlined.
+int metamethodsBelow(lua_State* L, Frame frame, ptrdiff_t floor) {
+    int count = 0;
+    for (; !frame.isBottom() && frame.origin() - L->stack >= floor; frame = frame.caller(L))
+        count += frame.link(*L->global).caller() == Link::Caller::Operator ? 1 : 0;
+    return count;
+}
+
+/// Unwinds to the innermost protected call above `floor`, and continues its C function. `hostCalls`
+/// is what that count was at the floor.
+std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, uint16_t hostCalls, int status) {
     const Global& global = *L->global;
-    bool mayPause = std::exchange(L->pausedError, LUA_OK) == LUA_OK && isYieldable(L) &&
+    const bool mayBeInMetamethod = std::exchange(L->hostCalls, hostCalls) != hostCalls;
+    const auto recountFrom = [&](const Frame& catcher) {
+        if (mayBeInMetamethod || L->hostCalls != hostCalls)
+            L->hostCalls = static_cast<uint16_t>(hostCalls + metamethodsBelow(L, catcher, floor));
+    };
+    bool mayPause = std::exchange(L->pausedError, LUA_OK) == LUA_OK &&
                     global.callbacks.debugprotectederror != nullptr;
     int unwound = 0;
     Frame frame = Frame::top(L);
     for (;; frame = frame.caller(L)) {
-        if (frame.inlineDepth != 0 && !frame.isLuau()) {
-            if (catchesInline(L, frame, unwound, status))
-                return continueHost(L, status);
+        if (frame.inlineDepth != 0 && !frame.isLuau() && catchesInline(L, frame, unwound, status)) {
+            recountFrom(Frame::top(L));
+            takeError(L, status);
+            return continueHost(L, status);
         }
         unwound += static_cast<int>(frame.isCounted);
-        if (frame.inlineDepth != 0)
-            continue;
-        if (frame.isBottom() || frame.origin() - L->stack <= floor)
+        if (frame.inlineDepth == 0 && (frame.isBottom() || frame.origin() - L->stack <= floor))
             return std::nullopt;
         const Link toCaller = frame.link(global);
         if (toCaller.caller() == Link::Caller::Protected)
             break;
-        // A thread cannot stop above a call whose C++ frames are gone.
-        mayPause &= !toCaller.waitsInHost();
+        // A thread cannot stop above a call whose C++ frames are gone, nor in a metamethod.
+        mayPause &= !toCaller.waitsInHost() && !toCaller.isHostCall();
     }
     const Link link = frame.link(global);
     const ptrdiff_t start = frame.origin() - L->stack;
     const ptrdiff_t base = start - link.distance();
-    if (mayPause && pausesAtError(L, status))
+    recountFrom(frame);
+    if (mayPause && isYieldable(L) && pausesAtError(L, status))
         return Transfer::Suspend;
     if (link.handler() != 0)
         status = handleError(L, base + link.handler() - 1, status);
@@ -154,16 +169,24 @@ std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, int status) {
     L->callsLeft += unwound;
     L->base = L->stack + base;
     L->top = L->stack + start + kClosureSlot;
-    *L->top++ = std::exchange(L->global->error, Value::nil());
+    takeError(L, status);
     return continueHost(L, status);
 }
 
-/// What `hostCalls` was when the pending error was raised. `slot` is in the frame that catches it.
-int hostCallsAtError(lua_State* L, ptrdiff_t slot) {
-    int calls = L->hostCalls;
+/// What lies between the pending error and the frame that catches it.
+struct FailedCalls {
+    int hostCalls = 0;
+    /// Inlined calls that `callsLeft` does not reflect.
+    int uncounted = 0;
+};
+
+FailedCalls failedCallsAbove(lua_State* L, ptrdiff_t slot) {
+    FailedCalls calls;
     for (Frame frame = Frame::top(L); !frame.isBottom() && frame.origin() - L->stack > slot;
-         frame = frame.caller(L))
-        calls += frame.link(*L->global).waitsInHost() ? 1 : 0;
+         frame = frame.caller(L)) {
+        calls.hostCalls += frame.link(*L->global).isHostCall() ? 1 : 0;
+        calls.uncounted += frame.isCounted ? 0 : 1;
+    }
     return calls;
 }
 
@@ -198,17 +221,19 @@ int drive(lua_State* L, Transfer first, ptrdiff_t floor) {
         try {
             if (next == Transfer::Raise) {
                 const int status = L->count;
-                L->hostCalls = hostCalls;
                 settleTopFrame(L);
-                const std::optional<Transfer> recovered = recover(L, floor, status);
+                const std::optional<Transfer> recovered = recover(L, floor, hostCalls, status);
                 if (!recovered)
                     return status;
                 next = *recovered;
             }
             next = run(L, next);
-        } catch (...) {
-            L->count = captureError(L);
+        } catch (const std::exception& error) {
+            L->count = captureError(L, error);
             next = Transfer::Raise;
+        } catch (...) {
+            settleTopFrame(L);
+            throw;
         }
         if (next != Transfer::Raise)
             return next == Transfer::Finish ? int{LUA_OK} : int{L->status};
@@ -217,11 +242,15 @@ int drive(lua_State* L, Transfer first, ptrdiff_t floor) {
 
 int handleError(lua_State* L, ptrdiff_t handlerSlot, int status) {
     Global& global = *L->global;
-    const int extraCalls = L->callsLeft < kHandlerCalls ? kHandlerCalls : 0;
+    const FailedCalls failed = failedCallsAbove(L, handlerSlot);
+    // Only once, or handlers that fail in turn would make the stack ever deeper.
+    const bool isGranted = !L->hasExtraCalls && L->callsLeft - failed.uncounted < kHandlerCalls;
+    const int extraCalls = (isGranted ? kHandlerCalls : 0) - failed.uncounted;
     int outcome = LUA_OK;
     L->callsLeft += extraCalls;
+    L->hasExtraCalls |= isGranted;
     const uint16_t hostCalls = L->hostCalls;
-    if (hostCallsAtError(L, handlerSlot) >= kMaxHostCalls)
+    if (hostCalls + failed.hostCalls >= kMaxHostCalls)
         L->hostCalls = std::max<uint16_t>(hostCalls, kMaxHostCalls + 1);
     try {
         ensureStack(L, 2);
@@ -229,9 +258,10 @@ int handleError(lua_State* L, ptrdiff_t handlerSlot, int status) {
         *L->top++ = global.error;
         outcome = protectedCall(L, 1, 1, 0);
         global.error = *--L->top;
-    } catch (...) {
-        outcome = captureError(L);
+    } catch (const std::exception& error) {
+        outcome = captureError(L, error);
     }
+    L->hasExtraCalls &= !isGranted;
     L->callsLeft -= extraCalls;
     L->hostCalls = hostCalls;
     if (outcome == LUA_OK)

@@ -2,6 +2,8 @@
 
 #include "runtime/Frames.h"
 
+#include <utility>
+
 namespace kalua::vm {
 
 namespace {
@@ -11,17 +13,51 @@ int captureText(lua_State* L, std::string_view text) {
         L->global->error = Value::of(newString(L, text));
         return LUA_ERRRUN;
     } catch (const LuaError& error) {
-        return error.status;
+        return captureError(L, error);
     }
 }
 
 } // namespace
 
+LuaError::LuaError(Global& state, Value thrown, int code)
+    : value(thrown), status(code), global(&state), next(std::exchange(state.errorsInFlight, this)) {
+}
+
+LuaError::LuaError(const LuaError& other)
+    : std::exception(other), value(other.value), status(other.status), global(other.global),
+      next(global != nullptr ? std::exchange(global->errorsInFlight, this) : nullptr),
+      detachedText(other.detachedText) {}
+
+LuaError::~LuaError() {
+    if (global != nullptr)
+        unlink();
+}
+
+void LuaError::unlink() {
+    LuaError** link = &global->errorsInFlight;
+    while (*link != this)
+        link = &(*link)->next;
+    *link = next;
+    global = nullptr;
+}
+
+void LuaError::detachAll(Global& state) {
+    while (LuaError* error = state.errorsInFlight) {
+        try {
+            error->detachedText = error->what();
+        } catch (const std::bad_alloc&) {
+            error->detachedText = "out of memory"; // short enough to need none
+        }
+        error->unlink();
+    }
+}
+
 const char* LuaError::what() const noexcept {
-    const Value error = thread->global->error;
+    if (global == nullptr)
+        return detachedText.c_str();
     try {
-        if (error.isString())
-            return stableBytes(thread, error.asString());
+        if (value.isString())
+            return stableBytes(global->mainThread, value.asString());
     } catch (const LuaError&) {
         return "not enough memory";
     }
@@ -29,11 +65,11 @@ const char* LuaError::what() const noexcept {
 }
 
 void raiseValue(lua_State* L, Value error, int status) {
-    L->global->error = error;
-    throw LuaError(L, status);
+    throw LuaError(*L->global, error, status);
 }
 
 void raiseOutOfMemory(lua_State* L) {
+    L->global->heap.noteFailure();
     const String* message = L->global->outOfMemory;
     raiseValue(L, message != nullptr ? Value::of(message) : Value::nil(), LUA_ERRMEM);
 }
@@ -50,19 +86,17 @@ void raiseReadOnly(lua_State* L) {
     raiseError(L, "attempt to modify a readonly table");
 }
 
-int captureError(lua_State* L) {
-    try {
-        throw;
-    } catch (const LuaError& error) {
-        return error.status;
-    } catch (const std::bad_alloc&) {
-        L->global->error = Value::of(L->global->outOfMemory);
-        return LUA_ERRMEM;
-    } catch (const std::exception& error) {
-        return captureText(L, error.what());
-    } catch (...) {
-        return captureText(L, "the host threw an exception of unknown type");
+int captureError(lua_State* L, const std::exception& caught) {
+    // The error of another state has a value that this one cannot hold.
+    if (const auto* error = dynamic_cast<const LuaError*>(&caught);
+        error != nullptr && error->belongsTo(*L->global)) {
+        L->global->error = error->value;
+        return error->status;
     }
+    if (dynamic_cast<const std::bad_alloc*>(&caught) == nullptr)
+        return captureText(L, caught.what());
+    L->global->error = Value::of(L->global->outOfMemory);
+    return LUA_ERRMEM;
 }
 
 std::string shortSource(std::string_view chunkName) {

@@ -9,14 +9,30 @@
 
 namespace kalua::vm {
 
-/// The error's value is in `Global::error`.
+/// It carries its own value, since a destructor that it runs may raise and catch another error. The
+/// state lists those in flight, for the collector.
 class LuaError : public std::exception {
 public:
-    LuaError(lua_State* raiser, int code) : thread(raiser), status(code) {}
-    [[nodiscard]] const char* what() const noexcept override;
+    LuaError(Global& state, Value thrown, int code);
+    LuaError(const LuaError& other);
+    LuaError& operator=(const LuaError&) = delete;
+    ~LuaError() override;
 
-    lua_State* thread;
+    [[nodiscard]] const char* what() const noexcept override;
+    [[nodiscard]] bool belongsTo(const Global& state) const { return global == &state; }
+    [[nodiscard]] const LuaError* nextInFlight() const { return next; }
+    /// Lets the errors in flight outlive a state that closes.
+    static void detachAll(Global& state);
+
+    Value value;
     int status;
+
+private:
+    void unlink();
+
+    Global* global;
+    LuaError* next = nullptr;
+    std::string detachedText;
 };
 
 [[noreturn]] void raiseValue(lua_State* L, Value error, int status = LUA_ERRRUN);
@@ -25,9 +41,9 @@ public:
 [[noreturn]] void raiseError(lua_State* L, std::string_view message, int level = 0);
 [[noreturn]] void raiseReadOnly(lua_State* L);
 
-/// Inside a catch block: makes the exception, which may be a host's, the pending error, and gives
-/// its status.
-int captureError(lua_State* L);
+/// Makes an exception, which may be a host's, the pending error, and gives its status. What is no
+/// `std::exception` is not Luau's to catch: the VM only tidies up and lets it pass.
+int captureError(lua_State* L, const std::exception& caught);
 
 /// A chunk's name as messages show it.
 std::string shortSource(std::string_view chunkName);

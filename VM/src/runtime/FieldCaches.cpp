@@ -142,7 +142,7 @@ Value findFrozen(Global& global, Table* environment, const ImportCache& path) {
         if (name == nullptr)
             break;
         const Inherited found = findInherited(global, value, name);
-        if (found.holder == nullptr || !found.holder->isReadOnly() || found.place->isNil())
+        if (found.holder == nullptr || !hasFixedFields(found.holder) || found.place->isNil())
             return Value::absent();
         value = *found.place;
     }
@@ -222,6 +222,7 @@ Value loadImport(lua_State* L, Table* environment, ImportCache& cache) {
 }
 
 void invalidateDependents(Global& global) {
+    noteChange(global);
     emptyDependents(global);
     if (global.jit != nullptr)
         global.jit->doubtAssumptions();

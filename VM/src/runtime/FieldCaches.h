@@ -23,6 +23,12 @@ struct Inherited {
 
 /// Watches the tables that the answer relies on.
 Inherited findInherited(Global& global, Value start, String* name);
+/// Whether it is frozen, and not weak either, since the collector clears even a frozen table.
+inline bool hasFixedFields(const Table* table) {
+    return table->isReadOnly() &&
+           (table->metatable == nullptr ||
+            (table->metatable->shape->metamethods & bitOf(Metamethod::Mode)) == 0);
+}
 /// The value of an import if only frozen tables hold its parts, and otherwise absent.
 Value findFrozen(Global& global, Table* environment, const ImportCache& path);
 
@@ -48,12 +54,13 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value);
 
 Value loadImport(lua_State* L, Table* environment, ImportCache& cache);
 
-/// The store of a site whose shape matches. False if it takes the slow path after all.
+/// The store of a site whose shape matches. False if it takes the slow path after all, which alone
+/// can tell whether a table with a hash part may have one more slot.
 inline bool storeCached(lua_State* L, Table* table, const FieldCache& cache, Value value) {
     Value* place = table->slots + cache.offset / sizeof(Value);
     const bool isNew = cache.becomes != cache.shape;
     if (isNew ? (table->flags & (flag::kReadOnly | flag::kWatched | flag::kClean)) != 0 ||
-                    cache.offset / sizeof(Value) >= table->slotCapacity()
+                    cache.offset / sizeof(Value) >= table->slotCapacity() || table->hash != nullptr
               : table->isReadOnly())
         return false;
     if ((isNew || place->isNil()) && table->metatable != nullptr &&
@@ -72,6 +79,13 @@ inline int laneOf(const String* name) {
 }
 
 void invalidateDependents(Global& global);
+/// Some table has, or may soon have, the metamethods with these bits.
+inline void noteMetamethods(Global& global, uint16_t bits) {
+    if ((bits & ~global.metamethodsInUse) != 0) {
+        global.metamethodsInUse |= bits;
+        invalidateDependents(global);
+    }
+}
 /// Empties every cache that belongs to no site, or that relies on watched tables.
 void clearSharedCaches(Global& global);
 

@@ -40,6 +40,8 @@ struct Link {
         Operator,
     };
     static constexpr int kSlowPathSlots = 4;
+    /// As the `handler` of a SlowPath link: the call is not among `hostCalls`.
+    static constexpr int kUncounted = 1;
     static constexpr uint64_t kCallerMask = 7;
     static constexpr int kDistanceShift = 32;
 
@@ -58,6 +60,11 @@ struct Link {
     [[nodiscard]] Caller caller() const { return static_cast<Caller>(bits & kCallerMask); }
     [[nodiscard]] bool waitsInHost() const {
         return caller() == Caller::Host || caller() == Caller::SlowPath;
+    }
+    [[nodiscard]] bool isHostCall() const {
+        return caller() == Caller::SlowPath
+                   ? handler() != kUncounted
+                   : caller() == Caller::Host || caller() == Caller::Operator;
     }
     [[nodiscard]] const Instruction* pc() const { return reinterpret_cast<Instruction*>(bits); }
     [[nodiscard]] ptrdiff_t distance() const {

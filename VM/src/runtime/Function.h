@@ -61,15 +61,21 @@ struct ImportCache {
     ImportCache* nextDependent;
 };
 
-/// What the tables of one constructor start with. The sizes follow what the last one grew to.
-struct TableSite {
+/// What a new table has room for, and the nominal sizes of its array and hash parts.
+struct TableSizes {
+    uint32_t items;
+    uint32_t fields;
+    uint32_t pairs;
+    uint32_t nominalItems;
+    uint32_t nominalPairs;
+};
+
+/// What the tables of one constructor start with. The room follows what the last one grew to.
+struct TableSite : TableSizes {
     Shape* shape;
     /// Where native code takes the cell from. It is a list that is always empty until the sizes
     /// have settled, and after that unless the table's parts are those that the instruction fills.
     FreeCell* const* freeList;
-    uint32_t items;
-    uint32_t fields;
-    uint32_t pairs;
     uint32_t made;
     uint32_t lastItems; ///< of the sample before this one
     Table* sample;      ///< a recent table from here; weak
@@ -86,6 +92,7 @@ inline constexpr uint8_t kAppend = 16;
 inline constexpr uint8_t kNumber = 32;     ///< where a number is not what the fast path takes
 inline constexpr uint8_t kFraction = 64;   ///< a loop that does not count in 32-bit integers
 inline constexpr uint8_t kMetatable = 128; ///< an indexed table had one
+inline constexpr uint8_t kStoredNil = 32;  ///< in the array part
 inline constexpr uint8_t kNoTable = 1;     ///< or a table with a function for `__index`
 /// For IterPrepare, how the loop ran. A function counts as kOtherType.
 inline constexpr uint8_t kWalkedTable = 1;
@@ -147,6 +154,8 @@ struct Proto : Object {
     int32_t id;
     int32_t indexInModule;
     Closure* shared; ///< see SharedClosure
+    /// What a walk of the stack shows for an inlined call whose closure was never allocated.
+    Closure* standIn;
     /// That of all its closures, or null once the host or `setfenv` has given one another.
     Table* environment;
     uint8_t closuresMade;  ///< stops at 2
@@ -193,8 +202,11 @@ struct Closure : Object {
 Closure* newClosure(lua_State* L, Proto* proto, Table* environment);
 Closure* newHostClosure(lua_State* L, const Closure::Host& host, uint32_t upvalueCount,
                         Table* environment);
-/// Call this on giving a closure another environment than it was made with.
-void forgetEnvironment(Global& global, Proto* proto);
+/// The closure that stands in for those of `proto`. It is safe to show, and even to call.
+Closure* standInFor(lua_State* L, Proto* proto);
+/// These change what the language itself never does, and tell the caches and native code.
+void setEnvironment(lua_State* L, Closure* closure, Table* environment);
+void setCapture(lua_State* L, Closure* closure, Value* upvalue, Value value);
 /// Says that `closure` is the library's own `builtin`.
 void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin);
 

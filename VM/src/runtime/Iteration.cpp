@@ -4,7 +4,7 @@
 
 namespace kalua::vm {
 
-bool advance(Table* table, Cursor& cursor, Value& key, Value& value) {
+bool advance(const Table* table, Cursor& cursor, Value& key, Value& value) {
     if (cursor < kPastItems) {
         for (uint32_t index = cursor + 1; index < table->arrayEnd; ++index) {
             if (!table->array[index].isNil()) {
@@ -44,7 +44,7 @@ bool advance(Table* table, Cursor& cursor, Value& key, Value& value) {
     return false;
 }
 
-Cursor cursorAfter(lua_State* L, Table* table, Value key) {
+Cursor cursorAfter(lua_State* L, const Table* table, Value key) {
     if (key.isNil())
         return 0;
     const auto afterItem = [](int64_t index) { return index == 0 ? kPastItems : Cursor(index); };
@@ -59,8 +59,8 @@ Cursor cursorAfter(lua_State* L, Table* table, Value key) {
     const Value* place = key.isString() ? findField(*L->global, table, key.asString())
                                         : findInHash(*L->global, table, key);
     if (place == nullptr) {
-        // The loop may have removed the last items, and `#` then shortened the array.
-        if (index >= 0 && index < table->arrayCapacity())
+        // The loop may have removed the last items, which shortens the array.
+        if (index >= 0 && index <= nominalSize(table))
             return afterItem(index);
         raiseError(L, "invalid key to 'next'");
     }

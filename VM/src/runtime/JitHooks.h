@@ -55,16 +55,25 @@ public:
     virtual void unwindTo(lua_State* L, const void* address, Value* base, int depth) = 0;
     /// Something that native code may have assumed has changed, or is about to.
     virtual void doubtAssumptions() = 0;
-    /// The host has changed what the language cannot: an upvalue that was captured by value, or a
-    /// function's breakpoints.
+    /// A function has got a breakpoint, so no code may inline it.
     virtual void discardCode() = 0;
+
+    // Code keeps alive only what has no identity, such as strings and shapes. It is discarded when
+    // a closure, a table or a function that it names dies, and freed once no frame is in it.
+
     /// Calls `visit` for each object that a native frame holds. `registers` are those saved by the
     /// frame's cold call, or null if it is in no such call.
     virtual void visitRoots(const void* address, const Value* base, const void* registers,
                             void* context, void (*visit)(void*, Object*)) const = 0;
-    /// Calls `visit` for each object that the native code of `proto` refers to.
-    virtual void visitConstants(const Proto* proto, void* context,
-                                void (*visit)(void*, Object*)) const = 0;
+    /// A frame that is not set up yet holds nothing but its code.
+    virtual void keepCode(const void* address) const = 0;
+    /// Calls `visit` for each object that any code keeps alive.
+    virtual void visitConstants(void* context, void (*visit)(void*, Object*)) const = 0;
+    /// A major collection has marked all that the program can reach.
+    virtual void collectCode() = 0;
+    /// Then, just before the sweep: has the collector `entomb` what discarded code still compares
+    /// addresses with.
+    virtual void entombDeadReferences() = 0;
     /// Frees `proto->jitData`.
     virtual void release(Proto* proto) = 0;
 

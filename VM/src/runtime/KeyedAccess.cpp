@@ -2,6 +2,7 @@
 // the common cases are settled here without a further call.
 #include "runtime/KeyedAccess.h"
 
+#include "runtime/Calls.h"
 #include "runtime/FieldCaches.h"
 #include "runtime/Operations.h"
 #include "runtime/TableParts.h"
@@ -21,6 +22,12 @@ bool isHashedByBits(const Table* table, Value key) {
     if (!key.isNumber())
         return key.isTable() || key.isFunction();
     return key.asNumber() > std::max(table->arrayEnd, 1U) || key.asNumber() < 0;
+}
+
+/// A small whole number may reset the size of the array part, and so may the one just past that.
+bool leavesArrayAlone(const Table* table, Value key) {
+    return !key.isNumber() || key.asNumber() < 0 ||
+           key.asNumber() > std::max(table->arrayCapacity(), Table::kMaxSmallItems + 1);
 }
 
 inline Value* findName(Global& global, Table* table, String* name) {
@@ -98,7 +105,9 @@ bool tryStoreKey(lua_State* L, Table* table, Value key, Value value) {
     } else if (table->hash != nullptr && isHashedByBits(table, key)) {
         code = hashWord(key.bits, global.hashSeed);
         place = findByBits(table->hash, key, code);
-        mayInsert = true;
+        mayInsert = leavesArrayAlone(table, key);
+        if (!mayInsert && place != nullptr && place->isNil())
+            place = nullptr;
     }
     if ((place == nullptr || place->isNil()) && table->metatable != nullptr &&
         (table->metatable->shape->metamethods & bitOf(Metamethod::NewIndex)) != 0)
@@ -109,7 +118,10 @@ bool tryStoreKey(lua_State* L, Table* table, Value key, Value value) {
         appendEntry(table->hash, {key, value}, code);
         writeBarrier(L, table, key);
     } else {
-        rawSet(L, table, key, value);
+        return unlessRefused(false, [&] {
+            rawSet(L, table, key, value);
+            return true;
+        });
     }
     writeBarrier(L, table, value);
     return true;

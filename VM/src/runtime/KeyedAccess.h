@@ -7,7 +7,8 @@ namespace kalua::vm {
 
 /// Follows `__index` while it names tables. Gives absent if it takes a call, so it never makes one.
 Value tryLoadKey(Global& global, Table* table, Value key) noexcept;
-/// Gives false, having done nothing, if a metamethod may be due or the table is frozen.
+/// Gives false, having done nothing, if a metamethod may be due, the table is frozen, or it needs
+/// memory that only a collection could find.
 bool tryStoreKey(lua_State* L, Table* table, Value key, Value value);
 
 } // namespace kalua::vm

@@ -1,5 +1,6 @@
 // From a compiled module to prototypes. All the arrays of a prototype lie in one block.
 #include "runtime/Errors.h"
+#include "runtime/FieldCaches.h"
 
 #include <algorithm>
 #include <cstring>
@@ -82,6 +83,8 @@ void loadSites(lua_State* L, Proto& proto, const bytecode::Function& from) {
         loaded.items = site.expectedItems;
         loaded.fields = std::max(site.expectedFields, loaded.shape->count);
         loaded.pairs = site.expectedPairs;
+        loaded.nominalItems = site.nominalItems;
+        loaded.nominalPairs = site.nominalPairs;
     }
 }
 
@@ -99,12 +102,7 @@ void loadCode(Proto& proto, const bytecode::Function& from) {
         case Wide::FieldSite: d = distanceTo(proto.fieldSites[d]); break;
         case Wide::ImportSite: d = distanceTo(proto.importCaches[d]); break;
         case Wide::Function: d = distanceTo(proto.children[d]); break;
-        case Wide::TableSite:
-            if (instruction.op == Opcode::NewArray)
-                proto.tableSites[d].items =
-                    std::max<uint32_t>(proto.tableSites[d].items, instruction.c);
-            d = distanceTo(proto.tableSites[d]);
-            break;
+        case Wide::TableSite: d = distanceTo(proto.tableSites[d]); break;
         default: break;
         }
         if (instruction.op == Opcode::Call)
@@ -150,6 +148,10 @@ Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Prot
     std::ranges::copy(from.notes, proto->notes.begin());
     std::ranges::copy(from.heldSets, proto->heldSets.begin());
     std::ranges::copy(from.parameterHints, proto->parameterHints.begin());
+    // Static code is made before the first weak table is, and must allow for it.
+    const String* mode = global.metamethodNames[static_cast<size_t>(Metamethod::Mode)];
+    if (std::ranges::count(proto->constants, Value::of(mode)) != 0)
+        noteMetamethods(global, mode->metamethodBit);
     loadSites(L, *proto, from);
     loadCode(*proto, from);
 

@@ -24,6 +24,7 @@ enum class Kind : uint8_t {
     Userdata,
     Thread,
     Proto,
+    Embedded, ///< a Storage that lies within its owner, and so is no object of its own
 };
 
 /// Bits of `Object::flags`. One test of the byte tells a store whether it has anything else to do.
@@ -38,7 +39,8 @@ inline constexpr uint8_t kWatched = 16;
 inline constexpr uint8_t kMetatable = 32;
 /// A metatable stopped naming this table as `__index`, so shapes that name it may be wrong.
 inline constexpr uint8_t kDisowned = 64;
-inline constexpr uint8_t kSafeEnvironment = 128;
+/// A table may have nils among the items before its `arrayEnd`.
+inline constexpr uint8_t kHoles = 128;
 } // namespace flag
 
 struct Object {
@@ -53,8 +55,7 @@ struct Object {
 struct Storage : Object {
     uint32_t capacity;
 
-    /// `small` is set if it lies within its owner, and so is no object of its own.
-    [[nodiscard]] bool isEmbedded() const { return small != 0; }
+    [[nodiscard]] bool isEmbedded() const { return kind == Kind::Embedded; }
     Value* values() { return reinterpret_cast<Value*>(this + 1); }
     static Storage* of(const void* content) {
         return const_cast<Storage*>(static_cast<const Storage*>(content)) - 1;
@@ -79,6 +80,12 @@ struct LightBox : Object {
     int32_t tag;
     void* pointer;
 };
+
+/// Whether it is a value that upstream keeps in place. The collector has the use of its `small`.
+inline bool isBox(const Object* object) {
+    return object->kind == Kind::Vector || object->kind == Kind::Integer ||
+           object->kind == Kind::Light;
+}
 
 /// The home of a captured variable that is assigned after its declaration.
 struct Cell : Object {
@@ -123,6 +130,7 @@ struct String : Object {
     static constexpr uint8_t kHashed = 2;
     static constexpr uint8_t kJoined = 4;    ///< made by `..`
     static constexpr uint8_t kInherited = 8; ///< was looked up through a watched table
+    static constexpr uint8_t kEpoch = 16;    ///< `Collector::epoch` when it was interned
 
     uint32_t size;
     const char* bytes;

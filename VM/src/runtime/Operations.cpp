@@ -75,6 +75,19 @@ bool isText(Value value) {
     return value.isString() || value.isNumber();
 }
 
+/// Code with no loop or call in it can join any amount of text, so this is a safepoint.
+Value joinAt(lua_State* L, ptrdiff_t first, int count) {
+    if (L->global->heap.isOverdue()) [[unlikely]] {
+        collectIfDue(L);
+        if (const Closure* closure = runningClosure(L);
+            closure != nullptr && !closure->isHost() && L->hiddenSlots == 0)
+            pollInterrupt(L);
+    }
+    return collectingIfRefused(L, [&] {
+        return Value::of(joinStrings(L, {L->base + first, static_cast<size_t>(count)}));
+    });
+}
+
 } // namespace
 
 std::optional<double> toNumber(Value value) {
@@ -129,6 +142,14 @@ void setIndexed(lua_State* L, Value object, Value key, Value value, bool isName)
         object = handler;
     }
     raiseError(L, "'__newindex' chain too long; possible loop");
+}
+
+void setIndexedInFrame(lua_State* L, Value object, Value key, Value value, bool isName) {
+    // Native code may have these nowhere else.
+    ensureStack(L, 3);
+    L->top = std::ranges::copy(std::array{object, key, value}, L->top).out;
+    collectingIfRefused(L, [&] { setIndexed(L, object, key, value, isName); });
+    L->top -= 3;
 }
 
 Value getMethod(lua_State* L, Value object, FieldSite& site) {
@@ -211,8 +232,8 @@ Value concatenate(lua_State* L, ptrdiff_t first, int count) {
             ++run;
         if (run >= 2) {
             count -= run - 1;
-            parts[count - 1] =
-                Value::of(joinStrings(L, {parts + count - 1, static_cast<size_t>(run)}));
+            const Value joined = joinAt(L, first + count - 1, run);
+            L->base[first + count - 1] = joined;
             continue;
         }
         const Value a = parts[count - 2];
@@ -233,7 +254,7 @@ Value interpolate(lua_State* L, ptrdiff_t first, int count) {
             L->base[slot] = Value::of(text);
         }
     }
-    return Value::of(joinStrings(L, {L->base + first, static_cast<size_t>(count)}));
+    return joinAt(L, first, count);
 }
 
 } // namespace kalua::vm

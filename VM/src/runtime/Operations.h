@@ -46,6 +46,9 @@ Value getIndexed(lua_State* L, Value object, Value key);
 /// `isName` says that the key is fixed in the program or the host; see `rawSetField`.
 void setIndexed(lua_State* L, Value object, Value key, Value value, bool isName = false);
 
+/// The same for a Luau frame with its scratch area open, which can collect if memory is short.
+void setIndexedInFrame(lua_State* L, Value object, Value key, Value value, bool isName = false);
+
 /// What `object:name()` calls. For `__namecall`, it also sets `L->namecall`.
 Value getMethod(lua_State* L, Value object, FieldSite& site);
 

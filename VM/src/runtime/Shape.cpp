@@ -55,10 +55,8 @@ void ShapeTree::link(lua_State* L, Shape* shape) {
     ++size;
     Global& global = *L->global;
     global.collector.mark(shape);
-    if ((shape->metamethods & ~global.metamethodsInUse) != 0) {
-        global.metamethodsInUse |= shape->metamethods;
-        invalidateDependents(global);
-    }
+    global.collector.mark(shape->inherits); // only a major collection checks weak references
+    noteMetamethods(global, shape->metamethods);
 }
 
 void ShapeTree::grow(lua_State* L) {
@@ -139,20 +137,29 @@ Shape* ShapeTree::inheriting(lua_State* L, Shape* shape, Value inherits) {
 }
 
 void ShapeTree::prune(uint8_t markBit) {
+    const auto isDead = [&](const Object* object) { return (object->flags & markBit) == 0; };
+    const auto isOrphan = [&](const Shape* shape) {
+        return shape->inherits.isTable() && isDead(shape->inherits.asTable());
+    };
     const auto forgetIfDead = [&](Shape* shape) {
-        if ((shape->lastInheriting->flags & markBit) == 0)
+        if (isDead(shape->lastInheriting) || isOrphan(shape->lastInheriting))
             shape->lastInheriting = shape;
     };
     forgetIfDead(empty);
+    for (Shape* bucket : std::span(buckets, bucketCount))
+        for (Shape* shape = bucket; shape != nullptr; shape = shape->nextInBucket)
+            if (!isDead(shape))
+                forgetIfDead(shape);
+
     for (Shape*& bucket : std::span(buckets, bucketCount)) {
         for (Shape** place = &bucket; Shape* shape = *place;) {
-            if ((shape->flags & markBit) != 0) {
-                forgetIfDead(shape);
+            if (!isDead(shape) && !isOrphan(shape)) {
                 place = &shape->nextInBucket;
-            } else {
-                *place = shape->nextInBucket;
-                --size;
+                continue;
             }
+            shape->inherits = shape->edge = Value::absent();
+            *place = shape->nextInBucket;
+            --size;
         }
     }
 }

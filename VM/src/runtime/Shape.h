@@ -8,7 +8,8 @@
 // or open the table, which lets string keys into its hash part. Every other shape is a leaf on its
 // layout, so it does not matter whether the metatable came before the fields or after. Only names
 // in the program's text add keys, up to kMaxKeys of them, so a table used as a map never makes
-// shapes. Edges are weak, and a major collection prunes them.
+// shapes. Edges are weak, and a major collection prunes them. So is what a shape inherits from: the
+// metatable keeps that alive for as long as it names it.
 #pragma once
 
 #include "runtime/Object.h"
@@ -88,7 +89,8 @@ public:
     Shape* opened(lua_State* L, Shape* shape, uint16_t metamethodBit);
     Shape* inheriting(lua_State* L, Shape* shape, Value inherits);
 
-    /// Forgets the shapes that a major collection did not mark.
+    /// Forgets the shapes that a major collection did not mark. One that inherits from a dead table
+    /// leaves the tree too, and from then on has its tables ask their metatables.
     void prune(uint8_t markBit);
 
 private:

@@ -17,6 +17,8 @@ namespace kalua::vm {
 namespace {
 
 constexpr size_t kFirstStackSlots = 40;
+/// A pooled coroutine keeps this much of its stack when it is reset.
+constexpr size_t kKeptStackSlots = 8 * kFirstStackSlots;
 
 size_t stackBytes(size_t slots) {
     return (slots + kStackSlack) * sizeof(Value);
@@ -32,10 +34,13 @@ void emptyStack(lua_State* L) {
     L->callsLeft = LUAI_MAXCALLS - 1; // the bottom frame counts
     L->hostCalls = L->yieldableCalls = 0;
     L->status = LUA_OK;
+    L->hasExtraCalls = false;
+    L->inlined = {};
+    L->waitingArguments = -1;
 }
 
-void giveStack(lua_State* parent, lua_State* thread) {
-    thread->stack = static_cast<Value*>(allocateRaw(parent, stackBytes(kFirstStackSlots)));
+void giveStack(lua_State* thread, void* memory) {
+    thread->stack = static_cast<Value*>(memory);
     thread->stackEnd = thread->stack + kFirstStackSlots;
     std::fill_n(thread->stack, kFrameHeader, Value::nil());
     emptyStack(thread);
@@ -111,7 +116,7 @@ lua_State* newState(lua_Alloc allocator, void* allocatorData) {
     founder.global = global;
     try {
         lua_State* L = global->mainThread = allocateThread(&founder);
-        giveStack(L, L);
+        giveStack(L, allocateRaw(L, stackBytes(kFirstStackSlots)));
         createNames(L);
         global->shapes.create(L);
         L->environment = newTable(L);
@@ -127,6 +132,7 @@ lua_State* newState(lua_Alloc allocator, void* allocatorData) {
 
 void closeState(Global* global) {
     global->collector.isStopped = true;
+    LuaError::detachAll(*global);
     global->strings.destroy(*global);
     Value* stack = global->mainThread != nullptr ? global->mainThread->stack : nullptr;
     const size_t slots = stack != nullptr ? global->mainThread->stackEnd - stack : 0;
@@ -143,12 +149,19 @@ void closeState(Global* global) {
 
 lua_State* newThread(lua_State* L) {
     lua_State* thread = allocateThread(L);
-    giveStack(L, thread);
+    giveStack(thread, allocateRaw(L, stackBytes(kFirstStackSlots)));
     return thread;
 }
 
 void resetThread(lua_State* L) {
-    emptyStack(L);
+    const auto slots = static_cast<size_t>(L->stackEnd - L->stack);
+    void* smaller = slots > kKeptStackSlots
+                        ? tryAllocateRaw(*L->global, stackBytes(kFirstStackSlots))
+                        : nullptr;
+    if (smaller == nullptr)
+        return emptyStack(L);
+    freeRaw(*L->global, L->stack, stackBytes(slots));
+    giveStack(L, smaller);
 }
 
 void destroyThread(Global& global, lua_State* thread) {
@@ -198,7 +211,10 @@ Userdata* newUserdata(lua_State* L, size_t size, uint8_t tag) {
     if (Instrumentation* counts = L->global->instrumentation.get())
         counts->countAtCaller(L, Instrumentation::Kind::Alloc, "userdata");
     const size_t destructor = tag == Userdata::kOwnDestructorTag ? sizeof(void*) : 0;
-    auto* userdata = allocate<Userdata>(L, Kind::Userdata, sizeof(Userdata) + size + destructor);
+    const size_t bytes = sizeof(Userdata) + size + destructor;
+    if (tag != Userdata::kProxyTag)
+        L->global->heap.noteUserdata(bytes);
+    auto* userdata = allocate<Userdata>(L, Kind::Userdata, bytes);
     userdata->small = tag;
     userdata->size = static_cast<uint32_t>(size);
     userdata->metatable = nullptr;

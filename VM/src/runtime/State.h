@@ -4,11 +4,27 @@
 #include "gc/Collector.h"
 #include "gc/Heap.h"
 #include "runtime/Function.h"
+#include "runtime/Invariant.h"
 #include "runtime/JitHooks.h"
 #include "runtime/Strings.h"
 
 #include <memory>
 #include <string>
+
+namespace kalua::vm {
+
+class LuaError;
+
+/// What native code tells a helper that may call a script about the calls inlined around it.
+struct InlinedCalls {
+    uint8_t depth;
+    uint8_t metamethods;
+    /// One of their closures is not allocated, so the script must be left to the interpreter.
+    bool refusesScripts;
+    uint8_t padding;
+};
+
+} // namespace kalua::vm
 
 struct lua_State : kalua::vm::Object {
     using Value = kalua::vm::Value;
@@ -41,18 +57,23 @@ struct lua_State : kalua::vm::Object {
     Value* stack;
     /// While suspended, the slots of the top frame that lie below what it yielded.
     uint32_t hiddenSlots;
-    /// C++ calls into the VM that are under way on this thread and on those that resumed it.
+    /// C++ calls into the VM that are under way on this thread and on those that resumed it. A
+    /// metamethod counts as one in every tier.
     uint16_t hostCalls;
     /// The value of `hostCalls` at which the thread may yield.
     uint16_t yieldableCalls;
     uint8_t status;
     bool isActive; ///< running, or waiting for a coroutine that it resumed
     bool singleStep;
-    /// Some frame may be that of a metamethod for which nothing waits in C++.
-    bool mayBeInMetamethod;
+    /// An error handler has been granted calls beyond the limit.
+    bool hasExtraCalls;
     uint8_t activeCategory;
     /// The status of an error at which a debugger has stopped the thread. Its value is at the top.
     uint8_t pausedError;
+    kalua::vm::InlinedCalls inlined;
+    /// If an interrupt has suspended the thread just before a C function, how many arguments that
+    /// has, and otherwise -1.
+    int32_t waitingArguments;
 
     lua_State* outer; ///< while active, the thread that was running before
     kalua::vm::Table* environment;
@@ -99,8 +120,9 @@ struct Global {
     /// The innermost thread that is running.
     lua_State* running = nullptr;
     Value registry = Value::nil();
-    /// The error being raised.
+    /// The error that the driver is unwinding for, and those that are C++ exceptions just now.
     Value error = Value::nil();
+    LuaError* errorsInFlight = nullptr;
     String* emptyString = nullptr;
     String* outOfMemory = nullptr;
     String* errorInHandler = nullptr;
@@ -110,9 +132,10 @@ struct Global {
 
     /// The bits of the metamethods that any table has ever had a key for.
     uint16_t metamethodsInUse = 0;
-    /// Counts what the host does that may change the heap, so that native code can tell whether an
-    /// interrupt callback did any of it.
-    uint32_t hostWrites = 0;
+    /// The items that may be looked at to find that an array has no holes left.
+    ptrdiff_t tidyingCredit = 0;
+    /// See `noteChange`.
+    uint32_t changes = 0;
     /// The metamethod that an instruction last called, found by `operatorSiteOf`.
     struct OperatorSite {
         int32_t protoId;
@@ -160,12 +183,19 @@ struct Global {
     RateSample rateSample{lua_clock(), 0};
 };
 
+/// Native code keeps what it knows of the heap across a poll, unless this is called meanwhile. It
+/// is called by all that runs a script, by all that invalidates, and by the one way that the C API
+/// has to get at an object in order to change it.
+inline void noteChange(Global& global) {
+    ++global.changes;
+}
+
 /// A new state's main thread, or null if there is no memory for it.
 lua_State* newState(lua_Alloc allocator, void* allocatorData);
 void closeState(Global* global);
 /// Does not call the `userthread` callback.
 lua_State* newThread(lua_State* L);
-/// Empties a thread that is not active.
+/// Empties a thread that is not active, and gives back its stack if that has grown large.
 void resetThread(lua_State* L);
 void destroyThread(Global& global, lua_State* thread);
 

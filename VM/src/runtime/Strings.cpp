@@ -85,10 +85,14 @@ String* StringSet::intern(lua_State* L, std::string_view text) {
     const size_t mask = capacity - 1;
     for (size_t place = hash & mask; hashes[place] != 0; place = (place + 1) & mask) {
         if (hashes[place] == hash && haveSameBytes(strings[place]->view(), text)) {
-            // It may be garbage that the sweep has not reached.
             String* found = strings[place];
-            found->flags = (found->flags & ~flag::kMarks) | global.collector.markBit;
-            return found;
+            if (!global.collector.isCondemned(found)) [[likely]]
+                return found;
+            // To mark it would make it old, so it is left to the sweep, and another takes its
+            // place.
+            remove(found);
+            found->kind = Kind::Storage;
+            break;
         }
     }
 
@@ -96,7 +100,7 @@ String* StringSet::intern(lua_State* L, std::string_view text) {
     char* bytes = reinterpret_cast<char*>(string + 1);
     *copyBytes(bytes, text) = '\0';
     string->hash = hash;
-    string->small = String::kHashed;
+    string->small = String::kHashed | global.collector.epoch;
     // Allocating may have swept, and so removed strings, since the search above.
     size_t place = hash & mask;
     while (hashes[place] != 0)

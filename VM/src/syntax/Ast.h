@@ -39,6 +39,7 @@ struct Variable {
     Position position;
     const Type* annotation = nullptr;
     const Expression* initializer = nullptr; ///< if one expression gives its value alone
+    const Expression* countsTo = nullptr;    ///< the limit, if it is that of `for i = 1, limit`
     Variable* shadowed = nullptr;
     uint32_t id = 0; ///< dense, in order of declaration
     int functionDepth = 0;

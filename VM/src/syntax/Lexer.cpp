@@ -29,6 +29,8 @@ Lexer::Lexer(std::string_view text) : source(text) {
         fail({}, {"Source text is larger than the limit of 1 GB"});
     if (looksLikeUtf16(source))
         fail({}, {"Source text is encoded as UTF-16; save it as UTF-8"});
+    // Hosts pass the size of a C string with its terminator, or that of a padded buffer.
+    source = source.substr(0, source.find_last_not_of('\0') + 1);
     if (source.starts_with("\xEF\xBB\xBF"))
         source.remove_prefix(3);
     if (source.starts_with("#!"))

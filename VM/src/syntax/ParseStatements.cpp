@@ -151,6 +151,9 @@ const Statement* Parser::parseFor() {
         std::vector<const Expression*> range{parseExpression()};
         expect(TokenKind::Comma, "index range");
         range.push_back(parseExpression());
+        if (const auto* first = range[0]->tryAs<Literal>();
+            first && first->value == decltype(first->value){1.0} && !at(TokenKind::Comma))
+            variables[0]->countsTo = range[1];
         range.push_back(accept(TokenKind::Comma) ? parseExpression() : makeLiteral(start, 1.0));
         return make<NumericFor>(start, variables[0], arena.list(range), parseLoopBody(variables));
     }

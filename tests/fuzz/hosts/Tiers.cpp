@@ -31,6 +31,7 @@ kalua::JitOptions optionsFor(const Tier& tier) {
     options.stressCollector = tier.collectsOften;
     options.stressRegisters = tier.hasFewRegisters;
     options.functionStatsFlags = kalua::FunctionStats_Enable;
+    options.verify = true;
     return options;
 }
 

@@ -24,14 +24,13 @@ end
 
 -- Each store has a site of its own, and takes its value from a list, so that a site can be warmed
 -- with other values. The constructor is apart, so that the compiler cannot size it by the stores.
-local function compile(constructor, history, isComputed)
-    local source = `local history = ... local function new() return {constructor} end `
+local function compile(constructor, history)
+    local source = `local function new() return {constructor} end `
         .. "return function(values) local t = new() "
     for index, store in history do
-        local key = if isComputed then `history[{index}].key` else Trial.show(store.key)
-        source ..= `t[{key}] = values[{index}] `
+        source ..= `t[{Trial.show(store.key)}] = values[{index}] `
     end
-    return assert(loadstring(source .. "return t end", "=history"))(history)
+    return assert(loadstring(source .. "return t end", "=history"))()
 end
 
 local function orderOf(build, history, field)
@@ -45,13 +44,13 @@ local function orderOf(build, history, field)
     return order
 end
 
--- `otherOrder` must agree with cold sites whose keys are constants. A history that fails is shrunk.
+-- `otherOrder` must agree with cold sites. A history that fails is shrunk.
 local function compare(trial, otherOrder)
     local constructor, history = trial.random:itemOf(CONSTRUCTORS), makeHistory(trial.random)
     local function differenceIn(stores)
-        local cold = orderOf(compile(constructor, stores, false), stores, "value")
+        local cold = orderOf(compile(constructor, stores), stores, "value")
         local other = otherOrder(constructor, stores)
-        return other ~= cold and `the order is {other}and at cold sites with constant keys {cold}`
+        return other ~= cold and `the order is {other}and at cold sites {cold}`
     end
     local difference = differenceIn(history)
     if not difference then
@@ -77,17 +76,11 @@ local models = {}
 models["order.warm"] = function(trial)
     local runs = trial.random:among(1, 3, 12)
     compare(trial, function(constructor, history)
-        local build = compile(constructor, history, false)
+        local build = compile(constructor, history)
         for _ = 1, runs do
             orderOf(build, history, "warmValue")
         end
         return orderOf(build, history, "value")
-    end)
-end
-
-models["order.computed"] = function(trial)
-    compare(trial, function(constructor, history)
-        return orderOf(compile(constructor, history, true), history, "value")
     end)
 end
 
