@@ -46,7 +46,8 @@ TEST_CASE("an error has a line and a column") {
           "3:4: Expected identifier when parsing expression, got '1'");
     CHECK(outcomeOf("\n\tconst a = 1 a = 2") ==
           "2:14: Variable 'a' is constant and may not be reassigned");
-    CHECK(outcomeOf("x = 1\0"sv) ==
+    CHECK(outcomeOf("x = 1\0\0"sv) == "ok");
+    CHECK(outcomeOf("x = 1\0 x = 2"sv) ==
           "1:6: Expected identifier when parsing expression, got a zero byte");
 }
 

@@ -13,6 +13,13 @@ STATE_TEST("strings, buffers and arrays past their limits are refused before mem
     CHECK_THAT(run("table.create(2^26)"), Contains("not enough memory"));
 }
 
+TEST_CASE_METHOD(Fixture, "a full array refuses one more item, and keeps its length", "[long]") {
+    run("list = table.create(2^26, true)");
+    CHECK_THAT(run("list[2^26 + 1] = true"), Contains("table overflow"));
+    CHECK_THAT(run("table.insert(list, true)"), Contains("table overflow"));
+    CHECK(run("return #list == 2^26, list[2^26 + 1]") == "true nil");
+}
+
 STATE_TEST("a library function gives fewer than 8,000 results") {
     CHECK(run("return select('#', table.unpack({}, 1, 7990))") == "7990");
     CHECK_THAT(run("table.unpack({}, 1, 8001)"), Contains("too many results"));

@@ -178,7 +178,8 @@ bool Collector::stepMajor(size_t bytes) {
     return phase == Phase::Idle;
 }
 
-void Collector::collectAll() {
+// The profiler knows this by its address, so it must not be inlined, in whole or in part.
+[[gnu::noinline]] void Collector::collectAll() {
     if (isCollecting)
         return;
     isCollecting = true;

@@ -110,7 +110,7 @@ int split(lua_State* L) {
 constexpr Export kExports[] = {
     {"byte", toBytes},
     {"char", fromBytes},
-    {"find", stringFind},
+    {"find", makingRoom<stringFind>},
     {"format", makingRoom<stringFormat>},
     {"gmatch", stringMatchAll},
     {"gsub", makingRoom<stringReplace>},

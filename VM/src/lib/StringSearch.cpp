@@ -30,6 +30,7 @@ constexpr int kPatternUpvalue = 1;
 constexpr int kPlaceUpvalue = 2;
 
 int nextMatch(lua_State* L) {
+    collectIfDue(L);
     Value* state = closureAt(L->base)->hostUpvalues();
     Matcher matcher(L, state[kSubjectUpvalue].asString(), state[kPatternUpvalue]);
     if (!matcher.search(static_cast<uint32_t>(state[kPlaceUpvalue].asNumber())))

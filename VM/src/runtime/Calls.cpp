@@ -252,7 +252,9 @@ Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments) {
     Heap& heap = L->global->heap;
     // Hosts expect a Luau frame in the callback, so this is left to those that poll in good time.
     const bool isLate = heap.isOverdue() || --heap.pollCredit < -kCallsWithoutInterrupt;
-    collectIfDue(L);
+    // Otherwise collecting is left to the functions that allocate, as it is upstream.
+    if (heap.isStarved())
+        collectIfDue(L);
     if (auto* interrupt = L->global->callbacks.interrupt; interrupt != nullptr && isLate) {
         heap.pollCredit = 0;
         L->hiddenSlots = static_cast<uint32_t>(arguments);

@@ -34,16 +34,18 @@ Closure* allocateClosure(lua_State* L, Proto* proto, Table* environment) {
     return closure;
 }
 
+// If memory runs out on the way, it can be called again.
 void forgetEnvironment(lua_State* L, Proto* proto) {
-    if (std::exchange(proto->environment, nullptr) == nullptr)
+    if (proto->environment == nullptr)
         return;
-    invalidateDependents(*L->global);
-    if (Closure* standIn = proto->standIn) {
-        standIn->environment = L->global->mainThread->environment;
-        touch(L, standIn);
-    }
     for (Proto* child : proto->children)
         forgetEnvironment(L, child);
+    if (Closure* standIn = proto->standIn) {
+        standIn->environment = newTable(L);
+        touch(L, standIn);
+    }
+    proto->environment = nullptr;
+    invalidateDependents(*L->global);
 }
 
 } // namespace
@@ -171,9 +173,8 @@ Closure* standInFor(lua_State* L, Proto* proto) {
     std::vector<Value> upvalues;
     for (const Capture capture : proto->captures)
         upvalues.push_back(capture.isCell ? Value::of(newCell(L, Value::nil())) : Value::nil());
-    Closure* closure = allocateClosure(
-        L, proto,
-        proto->environment != nullptr ? proto->environment : L->global->mainThread->environment);
+    Closure* closure =
+        allocateClosure(L, proto, proto->environment != nullptr ? proto->environment : newTable(L));
     std::ranges::copy(upvalues, closure->upvalues());
     proto->standIn = closure;
     touch(L, proto);
