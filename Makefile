@@ -6,6 +6,9 @@ CMAKE_FLAGS ?=
 STATIC_CLI ?= $(if $(wildcard /etc/debian_version),ON,OFF)
 FUZZERS ?= source strings kir
 FUZZ_SECONDS ?= 60
+GENERATE_SECONDS ?= 60
+SEED ?= 1
+SCRIPTS ?=
 # The files and folders for `lint` and `format`.
 FILES ?= VM CodeGen CLI tests bench examples tools
 
@@ -24,11 +27,12 @@ SANITIZED := $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
 	-DKALUA_BUILD_BENCHMARKS=OFF -DKALUA_BUILD_EXAMPLES=OFF
 ADDRESS_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
-ADDRESS_TESTS := frontend_tests vm_tests differential
+GENERATORS := differential mutation hosts
+ADDRESS_TESTS := frontend_tests vm_tests $(GENERATORS)
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: build demo test test-arm64 test-packaging test-page test-sanitizers fuzz lint format bench
-.PHONY: clean packages configure sanitized
+.PHONY: generate clean packages configure sanitized
 .NOTPARALLEL:
 
 build: configure
@@ -66,6 +70,10 @@ test-sanitizers: sanitized
 	$(SANITIZED) -B $(BUILD)/thread-sanitized -DCMAKE_CXX_FLAGS=-fsanitize=thread
 	cmake --build $(BUILD)/thread-sanitized -j $(JOBS) --target threads
 	$(CTEST) --test-dir $(BUILD)/thread-sanitized -R '^threads$$'
+
+generate: sanitized
+	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(GENERATORS) kalua
+	tests/fuzz/generate $(BUILD)/sanitized $(GENERATE_SECONDS) $(SEED) $(SCRIPTS)
 
 # libFuzzer keeps what it finds under $(BUILD)/sanitized, and goes on from there the next time.
 fuzz: sanitized

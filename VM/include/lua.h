@@ -278,7 +278,7 @@ LUA_API int lua_rawiter(lua_State* L, int index, int cursor);
 
 LUA_API int lua_getreadonly(lua_State* L, int index);
 LUA_API void lua_setreadonly(lua_State* L, int index, int enabled);
-/// Promises that the libraries and globals that code reads from this environment will not change.
+/// Has no effect: code is told when a library or a global changes, and needs no promise.
 LUA_API void lua_setsafeenv(lua_State* L, int index, int enabled);
 
 /// Pushes the metatable of any value, or returns 0 and pushes nothing.
