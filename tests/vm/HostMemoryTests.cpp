@@ -111,3 +111,39 @@ STATE_TEST("bindings can tell bytecode from text, and may count the terminator o
     CHECK((first > 0 && first < '\t'));
     CHECK(run("return 1\0"sv) == "1");
 }
+
+STATE_TEST("steering the collector in each frame does not put off its work") {
+    const int operation = GENERATE(LUA_GCRESTART, LUA_GCSETGOAL, LUA_GCSTEP);
+    REQUIRE(run("kept = {} for i = 1, 50000 do kept[i] = {} end").empty());
+    size_t most = 0;
+    for (int frame = 0; frame < 1000; ++frame) {
+        if (operation == LUA_GCRESTART)
+            lua_gc(L, LUA_GCSTOP, 0);
+        lua_gc(L, operation, operation == LUA_GCSETGOAL ? 200 : 0);
+        for (int i = 0; i < 100; ++i, lua_pop(L, 1))
+            lua_newbuffer(L, 1000);
+        most = std::max(most, memory.used);
+    }
+    CHECK(most < 24 * kMegabyte);
+}
+
+STATE_TEST("tagged pointers that are only used as keys leave nothing behind") {
+    memory.limit = 8 * kMegabyte;
+    lua_newtable(L);
+    for (int i = 0; i < 1'000'000; ++i) {
+        lua_pushinteger(L, i);
+        lua_rawsetptagged(L, 1, &memory, 1);
+        lua_rawgetptagged(L, 1, &memory, 1);
+        lua_pop(L, 1);
+    }
+    lua_rawgetptagged(L, 1, &memory, 1);
+    CHECK(lua_tointeger(L, -1) == 999'999);
+}
+
+STATE_TEST("a dead coroutine can be resumed any number of times") {
+    lua_State* thread = spawn("error('once')");
+    for (int i = 0; i < 2 * LUAI_MAXCSTACK; ++i)
+        REQUIRE(lua_resume(thread, L, 0) == LUA_ERRRUN);
+    CHECK(lua_gettop(thread) <= LUAI_MAXCSTACK);
+    CHECK(text(lua_tostring(thread, -1)) == "cannot resume non-suspended coroutine");
+}

@@ -37,7 +37,8 @@ int lua_gc(lua_State* L, int operation, int data) {
     case LUA_GCCOUNT: return static_cast<int>(collector.sweptBytes() / kKilobyte);
     case LUA_GCCOUNTB: return static_cast<int>(collector.sweptBytes() % kKilobyte);
     case LUA_GCISRUNNING: return !collector.isStopped;
-    case LUA_GCSTEP: return collector.stepMajor(static_cast<size_t>(std::max(data, 1)) * kKilobyte);
+    case LUA_GCSTEP:
+        return collector.stepForHost(static_cast<size_t>(std::max(data, 1)) * kKilobyte);
     case LUA_GCSETGOAL: return changeSetting(collector, collector.goalPercent, data);
     case LUA_GCSETSTEPMUL: return changeSetting(collector, collector.stepPercent, data);
     case LUA_GCSETSTEPSIZE: return changeSetting(collector, collector.stepKilobytes, data);

@@ -98,11 +98,16 @@ auto* pushMade(lua_State* L, Make make) {
     return pushNew(L, collectingIfRefused(L, make));
 }
 
-/// Hosts are written for upstream, where these values need no memory, and expect no collection.
-inline void pushBox(lua_State* L, Value box) {
-    push(L, box);
+/// Hosts are written for upstream, where boxes need no memory, and expect no collection. Call this
+/// once the new one is stored or done with.
+inline void afterBoxing(lua_State* L, Value box) {
     if (L->global->heap.collectionDue != 0 && box.isObject()) [[unlikely]]
         L->global->collector.reclaimBoxes();
+}
+
+inline void pushBox(lua_State* L, Value box) {
+    push(L, box);
+    afterBoxing(L, box);
 }
 
 inline int pushAndGetType(lua_State* L, Value value) {

@@ -71,7 +71,9 @@ int lua_rawgeti(lua_State* L, int index, int item) {
 
 int lua_rawgetptagged(lua_State* L, int index, void* pointer, int tag) {
     const Value key = newLightUserdata(L, pointer, tag);
-    return pushAndGetType(L, rawGet(*L->global, tableAt(L, index), key));
+    const int type = pushAndGetType(L, rawGet(*L->global, tableAt(L, index), key));
+    afterBoxing(L, key);
+    return type;
 }
 
 void lua_settable(lua_State* L, int index) {
@@ -100,8 +102,10 @@ void lua_rawseti(lua_State* L, int index, int item) {
 }
 
 void lua_rawsetptagged(lua_State* L, int index, void* pointer, int tag) {
-    rawSet(L, writableAt(L, index), newLightUserdata(L, pointer, tag), L->top[-1]);
+    const Value key = newLightUserdata(L, pointer, tag);
+    rawSet(L, writableAt(L, index), key, L->top[-1]);
     pop(L);
+    afterBoxing(L, key);
 }
 
 int lua_next(lua_State* L, int index) {

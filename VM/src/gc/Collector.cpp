@@ -71,10 +71,19 @@ void Collector::schedule() {
         nurseryBytes = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
         nurseryBytes = std::min(nurseryBytes, promptInterval());
-    heap.allowance = isStopped ? PTRDIFF_MAX : static_cast<ptrdiff_t>(nurseryBytes);
-    heap.elidedAllowance = heap.allowance;
+    const auto whole = static_cast<ptrdiff_t>(nurseryBytes);
+    const auto owed = static_cast<ptrdiff_t>(heap.allocatedBytes - paidBytes);
+    heap.allowance = isStopped ? PTRDIFF_MAX : whole - owed;
+    heap.elidedAllowance = isStopped ? PTRDIFF_MAX : std::min(heap.elidedAllowance, whole);
+    heap.collectionDue = !isStopped && (heap.allowance < 0 || heap.isStarved()) ? 1 : 0;
+}
+
+void Collector::scheduleAfresh() {
+    Heap& heap = global.heap;
+    paidBytes = boxesReclaimedAt = heap.allocatedBytes;
+    heap.elidedAllowance = PTRDIFF_MAX;
+    schedule();
     heap.collectionDue = 0;
-    boxesReclaimedAt = heap.allocatedBytes;
 }
 
 void Collector::step() {
@@ -134,7 +143,7 @@ void Collector::collectSome() {
         return;
     }
     collectYoung();
-    schedule();
+    scheduleAfresh();
 }
 
 void Collector::startSweep(bool everything) {
@@ -174,8 +183,19 @@ bool Collector::stepMajor(size_t bytes) {
     }
     touchRunningThreads(global);
     isCollecting = false;
-    schedule();
+    scheduleAfresh();
     return phase == Phase::Idle;
+}
+
+bool Collector::stepForHost(size_t bytes) {
+    const bool wasUnderWay = phase != Phase::Idle;
+    const uint64_t paid = std::min<uint64_t>(paidBytes + bytes, global.heap.allocatedBytes);
+    const bool isFinished = stepMajor(bytes);
+    if (wasUnderWay && !isFinished) {
+        paidBytes = paid;
+        schedule();
+    }
+    return isFinished;
 }
 
 // The profiler knows this by its address, so it must not be inlined, in whole or in part.
@@ -192,7 +212,7 @@ bool Collector::stepMajor(size_t bytes) {
     global.heap.noteFullCollection(global);
     touchRunningThreads(global);
     isCollecting = false;
-    schedule();
+    scheduleAfresh();
 }
 
 size_t Collector::sweptBytes() {
@@ -242,6 +262,7 @@ void Collector::finishSweep() {
     if (phase != Phase::Sweeping)
         return;
     phase = Phase::Idle;
+    global.strings.shrink(global);
     liveBytes = oldBytes = global.heap.usedBytes;
     global.heap.trim(global, liveBytes + kMinNursery + kMinMajorGrowth);
     global.heap.keepReserve(global);

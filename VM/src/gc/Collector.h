@@ -40,6 +40,7 @@ public:
     }
     Object* pop() { return items[--size]; }
     [[nodiscard]] bool empty() const { return size == 0; }
+    [[nodiscard]] std::span<Object* const> all() const { return {items, size}; }
     void clear() { size = 0; }
     void destroy(Global& global);
 
@@ -77,6 +78,8 @@ public:
     /// Advances a major collection as if `bytes` had been allocated, starting one if need be.
     /// Returns true if that finished it.
     bool stepMajor(size_t bytes);
+    /// The same when the host asks, which pays for no more than `bytes` of what was allocated.
+    bool stepForHost(size_t bytes);
     /// For where the host expects no collection: frees dead vectors, integers and light userdata,
     /// if enough may have piled up. Nothing else goes, and no callback runs.
     void reclaimBoxes();
@@ -84,7 +87,7 @@ public:
     [[nodiscard]] bool isPaused() const { return phase == Phase::Idle; }
     /// The bytes in use once the known garbage is swept, so that a collection shows in the figure.
     size_t sweptBytes();
-    /// Sets how much may be allocated before the next step. Call it after changing the above.
+    /// Sets how much more may be allocated before the next step. Call it after changing the above.
     void schedule();
     void destroy();
 
@@ -132,10 +135,13 @@ private:
     /// Tells whether the table is now among `weakTables`.
     bool scanEntries(Table* table, std::span<const HashPart::Entry> entries, bool isListed);
     size_t scanSlice(size_t values);
+    void markRestoredKeys();
     void finishMarking();
     void markCodeConstants();
     void markEmbedderReferences();
     void clearWeakTable(Table* table) const;
+    /// As `schedule`, with nothing allocated yet.
+    void scheduleAfresh();
     void collectSome();
     [[nodiscard]] bool isPrompt() const;
     [[nodiscard]] size_t promptInterval() const;
@@ -164,6 +170,8 @@ private:
     size_t liveBytes = 0; ///< after the last major collection
     size_t oldBytes = 0;  ///< after the last collection of either kind that is fully swept
     size_t nurseryBytes = 0;
+    /// How much of `Heap::allocatedBytes` the steps so far have answered.
+    uint64_t paidBytes = 0;
     /// Allocated since the last major collection, whether it has died young or not.
     size_t agedBytes = 0;
     /// The last major collection, or a later minor one, met a weak reference to an object.

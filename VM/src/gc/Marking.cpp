@@ -261,7 +261,22 @@ void Collector::entomb(Object* object) {
     *object = {Kind::Storage, markBit, object->category, 0};
 }
 
+// A key that was passed over as removed may have had a value since. That store fills the old entry,
+// and its barrier sees only the value.
+void Collector::markRestoredKeys() {
+    const size_t listed = weakTables.all().size();
+    for (size_t index = 0; index < listed; ++index) {
+        const auto* table = static_cast<const Table*>(weakTables.all()[index]);
+        if (weaknessOf(global, table).keys)
+            continue;
+        for (const HashPart::Entry& entry : entriesOf(table))
+            if (!entry.value.isNil())
+                mark(entry.key);
+    }
+}
+
 void Collector::finishMarking() {
+    markRestoredKeys();
     markRoots();
     drain(SIZE_MAX);
     if (global.embedderGc != nullptr)

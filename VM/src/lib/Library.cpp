@@ -44,8 +44,9 @@ Value withPosition(lua_State* L, int level, Value message) {
     push(L, message);
     luaL_where(L, level);
     const std::array parts{L->top[-1], message};
+    const String* joined = collectingIfRefused(L, [&] { return joinStrings(L, parts); });
     L->top -= 2;
-    return Value::of(joinStrings(L, parts));
+    return Value::of(joined);
 }
 
 } // namespace kalua::vm::lib

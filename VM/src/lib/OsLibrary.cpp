@@ -97,7 +97,7 @@ int timeDifference(lua_State* L) {
 
 constexpr Export kExports[] = {
     {"clock", clock},
-    {"date", date},
+    {"date", makingRoom<date>},
     {"difftime", timeDifference},
     {"time", time},
 };

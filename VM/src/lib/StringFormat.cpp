@@ -128,8 +128,13 @@ private:
 
     void addAnything() {
         const Value value = L->base[position - 1];
-        if (!text.addText(value))
-            text.add(toDisplayString(L, value)->view());
+        if (text.addText(value))
+            return;
+        const String* shown = toDisplayString(L, value);
+        push(L, Value::of(shown));
+        text.makeOwnRoom();
+        text.add(shown->view());
+        --L->top;
     }
 
     void addPadded(const Conversion& conversion, std::string_view content) {

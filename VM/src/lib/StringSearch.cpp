@@ -14,10 +14,10 @@ uint32_t startArgument(lua_State* L, const String* subject) {
     return std::max<int64_t>(fromStart(intArgument(L, 3, 1), subject->size), 1) - 1;
 }
 
-/// The stack keeps the compiled pattern alive, in place of its source, the second argument.
+/// Pushes the compiled pattern to keep it alive, so read the optional arguments first.
 Matcher matcherFor(lua_State* L, const String* subject, String* source) {
-    L->base[1] = compilePattern(L, source, Caret::Anchors);
-    return {L, subject, L->base[1]};
+    push(L, compilePattern(L, source, Caret::Anchors));
+    return {L, subject, L->top[-1]};
 }
 
 /// Where the search goes on after a match. An empty one must not be found again.
@@ -30,13 +30,13 @@ constexpr int kPatternUpvalue = 1;
 constexpr int kPlaceUpvalue = 2;
 
 int nextMatch(lua_State* L) {
-    collectIfDue(L);
     Value* state = closureAt(L->base)->hostUpvalues();
     Matcher matcher(L, state[kSubjectUpvalue].asString(), state[kPatternUpvalue]);
     if (!matcher.search(static_cast<uint32_t>(state[kPlaceUpvalue].asNumber())))
         return 0;
+    const int count = matcher.pushCaptures(1);
     state[kPlaceUpvalue] = numberOf(placeAfter(matcher.whole()));
-    return matcher.pushCaptures(1);
+    return count;
 }
 
 void addExpanded(lua_State* L, TextBuilder& text, const Matcher& matcher,
@@ -62,19 +62,21 @@ void addExpanded(lua_State* L, TextBuilder& text, const Matcher& matcher,
 
 /// Adds what a function or a table gives for the match.
 void addLookedUp(lua_State* L, TextBuilder& text, const Matcher& matcher, Value source) {
-    Value value = Value::nil();
     if (source.isTable()) {
-        value = getIndexed(L, source, matcher.capture(0));
+        const Value found = getIndexed(L, source, matcher.capture(0));
+        push(L, found);
     } else {
         push(L, source);
         call(L, matcher.pushCaptures(1), 1);
-        value = *--L->top;
     }
+    text.makeOwnRoom();
+    const Value value = L->top[-1];
     if (value.isFalsy())
         text.add(matcher.textOf(matcher.whole()));
     else if (!text.addText(value))
         luaL_error(L, "invalid replacement value (a %s)",
                    stableBytes(L, typeNameOf(*L->global, value)));
+    --L->top;
     collectIfDue(L);
 }
 
@@ -112,8 +114,8 @@ int stringMatch(lua_State* L) {
 int stringMatchAll(lua_State* L) {
     const Value subject = Value::of(stringArgument(L, 1));
     const Value pattern = compilePattern(L, stringArgument(L, 2), Caret::IsLiteral);
-    return results(
-        L, Value::of(newFunction(L, {nullptr, nextMatch}, {subject, pattern, numberOf(0)})));
+    return results(L, Value::of(newFunction(L, {nullptr, makingRoom<nextMatch>},
+                                            {subject, pattern, numberOf(0)})));
 }
 
 int stringReplace(lua_State* L) {

@@ -33,7 +33,7 @@ void TextBuilder::grow(size_t count) {
     if (used + count > String::kMaxSize)
         raiseStringTooLarge(L);
     const size_t capacity = std::clamp<size_t>(2 * (end - begin), used + count, String::kMaxSize);
-    auto* larger = static_cast<char*>(allocateRaw(L, capacity));
+    auto* larger = static_cast<char*>(withRoom([&] { return allocateRaw(L, capacity); }));
     std::memcpy(larger, begin, used);
     release();
     begin = larger;

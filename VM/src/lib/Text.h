@@ -1,4 +1,4 @@
-// Taking strings apart and putting them together. Nothing here collects.
+// Taking strings apart and putting them together. Nothing here collects unless told to.
 #pragma once
 
 #include "lib/Arguments.h"
@@ -72,7 +72,12 @@ public:
     ~TextBuilder() { release(); }
 
     [[nodiscard]] size_t size() const { return next - begin; }
-    [[nodiscard]] Value finish() const { return makeString(L, {begin, size()}); }
+    [[nodiscard]] Value finish() const {
+        return withRoom([&] { return makeString(L, {begin, size()}); });
+    }
+    /// For a caller that has run a script, and so cannot start over: from now on the builder
+    /// collects if memory is refused. What it is given must be on the stack.
+    void makeOwnRoom() { mayCollect = true; }
 
     /// Room for at least `count` bytes. Say with `commit` how far they were used.
     char* reserve(size_t count) {
@@ -100,6 +105,10 @@ public:
     }
 
 private:
+    template <typename Work>
+    [[nodiscard]] std::invoke_result_t<Work> withRoom(Work work) const {
+        return mayCollect ? collectingIfRefused(L, work) : work();
+    }
     void addNumber(double number);
     void grow(size_t count);
     void release() {
@@ -108,6 +117,7 @@ private:
     }
 
     lua_State* L;
+    bool mayCollect = false;
     std::array<char, 512> room;
     char* begin = room.data();
     char* next = begin;

@@ -21,6 +21,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace kalua::vm {
 
@@ -28,7 +29,7 @@ namespace {
 
 constexpr uint32_t kMinCapacity = 5;
 /// With more keys than this outside the array, a hash part is not watched for being nominally full.
-constexpr uint32_t kMostModelledKeys = 64;
+constexpr uint32_t kMostModelledKeys = 16;
 /// Beyond the small sizes, keys move to the array if they fill this share of the room they take.
 constexpr size_t kDenseShare = 4;
 constexpr uint32_t kFewestKeysToMove = 8;
@@ -196,6 +197,10 @@ uint32_t reset(lua_State* L, Table* table, uint32_t newKey) {
     for (uint32_t band = 0, count = 0; 1U << band <= Table::kMaxItems; ++band)
         if (count += bands[band]; count * 2 > 1U << band)
             power = 1U << band;
+    // A long queue that is still fairly full would only move to the hash part and back.
+    if (before > Table::kMaxSmallItems && newKey == before + 1 && power < before &&
+        std::reduce(bands.begin(), bands.begin() + bandOf(before) + 1) * kDenseShare > before)
+        power = std::min(std::bit_ceil(newKey), Table::kMaxItems);
     const uint32_t end = extended(L, table, power, newKey);
     const uint32_t size = extended(L, table, std::min(2 * end - power, Table::kMaxItems), newKey);
 
@@ -220,8 +225,8 @@ uint32_t reset(lua_State* L, Table* table, uint32_t newKey) {
 
 bool resetsSize(Global& global, const Table* table, uint32_t size, uint32_t index, Value value) {
     const Value* place = findInHash(global, table, Value::number(index));
-    // A loop over the table may remove a key, even twice.
-    if (place != nullptr && (isPresent(*place) || value.isNil()))
+    // A loop over the table may remove a key, even twice, and put it back.
+    if (place != nullptr && (isPresent(*place) || value.isNil() || index != size + 1))
         return false;
     if (index == size + 1 && isPresent(value))
         return true;
@@ -269,8 +274,11 @@ void clearItem(Global& global, Table* table, uint32_t index) noexcept {
     table->array[index] = Value::nil();
     if (index == 0)
         return;
-    if (table->hasHoles())
-        return findHolesIfPaidFor(global, table, 1);
+    if (table->hasHoles()) {
+        if (table->array[table->lastItem()].isNil())
+            findHolesIfPaidFor(global, table, 1);
+        return;
+    }
     if (index != table->lastItem())
         return noteHoles(table);
     settleNominalSize(table);

@@ -13,6 +13,7 @@ namespace {
 /// Sites learn only small sizes: a large table amortizes its own growth.
 constexpr uint32_t kMaxLearnedItems = 64;
 
+// Not whether there is a hash part: that has a nominal size, which shows in lengths.
 void learn(TableSite& site) {
     const Table* sample = std::exchange(site.sample, nullptr);
     if (sample == nullptr)
@@ -21,8 +22,6 @@ void learn(TableSite& site) {
     // Lengths vary more than fields do, so it takes two samples to raise the guess.
     const uint32_t items = std::min(sample->lastItem(), kMaxLearnedItems);
     site.items = std::max(site.items, std::min(items, std::exchange(site.lastItems, items)));
-    if (sample->hash != nullptr)
-        site.pairs = std::max(site.pairs, 1U);
 }
 
 Closure* allocateClosure(lua_State* L, Proto* proto, Table* environment) {

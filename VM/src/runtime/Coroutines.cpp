@@ -18,8 +18,18 @@ void showOnly(lua_State* L, int count) {
 int refuse(lua_State* L, int arguments, std::string_view reason) {
     L->top -= arguments;
     touch(L, L);
-    *L->top++ = Value::of(newString(L, reason));
-    return LUA_ERRRUN;
+    // A host may never pop these messages. Once no more fit, each replaces the last.
+    const bool hasRoom = L->top - L->base < LUAI_MAXCSTACK &&
+                         L->top - L->stack < static_cast<ptrdiff_t>(kMaxStackSlots) &&
+                         unlessRefused(false, [&] {
+                             ensureStack(L, 1);
+                             return true;
+                         });
+    if (!hasRoom && L->top > L->base)
+        --L->top;
+    const String* message = unlessRefused<String*>(nullptr, [&] { return newString(L, reason); });
+    *L->top++ = Value::of(message != nullptr ? message : L->global->outOfMemory);
+    return message != nullptr ? LUA_ERRRUN : LUA_ERRMEM;
 }
 
 Transfer restart(lua_State* L, int arguments, bool asError) {

@@ -122,6 +122,9 @@ bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
 }
 
 Inherited findInherited(Global& global, Value start, String* name) {
+    // A store could come through an equal string, which would lack the mark.
+    if (!name->isShort())
+        return {};
     name->small |= String::kInherited;
     Value next = start;
     for (int depth = 0; next.isTable() && depth < kMaxCachedChain; ++depth) {

@@ -17,6 +17,10 @@ namespace kalua::vm {
 namespace {
 
 constexpr size_t kMinSharedSize = 128;
+constexpr size_t kFewestPlaces = 2048;
+constexpr size_t kBytesPerPlace = sizeof(void*) + sizeof(uint32_t);
+/// The set grows when it is half full, and shrinks when less than this share of it is.
+constexpr size_t kSparseShare = 16;
 
 struct SharedBytes : Storage {
     uint32_t used;
@@ -79,8 +83,10 @@ void copyParts(char* to, std::span<const std::string_view> parts) {
 
 String* StringSet::intern(lua_State* L, std::string_view text) {
     Global& global = *L->global;
-    if (size * 2 >= capacity)
-        resize(L, std::max<size_t>(2048, capacity * 2));
+    if (size * 2 >= capacity) {
+        const size_t larger = std::max(kFewestPlaces, capacity * 2);
+        moveTo(global, allocateRaw(L, larger * kBytesPerPlace), larger);
+    }
     const uint32_t hash = hashBytes(text, global.hashSeed);
     const size_t mask = capacity - 1;
     for (size_t place = hash & mask; hashes[place] != 0; place = (place + 1) & mask) {
@@ -130,29 +136,37 @@ void StringSet::remove(const String* string) {
     --size;
 }
 
-void StringSet::resize(lua_State* L, size_t newCapacity) {
-    StringSet larger;
-    larger.strings =
-        static_cast<String**>(allocateRaw(L, newCapacity * (sizeof(void*) + sizeof(uint32_t))));
-    larger.hashes = reinterpret_cast<uint32_t*>(larger.strings + newCapacity);
-    larger.capacity = newCapacity;
-    larger.size = size;
-    std::fill_n(larger.hashes, newCapacity, 0);
+void StringSet::shrink(Global& global) {
+    // Short-lived strings would make a small set grow again at once.
+    const size_t smaller = std::max(std::bit_ceil(size * 4), kFewestPlaces * kSparseShare);
+    if (size * kSparseShare >= capacity || smaller >= capacity)
+        return;
+    if (void* memory = tryAllocateRaw(global, smaller * kBytesPerPlace))
+        moveTo(global, memory, smaller);
+}
+
+void StringSet::moveTo(Global& global, void* memory, size_t newCapacity) {
+    StringSet moved;
+    moved.strings = static_cast<String**>(memory);
+    moved.hashes = reinterpret_cast<uint32_t*>(moved.strings + newCapacity);
+    moved.capacity = newCapacity;
+    moved.size = size;
+    std::fill_n(moved.hashes, newCapacity, 0);
     for (size_t from = 0; from < capacity; ++from) {
         if (hashes[from] == 0)
             continue;
         size_t place = hashes[from] & (newCapacity - 1);
-        while (larger.hashes[place] != 0)
+        while (moved.hashes[place] != 0)
             place = (place + 1) & (newCapacity - 1);
-        larger.hashes[place] = hashes[from];
-        larger.strings[place] = strings[from];
+        moved.hashes[place] = hashes[from];
+        moved.strings[place] = strings[from];
     }
-    destroy(*L->global);
-    *this = larger;
+    destroy(global);
+    *this = moved;
 }
 
 void StringSet::destroy(Global& global) {
-    freeRaw(global, strings, capacity * (sizeof(void*) + sizeof(uint32_t)));
+    freeRaw(global, strings, capacity * kBytesPerPlace);
     *this = {};
 }
 

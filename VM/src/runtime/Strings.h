@@ -16,10 +16,12 @@ class StringSet {
 public:
     String* intern(lua_State* L, std::string_view text);
     void remove(const String* string);
+    /// Gives room back if most of it is unused.
+    void shrink(Global& global);
     void destroy(Global& global);
 
 private:
-    void resize(lua_State* L, size_t newCapacity);
+    void moveTo(Global& global, void* memory, size_t newCapacity);
 
     String** strings = nullptr;
     uint32_t* hashes = nullptr; ///< 0 for an empty place
