@@ -193,6 +193,16 @@ JIT_TEST("instructions fold thanks to linearization only where a check recurs") 
     CHECK(foldedIn(recurring) == 0);
 }
 
+JIT_TEST("the passes keep a bounded number of values alive, however long the function") {
+    const auto rowFor = [&](const std::string& body) {
+        return rowOf(compileOnly("function f(g, x: number, s: number) " + body + " end"), "f");
+    };
+    const std::string calls = numbered("g(x * #.5) ", 1500);
+    CHECK(rowFor(calls + calls).maxSpillSlotsUsed < 300);
+    CHECK(rowFor("for _ = 1, g do " + numbered("s += x * #.5 ", 1500) + "end return s")
+              .maxSpillSlotsUsed < 300);
+}
+
 JIT_TEST("a function that cannot be lowered is counted, explained and interpreted") {
     CHECK(runNative("local function huge(x) " + numbered("x += # ", 200'001) +
                     "return x end return huge(0)") == "20000300001");

@@ -15,6 +15,8 @@ namespace {
 
 /// Rules only ever shrink an instruction; this bounds how far they follow a chain of definitions.
 constexpr int kMostRewrites = 8;
+/// In expressions. Each safepoint on the way must list a root, which would be quadratic unbounded.
+constexpr uint32_t kFurthestRootReuse = 256;
 
 class Folder final : Algebra::Sink {
 public:
@@ -46,6 +48,7 @@ private:
     struct Expression {
         Value value;
         KnownMemory::Moment moment;
+        uint32_t serial;
     };
 
     bool isDead() const {
@@ -245,14 +248,14 @@ private:
         });
         if (found != nullptr &&
             !memory_.hasHappenedSince(found->moment, hazardsOf(lifetimes_[found->value]))) {
-            if (isWorthKeeping(found->value, instruction)) {
+            if (isWorthKeeping(*found, instruction)) {
                 return found->value;
             }
             numbering_.equate(value, found->value);
         } else if (instruction.op == Op::Bitcast) {
             numbering_.equate(value, instruction.operands[0]);
         }
-        expressions_.add(block_, hash, {value, memory_.now()});
+        expressions_.add(block_, hash, {value, memory_.now(), expressionCount_++});
         return value;
     }
 
@@ -274,9 +277,14 @@ private:
     }
 
     /// Whether holding `earlier` in a register until here beats computing `repeat`.
-    bool isWorthKeeping(Value earlier, const Instruction& repeat) const {
+    bool isWorthKeeping(const Expression& found, const Instruction& repeat) const {
+        const Value earlier = found.value;
         // A comparison costs nothing where it can be fused with its one user.
         if (repeat.op == Op::Compare) {
+            return false;
+        }
+        if (isRoot(repeat.type) && expressionCount_ - found.serial > kFurthestRootReuse &&
+            memory_.hasHappenedSince(found.moment, effect(kSafepointEffect))) {
             return false;
         }
         if (!isFromElsewhere(earlier) || !repeat.is(OpInfo::kPure)) {
@@ -343,6 +351,7 @@ private:
     ScopedTable<Expression> expressions_;
     std::span<Status> status_;
 
+    uint32_t expressionCount_ = 0;
     BlockId block_;
     uint32_t line_ = 0;
     /// What the current block will hold.

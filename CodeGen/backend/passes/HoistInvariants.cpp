@@ -14,6 +14,8 @@ constexpr int kIntegerBudget = 5;
 constexpr int kVectorBudget = 8;
 /// How many loops one instruction may leave, which keeps deep nests linear.
 constexpr int kMostLevels = 4;
+/// For each loop, counting those that the budgets let through for free.
+constexpr uint32_t kMostHoisted = 128;
 
 bool isCostly(const Instruction& instruction) {
     switch (instruction.op) {
@@ -130,6 +132,9 @@ private:
 
     /// Takes from the loop's budget if hoisting pays.
     bool pays(const Instruction& instruction, LoopId loop) {
+        if (loops_[loop].hoisted.size() >= kMostHoisted) {
+            return false;
+        }
         // The middle of a chain of hoisted instructions needs no register in the loop.
         const bool endsChain = std::ranges::any_of(
             instruction.operands, [&](Value operand) { return hoistedFrom_[operand].valid(); });
