@@ -254,6 +254,8 @@ constexpr Set of(backend::AliasClass one) {
 inline constexpr Set kAll = backend::kAllAliases;
 inline constexpr Set kAllFields = kAll << kFirstField;
 inline constexpr Set kAllocation = of(kMailbox) | of(kFreeCells) | of(kStack);
+/// A lookup fills caches, and flags the tables that those depend on.
+inline constexpr Set kLookup = of(kCaches) | of(kBarrier);
 /// A collection may clear weak tables and caches.
 inline constexpr Set kCollection =
     kAllocation | of(kBarrier) | of(kItems) | kAllFields | of(kCaches);

@@ -74,6 +74,8 @@ struct NativeCode {
     bool isDiscarded = false;
     /// It is in the simplest form, since the usual one took too much work.
     bool isSimplified = false;
+    /// It is discarded as soon as any table has one of these, but the calls under way go on.
+    uint16_t fatalMetamethods = 0;
     /// The last `Collector::cycle` in which a frame was seen to be in it.
     size_t lastSeen = 0;
     /// From this slot of the frame on, one for each depth: where the closures of inlined calls go

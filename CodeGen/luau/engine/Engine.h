@@ -94,6 +94,8 @@ private:
     mutable NativeCode* lastFound = nullptr;
     /// The code that has assumptions and still trusts them.
     std::vector<NativeCode*> trusting;
+    /// `Global::metamethodsInUse` when code was last checked against it.
+    uint16_t metamethodsSeen = 0;
 
     /// How often in a row the interrupt callback has returned without changing anything.
     uint32_t quietPolls = 0;

@@ -199,7 +199,7 @@ void Engine::discard(NativeCode& code) {
 void Engine::reconsider(NativeCode& code) {
     if (code.isDiscarded || code.isTrusted)
         return;
-    bool holds = true;
+    bool holds = (code.fatalMetamethods & global.metamethodsInUse) == 0;
     for (const Assumption& assumption : code.assumptions) {
         if (assumption.holds(global))
             continue;
@@ -263,6 +263,11 @@ void Engine::doubtAssumptions() {
     for (NativeCode* code : trusting)
         code->isTrusted = false;
     trusting.clear();
+    if (std::exchange(metamethodsSeen, global.metamethodsInUse) == global.metamethodsInUse)
+        return;
+    for (const auto& [start, code] : installed)
+        if ((code->fatalMetamethods & global.metamethodsInUse) != 0)
+            discard(*code);
 }
 
 void Engine::settleDoubts(const void* address) {

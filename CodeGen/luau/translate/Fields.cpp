@@ -203,7 +203,7 @@ void Translator::forEachShape(Ssa actual, std::span<vm::Shape* const> shapes,
 
 Operand Translator::lookUpOutOfLine(Ssa object, vm::FieldSite& site) {
     const Ssa value = callC(Type::Tagged, direct::loadField,
-                            {ir.global(), object, ir.address(&site)}, alias::of(alias::kCaches));
+                            {ir.global(), object, ir.address(&site)}, alias::kLookup);
     guard(holds(Condition::NotEqual, value, word(vm::Value::kAbsent)), Reason::Metatable);
     return Operand::boxed(value);
 }

@@ -22,8 +22,8 @@ std::optional<size_t> Translator::virtualItem(const Operand& object, const Opera
 }
 
 Operand Translator::lookUpKey(Ssa table, const Operand& key) {
-    const Ssa value = callC(Type::Tagged, vm::tryLoadKey, {ir.global(), table, boxed(key)},
-                            alias::of(alias::kCaches));
+    const Ssa value =
+        callC(Type::Tagged, vm::tryLoadKey, {ir.global(), table, boxed(key)}, alias::kLookup);
     guard(holds(Condition::NotEqual, value, word(vm::Value::kAbsent)), Reason::Metatable);
     return Operand::boxed(value);
 }

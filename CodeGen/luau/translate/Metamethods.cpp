@@ -46,7 +46,7 @@ std::optional<Operand> Translator::guardHandler(const Operand& owner, Metamethod
               Reason::Bounds);
     const Ssa metatable = guardMetatable(owner);
     guard(equal(layoutOf(metatable), reference(met->metatableLayout)), Reason::Metatable);
-    const int spare = top->proto->frameSize;
+    const int spare = std::max<int>(top->proto->frameSize, open.end);
     reg(spare) = Operand::boxed(
         load(Type::Tagged, slotsOf(metatable), slot * kSlotBytes, alias::field(name)));
     guardCallee(spare, met->handler);

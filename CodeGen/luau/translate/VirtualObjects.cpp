@@ -39,9 +39,13 @@ Operand Translator::addObject(VirtualObject object) {
     state.objects.emplace(objectCount++, std::move(object));
     if (!options.removesAllocations || state.objects.size() > kMaxVirtualObjects)
         return materialize(operand);
-    if (!operand.is(types::kCell) &&
-        (global.metamethodsInUse & vm::bitOf(vm::Metamethod::Mode)) != 0)
+    if (operand.is(types::kCell))
+        return operand;
+    constexpr uint16_t mode = vm::bitOf(vm::Metamethod::Mode);
+    if ((global.metamethodsInUse & mode) != 0)
         chargeForElided();
+    else
+        code.fatalMetamethods |= mode;
     return operand;
 }
 
