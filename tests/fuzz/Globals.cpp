@@ -88,7 +88,11 @@ int zero(lua_State* L) {
 int collectGarbage(lua_State* L) {
     if (std::string_view(luaL_optstring(L, 1, "")) == "count")
         return zero(L);
+    // A collection restarts the collector, which is stopped where weak tables would show it run.
+    const bool wasRunning = lua_gc(L, LUA_GCISRUNNING, 0) != 0;
     lua_gc(L, LUA_GCCOLLECT, 0);
+    if (!wasRunning)
+        lua_gc(L, LUA_GCSTOP, 0);
     return 0;
 }
 

@@ -8,5 +8,5 @@ target_link_libraries(mutation PRIVATE trial CLI11::CLI11)
 target_compile_options(mutation PRIVATE -fno-sanitize=all)
 
 math(EXPR mutants "2 * ${random_programs}")
-add_test(NAME mutation COMMAND mutation --count ${mutants} --seconds 600)
+add_test(NAME mutation COMMAND mutation --repeatable --count ${mutants} --seconds 600)
 set_tests_properties(mutation PROPERTIES TIMEOUT 900 COST 100)

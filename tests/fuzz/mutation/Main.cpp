@@ -27,6 +27,7 @@ struct Options {
     std::vector<std::string> seedPaths;
     std::string corpus;
     std::set<std::string> ignored;
+    bool isRepeatable = false;
     bool prints = false;
     bool replays = false;
     FindingOptions findings;
@@ -129,6 +130,9 @@ private:
     void consider(Node program, Result result) {
         ++agreed;
         returned += result.hasReturned ? 1 : 0;
+        // Which programs are usable, and which edges they reach, varies with the machine's load.
+        if (options.isRepeatable)
+            return;
         const bool isWanted = Coverage::edgeCount() == 0 ? random.oneIn(8) : result.isNew;
         if (!isWanted || sizeOf(program) > kMaxKeptSize)
             return;
@@ -195,6 +199,7 @@ int main(int argc, char** argv) try {
     app.add_option("--examples", options.findings.examples, "The most to save for one symptom");
     app.add_option("--shrink", options.findings.shrinkSeconds, "The most seconds to shrink each");
     app.add_option("--ignore", options.ignored, "A symptom to pass over")->allow_extra_args(false);
+    app.add_flag("--repeatable", options.isRepeatable, "Keep no mutant, so the seed decides all");
     app.add_flag("--print", options.prints, "Print the mutants instead");
     app.add_flag("--replay", options.replays, "Try and shrink the given scripts as they are");
     CLI11_PARSE(app, argc, argv);
