@@ -125,34 +125,34 @@ void Modules::run(lua_State* L, const fs::path& file, const std::string& key) {
     if (!load(module, readSource(file), chunkName(file)))
         checkOutcome(L, module, LUA_ERRSYNTAX);
 
-    Activation activation{key, displayName(file), lua_usesexport(module, -1) != 0};
-    rejectEndlessCycle(L, activation);
-    if (activation.exports) {
+    ModuleRun current{key, displayName(file), lua_usesexport(module, -1) != 0};
+    rejectEndlessCycle(L, current);
+    if (current.exports) {
         pushPlaceholder(L);
         lua_pushvalue(L, -1);
         lua_setfield(L, kCache, key.c_str());
     }
 
-    running.push_back(activation);
+    running.push_back(current);
     int status = lua_resume(module, L, 0);
     running.pop_back();
 
-    if (activation.exports) {
+    if (current.exports) {
         lua_pushnil(L); // a module that fails may be tried again
         lua_setfield(L, kCache, key.c_str());
     }
     checkOutcome(L, module, status);
     lua_xmove(module, L, 1);
-    if (activation.exports && lua_istable(L, -1))
+    if (current.exports && lua_istable(L, -1))
         fillPlaceholder(L);
 }
 
 /// A second run may take another path than the first, and so may any run once a new placeholder
 /// exists. A third with no new placeholder would only be followed by more.
-void Modules::rejectEndlessCycle(lua_State* L, const Activation& next) const {
-    auto isNext = [&](const Activation& other) { return other.key == next.key; };
+void Modules::rejectEndlessCycle(lua_State* L, const ModuleRun& next) const {
+    auto isNext = [&](const ModuleRun& other) { return other.key == next.key; };
     auto lastExporter = std::find_if(running.rbegin(), running.rend(),
-                                     [](const Activation& other) { return other.exports; });
+                                     [](const ModuleRun& other) { return other.exports; });
     if (std::count_if(running.rbegin(), lastExporter, isNext) < 2)
         return;
 

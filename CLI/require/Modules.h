@@ -26,7 +26,7 @@ public:
     void pushRequire(lua_State* L);
 
 private:
-    struct Activation {
+    struct ModuleRun {
         std::string key; ///< the absolute path
         std::string name;
         bool exports = false;
@@ -34,11 +34,11 @@ private:
 
     static int require(lua_State* L);
     void run(lua_State* L, const std::filesystem::path& file, const std::string& key);
-    void rejectEndlessCycle(lua_State* L, const Activation& next) const;
+    void rejectEndlessCycle(lua_State* L, const ModuleRun& next) const;
 
     Loader load;
     Resolver resolver;
-    std::vector<Activation> running;
+    std::vector<ModuleRun> running;
 };
 
 } // namespace kalua::cli

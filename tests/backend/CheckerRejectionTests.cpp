@@ -48,7 +48,7 @@ TEST_CASE_METHOD(Allocation, "the checker rejects a broken allocation") {
         node(Op::Xor).resultRegister = x64::kR13;
     }
     SECTION("a frame state that names another value's register") {
-        const std::span<Operand> state = machine.operandsOf(node(Op::ColdCall));
+        const std::span<MachineOperand> state = machine.operandsOf(node(Op::ColdCall));
         std::swap(state[0].reg, state[1].reg);
     }
     SECTION("a spill that is never stored") {

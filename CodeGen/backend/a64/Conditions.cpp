@@ -50,7 +50,7 @@ void A64Emitter::nameCondition(CondCode code) {
 CondCode A64Emitter::emitComparison(const Node& node, bool when) {
     const Type type = node.inputType;
     const arm::Reg a = typed(input(node, 0).reg, type);
-    const Operand& b = input(node, 1);
+    const MachineOperand& b = input(node, 1);
     const bool isTest = testsBits(node.condition);
     if (b.policy != Policy::Immediate) {
         emit_(isFloat(type) ? Inst::kIdFcmp_v

@@ -29,7 +29,7 @@ bool fitsImmediate(const Node& node, int64_t constant) {
     }
 }
 
-void constrain(const Isa& /*isa*/, Node& node, std::span<const Operand> /*inputs*/) {
+void constrain(const Isa& /*isa*/, Node& node, std::span<const MachineOperand> /*inputs*/) {
     const bool copies = node.op == Op::ZeroExtend || node.op == Op::Bitcast;
     if ((copies && isInteger(node.type) == isInteger(node.inputType)) ||
         node.op == Op::InsertLane) {

@@ -78,7 +78,7 @@ void A64Emitter::emitCallAddress(uintptr_t target) {
 
 /// Calls, or jumps to, the node's first input.
 void A64Emitter::emitTransfer(const Node& node, bool isCall) {
-    const Operand& target = input(node, 0);
+    const MachineOperand& target = input(node, 0);
     const bool isImmediate = target.policy == Policy::Immediate;
     if (isImmediate && ir_[target.value].op == Op::Self) {
         return addGap({.kind = isCall ? Gap::Kind::Call : Gap::Kind::Jump, .target = entry_});

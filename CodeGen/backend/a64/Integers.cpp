@@ -142,7 +142,7 @@ void A64Emitter::emitRemainder(const Node& node, Inst::Id division) {
 // There is no left rotation, so that one goes right by the negated count.
 void A64Emitter::emitShift(const Node& node, Inst::Id instruction) {
     const bool negates = node.op == Op::RotateLeft;
-    const Operand& count = input(node, 1);
+    const MachineOperand& count = input(node, 1);
     if (count.policy == Policy::Immediate) {
         const auto amount = static_cast<uint64_t>(immediate(count));
         return emit_(instruction, result(node), operand(node, 0),
@@ -167,7 +167,7 @@ void A64Emitter::emitStore(const Node& node) {
     if (node.access != Access::Full && hasLanes(node.inputType)) {
         return emitPackedStore(node);
     }
-    const Operand& value = input(node, 0);
+    const MachineOperand& value = input(node, 0);
     const bool isZero = value.policy == Policy::Immediate;
     const Transfer kind = storeOf(isZero ? kScratch : value.reg, node.inputType, node.access);
     write_.transfer(kind, isZero ? zero(node.inputType) : typed(value.reg, node.inputType),

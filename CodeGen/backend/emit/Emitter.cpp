@@ -222,8 +222,8 @@ bool Emitter::leavesAlike(const Node& a, const Node& b) const {
     const Instruction& first = ir_[a.source];
     const Instruction& second = ir_[b.source];
     return first.safepoint == second.safepoint && first.state == second.state &&
-           std::ranges::equal(machine_.stateOf(a), machine_.stateOf(b), {}, &Operand::reg,
-                              &Operand::reg);
+           std::ranges::equal(machine_.stateOf(a), machine_.stateOf(b), {}, &MachineOperand::reg,
+                              &MachineOperand::reg);
 }
 
 // The checks of one source operation tend to follow each other, and can share an exit.
@@ -252,7 +252,7 @@ void Emitter::emitExit(const Node& node) {
         return;
     }
     Location word{Location::Kind::Argument, 0};
-    for (const Operand& operand : machine_.stateOf(node)) {
+    for (const MachineOperand& operand : machine_.stateOf(node)) {
         const Type type = ir_[operand.value].type;
         // By way of a general register, which zero-extends the 32-bit types.
         const Location via =

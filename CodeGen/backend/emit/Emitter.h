@@ -65,10 +65,10 @@ protected:
     /// A C prologue touches the stack this often, so as not to step over the guard page.
     static constexpr uint32_t kProbeInterval = 4096;
 
-    const Operand& input(const Node& node, uint32_t index) const {
+    const MachineOperand& input(const Node& node, uint32_t index) const {
         return machine_.operands[node.firstOperand + index];
     }
-    int64_t immediate(const Operand& operand) const {
+    int64_t immediate(const MachineOperand& operand) const {
         const Instruction& constant = ir_[operand.value];
         return constant.type == Type::I32 ? static_cast<int32_t>(constant.immediate)
                                           : constant.immediate;

@@ -18,7 +18,7 @@ Place Emitter::placeOf(Location location) const {
 }
 
 Place Emitter::addressOf(const Node& node) const {
-    const Operand& base = input(node, node.inputCount);
+    const MachineOperand& base = input(node, node.inputCount);
     Place place =
         base.policy == Policy::Immediate ? frameBase(ir_[base.value].op) : Place{base.reg};
     place.offset += node.offset;

@@ -22,8 +22,8 @@ void SafepointWriter::write(Location location, Type type) {
 void SafepointWriter::add(uint32_t returnOffset, uint32_t index) {
     const Function& ir = machine_.ir;
     const Node& node = machine_.nodes[index];
-    const std::span<const Operand> state = machine_.stateOf(node);
-    for (const Operand& operand : state) {
+    const std::span<const MachineOperand> state = machine_.stateOf(node);
+    for (const MachineOperand& operand : state) {
         write(machine_.locate(operand), ir[operand.value].type);
         listedAt_[operand.value] = index;
     }

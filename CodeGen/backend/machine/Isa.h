@@ -44,7 +44,7 @@ struct Isa {
     /// Whether `node` can encode this constant as its second input, or as the value it stores.
     bool (*fitsImmediate)(const Node& node, int64_t constant) = nullptr;
     /// Sets `reuse`, `clobbers` and a fixed `resultRegister` of a node that is not a call.
-    void (*constrain)(const Isa& isa, Node& node, std::span<const Operand> inputs) = nullptr;
+    void (*constrain)(const Isa& isa, Node& node, std::span<const MachineOperand> inputs) = nullptr;
     /// Fills the result's code, safepoints, sizes and listing.
     void (*emit)(Compilation& compilation, const Isa& isa,
                  const MachineFunction& machine) = nullptr;

@@ -20,14 +20,14 @@ inline constexpr uint32_t kLargestFrame = 1U << 28;
 enum class Policy : uint8_t {
     InRegister,
     Anywhere,  ///< A register or the value's home, which then becomes a memory operand.
-    Fixed,     ///< Copied to the register named by `Operand::reg`.
-    OnStack,   ///< Copied to stack word `Operand::stackWord` of a C call.
+    Fixed,     ///< Copied to the register named by `MachineOperand::reg`.
+    OnStack,   ///< Copied to stack word `MachineOperand::stackWord` of a C call.
     State,     ///< Wherever it is once the node has written its result.
     Immediate, ///< A floating value that is part of the instruction.
     Loaded,    ///< No value: the memory at the node's address.
 };
 
-struct Operand {
+struct MachineOperand {
     Value value;
     Policy policy = Policy::InRegister;
     /// After allocation, none means that the value is read from its home.
@@ -145,7 +145,7 @@ struct MachineFunction {
 
     std::span<MachineBlock> blocks{};
     List<Node> nodes{};
-    List<Operand> operands{};
+    List<MachineOperand> operands{};
     List<Edge> edges{};
     List<Value> phis{};
     /// By value: where it is when it has no register. Selection sets this for what can be restored,
@@ -168,13 +168,13 @@ struct MachineFunction {
     static auto slice(T& list, Span span) {
         return std::span(list).subspan(span.begin, span.end - span.begin);
     }
-    std::span<Operand> operandsOf(const Node& node) {
+    std::span<MachineOperand> operandsOf(const Node& node) {
         return {operands.begin() + node.firstOperand, node.operandCount};
     }
-    std::span<const Operand> operandsOf(const Node& node) const {
+    std::span<const MachineOperand> operandsOf(const Node& node) const {
         return {operands.begin() + node.firstOperand, node.operandCount};
     }
-    std::span<const Operand> stateOf(const Node& node) const {
+    std::span<const MachineOperand> stateOf(const Node& node) const {
         return operandsOf(node).subspan(node.inputCount + node.addressCount);
     }
     std::span<const Value> phisOf(const MachineBlock& block) const {
@@ -188,7 +188,7 @@ struct MachineFunction {
                 std::ranges::upper_bound(roots, node, {}, &Root::node)};
     }
 
-    Location locate(const Operand& operand) const {
+    Location locate(const MachineOperand& operand) const {
         if (operand.policy == Policy::OnStack) {
             return {Location::Kind::Argument, operand.stackWord * 8U};
         }

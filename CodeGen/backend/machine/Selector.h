@@ -120,7 +120,7 @@ private:
             machine_.homes[value] = {Location::Kind::Floating, value};
         }
     }
-    void add(Operand operand) {
+    void add(MachineOperand operand) {
         if (operand.value.valid()) {
             need(operand.value);
         }

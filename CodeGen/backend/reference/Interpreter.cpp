@@ -24,9 +24,9 @@ uint64_t bitsOf(const void* pointer) {
 }
 
 /// One call of the function.
-class Activation {
+class Invocation {
 public:
-    Activation(const Function& function, const Environment& environment, uint64_t frame,
+    Invocation(const Function& function, const Environment& environment, uint64_t frame,
                uint32_t depth)
         : function_(function), environment_(environment), frame_(frame), depth_(depth),
           values_(function.instructions.size()) {
@@ -186,7 +186,7 @@ private:
         }
         observe(call);
         if (word(call, 0) == bitsOf(&function_)) {
-            return Activation(function_, environment_, 0, depth_ + 1).run(arguments);
+            return Invocation(function_, environment_, 0, depth_ + 1).run(arguments);
         }
         return callNative(word(call, 0), types, arguments, call.type);
     }
@@ -197,7 +197,7 @@ private:
             fail(value, "the interpreter can enter no managed function but this one");
         }
         const std::array arguments = {word(call, 1), word(call, 2)};
-        return Activation(function_, environment_, calleeFrame, depth_ + 1).run(arguments);
+        return Invocation(function_, environment_, calleeFrame, depth_ + 1).run(arguments);
     }
 
     const Function& function_;
@@ -216,7 +216,7 @@ private:
 uint64_t interpret(const Function& function, std::span<const uint64_t> arguments,
                    const Environment& environment) {
     try {
-        return Activation(function, environment, bitsOf(environment.frame), 0).run(arguments);
+        return Invocation(function, environment, bitsOf(environment.frame), 0).run(arguments);
     } catch (const Exit& exit) {
         return exit.result;
     }

@@ -65,10 +65,10 @@ void Allocator::findHints() {
         }
         for (uint32_t index = current.nodes.end; index-- > current.nodes.begin;) {
             const Node& node = machine_.nodes[index];
-            const std::span<const Operand> inputs =
+            const std::span<const MachineOperand> inputs =
                 machine_.operandsOf(node).first(node.inputCount);
             if (node.passesArguments) {
-                for (const Operand& input : inputs) {
+                for (const MachineOperand& input : inputs) {
                     if (input.policy == Policy::Fixed && !values_[input.value].isFloating &&
                         (!current.cold || liveness_.definingBlock(input.value) == position)) {
                         values_[input.value].preferred = input.reg;
@@ -79,7 +79,8 @@ void Allocator::findHints() {
                     hasPlainCalls_ |= !(allocatable_ - node.clobbers).empty();
                 }
             } else if (node.reuse != Reuse::None) {
-                const Operand& reused = node.reuse == Reuse::Last ? inputs.back() : inputs.front();
+                const MachineOperand& reused =
+                    node.reuse == Reuse::Last ? inputs.back() : inputs.front();
                 if (reused.readsValue() && !values_[reused.value].isFloating &&
                     liveness_.ranges(reused.value).back().end == writePosition(index)) {
                     values_[reused.value].hint = node.result;
@@ -112,7 +113,7 @@ void Allocator::walk() {
 }
 
 void Allocator::allocateNode(Node& node) {
-    const std::span<Operand> inputs =
+    const std::span<MachineOperand> inputs =
         machine_.operandsOf(node).first(node.inputCount + node.addressCount);
     placeInputs(inputs);
     if (!node.clobbers.empty()) {
@@ -131,7 +132,8 @@ void Allocator::allocateNode(Node& node) {
 void Allocator::allocateCall(Node& node) {
     // All of these transfers form one parallel move, so they read the picture from before the call.
     RegisterSet arguments;
-    for (Operand& operand : machine_.operandsOf(node).first(node.inputCount + node.addressCount)) {
+    for (MachineOperand& operand :
+         machine_.operandsOf(node).first(node.inputCount + node.addressCount)) {
         if (operand.policy == Policy::InRegister) {
             operand.reg = values_[operand.value].pinned;
         } else if (operand.readsValue()) {
@@ -159,10 +161,10 @@ void Allocator::allocateCall(Node& node) {
     placeState(node);
 }
 
-void Allocator::placeInputs(std::span<Operand> inputs) {
+void Allocator::placeInputs(std::span<MachineOperand> inputs) {
     locked_ = {};
     bool missing = false;
-    for (Operand& input : inputs) {
+    for (MachineOperand& input : inputs) {
         if (input.readsValue()) {
             const ValueState& state = values_[input.value];
             input.reg = state.pinned != kNoRegister ? state.pinned : state.reg;
@@ -180,7 +182,7 @@ void Allocator::placeInputs(std::span<Operand> inputs) {
         transfers_.push(scratch_, {node_, value, kNoRegister, reg});
     };
     for (const Policy policy : {Policy::InRegister, Policy::Anywhere}) {
-        for (Operand& input : inputs) {
+        for (MachineOperand& input : inputs) {
             if (input.policy != policy || input.reg != kNoRegister) {
                 continue;
             }
@@ -242,7 +244,8 @@ void Allocator::placeResult(Node& node) {
     }
     Register& reg = node.resultRegister;
     if (reg == kNoRegister && node.reuse != Reuse::None) {
-        const std::span<const Operand> inputs = machine_.operandsOf(node).first(node.inputCount);
+        const std::span<const MachineOperand> inputs =
+            machine_.operandsOf(node).first(node.inputCount);
         RegisterSet reusable{node.reuse == Reuse::Last ? inputs.back().reg : inputs.front().reg};
         if (node.reuse == Reuse::Either) {
             reusable.add(inputs.back().reg);
@@ -284,7 +287,7 @@ void Allocator::placeState(Node& node) {
         }
     }
     RegisterSet touched{node.resultRegister};
-    for (Operand& operand :
+    for (MachineOperand& operand :
          machine_.operandsOf(node).subspan(node.inputCount + node.addressCount)) {
         if (!values_[operand.value].isFloating) {
             operand.reg = values_[operand.value].reg;

@@ -93,7 +93,7 @@ private:
     void findHints();
     void allocateNode(Node& node);
     void allocateCall(Node& node);
-    void placeInputs(std::span<Operand> inputs);
+    void placeInputs(std::span<MachineOperand> inputs);
     void vacate(RegisterSet clobbers, RegisterSet refuges, Spill::Cause cause);
     void placeResult(Node& node);
     void placeState(Node& node);

@@ -195,7 +195,7 @@ private:
     void runNode(uint32_t index) {
         const Node& node = machine_.nodes[index];
         runMoves(node.moves, node.source);
-        for (const Operand& operand : machine_.operandsOf(node)) {
+        for (const MachineOperand& operand : machine_.operandsOf(node)) {
             if (operand.readsValue() && operand.policy != Policy::State) {
                 const Location location = machine_.locate(operand);
                 if (operand.policy == Policy::InRegister && !location.isRegister()) {
@@ -219,7 +219,7 @@ private:
                 write(Location::in(node.resultRegister), node.result, node.source);
             }
         }
-        for (const Operand& operand : machine_.stateOf(node)) {
+        for (const MachineOperand& operand : machine_.stateOf(node)) {
             const Location location = machine_.locate(operand);
             expect(location, operand.value, node.source, "the state's ");
             if (location.isRegister() &&

@@ -143,8 +143,9 @@ void Allocator::enterBlock() {
         const Span range = liveness_.ranges(phi)[0];
         if (range.end == range.begin + 1 && liveness_.ranges(phi).size() == 1 &&
             values_[phi].reg != kNoRegister &&
-            std::ranges::none_of(machine_.operandsOf(machine_.nodes[node_]),
-                                 [&](const Operand& operand) { return operand.value == phi; })) {
+            std::ranges::none_of(
+                machine_.operandsOf(machine_.nodes[node_]),
+                [&](const MachineOperand& operand) { return operand.value == phi; })) {
             release(values_[phi].reg);
         }
     }
@@ -311,7 +312,7 @@ std::span<Value> Allocator::weighInvariants() {
         }
         for (uint32_t node = current.nodes.begin; !current.cold && node < current.nodes.end;
              ++node) {
-            for (const Operand& operand : machine_.operandsOf(machine_.nodes[node])) {
+            for (const MachineOperand& operand : machine_.operandsOf(machine_.nodes[node])) {
                 if (operand.policy != Policy::InRegister && operand.policy != Policy::Anywhere) {
                     continue;
                 }

@@ -32,7 +32,7 @@ template <class Visitor>
 void Liveness::forEachUse(uint32_t block, Visitor&& visit) const {
     const MachineBlock& current = machine_.blocks[block];
     for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node) {
-        for (const Operand& operand : machine_.operandsOf(machine_.nodes[node])) {
+        for (const MachineOperand& operand : machine_.operandsOf(machine_.nodes[node])) {
             if (operand.policy == Policy::State) {
                 visit(operand.value, node, writePosition(node) + 1, false);
             } else if (operand.readsValue()) {

@@ -174,7 +174,7 @@ void Allocator::writeNodeMoves(ParallelMove& parallel) {
         for (uint32_t index = current.nodes.begin; index < current.nodes.end; ++index) {
             Node& node = machine_.nodes[index];
             // A call's transfers start with one for each argument, in order.
-            for (const Operand& operand :
+            for (const MachineOperand& operand :
                  machine_.operandsOf(node).first(node.passesArguments ? node.inputCount : 0)) {
                 if (operand.readsValue()) {
                     Move move = toMove(*next++);
@@ -204,12 +204,12 @@ void Allocator::writeRoots() {
     if (!machine_.isManaged()) {
         return;
     }
-    struct Site {
+    struct CallRoots {
         uint32_t node;
         Span inRegisters;
         uint32_t next = 0;
     };
-    List<Site> sites;
+    List<CallRoots> calls;
     uint32_t next = 0;
     for (uint32_t index = 0; index < machine_.nodes.size(); ++index) {
         const Node& node = machine_.nodes[index];
@@ -218,7 +218,7 @@ void Allocator::writeRoots() {
             while (next < machine_.roots.size() && machine_.roots[next].node == index) {
                 ++next;
             }
-            sites.push(scratch_, {index, {begin, next}});
+            calls.push(scratch_, {index, {begin, next}});
         }
     }
     const auto forEachInFrame = [&](const auto& visit) {
@@ -227,30 +227,30 @@ void Allocator::writeRoots() {
                 continue;
             }
             for (const Span range : liveness_.ranges(value)) {
-                Site* site =
-                    std::ranges::lower_bound(sites, (range.begin + 1) / 2, {}, &Site::node);
-                for (; site != sites.end() && writePosition(site->node) < range.end; ++site) {
-                    visit(*site, value);
+                CallRoots* call =
+                    std::ranges::lower_bound(calls, (range.begin + 1) / 2, {}, &CallRoots::node);
+                for (; call != calls.end() && writePosition(call->node) < range.end; ++call) {
+                    visit(*call, value);
                 }
             }
         }
     };
-    // A counting sort by site. A value that is in a register too leaves its place empty.
-    forEachInFrame([](Site& site, Value /*value*/) { ++site.next; });
+    // A counting sort by call. A value that is in a register too leaves its place empty.
+    forEachInFrame([](CallRoots& call, Value /*value*/) { ++call.next; });
     uint32_t total = 0;
-    for (Site& site : sites) {
-        total += site.inRegisters.end - site.inRegisters.begin;
-        total += std::exchange(site.next, total);
+    for (CallRoots& call : calls) {
+        total += call.inRegisters.end - call.inRegisters.begin;
+        total += std::exchange(call.next, total);
     }
     const std::span<Root> roots = scratch_.array<Root>(total);
-    for (const Site& site : sites) {
-        std::ranges::copy_backward(MachineFunction::slice(machine_.roots, site.inRegisters),
-                                   roots.begin() + site.next);
+    for (const CallRoots& call : calls) {
+        std::ranges::copy_backward(MachineFunction::slice(machine_.roots, call.inRegisters),
+                                   roots.begin() + call.next);
     }
-    forEachInFrame([&](Site& site, Value value) {
-        const std::span<const Root> held = MachineFunction::slice(machine_.roots, site.inRegisters);
+    forEachInFrame([&](CallRoots& call, Value value) {
+        const std::span<const Root> held = MachineFunction::slice(machine_.roots, call.inRegisters);
         if (std::ranges::find(held, value, &Root::value) == held.end()) {
-            roots[site.next++] = {site.node, value, machine_.homes[value]};
+            roots[call.next++] = {call.node, value, machine_.homes[value]};
         }
     });
     machine_.roots.assign(scratch_, roots);

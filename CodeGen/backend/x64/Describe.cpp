@@ -22,7 +22,7 @@ bool fitsImmediate(const Node& node, int64_t constant) {
            (isMask && constant == static_cast<uint32_t>(constant));
 }
 
-void constrain(const Isa& isa, Node& node, std::span<const Operand> inputs) {
+void constrain(const Isa& isa, Node& node, std::span<const MachineOperand> inputs) {
     const bool immediate = !inputs.empty() && inputs.back().policy == Policy::Immediate;
     const Reuse twoAddress = info(node.op).is(OpInfo::kCommutative) ? Reuse::Either : Reuse::First;
     const auto useRaxAndRdx = [&](Register result) {

@@ -81,7 +81,7 @@ void X64Emitter::emitCallAddress(uintptr_t target) {
 
 /// Calls, or jumps to, the node's first input.
 void X64Emitter::emitTransfer(const Node& node, Inst::Id instruction) {
-    const Operand& target = input(node, 0);
+    const MachineOperand& target = input(node, 0);
     if (target.policy != Policy::Immediate) {
         put(instruction, operand(node, 0, Type::I64));
     } else if (ir_[target.value].op == Op::Self) {
@@ -186,7 +186,7 @@ void X64Emitter::computeAddress(Register reg, const Place& place) {
 // Operands.
 
 asmjit::Operand X64Emitter::operand(const Node& node, uint32_t index, Type type) {
-    const Operand& source = input(node, index);
+    const MachineOperand& source = input(node, index);
     if (source.reg != kNoRegister) {
         return isVector(source.reg) ? asmjit::Operand(vectorFor(source.reg, type))
                                     : general(source.reg, type);
@@ -207,9 +207,9 @@ bool X64Emitter::readsRegister(const Node& node, uint32_t index, Register reg) c
     if (input(node, index).policy != Policy::Loaded) {
         return input(node, index).reg == reg;
     }
-    const std::span<const Operand> parts =
+    const std::span<const MachineOperand> parts =
         machine_.operandsOf(node).subspan(node.inputCount, node.addressCount);
-    return std::ranges::find(parts, reg, &Operand::reg) != parts.end();
+    return std::ranges::find(parts, reg, &MachineOperand::reg) != parts.end();
 }
 
 // The constant pool, which follows the code.

@@ -100,8 +100,8 @@ bool X64Emitter::emitAddAsAddress(const Node& node) {
         put(Inst::kIdLea, to, address(node, 0));
         return true;
     }
-    const Operand& a = input(node, 0);
-    const Operand& b = input(node, 1);
+    const MachineOperand& a = input(node, 0);
+    const MachineOperand& b = input(node, 1);
     if (a.reg == node.resultRegister || b.reg == node.resultRegister) {
         return false;
     }
@@ -205,7 +205,7 @@ void X64Emitter::emitShift(const Node& node, Inst::Id instruction, Inst::Id thre
     const Type type = node.type;
     const Register to = node.resultRegister;
     const Register a = input(node, 0).reg;
-    const Operand& count = input(node, 1);
+    const MachineOperand& count = input(node, 1);
     const bool rotates = threeAddress == Inst::kIdRorx;
     if (count.policy == Policy::Immediate) {
         const uint64_t widthMask = byteSize(type) * 8 - 1;
@@ -288,7 +288,7 @@ void X64Emitter::emitStore(const Node& node) {
     }
     const uint32_t size = byteSize(node.access, node.inputType);
     const x86::Mem memory = address(node, size);
-    const Operand& value = input(node, 0);
+    const MachineOperand& value = input(node, 0);
     if (value.policy == Policy::Immediate) {
         const int64_t bits = immediate(value);
         put(Inst::kIdMov, memory,
