@@ -11,7 +11,7 @@ namespace kalua::vm {
 CompileResult compile(std::string_view source, const CompileOptions& options) {
     try {
         syntax::Chunk chunk;
-        syntax::Parser::parse(source, chunk);
+        syntax::parseChunk(source, chunk);
 
         compiler::ChunkContext context(chunk, options);
         compiler::FunctionCompiler(context, 0).compile(*chunk.main);

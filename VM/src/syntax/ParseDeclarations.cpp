@@ -1,8 +1,10 @@
-// Variables, functions, attributes and exports.
-#include "syntax/Parser.h"
+#include "syntax/ParseDeclarations.h"
+
+#include "syntax/ParseExpressions.h"
+#include "syntax/ParseStatements.h"
+#include "syntax/ParseTypes.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace kalua::vm::syntax {
 namespace {
@@ -48,242 +50,211 @@ void checkAttribute(Position position, std::string_view name, Expressions argume
         checkDeprecation(position, arguments);
 }
 
-} // namespace
-
-Variable* Parser::parseVariable() {
-    const Position position = token.position;
-    Variable* variable = makeVariable(expectName("variable name"), position);
-    variable->annotation = parseAnnotation();
+Variable* parseVariable(ParserState& parser) {
+    const Position position = parser.tokens.position();
+    Variable* variable =
+        parser.tree.makeVariable(parser.tokens.expectName("variable name"), position);
+    variable->annotation = parseAnnotation(parser);
     return variable;
 }
 
-Variables Parser::parseVariables() {
-    std::vector<Variable*> variables;
-    do
-        variables.push_back(parseVariable());
-    while (accept(TokenKind::Comma));
-    return arena.list(variables);
+const Declaration* parseLocalFunction(ParserState& parser, Position start, bool isConst) {
+    TreeBuilder& tree = parser.tree;
+    Opener keyword = parser.tokens.open();
+    // Its `end` lines up with the start of the statement.
+    if (keyword.position.line == start.line)
+        keyword.position = start;
+    const Position position = parser.tokens.position();
+    Variable* variable = tree.makeVariable(parser.tokens.expectName("variable name"), position);
+    variable->isConst = isConst;
+    parser.names.declare(variable);
+    variable->initializer = parseFunction(parser, keyword, variable->name);
+    return tree.make<Declaration>(start, tree.listOf(variable), tree.listOf(variable->initializer),
+                                  true);
 }
 
-/// What follows `local` or `const`.
-const Declaration* Parser::parseDeclaration(Position start, bool isConst) {
-    if (at(TokenKind::Function))
-        return parseLocalFunction(start, isConst);
-    const Variables variables = parseVariables();
-    Expressions values = accept(TokenKind::Assign) ? parseExpressions() : Expressions{};
+void parseSignature(ParserState& parser, Function& result, bool hasSelf) {
+    TokenStream& tokens = parser.tokens;
+    parseGenerics(parser, false);
+    const Opener parenthesis = tokens.expect(TokenKind::LeftParen, "function");
+    std::vector<Variable*> parameters;
+    if (hasSelf)
+        parameters.push_back(parser.tree.makeVariable("self", parenthesis.position));
+    for (bool more = !tokens.at(TokenKind::RightParen); more;
+         more = tokens.accept(TokenKind::Comma)) {
+        if (tokens.accept(TokenKind::Ellipsis)) {
+            result.isVararg = true;
+            parseVarargAnnotation(parser);
+            break;
+        }
+        parameters.push_back(parseVariable(parser));
+    }
+    tokens.close(TokenKind::RightParen, parenthesis);
+    result.parameters = parser.tree.list(parameters);
+
+    if (tokens.at(TokenKind::Arrow))
+        tokens.failHere("Function return type annotations are written after ':' instead of '->'");
+    if (!tokens.accept(TokenKind::Colon))
+        return;
+    result.result = parseTypeOrPack(parser).first;
+    if (tokens.at(TokenKind::Comma))
+        tokens.failHere(
+            "Expected a statement, got ','; did you forget to wrap the list of return types "
+            "in parentheses?");
+}
+
+} // namespace
+
+Variables parseVariables(ParserState& parser) {
+    std::vector<Variable*> variables;
+    do
+        variables.push_back(parseVariable(parser));
+    while (parser.tokens.accept(TokenKind::Comma));
+    return parser.tree.list(variables);
+}
+
+const Declaration* parseDeclaration(ParserState& parser, Position start, bool isConst) {
+    if (parser.tokens.at(TokenKind::Function))
+        return parseLocalFunction(parser, start, isConst);
+    const Variables variables = parseVariables(parser);
+    Expressions values =
+        parser.tokens.accept(TokenKind::Assign) ? parseExpressions(parser) : Expressions{};
 
     const bool isOpen = !values.empty() && canGiveSeveral(*values.back());
     if (isConst && !isOpen && values.size() != variables.size())
         fail(start, {"Missing initializer in const declaration"});
     if (!isOpen && values.size() < variables.size()) {
         std::vector<const Expression*> padded(values.begin(), values.end());
-        padded.resize(variables.size(), makeLiteral(start, {}));
-        values = arena.list(padded);
+        padded.resize(variables.size(), parser.tree.makeLiteral(start, {}));
+        values = parser.tree.list(padded);
     }
     for (size_t i = 0; i < variables.size(); ++i) {
         variables[i]->isConst = isConst;
         variables[i]->initializer = i < values.size() ? values[i] : nullptr;
-        declare(variables[i]);
+        parser.names.declare(variables[i]);
     }
-    return make<Declaration>(start, variables, values, false);
+    return parser.tree.make<Declaration>(start, variables, values, false);
 }
 
-const Declaration* Parser::parseLocalFunction(Position start, bool isConst) {
-    Opener keyword = open();
-    // Its `end` lines up with the start of the statement.
-    if (keyword.position.line == start.line)
-        keyword.position = start;
-    const Position position = token.position;
-    Variable* variable = makeVariable(expectName("variable name"), position);
-    variable->isConst = isConst;
-    declare(variable);
-    variable->initializer = parseFunction(keyword, variable->name);
-    return make<Declaration>(start, arena.listOf(variable), arena.listOf(variable->initializer),
-                             true);
-}
-
-const Statement* Parser::parseFunctionStatement() {
-    const Opener keyword = open();
-    Position position = token.position;
-    std::string_view name = expectName("function name");
-    const Expression* target = resolve(name, position);
+const Statement* parseFunctionStatement(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Opener keyword = tokens.open();
+    Position position = tokens.position();
+    std::string_view name = tokens.expectName("function name");
+    const Expression* target = parser.names.resolve(name, position);
     bool isMethod = false;
-    while (!isMethod && (at(TokenKind::Dot) || at(TokenKind::Colon))) {
-        growTaller("function name");
-        isMethod = open().kind == TokenKind::Colon;
-        position = token.position;
-        name = expectName(isMethod ? "method name" : "field name");
-        target = make<Index>(position, target, makeLiteral(position, name));
+    while (!isMethod && (tokens.at(TokenKind::Dot) || tokens.at(TokenKind::Colon))) {
+        parser.height.grow("function name");
+        isMethod = tokens.open().kind == TokenKind::Colon;
+        position = tokens.position();
+        name = tokens.expectName(isMethod ? "method name" : "field name");
+        target = parser.tree.make<Index>(position, target, parser.tree.makeLiteral(position, name));
     }
-    noteAssignment(target);
-    const Function* value = parseFunction(keyword, name, isMethod);
+    parser.names.noteAssignment(target);
+    const Function* value = parseFunction(parser, keyword, name, isMethod);
 
-    const auto [entry, isNew] = chunk.resultsOfFunctionStatements.emplace(name, value->result);
+    const auto [entry, isNew] =
+        parser.chunk.resultsOfFunctionStatements.emplace(name, value->result);
     if (!isNew && (!entry->second || !value->result || entry->second->name != value->result->name))
         entry->second = nullptr;
-    return makeAssignment(keyword.position, target, value);
+    return parser.tree.makeAssignment(keyword.position, target, value);
 }
 
-/// What follows the keyword and any name.
-Function* Parser::parseFunction(Opener keyword, std::string_view name, bool hasSelf) {
-    const Level level(*this, "block");
-    auto* result = make<Function>(keyword.position, name);
-    parseSignature(*result, hasSelf);
+Function* parseFunction(ParserState& parser, Opener keyword, std::string_view name, bool hasSelf) {
+    NameResolver& names = parser.names;
+    const Level level(parser.height, "block");
+    auto* result = parser.tree.make<Function>(keyword.position, name);
+    parseSignature(parser, *result, hasSelf);
 
-    const size_t outerSize = scope.size();
-    const FunctionContext outer = std::exchange(function, {function.depth + 1, result->isVararg});
+    const size_t outerSize = names.openScope();
+    const NameResolver::FunctionContext outer = names.enterFunction(result->isVararg);
     for (Variable* parameter : result->parameters)
-        declare(parameter);
-    result->body = parseBlock();
-    closeScope(outerSize);
-    function = outer;
+        names.declare(parameter);
+    result->body = parseBlock(parser);
+    names.closeScope(outerSize);
+    names.leaveFunction(outer);
 
-    result->end = token.position;
-    closeBlock(TokenKind::End, keyword);
-    latestFunction = result;
+    result->end = parser.tokens.position();
+    parser.tokens.closeBlock(TokenKind::End, keyword);
+    parser.latestFunction = result;
     return result;
 }
 
-void Parser::parseSignature(Function& result, bool hasSelf) {
-    parseGenerics(false);
-    const Opener parenthesis = expect(TokenKind::LeftParen, "function");
-    std::vector<Variable*> parameters;
-    if (hasSelf)
-        parameters.push_back(makeVariable("self", parenthesis.position));
-    for (bool more = !at(TokenKind::RightParen); more; more = accept(TokenKind::Comma)) {
-        if (accept(TokenKind::Ellipsis)) {
-            result.isVararg = true;
-            parseVarargAnnotation();
-            break;
+void parseAttributed(ParserState& parser, Statements& out) {
+    TokenStream& tokens = parser.tokens;
+    const Position start = tokens.position();
+    parseAttributes(parser);
+    if (tokens.at(TokenKind::Function)) {
+        out.push_back(parseFunctionStatement(parser));
+    } else if (tokens.at(TokenKind::Local) || tokens.atWord("const")) {
+        const Opener keyword = tokens.open();
+        if (!tokens.at(TokenKind::Function))
+            tokens.failOnToken(
+                "Expected 'function' after local declaration with attribute, but got ", " instead");
+        out.push_back(
+            parseLocalFunction(parser, keyword.position, keyword.kind != TokenKind::Local));
+    } else if (tokens.atWord("export")) {
+        if (tokens.peek().kind != TokenKind::Function) {
+            tokens.advance();
+            tokens.failOnToken(
+                "Expected 'function' after export declaration with attribute, but got ",
+                " instead");
         }
-        parameters.push_back(parseVariable());
-    }
-    close(TokenKind::RightParen, parenthesis);
-    result.parameters = arena.list(parameters);
-
-    if (at(TokenKind::Arrow))
-        failHere("Function return type annotations are written after ':' instead of '->'");
-    if (!accept(TokenKind::Colon))
-        return;
-    result.result = parseTypeOrPack().first;
-    if (at(TokenKind::Comma))
-        failHere("Expected a statement, got ','; did you forget to wrap the list of return types "
-                 "in parentheses?");
-}
-
-void Parser::parseAttributed(Statements& out) {
-    const Position start = token.position;
-    parseAttributes();
-    if (at(TokenKind::Function)) {
-        out.push_back(parseFunctionStatement());
-    } else if (at(TokenKind::Local) || atWord("const")) {
-        const Opener keyword = open();
-        if (!at(TokenKind::Function))
-            failOnToken("Expected 'function' after local declaration with attribute, but got ",
-                        " instead");
-        out.push_back(parseLocalFunction(keyword.position, keyword.kind != TokenKind::Local));
-    } else if (atWord("export")) {
-        if (peek().kind != TokenKind::Function) {
-            advance();
-            failOnToken("Expected 'function' after export declaration with attribute, but got ",
-                        " instead");
-        }
-        parseExport(out);
+        parseExport(parser, out);
     } else {
-        failOnToken("Expected 'function', 'local function', 'const function', 'declare function' "
-                    "or a function type declaration after attribute, but got ",
-                    " instead");
+        tokens.failOnToken(
+            "Expected 'function', 'local function', 'const function', 'declare function' "
+            "or a function type declaration after attribute, but got ",
+            " instead");
     }
-    latestFunction->position = start;
+    parser.latestFunction->position = start;
 }
 
-void Parser::parseAttributes() {
+void parseAttributes(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
     std::vector<std::string_view> seen;
-    while (at(TokenKind::Attribute) || at(TokenKind::AttributeList)) {
-        if (at(TokenKind::Attribute)) {
-            checkAttribute(token.position, token.text.substr(1), {}, seen);
-            advance();
+    while (tokens.at(TokenKind::Attribute) || tokens.at(TokenKind::AttributeList)) {
+        if (tokens.at(TokenKind::Attribute)) {
+            checkAttribute(tokens.position(), tokens.text().substr(1), {}, seen);
+            tokens.advance();
             continue;
         }
-        const Opener bracket = open();
-        if (at(TokenKind::RightBracket))
-            failHere("Attribute list cannot be empty");
+        const Opener bracket = tokens.open();
+        if (tokens.at(TokenKind::RightBracket))
+            tokens.failHere("Attribute list cannot be empty");
         do {
-            const Position position = token.position;
-            const std::string_view name = expectName("attribute name");
-            checkAttribute(position, name, atArguments() ? parseArguments() : Expressions{}, seen);
-        } while (accept(TokenKind::Comma));
-        close(TokenKind::RightBracket, bracket);
+            const Position position = tokens.position();
+            const std::string_view name = tokens.expectName("attribute name");
+            checkAttribute(position, name,
+                           atArguments(tokens) ? parseArguments(parser) : Expressions{}, seen);
+        } while (tokens.accept(TokenKind::Comma));
+        tokens.close(TokenKind::RightBracket, bracket);
     }
 }
 
-// Exported values are fields of a hidden table, which the module freezes and returns. A constant or
-// a function is also an ordinary variable. An `export local` is only the field, so that assigning
-// it changes what the module exports, and fails once the module has returned.
-void Parser::parseExport(Statements& out) {
-    const Position start = open().position;
-    if (atWord("type")) {
-        exportsTypes = true;
-        parseTypeDeclaration();
+void parseExport(ParserState& parser, Statements& out) {
+    TokenStream& tokens = parser.tokens;
+    const Position start = tokens.open().position;
+    if (tokens.atWord("type")) {
+        parser.exports.noteType();
+        parseTypeDeclaration(parser);
         return;
     }
-    const bool isMutable = at(TokenKind::Local);
-    if (!isMutable && !atWord("const") && !at(TokenKind::Function))
+    const bool isMutable = tokens.at(TokenKind::Local);
+    if (!isMutable && !tokens.atWord("const") && !tokens.at(TokenKind::Function))
         fail(start, {"Incomplete statement: expected assignment or a function call"});
-    if (blockDepth > 1)
+    if (parser.blockDepth > 1)
         fail(start, {"'export' may only be applied to top-level statements"});
-    chunk.usesExport = true;
-    refuseExportWithReturn(start);
-    if (!at(TokenKind::Function)) {
-        advance();
-        if (at(TokenKind::Function))
+    parser.exports.noteValue(start);
+    if (!tokens.at(TokenKind::Function)) {
+        tokens.advance();
+        if (tokens.at(TokenKind::Function))
             fail(start, {"'export' must be followed by an identifier or 'function'",
                          isMutable ? "; try removing 'local'" : ""});
     }
 
-    const Declaration* declaration = parseDeclaration(start, !isMutable);
-    std::vector<const Expression*> fields;
-    std::vector<const Expression*> variables;
-    for (Variable* variable : declaration->variables) {
-        if (!exportedNames.insert(variable->name).second)
-            fail(variable->position, {"Duplicate exported identifier '", variable->name, "'"});
-        variable->isExportField = isMutable;
-        variables.push_back(use(variable, start));
-        fields.push_back(exportedField(variable->name, start));
-        noteAssignment(fields.back());
-    }
-    if (!isMutable)
-        out.push_back(declaration);
-    out.push_back(make<Assignment>(start, arena.list(fields),
-                                   isMutable ? declaration->values : arena.list(variables)));
-}
-
-const Expression* Parser::exportedField(std::string_view name, Position position) {
-    const Expression* table = use(exports, position);
-    return make<Index>(position, table, makeLiteral(position, name));
-}
-
-void Parser::refuseExportWithReturn(Position position) const {
-    if (chunk.usesExport && mainReturns)
-        fail(position,
-             {"Exporting values is not compatible with top-level return (export/return conflict)"});
-}
-
-/// A module that exports only types, and returns nothing itself, gives an empty table.
-void Parser::returnExports(Statements& body) {
-    chunk.usesExport |= exportsTypes && !mainReturns;
-    if (!chunk.usesExport)
-        return;
-    exports->initializer = make<Table>({}, std::span<const Table::Entry>{});
-    body.insert(body.begin(), make<Declaration>({}, arena.listOf(exports),
-                                                arena.listOf(exports->initializer), false));
-
-    const Position end = token.position;
-    const Expression* library = make<Global>(end, "table");
-    const Expression* freeze =
-        make<Index>(end, library, makeLiteral(end, std::string_view("freeze")));
-    const Expression* frozen = make<Call>(end, freeze, "", arena.listOf(use(exports, end)));
-    body.push_back(make<Return>(end, arena.listOf(frozen)));
+    const Declaration* declaration = parseDeclaration(parser, start, !isMutable);
+    parser.exports.add(declaration, isMutable, out);
 }
 
 } // namespace kalua::vm::syntax

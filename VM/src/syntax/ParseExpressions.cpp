@@ -1,5 +1,8 @@
+#include "syntax/ParseExpressions.h"
+
 #include "syntax/Literals.h"
-#include "syntax/Parser.h"
+#include "syntax/ParseDeclarations.h"
+#include "syntax/ParseTypes.h"
 
 #include <array>
 
@@ -60,249 +63,264 @@ Position blame(Position symbol, const Expression& last) {
 constexpr std::string_view kDoubleBraceMessage =
     "Double braces are not permitted within interpolated strings; did you mean '\\{'?";
 
-} // namespace
-
-std::optional<BinaryOperator> Parser::compoundOperator() const {
-    for (const Infix& infix : kInfixes)
-        if (infix.compound == token.kind)
-            return infix.op;
-    return std::nullopt;
-}
-
-const Expression* Parser::parseExpression(int weakestPrecedence) {
-    const Level level(*this, "expression");
-    const Expression* left = nullptr;
-    if (const std::optional<UnaryOperator> op = prefixOf(token.kind)) {
-        const Position position = open().position;
-        left = make<Unary>(position, *op, parseExpression(kUnaryPrecedence));
-    } else {
-        left = parseOperand();
-        if (at(TokenKind::DoubleColon)) {
-            growTaller("expression");
-            advance();
-            left = make<Group>(left->position, left, parseType());
-        }
-    }
-    for (const Infix* infix = infixOf(token.kind); infix && infix->precedence >= weakestPrecedence;
-         infix = infixOf(token.kind)) {
-        growTaller("expression");
-        const Position position = open().position;
-        const Expression* right = parseExpression(infix->precedence + (infix->groupsRight ? 0 : 1));
-        left = make<Binary>(blame(position, *right), infix->op, left, right);
-    }
-    refuseForeignOperator();
-    return left;
-}
-
-Expressions Parser::parseExpressions() {
-    std::vector<const Expression*> list{parseExpression()};
-    while (accept(TokenKind::Comma)) {
-        if (at(TokenKind::RightParen))
-            failHere("Expected expression after ',' but got ')' instead");
-        list.push_back(parseExpression());
-    }
-    return arena.list(list);
-}
-
-void Parser::refuseForeignOperator() {
-    const auto followedBy = [&](TokenKind kind) {
-        return peek().kind == kind && peek().text.data() == token.text.data() + 1;
+const Expression* parseInterpolation(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Position start = tokens.position();
+    const auto atText = [&] {
+        return tokens.at(TokenKind::InterpolationMiddle) ||
+               tokens.at(TokenKind::InterpolationClosing);
     };
-    if (at(TokenKind::Bang) && followedBy(TokenKind::Assign))
-        failHere("Unexpected '!='; did you mean '~='?");
-    if (at(TokenKind::Ampersand) && followedBy(TokenKind::Ampersand))
-        failHere("Unexpected '&&'; did you mean 'and'?");
-    if (at(TokenKind::Pipe) && followedBy(TokenKind::Pipe))
-        failHere("Unexpected '||'; did you mean 'or'?");
+    std::vector<const Expression*> parts;
+    for (;;) {
+        const bool isLast = tokens.at(TokenKind::InterpolationClosing);
+        if (const Expression* text = parseLiteral(parser);
+            !literalOf<std::string_view>(*text)->empty())
+            parts.push_back(text);
+        if (isLast)
+            return parser.tree.make<Interpolation>(start, parser.tree.list(parts));
+
+        if (atText())
+            tokens.failHere("Malformed interpolated string, expected expression inside '{}'");
+        if (!tokens.at(TokenKind::UnfinishedString))
+            parts.push_back(parseExpression(parser));
+        if (tokens.at(TokenKind::DoubleBrace))
+            tokens.failHere(kDoubleBraceMessage);
+        if (tokens.at(TokenKind::UnfinishedString) || tokens.at(TokenKind::EndOfFile))
+            tokens.failHere(tokens.text().starts_with('}')
+                                ? "Malformed interpolated string; did you forget to add a '`'?"
+                                : "Malformed interpolated string; did you forget to add a '}'?");
+        if (!atText())
+            tokens.failOnToken("Malformed interpolated string, got ");
+    }
 }
 
-const Expression* Parser::parseOperand() {
-    switch (token.kind) {
+const Expression* parseTable(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Opener brace = tokens.open();
+    std::vector<Table::Entry> entries;
+    while (!tokens.at(TokenKind::RightBrace)) {
+        const Expression* key = nullptr;
+        std::string_view name;
+        if (tokens.at(TokenKind::LeftBracket)) {
+            const Opener bracket = tokens.open();
+            key = parseExpression(parser);
+            tokens.close(TokenKind::RightBracket, bracket);
+        } else if (tokens.at(TokenKind::Name) && tokens.peek().kind == TokenKind::Assign) {
+            name = tokens.text();
+            key = parser.tree.makeLiteral(tokens.open().position, name);
+        }
+        if (key)
+            tokens.expect(TokenKind::Assign, "table field");
+        entries.push_back({key, parseExpression(parser)});
+        if (entries.back().value == parser.latestFunction)
+            parser.latestFunction->name = name;
+
+        if (tokens.accept(TokenKind::Comma) || tokens.accept(TokenKind::Semicolon))
+            continue;
+        if (tokens.at(TokenKind::Name) || tokens.at(TokenKind::LeftBracket))
+            tokens.failHere("Expected ',' after table constructor element");
+        break;
+    }
+    tokens.close(TokenKind::RightBrace, brace);
+    return parser.tree.make<Table>(brace.position, parser.tree.list(entries));
+}
+
+/// Starts at `if` or `elseif`.
+const Expression* parseConditional(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Position start = tokens.open().position;
+    const Expression* condition = parseExpression(parser);
+    tokens.expect(TokenKind::Then, "if then else expression");
+    const Expression* whenTrue = parseExpression(parser);
+    if (tokens.at(TokenKind::Elseif)) {
+        const Level level(parser.height, "expression");
+        return parser.tree.make<Conditional>(start, condition, whenTrue, parseConditional(parser));
+    }
+    tokens.expect(TokenKind::Else, "if then else expression");
+    return parser.tree.make<Conditional>(start, condition, whenTrue, parseExpression(parser));
+}
+
+const Expression* parseOperand(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    switch (tokens.kind()) {
     case TokenKind::Nil:
     case TokenKind::True:
     case TokenKind::False:
     case TokenKind::Number:
     case TokenKind::QuotedString:
     case TokenKind::LongString:
-    case TokenKind::InterpolationPlain: return parseLiteral();
-    case TokenKind::InterpolationOpening: return parseInterpolation();
-    case TokenKind::LeftBrace: return parseTable();
-    case TokenKind::If: return parseConditional();
-    case TokenKind::Function: return parseFunction(open(), {});
+    case TokenKind::InterpolationPlain: return parseLiteral(parser);
+    case TokenKind::InterpolationOpening: return parseInterpolation(parser);
+    case TokenKind::LeftBrace: return parseTable(parser);
+    case TokenKind::If: return parseConditional(parser);
+    case TokenKind::Function: return parseFunction(parser, tokens.open(), {});
     case TokenKind::Attribute:
     case TokenKind::AttributeList:
-        parseAttributes();
-        if (!at(TokenKind::Function))
-            failOnToken("Expected 'function' declaration after attribute, but got ", " instead");
-        return parseFunction(open(), {});
+        parseAttributes(parser);
+        if (!tokens.at(TokenKind::Function))
+            tokens.failOnToken("Expected 'function' declaration after attribute, but got ",
+                               " instead");
+        return parseFunction(parser, tokens.open(), {});
     case TokenKind::Ellipsis:
-        if (!function.isVararg)
-            failHere("Cannot use '...' outside of a vararg function");
-        return make<Vararg>(open().position);
-    case TokenKind::UnfinishedString: failHere("Malformed string; did you forget to finish it?");
-    case TokenKind::DoubleBrace: failHere(kDoubleBraceMessage);
-    case TokenKind::Bang: failHere("Unexpected '!'; did you mean 'not'?");
-    default: return parseSuffixed();
+        if (!parser.names.isInVarargFunction())
+            tokens.failHere("Cannot use '...' outside of a vararg function");
+        return parser.tree.make<Vararg>(tokens.open().position);
+    case TokenKind::UnfinishedString:
+        tokens.failHere("Malformed string; did you forget to finish it?");
+    case TokenKind::DoubleBrace: tokens.failHere(kDoubleBraceMessage);
+    case TokenKind::Bang: tokens.failHere("Unexpected '!'; did you mean 'not'?");
+    default: return parseSuffixed(parser);
     }
 }
 
-/// A name or parentheses, and then any indices and calls.
-const Expression* Parser::parseSuffixed() {
-    Position position = token.position;
-    const Expression* result = at(TokenKind::LeftParen)
-                                   ? parseParenthesized()
-                                   : resolve(expectName("expression"), position);
-    for (;; growTaller("expression")) {
-        if (accept(TokenKind::Dot)) {
-            position = token.position;
-            result = make<Index>(position, result, makeLiteral(position, expectName({})));
-        } else if (at(TokenKind::LeftBracket)) {
-            const Opener bracket = open();
-            const Expression* key = parseExpression();
-            result = make<Index>(blame(bracket.position, *key), result, key);
-            close(TokenKind::RightBracket, bracket);
-        } else if (at(TokenKind::Colon) || atArguments()) {
-            result = parseCall(result);
-        } else if (acceptTypeInstantiation()) {
-            result = make<Group>(result->position, result, nullptr);
+void refuseForeignOperator(TokenStream& tokens) {
+    const auto followedBy = [&](TokenKind kind) {
+        return tokens.peek().kind == kind && tokens.peek().text.data() == tokens.text().data() + 1;
+    };
+    if (tokens.at(TokenKind::Bang) && followedBy(TokenKind::Assign))
+        tokens.failHere("Unexpected '!='; did you mean '~='?");
+    if (tokens.at(TokenKind::Ampersand) && followedBy(TokenKind::Ampersand))
+        tokens.failHere("Unexpected '&&'; did you mean 'and'?");
+    if (tokens.at(TokenKind::Pipe) && followedBy(TokenKind::Pipe))
+        tokens.failHere("Unexpected '||'; did you mean 'or'?");
+}
+
+const Expression* parseParenthesized(ParserState& parser) {
+    const Opener parenthesis = parser.tokens.open();
+    const Expression* inner = parseExpression(parser);
+    parser.tokens.close(TokenKind::RightParen, parenthesis,
+                        parser.tokens.at(TokenKind::Assign)
+                            ? "; did you mean to use '{' when defining a table?"
+                            : "");
+    return parser.tree.make<Group>(parenthesis.position, inner, nullptr);
+}
+
+const Expression* parseCall(ParserState& parser, const Expression* callee) {
+    TokenStream& tokens = parser.tokens;
+    Position position{tokens.previousEndLine(), tokens.position().column};
+    std::string_view method;
+    if (tokens.accept(TokenKind::Colon)) {
+        position = tokens.position();
+        method = tokens.expectName("method name");
+        acceptTypeInstantiation(parser);
+    }
+    const bool onNewLine = tokens.position().line != tokens.previousEndLine();
+    if (tokens.at(TokenKind::LeftParen) && onNewLine)
+        tokens.failHere(
+            "Ambiguous syntax: this looks like an argument list for a function call, but "
+            "could also be a start of new statement; use ';' to separate statements");
+    if (!atArguments(tokens)) {
+        if (onNewLine)
+            fail(position, {"Expected function call arguments after '('"});
+        tokens.failExpecting("'(', '{' or <string>", "function call");
+    }
+    return parser.tree.make<Call>(position, callee, method, parseArguments(parser));
+}
+
+} // namespace
+
+std::optional<BinaryOperator> compoundOperator(TokenStream& tokens) {
+    for (const Infix& infix : kInfixes)
+        if (infix.compound == tokens.kind())
+            return infix.op;
+    return std::nullopt;
+}
+
+const Expression* parseExpression(ParserState& parser, int weakestPrecedence) {
+    TokenStream& tokens = parser.tokens;
+    const Level level(parser.height, "expression");
+    const Expression* left = nullptr;
+    if (const std::optional<UnaryOperator> op = prefixOf(tokens.kind())) {
+        const Position position = tokens.open().position;
+        left = parser.tree.make<Unary>(position, *op, parseExpression(parser, kUnaryPrecedence));
+    } else {
+        left = parseOperand(parser);
+        if (tokens.at(TokenKind::DoubleColon)) {
+            parser.height.grow("expression");
+            tokens.advance();
+            left = parser.tree.make<Group>(left->position, left, parseType(parser));
+        }
+    }
+    for (const Infix* infix = infixOf(tokens.kind());
+         infix && infix->precedence >= weakestPrecedence; infix = infixOf(tokens.kind())) {
+        parser.height.grow("expression");
+        const Position position = tokens.open().position;
+        const Expression* right =
+            parseExpression(parser, infix->precedence + (infix->groupsRight ? 0 : 1));
+        left = parser.tree.make<Binary>(blame(position, *right), infix->op, left, right);
+    }
+    refuseForeignOperator(tokens);
+    return left;
+}
+
+Expressions parseExpressions(ParserState& parser) {
+    std::vector<const Expression*> list{parseExpression(parser)};
+    while (parser.tokens.accept(TokenKind::Comma)) {
+        if (parser.tokens.at(TokenKind::RightParen))
+            parser.tokens.failHere("Expected expression after ',' but got ')' instead");
+        list.push_back(parseExpression(parser));
+    }
+    return parser.tree.list(list);
+}
+
+const Expression* parseSuffixed(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    TreeBuilder& tree = parser.tree;
+    Position position = tokens.position();
+    const Expression* result =
+        tokens.at(TokenKind::LeftParen)
+            ? parseParenthesized(parser)
+            : parser.names.resolve(tokens.expectName("expression"), position);
+    for (;; parser.height.grow("expression")) {
+        if (tokens.accept(TokenKind::Dot)) {
+            position = tokens.position();
+            result = tree.make<Index>(position, result,
+                                      tree.makeLiteral(position, tokens.expectName({})));
+        } else if (tokens.at(TokenKind::LeftBracket)) {
+            const Opener bracket = tokens.open();
+            const Expression* key = parseExpression(parser);
+            result = tree.make<Index>(blame(bracket.position, *key), result, key);
+            tokens.close(TokenKind::RightBracket, bracket);
+        } else if (tokens.at(TokenKind::Colon) || atArguments(tokens)) {
+            result = parseCall(parser, result);
+        } else if (acceptTypeInstantiation(parser)) {
+            result = tree.make<Group>(result->position, result, nullptr);
         } else {
             return result;
         }
     }
 }
 
-const Expression* Parser::parseParenthesized() {
-    const Opener parenthesis = open();
-    const Expression* inner = parseExpression();
-    close(TokenKind::RightParen, parenthesis,
-          at(TokenKind::Assign) ? "; did you mean to use '{' when defining a table?" : "");
-    return make<Group>(parenthesis.position, inner, nullptr);
+bool atArguments(TokenStream& tokens) {
+    return tokens.at(TokenKind::LeftParen) || tokens.at(TokenKind::LeftBrace) ||
+           tokens.at(TokenKind::QuotedString) || tokens.at(TokenKind::LongString);
 }
 
-const Expression* Parser::parseCall(const Expression* callee) {
-    Position position{previousEndLine, token.position.column};
-    std::string_view method;
-    if (accept(TokenKind::Colon)) {
-        position = token.position;
-        method = expectName("method name");
-        acceptTypeInstantiation();
+Expressions parseArguments(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    if (!tokens.at(TokenKind::LeftParen)) {
+        const Level level(parser.height, "expression");
+        return parser.tree.listOf(parseOperand(parser));
     }
-    const bool onNewLine = token.position.line != previousEndLine;
-    if (at(TokenKind::LeftParen) && onNewLine)
-        failHere("Ambiguous syntax: this looks like an argument list for a function call, but "
-                 "could also be a start of new statement; use ';' to separate statements");
-    if (!atArguments()) {
-        if (onNewLine)
-            fail(position, {"Expected function call arguments after '('"});
-        failExpecting("'(', '{' or <string>", "function call");
-    }
-    return make<Call>(position, callee, method, parseArguments());
-}
-
-bool Parser::atArguments() const {
-    return at(TokenKind::LeftParen) || at(TokenKind::LeftBrace) || at(TokenKind::QuotedString) ||
-           at(TokenKind::LongString);
-}
-
-Expressions Parser::parseArguments() {
-    if (!at(TokenKind::LeftParen)) {
-        const Level level(*this, "expression");
-        return arena.listOf(parseOperand());
-    }
-    const Opener parenthesis = open();
-    const Expressions arguments = at(TokenKind::RightParen) ? Expressions{} : parseExpressions();
-    close(TokenKind::RightParen, parenthesis);
+    const Opener parenthesis = tokens.open();
+    const Expressions arguments =
+        tokens.at(TokenKind::RightParen) ? Expressions{} : parseExpressions(parser);
+    tokens.close(TokenKind::RightParen, parenthesis);
     return arguments;
 }
 
-const Expression* Parser::parseTable() {
-    const Opener brace = open();
-    std::vector<Table::Entry> entries;
-    while (!at(TokenKind::RightBrace)) {
-        const Expression* key = nullptr;
-        std::string_view name;
-        if (at(TokenKind::LeftBracket)) {
-            const Opener bracket = open();
-            key = parseExpression();
-            close(TokenKind::RightBracket, bracket);
-        } else if (at(TokenKind::Name) && peek().kind == TokenKind::Assign) {
-            name = token.text;
-            key = makeLiteral(open().position, name);
-        }
-        if (key)
-            expect(TokenKind::Assign, "table field");
-        entries.push_back({key, parseExpression()});
-        if (entries.back().value == latestFunction)
-            latestFunction->name = name;
-
-        if (accept(TokenKind::Comma) || accept(TokenKind::Semicolon))
-            continue;
-        if (at(TokenKind::Name) || at(TokenKind::LeftBracket))
-            failHere("Expected ',' after table constructor element");
-        break;
-    }
-    close(TokenKind::RightBrace, brace);
-    return make<Table>(brace.position, arena.list(entries));
-}
-
-/// Starts at `if` or `elseif`.
-const Expression* Parser::parseConditional() {
-    const Position start = open().position;
-    const Expression* condition = parseExpression();
-    expect(TokenKind::Then, "if then else expression");
-    const Expression* whenTrue = parseExpression();
-    if (at(TokenKind::Elseif)) {
-        const Level level(*this, "expression");
-        return make<Conditional>(start, condition, whenTrue, parseConditional());
-    }
-    expect(TokenKind::Else, "if then else expression");
-    return make<Conditional>(start, condition, whenTrue, parseExpression());
-}
-
-const Expression* Parser::parseInterpolation() {
-    const Position start = token.position;
-    const auto atText = [&] {
-        return at(TokenKind::InterpolationMiddle) || at(TokenKind::InterpolationClosing);
-    };
-    std::vector<const Expression*> parts;
-    for (;;) {
-        const bool isLast = at(TokenKind::InterpolationClosing);
-        if (const Expression* text = parseLiteral(); !literalOf<std::string_view>(*text)->empty())
-            parts.push_back(text);
-        if (isLast)
-            return make<Interpolation>(start, arena.list(parts));
-
-        if (atText())
-            failHere("Malformed interpolated string, expected expression inside '{}'");
-        if (!at(TokenKind::UnfinishedString))
-            parts.push_back(parseExpression());
-        if (at(TokenKind::DoubleBrace))
-            failHere(kDoubleBraceMessage);
-        if (at(TokenKind::UnfinishedString) || at(TokenKind::EndOfFile))
-            failHere(token.text.starts_with('}')
-                         ? "Malformed interpolated string; did you forget to add a '`'?"
-                         : "Malformed interpolated string; did you forget to add a '}'?");
-        if (!atText())
-            failOnToken("Malformed interpolated string, got ");
-    }
-}
-
-const Expression* Parser::parseLiteral() {
-    const Position position = token.position;
+const Expression* parseLiteral(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Position position = tokens.position();
     Literal::Value value;
-    if (at(TokenKind::Number))
-        std::visit([&](auto number) { value = number; }, numberOf(token));
-    else if (at(TokenKind::True) || at(TokenKind::False))
-        value = at(TokenKind::True);
-    else if (!at(TokenKind::Nil))
-        value = stringOfToken();
-    advance();
-    return makeLiteral(position, value);
-}
-
-std::string_view Parser::stringOfToken() {
-    const std::string_view bytes = stringOf(token, stringBuffer);
-    return bytes.data() == stringBuffer.data() ? arena.text(bytes) : bytes;
+    if (tokens.at(TokenKind::Number))
+        std::visit([&](auto number) { value = number; }, numberOf(tokens.current()));
+    else if (tokens.at(TokenKind::True) || tokens.at(TokenKind::False))
+        value = tokens.at(TokenKind::True);
+    else if (!tokens.at(TokenKind::Nil))
+        value = parser.tree.makeString(tokens.current());
+    tokens.advance();
+    return parser.tree.makeLiteral(position, value);
 }
 
 } // namespace kalua::vm::syntax

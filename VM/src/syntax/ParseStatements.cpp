@@ -1,6 +1,8 @@
-#include "syntax/Parser.h"
+#include "syntax/ParseStatements.h"
 
-#include <utility>
+#include "syntax/ParseDeclarations.h"
+#include "syntax/ParseExpressions.h"
+#include "syntax/ParseTypes.h"
 
 namespace kalua::vm::syntax {
 namespace {
@@ -22,65 +24,177 @@ bool continuesName(TokenKind kind) {
     return false;
 }
 
-} // namespace
-
-Block Parser::parseBlock() {
-    const size_t outerSize = scope.size();
-    Statements statements;
-    parseStatements(statements);
-    closeScope(outerSize);
-    return arena.list(statements);
+const Statement* parseIf(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Position start = tokens.open().position;
+    std::vector<If::Arm> arms;
+    Opener opener;
+    do {
+        const Expression* condition = parseExpression(parser);
+        opener = tokens.expect(TokenKind::Then, "if statement");
+        arms.push_back({condition, parseBlock(parser)});
+    } while (tokens.accept(TokenKind::Elseif));
+    Block otherwise;
+    if (tokens.at(TokenKind::Else)) {
+        opener = tokens.open();
+        otherwise = parseBlock(parser);
+    }
+    tokens.closeBlock(TokenKind::End, opener);
+    return parser.tree.make<If>(start, parser.tree.list(arms), otherwise);
 }
 
-Block Parser::parseLoopBody(Variables variables) {
-    const Opener keyword = expect(TokenKind::Do, variables.empty() ? "while loop" : "for loop");
-    const size_t outerSize = scope.size();
-    Loop loop;
-    Loop* outer = std::exchange(function.loop, &loop);
+Block parseLoopBody(ParserState& parser, Variables variables) {
+    NameResolver& names = parser.names;
+    const Opener keyword =
+        parser.tokens.expect(TokenKind::Do, variables.empty() ? "while loop" : "for loop");
+    const size_t outerSize = names.openScope();
+    NameResolver::Loop loop;
+    NameResolver::Loop* outer = names.enterLoop(loop);
     for (Variable* variable : variables)
-        declare(variable);
-    const Block body = parseBlock();
-    function.loop = outer;
-    closeScope(outerSize);
-    closeBlock(TokenKind::End, keyword);
+        names.declare(variable);
+    const Block body = parseBlock(parser);
+    names.leaveLoop(outer);
+    names.closeScope(outerSize);
+    parser.tokens.closeBlock(TokenKind::End, keyword);
     return body;
 }
 
-void Parser::parseStatements(Statements& out) {
-    ++blockDepth;
-    for (bool more = true; more && !endsBlock(token.kind); accept(TokenKind::Semicolon)) {
-        const Level level(*this, "block");
-        more = parseStatement(out);
+const Statement* parseWhile(ParserState& parser) {
+    const Position start = parser.tokens.open().position;
+    const Expression* condition = parseExpression(parser);
+    return parser.tree.make<While>(start, condition, parseLoopBody(parser, {}));
+}
+
+const Statement* parseRepeat(ParserState& parser) {
+    NameResolver& names = parser.names;
+    const Opener keyword = parser.tokens.open();
+    const size_t outerSize = names.openScope();
+    NameResolver::Loop loop;
+    NameResolver::Loop* outer = names.enterLoop(loop);
+    Statements body;
+    parseStatements(parser, body);
+    names.leaveLoop(outer);
+    parser.tokens.closeBlock(TokenKind::Until, keyword);
+
+    names.markSkipped(outerSize, loop);
+    const Expression* condition = parseExpression(parser);
+    names.closeScope(outerSize);
+    return parser.tree.make<Repeat>(keyword.position, parser.tree.list(body), condition);
+}
+
+const Statement* parseDo(ParserState& parser) {
+    const Opener keyword = parser.tokens.open();
+    const Block body = parseBlock(parser);
+    parser.tokens.closeBlock(TokenKind::End, keyword);
+    return parser.tree.make<Do>(keyword.position, body);
+}
+
+const Statement* parseFor(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    TreeBuilder& tree = parser.tree;
+    const Position start = tokens.open().position;
+    const Variables variables = parseVariables(parser);
+    if (variables.size() == 1 && tokens.accept(TokenKind::Assign)) {
+        std::vector<const Expression*> range{parseExpression(parser)};
+        tokens.expect(TokenKind::Comma, "index range");
+        range.push_back(parseExpression(parser));
+        if (const auto* first = range[0]->tryAs<Literal>();
+            first && first->value == decltype(first->value){1.0} && !tokens.at(TokenKind::Comma))
+            variables[0]->countsTo = range[1];
+        range.push_back(tokens.accept(TokenKind::Comma) ? parseExpression(parser)
+                                                        : tree.makeLiteral(start, 1.0));
+        return tree.make<NumericFor>(start, variables[0], tree.list(range),
+                                     parseLoopBody(parser, variables));
     }
-    --blockDepth;
+    tokens.expect(TokenKind::In, "for loop");
+    const Expressions values = parseExpressions(parser);
+    return tree.make<GenericFor>(start, variables, values, parseLoopBody(parser, variables));
+}
+
+const Statement* parseReturn(ParserState& parser) {
+    const Position start = parser.tokens.open().position;
+    if (parser.names.isInMain())
+        parser.exports.noteMainReturn(start);
+    const bool isBare = endsBlock(parser.tokens.kind()) || parser.tokens.at(TokenKind::Semicolon);
+    return parser.tree.make<Return>(start, isBare ? Expressions{} : parseExpressions(parser));
+}
+
+const Statement* parseLoopExit(ParserState& parser) {
+    if (!parser.names.isInLoop())
+        fail(parser.tokens.position(), {parser.tokens.text(), " statement must be inside a loop"});
+    const Opener keyword = parser.tokens.open();
+    if (keyword.kind == TokenKind::Break)
+        return parser.tree.make<Break>(keyword.position);
+    parser.names.noteContinue(keyword.position.line);
+    return parser.tree.make<Continue>(keyword.position);
+}
+
+/// These words are keywords only where they could not be the name of a variable.
+bool atContextualKeyword(TokenStream& tokens) {
+    return (tokens.atWord("continue") || tokens.atWord("const") || tokens.atWord("type") ||
+            tokens.atWord("export")) &&
+           !continuesName(tokens.peek().kind);
+}
+
+const Statement* parseCallOrAssignment(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    TreeBuilder& tree = parser.tree;
+    const Position start = tokens.position();
+    const Expression* first = parseSuffixed(parser);
+    if (const auto* call = first->tryAs<Call>())
+        return tree.make<CallStatement>(start, call);
+
+    if (const std::optional<BinaryOperator> op = compoundOperator(tokens)) {
+        parser.names.noteAssignment(first);
+        const Position position = tokens.open().position;
+        const auto* operation = tree.make<Binary>(position, *op, first, parseExpression(parser));
+        if (first->kind == ExpressionKind::Index)
+            return tree.make<Update>(start, operation);
+        return tree.makeAssignment(start, first, operation);
+    }
+
+    if (!tokens.at(TokenKind::Assign) && !tokens.at(TokenKind::Comma))
+        fail(start, {"Incomplete statement: expected assignment or a function call"});
+    std::vector<const Expression*> targets{first};
+    parser.names.noteAssignment(first);
+    while (tokens.accept(TokenKind::Comma)) {
+        const Level level(parser.height, "expression");
+        targets.push_back(parseSuffixed(parser));
+        parser.names.noteAssignment(targets.back());
+    }
+    tokens.expect(TokenKind::Assign, "assignment");
+    return tree.make<Assignment>(start, tree.list(targets), parseExpressions(parser));
 }
 
 /// Gives false after a statement that must be the last of its block.
-bool Parser::parseStatement(Statements& out) {
+bool parseStatement(ParserState& parser, Statements& out) {
+    TokenStream& tokens = parser.tokens;
     const Statement* statement = nullptr;
-    switch (token.kind) {
-    case TokenKind::If: statement = parseIf(); break;
-    case TokenKind::While: statement = parseWhile(); break;
-    case TokenKind::Repeat: statement = parseRepeat(); break;
-    case TokenKind::Do: statement = parseDo(); break;
-    case TokenKind::For: statement = parseFor(); break;
-    case TokenKind::Function: statement = parseFunctionStatement(); break;
-    case TokenKind::Local: statement = parseDeclaration(open().position, false); break;
-    case TokenKind::Return: statement = parseReturn(); break;
-    case TokenKind::Break: statement = parseLoopExit(); break;
+    switch (tokens.kind()) {
+    case TokenKind::If: statement = parseIf(parser); break;
+    case TokenKind::While: statement = parseWhile(parser); break;
+    case TokenKind::Repeat: statement = parseRepeat(parser); break;
+    case TokenKind::Do: statement = parseDo(parser); break;
+    case TokenKind::For: statement = parseFor(parser); break;
+    case TokenKind::Function: statement = parseFunctionStatement(parser); break;
+    case TokenKind::Local:
+        statement = parseDeclaration(parser, tokens.open().position, false);
+        break;
+    case TokenKind::Return: statement = parseReturn(parser); break;
+    case TokenKind::Break: statement = parseLoopExit(parser); break;
     case TokenKind::Attribute:
-    case TokenKind::AttributeList: parseAttributed(out); break;
+    case TokenKind::AttributeList: parseAttributed(parser, out); break;
     default:
-        if (!atContextualKeyword())
-            statement = parseCallOrAssignment();
-        else if (atWord("continue"))
-            statement = parseLoopExit();
-        else if (atWord("const"))
-            statement = parseDeclaration(open().position, true);
-        else if (atWord("type"))
-            parseTypeDeclaration();
+        if (!atContextualKeyword(tokens))
+            statement = parseCallOrAssignment(parser);
+        else if (tokens.atWord("continue"))
+            statement = parseLoopExit(parser);
+        else if (tokens.atWord("const"))
+            statement = parseDeclaration(parser, tokens.open().position, true);
+        else if (tokens.atWord("type"))
+            parseTypeDeclaration(parser);
         else
-            parseExport(out);
+            parseExport(parser, out);
     }
     if (!statement)
         return true;
@@ -89,126 +203,24 @@ bool Parser::parseStatement(Statements& out) {
            statement->kind != StatementKind::Continue;
 }
 
-/// These words are keywords only where they could not be the name of a variable.
-bool Parser::atContextualKeyword() {
-    return (atWord("continue") || atWord("const") || atWord("type") || atWord("export")) &&
-           !continuesName(peek().kind);
+} // namespace
+
+Block parseBlock(ParserState& parser) {
+    const size_t outerSize = parser.names.openScope();
+    Statements statements;
+    parseStatements(parser, statements);
+    parser.names.closeScope(outerSize);
+    return parser.tree.list(statements);
 }
 
-const Statement* Parser::parseIf() {
-    const Position start = open().position;
-    std::vector<If::Arm> arms;
-    Opener opener;
-    do {
-        const Expression* condition = parseExpression();
-        opener = expect(TokenKind::Then, "if statement");
-        arms.push_back({condition, parseBlock()});
-    } while (accept(TokenKind::Elseif));
-    Block otherwise;
-    if (at(TokenKind::Else)) {
-        opener = open();
-        otherwise = parseBlock();
+void parseStatements(ParserState& parser, Statements& out) {
+    ++parser.blockDepth;
+    for (bool more = true; more && !endsBlock(parser.tokens.kind());
+         parser.tokens.accept(TokenKind::Semicolon)) {
+        const Level level(parser.height, "block");
+        more = parseStatement(parser, out);
     }
-    closeBlock(TokenKind::End, opener);
-    return make<If>(start, arena.list(arms), otherwise);
-}
-
-const Statement* Parser::parseWhile() {
-    const Position start = open().position;
-    const Expression* condition = parseExpression();
-    return make<While>(start, condition, parseLoopBody({}));
-}
-
-const Statement* Parser::parseRepeat() {
-    const Opener keyword = open();
-    const size_t outerSize = scope.size();
-    Loop loop;
-    Loop* outer = std::exchange(function.loop, &loop);
-    Statements body;
-    parseStatements(body);
-    function.loop = outer;
-    closeBlock(TokenKind::Until, keyword);
-
-    for (size_t i = outerSize; i < scope.size(); ++i)
-        if (scope[i]->id >= loop.firstSkippedVariable)
-            scope[i]->skippedAtLine = loop.firstContinueLine;
-    const Expression* condition = parseExpression();
-    closeScope(outerSize);
-    return make<Repeat>(keyword.position, arena.list(body), condition);
-}
-
-const Statement* Parser::parseDo() {
-    const Opener keyword = open();
-    const Block body = parseBlock();
-    closeBlock(TokenKind::End, keyword);
-    return make<Do>(keyword.position, body);
-}
-
-const Statement* Parser::parseFor() {
-    const Position start = open().position;
-    const Variables variables = parseVariables();
-    if (variables.size() == 1 && accept(TokenKind::Assign)) {
-        std::vector<const Expression*> range{parseExpression()};
-        expect(TokenKind::Comma, "index range");
-        range.push_back(parseExpression());
-        if (const auto* first = range[0]->tryAs<Literal>();
-            first && first->value == decltype(first->value){1.0} && !at(TokenKind::Comma))
-            variables[0]->countsTo = range[1];
-        range.push_back(accept(TokenKind::Comma) ? parseExpression() : makeLiteral(start, 1.0));
-        return make<NumericFor>(start, variables[0], arena.list(range), parseLoopBody(variables));
-    }
-    expect(TokenKind::In, "for loop");
-    const Expressions values = parseExpressions();
-    return make<GenericFor>(start, variables, values, parseLoopBody(variables));
-}
-
-const Statement* Parser::parseReturn() {
-    const Position start = open().position;
-    if (function.depth == 0) {
-        mainReturns = true;
-        refuseExportWithReturn(start);
-    }
-    const bool isBare = endsBlock(token.kind) || at(TokenKind::Semicolon);
-    return make<Return>(start, isBare ? Expressions{} : parseExpressions());
-}
-
-const Statement* Parser::parseLoopExit() {
-    if (!function.loop)
-        fail(token.position, {token.text, " statement must be inside a loop"});
-    const Opener keyword = open();
-    if (keyword.kind == TokenKind::Break)
-        return make<Break>(keyword.position);
-    if (function.loop->firstContinueLine == 0)
-        *function.loop = {keyword.position.line, chunk.variables.size()};
-    return make<Continue>(keyword.position);
-}
-
-const Statement* Parser::parseCallOrAssignment() {
-    const Position start = token.position;
-    const Expression* first = parseSuffixed();
-    if (const auto* call = first->tryAs<Call>())
-        return make<CallStatement>(start, call);
-
-    if (const std::optional<BinaryOperator> op = compoundOperator()) {
-        noteAssignment(first);
-        const Position position = open().position;
-        const auto* operation = make<Binary>(position, *op, first, parseExpression());
-        if (first->kind == ExpressionKind::Index)
-            return make<Update>(start, operation);
-        return makeAssignment(start, first, operation);
-    }
-
-    if (!at(TokenKind::Assign) && !at(TokenKind::Comma))
-        fail(start, {"Incomplete statement: expected assignment or a function call"});
-    std::vector<const Expression*> targets{first};
-    noteAssignment(first);
-    while (accept(TokenKind::Comma)) {
-        const Level level(*this, "expression");
-        targets.push_back(parseSuffixed());
-        noteAssignment(targets.back());
-    }
-    expect(TokenKind::Assign, "assignment");
-    return make<Assignment>(start, arena.list(targets), parseExpressions());
+    --parser.blockDepth;
 }
 
 } // namespace kalua::vm::syntax

@@ -42,7 +42,7 @@ void replaceStandIn(Node& node) {
 Grammar::Grammar(const std::string& source) {
     syntax::Chunk chunk;
     try {
-        syntax::Parser::parse(source, chunk);
+        syntax::parseChunk(source, chunk);
     } catch (const syntax::SourceError& error) {
         throw std::runtime_error("grammar:" + std::to_string(error.position.line) + ": " +
                                  error.message);

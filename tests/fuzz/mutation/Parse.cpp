@@ -258,7 +258,7 @@ Node convert(const syntax::Statement* statement) {
 
 std::optional<Node> parse(const std::string& source) try {
     syntax::Chunk chunk;
-    syntax::Parser::parse(source, chunk);
+    syntax::parseChunk(source, chunk);
     return all(Kind::Block, chunk.main->body);
 } catch (const syntax::SourceError&) {
     return std::nullopt;

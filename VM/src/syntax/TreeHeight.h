@@ -1,0 +1,41 @@
+// The height of the tree is bounded, not only the parser's own recursion: `a + b + c + ...` is
+// parsed by a loop but nests to the left. So whatever walks the tree may recurse freely, and fits
+// a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no height and have no limit.
+#pragma once
+
+#include "syntax/TokenStream.h"
+
+namespace kalua::vm::syntax {
+
+class TreeHeight {
+public:
+    static constexpr int kLimit = 1000;
+
+    /// An error is reported at the current one of `tokens`.
+    explicit TreeHeight(const TokenStream& tokens) : tokens_(tokens) {}
+
+    /// All that has been parsed at this level is about to move under a new node.
+    void grow(std::string_view what);
+
+private:
+    friend class Level;
+
+    const TokenStream& tokens_;
+    int depth_ = 0;
+    int reach_ = 0; ///< how deep the tree goes under the level being parsed
+};
+
+/// One level of the tree, for as long as it is being parsed.
+class Level {
+public:
+    Level(TreeHeight& height, std::string_view what);
+    Level(const Level&) = delete;
+    Level& operator=(const Level&) = delete;
+    ~Level();
+
+private:
+    TreeHeight& height_;
+    int outerReach_;
+};
+
+} // namespace kalua::vm::syntax
