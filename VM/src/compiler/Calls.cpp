@@ -1,89 +1,96 @@
-// Calls and lists of values. Each `push` puts its values at the top, and reserves them.
-#include "compiler/FunctionCompiler.h"
+#include "compiler/Calls.h"
+
+#include "compiler/Expressions.h"
+#include "compiler/Places.h"
+
+#include <algorithm>
 
 namespace kalua::vm::compiler {
 
 using namespace syntax;
 
-void FunctionCompiler::pushCall(const Call& call, int results) {
-    const int base = reserve(1);
+void pushCall(FunctionState& state, const Call& call, int results) {
+    Assembler& code = state.code;
+    RegisterStack& registers = state.registers;
+    const int base = registers.reserve(1);
     const bool isMethod = !call.method.empty();
     const Expressions arguments = call.arguments;
-    const bool isOpen = !arguments.empty() && folder.isOpen(*arguments.back());
+    const bool isOpen = !arguments.empty() && state.folder.isOpen(*arguments.back());
     Pending object;
     // Nothing may come between an open list and its call, so then a cell is opened early.
     if (isMethod)
-        object =
-            isOpen ? Pending{compileAnywhere(*call.callee, base)} : prepare(*call.callee, base);
+        object = isOpen ? Pending{compileAnywhere(state, *call.callee, base)}
+                        : prepare(state, *call.callee, base);
     else
-        compileInto(*call.callee, base);
-    reserve(kFrameHeader - 1 + (isMethod ? 1 : 0));
+        compileInto(state, *call.callee, base);
+    registers.reserve(kFrameHeader - 1 + (isMethod ? 1 : 0));
 
-    const Builtin builtin = folder.builtinOf(call).builtin;
+    const Builtin builtin = state.folder.builtinOf(call).builtin;
     const bool isFast = hasFastForm(builtin) && (results <= 1 || results == kMultiple);
     BuiltinCall fast{.builtin = static_cast<uint8_t>(builtin)};
     int count = 0;
     if (isFast && arguments.size() <= BuiltinCall::kLooseArguments && !isOpen) {
         for (const Expression* argument : arguments)
-            fast.loose[count++] = static_cast<uint8_t>(compileAnywhere(*argument, reserve(1)));
+            fast.loose[count++] =
+                static_cast<uint8_t>(compileAnywhere(state, *argument, registers.reserve(1)));
     } else {
-        count = pushAll(arguments);
+        count = pushAll(state, arguments);
     }
 
     code.position = call.position;
     if (isMethod) {
         count += count == kMultiple ? 0 : 1;
-        code.emit(Opcode::GetMethod, base, use(object), 0, code.fieldSite(call.method));
+        code.emit(Opcode::GetMethod, base, use(state, object), 0, code.fieldSite(call.method));
     } else if (isFast) {
         fast.count = static_cast<uint8_t>(count);
         code.emit(fast.encode(static_cast<uint8_t>(base)));
     }
     code.emit(Opcode::Call, base, count, results);
-    top = base;
-    reserve(results == kMultiple ? 0 : results);
+    registers.freeFrom(base);
+    registers.reserve(results == kMultiple ? 0 : results);
 }
 
-/// A call or `...`, for a number of values or kMultiple.
-void FunctionCompiler::pushSeveral(const Expression& expression, int results) {
+void pushSeveral(FunctionState& state, const Expression& expression, int results) {
+    Assembler& code = state.code;
     const uint32_t start = code.size();
-    const int first = top;
+    const int first = state.registers.top();
     code.position = expression.position;
     if (const auto* call = expression.tryAs<Call>())
-        pushCall(*call, results);
+        pushCall(state, *call, results);
     else if (results != 0)
-        code.emit(Opcode::Vararg, reserve(results == kMultiple ? 1 : results), results);
-    code.hintResult(start, first, context.hints.of(expression));
+        code.emit(Opcode::Vararg, state.registers.reserve(results == kMultiple ? 1 : results),
+                  results);
+    code.hintResult(start, first, state.context.hints.of(expression));
 }
 
-/// Gives the number of values, or kMultiple.
-int FunctionCompiler::pushAll(Expressions values) {
+int pushAll(FunctionState& state, Expressions values) {
     if (values.size() >= kMultiple)
         fail(values[0]->position, {"Exceeded value count limit; simplify the code to compile"});
     for (const Expression* value : values) {
-        if (value == values.back() && folder.isOpen(*value)) {
-            pushSeveral(*value, kMultiple);
+        if (value == values.back() && state.folder.isOpen(*value)) {
+            pushSeveral(state, *value, kMultiple);
             return kMultiple;
         }
-        compileInto(*value, reserve(1));
+        compileInto(state, *value, state.registers.reserve(1));
     }
     return static_cast<int>(values.size());
 }
 
-/// Makes up a shortfall with nil. Extra values are evaluated and dropped.
-void FunctionCompiler::pushExactly(Expressions values, int count) {
+void pushExactly(FunctionState& state, Expressions values, int count) {
+    RegisterStack& registers = state.registers;
     if (count >= kMultiple)
-        fail(code.position, {"Exceeded result count limit; simplify the code to compile"});
-    const int end = top + count;
+        fail(state.code.position, {"Exceeded result count limit; simplify the code to compile"});
+    const int end = registers.top() + count;
     for (const Expression* const& value : values) {
-        const int wanted = end - top;
+        const int wanted = end - registers.top();
         if (canGiveSeveral(*value) && (wanted == 0 || &value == &values.back()))
-            pushSeveral(*value, wanted);
+            pushSeveral(state, *value, wanted);
         else
-            compileInto(*value, reserve(1));
-        top = std::min(top, end);
+            compileInto(state, *value, registers.reserve(1));
+        registers.freeFrom(std::min(registers.top(), end));
     }
-    while (top < end)
-        code.emit(Opcode::LoadNil, reserve(1));
+    while (registers.top() < end)
+        state.code.emit(Opcode::LoadNil, registers.reserve(1));
 }
 
 } // namespace kalua::vm::compiler

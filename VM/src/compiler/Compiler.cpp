@@ -1,7 +1,7 @@
 #include "compiler/Compiler.h"
 
 #include "bytecode/Liveness.h"
-#include "compiler/FunctionCompiler.h"
+#include "compiler/Functions.h"
 #include "syntax/Parser.h"
 
 #include <algorithm>
@@ -14,7 +14,8 @@ CompileResult compile(std::string_view source, const CompileOptions& options) {
         syntax::parseChunk(source, chunk);
 
         compiler::ChunkContext context(chunk, options);
-        compiler::FunctionCompiler(context, 0).compile(*chunk.main);
+        compiler::FunctionState main(context, 0);
+        compiler::compileFunction(main, *chunk.main);
 
         bytecode::Module& module = context.module;
         module.debugLevel = static_cast<uint8_t>(std::clamp(options.debugLevel, 0, 2));

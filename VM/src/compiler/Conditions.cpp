@@ -1,7 +1,11 @@
-// Conditions become jumps. A boolean is made only where a program keeps one.
-#include "compiler/FunctionCompiler.h"
+#include "compiler/Conditions.h"
+
+#include "compiler/Expressions.h"
+#include "compiler/Places.h"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 namespace kalua::vm::compiler {
 
@@ -49,18 +53,61 @@ const ComparisonForms* formsOf(BinaryOperator op) {
     return found == kComparisons.end() ? nullptr : found;
 }
 
+/// The index of the expression's value, if it is a constant that a jump can compare with.
+std::optional<uint32_t> comparableConstant(FunctionState& state, const Expression& expression,
+                                           bool isEquality) {
+    const Known* value = state.folder.constantOf(expression);
+    if (!value)
+        return std::nullopt;
+    const auto* string = std::get_if<std::string_view>(value);
+    const bool hasIdentity = string ? string->size() <= kLongestInterned
+                                    : std::holds_alternative<bool>(*value) || *value == Known{};
+    if (!std::holds_alternative<double>(*value) && !(isEquality && hasIdentity))
+        return std::nullopt;
+    const uint32_t index = state.code.constant(*value);
+    return index <= kLastComparedConstant ? std::optional(index) : std::nullopt;
+}
+
+void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, Label label) {
+    Assembler& code = state.code;
+    const Temporaries temporaries(state.registers);
+    const ComparisonForms& forms = *formsOf(comparison.op);
+    const bool isEquality =
+        comparison.op == BinaryOperator::Equal || comparison.op == BinaryOperator::NotEqual;
+
+    for (const bool onRight : {true, false}) {
+        const std::optional<uint32_t> constant =
+            comparableConstant(state, onRight ? *comparison.right : *comparison.left, isEquality);
+        if (!constant)
+            continue;
+        const int other = compileAnywhere(state, onRight ? *comparison.left : *comparison.right);
+        code.position = comparison.position;
+        code.emitJump((onRight ? forms.constantRight : forms.constantLeft).on(truth), label, other,
+                      static_cast<int>(*constant & 0xFF), static_cast<int>(*constant >> 8));
+        return;
+    }
+
+    const Pending pending = prepare(state, *comparison.left);
+    int right = compileAnywhere(state, *comparison.right);
+    code.position = comparison.position;
+    int left = use(state, pending);
+    if (forms.swapsRegisters)
+        std::swap(left, right);
+    code.emitJump(forms.registers.on(truth), label, left, right);
+}
+
 } // namespace
 
-/// Jumps if the condition's truth is `truth`. With a `target`, the condition's value is there after
-/// the jump, and anything may be there otherwise.
-void FunctionCompiler::jumpIf(const Expression& condition, bool truth, Label label, int target) {
+void jumpIf(FunctionState& state, const Expression& condition, bool truth, Label label,
+            int target) {
+    Assembler& code = state.code;
     const Expression& bare = ungrouped(condition);
     code.position = bare.position;
-    if (const Known* value = folder.constantOf(bare)) {
+    if (const Known* value = state.folder.constantOf(bare)) {
         if (isTruthy(*value) != truth)
             return;
         if (target != kNone)
-            loadConstant(*value, target);
+            loadConstant(code, *value, target);
         code.emitJump(Opcode::Jump, label);
         return;
     }
@@ -70,10 +117,10 @@ void FunctionCompiler::jumpIf(const Expression& condition, bool truth, Label lab
         const bool decisive = binary->op == BinaryOperator::Or;
         const Label after = code.newLabel();
         if (decisive == truth)
-            jumpIf(*binary->left, decisive, label, target);
+            jumpIf(state, *binary->left, decisive, label, target);
         else
-            jumpIf(*binary->left, decisive, after);
-        jumpIf(*binary->right, truth, label, target);
+            jumpIf(state, *binary->left, decisive, after);
+        jumpIf(state, *binary->right, truth, label, target);
         code.bind(after);
         return;
     }
@@ -81,98 +128,59 @@ void FunctionCompiler::jumpIf(const Expression& condition, bool truth, Label lab
     const auto* unary = bare.tryAs<Unary>();
     const bool isNegation = unary && unary->op == UnaryOperator::Not;
     if (!isNegation && !(binary && formsOf(binary->op))) {
-        const Temporaries temporaries(*this);
+        const Temporaries temporaries(state.registers);
         if (target != kNone)
-            compileInto(condition, target);
-        const int value = target != kNone ? target : compileAnywhere(condition);
+            compileInto(state, condition, target);
+        const int value = target != kNone ? target : compileAnywhere(state, condition);
         code.emitJump(truth ? Opcode::JumpIf : Opcode::JumpIfNot, label, value);
     } else if (target != kNone) {
         const Label after = code.newLabel();
-        jumpIf(bare, !truth, after);
-        loadConstant(truth, target);
+        jumpIf(state, bare, !truth, after);
+        loadConstant(code, truth, target);
         code.emitJump(Opcode::Jump, label);
         code.bind(after);
     } else if (isNegation) {
-        jumpIf(*unary->operand, !truth, label);
+        jumpIf(state, *unary->operand, !truth, label);
     } else {
-        jumpIfCompares(*binary, truth, label);
+        jumpIfCompares(state, *binary, truth, label);
     }
 }
 
-void FunctionCompiler::jumpIfCompares(const Binary& comparison, bool truth, Label label) {
-    const Temporaries temporaries(*this);
-    const ComparisonForms& forms = *formsOf(comparison.op);
-    const bool isEquality =
-        comparison.op == BinaryOperator::Equal || comparison.op == BinaryOperator::NotEqual;
-
-    for (const bool onRight : {true, false}) {
-        const std::optional<uint32_t> constant =
-            comparableConstant(onRight ? *comparison.right : *comparison.left, isEquality);
-        if (!constant)
-            continue;
-        const int other = compileAnywhere(onRight ? *comparison.left : *comparison.right);
-        code.position = comparison.position;
-        code.emitJump((onRight ? forms.constantRight : forms.constantLeft).on(truth), label, other,
-                      static_cast<int>(*constant & 0xFF), static_cast<int>(*constant >> 8));
-        return;
-    }
-
-    const Pending pending = prepare(*comparison.left);
-    int right = compileAnywhere(*comparison.right);
-    code.position = comparison.position;
-    int left = use(pending);
-    if (forms.swapsRegisters)
-        std::swap(left, right);
-    code.emitJump(forms.registers.on(truth), label, left, right);
-}
-
-/// The index of the expression's value, if it is a constant that a jump can compare with.
-std::optional<uint32_t> FunctionCompiler::comparableConstant(const Expression& expression,
-                                                             bool isEquality) {
-    const Known* value = folder.constantOf(expression);
-    if (!value)
-        return std::nullopt;
-    const auto* string = std::get_if<std::string_view>(value);
-    const bool hasIdentity = string ? string->size() <= kLongestInterned
-                                    : std::holds_alternative<bool>(*value) || *value == Known{};
-    if (!std::holds_alternative<double>(*value) && !(isEquality && hasIdentity))
-        return std::nullopt;
-    const uint32_t index = code.constant(*value);
-    return index <= kLastComparedConstant ? std::optional(index) : std::nullopt;
-}
-
-void FunctionCompiler::compileComparison(const Binary& comparison, int target) {
+void compileComparison(FunctionState& state, const Binary& comparison, int target) {
+    Assembler& code = state.code;
     const Label otherwise = code.newLabel();
     const Label end = code.newLabel();
-    startList(target);
-    jumpIfCompares(comparison, false, otherwise);
-    loadConstant(true, target);
+    state.registers.startList(target);
+    jumpIfCompares(state, comparison, false, otherwise);
+    loadConstant(code, true, target);
     code.emitJump(Opcode::Jump, end);
     code.bind(otherwise);
-    loadConstant(false, target);
+    loadConstant(code, false, target);
     code.bind(end);
 }
 
-void FunctionCompiler::compileLogical(const Binary& binary, int target) {
+void compileLogical(FunctionState& state, const Binary& binary, int target) {
     // The left value lands in the target before the right side runs, which must not see that.
-    const bool isSafe =
-        scratch(target) != kNone || registerOf(*binary.left) == target || !reads(binary, target);
-    const int reg = isSafe ? target : reserve(1);
-    const Label end = code.newLabel();
-    jumpIf(*binary.left, binary.op == BinaryOperator::Or, end, reg);
-    compileInto(*binary.right, reg);
-    code.bind(end);
-    move(target, reg);
+    const bool isSafe = state.registers.scratch(target) != kNone ||
+                        state.scopes.registerOf(*binary.left) == target ||
+                        !state.scopes.reads(binary, target);
+    const int reg = isSafe ? target : state.registers.reserve(1);
+    const Label end = state.code.newLabel();
+    jumpIf(state, *binary.left, binary.op == BinaryOperator::Or, end, reg);
+    compileInto(state, *binary.right, reg);
+    state.code.bind(end);
+    state.registers.move(target, reg);
 }
 
-void FunctionCompiler::compileConditional(const Conditional& choice, int target) {
+void compileConditional(FunctionState& state, const Conditional& choice, int target) {
+    Assembler& code = state.code;
     const Label otherwise = code.newLabel();
     const Label end = code.newLabel();
-    jumpIf(*choice.condition, false, otherwise);
-    compileInto(*choice.whenTrue, target);
+    jumpIf(state, *choice.condition, false, otherwise);
+    compileInto(state, *choice.whenTrue, target);
     code.emitJump(Opcode::Jump, end);
     code.bind(otherwise);
-    compileInto(*choice.whenFalse, target);
+    compileInto(state, *choice.whenFalse, target);
     code.bind(end);
 }
 

@@ -1,6 +1,13 @@
-#include "compiler/FunctionCompiler.h"
+#include "compiler/Expressions.h"
+
+#include "compiler/Calls.h"
+#include "compiler/Conditions.h"
+#include "compiler/Functions.h"
+#include "compiler/Places.h"
+#include "compiler/Tables.h"
 
 #include <algorithm>
+#include <array>
 
 namespace kalua::vm::compiler {
 
@@ -33,90 +40,16 @@ const ArithmeticForms* formsOf(BinaryOperator op) {
 /// A longer interpolation is joined in stages.
 constexpr int kMaxInterpolatedParts = 48;
 
-} // namespace
-
-void FunctionCompiler::compileInto(const Expression& expression, int target) {
-    const Temporaries temporaries(*this);
-    code.position = expression.position;
-    if (context.options.coverageLevel > 1)
-        code.emit(Opcode::Coverage, 0);
-    const uint32_t start = code.size();
-
-    if (const Known* value = folder.constantOf(expression))
-        loadConstant(*value, target);
+void compileRead(FunctionState& state, const Expression& expression, int target) {
+    if (const std::optional<Import> import = state.folder.importOf(expression))
+        state.code.emit(Opcode::GetImport, target, 0, 0, state.code.importSite(*import));
     else
-        compileComputed(expression, target);
-    code.hintResult(start, target, context.hints.of(expression));
+        load(state, placeOf(state, expression, state.registers.scratch(target)), target);
 }
 
-void FunctionCompiler::compileComputed(const Expression& expression, int target) {
-    switch (expression.kind) {
-    case ExpressionKind::Literal: break; // always a constant
-    case ExpressionKind::Vararg: code.emit(Opcode::Vararg, target, 1); break;
-    case ExpressionKind::Local:
-    case ExpressionKind::Global:
-    case ExpressionKind::Index: compileRead(expression, target); break;
-    case ExpressionKind::Group: compileInto(*expression.as<Group>().inner, target); break;
-    case ExpressionKind::Function: compileClosure(expression.as<Function>(), target); break;
-    case ExpressionKind::Table: compileTable(expression.as<Table>(), target); break;
-    case ExpressionKind::Unary: compileUnary(expression.as<Unary>(), target); break;
-    case ExpressionKind::Binary: compileBinary(expression.as<Binary>(), target); break;
-    case ExpressionKind::Conditional:
-        compileConditional(expression.as<Conditional>(), target);
-        break;
-    case ExpressionKind::Interpolation:
-        compileInterpolation(expression.as<Interpolation>(), target);
-        break;
-    case ExpressionKind::Call: {
-        const int base = startList(target);
-        pushCall(expression.as<Call>(), 1);
-        move(target, base);
-        break;
-    }
-    }
-}
-
-/// Gives the register of the value: its own if it is a local, else `spare`, else a new temporary.
-int FunctionCompiler::compileAnywhere(const Expression& expression, int spare) {
-    if (const int reg = registerOf(expression); reg != kNone)
-        return reg;
-    const int reg = spare == kNone ? reserve(1) : spare;
-    compileInto(expression, reg);
-    return reg;
-}
-
-FunctionCompiler::Pending FunctionCompiler::prepare(const Expression& expression, int spare) {
-    if (const Variable* variable = ownVariable(expression); variable && isCell(*variable))
-        return {spare == kNone ? reserve(1) : spare, variable};
-    return {compileAnywhere(expression, spare)};
-}
-
-int FunctionCompiler::use(Pending value) {
-    if (value.cell) {
-        code.emit(Opcode::GetCell, value.reg, context.variables[value.cell->id].reg);
-        code.hintResult(code.size() - 1, value.reg, context.hints.of(*value.cell));
-    }
-    return value.reg;
-}
-
-void FunctionCompiler::loadConstant(const Known& value, int target) {
-    if (std::holds_alternative<std::monostate>(value))
-        code.emit(Opcode::LoadNil, target);
-    else if (std::holds_alternative<bool>(value))
-        code.emit(Opcode::LoadBool, target, isTruthy(value) ? 1 : 0);
-    else
-        code.emit(Opcode::LoadK, target, 0, 0, code.constant(value));
-}
-
-void FunctionCompiler::compileRead(const Expression& expression, int target) {
-    if (const std::optional<Import> import = folder.importOf(expression))
-        code.emit(Opcode::GetImport, target, 0, 0, code.importSite(*import));
-    else
-        load(placeOf(expression, scratch(target)), target);
-}
-
-void FunctionCompiler::compileUnary(const Unary& unary, int target) {
-    const int operand = compileAnywhere(*unary.operand, scratch(target));
+void compileUnary(FunctionState& state, const Unary& unary, int target) {
+    Assembler& code = state.code;
+    const int operand = compileAnywhere(state, *unary.operand, state.registers.scratch(target));
     code.position = unary.position;
     switch (unary.op) {
     case UnaryOperator::Negate: code.emit(Opcode::Negate, target, operand); break;
@@ -125,71 +58,134 @@ void FunctionCompiler::compileUnary(const Unary& unary, int target) {
     }
 }
 
-void FunctionCompiler::compileBinary(const Binary& binary, int target) {
-    if (formsOf(binary.op)) {
-        compileArithmetic(binary, target);
-    } else if (binary.op == BinaryOperator::Concat) {
-        const int first = startList(target);
-        compileInto(*binary.left, reserve(1));
-        finishConcat(binary, first, target);
-    } else if (binary.op == BinaryOperator::And || binary.op == BinaryOperator::Or) {
-        compileLogical(binary, target);
-    } else {
-        compileComparison(binary, target);
-    }
-}
-
-void FunctionCompiler::compileArithmetic(const Binary& binary, int target) {
+void compileArithmetic(FunctionState& state, const Binary& binary, int target) {
     const std::optional<Opcode> op = formsOf(binary.op)->constantLeft;
-    const auto* number = folder.constantAs<double>(*binary.left);
+    const auto* number = state.folder.constantAs<double>(*binary.left);
     if (!op || !number) {
-        applyOperator(binary, prepare(*binary.left, scratch(target)), target);
+        applyOperator(state, binary, prepare(state, *binary.left, state.registers.scratch(target)),
+                      target);
         return;
     }
-    const int right = compileAnywhere(*binary.right, scratch(target));
-    code.position = binary.position;
-    code.emit(*op, target, right, 0, code.constant(*number));
+    const int right = compileAnywhere(state, *binary.right, state.registers.scratch(target));
+    state.code.position = binary.position;
+    state.code.emit(*op, target, right, 0, state.code.constant(*number));
 }
 
-/// The rest of an arithmetic operation, once its left operand has been evaluated.
-void FunctionCompiler::applyOperator(const Binary& binary, Pending left, int target) {
+void compileBinary(FunctionState& state, const Binary& binary, int target) {
+    if (formsOf(binary.op)) {
+        compileArithmetic(state, binary, target);
+    } else if (binary.op == BinaryOperator::Concat) {
+        const int first = state.registers.startList(target);
+        compileInto(state, *binary.left, state.registers.reserve(1));
+        finishConcat(state, binary, first, target);
+    } else if (binary.op == BinaryOperator::And || binary.op == BinaryOperator::Or) {
+        compileLogical(state, binary, target);
+    } else {
+        compileComparison(state, binary, target);
+    }
+}
+
+void compileInterpolation(FunctionState& state, const Interpolation& interpolation, int target) {
+    RegisterStack& registers = state.registers;
+    const int first = registers.startList(target);
+    for (const Expression* part : interpolation.parts) {
+        if (registers.top() - first == kMaxInterpolatedParts) {
+            state.code.emit(Opcode::Interpolate, first, first, registers.top() - first);
+            registers.freeFrom(first + 1);
+        }
+        compileInto(state, *part, registers.reserve(1));
+    }
+    state.code.position = interpolation.position;
+    state.code.emit(Opcode::Interpolate, target, first, registers.top() - first);
+}
+
+void compileComputed(FunctionState& state, const Expression& expression, int target) {
+    switch (expression.kind) {
+    case ExpressionKind::Literal: break; // always a constant
+    case ExpressionKind::Vararg: state.code.emit(Opcode::Vararg, target, 1); break;
+    case ExpressionKind::Local:
+    case ExpressionKind::Global:
+    case ExpressionKind::Index: compileRead(state, expression, target); break;
+    case ExpressionKind::Group: compileInto(state, *expression.as<Group>().inner, target); break;
+    case ExpressionKind::Function: compileClosure(state, expression.as<Function>(), target); break;
+    case ExpressionKind::Table: compileTable(state, expression.as<Table>(), target); break;
+    case ExpressionKind::Unary: compileUnary(state, expression.as<Unary>(), target); break;
+    case ExpressionKind::Binary: compileBinary(state, expression.as<Binary>(), target); break;
+    case ExpressionKind::Conditional:
+        compileConditional(state, expression.as<Conditional>(), target);
+        break;
+    case ExpressionKind::Interpolation:
+        compileInterpolation(state, expression.as<Interpolation>(), target);
+        break;
+    case ExpressionKind::Call: {
+        const int base = state.registers.startList(target);
+        pushCall(state, expression.as<Call>(), 1);
+        state.registers.move(target, base);
+        break;
+    }
+    }
+}
+
+} // namespace
+
+void compileInto(FunctionState& state, const Expression& expression, int target) {
+    Assembler& code = state.code;
+    const Temporaries temporaries(state.registers);
+    code.position = expression.position;
+    if (state.context.options.coverageLevel > 1)
+        code.emit(Opcode::Coverage, 0);
+    const uint32_t start = code.size();
+
+    if (const Known* value = state.folder.constantOf(expression))
+        loadConstant(code, *value, target);
+    else
+        compileComputed(state, expression, target);
+    code.hintResult(start, target, state.context.hints.of(expression));
+}
+
+int compileAnywhere(FunctionState& state, const Expression& expression, int spare) {
+    if (const int reg = state.scopes.registerOf(expression); reg != kNone)
+        return reg;
+    const int reg = spare == kNone ? state.registers.reserve(1) : spare;
+    compileInto(state, expression, reg);
+    return reg;
+}
+
+void loadConstant(Assembler& code, const Known& value, int target) {
+    if (std::holds_alternative<std::monostate>(value))
+        code.emit(Opcode::LoadNil, target);
+    else if (std::holds_alternative<bool>(value))
+        code.emit(Opcode::LoadBool, target, isTruthy(value) ? 1 : 0);
+    else
+        code.emit(Opcode::LoadK, target, 0, 0, code.constant(value));
+}
+
+void applyOperator(FunctionState& state, const Binary& binary, Pending left, int target) {
+    Assembler& code = state.code;
     const ArithmeticForms& forms = *formsOf(binary.op);
-    if (const auto* number = folder.constantAs<double>(*binary.right)) {
+    if (const auto* number = state.folder.constantAs<double>(*binary.right)) {
         code.position = binary.position;
-        code.emit(forms.constantRight, target, use(left), 0, code.constant(*number));
+        code.emit(forms.constantRight, target, use(state, left), 0, code.constant(*number));
         return;
     }
-    const int right = compileAnywhere(*binary.right, left.reg == target ? kNone : scratch(target));
+    const int right = compileAnywhere(state, *binary.right,
+                                      left.reg == target ? kNone : state.registers.scratch(target));
     code.position = binary.position;
-    code.emit(forms.registers, target, use(left), right);
+    code.emit(forms.registers, target, use(state, left), right);
 }
 
-/// The left operand is in `first`, the topmost register. `a .. b .. c` is one instruction.
-void FunctionCompiler::finishConcat(const Binary& binary, int first, int target) {
+void finishConcat(FunctionState& state, const Binary& binary, int first, int target) {
     const Expression* rest = binary.right;
     for (;;) {
         const auto* next = rest->tryAs<Binary>();
-        if (!next || next->op != BinaryOperator::Concat || folder.constantOf(*next))
+        if (!next || next->op != BinaryOperator::Concat || state.folder.constantOf(*next))
             break;
-        compileInto(*next->left, reserve(1));
+        compileInto(state, *next->left, state.registers.reserve(1));
         rest = next->right;
     }
-    compileInto(*rest, reserve(1));
-    code.position = binary.position;
-    code.emit(Opcode::Concat, target, first, top - first);
-}
-
-void FunctionCompiler::compileInterpolation(const Interpolation& interpolation, int target) {
-    const int first = startList(target);
-    for (const Expression* part : interpolation.parts) {
-        if (top - first == kMaxInterpolatedParts) {
-            code.emit(Opcode::Interpolate, first, first, top - first);
-            top = first + 1;
-        }
-        compileInto(*part, reserve(1));
-    }
-    code.position = interpolation.position;
-    code.emit(Opcode::Interpolate, target, first, top - first);
+    compileInto(state, *rest, state.registers.reserve(1));
+    state.code.position = binary.position;
+    state.code.emit(Opcode::Concat, target, first, state.registers.top() - first);
 }
 
 } // namespace kalua::vm::compiler

@@ -1,4 +1,8 @@
-#include "compiler/FunctionCompiler.h"
+#include "compiler/Statements.h"
+
+#include "compiler/Assignments.h"
+#include "compiler/Calls.h"
+#include "compiler/Conditions.h"
 
 #include <algorithm>
 
@@ -6,183 +10,181 @@ namespace kalua::vm::compiler {
 
 using namespace syntax;
 
-void FunctionCompiler::compileBlock(Block block) {
-    const Scope scope = openScope();
+namespace {
+
+void compileBlock(FunctionState& state, Block block) {
+    const Scope scope = state.scopes.open();
     for (const Statement* statement : block)
-        compileStatement(*statement);
-    closeScope(scope);
-}
-
-void FunctionCompiler::compileStatement(const Statement& statement) {
-    code.position = statement.position;
-    if (context.options.coverageLevel > 0 && statement.kind != StatementKind::Do)
-        code.emit(Opcode::Coverage, 0);
-
-    switch (statement.kind) {
-    case StatementKind::Declaration: compileDeclaration(statement.as<Declaration>()); break;
-    case StatementKind::Assignment:
-        if (const auto& assignment = statement.as<Assignment>();
-            assignment.targets.size() == 1 && assignment.values.size() == 1)
-            compileAssignment(*assignment.targets[0], *assignment.values[0]);
-        else
-            compileMultipleAssignment(assignment);
-        break;
-    case StatementKind::Update: compileUpdate(*statement.as<Update>().operation); break;
-    case StatementKind::Call: pushCall(*statement.as<CallStatement>().call, 0); break;
-    case StatementKind::Do: compileBlock(statement.as<Do>().body); break;
-    case StatementKind::If: compileIf(statement.as<If>()); break;
-    case StatementKind::While: compileWhile(statement.as<While>()); break;
-    case StatementKind::Repeat: compileRepeat(statement.as<Repeat>()); break;
-    case StatementKind::NumericFor: compileNumericFor(statement.as<NumericFor>()); break;
-    case StatementKind::GenericFor: compileGenericFor(statement.as<GenericFor>()); break;
-    case StatementKind::Return: compileReturn(statement.as<Return>()); break;
-    case StatementKind::Break: code.emitJump(Opcode::Jump, loops.back().end); break;
-    case StatementKind::Continue: code.emitJump(Opcode::Jump, loops.back().next); break;
-    }
-    top = localsEnd;
-}
-
-void FunctionCompiler::compileIf(const If& statement) {
-    const Label end = code.newLabel();
-    for (const auto& [condition, body] : statement.arms) {
-        if (const std::optional<Label> exit = exitOf(body)) {
-            jumpIf(*condition, true, *exit);
-            continue;
-        }
-        const Label next = code.newLabel();
-        jumpIf(*condition, false, next);
-        compileBlock(body);
-        if (condition != statement.arms.back().condition || !statement.otherwise.empty())
-            code.emitJump(Opcode::Jump, end);
-        code.bind(next);
-    }
-    compileBlock(statement.otherwise);
-    code.bind(end);
+        compileStatement(state, *statement);
+    state.scopes.close(scope);
 }
 
 /// Where a block of nothing but `break` or `continue` goes, so that a condition can go there
 /// itself.
-std::optional<Label> FunctionCompiler::exitOf(Block block) {
-    if (block.empty() || context.options.coverageLevel > 0 || context.options.debugLevel > 1)
+std::optional<Label> exitOf(FunctionState& state, Block block) {
+    if (block.empty() || state.context.options.coverageLevel > 0 ||
+        state.context.options.debugLevel > 1)
         return std::nullopt;
     if (block[0]->kind == StatementKind::Break)
-        return loops.back().end;
+        return state.loops.innermost().end;
     if (block[0]->kind == StatementKind::Continue)
-        return loops.back().next;
+        return state.loops.innermost().next;
     return std::nullopt;
 }
 
-FunctionCompiler::LoopLabels FunctionCompiler::newLoop() {
-    return loops.emplace_back(LoopLabels{code.newLabel(), code.newLabel(), code.newLabel()});
+void compileIf(FunctionState& state, const If& statement) {
+    Assembler& code = state.code;
+    const Label end = code.newLabel();
+    for (const auto& [condition, body] : statement.arms) {
+        if (const std::optional<Label> exit = exitOf(state, body)) {
+            jumpIf(state, *condition, true, *exit);
+            continue;
+        }
+        const Label next = code.newLabel();
+        jumpIf(state, *condition, false, next);
+        compileBlock(state, body);
+        if (condition != statement.arms.back().condition || !statement.otherwise.empty())
+            code.emitJump(Opcode::Jump, end);
+        code.bind(next);
+    }
+    compileBlock(state, statement.otherwise);
+    code.bind(end);
 }
 
-void FunctionCompiler::beginLoop() {
-    ++code.loopDepth;
-    code.bind(loops.back().head);
+void compileWhile(FunctionState& state, const While& loop) {
+    const LoopLabels labels = state.loops.add();
+    state.loops.begin();
+    jumpIf(state, *loop.condition, false, labels.end);
+    compileBlock(state, loop.body);
+    state.code.bind(labels.next);
+    state.code.position = loop.position;
+    state.code.emitJump(Opcode::Loop, labels.head);
+    state.loops.end();
 }
 
-void FunctionCompiler::endLoop() {
-    --code.loopDepth;
-    code.bind(loops.back().end);
-    loops.pop_back();
-}
-
-void FunctionCompiler::compileWhile(const While& loop) {
-    const LoopLabels labels = newLoop();
-    beginLoop();
-    jumpIf(*loop.condition, false, labels.end);
-    compileBlock(loop.body);
-    code.bind(labels.next);
-    code.position = loop.position;
-    code.emitJump(Opcode::Loop, labels.head);
-    endLoop();
-}
-
-void FunctionCompiler::compileRepeat(const Repeat& loop) {
-    const LoopLabels labels = newLoop();
-    beginLoop();
-    const Scope scope = openScope();
+void compileRepeat(FunctionState& state, const Repeat& loop) {
+    const LoopLabels labels = state.loops.add();
+    state.loops.begin();
+    const Scope scope = state.scopes.open();
     // Variables that a `continue` jumps over have no value at the condition, so they end before it.
     const auto firstSkipped = std::ranges::find_if(loop.body, [](const Statement* statement) {
         const auto* declaration = statement->tryAs<Declaration>();
         return declaration && declaration->variables[0]->skippedAtLine != 0;
     });
     for (const Statement* statement : Block(loop.body.begin(), firstSkipped))
-        compileStatement(*statement);
-    compileBlock({firstSkipped, loop.body.end()});
+        compileStatement(state, *statement);
+    compileBlock(state, {firstSkipped, loop.body.end()});
 
-    code.bind(labels.next);
-    jumpIf(*loop.condition, true, labels.end);
-    closeScope(scope);
-    code.emitJump(Opcode::Loop, labels.head);
-    endLoop();
+    state.code.bind(labels.next);
+    jumpIf(state, *loop.condition, true, labels.end);
+    state.scopes.close(scope);
+    state.code.emitJump(Opcode::Loop, labels.head);
+    state.loops.end();
 }
 
-void FunctionCompiler::compileNumericFor(const NumericFor& loop) {
-    const Scope scope = openScope();
-    const int index = top;
-    pushExactly(loop.range, 3);
-    localsEnd = top;
-    context.hints.noteLoop(loop);
+void compileNumericFor(FunctionState& state, const NumericFor& loop) {
+    Assembler& code = state.code;
+    RegisterStack& registers = state.registers;
+    Scopes& scopes = state.scopes;
+    const Scope scope = scopes.open();
+    const int index = registers.top();
+    pushExactly(state, loop.range, 3);
+    registers.keepBelow(registers.top());
+    state.context.hints.noteLoop(loop);
 
-    const LoopLabels labels = newLoop();
+    const LoopLabels labels = state.loops.add();
     code.position = loop.position;
     code.emitJump(Opcode::ForPrepare, labels.end, index);
-    beginLoop();
-    const Scope iteration = openScope();
-    const int variable = loop.variable->isAssigned ? reserve(1) : index;
-    move(variable, index);
-    declare(*loop.variable, variable);
-    compileBlock(loop.body);
-    closeScope(iteration);
+    state.loops.begin();
+    const Scope iteration = scopes.open();
+    const int variable = loop.variable->isAssigned ? registers.reserve(1) : index;
+    registers.move(variable, index);
+    scopes.declare(*loop.variable, variable);
+    compileBlock(state, loop.body);
+    scopes.close(iteration);
 
     code.bind(labels.next);
     code.position = loop.position;
     code.emitJump(Opcode::ForLoop, labels.head, index);
-    endLoop();
-    closeScope(scope);
+    state.loops.end();
+    scopes.close(scope);
 }
 
-void FunctionCompiler::compileGenericFor(const GenericFor& loop) {
+void compileGenericFor(FunctionState& state, const GenericFor& loop) {
+    Assembler& code = state.code;
+    RegisterStack& registers = state.registers;
+    Scopes& scopes = state.scopes;
     constexpr int kIteratorCallSize = kFrameHeader + 2;
-    const Scope scope = openScope();
-    pushExactly(loop.values, 3);
-    localsEnd = top;
-    context.hints.noteLoop(loop);
+    const Scope scope = scopes.open();
+    pushExactly(state, loop.values, 3);
+    registers.keepBelow(registers.top());
+    state.context.hints.noteLoop(loop);
 
     code.position = loop.position;
-    const int first = reserve(kIteratorCallSize);
-    top = first;
-    const LoopLabels labels = newLoop();
+    const int first = registers.reserve(kIteratorCallSize);
+    registers.freeFrom(first);
+    const LoopLabels labels = state.loops.add();
     code.emitJump(Opcode::IterPrepare, labels.next, first);
-    beginLoop();
-    const Scope iteration = openScope();
+    state.loops.begin();
+    const Scope iteration = scopes.open();
     for (const Variable* variable : loop.variables)
-        declare(*variable, reserve(1));
-    compileBlock(loop.body);
-    closeScope(iteration);
+        scopes.declare(*variable, registers.reserve(1));
+    compileBlock(state, loop.body);
+    scopes.close(iteration);
 
     code.bind(labels.next);
     code.position = loop.position;
     code.emitJump(Opcode::IterNext, labels.head, first, 0, static_cast<int>(loop.variables.size()));
     code.emitJump(Opcode::IterCheck, labels.head, first);
-    endLoop();
-    closeScope(scope);
+    state.loops.end();
+    scopes.close(scope);
 }
 
-void FunctionCompiler::compileReturn(const Return& statement) {
+void compileReturn(FunctionState& state, const Return& statement) {
     const Expressions values = statement.values;
-    int first = values.empty() ? 0 : registerOf(*values[0]);
+    int first = values.empty() ? 0 : state.scopes.registerOf(*values[0]);
     int count = static_cast<int>(values.size());
     for (int i = 1; i < count && first != kNone; ++i)
-        if (registerOf(*values[i]) != first + i)
+        if (state.scopes.registerOf(*values[i]) != first + i)
             first = kNone;
     if (first == kNone) {
-        first = top;
-        count = pushAll(values);
+        first = state.registers.top();
+        count = pushAll(state, values);
     }
+    state.code.position = statement.position;
+    state.code.emit(Opcode::Return, first, count);
+}
+
+} // namespace
+
+void compileStatement(FunctionState& state, const Statement& statement) {
+    Assembler& code = state.code;
     code.position = statement.position;
-    code.emit(Opcode::Return, first, count);
+    if (state.context.options.coverageLevel > 0 && statement.kind != StatementKind::Do)
+        code.emit(Opcode::Coverage, 0);
+
+    switch (statement.kind) {
+    case StatementKind::Declaration: compileDeclaration(state, statement.as<Declaration>()); break;
+    case StatementKind::Assignment:
+        if (const auto& assignment = statement.as<Assignment>();
+            assignment.targets.size() == 1 && assignment.values.size() == 1)
+            compileAssignment(state, *assignment.targets[0], *assignment.values[0]);
+        else
+            compileMultipleAssignment(state, assignment);
+        break;
+    case StatementKind::Update: compileUpdate(state, *statement.as<Update>().operation); break;
+    case StatementKind::Call: pushCall(state, *statement.as<CallStatement>().call, 0); break;
+    case StatementKind::Do: compileBlock(state, statement.as<Do>().body); break;
+    case StatementKind::If: compileIf(state, statement.as<If>()); break;
+    case StatementKind::While: compileWhile(state, statement.as<While>()); break;
+    case StatementKind::Repeat: compileRepeat(state, statement.as<Repeat>()); break;
+    case StatementKind::NumericFor: compileNumericFor(state, statement.as<NumericFor>()); break;
+    case StatementKind::GenericFor: compileGenericFor(state, statement.as<GenericFor>()); break;
+    case StatementKind::Return: compileReturn(state, statement.as<Return>()); break;
+    case StatementKind::Break: code.emitJump(Opcode::Jump, state.loops.innermost().end); break;
+    case StatementKind::Continue: code.emitJump(Opcode::Jump, state.loops.innermost().next); break;
+    }
+    state.registers.freeTemporaries();
 }
 
 } // namespace kalua::vm::compiler
