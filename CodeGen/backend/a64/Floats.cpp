@@ -1,5 +1,9 @@
-// Floating-point and vector operations on arm64. The lanes above a scalar hold anything.
-#include "a64/A64Emitter.h"
+#include "a64/Floats.h"
+
+#include "a64/Vectors.h"
+
+#include <algorithm>
+#include <array>
 
 namespace kalua::backend::a64 {
 namespace {
@@ -35,38 +39,81 @@ constexpr auto kPermutations = std::to_array<Permutation>({
     {0b10'11'00'01, kIdRev64_v},
 });
 
+// `fmin` and `fmax` treat NaN and the sign of zero in their own way, so these compare and choose.
+void emitExtreme(FunctionWriter& out, const NodeReader& in, const Node& node, bool isMinimum) {
+    const Register ifHolds = in.input(node, 0).reg;
+    const Register otherwise = in.input(node, 1).reg;
+    const arm::Reg greater = shaped(in, node, isMinimum ? otherwise : ifHolds);
+    const arm::Reg lesser = shaped(in, node, isMinimum ? ifHolds : otherwise);
+    if (node.type == Type::V128) {
+        out.put(kIdFcmgt_v, shaped(in, node, kVectorScratch), greater, lesser);
+        return out.blend(node.resultRegister, ifHolds, otherwise);
+    }
+    out.put(kIdFcmp_v, greater, lesser);
+    out.putIf(CondCode::kGT, kIdFcsel_v, result(node), operand(in, node, 0), operand(in, node, 1));
+}
+
+// The instruction saturates, and gives 0 for NaN. A 64-bit conversion shows whether an I32 would
+// have; and no float is exactly the largest I64, so that answer means saturation.
+void emitFloatToInt(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    const arm::Reg source = typed(in.input(node, 0).reg, node.inputType);
+    const bool isNarrow = node.type == Type::I32;
+    out.put(kIdFcvtzs_v, wide(kScratch), source);
+    if (isNarrow)
+        out.compareWithNarrow();
+    else
+        out.put(kIdCmn, wide(kScratch), Imm(1));
+    out.putIf(isNarrow ? CondCode::kEQ : CondCode::kVC, kIdFccmp_v, source, source, Imm(0));
+    out.loadInteger(kAssist, uint64_t{1} << (isNarrow ? 31 : 63));
+    out.putIf(CondCode::kEQ, kIdCsel, result(node), general(kScratch, node.type),
+              general(kAssist, node.type));
+}
+
+// Starts with the instruction that gets most lanes right, and inserts the rest.
+void emitShuffle(FunctionWriter& out, Register to, Register from, uint32_t selectors) {
+    const Permutation start =
+        std::ranges::min(kPermutations, {}, [&](const Permutation& candidate) {
+            return std::popcount(candidate.wrongLanes(selectors));
+        });
+    const uint32_t wrong = start.wrongLanes(selectors);
+    const Register work = to == from && wrong != 0 ? kVectorScratch : to;
+    const arm::Vec source = vector(from);
+    switch (start.instruction) {
+    case kIdDup_v: out.put(kIdDup_v, vector(work).s4(), source.s(start.argument)); break;
+    case kIdExt_v:
+        out.put(kIdExt_v, vector(work).b16(), source.b16(), source.b16(), Imm(start.argument));
+        break;
+    case kIdRev64_v: out.put(kIdRev64_v, vector(work).s4(), source.s4()); break;
+    default: out.move(work, from, Type::V128);
+    }
+    for (uint32_t lane = 0; lane < 4; ++lane)
+        if ((wrong >> 2 * lane & 1) != 0)
+            out.put(kIdIns_v, vector(work).s(lane), source.s(selectors >> 2 * lane & 3));
+    out.move(to, work, Type::V128);
+}
+
 } // namespace
 
-/// A register as the node's scalar type, or as its lanes.
-arm::Reg A64Emitter::shaped(const Node& node, Register reg) const {
-    if (node.type != Type::V128) {
+arm::Reg shaped(const NodeReader& in, const Node& node, Register reg) {
+    if (node.type != Type::V128)
         return typed(reg, node.type);
-    }
-    return ir_[node.source].lanes == Lanes::F64x2 ? vector(reg).d2() : vector(reg).s4();
+    return in.sourceOf(node).lanes == Lanes::F64x2 ? vector(reg).d2() : vector(reg).s4();
 }
 
-/// Chooses each bit by the mask in the vector scratch register.
-void A64Emitter::blend(Register to, Register ifSet, Register ifClear) {
-    const arm::Vec mask = vector(kVectorScratch).b16();
-    if (to == ifSet) {
-        return emit_(kIdBif_v, vector(to).b16(), vector(ifClear).b16(), mask);
-    }
-    move(to, ifClear, Type::V128);
-    emit_(kIdBit_v, vector(to).b16(), vector(ifSet).b16(), mask);
-}
-
-void A64Emitter::emitFloat(const Node& node) {
+void emitFloat(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Register to = node.resultRegister;
-    const Register a = input(node, 0).reg;
-    const bool onIntegers = node.type == Type::V128 && ir_[node.source].lanes == Lanes::I32x4;
+    const Register a = in.input(node, 0).reg;
+    const bool onIntegers = node.type == Type::V128 && in.sourceOf(node).lanes == Lanes::I32x4;
     const auto unary = [&](Inst::Id instruction) {
-        emit_(instruction, shaped(node, to), shaped(node, a));
+        out.put(instruction, shaped(in, node, to), shaped(in, node, a));
     };
     const auto binary = [&](Inst::Id instruction) {
-        emit_(instruction, shaped(node, to), shaped(node, a), shaped(node, input(node, 1).reg));
+        out.put(instruction, shaped(in, node, to), shaped(in, node, a),
+                shaped(in, node, in.input(node, 1).reg));
     };
     const auto bitwise = [&](Inst::Id instruction) {
-        emit_(instruction, vector(to).b16(), vector(a).b16(), vector(input(node, 1).reg).b16());
+        out.put(instruction, vector(to).b16(), vector(a).b16(),
+                vector(in.input(node, 1).reg).b16());
     };
     switch (node.op) {
     case Op::FloatAdd:
@@ -78,9 +125,9 @@ void A64Emitter::emitFloat(const Node& node) {
     case Op::FloatDiv:
     case Op::VectorDiv: return binary(kIdFdiv_v);
     case Op::FloatMin:
-    case Op::VectorMin: return emitExtreme(node, true);
+    case Op::VectorMin: return emitExtreme(out, in, node, true);
     case Op::FloatMax:
-    case Op::VectorMax: return emitExtreme(node, false);
+    case Op::VectorMax: return emitExtreme(out, in, node, false);
     case Op::VectorAnd: return bitwise(kIdAnd_v);
     case Op::VectorOr: return bitwise(kIdOrr_v);
     case Op::VectorXor: return bitwise(kIdEor_v);
@@ -90,9 +137,9 @@ void A64Emitter::emitFloat(const Node& node) {
     case Op::VectorNeg: return unary(kIdFneg_v);
     case Op::FloatCopySign:
         // The bits of -0.0 are the mask.
-        loadConstant(kVectorScratch, 0, node.type, {});
-        emit_(kIdFneg_v, shaped(node, kVectorScratch), shaped(node, kVectorScratch));
-        return blend(to, input(node, 1).reg, a);
+        out.loadConstant(kVectorScratch, 0, node.type, {});
+        out.put(kIdFneg_v, shaped(in, node, kVectorScratch), shaped(in, node, kVectorScratch));
+        return out.blend(to, in.input(node, 1).reg, a);
     case Op::FloatSqrt:
     case Op::VectorSqrt: return unary(kIdFsqrt_v);
     case Op::FloatFloor:
@@ -100,94 +147,37 @@ void A64Emitter::emitFloat(const Node& node) {
     case Op::FloatCeil:
     case Op::VectorCeil: return unary(kIdFrintp_v);
     case Op::FloatTrunc: return unary(kIdFrintz_v);
-    case Op::IntToFloat: return emit_(kIdScvtf_v, result(node), typed(a, node.inputType));
-    case Op::FloatConvert: return emit_(kIdFcvt_v, result(node), typed(a, node.inputType));
-    case Op::FloatToInt: return emitFloatToInt(node);
-    default: return emitVector(node);
+    case Op::IntToFloat: return out.put(kIdScvtf_v, result(node), typed(a, node.inputType));
+    case Op::FloatConvert: return out.put(kIdFcvt_v, result(node), typed(a, node.inputType));
+    case Op::FloatToInt: return emitFloatToInt(out, in, node);
+    default: return emitVector(out, in, node);
     }
 }
 
-// `fmin` and `fmax` treat NaN and the sign of zero in their own way, so these compare and choose.
-void A64Emitter::emitExtreme(const Node& node, bool isMinimum) {
-    const Register ifHolds = input(node, 0).reg;
-    const Register otherwise = input(node, 1).reg;
-    const arm::Reg greater = shaped(node, isMinimum ? otherwise : ifHolds);
-    const arm::Reg lesser = shaped(node, isMinimum ? ifHolds : otherwise);
-    if (node.type == Type::V128) {
-        emit_(kIdFcmgt_v, shaped(node, kVectorScratch), greater, lesser);
-        return blend(node.resultRegister, ifHolds, otherwise);
-    }
-    emit_(kIdFcmp_v, greater, lesser);
-    putIf(CondCode::kGT, kIdFcsel_v, result(node), operand(node, 0), operand(node, 1));
-}
-
-// The instruction saturates, and gives 0 for NaN. A 64-bit conversion shows whether an I32 would
-// have; and no float is exactly the largest I64, so that answer means saturation.
-void A64Emitter::emitFloatToInt(const Node& node) {
-    const arm::Reg source = typed(input(node, 0).reg, node.inputType);
-    const bool isNarrow = node.type == Type::I32;
-    emit_(kIdFcvtzs_v, wide(kScratch), source);
-    if (isNarrow) {
-        compareWithNarrow();
-    } else {
-        emit_(kIdCmn, wide(kScratch), Imm(1));
-    }
-    putIf(isNarrow ? CondCode::kEQ : CondCode::kVC, kIdFccmp_v, source, source, Imm(0));
-    write_.loadInteger(kAssist, uint64_t{1} << (isNarrow ? 31 : 63));
-    putIf(CondCode::kEQ, kIdCsel, result(node), general(kScratch, node.type),
-          general(kAssist, node.type));
-}
-
-void A64Emitter::emitLaneOperation(const Node& node) {
-    const Lanes lanes = ir_[node.source].lanes;
-    const auto lane = static_cast<uint32_t>(ir_[node.source].immediate);
+void emitLaneOperation(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    const Lanes lanes = in.sourceOf(node).lanes;
+    const auto lane = static_cast<uint32_t>(in.sourceOf(node).immediate);
     const Register to = node.resultRegister;
-    const Register a = input(node, 0).reg;
+    const Register a = in.input(node, 0).reg;
     const auto scalar = [&](Register reg) {
         return isVector(reg) ? arm::Reg(laneOf(reg, lanes, 0)) : narrow(reg);
     };
     switch (node.op) {
-    case Op::Splat: return emit_(kIdDup_v, shaped(node, to), scalar(a));
+    case Op::Splat: return out.put(kIdDup_v, shaped(in, node, to), scalar(a));
     case Op::ExtractLane:
-        if (lane == 0) {
-            return move(to, a, node.type);
-        }
-        return emit_(isVector(to) ? kIdDup_v : kIdUmov_v, result(node), laneOf(a, lanes, lane));
+        if (lane == 0)
+            return out.move(to, a, node.type);
+        return out.put(isVector(to) ? kIdDup_v : kIdUmov_v, result(node), laneOf(a, lanes, lane));
     case Op::InsertLane: {
-        const Register inserted = input(node, 1).reg;
+        const Register inserted = in.input(node, 1).reg;
         const Register work = to == inserted ? kVectorScratch : to;
-        move(work, a, Type::V128);
-        emit_(kIdIns_v, laneOf(work, lanes, lane), scalar(inserted));
-        return move(to, work, Type::V128);
+        out.move(work, a, Type::V128);
+        out.put(kIdIns_v, laneOf(work, lanes, lane), scalar(inserted));
+        return out.move(to, work, Type::V128);
     }
-    case Op::Shuffle: return emitShuffle(to, a, lane);
-    default: refuse(node, "arm64 has no code for it");
+    case Op::Shuffle: return emitShuffle(out, to, a, lane);
+    default: refuse(in.ir(), node, "arm64 has no code for it");
     }
-}
-
-// Starts with the instruction that gets most lanes right, and inserts the rest.
-void A64Emitter::emitShuffle(Register to, Register from, uint32_t selectors) {
-    const Permutation start =
-        std::ranges::min(kPermutations, {}, [&](const Permutation& candidate) {
-            return std::popcount(candidate.wrongLanes(selectors));
-        });
-    const uint32_t wrong = start.wrongLanes(selectors);
-    const Register work = to == from && wrong != 0 ? kVectorScratch : to;
-    const arm::Vec source = vector(from);
-    switch (start.instruction) {
-    case kIdDup_v: emit_(kIdDup_v, vector(work).s4(), source.s(start.argument)); break;
-    case kIdExt_v:
-        emit_(kIdExt_v, vector(work).b16(), source.b16(), source.b16(), Imm(start.argument));
-        break;
-    case kIdRev64_v: emit_(kIdRev64_v, vector(work).s4(), source.s4()); break;
-    default: move(work, from, Type::V128);
-    }
-    for (uint32_t lane = 0; lane < 4; ++lane) {
-        if ((wrong >> 2 * lane & 1) != 0) {
-            emit_(kIdIns_v, vector(work).s(lane), source.s(selectors >> 2 * lane & 3));
-        }
-    }
-    move(to, work, Type::V128);
 }
 
 } // namespace kalua::backend::a64

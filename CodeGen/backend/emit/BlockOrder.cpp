@@ -1,13 +1,12 @@
-// Chooses the order in which blocks are emitted: the hot ones as allocated, save that a loop which
-// tests at the top has that test moved to the bottom; then the cold ones. Empty blocks vanish.
-#include "emit/Emitter.h"
+#include "emit/BlockOrder.h"
 
 #include <utility>
 
 namespace kalua::backend {
 
-void Emitter::planBlocks() {
-    plans_ = scratch_.array<BlockPlan>(machine_.blocks.size());
+BlockOrder::BlockOrder(const MachineFunction& machine, Arena& scratch)
+    : machine_(machine), scratch_(scratch),
+      plans_(scratch.array<BlockPlan>(machine.blocks.size())) {
     for (auto position = static_cast<uint32_t>(plans_.size()); position-- > 0;) {
         const MachineBlock& block = machine_.blocks[position];
         const Node& first = machine_.nodes[block.nodes.begin];
@@ -17,23 +16,20 @@ void Emitter::planBlocks() {
         if (position != 0 && first.op == Op::Jump && first.moves.empty() &&
             std::ranges::none_of(machine_.edgesInto(block), comesFromLater)) {
             const Edge& edge = machine_.edges[block.outgoing[0]];
-            if (edge.moves.empty()) {
+            if (edge.moves.empty())
                 plans_[position].destination =
                     edge.to > position ? plans_[edge.to].destination : edge.to;
-            }
         }
     }
     sequence_.reserve(scratch_, plans_.size());
     placeHotBlocks();
-    for (uint32_t position = 0; position < plans_.size(); ++position) {
-        if (machine_.blocks[position].cold && plans_[position].destination == position) {
+    for (uint32_t position = 0; position < plans_.size(); ++position)
+        if (machine_.blocks[position].cold && plans_[position].destination == position)
             sequence_.push(scratch_, position);
-        }
-    }
 }
 
 /// Whether the header can leave the loop, and the last hot block would have to jump back to it.
-bool Emitter::shouldRotate(const Loop& loop) const {
+bool BlockOrder::shouldRotate(const Loop& loop) const {
     const auto leaves = [&](uint32_t edge) {
         const uint32_t to = machine_.edges[edge].to;
         return (to < loop.begin || to >= loop.end) && !machine_.blocks[to].cold;
@@ -41,17 +37,15 @@ bool Emitter::shouldRotate(const Loop& loop) const {
     const auto hasExit = [&](const MachineBlock& block) {
         return block.successorCount == 2 && std::ranges::any_of(block.outgoing, leaves);
     };
-    if (!hasExit(machine_.blocks[loop.begin])) {
+    if (!hasExit(machine_.blocks[loop.begin]))
         return false;
-    }
     uint32_t last = loop.end - 1;
-    while (last > loop.begin && (machine_.blocks[last].cold || plans_[last].destination != last)) {
+    while (last > loop.begin && (machine_.blocks[last].cold || plans_[last].destination != last))
         --last;
-    }
     return last != loop.begin && !hasExit(machine_.blocks[last]);
 }
 
-void Emitter::placeHotBlocks() {
+void BlockOrder::placeHotBlocks() {
     const ControlFlow& flow = machine_.flow;
     List<LoopId> rotated;
     bool alignNext = false;
@@ -64,15 +58,13 @@ void Emitter::placeHotBlocks() {
         if (!block.cold && plans_[position].destination == position) {
             const LoopId loop = flow.isLoopHeader(block.id) ? flow.loopOf(block.id) : LoopId();
             alignNext |= loop.valid() && flow[loop].isInnermost;
-            if (loop.valid() && shouldRotate(flow[loop])) {
+            if (loop.valid() && shouldRotate(flow[loop]))
                 rotated.push(scratch_, loop);
-            } else {
+            else
                 place(position);
-            }
         }
-        while (!rotated.empty() && flow[rotated.back()].end == position + 1) {
+        while (!rotated.empty() && flow[rotated.back()].end == position + 1)
             place(flow[rotated.pop()].begin);
-        }
     }
 }
 

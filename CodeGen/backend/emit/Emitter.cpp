@@ -13,62 +13,43 @@ uint32_t coldStubFor(uint32_t vectors) {
 } // namespace
 
 Emitter::Emitter(Compilation& compilation, const Isa& isa, const MachineFunction& machine,
-                 asmjit::Arch architecture, GapEncoding gaps)
+                 asmjit::Arch architecture, GapEncoding gaps, GapText gapText)
     : compilation_(compilation), isa_(isa), machine_(machine), ir_(machine.ir),
-      managed_(compilation.options.layout), scratch_(compilation.scratch),
-      emit_(architecture, compilation.options.listAssembly), layout_(gaps, scratch_),
-      listing_(compilation.options.listAssembly), thunks_(&scratch_), pool_(&scratch_) {
-    // The first labels are those of the blocks, by position.
-    for (size_t position = 0; position < machine.blocks.size(); ++position) {
-        newLabel();
-    }
-    entry_ = newLabel();
-}
+      managed_(compilation.options.layout), scratch_(compilation.scratch), in_(isa, machine),
+      code_(compilation, machine, architecture, gaps, gapText), exits_(machine, code_, scratch_),
+      order_(machine, scratch_), thunks_(&scratch_) {}
 
 void Emitter::run() {
     survey();
-    planBlocks();
 
-    bind(entry_);
-    if (!machine_.isRoutine()) {
+    code_.bind(code_.entry());
+    if (!machine_.isRoutine())
         emitPrologue();
-    }
-    const Label stackOverflow = newLabel();
-    const Label stackChecked = newLabel();
+    const Label stackOverflow = code_.newLabel();
+    const Label stackChecked = code_.newLabel();
     if (ir_.stackCheck) {
         emitStackCheck(stackOverflow);
-        bind(stackChecked);
+        code_.bind(stackChecked);
     }
     emitMoves(machine_.entryMoves);
-    for (uint32_t index = 0; index < sequence_.size(); ++index) {
-        emitBlock(sequence_[index], index + 1 < sequence_.size() ? sequence_[index + 1] : kNoBlock);
-    }
+    const List<uint32_t>& sequence = order_.sequence();
+    for (uint32_t index = 0; index < sequence.size(); ++index)
+        emitBlock(sequence[index], index + 1 < sequence.size() ? sequence[index + 1] : kNoBlock);
     emitOutOfLine(stackOverflow, stackChecked);
-    list();
 
-    // Well within the reach of every call and of the longest branches.
-    constexpr uint32_t kLargestCode = 64U << 20;
     CompileResult& result = compilation_.result;
-    const CodeLayout::Result gaps = layout_.finish(emit_.bytes(), result.code);
-    if (result.code.size() > kLargestCode) {
-        throw LimitError(Failure::Lowering, "the code is larger than the limit of 64 MB");
-    }
-    result.stats.asmSize = gaps.bytes;
-    result.stats.asmCount = emit_.instructionCount() + gaps.instructions;
-    result.counters.add("emit.longBranches", gaps.longBranches);
+    code_.finish(result);
     patch(result.code);
     writeSafepoints();
-    for (const auto& [label, line] : lineStarts_) {
-        result.lines.push_back({layout_.offsetOf(label), line});
-    }
+    for (const auto& [label, line] : lineStarts_)
+        result.lines.push_back({code_.offsetOf(label), line});
     result.stats.dataSize = static_cast<unsigned>(result.code.size() - result.stats.asmSize +
                                                   result.safepoints.byteSize());
 }
 
 void Emitter::survey() {
-    if (ir_.stackCheck) {
+    if (ir_.stackCheck)
         ++thunks_[managed_.stackHelper].callers;
-    }
     for (const Node& node : machine_.nodes) {
         const bool exits = info(node.op).is(OpInfo::kExits);
         makesCalls_ |= exits || info(node.op).is(OpInfo::kCall);
@@ -79,13 +60,9 @@ void Emitter::survey() {
             ++thunk.callers;
             thunk.stub = std::max(thunk.stub, coldStubFor(node.vectorsInUse));
         } else if (exits && compilation_.options.exitHandler == nullptr) {
-            refuse(node, "there is no exit handler");
+            refuse(ir_, node, "there is no exit handler");
         }
     }
-}
-
-void Emitter::refuse(const Node& node, const char* reason) const {
-    throw CompileError(Failure::Lowering, '`' + print(ir_, node.source) + "`: " + reason);
 }
 
 RegisterSet Emitter::narrowParameters() const {
@@ -98,9 +75,8 @@ RegisterSet Emitter::narrowParameters() const {
             // A parameter that moves elsewhere is extended by that move.
             const auto found =
                 std::ranges::find(used, index, [&](Value value) { return ir_[value].immediate; });
-            if (found != used.end() && machine_.phiLocations[found - used.begin()] == place) {
+            if (found != used.end() && machine_.phiLocations[found - used.begin()] == place)
                 registers.add(place.reg());
-            }
         }
     }
     return registers;
@@ -108,25 +84,24 @@ RegisterSet Emitter::narrowParameters() const {
 
 void Emitter::emitBlock(uint32_t position, uint32_t next) {
     const MachineBlock& block = machine_.blocks[position];
-    if (plans_[position].isAligned) {
-        addGap({.kind = Gap::Kind::Align, .code = kLoopAlignment});
-    }
-    bind(Label(position));
+    if (order_.isAligned(position))
+        code_.addGap({.kind = Gap::Kind::Align, .code = kLoopAlignment});
+    code_.bind(Label(position));
     for (node_ = block.nodes.begin; node_ < block.nodes.end; ++node_) {
         const Node& node = machine_.nodes[node_];
-        if (listing_ && node.op != Op::FrameSlot && node.op != Op::Jump) {
-            listLine(ir_[node.source].line);
-        }
+        if (code_.listing().isOn() && node.op != Op::FrameSlot && node.op != Op::Jump)
+            code_.listing().addLine(ir_[node.source].line);
         markLine(ir_[node.source].line);
         emitMoves(node.moves);
         switch (node.op) {
         case Op::FrameSlot: break;
         case Op::Jump: emitEdge(machine_.edges[block.outgoing[0]], next); break;
         case Op::Branch: emitTwoWay(block, next); break;
-        case Op::Guard: emitBranch(node, false, exitLabel()); break;
+        case Op::Guard: emitBranch(node, false, exits_.labelFor(node)); break;
         case Op::ColdCall: emitColdCall(static_cast<int32_t>(ir_[node.source].immediate)); break;
         case Op::Bitcast:
-            emitCopy(Location::in(node.resultRegister), machine_.locate(input(node, 0)), node.type);
+            emitCopy(Location::in(node.resultRegister), machine_.locate(in_.input(node, 0)),
+                     node.type);
             break;
         case Op::HandOver:
             emitStubTransfer(kHandOverStub, static_cast<int32_t>(ir_[node.source].immediate),
@@ -149,19 +124,16 @@ void Emitter::emitTwoWay(const MachineBlock& block, uint32_t next) {
     const auto claimToFollow = [&](uint32_t index) {
         const Edge& edge = machine_.edges[index];
         const MachineBlock& target = machine_.blocks[edge.to];
-        const bool isNext = plans_[edge.to].destination == next;
+        const bool isNext = order_.destinationOf(edge.to) == next;
         const bool staysInLoop = !loop.valid() || flow.contains(loop, target.id);
         const bool asHot = block.cold || !target.cold;
         // With no moves and nothing to fall into, the likelier edge takes the one conditional jump.
-        if (edge.moves.empty() && !isNext) {
+        if (edge.moves.empty() && !isNext)
             return asHot && staysInLoop ? 0 : 1;
-        }
-        if (!asHot) {
+        if (!asHot)
             return isNext ? 3 : -1;
-        }
-        if (edge.moves.empty()) {
+        if (edge.moves.empty())
             return 3;
-        }
         return (staysInLoop ? 4 : 2) + (isNext ? 1 : 0);
     };
     const bool trueFollows = claimToFollow(block.outgoing[0]) > claimToFollow(block.outgoing[1]);
@@ -170,26 +142,23 @@ void Emitter::emitTwoWay(const MachineBlock& block, uint32_t next) {
 }
 
 Label Emitter::labelFor(uint32_t edge) {
-    if (machine_.edges[edge].moves.empty()) {
-        return Label(plans_[machine_.edges[edge].to].destination);
-    }
-    deferredEdges_.push(scratch_, {newLabel(), edge});
+    if (machine_.edges[edge].moves.empty())
+        return Label(order_.destinationOf(machine_.edges[edge].to));
+    deferredEdges_.push(scratch_, {code_.newLabel(), edge});
     return deferredEdges_.back().label;
 }
 
 void Emitter::emitEdge(const Edge& edge, uint32_t next) {
     emitMoves(edge.moves);
-    if (plans_[edge.to].destination != next) {
-        jump(Label(plans_[edge.to].destination));
-    }
+    if (order_.destinationOf(edge.to) != next)
+        code_.jump(Label(order_.destinationOf(edge.to)));
 }
 
 void Emitter::emitMoves(Span moves) {
     for (const Move& move : MachineFunction::slice(machine_.moves, moves)) {
         emitMove(move);
-        if (listing_) {
-            listMove(move);
-        }
+        if (code_.listing().isOn())
+            code_.listing().addMove(move);
     }
 }
 
@@ -206,44 +175,55 @@ void Emitter::emitMove(const Move& move) {
     }
 }
 
+void Emitter::emitCopy(Location to, Location from, Type type) {
+    if (to.isMemory())
+        store(in_.placeOf(to), from.reg(), type);
+    else if (from.isMemory())
+        load(to.reg(), in_.placeOf(from), type);
+    else if (from.isFloating())
+        build(to.reg(), from.floating());
+    else
+        move(to.reg(), from.reg(), type);
+}
+
+void Emitter::build(Register reg, Value floating) {
+    const Instruction& value = ir_[floating];
+    const auto bits = static_cast<uint64_t>(value.immediate);
+    if (value.op == Op::Constant)
+        return loadConstant(reg, bits, value.type, floating);
+    const Register work = isVector(reg) ? isa_.generalScratch : reg;
+    switch (value.op) {
+    case Op::Address: loadAddress(work, bits, floating); break;
+    case Op::Self:
+        code_.addGap({.kind = Gap::Kind::Address, .reg = work, .target = code_.entry()});
+        break;
+    case Op::Context: move(work, isa_.context, Type::I64); break;
+    case Op::Global: move(work, isa_.global, Type::I64); break;
+    default: computeAddress(work, in_.frameBase(value.op));
+    }
+    move(reg, work, Type::I64);
+}
+
 // A helper that several sites share is reached through a thunk, which halves each site.
 void Emitter::emitColdCall(int32_t helper) {
     Thunk& thunk = thunks_.at(helper);
     if (thunk.callers == 1) {
         emitStubTransfer(thunk.stub, helper, true);
     } else {
-        thunk.label = thunk.label.valid() ? thunk.label : newLabel();
-        addGap({.kind = Gap::Kind::Call, .target = thunk.label});
+        thunk.label = thunk.label.valid() ? thunk.label : code_.newLabel();
+        code_.addGap({.kind = Gap::Kind::Call, .target = thunk.label});
     }
     markSafepoint();
 }
 
-bool Emitter::leavesAlike(const Node& a, const Node& b) const {
-    const Instruction& first = ir_[a.source];
-    const Instruction& second = ir_[b.source];
-    return first.safepoint == second.safepoint && first.state == second.state &&
-           std::ranges::equal(machine_.stateOf(a), machine_.stateOf(b), {}, &MachineOperand::reg,
-                              &MachineOperand::reg);
-}
-
-// The checks of one source operation tend to follow each other, and can share an exit.
-Label Emitter::exitLabel() {
-    if (exits_.empty() ||
-        !leavesAlike(machine_.nodes[exits_.back().index], machine_.nodes[node_])) {
-        exits_.push(scratch_, {newLabel(), node_});
-    }
-    return exits_.back().label;
-}
-
 void Emitter::markSafepoint() {
-    safepoints_.push(scratch_, {here(), node_});
+    safepoints_.push(scratch_, {code_.here(), node_});
 }
 
 void Emitter::markLine(uint32_t line) {
     if (compilation_.options.recordLines && line != 0 &&
-        (lineStarts_.empty() || lineStarts_.back().index != line)) {
-        lineStarts_.push(scratch_, {here(), line});
-    }
+        (lineStarts_.empty() || lineStarts_.back().index != line))
+        lineStarts_.push(scratch_, {code_.here(), line});
 }
 
 void Emitter::emitExit(const Node& node) {
@@ -268,68 +248,47 @@ void Emitter::emitExit(const Node& node) {
     move(arguments[2], isa_.stack, Type::I64);
     loadConstant(arguments[3], word.index / 8, Type::I32, {});
     emitCallAddress(reinterpret_cast<uintptr_t>(options.exitHandler));
-    if (isFloat(ir_.result)) {
+    if (isFloat(ir_.result))
         move(kFirstVector, isa_.generalResult, ir_.result);
-    }
     emitEpilogue();
 }
 
 void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
     for (const Deferred& edge : deferredEdges_) {
-        bind(edge.label);
+        code_.bind(edge.label);
         emitEdge(machine_.edges[edge.index], kNoBlock);
     }
-    for (const Deferred& exit : exits_) {
-        node_ = exit.index;
-        bind(exit.label);
-        listLine(ir_[machine_.nodes[node_].source].line);
+    for (const Exits::Exit& exit : exits_.all()) {
+        node_ = exit.node;
+        code_.bind(exit.label);
+        code_.listing().addLine(ir_[machine_.nodes[node_].source].line);
         emitExit(machine_.nodes[node_]);
     }
     if (ir_.stackCheck) {
         node_ = kPrologue;
-        bind(stackOverflow);
+        code_.bind(stackOverflow);
         store({isa_.context, managed_.stackNeeded}, isa_.generalScratch, Type::I64);
         emitColdCall(managed_.stackHelper);
-        jump(stackChecked);
+        code_.jump(stackChecked);
     }
     for (const auto& [helper, thunk] : thunks_) {
         if (thunk.label.valid()) {
-            bind(thunk.label);
+            code_.bind(thunk.label);
             emitStubTransfer(thunk.stub, helper, false);
         }
     }
 }
 
 void Emitter::writeSafepoints() {
-    if (!machine_.isManaged()) {
+    if (!machine_.isManaged())
         return;
-    }
     SafepointWriter writer(machine_, scratch_);
-    for (const auto& [label, index] : safepoints_) {
-        if (index == kPrologue) {
-            writer.addStackCheck(layout_.offsetOf(label), isa_);
-        } else {
-            writer.add(layout_.offsetOf(label), index);
-        }
-    }
+    for (const auto& [label, index] : safepoints_)
+        if (index == kPrologue)
+            writer.addStackCheck(code_.offsetOf(label), isa_);
+        else
+            writer.add(code_.offsetOf(label), index);
     compilation_.result.safepoints = writer.finish();
-}
-
-// Labels and gaps, which the assembler never sees.
-
-void Emitter::bind(Label label) {
-    layout_.bind(label, emit_.offset());
-    if (listing_) {
-        listLabel(label);
-    }
-}
-
-void Emitter::addGap(Gap gap) {
-    gap.at = emit_.offset();
-    layout_.add(gap);
-    if (listing_) {
-        listGap(gap);
-    }
 }
 
 } // namespace kalua::backend

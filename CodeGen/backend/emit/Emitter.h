@@ -1,13 +1,13 @@
-// The part of emission that both targets share: which block goes where, edges and their moves,
-// exits, safepoints and the listing. A target derives from it and supplies the instructions.
+// The walk that both targets share: blocks, edges and their moves, exits and safepoints. A target
+// derives from it and supplies the instructions.
 //
 // The code is the prologue, the hot blocks, and then all that is out of line: cold blocks, the
 // moves of edges that are not worth a place among the hot code, exits, and thunks for cold calls.
 #pragma once
 
-#include "emit/Assembly.h"
-#include "emit/CodeLayout.h"
-#include "machine/Isa.h"
+#include "emit/BlockOrder.h"
+#include "emit/Exits.h"
+#include "emit/NodeReader.h"
 
 #include <map>
 
@@ -23,12 +23,12 @@ public:
 
 protected:
     Emitter(Compilation& compilation, const Isa& isa, const MachineFunction& machine,
-            asmjit::Arch architecture, GapEncoding gaps);
+            asmjit::Arch architecture, GapEncoding gaps, GapText gapText);
     virtual ~Emitter() = default;
 
     // What a target supplies.
 
-    /// A C prologue sets `incomingOffset_`.
+    /// A C prologue tells `in_` where the incoming arguments are.
     virtual void emitPrologue() = 0;
     /// Returns from a C function.
     virtual void emitEpilogue() = 0;
@@ -58,32 +58,18 @@ protected:
 
     /// Changes the code once its layout is final.
     virtual void patch(std::span<uint8_t> /*code*/) {}
-    virtual std::string gapText(const Gap& gap) const = 0;
 
     // What it may use.
 
     /// A C prologue touches the stack this often, so as not to step over the guard page.
     static constexpr uint32_t kProbeInterval = 4096;
 
-    const MachineOperand& input(const Node& node, uint32_t index) const {
-        return machine_.operands[node.firstOperand + index];
-    }
-    int64_t immediate(const MachineOperand& operand) const {
-        const Instruction& constant = ir_[operand.value];
-        return constant.type == Type::I32 ? static_cast<int32_t>(constant.immediate)
-                                          : constant.immediate;
-    }
     /// The callee-saved registers that a C function has to put back.
     RegisterSet registersToSave() const { return machine_.usedRegisters & isa_.calleeSaved; }
     bool makesCalls() const { return makesCalls_; }
     /// The I32 parameters of a C function in registers, whose upper halves arrive undefined.
     RegisterSet narrowParameters() const;
 
-    // Operands.cpp
-    /// Where Frame or Outgoing points.
-    Place frameBase(Op op) const;
-    Place placeOf(Location location) const;
-    Place addressOf(const Node& node) const;
     Place stubEntry(uint32_t stub) const { return {isa_.global, managed_.stubTable + 8 * stub}; }
     /// Where a runtime call, or the call of a routine, finds the address to go to.
     Place sharedEntryOf(const Instruction& call) const {
@@ -92,31 +78,9 @@ protected:
     /// Memory is only written from a register.
     void emitCopy(Location to, Location from, Type type);
     void build(Register reg, Value floating);
-    /// The label of a constant after the code, of which `size` bytes are read.
-    Label pooledConstant(uint64_t bits, uint32_t size) {
-        return poolEntry(std::max(size, 8U), bits);
-    }
-    /// Addresses are kept apart, lest one that happens to equal a constant change the pool's size.
-    Label pooledAddress(uint64_t bits) { return poolEntry(0, bits); }
 
-    Label newLabel() { return layout_.newLabel(); }
-    Label here() {
-        const Label label = newLabel();
-        layout_.bind(label, emit_.offset());
-        return label;
-    }
-    void bind(Label label);
-    void addGap(Gap gap);
-    void jump(Label target) { addGap({.kind = Gap::Kind::Jump, .target = target}); }
-    /// Where the current node goes to leave the function.
-    Label exitLabel();
     /// The address after the last instruction is the current node's return address.
     void markSafepoint();
-    [[noreturn]] void refuse(const Node& node, const char* reason) const;
-
-    // Listing.cpp
-    /// Adds a remark on a value, if there is one, to the listing's last instruction.
-    void annotate(Value floating);
 
     Compilation& compilation_;
     const Isa& isa_;
@@ -124,11 +88,9 @@ protected:
     const Function& ir_;
     const ManagedLayout& managed_;
     Arena& scratch_;
-    Assembly emit_;
-    CodeLayout layout_;
-    Label entry_;
-    /// From the stack pointer to a C function's own stack arguments.
-    uint32_t incomingOffset_ = 0;
+    NodeReader in_;
+    CodeBuffer code_;
+    Exits exits_;
 
 private:
     static constexpr uint8_t kLoopAlignment = 16;
@@ -136,12 +98,7 @@ private:
     /// In place of a node, for the safepoint of the stack check.
     static constexpr uint32_t kPrologue = UINT32_MAX;
 
-    struct BlockPlan {
-        /// The block itself, or where it leads if it has no code.
-        uint32_t destination = 0;
-        bool isAligned = false;
-    };
-    /// Code to be put out of line: an edge's moves, or a node's exit.
+    /// A label, and the edge, node or line that it is for.
     struct Deferred {
         Label label;
         uint32_t index;
@@ -154,12 +111,6 @@ private:
         Label label;
     };
 
-    // BlockOrder.cpp
-    void planBlocks();
-    void placeHotBlocks();
-    bool shouldRotate(const Loop& loop) const;
-
-    // Emitter.cpp
     void survey();
     void emitBlock(uint32_t position, uint32_t next);
     void emitTwoWay(const MachineBlock& block, uint32_t next);
@@ -168,36 +119,18 @@ private:
     void emitMoves(Span moves);
     void emitMove(const Move& move);
     void emitColdCall(int32_t helper);
-    bool leavesAlike(const Node& a, const Node& b) const;
     void emitExit(const Node& node);
     void emitOutOfLine(Label stackOverflow, Label stackChecked);
     void writeSafepoints();
     void markLine(uint32_t line);
 
-    // Operands.cpp
-    Label poolEntry(uint32_t sizeClass, uint64_t bits);
-
-    // Listing.cpp
-    void listLabel(Label label);
-    void listGap(const Gap& gap);
-    void listMove(const Move& move);
-    std::string labelName(Label label) const;
-    void list(std::string_view remark = {});
-    void listLine(uint32_t line);
-
-    const bool listing_;
-    std::span<BlockPlan> plans_;
-    /// The positions of the blocks that have code, in the order of emission.
-    List<uint32_t> sequence_;
+    BlockOrder order_;
     List<Deferred> deferredEdges_;
-    List<Deferred> exits_;
     List<Deferred> safepoints_;
     List<Deferred> lineStarts_;
     /// By helper.
     std::pmr::map<int32_t, Thunk> thunks_;
-    std::pmr::map<std::pair<uint32_t, uint64_t>, Label> pool_;
     uint32_t node_ = kPrologue;
-    uint32_t listedLine_ = 0;
     bool makesCalls_ = false;
 };
 

@@ -1,10 +1,14 @@
-// Comparisons on x64, and the branches and selects that they are fused with.
-#include "x64/X64Emitter.h"
+#include "x64/Conditions.h"
 
 namespace kalua::backend::x64 {
 namespace {
 
-using asmjit::Imm;
+/// The flags that answer a comparison. Equality of floats takes two: unordered operands set the
+/// parity flag, and give the answer `ifUnordered` whatever `code` says.
+struct Flags {
+    CondCode code;
+    std::optional<bool> ifUnordered{};
+};
 
 CondCode integerCode(Condition condition) {
     switch (condition) {
@@ -22,25 +26,24 @@ CondCode integerCode(Condition condition) {
     }
 }
 
-} // namespace
-
 /// Whether the node asks only if its input is zero, and the arithmetic just before it has said so.
-bool X64Emitter::hasZeroFlag(const Node& node) const {
-    return zeroFlagOf_ != nullptr && zeroFlagOf_ + 1 == &node && node.moves.empty() &&
-           node.op != Op::Compare && zeroFlagOf_->result == input(node, 0).value &&
+bool hasZeroFlag(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    const Node* last = out.zeroFlagOf();
+    return last != nullptr && last + 1 == &node && node.moves.empty() && node.op != Op::Compare &&
+           last->result == in.input(node, 0).value &&
            (node.condition == Condition::Equal || node.condition == Condition::NotEqual);
 }
 
 /// Gives the flags that say whether the answer is `when`.
-X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
+Flags emitComparison(FunctionWriter& out, const NodeReader& in, const Node& node, bool when) {
     const Type type = node.inputType;
     const Condition condition = when ? node.condition : negated(node.condition, type);
-    asmjit::Operand a = operand(node, 0, type);
-    const asmjit::Operand b = operand(node, 1, type);
+    asmjit::Operand a = operand(out, in, node, 0, type);
+    const asmjit::Operand b = operand(out, in, node, 1, type);
     if (isFloat(type)) {
-        put(pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd}
-                                   : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}),
-            a, b);
+        out.put(out.pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd}
+                                           : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}),
+                a, b);
         // Unordered operands read as "below and equal". Selection has turned the "less" forms
         // round.
         switch (condition) {
@@ -57,89 +60,85 @@ X64Emitter::Flags X64Emitter::emitComparison(const Node& node, bool when) {
 
     if (node.form == Form::TopBits) {
         // Unlike a shift by a constant, this needs no copy first.
-        put(Inst::kIdRorx, wide(kScratch), a, Imm(48));
-        put(Inst::kIdCmp, x86::gpw(kScratch), b);
+        out.put(Inst::kIdRorx, wide(kScratch), a, Imm(48));
+        out.put(Inst::kIdCmp, x86::gpw(kScratch), b);
         return {integerCode(condition)};
     }
     const bool isTest = testsBits(condition);
     const int64_t constant = b.isImm() ? b.as<Imm>().value() : -1;
     if (isTest && constant >= 0 && constant <= UINT8_MAX) {
-        if (a.isMem()) {
+        if (a.isMem())
             a.as<x86::Mem>().setSize(1);
-        } else {
-            a = x86::gpb(input(node, 0).reg);
-        }
+        else
+            a = x86::gpb(in.input(node, 0).reg);
     }
     if (isTest) {
-        b.isMem() ? put(Inst::kIdTest, b, a) : put(Inst::kIdTest, a, b);
+        b.isMem() ? out.put(Inst::kIdTest, b, a) : out.put(Inst::kIdTest, a, b);
     } else if (constant == 0 && a.isReg()) {
-        if (!hasZeroFlag(node)) {
-            put(Inst::kIdTest, a, a);
-        }
+        if (!hasZeroFlag(out, in, node))
+            out.put(Inst::kIdTest, a, a);
     } else {
-        put(Inst::kIdCmp, a, b);
+        out.put(Inst::kIdCmp, a, b);
     }
     return {integerCode(condition)};
 }
 
-void X64Emitter::emitBranch(const Node& node, bool when, Label target) {
-    const Flags flags = emitComparison(node, when);
-    if (!flags.ifUnordered) {
-        return jumpIf(flags.code, target);
-    }
+} // namespace
+
+void emitBranch(FunctionWriter& out, const NodeReader& in, const Node& node, bool when,
+                Label target) {
+    const Flags flags = emitComparison(out, in, node, when);
+    if (!flags.ifUnordered)
+        return out.jumpIf(flags.code, target);
     if (*flags.ifUnordered) {
-        jumpIf(flags.code, target);
-        return jumpIf(CondCode::kP, target);
+        out.jumpIf(flags.code, target);
+        return out.jumpIf(CondCode::kP, target);
     }
-    const Label skip = newLabel();
-    jumpIf(CondCode::kP, skip);
-    jumpIf(flags.code, target);
-    bind(skip);
+    const Label skip = out.newLabel();
+    out.jumpIf(CondCode::kP, skip);
+    out.jumpIf(flags.code, target);
+    out.bind(skip);
 }
 
-void X64Emitter::emitCompare(const Node& node) {
+void emitCompare(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Register to = node.resultRegister;
     // Clearing the result first spares the `movzx`, and a wait for the register's old value.
-    const bool clearsFirst = !readsRegister(node, 0, to) && !readsRegister(node, 1, to);
-    if (clearsFirst) {
-        loadInteger(to, 0);
-    }
-    const Flags flags = emitComparison(node, true);
-    put(Inst::setccFromCond(flags.code), x86::gpb(to));
+    const bool clearsFirst = !in.readsRegister(node, 0, to) && !in.readsRegister(node, 1, to);
+    if (clearsFirst)
+        out.loadInteger(to, 0);
+    const Flags flags = emitComparison(out, in, node, true);
+    out.put(Inst::setccFromCond(flags.code), x86::gpb(to));
     if (flags.ifUnordered) {
-        put(*flags.ifUnordered ? Inst::kIdSetp : Inst::kIdSetnp, x86::gpb(kScratch));
-        put(*flags.ifUnordered ? Inst::kIdOr : Inst::kIdAnd, x86::gpb(to), x86::gpb(kScratch));
+        out.put(*flags.ifUnordered ? Inst::kIdSetp : Inst::kIdSetnp, x86::gpb(kScratch));
+        out.put(*flags.ifUnordered ? Inst::kIdOr : Inst::kIdAnd, x86::gpb(to), x86::gpb(kScratch));
     }
-    if (!clearsFirst) {
-        put(Inst::kIdMovzx, narrow(to), x86::gpb(to));
-    }
+    if (!clearsFirst)
+        out.put(Inst::kIdMovzx, narrow(to), x86::gpb(to));
 }
 
 // Starts from one value and overwrites it with the other under the condition.
-void X64Emitter::emitSelect(const Node& node) {
+void emitSelect(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Type type = node.type;
     const Register to = node.resultRegister;
-    bool when = input(node, 2).reg != to;
+    bool when = in.input(node, 2).reg != to;
     if (isFloat(node.inputType) &&
-        (node.condition == Condition::Equal || node.condition == Condition::NotEqual)) {
+        (node.condition == Condition::Equal || node.condition == Condition::NotEqual))
         when = node.condition == Condition::NotEqual; // Two moves can make "or", but not "and".
-    }
-    const Register chosen = input(node, when ? 2 : 3).reg;
+    const Register chosen = in.input(node, when ? 2 : 3).reg;
     const Register work = chosen == to ? kScratch : to;
-    const Flags flags = emitComparison(node, when);
-    move(work, input(node, when ? 3 : 2).reg, type);
-    put(Inst::cmovccFromCond(flags.code), general(work, type), general(chosen, type));
-    if (flags.ifUnordered) {
-        put(Inst::kIdCmovp, general(work, type), general(chosen, type));
-    }
-    move(to, work, type);
+    const Flags flags = emitComparison(out, in, node, when);
+    out.move(work, in.input(node, when ? 3 : 2).reg, type);
+    out.put(Inst::cmovccFromCond(flags.code), general(work, type), general(chosen, type));
+    if (flags.ifUnordered)
+        out.put(Inst::kIdCmovp, general(work, type), general(chosen, type));
+    out.move(to, work, type);
 }
 
-void X64Emitter::emitFloatSelect(const Node& node) {
+void emitFloatSelect(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Register to = node.resultRegister;
-    const Register ifTrue = input(node, 2).reg;
-    const Register ifFalse = input(node, 3).reg;
-    if (isa_.modern && node.inputType == node.type) {
+    const Register ifTrue = in.input(node, 2).reg;
+    const Register ifFalse = in.input(node, 3).reg;
+    if (out.isModern() && node.inputType == node.type) {
         using Predicate = x86::VCmpImm;
         const Predicate predicate = [&] {
             switch (node.condition) {
@@ -154,20 +153,20 @@ void X64Emitter::emitFloatSelect(const Node& node) {
             }
         }();
         const bool isDouble = node.type == Type::F64;
-        put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(kVectorScratch),
-            xmm(input(node, 0).reg), operand(node, 1, node.type), Imm(predicate));
-        return put(isDouble ? Inst::kIdVblendvpd : Inst::kIdVblendvps, xmm(to), xmm(ifFalse),
-                   xmm(ifTrue), xmm(kVectorScratch));
+        out.put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(kVectorScratch),
+                xmm(in.input(node, 0).reg), operand(out, in, node, 1, node.type), Imm(predicate));
+        return out.put(isDouble ? Inst::kIdVblendvpd : Inst::kIdVblendvps, xmm(to), xmm(ifFalse),
+                       xmm(ifTrue), xmm(kVectorScratch));
     }
     const bool startsTrue = to == ifTrue;
-    const bool compared = input(node, 0).reg == to || input(node, 1).reg == to;
+    const bool compared = in.input(node, 0).reg == to || in.input(node, 1).reg == to;
     const Register work = compared && to != ifTrue && to != ifFalse ? kVectorScratch : to;
-    const Label done = newLabel();
-    move(work, startsTrue ? ifTrue : ifFalse, node.type);
-    emitBranch(node, startsTrue, done);
-    move(work, startsTrue ? ifFalse : ifTrue, node.type);
-    bind(done);
-    move(to, work, node.type);
+    const Label done = out.newLabel();
+    out.move(work, startsTrue ? ifTrue : ifFalse, node.type);
+    emitBranch(out, in, node, startsTrue, done);
+    out.move(work, startsTrue ? ifFalse : ifTrue, node.type);
+    out.bind(done);
+    out.move(to, work, node.type);
 }
 
 } // namespace kalua::backend::x64

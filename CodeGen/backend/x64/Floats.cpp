@@ -1,10 +1,9 @@
-// Floating-point and vector operations on x64. The lanes above a scalar hold anything.
-#include "x64/X64Emitter.h"
+#include "x64/Floats.h"
+
+#include "x64/Vectors.h"
 
 namespace kalua::backend::x64 {
 namespace {
-
-using asmjit::Imm;
 
 /// One operation on F32, F64, f32x4, f64x2 and i32x4.
 struct Family {
@@ -15,9 +14,8 @@ struct Family {
     Sse integers{};
 
     Sse of(Type type, Lanes lanes) const {
-        if (!hasLanes(type)) {
+        if (!hasLanes(type))
             return type == Type::F64 ? scalar : single;
-        }
         return lanes == Lanes::F32x4 ? singles : lanes == Lanes::F64x2 ? doubles : integers;
     }
 };
@@ -58,58 +56,61 @@ constexpr Sse kOr{kIdOrps, kIdVorps};
 constexpr Sse kXor{kIdXorps, kIdVxorps};
 constexpr Sse kShuffle{kIdPshufd, kIdVpshufd};
 
-} // namespace
-
-void X64Emitter::binary(Sse instruction, Register to, Register a, const asmjit::Operand& b,
-                        bool commutative) {
-    if (isa_.modern) {
-        const Type type = x86::Reg::isYmm(b) ? Type::V256 : Type::V128;
-        put(instruction.vex, vectorFor(to, type), vectorFor(a, type), b);
-    } else if (to == a || b != xmm(to)) {
-        move(to, a, Type::V128);
-        put(instruction.legacy, xmm(to), b);
-    } else if (commutative) {
-        put(instruction.legacy, xmm(to), xmm(a));
-    } else {
-        move(kVectorScratch, a, Type::V128);
-        put(instruction.legacy, xmm(kVectorScratch), b);
-        move(to, kVectorScratch, Type::V128);
-    }
-}
-
 // A scalar form keeps the other lanes of some register, and would wait for it. Naming the source as
 // that register adds no wait.
 template <class... Immediate>
-void X64Emitter::unary(Sse instruction, bool isScalar, Register to, Register from,
-                       const Immediate&... immediate) {
+void unary(FunctionWriter& out, const Node& node, Sse instruction, bool isScalar, Register to,
+           Register from, const Immediate&... immediate) {
     if (!isScalar) {
-        put(pick(instruction), lanes(to), lanes(from), immediate...);
-    } else if (isa_.modern) {
-        put(instruction.vex, xmm(to), xmm(from), xmm(from), immediate...);
+        out.put(out.pick(instruction), lanes(node, to), lanes(node, from), immediate...);
+    } else if (out.isModern()) {
+        out.put(instruction.vex, xmm(to), xmm(from), xmm(from), immediate...);
     } else {
-        move(to, from, Type::V128);
-        put(instruction.legacy, xmm(to), xmm(to), immediate...);
+        out.move(to, from, Type::V128);
+        out.put(instruction.legacy, xmm(to), xmm(to), immediate...);
     }
 }
 
 /// In every lane, the sign bit or all the others.
-asmjit::Operand X64Emitter::mask(bool sign, bool isDouble) {
+asmjit::Operand mask(FunctionWriter& out, const Node& node, bool sign, bool isDouble) {
     const uint64_t signs = isDouble ? 0x8000000000000000 : 0x8000000080000000;
-    return repeated(sign ? signs : ~signs);
+    return repeated(out, node, sign ? signs : ~signs);
 }
 
-void X64Emitter::emitFloat(const Node& node) {
+void emitConversion(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    const Register to = node.resultRegister;
+    const bool toDouble = node.type == Type::F64;
+    if (node.op == Op::IntToFloat) {
+        out.binary(kXor, to, to,
+                   xmm(to)); // Or the conversion would wait for the register's old value.
+        out.binary(toDouble ? Sse{kIdCvtsi2sd, kIdVcvtsi2sd} : Sse{kIdCvtsi2ss, kIdVcvtsi2ss}, to,
+                   to, operand(out, in, node, 0, node.inputType));
+    } else if (node.op == Op::FloatToInt) {
+        out.put(out.pick(node.inputType == Type::F64 ? Sse{kIdCvttsd2si, kIdVcvttsd2si}
+                                                     : Sse{kIdCvttss2si, kIdVcvttss2si}),
+                general(to, node.type), operand(out, in, node, 0, node.inputType));
+    } else {
+        unary(out, node, toDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss},
+              true, to, in.input(node, 0).reg);
+    }
+}
+
+} // namespace
+
+void emitFloat(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Type type = node.type;
-    const Lanes lanes = ir_[node.source].lanes;
+    const Lanes lanes = in.sourceOf(node).lanes;
     const bool isScalar = !hasLanes(type);
     const bool isDouble = isScalar ? type == Type::F64 : lanes == Lanes::F64x2;
     const Register to = node.resultRegister;
-    const Register a = input(node, 0).reg;
+    const Register a = in.input(node, 0).reg;
     const auto apply = [&](Sse instruction) {
-        binary(instruction, to, a, operand(node, 1, type), info(node.op).is(OpInfo::kCommutative));
+        out.binary(instruction, to, a, operand(out, in, node, 1, type),
+                   info(node.op).is(OpInfo::kCommutative));
     };
     const auto round = [&](x86::RoundImm mode) {
-        unary(kRound.of(type, lanes), isScalar, to, a, Imm(mode | x86::RoundImm::kSuppress));
+        unary(out, node, kRound.of(type, lanes), isScalar, to, a,
+              Imm(mode | x86::RoundImm::kSuppress));
     };
     switch (node.op) {
     case Op::FloatAdd:
@@ -128,15 +129,15 @@ void X64Emitter::emitFloat(const Node& node) {
     case Op::VectorOr: return apply(kOr);
     case Op::VectorXor: return apply(kXor);
     case Op::FloatAbs:
-    case Op::VectorAbs: return binary(kAnd, to, a, mask(false, isDouble));
+    case Op::VectorAbs: return out.binary(kAnd, to, a, mask(out, node, false, isDouble));
     case Op::FloatNeg:
-    case Op::VectorNeg: return binary(kXor, to, a, mask(true, isDouble));
+    case Op::VectorNeg: return out.binary(kXor, to, a, mask(out, node, true, isDouble));
     case Op::FloatCopySign:
-        binary(kXor, kVectorScratch, a, xmm(input(node, 1).reg));
-        binary(kAnd, kVectorScratch, kVectorScratch, mask(true, isDouble));
-        return binary(kXor, to, a, xmm(kVectorScratch));
+        out.binary(kXor, kVectorScratch, a, xmm(in.input(node, 1).reg));
+        out.binary(kAnd, kVectorScratch, kVectorScratch, mask(out, node, true, isDouble));
+        return out.binary(kXor, to, a, xmm(kVectorScratch));
     case Op::FloatSqrt:
-    case Op::VectorSqrt: return unary(kSqrt.of(type, lanes), isScalar, to, a);
+    case Op::VectorSqrt: return unary(out, node, kSqrt.of(type, lanes), isScalar, to, a);
     case Op::FloatFloor:
     case Op::VectorFloor: return round(x86::RoundImm::kDown);
     case Op::FloatCeil:
@@ -144,69 +145,47 @@ void X64Emitter::emitFloat(const Node& node) {
     case Op::FloatTrunc: return round(x86::RoundImm::kTrunc);
     case Op::IntToFloat:
     case Op::FloatToInt:
-    case Op::FloatConvert: return emitConversion(node);
-    default: return emitVector(node);
+    case Op::FloatConvert: return emitConversion(out, in, node);
+    default: return emitVector(out, in, node);
     }
 }
 
-void X64Emitter::emitConversion(const Node& node) {
-    const Register to = node.resultRegister;
-    const bool toDouble = node.type == Type::F64;
-    if (node.op == Op::IntToFloat) {
-        binary(kXor, to, to, xmm(to)); // Or the conversion would wait for the register's old value.
-        binary(toDouble ? Sse{kIdCvtsi2sd, kIdVcvtsi2sd} : Sse{kIdCvtsi2ss, kIdVcvtsi2ss}, to, to,
-               operand(node, 0, node.inputType));
-    } else if (node.op == Op::FloatToInt) {
-        put(pick(node.inputType == Type::F64 ? Sse{kIdCvttsd2si, kIdVcvttsd2si}
-                                             : Sse{kIdCvttss2si, kIdVcvttss2si}),
-            general(to, node.type), operand(node, 0, node.inputType));
-    } else {
-        unary(toDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss}, true, to,
-              input(node, 0).reg);
-    }
-}
-
-void X64Emitter::emitLaneOperation(const Node& node) {
-    const Instruction& source = ir_[node.source];
+void emitLaneOperation(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    const Instruction& source = in.sourceOf(node);
     const auto lane = static_cast<uint32_t>(source.immediate);
     const Register to = node.resultRegister;
-    const Register a = input(node, 0).reg;
+    const Register a = in.input(node, 0).reg;
     const auto shuffle = [&](Register from, uint32_t selectors) {
-        put(pick(kShuffle), xmm(to), xmm(from), Imm(selectors));
+        out.put(out.pick(kShuffle), xmm(to), xmm(from), Imm(selectors));
     };
     const auto insert = [&](Sse instruction, const asmjit::Operand& scalar, uint32_t control) {
-        if (isa_.modern) {
-            return put(instruction.vex, xmm(to), xmm(a), scalar, Imm(control));
-        }
+        if (out.isModern())
+            return out.put(instruction.vex, xmm(to), xmm(a), scalar, Imm(control));
         const Register work = to != a && scalar == xmm(to) ? kVectorScratch : to;
-        move(work, a, Type::V128);
-        put(instruction.legacy, xmm(work), scalar, Imm(control));
-        move(to, work, Type::V128);
+        out.move(work, a, Type::V128);
+        out.put(instruction.legacy, xmm(work), scalar, Imm(control));
+        out.move(to, work, Type::V128);
     };
     constexpr uint32_t kHighPair = 0b11'10'11'10;
 
     switch (node.op) {
     case Op::ExtractLane:
-        if (lane == 0) {
-            return emitCopy(Location::in(to), Location::in(a), node.type);
-        }
-        if (source.lanes == Lanes::I32x4) {
-            return put(pick({kIdPextrd, kIdVpextrd}), narrow(to), xmm(a), Imm(lane));
-        }
+        if (lane == 0)
+            return out.move(to, a, node.type);
+        if (source.lanes == Lanes::I32x4)
+            return out.put(out.pick({kIdPextrd, kIdVpextrd}), narrow(to), xmm(a), Imm(lane));
         return shuffle(a, source.lanes == Lanes::F64x2 ? kHighPair : lane);
     case Op::InsertLane: {
-        const Register scalar = input(node, 1).reg;
-        if (source.lanes == Lanes::I32x4) {
+        const Register scalar = in.input(node, 1).reg;
+        if (source.lanes == Lanes::I32x4)
             return insert({kIdPinsrd, kIdVpinsrd}, narrow(scalar), lane);
-        }
-        if (source.lanes == Lanes::F32x4) {
+        if (source.lanes == Lanes::F32x4)
             return insert({kIdInsertps, kIdVinsertps}, xmm(scalar), lane << 4);
-        }
         return lane == 0 ? insert({kIdBlendpd, kIdVblendpd}, xmm(scalar), 1)
                          : insert({kIdShufpd, kIdVshufpd}, xmm(scalar), 0);
     }
     case Op::Shuffle: return shuffle(a, lane);
-    default: refuse(node, "x64 has no code for it");
+    default: refuse(in.ir(), node, "x64 has no code for it");
     }
 }
 
