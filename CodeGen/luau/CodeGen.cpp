@@ -2,6 +2,7 @@
 #include "engine/Engine.h"
 #include "instrument/Instrumentation.h"
 #include "luacodegen.h"
+#include "report/Recorder.h"
 
 #include <stdexcept>
 
@@ -22,14 +23,16 @@ void configure(lua_State* L, const JitOptions& options) {
     if (options.mode != JitMode::Off && !backend::canRun(options.target, options.cpu))
         throw std::invalid_argument("this machine cannot run code for that target and CPU");
     vm::Global& global = *L->global;
-    if (global.jit != nullptr)
+    if (global.jit != nullptr) {
         jit::Engine::of(L).configure(options);
-    else if (options.mode != JitMode::Off)
-        global.jit = new jit::Engine(global, options);
-    if (!options.instrument.empty() && global.instrumentation == nullptr)
-        global.instrumentation = std::make_shared<vm::Instrumentation>();
+        jit::Recorder::of(global)->configure(options);
+    } else if (options.mode != JitMode::Off) {
+        global.jit = new jit::Engine(global, options, std::make_unique<jit::Recorder>(options));
+    }
+    if (!options.instrument.empty() && instrumentationOf(global) == nullptr)
+        instrumentationOf(global) = std::make_unique<vm::Instrumentation>();
     for (const RunCount::Kind kind : options.instrument)
-        global.instrumentation->enable(L, static_cast<vm::Instrumentation::Kind>(kind));
+        instrumentationOf(global)->enable(L, static_cast<vm::Instrumentation::Kind>(kind));
     global.collector.isStressed = options.stressCollector;
     global.collector.verifies = options.verify;
     if (options.stressCollector) {
@@ -39,13 +42,14 @@ void configure(lua_State* L, const JitOptions& options) {
 }
 
 JitReport report(lua_State* L) {
-    JitReport report = L->global->jit != nullptr ? jit::Engine::of(L).recorder().report()
-                                                 : jit::Recorder({}).report();
-    if (const vm::Instrumentation* counts = L->global->instrumentation.get()) {
-        counts->forEach([&](const vm::Instrumentation::Site& site, uint64_t count) {
+    const jit::Recorder* recorder = jit::Recorder::of(*L->global);
+    JitReport report = recorder != nullptr ? recorder->report() : jit::Recorder({}).report();
+    if (const vm::Instrumentation* counts = instrumentationOf(*L->global).get()) {
+        counts->forEach([&](const vm::Instrumentation::Subject& subject, uint64_t count) {
             if (count != 0)
-                report.instrumentation.push_back({static_cast<RunCount::Kind>(site.kind), site.what,
-                                                  site.source, site.line, site.column, count});
+                report.instrumentation.push_back({static_cast<RunCount::Kind>(subject.kind),
+                                                  subject.what, subject.source, subject.line,
+                                                  subject.column, count});
         });
     }
     return report;
@@ -55,8 +59,8 @@ JitReport compileNow(lua_State* L, int index, const JitOptions& options) {
     jit::checkOptions(options);
     jit::Recorder recorder(options);
     jit::forEachFunction(protoAt(L, index), [&](vm::Proto* proto, const std::string& id) {
-        jit::Compiled compiled = jit::compileFunction(L, proto, {}, options);
-        recorder.add(compiled, proto, id, 0);
+        jit::Compiled compiled = jit::compileFunction(L, proto, {}, options, recorder);
+        recorder.compiled(compiled, proto, id, 0);
     });
     return std::move(recorder).report();
 }
@@ -82,5 +86,5 @@ void luau_codegen_create(lua_State* L) {
 
 void luau_codegen_compile(lua_State* L, int idx) {
     if (L->global->jit != nullptr && lua_isLfunction(L, idx) != 0)
-        kalua::jit::Engine::of(L).admit(kalua::protoAt(L, idx));
+        kalua::jit::Engine::of(L).tiering.admit(kalua::protoAt(L, idx));
 }

@@ -101,11 +101,11 @@ TEST_CASE("builtins are expected under other names") {
 }
 
 TEST_CASE("a table expects what is stored into it afterwards") {
-    const bytecode::TableSite site =
+    const bytecode::TableTemplate site =
         compiled("local t = setmetatable({1, a = 1, [k] = 2}, mt) t.a, t.b, t[2] = 1, 2, 3 "
                  "function t:c() end")
             .functions.back()
-            .tableSites.at(0);
+            .tableTemplates.at(0);
     CHECK(site.expectedFields == 3);
     CHECK(site.expectedItems == 2);
     CHECK(site.expectedPairs == 1);

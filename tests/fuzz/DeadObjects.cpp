@@ -1,7 +1,7 @@
 #include "DeadObjects.h"
 
-#include "gc/References.h"
 #include "lua.h"
+#include "objects/gc/References.h"
 
 #include <unordered_set>
 #include <vector>

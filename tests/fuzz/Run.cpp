@@ -3,7 +3,7 @@
 #include "DeadObjects.h"
 #include "Work.h"
 #include "luacodegen.h"
-#include "runtime/State.h"
+#include "objects/State.h"
 #include "support/Host.h"
 
 #include <cctype>

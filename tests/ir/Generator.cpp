@@ -111,7 +111,7 @@ private:
         const StateId parent = random.oneIn(4) ? state() : StateId();
         return builder.state(values, parent);
     }
-    CallSite site(AliasSet writes) { return {++lastId_, state(), writes}; }
+    CallInfo site(AliasSet writes) { return {++lastId_, state(), writes}; }
 
     void statements(int depth) {
         for (uint32_t count = 1 + random.below(3); count > 0; --count) {

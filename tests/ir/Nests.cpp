@@ -12,7 +12,7 @@ constexpr int32_t kArrayBytes = kRegionBytes - 96;
 
 class NestWriter {
 public:
-    NestWriter(Expressions& expressions, const std::function<CallSite()>& site)
+    NestWriter(Expressions& expressions, const std::function<CallInfo()>& site)
         : code_(expressions), random_(expressions.random), builder_(expressions.builder),
           site_(site), isManaged_(builder_.function().convention == Convention::Managed) {}
 
@@ -86,7 +86,7 @@ private:
 
     /// Fails by leaving the function, or by way of a fallback that gives `onFailure`.
     Value checked(Value condition, const std::function<Value()>& body, Value onFailure = {}) {
-        const CallSite site = site_();
+        const CallInfo site = site_();
         if (usesGuards_) {
             builder_.guard(condition, site.id, site.state);
             return body();
@@ -290,7 +290,7 @@ private:
     Expressions& code_;
     Random& random_;
     Builder& builder_;
-    const std::function<CallSite()>& site_;
+    const std::function<CallInfo()>& site_;
     bool isManaged_;
     /// Of most items.
     int32_t size_ = 0;
@@ -303,7 +303,7 @@ private:
 
 } // namespace
 
-void writeAffineNest(Expressions& expressions, const std::function<CallSite()>& site) {
+void writeAffineNest(Expressions& expressions, const std::function<CallInfo()>& site) {
     NestWriter(expressions, site).run();
 }
 

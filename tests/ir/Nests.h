@@ -7,6 +7,6 @@
 namespace kalua::backend::test {
 
 /// Adds a nest of counted loops over arrays that may overlap. `site` names a new safepoint or exit.
-void writeAffineNest(Expressions& expressions, const std::function<CallSite()>& site);
+void writeAffineNest(Expressions& expressions, const std::function<CallInfo()>& site);
 
 } // namespace kalua::backend::test

@@ -1,6 +1,6 @@
 // How long code lives, and how long compiling may take.
 #include "Native.h"
-#include "NativeCode.h"
+#include "code/NativeCode.h"
 
 namespace {
 

@@ -1,6 +1,6 @@
 // References, the collector as a host sees it, and the heap verifier.
 #include "Fixture.h"
-#include "runtime/State.h"
+#include "objects/State.h"
 
 #include <cstdio>
 

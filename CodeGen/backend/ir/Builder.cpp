@@ -13,7 +13,7 @@ Instruction memoryInstruction(Op op, Type type, const Memory& memory) {
             .immediate = memory.offset};
 }
 
-Instruction safepointInstruction(Op op, Type type, int32_t offset, const CallSite& site) {
+Instruction safepointInstruction(Op op, Type type, int32_t offset, const CallInfo& site) {
     return {.op = op,
             .type = type,
             .immediate = offset,
@@ -146,24 +146,24 @@ Value Builder::callPure(Type result, Value target, std::span<const Value> argume
 }
 
 Value Builder::callRuntime(Type result, Value target, std::span<const Value> arguments,
-                           const CallSite& site) {
+                           const CallInfo& site) {
     Instruction instruction = safepointInstruction(Op::CallC, result, 0, site);
     instruction.isRuntime = true;
     return call(instruction, target, arguments);
 }
 
 Value Builder::callManaged(Value target, Value p0, Value p1, int32_t outgoingOffset,
-                           const CallSite& site) {
+                           const CallInfo& site) {
     return add(safepointInstruction(Op::CallManaged, Type::Tagged, outgoingOffset, site),
                {target, p0, p1});
 }
 
-void Builder::coldCall(int32_t helperOffset, const CallSite& site) {
+void Builder::coldCall(int32_t helperOffset, const CallInfo& site) {
     add(safepointInstruction(Op::ColdCall, Type::Void, helperOffset, site), {});
 }
 
 Value Builder::callRoutine(Type result, int32_t routineOffset,
-                           std::initializer_list<Value> arguments, const CallSite& site) {
+                           std::initializer_list<Value> arguments, const CallInfo& site) {
     return add(safepointInstruction(Op::CallRoutine, result, routineOffset, site), arguments);
 }
 

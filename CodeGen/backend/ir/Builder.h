@@ -21,7 +21,7 @@ struct Memory {
 };
 
 /// What a call that is a safepoint reports, and what it may change.
-struct CallSite {
+struct CallInfo {
     uint32_t id = 0;
     /// Values to locate, or just to keep alive, during the call.
     StateId state{};
@@ -122,13 +122,13 @@ public:
     Value callPure(Type result, Value target, std::span<const Value> arguments);
     /// A C call that is a safepoint.
     Value callRuntime(Type result, Value target, std::span<const Value> arguments,
-                      const CallSite& site);
+                      const CallInfo& site);
     /// `p1`, or both parameters, may be none.
     Value callManaged(Value target, Value p0, Value p1, int32_t outgoingOffset,
-                      const CallSite& site);
-    void coldCall(int32_t helperOffset, const CallSite& site);
+                      const CallInfo& site);
+    void coldCall(int32_t helperOffset, const CallInfo& site);
     Value callRoutine(Type result, int32_t routineOffset, std::initializer_list<Value> arguments,
-                      const CallSite& site);
+                      const CallInfo& site);
     void guard(Value condition, uint32_t id, StateId state);
 
     // Terminators.

@@ -1,7 +1,8 @@
 // Making an object from the parts that the translator keeps of it; see VirtualObject.
 #pragma once
 
-#include "runtime/Constructors.h"
+#include "feedback/TableSites.h"
+#include "objects/State.h"
 
 namespace kalua::jit {
 

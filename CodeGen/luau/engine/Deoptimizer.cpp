@@ -1,118 +1,83 @@
 #include "engine/Deoptimizer.h"
 
-#include "engine/Assembling.h"
-#include "runtime/Frames.h"
+#include "engine/FrameRewriting.h"
+#include "execution/Errors.h"
+
+#include <utility>
 
 namespace kalua::jit {
 
 using vm::Value;
 
-namespace {
+void Deoptimizer::noteExit(const lua_State* L, NativeCode& code, uint32_t safepoint) {
+    listener_.exited(L, code, code.listedInfo(safepoint));
+    tiering_.noteExit(code, code.listedInfo(safepoint));
+}
 
-class Cook {
-public:
-    Cook(lua_State* thread, const NativeCode& from, const Snapshot& taken,
-         const backend::Safepoint& safepoint)
-        : L(thread), code(from), snapshot(taken), objects(taken.objects.size(), Value::absent()) {
-        for (const backend::ValueLocation& location : safepoint.state)
-            locations.push_back(location);
-    }
+void Deoptimizer::deoptimize(lua_State* L) {
+    NativeCode& code = cache_.at(L->returnAddress);
+    const backend::Safepoint safepoint = code.safepointAt(L->returnAddress);
+    boundary_.linkToCaller(originOf(L->base, code.proto));
+    rewriteFrame(L, code, safepoint);
+    noteExit(L, code, safepoint.id);
+}
 
-    Value make(const Recipe& recipe) {
-        const auto bits = [&](uint32_t half = 0) {
-            return locations[recipe.index].read(
-                L->base, static_cast<const backend::SavedRegisters*>(L->savedRegisters), half);
-        };
-        switch (recipe.from) {
-        case Recipe::From::Word: return code.words[recipe.index];
-        case Recipe::From::Bits: return {bits()};
-        case Recipe::From::Whole:
-            return Value::number(static_cast<double>(static_cast<int64_t>(bits())));
-        case Recipe::From::Pointer: return {vm::tagBits(recipe.tag) | bits()};
-        case Recipe::From::Integer: return vm::newInteger(L, static_cast<int64_t>(bits()));
-        case Recipe::From::Lanes: {
-            const auto lanes = std::bit_cast<std::array<float, 4>>(std::array{bits(0), bits(1)});
-            return vm::newVector(L, lanes[0], lanes[1], lanes[2]);
+void Deoptimizer::exit(lua_State* L) {
+    deoptimize(L);
+    boundary_.leave(L, vm::Transfer::Interpret);
+}
+
+void Deoptimizer::failHelper(lua_State* L, const void* registers) {
+    if (std::exchange(L->inlined, {}).refusesScripts) {
+        // The helper has changed nothing, so the interpreter can start the instruction again.
+        try {
+            return exit(L);
+        } catch (const std::exception&) {
+            return failHelper(L, registers);
         }
-        case Recipe::From::Object: break;
-        }
-        if (objects[recipe.index] == Value::absent())
-            objects[recipe.index] = makeObject(snapshot.objects[recipe.index]);
-        return objects[recipe.index];
     }
+    if (registers != nullptr)
+        abandonRegisters(L, registers);
+    boundary_.leaveWithException(L);
+}
 
-private:
-    Value makeObject(const Snapshot::Object& object) {
-        std::vector<Value> parts;
-        for (const Recipe& part :
-             std::span(snapshot.recipes).subspan(object.firstPart, object.partCount))
-            parts.push_back(make(part));
-        const Outline& outline = code.outlines[object.outline];
-        if (outline.kind == vm::Kind::Cell)
-            return Value::of(vm::newCell(L, parts[0]));
-        if (outline.kind == vm::Kind::Closure)
-            return Value::of(assembleClosure(L, outline.proto, parts.data()));
-        return Value::of(assembleTable(L, *outline.site, outline.layout, parts));
+// They lie on the machine stack, which is about to unwind, while the frame stays for a handler or a
+// traceback to see.
+void Deoptimizer::abandonRegisters(lua_State* L, const void* registers) {
+    registersAtError_ = *static_cast<const backend::SavedRegisters*>(registers);
+    Value* callee = nullptr;
+    vm::Frame frame = vm::Frame::top(L);
+    for (; frame.savedRegisters != registers; frame = frame.caller(L)) {
+        vm::ensure(!frame.isBottom(), "a helper has failed that no frame called");
+        callee = frame.origin();
     }
-
-    lua_State* L;
-    const NativeCode& code;
-    const Snapshot& snapshot;
-    std::vector<backend::ValueLocation> locations;
-    std::vector<Value> objects;
-};
-
-using Slots = std::vector<std::pair<int32_t, Value>>;
-
-Snapshot snapshotAt(const NativeCode& code, const backend::Safepoint& safepoint) {
-    return Snapshot::read(&code.snapshots[code.site(safepoint.id).snapshot]);
+    if (callee != nullptr)
+        vm::SlowPathRecord::below(callee).savedRegisters = nullptr;
+    if (frame.inlineDepth == 0)
+        return;
+    const NativeCode& code = cache_.at(frame.nativeAddress);
+    const backend::Safepoint safepoint = code.safepointAt(frame.nativeAddress);
+    for (int depth = 1; depth <= frame.inlineDepth; ++depth)
+        if (const vm::Closure* closure = code.closureAt(safepoint, frame.base, registers, depth))
+            frame.base[code.closureSlots + depth - 1].bits = reinterpret_cast<uintptr_t>(closure);
 }
 
-Slots makeSlots(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
-                const Snapshot& snapshot, int32_t end) {
-    Cook cook(L, code, snapshot, safepoint);
-    Slots slots;
-    for (const Recipe& recipe : std::span(snapshot.recipes).first(snapshot.slotCount))
-        if (recipe.slot < end)
-            slots.emplace_back(recipe.slot, cook.make(recipe));
-    return slots;
-}
-
-void writeFrames(lua_State* L, const NativeCode& code, const Slots& slots,
-                 const Position& innermost, int32_t openEnd) {
-    // Each inlined frame starts below the innermost one, and none has more than the most registers.
-    const int32_t extent =
-        innermost.depth == 0 ? innermost.proto->frameSize : innermost.base + vm::kMaxRegisters;
-    vm::growStack(L, L->base - L->stack + std::max(extent, openEnd + 1));
-    for (const auto& [slot, value] : slots)
-        L->base[slot] = value;
-    L->top = L->base + std::max(openEnd, 0);
-    L->base += innermost.base;
-    L->callsLeft -= innermost.depth;
-    L->hostCalls += code.metamethodsAt(innermost);
-}
-
-} // namespace
-
-void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint) {
-    const Snapshot snapshot = snapshotAt(code, safepoint);
-    const Position position = code.position(code.site(safepoint.id).position);
-    Slots slots = makeSlots(L, code, safepoint, snapshot, INT32_MAX);
-    int32_t openEnd = snapshot.openEnd;
-    // A single result is in its slot already, and is not at `results`.
-    if (snapshot.takesResults && L->count != 1) {
-        --openEnd;
-        for (const Value value : std::span(L->results, L->count))
-            slots.emplace_back(openEnd++, value);
+void Deoptimizer::unwindTo(lua_State* L, const void* address, Value* base, int depth) {
+    NativeCode& code = cache_.at(address);
+    const backend::Safepoint safepoint = code.safepointAt(address);
+    const Position catcher = code.positionAt(safepoint, depth);
+    Value* const top = std::exchange(L->base, base);
+    L->savedRegisters = &registersAtError_;
+    try {
+        boundary_.linkToCaller(originOf(base, code.proto));
+        rewriteFrameBelow(L, code, safepoint, catcher);
+    } catch (...) {
+        L->base = top;
+        L->savedRegisters = nullptr;
+        throw;
     }
-    writeFrames(L, code, slots, position, openEnd);
-    L->pc = &position.proto->code[position.instruction];
-}
-
-void deoptimizeBelow(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
-                     const Position& catcher) {
-    writeFrames(L, code, makeSlots(L, code, safepoint, snapshotAt(code, safepoint), catcher.base),
-                catcher, -1);
+    L->savedRegisters = nullptr;
+    noteExit(L, code, catcher.catches);
 }
 
 } // namespace kalua::jit

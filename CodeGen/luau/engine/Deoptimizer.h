@@ -1,22 +1,35 @@
-// Deoptimization: turning a native frame into the interpreter's frames for the same moment.
-//
-// The translator laid its slots out as the interpreter's stack, headers of inlined calls included,
-// so there is little to work out here. A snapshot has a recipe for each slot: a constant word, a
-// value of the safepoint in one of the translator's forms, or an object that escape analysis
-// removed, whose parts have recipes in turn. All values are made before any is written, since the
-// spill slots that they come from lie where the registers go. If memory runs out meanwhile, the
-// error is raised from a native frame that is still whole.
+// Leaving native code for the interpreter: at an exit, and when a helper fails.
 #pragma once
 
-#include "NativeCode.h"
+#include "engine/Boundary.h"
+#include "engine/Tiering.h"
 
 namespace kalua::jit {
 
-/// Rewrites the top frame, which is stopped at `safepoint` with its registers saved. Afterwards
-/// `L->pc` is the instruction to run next. The frame's own header is left as it is.
-void deoptimize(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint);
-/// The same, but only as far as the header of the inlined `pcall` at `catcher`.
-void deoptimizeBelow(lua_State* L, const NativeCode& code, const backend::Safepoint& safepoint,
-                     const Position& catcher);
+class Deoptimizer {
+public:
+    Deoptimizer(const CodeCache& cache, Boundary& boundary, Tiering& tiering, Listener& listener)
+        : cache_(cache), boundary_(boundary), tiering_(tiering), listener_(listener) {}
+
+    /// Makes the top frame, which is in a cold call that has a snapshot, the interpreter's.
+    void deoptimize(lua_State* L);
+    /// A guard has failed.
+    void exit(lua_State* L);
+    /// For a helper's catch block. `registers` are those of its cold call.
+    void failHelper(lua_State* L, const void* registers);
+    /// See vm::JitHooks.
+    void unwindTo(lua_State* L, const void* address, vm::Value* base, int depth);
+
+private:
+    void noteExit(const lua_State* L, NativeCode& code, uint32_t safepoint);
+    void abandonRegisters(lua_State* L, const void* registers);
+
+    const CodeCache& cache_;
+    Boundary& boundary_;
+    Tiering& tiering_;
+    Listener& listener_;
+    /// Those of the last cold call that failed, since an inlined `pcall` goes on from them.
+    backend::SavedRegisters registersAtError_{};
+};
 
 } // namespace kalua::jit

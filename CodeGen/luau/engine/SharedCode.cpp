@@ -1,8 +1,8 @@
 #include "engine/SharedCode.h"
 
 #include "Compile.h"
-#include "engine/Helpers.h"
-#include "translate/Routines.h"
+#include "engine/HelperFunctions.h"
+#include "lower/Routines.h"
 
 #include <stdexcept>
 
@@ -46,19 +46,49 @@ uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, Cpu cpu) {
 
 } // namespace
 
-SharedCode generateSharedCode(Cpu cpu) {
-    SharedCode shared{backend::generateStubs(kHostTarget, cpu, kManagedLayout)};
-    shared.interpreterEntry = appendEntry(shared.stubs.code, callInterpreted, cpu);
-    return shared;
+bool SharedCode::installStubs(Cpu cpu) {
+    if (stubs_ || !refusal_.empty())
+        return hasStubs();
+    backend::Stubs made = backend::generateStubs(kHostTarget, cpu, kManagedLayout);
+    const uint32_t interpreterEntry = appendEntry(made.code, callInterpreted, cpu);
+    stubs_ = heap_.install(made.code, refusal_);
+    if (!stubs_)
+        return false;
+
+    enterStub = stubs_.entry<backend::EnterStub>(made.enter);
+    resumeStub = stubs_.entry<backend::ResumeStub>(made.resume);
+    HelperTable& table = HelperTable::of(global_);
+    for (size_t index = 0; index < table.stubs.size(); ++index)
+        table.stubs[index] = stubs_.start() + made.table[index];
+    table.callHost = reinterpret_cast<const void*>(callHost);
+    for (size_t index = 0; index < table.helpers.size(); ++index)
+        table.helpers[index] = reinterpret_cast<const void*>(kColdHelpers[index]);
+
+    global_.jit->returnPoint = stubs_.start() + made.leave;
+    global_.jit->interpreterEntry = stubs_.start() + interpreterEntry;
+    global_.hostProto.entry = stubs_.start() + made.foreign;
+    for (vm::Proto* proto = global_.loaded; proto != nullptr; proto = proto->nextLoaded)
+        proto->entry = global_.jit->interpreterEntry;
+    return true;
 }
 
-Routines generateRoutines(Cpu cpu) {
-    Routines routines;
+bool SharedCode::installRoutines(Cpu cpu) {
+    if (routines_ || !refusal_.empty())
+        return static_cast<bool>(routines_);
+    std::vector<uint8_t> code;
+    std::array<uint32_t, kRoutineCount> entries{};
     for (size_t index = 0; index < kRoutineCount; ++index)
-        routines.entries[index] =
-            append(routines.code, *buildRoutine(static_cast<Routine>(index)), cpu);
-    routines.entries.back() = appendEntry(routines.code, callOther, cpu);
-    return routines;
+        entries[index] = append(code, *buildRoutine(static_cast<Routine>(index)), cpu);
+    const uint32_t otherEntry = appendEntry(code, callOther, cpu);
+    routines_ = heap_.install(code, refusal_);
+    if (!routines_)
+        return false;
+
+    RoutineTable& table = RoutineTable::of(global_);
+    for (size_t index = 0; index < kRoutineCount; ++index)
+        table.routines[index] = routines_.start() + entries[index];
+    table.callOther = routines_.start() + otherEntry;
+    return true;
 }
 
 } // namespace kalua::jit

@@ -1,23 +1,32 @@
-// The native code that all the functions of a state share.
+// The native code that all the functions of a state share: the stubs, and the routines.
 #pragma once
 
-#include "Layout.h"
+#include "code/Helpers.h"
+#include "runtime/CodeHeap.h"
 
 namespace kalua::jit {
 
-/// The backend's stubs, and after them the entry of functions that have no native code.
-struct SharedCode {
-    backend::Stubs stubs;
-    uint32_t interpreterEntry = 0;
-};
+class SharedCode {
+public:
+    SharedCode(vm::Global& global, backend::CodeHeap& heap) : global_(global), heap_(heap) {}
 
-struct Routines {
-    std::vector<uint8_t> code;
-    /// By Routine, and then the entry that `Routine::Call` gives to what is no function.
-    std::array<uint32_t, kRoutineCount + 1> entries{};
-};
+    // Each does nothing the second time, and gives false if the system refuses executable memory.
+    bool installStubs(Cpu cpu);
+    /// Only static mode needs these.
+    bool installRoutines(Cpu cpu);
 
-SharedCode generateSharedCode(Cpu cpu);
-Routines generateRoutines(Cpu cpu);
+    [[nodiscard]] bool hasStubs() const { return static_cast<bool>(stubs_); }
+    [[nodiscard]] const std::string& refusal() const { return refusal_; }
+
+    backend::EnterStub enterStub = nullptr;
+    backend::ResumeStub resumeStub = nullptr;
+
+private:
+    vm::Global& global_;
+    backend::CodeHeap& heap_;
+    std::string refusal_;
+    backend::InstalledCode stubs_;
+    backend::InstalledCode routines_;
+};
 
 } // namespace kalua::jit

@@ -1,14 +1,6 @@
-// When to compile, and when to give code up. All of it goes by counts, so that runs repeat.
-//
-// A function that spends its budget of calls and back edges is compiled at its next call. If
-// instead it goes on looping, it also gets a version that starts at that loop.
-//
-// An exit that is taken a few times discards its code and gives the instruction a *strike*. The
-// translator trusts an instruction less with each strike, and after three not at all; a function
-// that keeps being discarded is in the end compiled in static mode. So recompilation is bounded.
-#include "Layout.h"
-#include "engine/Engine.h"
-#include "runtime/Errors.h"
+#include "engine/Tiering.h"
+
+#include "execution/Errors.h"
 
 #include <algorithm>
 #include <utility>
@@ -26,6 +18,7 @@ constexpr int32_t kLoopPatience = 200;
 constexpr int32_t kStressedBudget = 3;
 constexpr uint32_t kInlineAfterCalls = 8;
 constexpr uint32_t kExitsToDiscard = 8;
+constexpr uint32_t kStressedExitsToDiscard = 2;
 /// Larger code costs more to make again, so it is given more exits, and its frames more back edges
 /// to come round to a loop that already has an entry.
 constexpr uint32_t kBytesPerExtraExit = 512;
@@ -49,16 +42,10 @@ NativeCode* findLoopCode(const vm::Proto* proto, int instruction) {
     return nullptr;
 }
 
-void strike(vm::Proto* proto, int instruction) {
-    std::vector<uint8_t>& strikes = dataOf(proto)->strikes;
-    strikes.resize(proto->code.size());
-    strikes[instruction] += static_cast<uint8_t>(strikes[instruction] != UINT8_MAX);
-}
-
 } // namespace
 
-int32_t Engine::warmUp(const vm::Proto* proto) const {
-    if (options.stressTierUp)
+int32_t Tiering::warmUp(const vm::Proto* proto) const {
+    if (options_.stressTierUp)
         return kStressedBudget;
     // A function that has been wrong before waits longer, to see more.
     const auto budget =
@@ -66,14 +53,14 @@ int32_t Engine::warmUp(const vm::Proto* proto) const {
     return budget << std::min(dataOf(proto)->discards / 2, 6U);
 }
 
-void Engine::admit(vm::Proto* outermost) {
-    if (options.mode == JitMode::Off)
+void Tiering::admit(vm::Proto* outermost) {
+    if (options_.mode == JitMode::Off)
         return;
     forEachFunction(outermost, [&](vm::Proto* proto, const std::string& id) {
         if (proto->jitData != nullptr)
             return;
         proto->jitData = new FunctionData{.id = id};
-        if (options.mode == JitMode::Eager)
+        if (options_.mode == JitMode::Eager)
             proto->tier = Tier::Pending;
         else
             proto->budget() = warmUp(proto);
@@ -81,54 +68,54 @@ void Engine::admit(vm::Proto* outermost) {
 }
 
 // Out of memory. The interpreter needs none to go on, and the function may be hot again.
-NativeCode* Engine::postpone(vm::Proto* proto) const {
+NativeCode* Tiering::postpone(vm::Proto* proto) const {
     proto->budget() = warmUp(proto);
     return nullptr;
 }
 
-NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept {
+void Tiering::install(Compiled& compiled) {
+    NativeCode& code = *compiled.translation.code;
+    const bool hasSharedCode =
+        shared_.hasStubs() && (code.mode != Mode::Static || shared_.installRoutines(options_.cpu));
+    std::string error = shared_.refusal();
+    if (hasSharedCode)
+        code.installed = heap_.install(compiled.result.code, error);
+    if (!code.installed)
+        compiled.result.fail(backend::Failure::Lowering, error);
+}
+
+NativeCode* Tiering::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept {
     FunctionData& data = *dataOf(proto);
     if (data.hasFailed)
         return nullptr;
     try {
-        installStubs();
+        shared_.installStubs(options_.cpu);
         const bool isProfiled =
-            options.mode == JitMode::Auto && data.discards < kMaxProfiledDiscards;
+            options_.mode == JitMode::Auto && data.discards < kMaxProfiledDiscards;
         Compiled compiled =
             compileFunction(L, proto,
                             {.mode = isProfiled ? Mode::Profile : Mode::Static,
                              .loopEntry = loopEntry,
                              .registers = L->base,
                              .closure = vm::closureAt(L->base),
-                             .inlineAfterCalls = options.stressTierUp ? 0 : kInlineAfterCalls,
+                             .inlineAfterCalls = options_.stressTierUp ? 0 : kInlineAfterCalls,
                              .isSimplified = data.isOverBudget},
-                            options);
+                            options_, listener_);
+        std::unique_ptr<NativeCode>& made = compiled.translation.code;
         backend::CompileResult& result = compiled.result;
         if (result.ok()) {
-            data.isOverBudget = compiled.code->isSimplified;
-            const bool needsRoutines = compiled.code->mode == Mode::Static;
-            if (needsRoutines)
-                installRoutines();
-            std::string error = refusal;
-            if (stubs && (!needsRoutines || routines))
-                compiled.code->installed = heap.install(result.code, error);
-            if (!compiled.code->installed)
-                result.fail(backend::Failure::Lowering, error);
+            data.isOverBudget = made->isSimplified;
+            install(compiled);
         }
-        history.add(compiled, proto, data.id, data.compilations++);
+        listener_.compiled(compiled, proto, data.id, data.compilations++);
         data.hasFailed = !result.ok();
         if (data.hasFailed)
             return nullptr;
 
-        NativeCode& code = *data.versions.emplace_back(std::move(compiled.code));
-        code.safepoints = std::move(result.safepoints);
-        code.stressCountdown = kGuardsBetweenStressedExits;
-        adoptReferences(code);
+        made->safepoints = std::move(result.safepoints);
+        made->stressCountdown = kGuardsBetweenStressedExits;
         proto->frameExtent = std::max(proto->frameExtent, compiled.frameExtent);
-        installed.emplace(code.installed.start(), &code);
-        // Translating may itself have changed what was assumed before.
-        code.isTrusted = false;
-        reconsider(code);
+        NativeCode& code = cache_.add(std::move(made));
         return code.isDiscarded ? nullptr : &code;
     } catch (const std::bad_alloc&) {
         return postpone(proto);
@@ -137,7 +124,7 @@ NativeCode* Engine::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcep
     }
 }
 
-void Engine::compile(lua_State* L, vm::Proto* proto) noexcept {
+void Tiering::compile(lua_State* L, vm::Proto* proto) noexcept {
     proto->tier = Tier::Interpreted;
     if (const NativeCode* code = build(L, proto, -1)) {
         proto->tier = Tier::Native;
@@ -145,140 +132,79 @@ void Engine::compile(lua_State* L, vm::Proto* proto) noexcept {
     }
 }
 
-std::optional<vm::Transfer> Engine::becameHot(lua_State* L) {
-    vm::Closure* closure = vm::closureAt(L->base);
-    vm::Proto* proto = closure->proto;
+const NativeCode* Tiering::becameHot(lua_State* L) {
+    vm::Proto* proto = vm::closureAt(L->base)->proto;
     if (dataOf(proto) == nullptr || dataOf(proto)->hasFailed || proto->needsInterpreter)
-        return std::nullopt;
+        return nullptr;
     const int instruction = static_cast<int>(L->pc - proto->code.data()) - 1;
     const NativeCode* code = findLoopCode(proto, instruction);
-    proto->budget() = options.stressTierUp ? kStressedBudget : kLoopPatience;
+    proto->budget() = options_.stressTierUp ? kStressedBudget : kLoopPatience;
     if (code == nullptr && proto->tier == Tier::Interpreted) {
         proto->tier = Tier::Pending;
-        return std::nullopt;
+        return nullptr;
     }
     if (code == nullptr && dataOf(proto)->patience > 0 && findLoopCode(proto, -1) != nullptr) {
         --dataOf(proto)->patience;
         proto->budget() = 0;
-        return std::nullopt;
+        return nullptr;
     }
     if (L->callsLeft < kMaxInlineDepth || !isLoopHeader(proto, instruction))
-        return std::nullopt;
+        return nullptr;
     if (code == nullptr)
         code = build(L, proto, instruction);
-    if (code == nullptr)
-        return std::nullopt;
-
-    if (!options.stressTierUp)
+    if (code != nullptr && !options_.stressTierUp)
         dataOf(proto)->patience = code->installed.size() / kBytesPerExtraBackEdge;
-    vm::growStack(L, L->base - L->stack + proto->frameExtent);
-    vm::Value* origin = L->base - (proto->isVararg ? vm::Link::of(L->base).distance() : 0);
-    if (vm::Link::of(origin).caller() != vm::Link::Caller::Native)
-        origin[vm::kReturnSlot].bits = reinterpret_cast<uintptr_t>(returnPoint);
-    L->pc = nullptr;
-    return afterNative(L, enterStub(L, &global, L->base, code->installed.start(),
-                                    reinterpret_cast<uintptr_t>(closure),
-                                    origin[vm::kReturnSlot].bits));
+    return code;
 }
 
-void Engine::discard(NativeCode& code) {
-    code.isTrusted = false;
-    if (std::exchange(code.isDiscarded, true))
-        return;
-    vm::noteChange(global);
+void Tiering::noteDiscard(const NativeCode& code) {
     vm::Proto* proto = code.proto;
     ++dataOf(proto)->discards;
     if (code.loopEntry >= 0)
         return;
-    proto->entry = interpreterEntry;
-    proto->tier = options.mode == JitMode::Eager && !proto->needsInterpreter ? Tier::Pending
-                                                                             : Tier::Interpreted;
+    proto->entry = global_.jit->interpreterEntry;
+    proto->tier = options_.mode == JitMode::Eager && !proto->needsInterpreter ? Tier::Pending
+                                                                              : Tier::Interpreted;
     proto->budget() = warmUp(proto);
 }
 
-void Engine::reconsider(NativeCode& code) {
-    if (code.isDiscarded || code.isTrusted)
-        return;
-    bool holds = (code.fatalMetamethods & global.metamethodsInUse) == 0;
-    for (const Assumption& assumption : code.assumptions) {
-        if (assumption.holds(global))
-            continue;
-        holds = false;
-        // The other kinds are simply not assumed again.
-        if (assumption.name != nullptr || assumption.closure != nullptr ||
-            assumption.kind == Assumption::Kind::Index)
-            strike(assumption.owner, assumption.instruction);
-    }
-    if (!holds)
-        return discard(code);
-    if (!code.assumptions.empty())
-        trusting.push_back(&code);
-    code.isTrusted = true;
+size_t Tiering::exitsToDiscard(const NativeCode& code) const {
+    if (options_.stressTierUp)
+        return kStressedExitsToDiscard;
+    return std::min<size_t>(kExitsToDiscard + code.installed.size() / kBytesPerExtraExit,
+                            UINT16_MAX);
 }
 
-void Engine::blame(NativeCode& code, Site& site) {
-    site.exits += static_cast<uint16_t>(site.exits != UINT16_MAX);
+void Tiering::noteExit(NativeCode& code, SafepointInfo& exit) {
+    exit.exits += static_cast<uint16_t>(exit.exits != UINT16_MAX);
     // The frames that are now interpreted should find their way back if they go on looping.
-    for (int32_t place = site.position; place >= 0; place = code.position(place).caller) {
+    for (int32_t place = exit.position; place >= 0; place = code.position(place).caller) {
         const vm::Proto* proto = code.position(place).proto;
         if (proto->tier == Tier::Host)
             continue;
         const bool canReturn = findLoopCode(proto, -1) != nullptr && !code.isDiscarded;
         if (proto->tier != Tier::Interpreted || canReturn)
-            proto->budget() = options.stressTierUp || canReturn ? kStressedBudget : kLoopPatience;
+            proto->budget() = options_.stressTierUp || canReturn ? kStressedBudget : kLoopPatience;
     }
-    switch (site.reason) {
+    switch (exit.reason) {
     case Reason::Interrupt: break;
     case Reason::Stress:
         code.stressCountdown = kGuardsBetweenStressedExits +
-                               static_cast<int32_t>(site.exits % kGuardsBetweenStressedExits);
+                               static_cast<int32_t>(exit.exits % kGuardsBetweenStressedExits);
         break;
-    case Reason::Invalidated: reconsider(code); break;
+    case Reason::Invalidated: cache_.revalidate(code); break;
     case Reason::Closure:
         dataOf(code.proto)->hasOtherClosures = true;
-        discard(code);
+        cache_.discard(code);
         break;
     default:
-        if (site.exits < (options.stressTierUp
-                              ? 2
-                              : std::min<size_t>(kExitsToDiscard +
-                                                     code.installed.size() / kBytesPerExtraExit,
-                                                 UINT16_MAX)) ||
-            code.isDiscarded)
+        if (exit.exits < exitsToDiscard(code) || code.isDiscarded)
             break;
-        // Code that has now run needs no distrust, only compiling.
-        if (site.reason != Reason::Unvisited)
-            strike(code.position(site.position).proto, site.culprit);
-        discard(code);
+        // Code that has now run has not failed, and only needs compiling.
+        if (exit.reason != Reason::Unvisited)
+            noteFailure(code.position(exit.position).proto, exit.blamed);
+        cache_.discard(code);
     }
-}
-
-void Engine::exit(lua_State* L) {
-    NativeCode& code = codeAt(L->returnAddress);
-    blame(code, interpretFromHere(L, code));
-    leave(L, vm::Transfer::Interpret);
-}
-
-void Engine::doubtAssumptions() {
-    for (NativeCode* code : trusting)
-        code->isTrusted = false;
-    trusting.clear();
-    if (std::exchange(metamethodsSeen, global.metamethodsInUse) == global.metamethodsInUse)
-        return;
-    for (const auto& [start, code] : installed)
-        if ((code->fatalMetamethods & global.metamethodsInUse) != 0)
-            discard(*code);
-}
-
-void Engine::settleDoubts(const void* address) {
-    if (trusting.empty())
-        reconsider(codeAt(address));
-}
-
-void Engine::discardCode() {
-    for (const auto& [start, code] : installed)
-        if (code->mode == Mode::Profile || code->proto->needsInterpreter)
-            discard(*code);
 }
 
 } // namespace kalua::jit

@@ -2,11 +2,11 @@
 //
 // They are read from the IR that is left after optimization, not logged as the translator goes, so
 // they describe the code that runs: a call that folding removed has no remark. Every call, check
-// and slow path names a Site, which leads to its bytecode instruction and that instruction's
-// feedback.
+// and slow path names a SafepointInfo, which leads to its bytecode instruction and that
+// instruction's feedback.
 #include "bytecode/Effects.h"
+#include "instrument/SourceNames.h"
 #include "report/Findings.h"
-#include "runtime/Names.h"
 
 #include <algorithm>
 #include <map>
@@ -94,7 +94,7 @@ public:
 
     std::vector<Finding> findings;
 
-    void readSites(const backend::Function& function) {
+    void readSafepoints(const backend::Function& function) {
         using backend::Op;
         std::set<std::tuple<const vm::Proto*, int, bool>> seen;
         for (const backend::Block& block : function.blocks) {
@@ -105,11 +105,12 @@ public:
                 const bool isCall = instruction.op == Op::CallManaged;
                 if (!instruction.isSafepoint() && instruction.op != Op::Guard)
                     continue;
-                const Site site = code.site(instruction.safepoint);
-                if (!isRepeated(site.position) || site.reason == Reason::Unvisited ||
-                    site.reason == Reason::Interrupt)
+                const SafepointInfo info = code.infoOf(instruction.safepoint);
+                const int32_t position = code.sourcePositionOf(info);
+                if (!isRepeated(position) || info.reason == Reason::Unvisited ||
+                    info.reason == Reason::Interrupt)
                     continue;
-                const Position at = code.position(site.position);
+                const Position at = code.position(position);
                 if (seen.emplace(at.proto, at.instruction, isCall).second)
                     add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction),
                         instruction.line);
@@ -117,17 +118,17 @@ public:
         }
     }
 
-    void readAllocation(const Allocation& made) {
-        const Opcode op = made.proto->opcodes[made.instruction];
+    void readAllocation(const Materialization& made) {
+        const Opcode op = made.origin.proto->opcodes[made.origin.instruction];
         if (op == Opcode::NewCell || !isRepeated(made.position))
             return;
         const Position escape = code.position(made.position);
-        const bool isInLoop = made.proto->notes[made.instruction].loopDepth > 0;
-        if (!isInLoop && made.proto == code.proto && (code.loopEntry >= 0 || !isProfiled()))
+        const bool isInLoop = made.origin.proto->notes[made.origin.instruction].loopDepth > 0;
+        if (!isInLoop && made.origin.proto == code.proto && (code.loopEntry >= 0 || !isProfiled()))
             return;
         const bool isClosure = op == Opcode::Closure || op == Opcode::SharedClosure;
         add(remarkAt(
-                made.proto, made.instruction, Kind::Allocation,
+                made.origin.proto, made.origin.instruction, Kind::Allocation,
                 fill("a $1 is made $2, and must be allocated because $3",
                      {isClosure ? "closure" : "table",
                       isInLoop ? "in every iteration" : "in every call",
@@ -297,8 +298,8 @@ std::vector<Finding> findDecisions(const Translation& translation, const Functio
                           "split it into smaller functions"),
                  Finding::Scope::Function, proto->id}};
     Reader reader(*translation.code);
-    reader.readSites(*translation.function);
-    for (const Allocation& allocation : translation.allocations)
+    reader.readSafepoints(*translation.function);
+    for (const Materialization& allocation : translation.materializations)
         reader.readAllocation(allocation);
     reader.readSpills(stats.spills);
     for (const Remark& remark : stats.remarks)

@@ -2,9 +2,7 @@
 // function here only reads, so asking for remarks changes neither code nor behaviour.
 #pragma once
 
-#include "Compile.h"
-#include "Layout.h"
-#include "translate/Translate.h"
+#include "engine/Listener.h"
 
 namespace kalua::jit {
 
@@ -31,12 +29,16 @@ Finding notCompiled(const vm::Proto* proto, const std::string& reason);
 
 // SlowPaths.cpp
 
-/// The thread has just left native code at `site`, and its top frame is the interpreter's.
-Remark explainExit(const lua_State* L, const NativeCode& code, const Site& site);
-using Operands = std::array<uint64_t, 3>;
+/// The thread has just left native code at `exit`, and its top frame is the interpreter's.
+Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointInfo& exit);
+
 /// The helper is about to run.
-Remark explainFallback(lua_State* L, Helper helper, const Operands& operands,
+Remark explainFallback(lua_State* L, Helper helper, const HelperOperands& operands,
                        const Position& position);
+
+// BytecodeListing.cpp
+
+std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& sourceLines);
 
 // Wording.cpp
 

@@ -2,9 +2,9 @@
 //
 // A remark is charged only with the time that its cause can explain, as Finding::Scope says. So an
 // exit that was taken once does not get the blame for the hot line that it is on.
+#include "execution/Errors.h"
+#include "instrument/SourceNames.h"
 #include "report/Samples.h"
-#include "runtime/Errors.h"
-#include "runtime/Names.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #include "report/Recorder.h"
 
-#include "report/Requests.h"
-#include "runtime/Errors.h"
+#include "engine/Engine.h"
+#include "execution/Errors.h"
 
 #include <algorithm>
 
@@ -11,6 +11,18 @@ namespace {
 
 /// Every cache misses while it is cold, which is no news.
 constexpr uint64_t kFallbacksWorthRemarking = 8;
+
+bool keepsRows(const JitOptions& options) {
+    return (options.functionStatsFlags & FunctionStats_Enable) != 0;
+}
+
+backend::SourceLines sourceLinesOf(const vm::Proto* proto, const JitOptions& options) {
+    if (!options.sourceLine)
+        return {};
+    return [&options, proto](uint32_t line) {
+        return options.sourceLine(proto->source->view(), static_cast<int>(line));
+    };
+}
 
 std::vector<std::vector<unsigned>> summarize(const vm::Proto* proto) {
     std::vector<std::vector<unsigned>> summary;
@@ -56,23 +68,45 @@ JitReport withRemarks(JitReport report, const std::deque<Recorder::Version>& ver
 
 } // namespace
 
-Recorder::Recorder(const JitOptions& wanted) : options(wanted) {
+Recorder::Recorder(const JitOptions& wanted) {
+    configure(wanted);
     history.stats.functionStatsFlags = options.functionStatsFlags;
     for (const backend::CounterInfo& counter : backend::kCounters)
         history.counters.emplace(counter.name, 0);
 }
 
-void Recorder::add(Compiled& compiled, const vm::Proto* proto, const std::string& id,
-                   unsigned version) {
+void Recorder::configure(const JitOptions& wanted) {
+    options = wanted;
+    countsFallbacks = options.recordRemarks;
+}
+
+Recorder* Recorder::of(const vm::Global& global) {
+    return global.jit != nullptr ? static_cast<Recorder*>(&Engine::of(global).listener()) : nullptr;
+}
+
+void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& wanted) const {
+    const bool hasRows = keepsRows(options);
+    wanted.recordSpills = hasRows;
+    wanted.recordPasses = hasRows && options.recordPasses;
+    wanted.recordRemarks = wanted.recordLines = hasRows && options.recordRemarks;
+    wanted.recordPressure = hasRows && options.recordPressure;
+    wanted.listIr = hasRows && options.listIr;
+    wanted.listPasses = hasRows && options.listPasses;
+    wanted.listAssembly = hasRows && options.listAssembly;
+    wanted.sourceLines = sourceLinesOf(proto, options);
+}
+
+void Recorder::compiled(Compiled& compiled, const vm::Proto* proto, const std::string& id,
+                        unsigned version) {
     backend::CompileResult& result = compiled.result;
     history.stats.functionStatsFlags = options.functionStatsFlags;
     result.counters.forEach([&](const backend::CounterInfo& counter, uint64_t count) {
         if (count != 0)
             history.counters[std::string(counter.name)] += count;
     });
-    const bool isInstalled = result.ok() && compiled.code->installed;
-    if (isInstalled && options.onInstall)
-        options.onInstall(compiled.code->installed.start(), compiled.code->installed.size(), id);
+    const NativeCode* native = compiled.translation.code.get();
+    if (result.ok() && native->installed && options.onInstall)
+        options.onInstall(native->installed.start(), native->installed.size(), id);
     if (keepsRows(options))
         addRow(compiled, proto, id, version);
     result.addTo(history.stats);
@@ -81,13 +115,16 @@ void Recorder::add(Compiled& compiled, const vm::Proto* proto, const std::string
 void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
                       unsigned version) {
     backend::CompileResult& result = compiled.result;
+    const NativeCode* native = compiled.translation.code.get();
     FunctionStats& row = result.stats;
+    std::vector<Finding> findings;
+    if (options.recordRemarks && result.ok())
+        findings = findDecisions(compiled.translation, row);
     row.name = proto->name != nullptr ? proto->name->view() : "";
     row.line = proto->debugLevel != 0 ? proto->line : -1;
     row.source = vm::shortSource(proto->source->view());
     row.id = id;
-    row.mode =
-        compiled.code != nullptr && compiled.code->mode == Mode::Profile ? "profile" : "static";
+    row.mode = native != nullptr && native->mode == Mode::Profile ? "profile" : "static";
     row.version = version;
     row.bcodeCount = proto->code.size();
     row.bcodeCountWithInlined += row.bcodeCount;
@@ -95,9 +132,9 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
         row.bytecodeSummary = summarize(proto);
 
     if (options.recordRemarks && !result.ok())
-        compiled.findings = {notCompiled(proto, row.skipped)};
+        findings = {notCompiled(proto, row.skipped)};
     row.remarks.clear();
-    for (const Finding& finding : compiled.findings)
+    for (const Finding& finding : findings)
         row.remarks.push_back(finding.remark);
     // Peeling and inlining make one decision several times over.
     row.remarks = merged(std::move(row.remarks), std::ranges::max);
@@ -111,15 +148,15 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
     code.pressure = std::move(result.pressure);
     if (options.keepCode && result.ok())
         code.instructions.assign(result.code.begin(), result.code.begin() + row.asmSize);
-    if (result.ok() && !compiled.code->installed)
+    if (result.ok() && !native->installed)
         return;
 
     Version& record = all.emplace_back();
     record.row = history.stats.functions.size();
     record.function = remarkAt(proto, -1, {}, "");
-    record.findings.assign(compiled.findings.begin(), compiled.findings.end());
+    record.findings.assign(findings.begin(), findings.end());
     if (result.ok()) {
-        record.code = compiled.code.get();
+        record.code = native;
         record.start = record.code->installed.start();
         record.size = record.code->installed.size();
         record.lines = std::move(result.lines);
@@ -140,16 +177,17 @@ Recorder::Version* Recorder::versionAt(const void* address) {
     return place <= version->start + version->size ? version : nullptr;
 }
 
-void Recorder::noteExit(const lua_State* L, const NativeCode& code, const Site& site) noexcept try {
+void Recorder::exited(const lua_State* L, const NativeCode& code,
+                      const SafepointInfo& exit) noexcept try {
     Version* version = keepsRows(options) ? versionAt(code.installed.start() + 1) : nullptr;
     if (version == nullptr || version->row >= history.stats.functions.size())
         return;
     std::vector<Exit>& exits = history.stats.functions[version->row].exits;
-    auto known = version->exits.find(&site);
+    auto known = version->exits.find(&exit);
     if (known == version->exits.end()) {
-        const vm::Proto* proto = code.position(site.position).proto;
-        const Exit taken{vm::shortSource(proto->source->view()), proto->notes[site.culprit].line,
-                         std::string(describe(site.reason))};
+        const vm::Proto* proto = code.position(exit.position).proto;
+        const Exit taken{vm::shortSource(proto->source->view()), proto->notes[exit.blamed].line,
+                         std::string(describe(exit.reason))};
         const size_t place = std::ranges::find_if(exits,
                                                   [&](const Exit& other) {
                                                       return other.line == taken.line &&
@@ -161,13 +199,13 @@ void Recorder::noteExit(const lua_State* L, const NativeCode& code, const Site& 
             exits.push_back(taken);
         Finding* finding = nullptr;
         // Leaving for code that has yet to run is how every program warms up.
-        if (options.recordRemarks && site.reason != Reason::Stress &&
-            site.reason != Reason::Unvisited) {
+        if (options.recordRemarks && exit.reason != Reason::Stress &&
+            exit.reason != Reason::Unvisited) {
             finding = &version->findings.emplace_back(
-                Finding{explainExit(L, code, site), Finding::Scope::Function, code.proto->id});
+                Finding{explainExit(L, code, exit), Finding::Scope::Function, code.proto->id});
             finding->remark.count = 0;
         }
-        known = version->exits.try_emplace(&site, place, finding).first;
+        known = version->exits.try_emplace(&exit, place, finding).first;
     }
     const auto [place, finding] = known->second;
     exits[place].count += static_cast<unsigned>(exits[place].count != UINT32_MAX);
@@ -177,7 +215,7 @@ void Recorder::noteExit(const lua_State* L, const NativeCode& code, const Site& 
     // The frame is rewritten already, so the program must go on without this count.
 }
 
-void Recorder::noteFallback(lua_State* L, Helper helper, const Operands& operands) noexcept try {
+void Recorder::fallsBack(lua_State* L, Helper helper, const HelperOperands& operands) noexcept try {
     Version* version = versionAt(L->returnAddress);
     if (version == nullptr)
         return;
@@ -186,9 +224,9 @@ void Recorder::noteFallback(lua_State* L, Helper helper, const Operands& operand
         return;
     if (path.finding == nullptr) {
         const NativeCode& code = *version->code;
-        const Site site = code.site(code.safepointAt(L->returnAddress).id);
+        const SafepointInfo info = code.infoOf(code.safepointAt(L->returnAddress).id);
         path.finding = &version->findings.emplace_back(
-            Finding{explainFallback(L, helper, operands, code.position(site.position)),
+            Finding{explainFallback(L, helper, operands, code.position(info.position)),
                     Finding::Scope::SlowPath});
     }
     path.finding->remark.count = path.calls;

@@ -3,13 +3,13 @@
 // Everything is copied in when it happens, so the record outlives the functions that it describes.
 #pragma once
 
-#include "Compiler.h"
+#include "report/Findings.h"
 
 #include <deque>
 
 namespace kalua::jit {
 
-class Recorder {
+class Recorder final : public Listener {
 public:
     /// One compilation, for joining samples with remarks.
     struct Version {
@@ -29,19 +29,21 @@ public:
         };
         /// By return address.
         std::map<const void*, SlowPath> slowPaths;
-        /// By site: its place in the row's `exits`, and its finding if any.
-        std::map<const Site*, std::pair<size_t, Finding*>> exits;
+        /// By exit: its place in the row's `exits`, and its finding if any.
+        std::map<const SafepointInfo*, std::pair<size_t, Finding*>> exits;
     };
 
-    explicit Recorder(const JitOptions& wanted);
+    explicit Recorder(const JitOptions& options);
+    void configure(const JitOptions& options);
+    /// That of a state, or null if it has no JIT.
+    static Recorder* of(const vm::Global& global);
 
-    /// Call this after installing the code, if it is to be installed.
-    void add(Compiled& compiled, const vm::Proto* proto, const std::string& id, unsigned version);
-    /// The thread has just been deoptimized.
-    void noteExit(const lua_State* L, const NativeCode& code, const Site& site) noexcept;
-    [[nodiscard]] bool countsFallbacks() const { return options.recordRemarks; }
-    /// The helper is about to run.
-    void noteFallback(lua_State* L, Helper helper, const Operands& operands) noexcept;
+    void willCompile(const vm::Proto* proto, backend::CompileOptions& wanted) const override;
+    void compiled(Compiled& compiled, const vm::Proto* proto, const std::string& id,
+                  unsigned version) override;
+    void exited(const lua_State* L, const NativeCode& code,
+                const SafepointInfo& exit) noexcept override;
+    void fallsBack(lua_State* L, Helper helper, const HelperOperands& operands) noexcept override;
 
     [[nodiscard]] JitReport report() const&;
     [[nodiscard]] JitReport report() &&;
@@ -54,8 +56,7 @@ private:
     void addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
                 unsigned version);
 
-    /// The engine's, so that a later `configure` takes effect.
-    const JitOptions& options;
+    JitOptions options;
     JitReport history;
     std::deque<Version> all;
     size_t published = 0;

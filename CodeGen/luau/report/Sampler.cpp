@@ -4,9 +4,8 @@
 // unwound, and recognized by their functions' addresses, until one is the interpreter's or the walk
 // ends; it ends at native code, which has no unwind tables. A sample is a few raw words, and is
 // made sense of afterwards, so the handler neither allocates nor reads what may be half changed.
-#include "engine/Engine.h"
-#include "engine/Helpers.h"
-#include "interpreter/Interpreter.h"
+#include "engine/HelperFunctions.h"
+#include "execution/Calls.h"
 #include "luacode.h"
 #include "report/Samples.h"
 
@@ -151,28 +150,24 @@ public:
     [[nodiscard]] Profile profile() const { return jit::rank(samples, global, recorder()); }
 
 private:
-    [[nodiscard]] const jit::Recorder* recorder() const {
-        return global.jit != nullptr ? &static_cast<jit::Engine*>(global.jit)->recorder() : nullptr;
-    }
+    [[nodiscard]] const jit::Recorder* recorder() const { return jit::Recorder::of(global); }
 
-    [[nodiscard]] std::array<Landmark, 14> findLandmarks() const {
-        // The table is empty until the first compilation.
-        const auto cold = [&](jit::Helper helper) {
-            const void* entry = global.nativeTable[jit::tableIndexOf(helper)];
-            return entry != nullptr ? addressOf(entry) : UINTPTR_MAX;
-        };
+    static std::array<Landmark, 15> findLandmarks() {
+        constexpr auto callBuiltin = static_cast<size_t>(jit::Helper::CallBuiltin);
+        constexpr auto tryBuiltin = static_cast<size_t>(jit::Helper::TryBuiltin);
         return {{
             {addressOf(&vm::interpret), std::nullopt},
             {addressOf(&vm::drive), std::nullopt},
             {addressOf(&jit::callHost), std::nullopt},
-            {cold(jit::Helper::CallBuiltin), Activity::Library},
-            {addressOf(jit::hotEntryOf(jit::Helper::CallBuiltin)), Activity::Library},
-            {addressOf(jit::hotEntryOf(jit::Helper::TryBuiltin)), Activity::Library},
+            {addressOf(jit::kColdHelpers[callBuiltin]), Activity::Library},
+            {addressOf(jit::kHotHelpers[callBuiltin]), Activity::Library},
+            {addressOf(jit::kHotHelpers[tryBuiltin]), Activity::Library},
             {addressOf(&vm::Collector::step), Activity::Collector},
             {addressOf(&vm::Collector::stepMajor), Activity::Collector},
             {addressOf(&vm::Collector::collectAll), Activity::Collector},
             {addressOf(&vm::Heap::refill), Activity::Collector},
             {addressOf(&jit::compileFunction), Activity::Compiler},
+            {addressOf(&jit::findDecisions), Activity::Compiler},
             {addressOf(&backend::CodeHeap::install), Activity::Compiler},
             {addressOf(&luau_compile), Activity::Compiler},
             {addressOf(&luau_load), Activity::Compiler},

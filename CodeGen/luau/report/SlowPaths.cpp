@@ -1,8 +1,8 @@
 // The remarks of a run. An exit or a slow path is worded when it happens, while the values that
 // caused it are at hand.
+#include "execution/Operations.h"
+#include "instrument/SourceNames.h"
 #include "report/Findings.h"
-#include "runtime/Names.h"
-#include "runtime/Operations.h"
 
 namespace kalua::jit {
 
@@ -14,7 +14,7 @@ using vm::Value;
 
 /// "a string", or "nil".
 std::string typeOf(const lua_State* L, Value value) {
-    const std::string_view name = L->global->typeNames[vm::typeOf(value)]->view();
+    const std::string_view name = L->global->names.types[vm::typeOf(value)]->view();
     return value.isNil() ? "nil" : fill(vm::isInteger(value) ? "an $1" : "a $1", {name});
 }
 
@@ -23,15 +23,13 @@ std::vector<int> registersRead(const vm::Proto* proto, int pc) {
     const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
     std::vector<int> registers;
     for (const auto& [role, index] : {std::pair{info.a, now.a}, {info.b, now.b}, {info.c, now.c}})
-        if (role == vm::Operand::Read)
+        if (role == vm::OperandRole::Read)
             registers.push_back(index);
     return registers;
 }
 
 bool isAccess(Opcode op) {
-    return op == Opcode::GetField || op == Opcode::SetField || op == Opcode::GetMethod ||
-           op == Opcode::GetIndex || op == Opcode::SetIndex || op == Opcode::GetIndexN ||
-           op == Opcode::SetIndexN;
+    return vm::infoOf(op).indexesRegister();
 }
 
 Remark notANumber(const lua_State* L, const Position& at, int pc, Kind kind, int reg, Value value) {
@@ -62,8 +60,8 @@ std::optional<Remark> explainTypeExit(const lua_State* L, const Position& at) {
                         fill("keep `$1` to one type", {access}));
     }
     const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
-    const bool computes = info.a == vm::Operand::Write && info.b == vm::Operand::Read &&
-                          (info.c == vm::Operand::Read || info.d == vm::Wide::Constant) &&
+    const bool computes = info.a == vm::OperandRole::Write && info.b == vm::OperandRole::Read &&
+                          (info.c == vm::OperandRole::Read || info.d == vm::Wide::Constant) &&
                           (proto->feedback[pc] & vm::feedback::kVector) == 0;
     for (const int reg : computes ? registersRead(proto, pc) : std::vector<int>())
         if (!L->base[reg].isNumber())
@@ -71,7 +69,7 @@ std::optional<Remark> explainTypeExit(const lua_State* L, const Position& at) {
     return std::nullopt;
 }
 
-Remark explainOperator(lua_State* L, const Operands& operands, const Position& at) {
+Remark explainOperator(lua_State* L, const HelperOperands& operands, const Position& at) {
     const int pc = at.instruction;
     const Value left{operands[0]};
     const Value right{operands[1]};
@@ -86,17 +84,18 @@ Remark explainOperator(lua_State* L, const Operands& operands, const Position& a
         return say(fill("the metamethod `$1` is called out of line",
                         {vm::kMetamethodNames[static_cast<size_t>(method)]}),
                    "call a plain function, which can be inlined");
-    const bool compares = vm::infoOf(at.proto->opcodes[pc]).a == vm::Operand::Read;
+    const bool compares = vm::infoOf(at.proto->opcodes[pc]).a == vm::OperandRole::Read;
     if (compares && !left.isNumber() && !right.isNumber())
         return say(
             fill("comparing $1 with $2 is done out of line", {typeOf(L, left), typeOf(L, right)}));
-    // With a constant on one side, the one register is the culprit.
+    // With a constant on one side, the one register is to blame.
     const std::vector<int> registers = registersRead(at.proto, pc);
     return notANumber(L, at, pc, Kind::Fallback, left.isNumber() ? registers.back() : registers[0],
                       left.isNumber() ? right : left);
 }
 
-Remark explainAccess(lua_State* L, Helper helper, const Operands& operands, const Position& at) {
+Remark explainAccess(lua_State* L, Helper helper, const HelperOperands& operands,
+                     const Position& at) {
     const int pc = at.instruction;
     const Value object{operands[0]};
     if (!object.isTable())
@@ -133,30 +132,30 @@ Remark explainAccess(lua_State* L, Helper helper, const Operands& operands, cons
 
 } // namespace
 
-Remark explainExit(const lua_State* L, const NativeCode& code, const Site& site) {
-    const Position at = code.position(site.position);
-    const int pc = site.culprit;
+Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointInfo& exit) {
+    const Position at = code.position(exit.position);
+    const int pc = exit.blamed;
     std::optional<Remark> remark;
-    if (site.reason == Reason::Type && pc == at.instruction)
+    if (exit.reason == Reason::Type && pc == at.instruction)
         remark = explainTypeExit(L, at);
     if (remark)
         return *remark;
 
     const Opcode op = at.proto->opcodes[pc];
-    std::string message(describe(site.reason));
+    std::string message(describe(exit.reason));
     if (op == Opcode::Call || op == Opcode::Builtin)
         message += fill(", calling `$1`", {vm::calleeAt(at.proto, pc)});
-    else if (isAccess(op) || op == Opcode::GetGlobal || op == Opcode::GetImport)
+    else if (isAccess(op) || vm::infoOf(op).method == vm::Metamethod::Index)
         message += fill(", at `$1`", {vm::expressionAt(at.proto, pc)});
     const char* advice = "";
-    if (site.reason == Reason::Invalidated || site.reason == Reason::Constant)
+    if (exit.reason == Reason::Invalidated || exit.reason == Reason::Constant)
         advice = "set up classes, globals and environments before the hot code, and leave them be";
-    else if (site.reason == Reason::Shape)
+    else if (exit.reason == Reason::Shape)
         advice = "make these tables with the same fields in the same order";
     return remarkAt(at.proto, pc, Kind::Exit, std::move(message), advice);
 }
 
-Remark explainFallback(lua_State* L, Helper helper, const Operands& operands,
+Remark explainFallback(lua_State* L, Helper helper, const HelperOperands& operands,
                        const Position& position) {
     const int pc = position.instruction;
     const std::string subject = helper == Helper::ResolveCallable

@@ -1,6 +1,6 @@
+#include "execution/Errors.h"
+#include "instrument/SourceNames.h"
 #include "report/Findings.h"
-#include "runtime/Errors.h"
-#include "runtime/Names.h"
 
 namespace kalua::jit {
 

@@ -1,303 +1,228 @@
-// The instructions of `for` loops.
-#include "runtime/Loops.h"
+// Walking a loop: peeling, and the phis of its header.
+#include "translate/Loops.h"
 
-#include "engine/Helpers.h"
-#include "translate/Translator.h"
+#include "bytecode/Effects.h"
+#include "translate/Walker.h"
+
+#include <utility>
 
 namespace kalua::jit {
 
 namespace {
 
-/// A loop that counts in ones takes weeks to get this far, so a higher limit is as good as this.
-constexpr int64_t kFarthest = int64_t{1} << 51;
+constexpr int kMaxPeeledInstructions = 150;
+constexpr size_t kMaxIrToPeel = 6000;
+/// The range of a whole number that a loop keeps changing. Two of them can still be added, or one
+/// multiplied by a small constant, without leaving whole numbers.
+constexpr Range kCounter{-(int64_t{1} << 44), int64_t{1} << 44};
 
-Operand cursorOf(Ssa bits) {
-    return Operand::boxed(bits, types::kCursor);
+bool fits(const Operand& value, const Operand& phi) {
+    const Operand both = widest(phi, value);
+    return both.form == phi.form && both.types == phi.types && both.range == phi.range;
+}
+
+bool makesCalls(const FrameState& frame, int header, int last) {
+    for (int pc = header; pc <= last; ++pc) {
+        if (frame.instructionAt(pc).op == Opcode::Builtin)
+            ++pc;
+        else if (frame.instructionAt(pc).op == Opcode::Call)
+            return true;
+    }
+    return false;
 }
 
 } // namespace
 
-void Translator::prepareNumericLoop() {
-    const int first = current().a;
-    const auto areNumbers = [&] {
-        return reg(first).is(types::kNumber) && reg(first + 1).is(types::kNumber) &&
-               reg(first + 2).is(types::kNumber);
-    };
-    Attempt attempt(*this, true);
-    for (int index = first; index < first + 3 && mayGuess(); ++index)
-        requireNumber(attempt, real(index));
-    if (!areNumbers()) {
-        passValues(first, 3, 0);
-        help(Helper::PrepareNumericLoop, {outgoing(0, 3)}, alias::kAllocation);
-        for (int index = 0; index < 3; ++index)
-            reg(first + index) =
-                Operand::number(load(Type::F64, ir.outgoing(), index * kSlotBytes, alias::kStack));
+vm::RegisterSet assignedIn(const FrameState& frame, int header, int last) {
+    vm::RegisterSet assigned;
+    for (int pc = header; pc <= last; ++pc) {
+        const vm::Instruction instruction = frame.instructionAt(pc);
+        if (vm::infoOf(instruction.op).a == vm::OperandRole::Write)
+            assigned.add(instruction.a);
+        else if (vm::infoOf(instruction.op).a == vm::OperandRole::Special)
+            assigned = vm::bytecode::unionOf(
+                assigned, vm::bytecode::effectsOf(&frame.proto()->code[pc]).writes);
+        if (instruction.op == Opcode::IterNext)
+            assigned.add(instruction.a - 1);
     }
-    narrowNumericLoop(first,
-                      isProfiled() && mayGuess() && (feedback() & vm::feedback::kFraction) == 0);
-    branchTo(opposite(isInRange(first)), jumpTarget());
+    return assigned;
 }
 
-// Makes whole numbers of the index, limit and step if it can. The limit is rounded towards the
-// index, which changes nothing for a whole index, so the interpreter can take over with it too.
-void Translator::narrowNumericLoop(int first, bool mayGuard) {
-    Operand index = reg(first);
-    const Operand limit = reg(first + 1);
-    Operand step = reg(first + 2);
-    if (mayGuard && (!step.isConstant() || step.wholeRange())) {
-        index = guardInt32(index);
-        step = guardInt32(step);
-        if (!step.isConstant() && step.range.low <= 0 && step.range.high > 0) {
-            guard(holdsFor(Condition::Greater, step.ssa, 0), Reason::Range);
-            step.range.low = 1;
-        }
+void Walker::walkLoop(int header, int last) {
+    VmBuilder& ir = g_.ir;
+    FrameState& frame = g_.frame;
+    std::vector<Edge>& entries = frame.top->edges[header];
+    const auto walkBody = [&] {
+        walkRange(header, last, true);
+        if (frame.isReachable)
+            frame.goTo(last + 1);
+    };
+    if (frame.isReachable)
+        frame.goTo(header);
+    const bool wasInTightLoop =
+        std::exchange(frame.top->isInTightLoop, !makesCalls(frame, header, last));
+    // A way into the middle runs the rest of the body once, and then comes to the header too.
+    if (std::any_of(&frame.top->edges[header + 1], &frame.top->edges[last + 1],
+                    [](const auto& edges) { return !edges.empty(); }))
+        walkBody();
+    const bool peels = !entries.empty() && isWorthPeeling(header, last);
+    if (peels) {
+        mergeAt(header);
+        walkBody();
     }
-    const std::optional<Range> start = index.wholeRange();
-    const std::optional<Range> stride = step.wholeRange();
-    constexpr Range reach{-kFarthest, kFarthest};
-    if (!start || !stride || (stride->low <= 0 && stride->high >= 0) ||
-        !reach.contains(start->with(*stride)))
+    // The numbers let the statistics count each loop of the source once, whatever became of it.
+    const BlockId head = ir.newBlock();
+    ir.function()[head].isPeeled = peels;
+    ir.function()[head].sourceLoop = static_cast<uint32_t>(frame.placeKey(header) % UINT32_MAX) + 1;
+    if (!entries.empty())
+        walkLoopProper(header, last, head);
+    frame.top->isInTightLoop = wasInTightLoop;
+}
+
+// A first iteration on its own leaves its checks and loads where they dominate the rest, so that
+// whatever does not change is never repeated, and gives the phis their types.
+bool Walker::isWorthPeeling(int header, int last) const {
+    FrameState& frame = g_.frame;
+    if (!g_.speculation.isProfiled() || !g_.options.peelsLoops ||
+        g_.ir.function().instructions.size() > kMaxIrToPeel)
+        return false;
+    size_t size = last - header;
+    for (int pc = header; pc <= last; ++pc) {
+        if (pc > header && frame.top->loopEnds[pc] >= 0)
+            return false;
+        if (frame.instructionAt(pc).op != Opcode::Call)
+            continue;
+        const auto& call = frame.proto()->siteOf<vm::CallSite>(frame.instructionAt(pc));
+        if (call.target == nullptr || call.builtin != vm::Builtin::None)
+            continue;
+        if (call.metSeveral || !isWorthInlining(call, call.target))
+            return false;
+        size += call.target->code.size();
+    }
+    return size <= kMaxPeeledInstructions;
+}
+
+Operand Walker::guessLoopValue(int header, int last, int index) {
+    FrameState& frame = g_.frame;
+    const Operand entry = frame.reg(index);
+    if (g_.options.isSimplified)
+        return Operand::boxed({}, types::kAny | types::kCursor);
+    // What is Constant must still be given a form.
+    Operand guess =
+        entry.isConstant() && !entry.wholeRange()
+            ? Operand::of(entry.is(types::kNumber) ? Form::Float : Form::Boxed, entry.types)
+            : entry;
+    if (const std::optional<Range> range = entry.wholeRange()) {
+        const vm::Instruction latch = frame.instructionAt(last);
+        const bool isIndex = latch.op == Opcode::ForLoop && latch.a == index;
+        const std::optional<Range> limit =
+            isIndex ? frame.reg(index + 1).wholeRange() : std::nullopt;
+        const std::optional<Range> step =
+            isIndex ? frame.reg(index + 2).wholeRange() : std::nullopt;
+        guess = Operand::whole({}, *range);
+        if (limit && step)
+            guess.range = step->low > 0 ? Range{range->low, std::max(range->high, limit->high)}
+                                        : Range{std::min(range->low, limit->low), range->high};
+    }
+    if (const auto known = corrections_.loopValues.find({frame.placeKey(header), index});
+        known != corrections_.loopValues.end())
+        guess = widest(guess, known->second);
+    return guess;
+}
+
+Ssa Walker::closeLoopValue(int header, int last, int index, const Operand& phi) {
+    VmBuilder& ir = g_.ir;
+    FrameState& frame = g_.frame;
+    const Operand value = frame.reg(index);
+    expect(value.form != Form::None, "a loop lost a variable on its way round");
+    // The entry has a say in the form, so another correction about that alone might change nothing.
+    const bool holdsAnything = phi.form == Form::Boxed || phi.form == Form::Float;
+    const bool isSettled = holdsAnything && (value.types & ~phi.types) == 0 &&
+                           corrections_.loopValues.contains({frame.placeKey(header), index});
+    if (g_.options.isSimplified || isSettled || fits(value, phi))
+        return convert(g_, value, phi);
+
+    Operand wider = widest(phi, value);
+    if (wider.form == Form::Whole) {
+        const bool mayGuard = g_.speculation.guessesFromFeedbackAt(last);
+        const bool isModest = Range{kCounter.low * 16, kCounter.high * 16}.contains(wider.range);
+        if (mayGuard && isModest && phi.range.contains(kCounter)) {
+            g_.exits.blame(last);
+            g_.exits.guard(ir.holdsFor(Condition::BelowEqual,
+                                       ir.plus(ir.wholeOf(value), kCounter.high),
+                                       2 * kCounter.high),
+                           Reason::Range);
+            return ir.wholeOf(value);
+        }
+        if (kUint32.contains(wider.range))
+            wider.range = kUint32;
+        else if (mayGuard && isModest)
+            wider.range = kCounter;
+        else
+            wider = Operand::number({});
+    }
+    Operand& correction = corrections_.loopValues[{frame.placeKey(header), index}];
+    correction = correction.form == Form::None ? wider : widest(correction, wider);
+    corrections_.hasNews = true;
+    return phi.ssa;
+}
+
+void Walker::walkLoopProper(int header, int last, BlockId head) {
+    VmBuilder& ir = g_.ir;
+    FrameState& frame = g_.frame;
+    mergeAt(header); // the preheader
+    const vm::RegisterSet assigned = assignedIn(frame, header, last);
+    // A closure never changes, so it can stay virtual around the loop unless the body needs it.
+    const bool keepsClosures = g_.speculation.isProfiled() &&
+                               !corrections_.loopsThatNeedObjects.contains(frame.placeKey(header));
+    for (int index = 0; index < frame.proto()->frameSize; ++index)
+        if (assigned.has(index))
+            g_.objects.materializeRegister(index);
+    dropUnreachableObjects(frame.state);
+    g_.objects.materializeIf([&](const VirtualObject& object) {
+        return !keepsClosures || object.kind != vm::Kind::Closure;
+    });
+    const size_t virtualClosures = frame.state.objects.size();
+    const uint32_t objectsBefore = g_.objects.count();
+
+    std::vector<std::pair<int, Operand>> phis;
+    for (int index = 0; index < frame.proto()->frameSize; ++index) {
+        if (!assigned.has(index) || frame.reg(index).form == Form::None)
+            continue;
+        Operand phi = guessLoopValue(header, last, index);
+        phi.ssa = ir.phi(head, machineType(phi.form));
+        ir.addPhiInput(phi.ssa, convert(g_, frame.reg(index), phi));
+        phis.emplace_back(index, phi);
+    }
+    ir.jump(head);
+    ir.setBlock(head);
+    frame.top->pc = header - 1;
+    for (const auto& [index, phi] : phis)
+        frame.assign(index, phi);
+
+    g_.runtime.forgetFresh();
+    const unsigned allocationsBefore = g_.runtime.allocations();
+    walkRange(header, last, true);
+    if (frame.isReachable)
+        frame.goTo(last + 1);
+    if (frame.top->edges[header].empty())
         return;
 
-    const bool isUpward = stride->low > 0;
-    Operand bound = limit;
-    if (const std::optional<Range> known = limit.wholeRange(); !known || !reach.contains(*known)) {
-        const bool countsInOnes =
-            Range{-1, 1}.contains(*stride) && kInt32.with(kUint32).contains(*start);
-        if (!mayGuard && !countsInOnes)
-            return;
-        const Ssa rounded = ir.unary(isUpward ? Op::FloatFloor : Op::FloatCeil, floatOf(limit));
-        if (mayGuard && !limit.isConstant()) {
-            // A NaN or a limit out of range converts to the lowest value.
-            const Ssa whole = ir.unary(Op::FloatToInt, Type::I32, rounded);
-            guard(holdsFor(Condition::NotEqual, whole, INT32_MIN), Reason::Range);
-            bound = Operand::whole(ir.unary(Op::SignExtend, Type::I64, whole), kInt32);
-        } else if (countsInOnes) {
-            // Each of these gives its first operand for a NaN, which must make the loop empty.
-            const Ssa behind = ir.f64(static_cast<double>(isUpward ? -kFarthest : kFarthest));
-            const Ssa ahead = ir.f64(static_cast<double>(isUpward ? kFarthest : -kFarthest));
-            const Ssa clamped =
-                ir.binary(isUpward ? Op::FloatMin : Op::FloatMax, ahead,
-                          ir.binary(isUpward ? Op::FloatMax : Op::FloatMin, behind, rounded));
-            bound = Operand::whole(ir.unary(Op::FloatToInt, Type::I64, clamped), reach);
-        } else {
-            return;
-        }
+    mergeAt(header);
+    for (const auto& [index, phi] : phis)
+        g_.objects.materializeRegister(index);
+    const auto isOlder = [&](const auto& entry) { return entry.first < objectsBefore; };
+    if (static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) !=
+        virtualClosures) {
+        corrections_.loopsThatNeedObjects.insert(frame.placeKey(header));
+        corrections_.hasNews = true;
     }
-    reg(first) = index;
-    reg(first + 1) = bound;
-    reg(first + 2) = step;
-}
-
-Ssa Translator::isInRange(int first) {
-    const Operand index = reg(first);
-    const Operand limit = reg(first + 1);
-    const Operand step = reg(first + 2);
-    const bool isWhole = index.wholeRange() && limit.wholeRange();
-    const Ssa x = isWhole ? wholeOf(index) : floatOf(index);
-    const Ssa y = isWhole ? wholeOf(limit) : floatOf(limit);
-    const auto towards = [&](bool isUpward) {
-        return isUpward ? holds(Condition::LessEqual, x, y) : holds(Condition::LessEqual, y, x);
-    };
-    if (step.isConstant())
-        return towards(step.value().asNumber() > 0);
-    if (step.form == Form::Whole && (step.range.low > 0 || step.range.high <= 0))
-        return towards(step.range.low > 0);
-    const Ssa isUpward = holds(Condition::Greater, floatOf(step), ir.f64(0));
-    const Ssa lower = ir.select(isUpward, x, y);
-    return holds(Condition::LessEqual, lower, ir.select(isUpward, y, x));
-}
-
-void Translator::stepNumericLoop() {
-    const int first = current().a;
-    for (int index = first; index < first + 3; ++index)
-        reg(index).types = types::kNumber;
-    const std::optional<Range> limit = reg(first + 1).wholeRange();
-    const std::optional<Range> step = reg(first + 2).wholeRange();
-    const bool isCounted = limit && step && (step->low > 0 || step->high < 0);
-    std::optional<Operand> next =
-        isCounted ? wholeArithmetic(vm::Metamethod::Add, reg(first), reg(first + 2)) : std::nullopt;
-    if (!next)
-        next =
-            Operand::number(ir.binary(Op::FloatAdd, floatOf(reg(first)), floatOf(reg(first + 2))));
-    reg(first) = *next;
-    const Ssa continues = isInRange(first);
-    if (Range& range = reg(first).range; isCounted && next->form == Form::Whole)
-        range = step->low > 0
-                    ? Range{std::min(range.low, limit->high), std::min(range.high, limit->high)}
-                    : Range{std::max(range.low, limit->low), std::max(range.high, limit->low)};
-    branchTo(continues, jumpTarget());
-}
-
-void Translator::prepareIteration() {
-    const int first = current().a - 3;
-    const Operand subject = real(first);
-    const auto walk = [&](vm::Value mark, int table) {
-        const Ssa pointer = guardPointer(real(table), types::kTable);
-        reg(first) = Operand::constant(mark);
-        reg(first + 1) = Operand::pointer(pointer, types::kTable);
-        reg(first + 2) = cursorOf(tagged({0}));
-    };
-    const vm::Closure* known = subject.constantClosure();
-    const vm::Builtin builtin = known != nullptr ? known->builtin() : vm::Builtin::None;
-    const Operand control = reg(first + 2);
-    const uint8_t met = feedback();
-
-    if (mayGuess() && builtin == vm::Builtin::Next && control.is(types::kNil)) {
-        walk(vm::kWalksTable, first + 1);
-    } else if (mayGuess() && builtin == vm::Builtin::IpairsStep &&
-               control.isSame(Operand::constant(0.0))) {
-        walk(vm::kWalksItems, first + 1);
-    } else if (mayGuess() && !subject.is(types::kFunction) &&
-               (isProfiled() ? met == vm::feedback::kWalkedTable : subject.is(types::kTable))) {
-        Attempt attempt(*this, true);
-        const Ssa table = guardPointer(subject, types::kTable);
-        requireNoMetamethod(attempt, table, vm::Metamethod::Iter);
-        requireNoMetamethod(attempt, table, vm::Metamethod::Call);
-        walk(vm::kWalksTable, first);
-    } else if (mayGuess() && (met == vm::feedback::kOtherType ||
-                              (subject.is(types::kFunction) && known == nullptr))) {
-        // Calling `next` is as right as walking its table, only slower.
-        guardPointer(subject, types::kFunction);
-    } else if (!leaveIfUnvisited(met != 0)) {
-        passValues(first, 3, 0);
-        help(Helper::PrepareIteration, {outgoing(0, 3)});
-        for (int index = 0; index < 3; ++index)
-            reg(first + index) =
-                Operand::boxed(load(Type::Tagged, ir.outgoing(), index * kSlotBytes, alias::kStack),
-                               types::kAny | (index == 2 ? types::kCursor : 0));
-    }
-    if (isReachable)
-        goTo(jumpTarget());
-}
-
-void Translator::enterBody(Ssa cursor, const Operand& key, const Operand& value) {
-    const vm::Instruction now = current();
-    const State before = state;
-    reg(now.a - 1) = cursorOf(ir.bitcast(Type::Tagged, cursor));
-    reg(now.a) = key;
-    reg(now.a + 1) = value;
-    for (int index = 2; index < now.c; ++index)
-        reg(now.a + index) = Operand::nil();
-    top->edges[jumpTarget()].push_back({ir.block(), std::exchange(state, before)});
-}
-
-// The next slot or entry if it is in use. Gaps, and the step from one part to the next, take a
-// call.
-void Translator::walkBeyondItems(Ssa table, Ssa cursor) {
-    const auto volatileLoad = [&](Ssa base, Ssa index, int32_t offset) {
-        backend::Memory memory = slotAt(base, index, alias::kItems, offset);
-        memory.isVolatile = true;
-        return Operand::boxed(ir.load(Type::Tagged, memory));
-    };
-    Attempt attempt(*this, false);
-    const Ssa shape = shapeOf(table);
-    const Ssa slot = plus(cursor, -int64_t{vm::kPastItems});
-    const BlockId pastSlots =
-        split(holds(Condition::Below, slot, widen(fixed(Type::I32, shape, offset::kKeyCount))));
-    const Operand field = volatileLoad(slotsOf(table), slot, 0);
-    attempt.prefer(opposite(hasType(field, types::kNil)));
-    Operand name = volatileLoad(fixed(Type::I64, shape, offset::kKeyList), slot,
-                                sizeof(vm::Storage) + sizeof(vm::Value));
-    name.types = types::kString;
-    enterBody(plus(cursor, 1), name, field);
-
-    ir.setBlock(pastSlots);
-    const Ssa hash = hashPartOf(table);
-    const Ssa entry = plus(cursor, -int64_t{vm::kPastSlots});
-    attempt.prefer(isSet(hash));
-    attempt.prefer(holds(Condition::Below, entry,
-                         widen(load(Type::I32, hash, offset::kHashUsed, alias::kSettled))));
-    const Ssa pair = apply(Op::ShiftLeft, entry, 1);
-    const Operand value = volatileLoad(hash, pair, sizeof(vm::HashPart) + sizeof(vm::Value));
-    attempt.prefer(opposite(hasType(value, types::kNil)));
-    enterBody(plus(cursor, 1), volatileLoad(hash, pair, sizeof(vm::HashPart)), value);
-    attempt.enterFallback();
-}
-
-// Leaves the current block as the way out of the loop.
-void Translator::walkTable(bool itemsOnly, bool isBeyondItemsRare) {
-    const int variables = current().a;
-    const Ssa table = pointerOf(reg(variables - 2), types::kTable);
-    const Ssa cursor = bitsOf(reg(variables - 1));
-    const Ssa next = plus(cursor, 1);
-    Join noItem(*this);
-    const BlockId pastEnd = split(holds(Condition::Below, next, arrayEndOf(table)));
-    const Operand item =
-        Operand::boxed(ir.load(Type::Tagged, slotAt(arrayOf(table), next, alias::kItems)));
-    const BlockId hole = split(opposite(hasType(item, types::kNil)));
-    enterBody(next, Operand::whole(next, {1, vm::Table::kMaxItems}),
-              Operand::boxed(item.ssa, types::kAny & ~types::kNil));
-    for (const BlockId block : {pastEnd, hole}) {
-        ir.setBlock(block);
-        noItem.add();
-    }
-    noItem.close();
-    if (itemsOnly)
-        return;
-
-    if (isBeyondItemsRare) {
-        guard(holds(Condition::AboveEqual, next, arrayEndOf(table)), Reason::Bounds);
-        guard(isNull(ir.binary(Op::Or, hashPartOf(table),
-                               widen(fixed(Type::I32, shapeOf(table), offset::kKeyCount)))),
-              Reason::Shape);
-        guard(hasType(Operand::boxed(load(Type::Tagged, arrayOf(table), 0, alias::kItems)),
-                      types::kNil),
-              Reason::Bounds);
-        guard(holdsFor(Condition::Below, cursor, vm::kPastItems), Reason::Bounds);
-        return;
-    }
-    const bool wasCold = ir.function()[ir.block()].cold;
-    if (isProfiled())
-        walkBeyondItems(table, cursor);
-    const Ssa found = callC(Type::I64, direct::advance, {ir.context(), table, cursor},
-                            alias::of(alias::kMailbox));
-    const BlockId end = split(isSet(found));
-    const auto fromMailbox = [&](int index) {
-        return Operand::boxed(load(Type::Tagged, ir.context(),
-                                   offset::kMailbox + index * kSlotBytes, alias::kMailbox),
-                              types::kAny & ~types::kNil);
-    };
-    const Operand key = fromMailbox(0);
-    enterBody(found, key, fromMailbox(1));
-    // What follows the loop is as hot as what led to it.
-    ir.setBlock(end);
-    const BlockId after = ir.function().addBlock(wasCold);
-    ir.jump(after);
-    ir.setBlock(after);
-}
-
-void Translator::stepIteration() {
-    const vm::Instruction now = current();
-    const int exit = top->pc + 2;
-    const Operand mark = reg(now.a - 3);
-    if (mark.mayBe(types::kFalsy)) {
-        real(now.a - 2);
-        real(now.a - 1);
-        const State before = state;
-        const bool isRare =
-            isProfiled() && mayGuess() && (feedback() & vm::feedback::kOutsideArray) == 0;
-        for (const Types kind : {types::kNil, types::kFalse}) {
-            if (!mark.mayBe(kind))
-                continue;
-            const BlockId other = mark.is(kind) ? BlockId() : split(hasType(mark, kind));
-            walkTable(kind == types::kFalse, isRare);
-            goTo(exit);
-            if (!other.valid())
-                return;
-            ir.setBlock(other);
-            state = before;
-            isReachable = true;
-        }
-    }
-    assign(now.a, mark);
-    assign(now.a + vm::kFrameHeader, reg(now.a - 2));
-    assign(now.a + vm::kFrameHeader + 1, reg(now.a - 1));
-    vm::Proto* expected = knownProto(mark);
-    if (expected != nullptr && isProfiled() && canInline(expected))
-        inlineCall(expected, now.a, 2, now.c);
-    else
-        callFunction(now.a, 2, now.c, nullptr);
+    // Boxing comes before the poll, which must know whether the loop allocates.
+    for (const auto& [index, phi] : phis)
+        ir.addPhiInput(phi.ssa, closeLoopValue(header, last, index, phi));
+    g_.runtime.poll(g_.runtime.allocations() != allocationsBefore);
+    ir.jump(head);
+    frame.endPath();
 }
 
 } // namespace kalua::jit

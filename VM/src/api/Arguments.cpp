@@ -1,7 +1,7 @@
 // Checking a C function's arguments, and raising its errors.
 #include "api/Text.h"
 #include "bytecode/Arithmetic.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
 
 #include <cstring>
 
@@ -129,7 +129,7 @@ void* luaL_checkudata(lua_State* L, int argument, const char* name) {
     Global& global = *L->global;
     auto* userdata = objectOf<Userdata>(peek(L, argument));
     if (userdata == nullptr || userdata->metatable == nullptr ||
-        rawGetField(global, global.registry.asTable(), newString(L, name)) !=
+        rawGetField(global, apiOf(global).registry.asTable(), newString(L, name)) !=
             Value::of(userdata->metatable))
         luaL_typeerrorL(L, argument, name);
     return userdata->data();

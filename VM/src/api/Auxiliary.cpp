@@ -1,7 +1,7 @@
 // The conveniences of lualib.h: setting up a state, metatables by name, and tracebacks.
 #include "api/Text.h"
-#include "runtime/Calls.h"
-#include "runtime/Operations.h"
+#include "execution/Calls.h"
+#include "execution/Operations.h"
 
 #include <cstdlib>
 
@@ -57,8 +57,7 @@ void luaL_sandbox(lua_State* L) {
 
 void luaL_sandboxthread(lua_State* L) {
     Table* metatable = newTable(L, 0, 1);
-    rawSetField(L, metatable, L->global->metamethodNames[static_cast<size_t>(Metamethod::Index)],
-                Value::of(L->environment));
+    rawSetField(L, metatable, L->global->names.of(Metamethod::Index), Value::of(L->environment));
     setReadOnly(L, metatable, true);
     Table* globals = newTable(L);
     setMetatable(L, globals, metatable);

@@ -1,5 +1,6 @@
 // What a host can do with a function's instructions: stop at them, and read how often they ran.
 #include "api/Text.h"
+#include "bytecode/Effects.h"
 
 #include <algorithm>
 #include <climits>
@@ -20,15 +21,9 @@ void forEachFunction(Proto* proto, const Visit& visit, int depth = 0) {
 
 /// An instruction that takes a list of values from the one before must not be parted from it.
 bool canStopAt(const Proto* proto, size_t index) {
-    const Instruction instruction = proto->code[index];
-    switch (proto->opcodes[index]) {
-    case Opcode::Builtin: return BuiltinCall::decode(instruction).count != kMultiple;
-    case Opcode::Call:
-    case Opcode::Return: return instruction.b != kMultiple;
-    case Opcode::SetList: return instruction.c != kMultiple;
-    case Opcode::IterCheck: return false;
-    default: return true;
-    }
+    Instruction instruction = proto->code[index];
+    instruction.op = proto->opcodes[index];
+    return !bytecode::takesOpenList(instruction) && instruction.op != Opcode::IterCheck;
 }
 
 void keepInInterpreter(const Global& global, Proto* proto) {
@@ -36,7 +31,7 @@ void keepInInterpreter(const Global& global, Proto* proto) {
     proto->tier = Tier::Interpreted;
     if (global.jit != nullptr) {
         proto->entry = global.jit->interpreterEntry;
-        global.jit->discardCode();
+        global.jit->discardForBreakpoint();
     }
 }
 

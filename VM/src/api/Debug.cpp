@@ -186,7 +186,7 @@ int lua_getinfo(lua_State* L, int level, const char* what, lua_Debug* info) {
 
 const char* lua_debugtrace(lua_State* L) {
     const int omitted = lua_stackdepth(L) - 2 * kTraceEnds;
-    std::string& text = L->global->debugTrace;
+    std::string& text = apiOf(*L->global).debugTrace;
     text.clear();
     int level = 0;
     for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L), ++level) {

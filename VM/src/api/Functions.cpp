@@ -1,8 +1,9 @@
 // Loading and calling functions.
 #include "api/Text.h"
 #include "bytecode/Serialize.h"
+#include "execution/Calls.h"
+#include "execution/Loader.h"
 #include "instrument/Instrumentation.h"
-#include "runtime/Calls.h"
 
 #include <algorithm>
 
@@ -36,7 +37,7 @@ int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t 
         }
         Table* globals = environment == 0 ? L->environment : tableToChange(L, environment);
         const auto& module = std::get<bytecode::Module>(loaded);
-        Instrumentation* counts = L->global->instrumentation.get();
+        Instrumentation* counts = instrumentationOf(*L->global).get();
         pushMade(L, [&] {
             return counts != nullptr ? counts->load(L, module, chunkName, globals)
                                      : loadModule(L, module, chunkName, globals);

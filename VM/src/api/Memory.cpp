@@ -1,6 +1,6 @@
 // Steering the collector, and measuring the heap.
 #include "api/Stack.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
 
 #include <algorithm>
 #include <chrono>
@@ -68,10 +68,10 @@ size_t lua_totalbytes(lua_State* L, int category) {
 
 int64_t lua_allocationrate(lua_State* L) {
     Global& global = *L->global;
-    const Global::RateSample now{lua_clock(), global.heap.allocatedBytes};
-    if (now.seconds - global.rateSample.seconds < kShortestRateSample)
+    const ApiState::RateSample now{lua_clock(), global.heap.allocatedBytes};
+    if (now.seconds - apiOf(global).rateSample.seconds < kShortestRateSample)
         return -1;
-    const Global::RateSample before = std::exchange(global.rateSample, now);
+    const ApiState::RateSample before = std::exchange(apiOf(global).rateSample, now);
     return static_cast<int64_t>(static_cast<double>(now.bytes - before.bytes) /
                                 (now.seconds - before.seconds));
 }
@@ -81,7 +81,7 @@ uintptr_t lua_encodepointer(lua_State* L, uintptr_t pointer) {
 }
 
 void lua_setpointerencodekey(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
-    L->global->pointerKey = {a, b, c, d};
+    L->global->hostTypes.pointerKey = {a, b, c, d};
 }
 
 double lua_clock() {

@@ -2,7 +2,7 @@
 // They know nothing of a table's storage or of shapes, so storage counts toward its table, and a
 // shape's keys are listed among the table's own.
 #include "api/Text.h"
-#include "gc/References.h"
+#include "objects/gc/References.h"
 
 #include <cinttypes>
 #include <cstdio>
@@ -61,7 +61,7 @@ public:
 
         put("\n},\"roots\":{\"mainthread\":");
         putReference(Value::of(global.mainThread));
-        putField("registry", global.registry);
+        putField("registry", apiOf(global).registry);
         print("},\"stats\":{\"size\":%zu,\"categories\":{", global.heap.objectBytes());
         separator = "\n";
         for (size_t category = 0; category < categoryBytes.size(); ++category) {

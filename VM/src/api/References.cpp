@@ -32,16 +32,15 @@ int release(lua_State* L, Table* table, int& firstFree, int reference) {
 
 Table* weakReferencesOf(lua_State* L) {
     Global& global = *L->global;
-    if (global.weakReferences == nullptr) {
+    if (global.collector.weakReferences == nullptr) {
         Table* metatable = newTable(L, 0, 1);
-        rawSetField(L, metatable, global.metamethodNames[static_cast<size_t>(Metamethod::Mode)],
-                    Value::of(newString(L, "v")));
+        rawSetField(L, metatable, global.names.of(Metamethod::Mode), Value::of(newString(L, "v")));
         Table* table = newTable(L, 4);
         setMetatable(L, table, metatable);
         rawSetItem(L, table, kWeakCountItem, Value::number(0));
-        global.weakReferences = table;
+        global.collector.weakReferences = table;
     }
-    return global.weakReferences;
+    return global.collector.weakReferences;
 }
 
 } // namespace
@@ -52,15 +51,16 @@ int lua_ref(lua_State* L, int index) {
         return LUA_REFNIL;
     Global& global = *L->global;
     Table* registry = tableToChange(L, LUA_REGISTRYINDEX);
-    if (global.freeReference != 0)
-        return reuse(L, registry, global.freeReference, value);
+    if (apiOf(global).freeReference != 0)
+        return reuse(L, registry, apiOf(global).freeReference, value);
     const int reference = static_cast<int>(rawLength(registry)) + 1;
     rawSetItem(L, registry, reference, value);
     return reference;
 }
 
 int lua_unref(lua_State* L, int reference) {
-    return release(L, tableToChange(L, LUA_REGISTRYINDEX), L->global->freeReference, reference);
+    return release(L, tableToChange(L, LUA_REGISTRYINDEX), apiOf(*L->global).freeReference,
+                   reference);
 }
 
 int lua_weakref(lua_State* L, int index) {
@@ -68,8 +68,8 @@ int lua_weakref(lua_State* L, int index) {
     if (value.isNil())
         return LUA_REFNIL;
     Table* table = weakReferencesOf(L);
-    if (L->global->freeWeakReference != 0)
-        return reuse(L, table, L->global->freeWeakReference, value);
+    if (apiOf(*L->global).freeWeakReference != 0)
+        return reuse(L, table, apiOf(*L->global).freeWeakReference, value);
     const int reference = numberAt(L, table, kWeakCountItem) + 1;
     rawSetItem(L, table, reference, value);
     rawSetItem(L, table, kWeakCountItem, Value::number(reference));
@@ -77,16 +77,17 @@ int lua_weakref(lua_State* L, int index) {
 }
 
 int lua_weakunref(lua_State* L, int reference) {
-    return release(L, L->global->weakReferences, L->global->freeWeakReference, reference);
+    return release(L, L->global->collector.weakReferences, apiOf(*L->global).freeWeakReference,
+                   reference);
 }
 
 int lua_getweakref(lua_State* L, int reference) {
     Global& global = *L->global;
     return pushAndGetType(L, reference > LUA_REFNIL
-                                 ? rawGetItem(global, global.weakReferences, reference)
+                                 ? rawGetItem(global, global.collector.weakReferences, reference)
                                  : Value::nil());
 }
 
 void lua_setembeddergc(lua_State* L, lua_EmbedderGc callback) {
-    L->global->embedderGc = callback;
+    L->global->collector.embedderGc = callback;
 }

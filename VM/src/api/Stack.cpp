@@ -2,7 +2,7 @@
 #include "api/Stack.h"
 
 #include "api/Text.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
 
 #include <algorithm>
 
@@ -22,7 +22,7 @@ Value* hostUpvalueAt(lua_State* L, int index) {
 
 Value peekPseudo(lua_State* L, int index) {
     switch (index) {
-    case LUA_REGISTRYINDEX: return L->global->registry;
+    case LUA_REGISTRYINDEX: return apiOf(*L->global).registry;
     case LUA_ENVIRONINDEX: return Value::of(currentEnvironment(L));
     case LUA_GLOBALSINDEX: return Value::of(L->environment);
     default:
@@ -37,7 +37,7 @@ void storeAt(lua_State* L, int index, Value value) {
         *slotAt(L, index) = value;
     } else if (index == LUA_REGISTRYINDEX) {
         assert(value.isTable());
-        L->global->registry = value;
+        apiOf(*L->global).registry = value;
     } else if (index == LUA_GLOBALSINDEX) {
         assert(value.isTable());
         L->environment = value.asTable();
@@ -216,7 +216,7 @@ void* lua_newbuffer(lua_State* L, size_t size) {
 void lua_concat(lua_State* L, int count) {
     assert(count >= 0 && count <= lua_gettop(L));
     if (count == 0) {
-        push(L, Value::of(L->global->emptyString));
+        push(L, Value::of(L->global->names.empty));
     } else if (count > 1) {
         const int first = lua_gettop(L) - count;
         touch(L, L);

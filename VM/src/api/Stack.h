@@ -4,8 +4,9 @@
 // store to a stack here goes through the barrier. Pushing grows the stack by itself.
 #pragma once
 
+#include "api/State.h"
+#include "execution/Calls.h"
 #include "lualib.h"
-#include "runtime/Calls.h"
 
 #include <cassert>
 

@@ -1,7 +1,7 @@
 // `luaL_Strbuf`. Text that outgrows the inline buffer moves to a long string on the stack, which no
 // program can see until it is finished. If it is filled exactly, it becomes the result uncopied.
 #include "api/Stack.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // Tables and metatables.
 #include "api/Stack.h"
-#include "runtime/FieldCaches.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
+#include "feedback/FieldCaches.h"
 
 #include <algorithm>
 

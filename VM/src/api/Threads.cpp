@@ -1,6 +1,6 @@
 // States, threads and coroutines.
 #include "api/Stack.h"
-#include "runtime/Calls.h"
+#include "execution/Calls.h"
 
 using namespace kalua::vm;
 using namespace kalua::vm::api;

@@ -1,6 +1,7 @@
 // Userdata, and what a host can attach to their tags.
 #include "api/Stack.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
+#include "instrument/Instrumentation.h"
 
 #include <cstring>
 
@@ -16,19 +17,21 @@ uint8_t checkedTag(int tag) {
 
 String*& lightNameOf(lua_State* L, int tag) {
     assert(tag >= 0 && tag < LUA_LUTAG_LIMIT);
-    return L->global->lightUserdataNames[tag];
+    return L->global->hostTypes.lightNames[tag];
 }
 
 } // namespace
 
 void* lua_newuserdatatagged(lua_State* L, size_t size, int tag) {
+    countUserdata(L);
     return pushMade(L, [&] { return newUserdata(L, size, checkedTag(tag)); })->data();
 }
 
 void* lua_newuserdatataggedwithmetatable(lua_State* L, size_t size, int tag) {
+    countUserdata(L);
     const auto make = [&] {
         Userdata* userdata = newUserdata(L, size, checkedTag(tag));
-        userdata->metatable = L->global->userdataMetatables[tag];
+        userdata->metatable = L->global->hostTypes.metatables[tag];
         return userdata;
     };
     return pushMade(L, make)->data();
@@ -36,6 +39,7 @@ void* lua_newuserdatataggedwithmetatable(lua_State* L, size_t size, int tag) {
 
 void* lua_newuserdatadtor(lua_State* L, size_t size, void (*destructor)(void*)) {
     L->global->heap.noteDestructors();
+    countUserdata(L);
     const auto make = [&] {
         Userdata* userdata = newUserdata(L, size, Userdata::kOwnDestructorTag);
         std::memcpy(userdata->data() + size, &destructor, sizeof destructor);
@@ -62,31 +66,31 @@ void lua_setuserdatatag(lua_State* L, int index, int tag) {
 }
 
 lua_Destructor lua_getuserdatadtor(lua_State* L, int tag) {
-    return L->global->userdataDestructors[checkedTag(tag)];
+    return L->global->hostTypes.destructors[checkedTag(tag)];
 }
 
 void lua_setuserdatadtor(lua_State* L, int tag, lua_Destructor destructor) {
     L->global->heap.noteDestructors();
-    L->global->userdataDestructors[checkedTag(tag)] = destructor;
+    L->global->hostTypes.destructors[checkedTag(tag)] = destructor;
 }
 
 void lua_setuserdatamark(lua_State* L, int tag, lua_UserdataMark callback) {
-    L->global->userdataMarkers[checkedTag(tag)] = callback;
+    L->global->hostTypes.markers[checkedTag(tag)] = callback;
 }
 
 void lua_getuserdatametatable(lua_State* L, int tag) {
-    push(L, tableOrNil(L->global->userdataMetatables[checkedTag(tag)]));
+    push(L, tableOrNil(L->global->hostTypes.metatables[checkedTag(tag)]));
 }
 
 void lua_setuserdatametatable(lua_State* L, int tag) {
-    L->global->userdataMetatables[checkedTag(tag)] = tableToChange(L, -1);
+    L->global->hostTypes.metatables[checkedTag(tag)] = tableToChange(L, -1);
     pop(L);
 }
 
 const char* lua_getuserdataname(lua_State* L, int tag) {
     Global& global = *L->global;
     const Value name =
-        metamethod(global, global.userdataMetatables[checkedTag(tag)], Metamethod::Type);
+        metamethod(global, global.hostTypes.metatables[checkedTag(tag)], Metamethod::Type);
     return name.isString() ? stableBytes(L, name.asString()) : lua_typename(L, LUA_TUSERDATA);
 }
 

@@ -1,7 +1,7 @@
 // Testing, comparing and reading the values on a stack.
 #include "api/Text.h"
 #include "bytecode/Arithmetic.h"
-#include "runtime/Operations.h"
+#include "execution/Operations.h"
 
 using namespace kalua::vm;
 using namespace kalua::vm::api;
@@ -54,7 +54,7 @@ int lua_type(lua_State* L, int index) {
 
 const char* lua_typename(lua_State* L, int type) {
     assert(type >= LUA_TNONE && type < LUA_T_COUNT);
-    return type == LUA_TNONE ? "no value" : L->global->typeNames[type]->bytes;
+    return type == LUA_TNONE ? "no value" : L->global->names.types[type]->bytes;
 }
 
 int lua_isnumber(lua_State* L, int index) {

@@ -6,79 +6,154 @@
 
 namespace kalua::vm {
 
+/// What a builtin may change, of all that native code can know.
+enum class Changes : uint8_t {
+    Nothing,
+    Buffers,
+    Tables,
+    Anything, ///< its fast form changes nothing, but the whole function may run a script
+};
+
+// A row has:
+//  - its name here, its library (empty for a global) and its name there;
+//  - its result, a TypeHint. Other than Any, that also says that there is exactly one;
+//  - what it Changes;
+//  - its forms in C++, the whole function and the fast one; see lib/FastBuiltins.cpp;
+//  - how native code inlines it; see lower/Builtins.h in the JIT.
+// Each layer expands only the columns that it knows, so this file includes neither of those.
 // clang-format off
 #define KALUA_BUILTINS(X) \
-    X(Assert, "", "assert", Any) X(Type, "", "type", String) X(Typeof, "", "typeof", String) \
-    X(RawGet, "", "rawget", Any) X(RawSet, "", "rawset", Table) X(RawEqual, "", "rawequal", Boolean) \
-    X(RawLen, "", "rawlen", Number) X(GetMetatable, "", "getmetatable", Any) \
-    X(SetMetatable, "", "setmetatable", Table) X(ToNumber, "", "tonumber", Any) \
-    X(ToString, "", "tostring", String) X(Random, "math", "random", Number) \
-    X(Abs, "math", "abs", Number) X(Floor, "math", "floor", Number) X(Ceil, "math", "ceil", Number) \
-    X(Round, "math", "round", Number) X(Sqrt, "math", "sqrt", Number) X(Sign, "math", "sign", Number) \
-    X(Min, "math", "min", Number) X(Max, "math", "max", Number) X(Clamp, "math", "clamp", Number) \
-    X(Sin, "math", "sin", Number) X(Cos, "math", "cos", Number) X(Tan, "math", "tan", Number) \
-    X(Asin, "math", "asin", Number) X(Acos, "math", "acos", Number) X(Atan, "math", "atan", Number) \
-    X(Atan2, "math", "atan2", Number) X(Exp, "math", "exp", Number) X(Log, "math", "log", Number) \
-    X(Pow, "math", "pow", Number) X(Fmod, "math", "fmod", Number) \
-    X(Band, "bit32", "band", Number) X(Bor, "bit32", "bor", Number) X(Bxor, "bit32", "bxor", Number) \
-    X(Bnot, "bit32", "bnot", Number) X(Btest, "bit32", "btest", Boolean) \
-    X(Lshift, "bit32", "lshift", Number) X(Rshift, "bit32", "rshift", Number) \
-    X(Arshift, "bit32", "arshift", Number) X(Lrotate, "bit32", "lrotate", Number) \
-    X(Rrotate, "bit32", "rrotate", Number) X(Extract, "bit32", "extract", Number) \
-    X(Countlz, "bit32", "countlz", Number) X(Countrz, "bit32", "countrz", Number) \
-    X(Byteswap, "bit32", "byteswap", Number) \
-    X(StringByte, "string", "byte", Any) X(StringChar, "string", "char", String) \
-    X(StringLen, "string", "len", Number) X(StringSub, "string", "sub", String) \
-    X(TableInsert, "table", "insert", Any) X(TableRemove, "table", "remove", Any) \
-    X(TableCreate, "table", "create", Table) \
-    X(BufferLen, "buffer", "len", Number) \
-    X(ReadI8, "buffer", "readi8", Number) X(ReadU8, "buffer", "readu8", Number) \
-    X(ReadI16, "buffer", "readi16", Number) X(ReadU16, "buffer", "readu16", Number) \
-    X(ReadI32, "buffer", "readi32", Number) X(ReadU32, "buffer", "readu32", Number) \
-    X(ReadF32, "buffer", "readf32", Number) X(ReadF64, "buffer", "readf64", Number) \
-    X(WriteI8, "buffer", "writei8", Any) X(WriteU8, "buffer", "writeu8", Any) \
-    X(WriteI16, "buffer", "writei16", Any) X(WriteU16, "buffer", "writeu16", Any) \
-    X(WriteI32, "buffer", "writei32", Any) X(WriteU32, "buffer", "writeu32", Any) \
-    X(WriteF32, "buffer", "writef32", Any) X(WriteF64, "buffer", "writef64", Any) \
-    X(ReadInteger, "buffer", "readinteger", Integer) X(WriteInteger, "buffer", "writeinteger", Any) \
-    X(VectorCreate, "vector", "create", Vector) X(VectorDot, "vector", "dot", Number) \
-    X(VectorCross, "vector", "cross", Vector) X(VectorMagnitude, "vector", "magnitude", Number) \
-    X(VectorNormalize, "vector", "normalize", Vector) \
-    X(IntegerAdd, "integer", "add", Integer) X(IntegerSub, "integer", "sub", Integer) \
-    X(IntegerMul, "integer", "mul", Integer) X(IntegerBand, "integer", "band", Integer) \
-    X(IntegerBor, "integer", "bor", Integer) X(IntegerBxor, "integer", "bxor", Integer) \
-    X(IntegerBnot, "integer", "bnot", Integer) X(IntegerLshift, "integer", "lshift", Integer) \
-    X(IntegerRshift, "integer", "rshift", Integer) X(IntegerLrotate, "integer", "lrotate", Integer) \
-    X(IntegerRrotate, "integer", "rrotate", Integer) X(IntegerArshift, "integer", "arshift", Integer) \
-    X(IntegerNeg, "integer", "neg", Integer) X(IntegerBswap, "integer", "bswap", Integer) \
-    X(IntegerCreate, "integer", "create", Any) X(IntegerToNumber, "integer", "tonumber", Number) \
-    X(IntegerRem, "integer", "rem", Integer) X(IntegerUrem, "integer", "urem", Integer) \
-    X(IntegerLt, "integer", "lt", Boolean) X(IntegerLe, "integer", "le", Boolean) \
-    X(IntegerGt, "integer", "gt", Boolean) X(IntegerGe, "integer", "ge", Boolean) \
-    X(IntegerUlt, "integer", "ult", Boolean) X(IntegerUle, "integer", "ule", Boolean) \
-    X(IntegerUgt, "integer", "ugt", Boolean) X(IntegerUge, "integer", "uge", Boolean) \
-    X(Next, "", "next", Any) X(Pairs, "", "pairs", Any) X(Ipairs, "", "ipairs", Any) \
-    X(IpairsStep, "", "", Any) X(Select, "", "select", Any) X(Pcall, "", "pcall", Any)
+    X(Assert,          "",        "assert",       Any,     Nothing,  kFastForm<fastAssert>,              assertion) \
+    X(Type,            "",        "type",         String,  Nothing,  kFastForm<fastType>,                typeName<false>) \
+    X(Typeof,          "",        "typeof",       String,  Nothing,  kFastForm<fastTypeof>,              typeName<true>) \
+    X(RawGet,          "",        "rawget",       Any,     Nothing,  kFastForm<fastRawGet>,              kOutOfLine) \
+    X(RawSet,          "",        "rawset",       Table,   Tables,   kFastForm<fastRawSet>,              kOutOfLine) \
+    X(RawEqual,        "",        "rawequal",     Boolean, Nothing,  kFastForm<fastRawEqual>,            kOutOfLine) \
+    X(RawLen,          "",        "rawlen",       Number,  Nothing,  kFastForm<fastRawLength>,           kOutOfLine) \
+    X(GetMetatable,    "",        "getmetatable", Any,     Nothing,  kFastForm<fastGetMetatable>,        getMetatable) \
+    X(SetMetatable,    "",        "setmetatable", Table,   Tables,   kFastForm<fastSetMetatable>,        setMetatable) \
+    X(ToNumber,        "",        "tonumber",     Any,     Nothing,  kFastForm<fastToNumber>,            kOutOfLine) \
+    X(ToString,        "",        "tostring",     String,  Anything, kFastForm<fastToString>,            kOutOfLine) \
+    X(Random,          "math",    "random",       Number,  Nothing,  kFastForm<fastRandom>,              kOutOfLine) \
+    X(Abs,             "math",    "abs",          Number,  Nothing,  kBound<absolute>,                   absolute) \
+    X(Floor,           "math",    "floor",        Number,  Nothing,  kBound<roundDown>,                  rounded<Op::FloatFloor>) \
+    X(Ceil,            "math",    "ceil",         Number,  Nothing,  kBound<roundUp>,                    rounded<Op::FloatCeil>) \
+    X(Round,           "math",    "round",        Number,  Nothing,  kBound<roundToNearest>,             roundToNearest) \
+    X(Sqrt,            "math",    "sqrt",         Number,  Nothing,  kBound<squareRoot>,                 squareRoot) \
+    X(Sign,            "math",    "sign",         Number,  Nothing,  kBound<sign<double>>,               sign) \
+    X(Min,             "math",    "min",          Number,  Nothing,  kFolded<Least>,                     minimum) \
+    X(Max,             "math",    "max",          Number,  Nothing,  kFolded<Greatest>,                  maximum) \
+    X(Clamp,           "math",    "clamp",        Number,  Nothing,  kFastForm<fastClamp>,               clamp) \
+    X(Sin,             "math",    "sin",          Number,  Nothing,  kBound<sine>,                       callOf<lib::sine>) \
+    X(Cos,             "math",    "cos",          Number,  Nothing,  kBound<cosine>,                     callOf<lib::cosine>) \
+    X(Tan,             "math",    "tan",          Number,  Nothing,  kBound<tangent>,                    callOf<lib::tangent>) \
+    X(Asin,            "math",    "asin",         Number,  Nothing,  kBound<arcSine>,                    callOf<lib::arcSine>) \
+    X(Acos,            "math",    "acos",         Number,  Nothing,  kBound<arcCosine>,                  callOf<lib::arcCosine>) \
+    X(Atan,            "math",    "atan",         Number,  Nothing,  kBound<arcTangent>,                 callOf<lib::arcTangent>) \
+    X(Atan2,           "math",    "atan2",        Number,  Nothing,  kBound<arcTangent2>,                callOf<lib::arcTangent2>) \
+    X(Exp,             "math",    "exp",          Number,  Nothing,  kBound<exponential>,                callOf<lib::exponential>) \
+    X(Log,             "math",    "log",          Number,  Nothing,  kFastForm<fastLogarithm>,           logarithm) \
+    X(Pow,             "math",    "pow",          Number,  Nothing,  kBound<power>,                      powerOf) \
+    X(Fmod,            "math",    "fmod",         Number,  Nothing,  kBound<truncatedModulo>,            callOf<lib::truncatedModulo>) \
+    X(Band,            "bit32",   "band",         Number,  Nothing,  kFolded<AllAnd<uint32_t>>,          onBits<Op::And>) \
+    X(Bor,             "bit32",   "bor",          Number,  Nothing,  kFolded<AllOr<uint32_t>>,           onBits<Op::Or>) \
+    X(Bxor,            "bit32",   "bxor",         Number,  Nothing,  kFolded<AllXor<uint32_t>>,          onBits<Op::Xor>) \
+    X(Bnot,            "bit32",   "bnot",         Number,  Nothing,  kBound<bitNot<uint32_t>>,           onBits<Op::Not>) \
+    X(Btest,           "bit32",   "btest",        Boolean, Nothing,  kFastForm<fastTestBits>,            testBits) \
+    X(Lshift,          "bit32",   "lshift",       Number,  Nothing,  kBound<shiftLeft<uint32_t>>,        onBits<Op::ShiftLeft>) \
+    X(Rshift,          "bit32",   "rshift",       Number,  Nothing,  kBound<shiftRight<uint32_t>>,       onBits<Op::ShiftRight>) \
+    X(Arshift,         "bit32",   "arshift",      Number,  Nothing,  kBound<shiftRightSigned<uint32_t>>, onBits<Op::ShiftRightSigned>) \
+    X(Lrotate,         "bit32",   "lrotate",      Number,  Nothing,  kBound<rotateLeft<uint32_t>>,       onBits<Op::RotateLeft>) \
+    X(Rrotate,         "bit32",   "rrotate",      Number,  Nothing,  kBound<rotateRight<uint32_t>>,      onBits<Op::RotateRight>) \
+    X(Extract,         "bit32",   "extract",      Number,  Nothing,  kFastForm<fastExtract>,             extractBits) \
+    X(Countlz,         "bit32",   "countlz",      Number,  Nothing,  kBound<leadingZeros<uint32_t>>,     onBits<Op::CountLeadingZeros>) \
+    X(Countrz,         "bit32",   "countrz",      Number,  Nothing,  kBound<trailingZeros<uint32_t>>,    onBits<Op::CountTrailingZeros>) \
+    X(Byteswap,        "bit32",   "byteswap",     Number,  Nothing,  kBound<swapBytes<uint32_t>>,        onBits<Op::ByteSwap>) \
+    X(StringByte,      "string",  "byte",         Any,     Nothing,  kFastForm<fastByte>,                stringByte) \
+    X(StringChar,      "string",  "char",         String,  Nothing,  kFastForm<fastCharacter>,           stringChar) \
+    X(StringLen,       "string",  "len",          Number,  Nothing,  kBound<stringLength>,               stringLength) \
+    X(StringSub,       "string",  "sub",          String,  Nothing,  kFastForm<fastSubstring>,           substring) \
+    X(TableInsert,     "table",   "insert",       Any,     Tables,   kFastForm<fastInsert>,              tableInsert) \
+    X(TableRemove,     "table",   "remove",       Any,     Tables,   kFastForm<fastRemove>,              tableRemove) \
+    X(TableCreate,     "table",   "create",       Table,   Nothing,  kFastForm<fastCreate>,              kOutOfLine) \
+    X(BufferLen,       "buffer",  "len",          Number,  Nothing,  kBound<bufferLength>,               bufferLength) \
+    X(ReadI8,          "buffer",  "readi8",       Number,  Nothing,  kReads<int8_t>,                     bufferRead<int8_t>) \
+    X(ReadU8,          "buffer",  "readu8",       Number,  Nothing,  kReads<uint8_t>,                    bufferRead<uint8_t>) \
+    X(ReadI16,         "buffer",  "readi16",      Number,  Nothing,  kReads<int16_t>,                    bufferRead<int16_t>) \
+    X(ReadU16,         "buffer",  "readu16",      Number,  Nothing,  kReads<uint16_t>,                   bufferRead<uint16_t>) \
+    X(ReadI32,         "buffer",  "readi32",      Number,  Nothing,  kReads<int32_t>,                    bufferRead<int32_t>) \
+    X(ReadU32,         "buffer",  "readu32",      Number,  Nothing,  kReads<uint32_t>,                   bufferRead<uint32_t>) \
+    X(ReadF32,         "buffer",  "readf32",      Number,  Nothing,  kReads<float>,                      bufferRead<float>) \
+    X(ReadF64,         "buffer",  "readf64",      Number,  Nothing,  kReads<double>,                     bufferRead<double>) \
+    X(WriteI8,         "buffer",  "writei8",      Any,     Buffers,  kWrites<uint8_t>,                   bufferWrite<uint8_t>) \
+    X(WriteU8,         "buffer",  "writeu8",      Any,     Buffers,  kWrites<uint8_t>,                   bufferWrite<uint8_t>) \
+    X(WriteI16,        "buffer",  "writei16",     Any,     Buffers,  kWrites<uint16_t>,                  bufferWrite<uint16_t>) \
+    X(WriteU16,        "buffer",  "writeu16",     Any,     Buffers,  kWrites<uint16_t>,                  bufferWrite<uint16_t>) \
+    X(WriteI32,        "buffer",  "writei32",     Any,     Buffers,  kWrites<uint32_t>,                  bufferWrite<uint32_t>) \
+    X(WriteU32,        "buffer",  "writeu32",     Any,     Buffers,  kWrites<uint32_t>,                  bufferWrite<uint32_t>) \
+    X(WriteF32,        "buffer",  "writef32",     Any,     Buffers,  kWrites<float>,                     bufferWrite<float>) \
+    X(WriteF64,        "buffer",  "writef64",     Any,     Buffers,  kWrites<double>,                    bufferWrite<double>) \
+    X(ReadInteger,     "buffer",  "readinteger",  Integer, Nothing,  kReads<int64_t>,                    bufferRead<int64_t>) \
+    X(WriteInteger,    "buffer",  "writeinteger", Any,     Buffers,  kWrites<int64_t>,                   bufferWrite<int64_t>) \
+    X(VectorCreate,    "vector",  "create",       Vector,  Nothing,  kFastForm<fastVector>,              createVector) \
+    X(VectorDot,       "vector",  "dot",          Number,  Nothing,  kBound<dot>,                        dot) \
+    X(VectorCross,     "vector",  "cross",        Vector,  Nothing,  kBound<cross>,                      cross) \
+    X(VectorMagnitude, "vector",  "magnitude",    Number,  Nothing,  kBound<magnitude>,                  magnitude) \
+    X(VectorNormalize, "vector",  "normalize",    Vector,  Nothing,  kBound<normalize>,                  normalize) \
+    X(IntegerAdd,      "integer", "add",          Integer, Nothing,  kBound<wrappingAdd>,                onIntegers<Op::Add>) \
+    X(IntegerSub,      "integer", "sub",          Integer, Nothing,  kBound<wrappingSubtract>,           onIntegers<Op::Sub>) \
+    X(IntegerMul,      "integer", "mul",          Integer, Nothing,  kBound<wrappingMultiply>,           onIntegers<Op::Mul>) \
+    X(IntegerBand,     "integer", "band",         Integer, Nothing,  kFolded<AllAnd<int64_t>>,           onIntegers<Op::And>) \
+    X(IntegerBor,      "integer", "bor",          Integer, Nothing,  kFolded<AllOr<int64_t>>,            onIntegers<Op::Or>) \
+    X(IntegerBxor,     "integer", "bxor",         Integer, Nothing,  kFolded<AllXor<int64_t>>,           onIntegers<Op::Xor>) \
+    X(IntegerBnot,     "integer", "bnot",         Integer, Nothing,  kBound<bitNot<int64_t>>,            onIntegers<Op::Not>) \
+    X(IntegerLshift,   "integer", "lshift",       Integer, Nothing,  kBound<shiftLeft<int64_t>>,         onIntegers<Op::ShiftLeft>) \
+    X(IntegerRshift,   "integer", "rshift",       Integer, Nothing,  kBound<shiftRight<int64_t>>,        onIntegers<Op::ShiftRight>) \
+    X(IntegerLrotate,  "integer", "lrotate",      Integer, Nothing,  kBound<rotateLeft<int64_t>>,        onIntegers<Op::RotateLeft>) \
+    X(IntegerRrotate,  "integer", "rrotate",      Integer, Nothing,  kBound<rotateRight<int64_t>>,       onIntegers<Op::RotateRight>) \
+    X(IntegerArshift,  "integer", "arshift",      Integer, Nothing,  kBound<shiftRightSigned<int64_t>>,  onIntegers<Op::ShiftRightSigned>) \
+    X(IntegerNeg,      "integer", "neg",          Integer, Nothing,  kBound<wrappingNegate>,             onIntegers<Op::Neg>) \
+    X(IntegerBswap,    "integer", "bswap",        Integer, Nothing,  kBound<swapBytes<int64_t>>,         onIntegers<Op::ByteSwap>) \
+    X(IntegerCreate,   "integer", "create",       Any,     Nothing,  kFastForm<fastInteger>,             createInteger) \
+    X(IntegerToNumber, "integer", "tonumber",     Number,  Nothing,  kBound<integerToNumber>,            integerToNumber) \
+    X(IntegerRem,      "integer", "rem",          Integer, Nothing,  kFastForm<fastRemainder<int64_t>>,  onIntegers<Op::Rem>) \
+    X(IntegerUrem,     "integer", "urem",         Integer, Nothing,  kFastForm<fastRemainder<uint64_t>>, onIntegers<Op::RemUnsigned>) \
+    X(IntegerLt,       "integer", "lt",           Boolean, Nothing,  kSigned<std::less>,                 comparison<Condition::Less>) \
+    X(IntegerLe,       "integer", "le",           Boolean, Nothing,  kSigned<std::less_equal>,           comparison<Condition::LessEqual>) \
+    X(IntegerGt,       "integer", "gt",           Boolean, Nothing,  kSigned<std::greater>,              comparison<Condition::Greater>) \
+    X(IntegerGe,       "integer", "ge",           Boolean, Nothing,  kSigned<std::greater_equal>,        comparison<Condition::GreaterEqual>) \
+    X(IntegerUlt,      "integer", "ult",          Boolean, Nothing,  kUnsigned<std::less>,               comparison<Condition::Below>) \
+    X(IntegerUle,      "integer", "ule",          Boolean, Nothing,  kUnsigned<std::less_equal>,         comparison<Condition::BelowEqual>) \
+    X(IntegerUgt,      "integer", "ugt",          Boolean, Nothing,  kUnsigned<std::greater>,            comparison<Condition::Above>) \
+    X(IntegerUge,      "integer", "uge",          Boolean, Nothing,  kUnsigned<std::greater_equal>,      comparison<Condition::AboveEqual>) \
+    X(Next,            "",        "next",         Any,     Nothing,  kNoFastForm,                        kOutOfLine) \
+    X(Pairs,           "",        "pairs",        Any,     Nothing,  kNoFastForm,                        pairs) \
+    X(Ipairs,          "",        "ipairs",       Any,     Nothing,  kNoFastForm,                        ipairs) \
+    X(IpairsStep,      "",        "",             Any,     Nothing,  kNoFastForm,                        kOutOfLine) \
+    X(Select,          "",        "select",       Any,     Nothing,  kNoFastForm,                        select) \
+    X(Pcall,           "",        "pcall",        Any,     Anything, kNoFastForm,                        kOutOfLine)
 // clang-format on
 
 enum class Builtin : uint8_t {
     None,
-#define KALUA_NAME(id, library, name, result) id,
+#define KALUA_NAME(id, ...) id,
     KALUA_BUILTINS(KALUA_NAME)
 #undef KALUA_NAME
 };
 
 struct BuiltinInfo {
-    std::string_view library; ///< empty for a global
+    std::string_view library;
     std::string_view name;
-    TypeHint result; ///< other than Any, it also says that there is exactly one result
+    TypeHint result = TypeHint::Any;
+    Changes changes = Changes::Anything;
+    bool hasFastForm = false;
 };
 
-inline constexpr std::array kBuiltins{BuiltinInfo{"", "", TypeHint::Any},
-#define KALUA_ROW(id, library, name, result) BuiltinInfo{library, name, TypeHint::result},
-                                      KALUA_BUILTINS(KALUA_ROW)
+#define KALUA_ROW(id, library, name, result, changes, forms, lowering)                             \
+    BuiltinInfo{library, name, TypeHint::result, Changes::changes,                                 \
+                std::string_view(#forms) != "kNoFastForm"},
+inline constexpr std::array kBuiltins{BuiltinInfo{}, KALUA_BUILTINS(KALUA_ROW)};
 #undef KALUA_ROW
-};
 
 constexpr const BuiltinInfo& infoOf(Builtin builtin) {
     return kBuiltins[static_cast<size_t>(builtin)];
@@ -86,9 +161,7 @@ constexpr const BuiltinInfo& infoOf(Builtin builtin) {
 
 /// The others are recognized by `IterPrepare`, by `Vararg`, or by the JIT alone.
 constexpr bool hasFastForm(Builtin builtin) {
-    return builtin != Builtin::None && builtin != Builtin::Next && builtin != Builtin::Pairs &&
-           builtin != Builtin::Ipairs && builtin != Builtin::IpairsStep &&
-           builtin != Builtin::Select && builtin != Builtin::Pcall;
+    return infoOf(builtin).hasFastForm;
 }
 
 constexpr Builtin findBuiltin(std::string_view library, std::string_view name) {

@@ -46,7 +46,7 @@ RegisterSet registerRange(int begin, int end) {
 int openListStart(const Instruction* at) {
     do
         --at;
-    while (at->op == Opcode::GetMethod || at->op == Opcode::Builtin || at->op == Opcode::Count);
+    while (infoOf(at->op).has(trait::kCallPrefix | trait::kCounter));
     return at->a;
 }
 
@@ -105,10 +105,10 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
     default: break;
     }
 
-    const auto add = [&](Operand role, int reg) {
-        if (role == Operand::Read)
+    const auto add = [&](OperandRole role, int reg) {
+        if (role == OperandRole::Read)
             effects.reads.add(reg);
-        else if (role == Operand::Write)
+        else if (role == OperandRole::Write)
             effects.writes.add(reg);
     };
     const OpcodeInfo& info = infoOf(at->op);

@@ -39,6 +39,17 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures = {})
 /// The same for an instruction of a function whose children are in `module`.
 Effects effectsOf(const Module& module, const Function& function, size_t index);
 
+/// Whether it takes the list of values that the instruction before it has left.
+constexpr bool takesOpenList(Instruction instruction) {
+    switch (instruction.op) {
+    case Opcode::Builtin: return BuiltinCall::decode(instruction).count == kMultiple;
+    case Opcode::Call:
+    case Opcode::Return: return instruction.b == kMultiple;
+    case Opcode::SetList: return instruction.c == kMultiple;
+    default: return false;
+    }
+}
+
 /// The first register of the open list that the Builtin, Call, Return or SetList at `at` takes.
 int openListStart(const Instruction* at);
 

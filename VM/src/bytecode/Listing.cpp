@@ -86,9 +86,9 @@ void addOperands(const Function& function, size_t index, std::vector<std::string
     const auto [op, a, b, c, d] = function.code[index];
     const OpcodeInfo& info = infoOf(op);
     for (const auto& [role, value] : {std::pair{info.a, a}, {info.b, b}, {info.c, c}}) {
-        if (role == Operand::Immediate)
+        if (role == OperandRole::Immediate)
             operands.push_back(value == kMultiple ? "many" : std::to_string(value));
-        else if (role != Operand::None)
+        else if (role != OperandRole::None)
             operands.push_back(numbered("r", value));
     }
     switch (info.d) {
@@ -101,14 +101,14 @@ void addOperands(const Function& function, size_t index, std::vector<std::string
     case Wide::Jump: operands.push_back(numbered("@", static_cast<int64_t>(index) + 1 + d)); break;
     case Wide::FieldSite: operands.push_back(constantText(function, function.fieldSites[d])); break;
     case Wide::ImportSite: {
-        const ImportSite site = function.importSites[d];
+        const ImportPath site = function.importPaths[d];
         operands.push_back(nameAt(function, site.global));
         if (site.member >= 0)
             operands.back().append(".").append(nameAt(function, site.member));
         break;
     }
     case Wide::TableSite:
-        for (const uint32_t key : function.tableSites[d].keys)
+        for (const uint32_t key : function.tableTemplates[d].keys)
             operands.push_back(constantText(function, key));
         break;
     case Wide::Function: operands.push_back(numbered("f", function.children[d])); break;

@@ -66,14 +66,14 @@ namespace bytecode {
 using Vector = std::array<float, 3>;
 using Constant = std::variant<std::monostate, bool, double, int64_t, Vector, std::string>;
 
-/// In the sites below, a name is the index of a string constant. Sites are never shared between
-/// instructions, since each becomes a cache.
-struct ImportSite {
+/// In these two, a name is the index of a string constant. Neither is ever shared between
+/// instructions, since the loader makes a site of each.
+struct ImportPath {
     uint32_t global = 0;
     int32_t member = -1;
 };
 
-struct TableSite {
+struct TableTemplate {
     static constexpr size_t kMaxKeys = 64;
     static constexpr uint32_t kMaxSmallItems = 128;
 
@@ -81,7 +81,7 @@ struct TableSite {
     uint32_t expectedFields = 0; ///< named fields in all, with those assigned soon after
     uint32_t expectedItems = 0;  ///< array items in all
     uint32_t expectedPairs = 0;  ///< `[key] = value` entries of other kinds
-    /// What decides `#` once the table has holes; see runtime/ArrayPart.cpp.
+    /// What decides `#` once the table has holes; see objects/ArrayPart.cpp.
     uint32_t nominalItems = 0;
     uint32_t nominalPairs = 0;
 };
@@ -105,8 +105,8 @@ struct Function {
     std::vector<RegisterSet> heldSets;
     std::vector<Constant> constants;
     std::vector<uint32_t> fieldSites;
-    std::vector<ImportSite> importSites;
-    std::vector<TableSite> tableSites;
+    std::vector<ImportPath> importPaths;
+    std::vector<TableTemplate> tableTemplates;
     std::vector<uint32_t> children; ///< indices into Module::functions
     std::vector<Capture> captures;
     std::vector<TypeHint> parameterHints;

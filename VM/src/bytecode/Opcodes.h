@@ -12,8 +12,11 @@
 // A count of `kMultiple` means "up to the top", which the instruction just before has set.
 #pragma once
 
+#include "bytecode/Metamethods.h"
+
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace kalua::vm {
@@ -24,7 +27,7 @@ inline constexpr uint8_t kMultiple = 255;
 inline constexpr int kMaxRegisters = 255;
 
 /// What an instruction's `a`, `b` or `c` names. Lists of registers are `Special`.
-enum class Operand : uint8_t { None, Read, Write, Immediate, Special };
+enum class OperandRole : uint8_t { None, Read, Write, Immediate, Special };
 
 /// What an instruction's `d` holds.
 enum class Wide : uint8_t {
@@ -39,111 +42,148 @@ enum class Wide : uint8_t {
     Function,
 };
 
+namespace trait {
+inline constexpr uint8_t kSwapped = 1;    ///< its constant is the left operand
+inline constexpr uint8_t kNegated = 2;    ///< it jumps if its test fails
+inline constexpr uint8_t kCallPrefix = 4; ///< its Call comes next, and nothing may part them
+inline constexpr uint8_t kResults = 8;    ///< it leaves any number of values from R[A]
+inline constexpr uint8_t kJoins = 16;     ///< it makes a string of several registers
+inline constexpr uint8_t kCounter = 32;   ///< instrumentation put it there
+} // namespace trait
+
+// A row has the name, the operands `a`, `b`, `c` and `d`, the operator, and the traits.
 // clang-format off
 #define KALUA_OPCODES(X) \
-    X(Move,           Write,   Read,      None,      None)       /* R[A] = R[B] */ \
-    X(LoadNil,        Write,   None,      None,      None)       /* R[A] = nil */ \
-    X(LoadBool,       Write,   Immediate, None,      None)       /* R[A] = B ~= 0 */ \
-    X(LoadK,          Write,   None,      None,      Constant)   /* R[A] = K[D] */ \
-    X(GetGlobal,      Write,   None,      None,      FieldSite)  /* R[A] = environment.name */ \
-    X(SetGlobal,      Read,    None,      None,      FieldSite)  /* environment.name = R[A] */ \
-    X(GetImport,      Write,   None,      None,      ImportSite) /* R[A] = a global that the chunk never assigns, or a member of one */ \
-    X(GetUpvalue,     Write,   Immediate, None,      None)       /* R[A] = U[B], which was captured by value */ \
-    X(GetUpvalueCell, Write,   Immediate, None,      None)       /* R[A] = the content of cell U[B] */ \
-    X(SetUpvalueCell, Read,    Immediate, None,      None)       /* the content of cell U[B] = R[A] */ \
-    X(NewCell,        Write,   Read,      None,      None)       /* R[A] = a new cell that holds R[B] */ \
-    X(GetCell,        Write,   Read,      None,      None)       /* R[A] = the content of cell R[B] */ \
-    X(SetCell,        Read,    Read,      None,      None)       /* the content of cell R[B] = R[A] */ \
-    X(GetField,       Write,   Read,      None,      FieldSite)  /* R[A] = R[B].name */ \
-    X(SetField,       Read,    Read,      None,      FieldSite)  /* R[B].name = R[A] */ \
-    X(GetIndex,       Write,   Read,      Read,      None)       /* R[A] = R[B][R[C]] */ \
-    X(SetIndex,       Read,    Read,      Read,      None)       /* R[B][R[C]] = R[A] */ \
-    X(GetIndexN,      Write,   Read,      None,      Immediate)  /* R[A] = R[B][D], for 0 <= D < 2^24 */ \
-    X(SetIndexN,      Read,    Read,      None,      Immediate)  /* R[B][D] = R[A], for 0 <= D < 2^24 */ \
-    X(GetMethod,      Special, Read,      None,      FieldSite)  /* R[A+3] = R[B]; R[A] = its method; the Call comes next */ \
-    X(NewRecord,      Write,   Special,   Immediate, TableSite)  /* R[A] = a table with the site's C keys, set from R[B]...; C may be 0 */ \
-    X(NewArray,       Write,   Special,   Immediate, TableSite)  /* R[A] = {R[B], ... R[B+C-1]}, for C >= 1 */ \
-    X(SetList,        Read,    Special,   Immediate, Immediate)  /* R[A][D], R[A][D+1]... = C values from R[B]; C may be kMultiple */ \
-    X(Closure,        Write,   None,      None,      Function)   /* R[A] = a closure of child D; capturing register A captures itself */ \
-    X(SharedClosure,  Write,   None,      None,      Function)   /* the same, but may give the first one again if it would be equal */ \
-    X(Add,            Write,   Read,      Read,      None)       /* R[A] = R[B] + R[C] */ \
-    X(Sub,            Write,   Read,      Read,      None)       /* R[A] = R[B] - R[C] */ \
-    X(Mul,            Write,   Read,      Read,      None)       /* R[A] = R[B] * R[C] */ \
-    X(Div,            Write,   Read,      Read,      None)       /* R[A] = R[B] / R[C] */ \
-    X(FloorDiv,       Write,   Read,      Read,      None)       /* R[A] = R[B] // R[C] */ \
-    X(Mod,            Write,   Read,      Read,      None)       /* R[A] = R[B] % R[C] */ \
-    X(Pow,            Write,   Read,      Read,      None)       /* R[A] = R[B] ^ R[C] */ \
-    X(AddK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] + the number K[D] */ \
-    X(SubK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] - the number K[D] */ \
-    X(MulK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] * the number K[D] */ \
-    X(DivK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] / the number K[D] */ \
-    X(FloorDivK,      Write,   Read,      None,      Constant)   /* R[A] = R[B] // the number K[D] */ \
-    X(ModK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] % the number K[D] */ \
-    X(PowK,           Write,   Read,      None,      Constant)   /* R[A] = R[B] ^ the number K[D] */ \
-    X(KAdd,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] + R[B] */ \
-    X(KSub,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] - R[B] */ \
-    X(KMul,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] * R[B] */ \
-    X(KDiv,           Write,   Read,      None,      Constant)   /* R[A] = the number K[D] / R[B] */ \
-    X(Negate,         Write,   Read,      None,      None)       /* R[A] = -R[B] */ \
-    X(Not,            Write,   Read,      None,      None)       /* R[A] = not R[B] */ \
-    X(Length,         Write,   Read,      None,      None)       /* R[A] = #R[B] */ \
-    X(Concat,         Write,   Special,   Immediate, None)       /* R[A] = R[B] .. ... .. R[B+C-1], which it destroys */ \
-    X(Interpolate,    Write,   Special,   Immediate, None)       /* R[A] = tostring of each of R[B] ... R[B+C-1], joined; destroys them */ \
-    X(Jump,           None,    None,      None,      Jump)       /* jump forward */ \
-    X(Loop,           None,    None,      None,      Jump)       /* poll, and jump back */ \
-    X(JumpIf,         Read,    None,      None,      Jump)       /* jump forward if R[A] */ \
-    X(JumpIfNot,      Read,    None,      None,      Jump)       /* jump forward if not R[A] */ \
-    X(JumpEq,         Read,    Read,      None,      Jump)       /* jump forward if R[A] == R[B] */ \
-    X(JumpNotEq,      Read,    Read,      None,      Jump)       /* jump forward if R[A] ~= R[B] */ \
-    X(JumpLt,         Read,    Read,      None,      Jump)       /* jump forward if R[A] < R[B] */ \
-    X(JumpNotLt,      Read,    Read,      None,      Jump)       /* jump forward unless R[A] < R[B] */ \
-    X(JumpLe,         Read,    Read,      None,      Jump)       /* jump forward if R[A] <= R[B] */ \
-    X(JumpNotLe,      Read,    Read,      None,      Jump)       /* jump forward unless R[A] <= R[B] */ \
-    X(JumpEqK,        Read,    None,      None, JumpAndConstant) /* jump forward if R[A] == K: nil, a boolean, a number or a string of up to 40 bytes */ \
-    X(JumpNotEqK,     Read,    None,      None, JumpAndConstant) /* jump forward if R[A] ~= such a K */ \
-    X(JumpLtK,        Read,    None,      None, JumpAndConstant) /* jump forward if R[A] < the number K */ \
-    X(JumpNotLtK,     Read,    None,      None, JumpAndConstant) /* jump forward unless R[A] < the number K */ \
-    X(JumpLeK,        Read,    None,      None, JumpAndConstant) /* jump forward if R[A] <= the number K */ \
-    X(JumpNotLeK,     Read,    None,      None, JumpAndConstant) /* jump forward unless R[A] <= the number K */ \
-    X(JumpGtK,        Read,    None,      None, JumpAndConstant) /* jump forward if the number K < R[A] */ \
-    X(JumpNotGtK,     Read,    None,      None, JumpAndConstant) /* jump forward unless the number K < R[A] */ \
-    X(JumpGeK,        Read,    None,      None, JumpAndConstant) /* jump forward if the number K <= R[A] */ \
-    X(JumpNotGeK,     Read,    None,      None, JumpAndConstant) /* jump forward unless the number K <= R[A] */ \
-    X(ForPrepare,     Special, None,      None,      Jump)       /* make numbers of index R[A], limit R[A+1] and step R[A+2]; jump past an empty loop */ \
-    X(ForLoop,        Special, None,      None,      Jump)       /* poll, step R[A], and jump back while in range; the body never assigns R[A] */ \
-    X(IterPrepare,    Special, None,      None,      Jump)       /* turn R[A-3] ... R[A-1] into an iteration's state; jump to its IterNext */ \
-    X(IterNext,       Special, None,      Immediate, Jump)       /* poll; over a table, set C variables from R[A] and jump back, or else skip the IterCheck; over a function, call it at A for C results (this needs 5 registers) */ \
-    X(IterCheck,      Special, None,      None,      Jump)       /* follows IterNext: unless R[A] is nil, R[A-1] = R[A] and jump back */ \
-    X(Builtin,        Special, Special,   Special,   Immediate)  /* precedes a Call at A that is expected to reach a builtin; see BuiltinCall */ \
-    X(Call,           Special, Immediate, Immediate, None)       /* call at A with B arguments for C results; either may be kMultiple */ \
-    X(Return,         Special, Immediate, None,      None)       /* return B values from R[A]; B may be kMultiple */ \
-    X(Vararg,         Special, Immediate, None,      None)       /* B values from R[A] = ...; B may be kMultiple */ \
-    X(Coverage,       None,    None,      None,      Immediate)  /* count a hit in D */ \
-    X(Count,          None,    Immediate, None,      Immediate)  /* add 1 to counter D, of kind B; see Instrumentation.h */ \
-    X(CountString,    Read,    Immediate, None,      Immediate)  /* the same if R[A] is a string */ \
-    X(Breakpoint,     None,    None,      None,      None)       /* stands in for an instruction while a debugger has a breakpoint on it */
+    X(Move,           Write,   Read,      None,      None,            None,     0)                   /* R[A] = R[B] */ \
+    X(LoadNil,        Write,   None,      None,      None,            None,     0)                   /* R[A] = nil */ \
+    X(LoadBool,       Write,   Immediate, None,      None,            None,     0)                   /* R[A] = B ~= 0 */ \
+    X(LoadK,          Write,   None,      None,      Constant,        None,     0)                   /* R[A] = K[D] */ \
+    X(GetGlobal,      Write,   None,      None,      FieldSite,       Index,    0)                   /* R[A] = environment.name */ \
+    X(SetGlobal,      Read,    None,      None,      FieldSite,       NewIndex, 0)                   /* environment.name = R[A] */ \
+    X(GetImport,      Write,   None,      None,      ImportSite,      Index,    0)                   /* R[A] = a global that the chunk never assigns, or a member of one */ \
+    X(GetUpvalue,     Write,   Immediate, None,      None,            None,     0)                   /* R[A] = U[B], which was captured by value */ \
+    X(GetUpvalueCell, Write,   Immediate, None,      None,            None,     0)                   /* R[A] = the content of cell U[B] */ \
+    X(SetUpvalueCell, Read,    Immediate, None,      None,            None,     0)                   /* the content of cell U[B] = R[A] */ \
+    X(NewCell,        Write,   Read,      None,      None,            None,     0)                   /* R[A] = a new cell that holds R[B] */ \
+    X(GetCell,        Write,   Read,      None,      None,            None,     0)                   /* R[A] = the content of cell R[B] */ \
+    X(SetCell,        Read,    Read,      None,      None,            None,     0)                   /* the content of cell R[B] = R[A] */ \
+    X(GetField,       Write,   Read,      None,      FieldSite,       Index,    0)                   /* R[A] = R[B].name */ \
+    X(SetField,       Read,    Read,      None,      FieldSite,       NewIndex, 0)                   /* R[B].name = R[A] */ \
+    X(GetIndex,       Write,   Read,      Read,      None,            Index,    0)                   /* R[A] = R[B][R[C]] */ \
+    X(SetIndex,       Read,    Read,      Read,      None,            NewIndex, 0)                   /* R[B][R[C]] = R[A] */ \
+    X(GetIndexN,      Write,   Read,      None,      Immediate,       Index,    0)                   /* R[A] = R[B][D], for 0 <= D < 2^24 */ \
+    X(SetIndexN,      Read,    Read,      None,      Immediate,       NewIndex, 0)                   /* R[B][D] = R[A], for 0 <= D < 2^24 */ \
+    X(GetMethod,      Special, Read,      None,      FieldSite,       Index,    kCallPrefix)         /* R[A+3] = R[B]; R[A] = its method; the Call comes next */ \
+    X(NewRecord,      Write,   Special,   Immediate, TableSite,       None,     0)                   /* R[A] = a table with the site's C keys, set from R[B]...; C may be 0 */ \
+    X(NewArray,       Write,   Special,   Immediate, TableSite,       None,     0)                   /* R[A] = {R[B], ... R[B+C-1]}, for C >= 1 */ \
+    X(SetList,        Read,    Special,   Immediate, Immediate,       None,     0)                   /* R[A][D], R[A][D+1]... = C values from R[B]; C may be kMultiple */ \
+    X(Closure,        Write,   None,      None,      Function,        None,     0)                   /* R[A] = a closure of child D; capturing register A captures itself */ \
+    X(SharedClosure,  Write,   None,      None,      Function,        None,     0)                   /* the same, but may give the first one again if it would be equal */ \
+    X(Add,            Write,   Read,      Read,      None,            Add,      0)                   /* R[A] = R[B] + R[C] */ \
+    X(Sub,            Write,   Read,      Read,      None,            Sub,      0)                   /* R[A] = R[B] - R[C] */ \
+    X(Mul,            Write,   Read,      Read,      None,            Mul,      0)                   /* R[A] = R[B] * R[C] */ \
+    X(Div,            Write,   Read,      Read,      None,            Div,      0)                   /* R[A] = R[B] / R[C] */ \
+    X(FloorDiv,       Write,   Read,      Read,      None,            FloorDiv, 0)                   /* R[A] = R[B] // R[C] */ \
+    X(Mod,            Write,   Read,      Read,      None,            Mod,      0)                   /* R[A] = R[B] % R[C] */ \
+    X(Pow,            Write,   Read,      Read,      None,            Pow,      0)                   /* R[A] = R[B] ^ R[C] */ \
+    X(AddK,           Write,   Read,      None,      Constant,        Add,      0)                   /* R[A] = R[B] + the number K[D] */ \
+    X(SubK,           Write,   Read,      None,      Constant,        Sub,      0)                   /* R[A] = R[B] - the number K[D] */ \
+    X(MulK,           Write,   Read,      None,      Constant,        Mul,      0)                   /* R[A] = R[B] * the number K[D] */ \
+    X(DivK,           Write,   Read,      None,      Constant,        Div,      0)                   /* R[A] = R[B] / the number K[D] */ \
+    X(FloorDivK,      Write,   Read,      None,      Constant,        FloorDiv, 0)                   /* R[A] = R[B] // the number K[D] */ \
+    X(ModK,           Write,   Read,      None,      Constant,        Mod,      0)                   /* R[A] = R[B] % the number K[D] */ \
+    X(PowK,           Write,   Read,      None,      Constant,        Pow,      0)                   /* R[A] = R[B] ^ the number K[D] */ \
+    X(KAdd,           Write,   Read,      None,      Constant,        Add,      kSwapped)            /* R[A] = the number K[D] + R[B] */ \
+    X(KSub,           Write,   Read,      None,      Constant,        Sub,      kSwapped)            /* R[A] = the number K[D] - R[B] */ \
+    X(KMul,           Write,   Read,      None,      Constant,        Mul,      kSwapped)            /* R[A] = the number K[D] * R[B] */ \
+    X(KDiv,           Write,   Read,      None,      Constant,        Div,      kSwapped)            /* R[A] = the number K[D] / R[B] */ \
+    X(Negate,         Write,   Read,      None,      None,            Negate,   0)                   /* R[A] = -R[B] */ \
+    X(Not,            Write,   Read,      None,      None,            None,     0)                   /* R[A] = not R[B] */ \
+    X(Length,         Write,   Read,      None,      None,            Len,      0)                   /* R[A] = #R[B] */ \
+    X(Concat,         Write,   Special,   Immediate, None,            Concat,   kJoins)              /* R[A] = R[B] .. ... .. R[B+C-1], which it destroys */ \
+    X(Interpolate,    Write,   Special,   Immediate, None,            ToString, kJoins)              /* R[A] = tostring of each of R[B] ... R[B+C-1], joined; destroys them */ \
+    X(Jump,           None,    None,      None,      Jump,            None,     0)                   /* jump forward */ \
+    X(Loop,           None,    None,      None,      Jump,            None,     0)                   /* poll, and jump back */ \
+    X(JumpIf,         Read,    None,      None,      Jump,            None,     0)                   /* jump forward if R[A] */ \
+    X(JumpIfNot,      Read,    None,      None,      Jump,            None,     kNegated)            /* jump forward if not R[A] */ \
+    X(JumpEq,         Read,    Read,      None,      Jump,            Eq,       0)                   /* jump forward if R[A] == R[B] */ \
+    X(JumpNotEq,      Read,    Read,      None,      Jump,            Eq,       kNegated)            /* jump forward if R[A] ~= R[B] */ \
+    X(JumpLt,         Read,    Read,      None,      Jump,            Lt,       0)                   /* jump forward if R[A] < R[B] */ \
+    X(JumpNotLt,      Read,    Read,      None,      Jump,            Lt,       kNegated)            /* jump forward unless R[A] < R[B] */ \
+    X(JumpLe,         Read,    Read,      None,      Jump,            Le,       0)                   /* jump forward if R[A] <= R[B] */ \
+    X(JumpNotLe,      Read,    Read,      None,      Jump,            Le,       kNegated)            /* jump forward unless R[A] <= R[B] */ \
+    X(JumpEqK,        Read,    None,      None,      JumpAndConstant, Eq,       0)                   /* jump forward if R[A] == K: nil, a boolean, a number or a string of up to 40 bytes */ \
+    X(JumpNotEqK,     Read,    None,      None,      JumpAndConstant, Eq,       kNegated)            /* jump forward if R[A] ~= such a K */ \
+    X(JumpLtK,        Read,    None,      None,      JumpAndConstant, Lt,       0)                   /* jump forward if R[A] < the number K */ \
+    X(JumpNotLtK,     Read,    None,      None,      JumpAndConstant, Lt,       kNegated)            /* jump forward unless R[A] < the number K */ \
+    X(JumpLeK,        Read,    None,      None,      JumpAndConstant, Le,       0)                   /* jump forward if R[A] <= the number K */ \
+    X(JumpNotLeK,     Read,    None,      None,      JumpAndConstant, Le,       kNegated)            /* jump forward unless R[A] <= the number K */ \
+    X(JumpGtK,        Read,    None,      None,      JumpAndConstant, Lt,       kSwapped)            /* jump forward if the number K < R[A] */ \
+    X(JumpNotGtK,     Read,    None,      None,      JumpAndConstant, Lt,       kSwapped | kNegated) /* jump forward unless the number K < R[A] */ \
+    X(JumpGeK,        Read,    None,      None,      JumpAndConstant, Le,       kSwapped)            /* jump forward if the number K <= R[A] */ \
+    X(JumpNotGeK,     Read,    None,      None,      JumpAndConstant, Le,       kSwapped | kNegated) /* jump forward unless the number K <= R[A] */ \
+    X(ForPrepare,     Special, None,      None,      Jump,            None,     0)                   /* make numbers of index R[A], limit R[A+1] and step R[A+2]; jump past an empty loop */ \
+    X(ForLoop,        Special, None,      None,      Jump,            None,     0)                   /* poll, step R[A], and jump back while in range; the body never assigns R[A] */ \
+    X(IterPrepare,    Special, None,      None,      Jump,            Iter,     0)                   /* turn R[A-3] ... R[A-1] into an iteration's state; jump to its IterNext */ \
+    X(IterNext,       Special, None,      Immediate, Jump,            None,     0)                   /* poll; over a table, set C variables from R[A] and jump back, or else skip the IterCheck; over a function, call it at A for C results (this needs 5 registers) */ \
+    X(IterCheck,      Special, None,      None,      Jump,            None,     0)                   /* follows IterNext: unless R[A] is nil, R[A-1] = R[A] and jump back */ \
+    X(Builtin,        Special, Special,   Special,   Immediate,       None,     kCallPrefix)         /* precedes a Call at A that is expected to reach a builtin; see BuiltinCall */ \
+    X(Call,           Special, Immediate, Immediate, None,            Call,     kResults)            /* call at A with B arguments for C results; either may be kMultiple */ \
+    X(Return,         Special, Immediate, None,      None,            None,     0)                   /* return B values from R[A]; B may be kMultiple */ \
+    X(Vararg,         Special, Immediate, None,      None,            None,     kResults)            /* B values from R[A] = ...; B may be kMultiple */ \
+    X(Coverage,       None,    None,      None,      Immediate,       None,     0)                   /* count a hit in D */ \
+    X(Count,          None,    Immediate, None,      Immediate,       None,     kCounter)            /* add 1 to counter D, of kind B; see Instrumentation.h */ \
+    X(CountString,    Read,    Immediate, None,      Immediate,       None,     kCounter)            /* the same if R[A] is a string */ \
+    X(Breakpoint,     None,    None,      None,      None,            None,     0)                   /* stands in for an instruction while a debugger has a breakpoint on it */
 // clang-format on
 
 enum class Opcode : uint8_t {
-#define KALUA_NAME(name, a, b, c, d) name,
+#define KALUA_NAME(name, ...) name,
     KALUA_OPCODES(KALUA_NAME)
 #undef KALUA_NAME
 };
 
 struct OpcodeInfo {
     std::string_view name;
-    Operand a, b, c;
+    OperandRole a, b, c;
     Wide d;
+    /// The operator that it applies, by the metamethod that it may call.
+    Metamethod method;
+    uint8_t traits;
+
+    [[nodiscard]] constexpr bool has(uint8_t trait) const { return (traits & trait) != 0; }
+    /// Whether it reads or writes a key of the value in R[B].
+    [[nodiscard]] constexpr bool indexesRegister() const {
+        return b == OperandRole::Read &&
+               (method == Metamethod::Index || method == Metamethod::NewIndex);
+    }
 };
 
-inline constexpr std::array kOpcodes{
-#define KALUA_ROW(name, a, b, c, d) OpcodeInfo{#name, Operand::a, Operand::b, Operand::c, Wide::d},
-    KALUA_OPCODES(KALUA_ROW)
+inline constexpr std::array kOpcodes = [] {
+    using namespace trait;
+#define KALUA_ROW(name, a, b, c, d, method, traits)                                                \
+    OpcodeInfo{#name,   OperandRole::a,     OperandRole::b, OperandRole::c,                        \
+               Wide::d, Metamethod::method, traits},
+    return std::array{KALUA_OPCODES(KALUA_ROW)};
 #undef KALUA_ROW
-};
+}();
 
 constexpr const OpcodeInfo& infoOf(Opcode op) {
     return kOpcodes[static_cast<size_t>(op)];
+}
+
+/// The opcode that applies an operator with this `d` and just these traits, if there is one.
+constexpr std::optional<Opcode> findOpcode(Metamethod method, Wide d, uint8_t traits = 0) {
+    for (size_t index = 0; index < kOpcodes.size(); ++index)
+        if (const OpcodeInfo& row = kOpcodes[index];
+            row.method == method && row.d == d && row.traits == traits)
+            return static_cast<Opcode>(index);
+    return std::nullopt;
+}
+
+/// The same, for one that must exist.
+constexpr Opcode opcodeFor(Metamethod method, Wide d, uint8_t traits = 0) {
+    return findOpcode(method, d, traits).value();
 }
 
 struct Instruction {

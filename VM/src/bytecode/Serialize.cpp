@@ -98,7 +98,7 @@ void transfer(Archive& archive, T& value) {
         if constexpr (Archive::kReads)
             value = constantOfKind(kind);
         std::visit(fields, value);
-    } else if constexpr (std::is_same_v<Bare, TableSite>) {
+    } else if constexpr (std::is_same_v<Bare, TableTemplate>) {
         fields(value.keys, value.expectedFields, value.expectedItems, value.expectedPairs,
                value.nominalItems, value.nominalPairs);
     } else if constexpr (std::is_same_v<Bare, Local>) {
@@ -106,7 +106,7 @@ void transfer(Archive& archive, T& value) {
     } else if constexpr (std::is_same_v<Bare, Function>) {
         fields(value.name, value.line, value.parameterCount, value.frameSize, value.isVararg,
                value.code, value.notes, value.heldSets, value.constants, value.fieldSites,
-               value.importSites, value.tableSites, value.children, value.captures,
+               value.importPaths, value.tableTemplates, value.children, value.captures,
                value.parameterHints, value.locals, value.upvalueNames);
     } else if constexpr (std::is_same_v<Bare, Module>) {
         fields(value.functions, value.debugLevel, value.usesExport);

@@ -66,7 +66,7 @@ void Assembler::hintResult(uint32_t since, int reg, TypeHint hint) {
     const Instruction last = function.code[at];
     if (last.a != reg)
         return;
-    if (infoOf(last.op).a == Operand::Write || last.op == Opcode::Vararg) {
+    if (infoOf(last.op).a == OperandRole::Write || last.op == Opcode::Vararg) {
         if (!mark(true) || last.op != Opcode::Move || function.code[at].a != last.b)
             return;
     }
@@ -93,10 +93,10 @@ uint32_t Assembler::fieldSite(std::string_view name) {
 }
 
 uint32_t Assembler::importSite(Import import) {
-    function.importSites.push_back(
+    function.importPaths.push_back(
         {constant(import.global),
          import.member.empty() ? -1 : static_cast<int32_t>(constant(import.member))});
-    return function.importSites.size() - 1;
+    return function.importPaths.size() - 1;
 }
 
 void Assembler::finish(bool threadJumps) {

@@ -15,41 +15,24 @@ namespace {
 
 constexpr uint32_t kLastComparedConstant = 0xFFFF;
 
-struct Jumps {
-    Opcode ifTrue;
-    Opcode ifFalse;
-
-    [[nodiscard]] Opcode on(bool truth) const { return truth ? ifTrue : ifFalse; }
-};
-
-struct ComparisonForms {
+struct Comparison {
     BinaryOperator op;
-    Jumps registers;
-    Jumps constantRight;
-    Jumps constantLeft;
-    bool swapsRegisters = false;
+    Metamethod method;
+    bool isNegated = false;
+    bool isSwapped = false;
 };
 
-constexpr Jumps kEqualK{Opcode::JumpEqK, Opcode::JumpNotEqK};
-constexpr Jumps kNotEqualK{Opcode::JumpNotEqK, Opcode::JumpEqK};
-constexpr Jumps kLess{Opcode::JumpLt, Opcode::JumpNotLt};
-constexpr Jumps kLessEqual{Opcode::JumpLe, Opcode::JumpNotLe};
-constexpr Jumps kLessK{Opcode::JumpLtK, Opcode::JumpNotLtK};
-constexpr Jumps kLessEqualK{Opcode::JumpLeK, Opcode::JumpNotLeK};
-constexpr Jumps kGreaterK{Opcode::JumpGtK, Opcode::JumpNotGtK};
-constexpr Jumps kGreaterEqualK{Opcode::JumpGeK, Opcode::JumpNotGeK};
-
-constexpr auto kComparisons = std::to_array<ComparisonForms>({
-    {BinaryOperator::Equal, {Opcode::JumpEq, Opcode::JumpNotEq}, kEqualK, kEqualK},
-    {BinaryOperator::NotEqual, {Opcode::JumpNotEq, Opcode::JumpEq}, kNotEqualK, kNotEqualK},
-    {BinaryOperator::Less, kLess, kLessK, kGreaterK},
-    {BinaryOperator::LessEqual, kLessEqual, kLessEqualK, kGreaterEqualK},
-    {BinaryOperator::Greater, kLess, kGreaterK, kLessK, true},
-    {BinaryOperator::GreaterEqual, kLessEqual, kGreaterEqualK, kLessEqualK, true},
+constexpr auto kComparisons = std::to_array<Comparison>({
+    {BinaryOperator::Equal, Metamethod::Eq},
+    {BinaryOperator::NotEqual, Metamethod::Eq, true},
+    {BinaryOperator::Less, Metamethod::Lt},
+    {BinaryOperator::LessEqual, Metamethod::Le},
+    {BinaryOperator::Greater, Metamethod::Lt, false, true},
+    {BinaryOperator::GreaterEqual, Metamethod::Le, false, true},
 });
 
-const ComparisonForms* formsOf(BinaryOperator op) {
-    const auto* found = std::ranges::find(kComparisons, op, &ComparisonForms::op);
+const Comparison* comparisonOf(BinaryOperator op) {
+    const auto* found = std::ranges::find(kComparisons, op, &Comparison::op);
     return found == kComparisons.end() ? nullptr : found;
 }
 
@@ -71,9 +54,9 @@ std::optional<uint32_t> comparableConstant(FunctionState& state, const Expressio
 void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, Label label) {
     Assembler& code = state.code;
     const Temporaries temporaries(state.registers);
-    const ComparisonForms& forms = *formsOf(comparison.op);
-    const bool isEquality =
-        comparison.op == BinaryOperator::Equal || comparison.op == BinaryOperator::NotEqual;
+    const Comparison& test = *comparisonOf(comparison.op);
+    const bool isEquality = test.method == Metamethod::Eq;
+    const uint8_t sense = truth == test.isNegated ? trait::kNegated : 0;
 
     for (const bool onRight : {true, false}) {
         const std::optional<uint32_t> constant =
@@ -82,7 +65,8 @@ void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, 
             continue;
         const int other = compileAnywhere(state, onRight ? *comparison.left : *comparison.right);
         code.position = comparison.position;
-        code.emitJump((onRight ? forms.constantRight : forms.constantLeft).on(truth), label, other,
+        const uint8_t order = !isEquality && onRight == test.isSwapped ? trait::kSwapped : 0;
+        code.emitJump(opcodeFor(test.method, Wide::JumpAndConstant, sense | order), label, other,
                       static_cast<int>(*constant & 0xFF), static_cast<int>(*constant >> 8));
         return;
     }
@@ -91,9 +75,9 @@ void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, 
     int right = compileAnywhere(state, *comparison.right);
     code.position = comparison.position;
     int left = use(state, pending);
-    if (forms.swapsRegisters)
+    if (test.isSwapped)
         std::swap(left, right);
-    code.emitJump(forms.registers.on(truth), label, left, right);
+    code.emitJump(opcodeFor(test.method, Wide::Jump, sense), label, left, right);
 }
 
 } // namespace
@@ -127,7 +111,7 @@ void jumpIf(FunctionState& state, const Expression& condition, bool truth, Label
 
     const auto* unary = bare.tryAs<Unary>();
     const bool isNegation = unary && unary->op == UnaryOperator::Not;
-    if (!isNegation && !(binary && formsOf(binary->op))) {
+    if (!isNegation && !(binary && comparisonOf(binary->op))) {
         const Temporaries temporaries(state.registers);
         if (target != kNone)
             compileInto(state, condition, target);

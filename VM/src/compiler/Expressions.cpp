@@ -15,26 +15,18 @@ using namespace syntax;
 
 namespace {
 
-struct ArithmeticForms {
-    BinaryOperator op;
-    Opcode registers;
-    Opcode constantRight;
-    std::optional<Opcode> constantLeft{};
-};
-
-constexpr auto kArithmetic = std::to_array<ArithmeticForms>({
-    {BinaryOperator::Add, Opcode::Add, Opcode::AddK, Opcode::KAdd},
-    {BinaryOperator::Sub, Opcode::Sub, Opcode::SubK, Opcode::KSub},
-    {BinaryOperator::Mul, Opcode::Mul, Opcode::MulK, Opcode::KMul},
-    {BinaryOperator::Div, Opcode::Div, Opcode::DivK, Opcode::KDiv},
-    {BinaryOperator::FloorDiv, Opcode::FloorDiv, Opcode::FloorDivK},
-    {BinaryOperator::Mod, Opcode::Mod, Opcode::ModK},
-    {BinaryOperator::Pow, Opcode::Pow, Opcode::PowK},
-});
-
-const ArithmeticForms* formsOf(BinaryOperator op) {
-    const auto* found = std::ranges::find(kArithmetic, op, &ArithmeticForms::op);
-    return found == kArithmetic.end() ? nullptr : found;
+/// None for an operator that is not arithmetic.
+Metamethod arithmeticOf(BinaryOperator op) {
+    switch (op) {
+    case BinaryOperator::Add: return Metamethod::Add;
+    case BinaryOperator::Sub: return Metamethod::Sub;
+    case BinaryOperator::Mul: return Metamethod::Mul;
+    case BinaryOperator::Div: return Metamethod::Div;
+    case BinaryOperator::FloorDiv: return Metamethod::FloorDiv;
+    case BinaryOperator::Mod: return Metamethod::Mod;
+    case BinaryOperator::Pow: return Metamethod::Pow;
+    default: return Metamethod::None;
+    }
 }
 
 /// A longer interpolation is joined in stages.
@@ -59,7 +51,8 @@ void compileUnary(FunctionState& state, const Unary& unary, int target) {
 }
 
 void compileArithmetic(FunctionState& state, const Binary& binary, int target) {
-    const std::optional<Opcode> op = formsOf(binary.op)->constantLeft;
+    const std::optional<Opcode> op =
+        findOpcode(arithmeticOf(binary.op), Wide::Constant, trait::kSwapped);
     const auto* number = state.folder.constantAs<double>(*binary.left);
     if (!op || !number) {
         applyOperator(state, binary, prepare(state, *binary.left, state.registers.scratch(target)),
@@ -72,7 +65,7 @@ void compileArithmetic(FunctionState& state, const Binary& binary, int target) {
 }
 
 void compileBinary(FunctionState& state, const Binary& binary, int target) {
-    if (formsOf(binary.op)) {
+    if (arithmeticOf(binary.op) != Metamethod::None) {
         compileArithmetic(state, binary, target);
     } else if (binary.op == BinaryOperator::Concat) {
         const int first = state.registers.startList(target);
@@ -162,16 +155,17 @@ void loadConstant(Assembler& code, const Known& value, int target) {
 
 void applyOperator(FunctionState& state, const Binary& binary, Pending left, int target) {
     Assembler& code = state.code;
-    const ArithmeticForms& forms = *formsOf(binary.op);
+    const Metamethod method = arithmeticOf(binary.op);
     if (const auto* number = state.folder.constantAs<double>(*binary.right)) {
         code.position = binary.position;
-        code.emit(forms.constantRight, target, use(state, left), 0, code.constant(*number));
+        code.emit(opcodeFor(method, Wide::Constant), target, use(state, left), 0,
+                  code.constant(*number));
         return;
     }
     const int right = compileAnywhere(state, *binary.right,
                                       left.reg == target ? kNone : state.registers.scratch(target));
     code.position = binary.position;
-    code.emit(forms.registers, target, use(state, left), right);
+    code.emit(opcodeFor(method, Wide::None), target, use(state, left), right);
 }
 
 void finishConcat(FunctionState& state, const Binary& binary, int first, int target) {

@@ -21,8 +21,8 @@ bool endsOpen(ChunkContext& context, const Table& table) {
            context.folder.isOpen(*table.entries.back().value);
 }
 
-bytecode::TableSite predictSizes(ChunkContext& context, const Table& table) {
-    bytecode::TableSite site;
+bytecode::TableTemplate predictSizes(ChunkContext& context, const Table& table) {
+    bytecode::TableTemplate site;
     std::unordered_set<std::string_view> names;
     // Tells whether the key is a name, or the next index of the array.
     const auto count = [&](const Expression& key) {
@@ -64,7 +64,7 @@ bytecode::TableSite predictSizes(ChunkContext& context, const Table& table) {
             site.nominalItems = site.expectedItems;
     }
     // A large array has no spare capacity.
-    if (site.expectedItems > bytecode::TableSite::kMaxSmallItems)
+    if (site.expectedItems > bytecode::TableTemplate::kMaxSmallItems)
         site.expectedItems = site.nominalItems;
     site.expectedFields = static_cast<uint32_t>(names.size());
     return site;
@@ -86,7 +86,7 @@ size_t pushLeadingRun(FunctionState& state, const Table& table, size_t site) {
             break;
         if (key) {
             const auto* name = state.folder.constantAs<std::string_view>(*key);
-            std::vector<uint32_t>& keys = state.code.function.tableSites[site].keys;
+            std::vector<uint32_t>& keys = state.code.function.tableTemplates[site].keys;
             if (!name || name->size() > kLongestInterned ||
                 std::ranges::count(keys, state.code.constant(*name)) > 0)
                 break;
@@ -143,8 +143,8 @@ void compileTable(FunctionState& state, const Table& table, int target) {
     Assembler& code = state.code;
     RegisterStack& registers = state.registers;
     const int first = registers.startList(target);
-    const size_t site = code.function.tableSites.size();
-    code.function.tableSites.push_back(predictSizes(state.context, table));
+    const size_t site = code.function.tableTemplates.size();
+    code.function.tableTemplates.push_back(predictSizes(state.context, table));
     const size_t done = pushLeadingRun(state, table, site);
     const bool isArray = done > 0 && !table.entries[0].key;
 

@@ -2,9 +2,10 @@
 
 #include "bytecode/Effects.h"
 #include "bytecode/Liveness.h"
-#include "runtime/Errors.h"
-#include "runtime/Frames.h"
-#include "runtime/Names.h"
+#include "execution/Errors.h"
+#include "execution/Frames.h"
+#include "execution/Loader.h"
+#include "instrument/SourceNames.h"
 
 namespace kalua::vm {
 
@@ -13,23 +14,18 @@ namespace {
 using Counted = Instrumentation::Kind;
 
 bool isCallPrefix(Opcode op) {
-    return op == Opcode::GetMethod || op == Opcode::Builtin;
+    return infoOf(op).has(trait::kCallPrefix);
 }
 
 /// What is counted just before instruction `pc`. Nothing may part a prefix from its Call.
 std::optional<Counted> countedBefore(std::span<const Instruction> code, size_t pc) {
-    switch (code[pc].op) {
-    case Opcode::GetMethod:
-    case Opcode::Builtin: return Counted::Call;
-    case Opcode::Call:
-        return pc > 0 && isCallPrefix(code[pc - 1].op) ? std::nullopt
-                                                       : std::optional(Counted::Call);
-    case Opcode::NewRecord:
-    case Opcode::NewArray: return Counted::Alloc;
-    case Opcode::Closure:
-    case Opcode::SharedClosure: return Counted::Closure;
-    default: return std::nullopt;
-    }
+    const Opcode op = code[pc].op;
+    const bool followsPrefix = pc > 0 && isCallPrefix(code[pc - 1].op);
+    if (isCallPrefix(op) || (op == Opcode::Call && !followsPrefix))
+        return Counted::Call;
+    if (infoOf(op).d == Wide::TableSite)
+        return Counted::Alloc;
+    return infoOf(op).d == Wide::Function ? std::optional(Counted::Closure) : std::nullopt;
 }
 
 /// Each new instruction has its Kind in `b`, and the position of the one that it counts.
@@ -57,7 +53,7 @@ void insertCounts(bytecode::Function& function, const Instrumentation& wanted) {
         function.code.push_back(code[pc]);
         function.notes.push_back(notes[pc]);
         // A `__concat` may give anything.
-        if (code[pc].op == Opcode::Concat || code[pc].op == Opcode::Interpolate)
+        if (infoOf(code[pc].op).has(trait::kJoins))
             count(Opcode::CountString, Counted::Alloc, pc);
     }
     landings.back() = static_cast<int32_t>(function.code.size());
@@ -108,7 +104,7 @@ void Instrumentation::adopt(Proto* proto, int column) {
         const InstructionNote& note = proto->notes[pc];
         if (infoOf(instruction.op).d == Wide::Function)
             adopt(proto->siteOf<Proto*>(instruction), note.column);
-        if (instruction.op != Opcode::Count && instruction.op != Opcode::CountString)
+        if (!infoOf(instruction.op).has(trait::kCounter))
             continue;
         const Kind kind{instruction.b};
         const bool isEntry = kind == Kind::Method;
@@ -119,11 +115,11 @@ void Instrumentation::adopt(Proto* proto, int column) {
 
 int32_t Instrumentation::indexOf(const Proto* proto, int line, int column, Kind kind,
                                  std::string_view what) {
-    Site site{shortSource(proto->source->view()), line, column, kind, std::string(what)};
-    if (const auto known = indices.find(site); known != indices.end())
+    Subject subject{shortSource(proto->source->view()), line, column, kind, std::string(what)};
+    if (const auto known = indices.find(subject); known != indices.end())
         return known->second;
     counters.push_back(0);
-    return indices[std::move(site)] = static_cast<int32_t>(counters.size() - 1);
+    return indices[std::move(subject)] = static_cast<int32_t>(counters.size() - 1);
 }
 
 void Instrumentation::countAtCaller(lua_State* L, Kind kind, std::string_view what,

@@ -3,14 +3,15 @@
 // A chunk that is loaded into an instrumented state gets a Count instruction before each thing that
 // is counted. Every tier runs those like any other store, so inlining, escape analysis and exits
 // cannot change a count. What only a library function can know, such as the size of its argument or
-// whether it found a match, is counted by a wrapper around it, which asks the stack for the site as
-// a traceback would. A state that is not instrumented has neither, and pays nothing.
+// whether it found a match, is counted by a wrapper around it, which asks the stack for the place
+// as a traceback would. A state that is not instrumented has neither, and pays nothing.
 #pragma once
 
-#include "runtime/State.h"
+#include "execution/Errors.h"
 
 #include <deque>
 #include <map>
+#include <memory>
 #include <utility>
 
 namespace kalua::vm {
@@ -20,7 +21,8 @@ public:
     /// As the public RunCount::Kind.
     enum class Kind : uint8_t { Method, Call, Alloc, Closure, TotalSize };
 
-    struct Site {
+    /// What one counter counts, and where.
+    struct Subject {
         std::string source;
         int line;
         int column;
@@ -28,7 +30,7 @@ public:
         std::string what;
 
         // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of a defaulted comparison for one
-        auto operator<=>(const Site&) const = default;
+        auto operator<=>(const Subject&) const = default;
     };
 
     /// Adds a kind to those that are counted from now on.
@@ -46,8 +48,8 @@ public:
 
     template <typename Visit>
     void forEach(Visit visit) const {
-        for (const auto& [site, index] : indices)
-            visit(site, counters[index]);
+        for (const auto& [subject, index] : indices)
+            visit(subject, counters[index]);
     }
 
     /// By index into the table of LibraryCounts.cpp, the functions that were wrapped.
@@ -58,9 +60,24 @@ private:
     void adopt(Proto* proto, int column);
 
     unsigned kinds = 0;
-    std::map<Site, int32_t> indices;
+    std::map<Subject, int32_t> indices;
     std::deque<uint64_t> counters;
 };
+
+struct GlobalWithCounts : GlobalWithErrors {
+    std::unique_ptr<Instrumentation> instrumentation;
+};
+
+/// Null unless counts were asked for.
+inline std::unique_ptr<Instrumentation>& instrumentationOf(Global& global) {
+    return static_cast<GlobalWithCounts&>(global).instrumentation;
+}
+
+/// For a C function that is about to make a userdata.
+inline void countUserdata(lua_State* L) {
+    if (Instrumentation* counts = instrumentationOf(*L->global).get())
+        counts->countAtCaller(L, Instrumentation::Kind::Alloc, "userdata");
+}
 
 /// Wraps the library functions that make objects or take collections.
 void wrapLibraries(lua_State* L, Instrumentation& instrumentation);

@@ -1,6 +1,6 @@
 // What library functions make, and how much they are handed.
+#include "execution/Frames.h"
 #include "instrument/Instrumentation.h"
-#include "runtime/Frames.h"
 
 #include <utility>
 
@@ -98,7 +98,7 @@ std::optional<uint64_t> sizeOf(Value collection, const Watched& function) {
 void wrap(Instrumentation& instrumentation, Closure* closure, size_t index);
 
 int callAndCount(lua_State* L, size_t index) {
-    Instrumentation& counts = *L->global->instrumentation;
+    Instrumentation& counts = *instrumentationOf(*L->global);
     const Watched& function = kWatched[index];
     const Value first = L->top > L->base ? L->base[0] : Value::nil();
     if (const std::optional<uint64_t> size =

@@ -3,16 +3,16 @@
 // Its state is `pc`, `base` and `constants`, which also locates the function's sites. `L->base` is
 // always current. `L->pc` is not, so whatever may allocate, call or raise goes through SLOW, which
 // stores it first and afterwards reloads `base`, since the stack may have moved.
-#include "interpreter/Interpreter.h"
 
 #include "bytecode/Arithmetic.h"
+#include "bytecode/Effects.h"
+#include "execution/Loops.h"
+#include "execution/Operations.h"
+#include "feedback/FieldCaches.h"
+#include "feedback/TableSites.h"
 #include "instrument/Instrumentation.h"
 #include "interpreter/SlowPaths.h"
-#include "runtime/Constructors.h"
-#include "runtime/FastBuiltins.h"
-#include "runtime/FieldCaches.h"
-#include "runtime/Loops.h"
-#include "runtime/Operations.h"
+#include "lib/FastBuiltins.h"
 
 namespace kalua::vm {
 
@@ -84,14 +84,11 @@ inline bool isEqualityPlain(Value a, Value b) {
     return !a.isObject() || !b.isObject() || a.isFunction();
 }
 
-bool takesOpenList(const Instruction* at) {
+bool isWithinOpenList(const Instruction* at) {
     if (at->op == Opcode::Count)
-        return takesOpenList(at + 1);
-    if (at->op == Opcode::GetMethod || at->op == Opcode::Builtin)
-        return at[1].b == kMultiple;
-    if (at->op == Opcode::SetList)
-        return at->c == kMultiple;
-    return (at->op == Opcode::Call || at->op == Opcode::Return) && at->b == kMultiple;
+        return isWithinOpenList(at + 1);
+    return infoOf(at->op).has(trait::kCallPrefix) ? at[1].b == kMultiple
+                                                  : bytecode::takesOpenList(*at);
 }
 
 /// Whether this Vararg is that of `f(x, ...)` with one result. If `f` is `select`, no value but one
@@ -211,8 +208,8 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
     JUMP_IF((RA == KBC) == (jumpsIf));
 
 Transfer interpret(lua_State* L, Transfer start) { // NOLINT(readability-function-size)
-#define KALUA_LABEL(name, a, b, c, d) &&name,      // NOLINT(bugprone-macro-parentheses)
-#define KALUA_STEP(name, a, b, c, d) &&step,
+#define KALUA_LABEL(name, ...) &&name,             // NOLINT(bugprone-macro-parentheses)
+#define KALUA_STEP(name, ...) &&step,
     static const std::array<const void*, kOpcodes.size()> kHandlers{KALUA_OPCODES(KALUA_LABEL)};
     static const std::array<const void*, kOpcodes.size()> kStepping{KALUA_OPCODES(KALUA_STEP)};
     const void* const* handlers = L->singleStep ? kStepping.data() : kHandlers.data();
@@ -259,7 +256,7 @@ SetGlobal : {
     NEXT();
 }
 GetImport : {
-    auto& cache = siteAt<ImportCache>(constants, OP.d);
+    auto& cache = siteAt<ImportSite>(constants, OP.d);
     if (cache.environment != closureAt(base)->environment) [[unlikely]]
         SLOW_RESULT(slow::getImport(L, cache));
     RA = cache.value;
@@ -595,7 +592,7 @@ deliver : {
 Vararg : {
     const Proto* proto = closureAt(base)->proto;
     count = static_cast<int>(varargsAt(base, proto).size());
-    if (feedsSelect(pc - 1) && base[pc->a] == L->global->builtins[size_t(Builtin::Select)]) {
+    if (feedsSelect(pc - 1) && base[pc->a] == L->global->builtin(Builtin::Select)) {
         const Value chosen = selectOne(base[OP.a - 1], varargsAt(base, proto));
         if (chosen != Value::absent()) {
             auto& site = siteAt<CallSite>(constants, pc->d);
@@ -619,10 +616,10 @@ Coverage:
     const_cast<Instruction&>(OP).d += static_cast<int32_t>(OP.d != INT32_MAX);
     NEXT();
 Count:
-    ++L->global->instrumentation->counter(OP.d);
+    ++instrumentationOf(*L->global)->counter(OP.d);
     NEXT();
 CountString:
-    L->global->instrumentation->counter(OP.d) += RA.isString() ? 1 : 0;
+    instrumentationOf(*L->global)->counter(OP.d) += RA.isString() ? 1 : 0;
     NEXT();
 Breakpoint : {
     SLOW(slow::callDebugger(L, L->global->callbacks.debugbreak));
@@ -633,7 +630,7 @@ Breakpoint : {
 }
 step:
     // An instruction that takes an open list is part of the one that left it.
-    if (!takesOpenList(pc - 1)) {
+    if (!isWithinOpenList(pc - 1)) {
         SLOW(slow::callDebugger(L, L->global->callbacks.debugstep));
         if (L->status != LUA_OK)
             return Transfer::Suspend;

@@ -1,16 +1,16 @@
 #include "interpreter/SlowPaths.h"
 
-#include "runtime/FieldCaches.h"
-#include "runtime/KeyedAccess.h"
-#include "runtime/Loops.h"
-#include "runtime/Operations.h"
-#include "runtime/TableParts.h"
+#include "execution/Loops.h"
+#include "execution/Operations.h"
+#include "feedback/FieldCaches.h"
+#include "feedback/KeyedAccess.h"
+#include "objects/TableParts.h"
 
 namespace kalua::vm::slow {
 
 namespace {
 
-uint8_t feedbackOf(Value operand) {
+Feedback feedbackOf(Value operand) {
     if (operand.isNumber())
         return 0;
     if (operand.isString())
@@ -18,11 +18,11 @@ uint8_t feedbackOf(Value operand) {
     return operand.isVector() ? feedback::kVector : feedback::kOtherType;
 }
 
-uint8_t feedbackOfAccess(Value object, Value key, bool isStore) {
+Feedback feedbackOfAccess(Value object, Value key, bool isStore) {
     if (!object.isTable())
-        return feedback::kNoTable;
+        return feedback::kNoPlainTable;
     const Table* table = object.asTable();
-    const uint8_t metatable = table->metatable != nullptr ? feedback::kMetatable : 0;
+    const Feedback metatable = table->metatable != nullptr ? feedback::kMetatable : 0;
     if (!key.isNumber())
         return metatable | (key.isString() ? feedback::kString : feedback::kOtherType);
     const int64_t index = indexOf(key);
@@ -42,16 +42,16 @@ bool noteHandler(lua_State* L, Value object, Metamethod method, bool isOnRight =
         return false;
     const Proto* proto = closureAt(L->base)->proto;
     const auto instruction = static_cast<int32_t>(L->pc - 1 - proto->code.data());
-    global.operatorSiteOf(proto, instruction) = {proto->id, instruction,
-                                                 object.asTable()->metatable->shape->layout,
-                                                 handler.asClosure()->proto, isOnRight};
+    cachesOf(global).operatorSiteOf(proto, instruction) = {
+        proto->id, instruction, object.asTable()->metatable->shape->layout,
+        handler.asClosure()->proto, isOnRight};
     return true;
 }
 
 } // namespace
 
 int resolveCallable(lua_State* L, int function, int arguments) {
-    note(L, feedback::kOtherType);
+    note(L, feedback::kOtherCallee);
     noteHandler(L, L->base[function], Metamethod::Call);
     openScratch(L);
     return vm::resolveCallable(L, function + kFrameHeader, arguments);
@@ -84,7 +84,7 @@ Value getMethod(lua_State* L, Value object, FieldSite& site) {
     return vm::getMethod(L, object, site);
 }
 
-Value getImport(lua_State* L, ImportCache& cache) {
+Value getImport(lua_State* L, ImportSite& cache) {
     openScratch(L);
     return loadImport(L, closureAt(L->base)->environment, cache);
 }
@@ -104,7 +104,7 @@ Value getIndex(lua_State* L, Value object, Value key) {
             value != Value::absent())
             return value;
     if (noteHandler(L, object, Metamethod::Index))
-        note(L, feedback::kNoTable);
+        note(L, feedback::kNoPlainTable);
     openScratch(L);
     return getIndexed(L, object, key);
 }
@@ -114,7 +114,7 @@ void setIndex(lua_State* L, Value object, Value key, Value value) {
     if (object.isTable() && tryStoreKey(L, object.asTable(), key, value))
         return;
     if (noteHandler(L, object, Metamethod::NewIndex))
-        note(L, feedback::kNoTable);
+        note(L, feedback::kNoPlainTable);
     openScratch(L);
     setIndexedInFrame(L, object, key, value);
 }
@@ -147,8 +147,8 @@ bool compare(lua_State* L, Metamethod method, Value a, Value b) {
 void missBuiltin(lua_State* L, Instruction at) {
     const BuiltinCall call = BuiltinCall::decode(at);
     Value* callee = L->base + at.a;
-    note(L, *callee == L->global->builtins[call.builtin] ? feedback::kOutsideArray
-                                                         : feedback::kOtherType);
+    note(L, *callee == L->global->builtins[call.builtin] ? feedback::kFastFormRefused
+                                                         : feedback::kOtherCallee);
     for (int index = 0; call.count <= BuiltinCall::kLooseArguments && index < call.count; ++index)
         callee[kFrameHeader + index] = L->base[call.loose[index]];
 }
@@ -165,7 +165,7 @@ void prepareIteration(lua_State* L, int first) {
     if (mark == kWalksTable)
         note(L, feedback::kWalkedTable);
     else
-        note(L, mark == kWalksItems ? feedback::kWalkedItems : feedback::kOtherType);
+        note(L, mark == kWalksItems ? feedback::kWalkedItems : feedback::kCalledIterator);
 }
 
 void callDebugger(lua_State* L, lua_Hook hook) {

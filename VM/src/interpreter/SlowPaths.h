@@ -3,14 +3,14 @@
 // They take the instruction from `L->pc`, and may move the stack.
 #pragma once
 
-#include "runtime/Calls.h"
-#include "runtime/Operations.h"
+#include "execution/Calls.h"
+#include "execution/Operations.h"
 
 namespace kalua::vm::slow {
 
 Value getField(lua_State* L, Value object, FieldSite& site);
 Value getMethod(lua_State* L, Value object, FieldSite& site);
-Value getImport(lua_State* L, ImportCache& cache);
+Value getImport(lua_State* L, ImportSite& cache);
 void setField(lua_State* L, Value object, FieldSite& site, Value value);
 Value getIndex(lua_State* L, Value object, Value key);
 void setIndex(lua_State* L, Value object, Value key, Value value);
@@ -27,7 +27,7 @@ void missBuiltin(lua_State* L, Instruction at);
 int resolveCallable(lua_State* L, int function, int arguments);
 void noteCallee(CallSite& site, const Closure* callee);
 
-inline void note(lua_State* L, uint8_t feedback) {
+inline void note(lua_State* L, Feedback feedback) {
     Proto* proto = closureAt(L->base)->proto;
     proto->feedback[L->pc - 1 - proto->code.data()] |= feedback;
 }

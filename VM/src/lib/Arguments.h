@@ -3,8 +3,8 @@
 #pragma once
 
 #include "bytecode/Arithmetic.h"
+#include "execution/Calls.h"
 #include "lualib.h"
-#include "runtime/Calls.h"
 
 namespace kalua::vm::lib {
 

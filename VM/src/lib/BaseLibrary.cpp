@@ -1,9 +1,10 @@
+#include "execution/Errors.h"
+#include "execution/Operations.h"
+#include "instrument/Instrumentation.h"
 #include "lib/Binding.h"
 #include "lib/Library.h"
 #include "lib/TableLibrary.h"
 #include "lib/Text.h"
-#include "runtime/Errors.h"
-#include "runtime/Operations.h"
 
 #include <cstdio>
 #include <cstdlib>
@@ -62,6 +63,7 @@ int select(lua_State* L) {
 int newProxy(lua_State* L) {
     const Value wantsMetatable = argumentAt(L, 1);
     luaL_argexpected(L, wantsMetatable.isNil() || wantsMetatable.isBoolean(), 1, "nil or boolean");
+    countUserdata(L);
     push(L, Value::of(newUserdata(L, 0, Userdata::kProxyTag)));
     if (!wantsMetatable.isFalsy()) {
         push(L, Value::of(newTable(L)));
@@ -155,7 +157,7 @@ int changeMetatable(lua_State* L) {
 // Iteration.
 
 Value builtinValue(const lua_State* L, Builtin builtin) {
-    return L->global->builtins[static_cast<size_t>(builtin)];
+    return L->global->builtin(builtin);
 }
 
 int next(lua_State* L) {

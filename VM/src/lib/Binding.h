@@ -6,7 +6,7 @@
 #pragma once
 
 #include "lib/Arguments.h"
-#include "runtime/FastBuiltins.h"
+#include "lib/FastBuiltins.h"
 
 #include <tuple>
 

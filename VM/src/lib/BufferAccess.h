@@ -38,4 +38,33 @@ void storeAs(char* bytes, Written<T> value) {
     std::memcpy(bytes, &narrowed, sizeof narrowed);
 }
 
+inline Buffer* bufferArgument(lua_State* L, int position) {
+    return Parameter<Buffer*>::check(L, position);
+}
+
+[[noreturn]] inline void raiseOutOfBounds(lua_State* L) {
+    luaL_error(L, "buffer access out of bounds");
+}
+
+inline char* bytesAt(lua_State* L, Buffer* buffer, int64_t offset, int64_t size) {
+    if (!isWithin(buffer, offset, size))
+        raiseOutOfBounds(L);
+    return buffer->data() + offset;
+}
+
+template <typename T>
+int readBuffer(lua_State* L) {
+    Buffer* buffer = bufferArgument(L, 1);
+    return results(L, loadAs<T>(L, bytesAt(L, buffer, intArgument(L, 2), sizeof(T))));
+}
+
+template <typename T>
+int writeBuffer(lua_State* L) {
+    Buffer* buffer = bufferArgument(L, 1);
+    const int offset = intArgument(L, 2);
+    const Written<T> value = Parameter<Written<T>>::check(L, 3);
+    storeAs<T>(bytesAt(L, buffer, offset, sizeof(T)), value);
+    return 0;
+}
+
 } // namespace kalua::vm::lib

@@ -5,20 +5,6 @@
 namespace kalua::vm::lib {
 namespace {
 
-Buffer* bufferArgument(lua_State* L, int position) {
-    return Parameter<Buffer*>::check(L, position);
-}
-
-[[noreturn]] void raiseOutOfBounds(lua_State* L) {
-    luaL_error(L, "buffer access out of bounds");
-}
-
-char* bytesAt(lua_State* L, Buffer* buffer, int64_t offset, int64_t size) {
-    if (!isWithin(buffer, offset, size))
-        raiseOutOfBounds(L);
-    return buffer->data() + offset;
-}
-
 /// A count of bytes that defaults to the rest of the buffer.
 int64_t countArgument(lua_State* L, int position, const Buffer* buffer, int64_t offset) {
     return hasArgument(L, position) ? intArgument(L, position) : buffer->size - offset;
@@ -40,21 +26,6 @@ int fromString(lua_State* L) {
 int toString(lua_State* L) {
     Buffer* buffer = bufferArgument(L, 1);
     return results(L, makeString(L, {buffer->data(), buffer->size}));
-}
-
-template <typename T>
-int read(lua_State* L) {
-    Buffer* buffer = bufferArgument(L, 1);
-    return results(L, loadAs<T>(L, bytesAt(L, buffer, intArgument(L, 2), sizeof(T))));
-}
-
-template <typename T>
-int write(lua_State* L) {
-    Buffer* buffer = bufferArgument(L, 1);
-    const int offset = intArgument(L, 2);
-    const Written<T> value = Parameter<Written<T>>::check(L, 3);
-    storeAs<T>(bytesAt(L, buffer, offset, sizeof(T)), value);
-    return 0;
 }
 
 int readString(lua_State* L) {
@@ -147,29 +118,10 @@ constexpr Export kExports[] = {
     {"create", makingRoom<create>},
     {"fromstring", makingRoom<fromString>},
     {"tostring", makingRoom<toString>},
-    {"len", kFunction<bufferLength>},
     {"copy", copy},
     {"fill", fill},
-    {"readi8", read<int8_t>},
-    {"readu8", read<uint8_t>},
-    {"readi16", read<int16_t>},
-    {"readu16", read<uint16_t>},
-    {"readi32", read<int32_t>},
-    {"readu32", read<uint32_t>},
-    {"readf32", read<float>},
-    {"readf64", read<double>},
-    {"readinteger", read<int64_t>},
     {"readstring", makingRoom<readString>},
     {"readbits", readBits},
-    {"writei8", write<uint8_t>},
-    {"writeu8", write<uint8_t>},
-    {"writei16", write<uint16_t>},
-    {"writeu16", write<uint16_t>},
-    {"writei32", write<uint32_t>},
-    {"writeu32", write<uint32_t>},
-    {"writef32", write<float>},
-    {"writef64", write<double>},
-    {"writeinteger", write<int64_t>},
     {"writestring", writeString},
     {"writebits", writeBits},
 };

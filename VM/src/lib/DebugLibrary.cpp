@@ -1,5 +1,5 @@
+#include "execution/Operations.h"
 #include "lib/Library.h"
-#include "runtime/Operations.h"
 
 namespace kalua::vm::lib {
 namespace {

@@ -1,10 +1,12 @@
+#include "lib/FastBuiltins.h"
+
+#include "execution/Operations.h"
 #include "lib/BufferAccess.h"
 #include "lib/Integers.h"
 #include "lib/Items.h"
 #include "lib/Numerics.h"
 #include "lib/Random.h"
 #include "lib/Text.h"
-#include "runtime/Operations.h"
 
 namespace kalua::vm {
 namespace lib {
@@ -35,7 +37,7 @@ Value fastAssert(lua_State*, const Value* arguments, int count) {
 }
 
 Value fastType(lua_State* L, const Value* arguments, int count) {
-    return count >= 1 ? Value::of(L->global->typeNames[typeOf(arguments[0])]) : kGiveUp;
+    return count >= 1 ? Value::of(L->global->names.types[typeOf(arguments[0])]) : kGiveUp;
 }
 
 Value fastTypeof(lua_State* L, const Value* arguments, int count) {
@@ -258,129 +260,37 @@ Value fastVector(lua_State* L, const Value* arguments, int count) {
                       : kFast<makeLanes>(L, arguments, count);
 }
 
-/// It has no default, so that the compiler notices a builtin that is missing.
-constexpr FastBuiltin fastFormOf(Builtin builtin) {
-    switch (builtin) {
-    case Builtin::Assert: return fastAssert;
-    case Builtin::Type: return fastType;
-    case Builtin::Typeof: return fastTypeof;
-    case Builtin::RawGet: return fastRawGet;
-    case Builtin::RawSet: return fastRawSet;
-    case Builtin::RawEqual: return fastRawEqual;
-    case Builtin::RawLen: return fastRawLength;
-    case Builtin::GetMetatable: return fastGetMetatable;
-    case Builtin::SetMetatable: return fastSetMetatable;
-    case Builtin::ToNumber: return fastToNumber;
-    case Builtin::ToString: return fastToString;
-    case Builtin::Random: return fastRandom;
+// The column of forms in the table of builtins.
 
-    case Builtin::Abs: return kFast<absolute>;
-    case Builtin::Floor: return kFast<roundDown>;
-    case Builtin::Ceil: return kFast<roundUp>;
-    case Builtin::Round: return kFast<roundToNearest>;
-    case Builtin::Sqrt: return kFast<squareRoot>;
-    case Builtin::Sign: return kFast<sign<double>>;
-    case Builtin::Min: return Folded<double, minimum>::fastForm;
-    case Builtin::Max: return Folded<double, maximum>::fastForm;
-    case Builtin::Clamp: return fastClamp;
-    case Builtin::Sin: return kFast<sine>;
-    case Builtin::Cos: return kFast<cosine>;
-    case Builtin::Tan: return kFast<tangent>;
-    case Builtin::Asin: return kFast<arcSine>;
-    case Builtin::Acos: return kFast<arcCosine>;
-    case Builtin::Atan: return kFast<arcTangent>;
-    case Builtin::Atan2: return kFast<arcTangent2>;
-    case Builtin::Exp: return kFast<exponential>;
-    case Builtin::Log: return fastLogarithm;
-    case Builtin::Pow: return kFast<power>;
-    case Builtin::Fmod: return kFast<truncatedModulo>;
+struct Forms {
+    lua_CFunction function;
+    FastBuiltin fast;
+};
 
-    case Builtin::Band: return AllAnd<uint32_t>::fastForm;
-    case Builtin::Bor: return AllOr<uint32_t>::fastForm;
-    case Builtin::Bxor: return AllXor<uint32_t>::fastForm;
-    case Builtin::Bnot: return kFast<bitNot<uint32_t>>;
-    case Builtin::Btest: return fastTestBits;
-    case Builtin::Lshift: return kFast<shiftLeft<uint32_t>>;
-    case Builtin::Rshift: return kFast<shiftRight<uint32_t>>;
-    case Builtin::Arshift: return kFast<shiftRightSigned<uint32_t>>;
-    case Builtin::Lrotate: return kFast<rotateLeft<uint32_t>>;
-    case Builtin::Rrotate: return kFast<rotateRight<uint32_t>>;
-    case Builtin::Extract: return fastExtract;
-    case Builtin::Countlz: return kFast<leadingZeros<uint32_t>>;
-    case Builtin::Countrz: return kFast<trailingZeros<uint32_t>>;
-    case Builtin::Byteswap: return kFast<swapBytes<uint32_t>>;
+/// Both forms, from one plain function; see Binding.h.
+template <auto definition>
+constexpr Forms kBound{Bound<definition>::function, Bound<definition>::fastForm};
+template <typename Fold>
+constexpr Forms kFolded{Fold::function, Fold::fastForm};
+template <typename T>
+constexpr Forms kReads{readBuffer<T>, fastRead<T>};
+template <typename T>
+constexpr Forms kWrites{writeBuffer<T>, fastWrite<T>};
+/// With these two, the builtin's library exports the function.
+template <FastBuiltin form>
+constexpr Forms kFastForm{nullptr, form};
+constexpr Forms kNoFastForm{nullptr, giveUp};
 
-    case Builtin::StringByte: return fastByte;
-    case Builtin::StringChar: return fastCharacter;
-    case Builtin::StringLen: return kFast<stringLength>;
-    case Builtin::StringSub: return fastSubstring;
-    case Builtin::TableInsert: return fastInsert;
-    case Builtin::TableRemove: return fastRemove;
-    case Builtin::TableCreate: return fastCreate;
+using Least = Folded<double, minimum>;
+using Greatest = Folded<double, maximum>;
+template <template <typename> class Compare>
+constexpr Forms kSigned = kBound<compareAs<int64_t, Compare>>;
+template <template <typename> class Compare>
+constexpr Forms kUnsigned = kBound<compareAs<uint64_t, Compare>>;
 
-    case Builtin::BufferLen: return kFast<bufferLength>;
-    case Builtin::ReadI8: return fastRead<int8_t>;
-    case Builtin::ReadU8: return fastRead<uint8_t>;
-    case Builtin::ReadI16: return fastRead<int16_t>;
-    case Builtin::ReadU16: return fastRead<uint16_t>;
-    case Builtin::ReadI32: return fastRead<int32_t>;
-    case Builtin::ReadU32: return fastRead<uint32_t>;
-    case Builtin::ReadF32: return fastRead<float>;
-    case Builtin::ReadF64: return fastRead<double>;
-    case Builtin::WriteI8:
-    case Builtin::WriteU8: return fastWrite<uint8_t>;
-    case Builtin::WriteI16:
-    case Builtin::WriteU16: return fastWrite<uint16_t>;
-    case Builtin::WriteI32:
-    case Builtin::WriteU32: return fastWrite<uint32_t>;
-    case Builtin::WriteF32: return fastWrite<float>;
-    case Builtin::WriteF64: return fastWrite<double>;
-    case Builtin::ReadInteger: return fastRead<int64_t>;
-    case Builtin::WriteInteger: return fastWrite<int64_t>;
-
-    case Builtin::VectorCreate: return fastVector;
-    case Builtin::VectorDot: return kFast<dot>;
-    case Builtin::VectorCross: return kFast<cross>;
-    case Builtin::VectorMagnitude: return kFast<magnitude>;
-    case Builtin::VectorNormalize: return kFast<normalize>;
-
-    case Builtin::IntegerAdd: return kFast<wrappingAdd>;
-    case Builtin::IntegerSub: return kFast<wrappingSubtract>;
-    case Builtin::IntegerMul: return kFast<wrappingMultiply>;
-    case Builtin::IntegerBand: return AllAnd<int64_t>::fastForm;
-    case Builtin::IntegerBor: return AllOr<int64_t>::fastForm;
-    case Builtin::IntegerBxor: return AllXor<int64_t>::fastForm;
-    case Builtin::IntegerBnot: return kFast<bitNot<int64_t>>;
-    case Builtin::IntegerLshift: return kFast<shiftLeft<int64_t>>;
-    case Builtin::IntegerRshift: return kFast<shiftRight<int64_t>>;
-    case Builtin::IntegerLrotate: return kFast<rotateLeft<int64_t>>;
-    case Builtin::IntegerRrotate: return kFast<rotateRight<int64_t>>;
-    case Builtin::IntegerArshift: return kFast<shiftRightSigned<int64_t>>;
-    case Builtin::IntegerNeg: return kFast<wrappingNegate>;
-    case Builtin::IntegerBswap: return kFast<swapBytes<int64_t>>;
-    case Builtin::IntegerCreate: return fastInteger;
-    case Builtin::IntegerToNumber: return kFast<integerToNumber>;
-    case Builtin::IntegerRem: return fastRemainder<int64_t>;
-    case Builtin::IntegerUrem: return fastRemainder<uint64_t>;
-    case Builtin::IntegerLt: return kFast<compareAs<int64_t, std::less>>;
-    case Builtin::IntegerLe: return kFast<compareAs<int64_t, std::less_equal>>;
-    case Builtin::IntegerGt: return kFast<compareAs<int64_t, std::greater>>;
-    case Builtin::IntegerGe: return kFast<compareAs<int64_t, std::greater_equal>>;
-    case Builtin::IntegerUlt: return kFast<compareAs<uint64_t, std::less>>;
-    case Builtin::IntegerUle: return kFast<compareAs<uint64_t, std::less_equal>>;
-    case Builtin::IntegerUgt: return kFast<compareAs<uint64_t, std::greater>>;
-    case Builtin::IntegerUge: return kFast<compareAs<uint64_t, std::greater_equal>>;
-
-    case Builtin::None:
-    case Builtin::Next:
-    case Builtin::Pairs:
-    case Builtin::Select:
-    case Builtin::Pcall:
-    case Builtin::Ipairs:
-    case Builtin::IpairsStep: break;
-    }
-    return giveUp;
-}
+#define KALUA_ROW(id, library, name, result, changes, forms, lowering) forms,
+constexpr std::array kForms{kNoFastForm, KALUA_BUILTINS(KALUA_ROW)};
+#undef KALUA_ROW
 
 template <FastBuiltin form, int count>
 [[gnu::flatten]] Value looseForm(lua_State* L, Value first, Value second, Value third) {
@@ -390,16 +300,20 @@ template <FastBuiltin form, int count>
 
 template <int count, size_t... builtin>
 constexpr std::array<LooseBuiltin, kBuiltins.size()> looseForms(std::index_sequence<builtin...>) {
-    return {looseForm<fastFormOf(static_cast<Builtin>(builtin)), count>...};
+    return {looseForm<kForms[builtin].fast, count>...};
 }
 
 } // namespace
 } // namespace lib
 
+lua_CFunction functionOf(Builtin builtin) {
+    return lib::kForms[static_cast<size_t>(builtin)].function;
+}
+
 constinit const std::array<FastBuiltin, kBuiltins.size()> kFastBuiltins = [] {
     std::array<FastBuiltin, kBuiltins.size()> forms{};
     for (size_t i = 0; i < forms.size(); ++i)
-        forms[i] = lib::fastFormOf(static_cast<Builtin>(i));
+        forms[i] = lib::kForms[i].fast;
     return forms;
 }();
 

@@ -1,7 +1,7 @@
 // The array part of a table, as the libraries use it.
 #pragma once
 
-#include "runtime/State.h"
+#include "objects/State.h"
 
 #include <algorithm>
 

@@ -1,5 +1,7 @@
 #include "lib/Library.h"
 
+#include "lib/FastBuiltins.h"
+
 #include <algorithm>
 
 namespace kalua::vm::lib {
@@ -18,11 +20,24 @@ void openLibrary(lua_State* L, const char* name, std::span<const Export> exports
     const std::string_view library = name;
     constexpr luaL_Reg kNothing{nullptr, nullptr};
     luaL_register(L, library.empty() ? "_G" : name, &kNothing);
-    for (const Export& function : exports) {
+    const auto add = [&](const Export& function, Builtin builtin) {
         Closure* closure = newFunction(L, function);
-        if (const Builtin builtin = findBuiltin(library, function.name); builtin != Builtin::None)
+        if (builtin != Builtin::None)
             registerBuiltin(L, closure, builtin);
         setField(L, function.name, Value::of(closure));
+    };
+    for (const Export& function : exports)
+        add(function, findBuiltin(library, function.name));
+    for (size_t index = 0; index < kBuiltins.size(); ++index) {
+        const BuiltinInfo& row = kBuiltins[index];
+        if (row.library != library || row.name.empty())
+            continue;
+        const auto builtin = static_cast<Builtin>(index);
+        const bool isExported = std::ranges::count(exports, row.name, &Export::name) != 0;
+        ensure(isExported == (functionOf(builtin) == nullptr),
+               "a builtin needs one function: from its row, or from its library");
+        if (!isExported)
+            add({row.name.data(), functionOf(builtin)}, builtin);
     }
 }
 

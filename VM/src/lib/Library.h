@@ -22,8 +22,8 @@ int makingRoom(lua_State* L) {
     });
 }
 
-/// Pushes the global table `name`, or the globals themselves if it is empty, with `exports` added.
-/// Those that `kBuiltins` lists are registered as such.
+/// Pushes the global table `name`, or the globals themselves if it is empty, with `exports` added,
+/// and the functions that the table of builtins defines for it.
 void openLibrary(lua_State* L, const char* name, std::span<const Export> exports);
 
 /// Sets a field of the table on top of the stack.

@@ -64,9 +64,9 @@ int noiseAt(lua_State* L) {
 }
 
 void seedRandom(Global& global, uint64_t seed) {
-    global.randomState = 0;
+    librariesOf(global).random = 0;
     nextRandom(global);
-    global.randomState += seed;
+    librariesOf(global).random += seed;
     nextRandom(global);
 }
 
@@ -90,19 +90,9 @@ int randomSeed(lua_State* L) {
 }
 
 constexpr Export kExports[] = {
-    {"abs", kFunction<absolute>},
-    {"acos", kFunction<arcCosine>},
-    {"asin", kFunction<arcSine>},
-    {"atan", kFunction<arcTangent>},
-    {"atan2", kFunction<arcTangent2>},
-    {"ceil", kFunction<roundUp>},
     {"clamp", clampNumber},
-    {"cos", kFunction<cosine>},
     {"cosh", kFunction<hyperbolicCosine>},
     {"deg", kFunction<toDegrees>},
-    {"exp", kFunction<exponential>},
-    {"floor", kFunction<roundDown>},
-    {"fmod", kFunction<truncatedModulo>},
     {"frexp", splitExponent},
     {"isfinite", kFunction<isFinite>},
     {"isinf", kFunction<isInfinite>},
@@ -112,20 +102,12 @@ constexpr Export kExports[] = {
     {"log", logarithmInBase},
     {"log10", kFunction<decimalLogarithm>},
     {"map", kFunction<mapRange>},
-    {"max", Folded<double, maximum>::function},
-    {"min", Folded<double, minimum>::function},
     {"modf", splitFraction},
     {"noise", noiseAt},
-    {"pow", kFunction<power>},
     {"rad", kFunction<toRadians>},
     {"random", random},
     {"randomseed", randomSeed},
-    {"round", kFunction<roundToNearest>},
-    {"sign", kFunction<sign<double>>},
-    {"sin", kFunction<sine>},
     {"sinh", kFunction<hyperbolicSine>},
-    {"sqrt", kFunction<squareRoot>},
-    {"tan", kFunction<tangent>},
     {"tanh", kFunction<hyperbolicTangent>},
 };
 

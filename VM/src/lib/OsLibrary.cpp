@@ -1,6 +1,6 @@
+#include "execution/Operations.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
-#include "runtime/Operations.h"
 
 #include <ctime>
 

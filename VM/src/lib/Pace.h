@@ -1,7 +1,7 @@
 // Lets the host interrupt a library function that may run long.
 #pragma once
 
-#include "runtime/Calls.h"
+#include "execution/Calls.h"
 
 namespace kalua::vm::lib {
 

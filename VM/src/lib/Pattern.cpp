@@ -1,6 +1,7 @@
 #include "lib/Pattern.h"
 
 #include "lib/Items.h"
+#include "lib/LibraryState.h"
 #include "lualib.h"
 
 #include <algorithm>
@@ -273,7 +274,7 @@ Value compilePattern(lua_State* L, String* source, Caret caret) {
         (caret == Caret::IsLiteral && source->view().starts_with('^')))
         return compileAfresh(L, source->view(), caret);
 
-    Table*& cache = L->global->patterns;
+    Table*& cache = librariesOf(*L->global).patterns;
     if (cache == nullptr)
         cache = newFilledList(L, kSets * kSetSize, Value::boolean(false));
     const uint32_t hash = source->isShort() ? source->hash : hashOf(*L->global, source);

@@ -9,7 +9,7 @@
 // A fault in a pattern is a step too, since it is an error only if matching gets that far.
 #pragma once
 
-#include "runtime/State.h"
+#include "objects/State.h"
 
 namespace kalua::vm::lib {
 

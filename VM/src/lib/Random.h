@@ -1,14 +1,14 @@
 // The generator behind `math.random`.
 #pragma once
 
-#include "runtime/State.h"
+#include "lib/LibraryState.h"
 
 namespace kalua::vm::lib {
 
 /// O'Neill's PCG32 (XSH RR), on the stream that makes a seed give Luau's usual sequence.
 inline uint32_t nextRandom(Global& global) {
-    const uint64_t state = global.randomState;
-    global.randomState = state * 6364136223846793005U + 105;
+    const uint64_t state = librariesOf(global).random;
+    librariesOf(global).random = state * 6364136223846793005U + 105;
     return std::rotr(static_cast<uint32_t>((state ^ state >> 18) >> 27),
                      static_cast<int>(state >> 59));
 }

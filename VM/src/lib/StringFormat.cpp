@@ -1,8 +1,8 @@
 // `string.format`. Conversions with at most a width, `-`, `0` and a precision for floats go through
 // `to_chars`, which is several times as fast as `snprintf`. That does the rest.
+#include "execution/Operations.h"
 #include "lib/StringLibrary.h"
 #include "lib/Text.h"
-#include "runtime/Operations.h"
 
 #include <charconv>
 #include <cstdio>

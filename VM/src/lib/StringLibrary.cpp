@@ -6,7 +6,7 @@
 #include "lib/Library.h"
 #include "lib/Pace.h"
 #include "lib/Text.h"
-#include "runtime/Constructors.h"
+#include "objects/Constructors.h"
 
 namespace kalua::vm::lib {
 namespace {
@@ -85,7 +85,8 @@ int repeat(lua_State* L) {
 
 int split(lua_State* L) {
     const String* subject = stringArgument(L, 1);
-    const String* separator = hasArgument(L, 2) ? stringArgument(L, 2) : L->global->characters[','];
+    const String* separator =
+        hasArgument(L, 2) ? stringArgument(L, 2) : L->global->names.characters[','];
     if (separator->size == 0) {
         Table* characters = newList(L, subject->size);
         std::ranges::transform(subject->view(), characters->array + 1,
@@ -114,7 +115,6 @@ constexpr Export kExports[] = {
     {"format", makingRoom<stringFormat>},
     {"gmatch", stringMatchAll},
     {"gsub", makingRoom<stringReplace>},
-    {"len", kFunction<stringLength>},
     {"lower", makingRoom<changeCase<'A'>>},
     {"match", makingRoom<stringMatch>},
     {"pack", makingRoom<stringPack>},

@@ -1,10 +1,10 @@
 // `string.find`, `string.match`, `string.gmatch` and `string.gsub`.
+#include "execution/Operations.h"
 #include "lib/Library.h"
 #include "lib/Matcher.h"
 #include "lib/Pace.h"
 #include "lib/StringLibrary.h"
 #include "lib/Text.h"
-#include "runtime/Operations.h"
 
 namespace kalua::vm::lib {
 namespace {

@@ -1,13 +1,13 @@
 // Every function here is raw: none consults `__index`, `__newindex` or `__len`.
 #include "lib/TableLibrary.h"
 
+#include "execution/Errors.h"
+#include "execution/Operations.h"
 #include "lib/Items.h"
 #include "lib/Library.h"
 #include "lib/Pace.h"
 #include "lib/Text.h"
-#include "runtime/Constructors.h"
-#include "runtime/Errors.h"
-#include "runtime/Operations.h"
+#include "objects/Constructors.h"
 
 namespace kalua::vm::lib {
 namespace {
@@ -86,7 +86,7 @@ Value joinStringItems(lua_State* L, std::span<const Value> items, std::string_vi
 }
 
 int concat(lua_State* L) {
-    const String* separator = hasArgument(L, 2) ? stringArgument(L, 2) : L->global->emptyString;
+    const String* separator = hasArgument(L, 2) ? stringArgument(L, 2) : L->global->names.empty;
     Table* table = tableArgument(L, 1);
     const int64_t first = intArgument(L, 3, 1);
     const int64_t last = intArgument(L, 4, lengthOf(table));
@@ -114,7 +114,7 @@ int pack(lua_State* L) {
     const int count = argumentCount(L);
     Table* table = newTable(L, count, 1);
     fillItems(table, {L->base, L->top});
-    rawSetField(L, table, L->global->characters['n'], numberOf(count));
+    rawSetField(L, table, L->global->names.characters['n'], numberOf(count));
     return results(L, Value::of(table));
 }
 

@@ -8,11 +8,11 @@
 // A comparison may do anything, to the table too. Items are only ever swapped, so none is lost and
 // no barrier is needed; they are found by index, and the array's nominal size is checked after each
 // call.
+#include "execution/Errors.h"
+#include "execution/Operations.h"
 #include "lib/Arguments.h"
 #include "lib/Pace.h"
 #include "lib/TableLibrary.h"
-#include "runtime/Errors.h"
-#include "runtime/Operations.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lib/Arguments.h"
-#include "runtime/Bytes.h"
+#include "objects/Bytes.h"
 
 #include <algorithm>
 #include <cstring>
@@ -10,13 +10,13 @@
 namespace kalua::vm::lib {
 
 inline Value characterString(const lua_State* L, char character) {
-    return Value::of(L->global->characters[static_cast<uint8_t>(character)]);
+    return Value::of(L->global->names.characters[static_cast<uint8_t>(character)]);
 }
 
 inline Value makeString(lua_State* L, std::string_view text) {
     if (text.size() == 1)
         return characterString(L, text[0]);
-    return Value::of(text.empty() ? L->global->emptyString : newString(L, text));
+    return Value::of(text.empty() ? L->global->names.empty : newString(L, text));
 }
 
 [[noreturn]] void raiseStringTooLarge(lua_State* L);

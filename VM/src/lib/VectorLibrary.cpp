@@ -65,10 +65,6 @@ int index(lua_State* L) {
 
 constexpr Export kExports[] = {
     {"create", create},
-    {"magnitude", kFunction<magnitude>},
-    {"normalize", kFunction<normalize>},
-    {"cross", kFunction<cross>},
-    {"dot", kFunction<dot>},
     {"angle", angle},
     {"floor", kFunction<eachLane<roundDown>>},
     {"ceil", kFunction<eachLane<roundUp>>},

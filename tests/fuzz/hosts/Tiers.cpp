@@ -2,7 +2,7 @@
 
 #include "kalua/CodeGen.h"
 #include "luacodegen.h"
-#include "runtime/State.h"
+#include "objects/State.h"
 
 namespace {
 

@@ -1,0 +1,29 @@
+#include "code/Assumption.h"
+
+#include "execution/Operations.h"
+#include "feedback/FieldCaches.h"
+
+namespace kalua::jit {
+
+bool Assumption::holds(vm::Global& global) const {
+    switch (kind) {
+    case Kind::Unused: return (global.shapes.metamethodsInUse() & metamethods) == 0;
+    case Kind::Environment: return owner->environment == table;
+    case Kind::TypeMetatable: return global.metatables[type] == table;
+    case Kind::Capture: return *place == value;
+    case Kind::ClosureEnvironment: return closure->environment == table;
+    case Kind::Index:
+        table->flags |= vm::flag::kWatched;
+        global.names.of(vm::Metamethod::Index)->small |= vm::String::kInherited;
+        return vm::metamethod(global, table, vm::Metamethod::Index) == value;
+    default: break;
+    }
+    const vm::Inherited found = vm::findInherited(global, vm::Value::of(table), name);
+    if (!found.isKnown || found.place != place)
+        return false;
+    if (kind == Kind::Frozen)
+        return vm::hasFixedFields(found.holder) && *place == value;
+    return kind != Kind::Last || found.holder->metatable == nullptr;
+}
+
+} // namespace kalua::jit

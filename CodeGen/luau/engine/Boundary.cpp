@@ -1,0 +1,74 @@
+#include "engine/Boundary.h"
+
+#include "execution/Errors.h"
+
+#include <utility>
+
+namespace kalua::jit {
+
+using vm::Transfer;
+using vm::Value;
+
+Transfer Boundary::enter(lua_State* L) {
+    vm::Closure* closure = vm::closureAt(L->base);
+    L->pc = nullptr;
+    return afterNative(L, shared_.enterStub(L, &global_, L->base, closure->proto->entry,
+                                            reinterpret_cast<uintptr_t>(closure), L->count));
+}
+
+Transfer Boundary::enterLoop(lua_State* L, const void* entry) {
+    vm::Closure* closure = vm::closureAt(L->base);
+    vm::growStack(L, L->base - L->stack + closure->proto->frameExtent);
+    Value* origin = originOf(L->base, closure->proto);
+    if (vm::Link::of(origin).caller() != vm::Link::Caller::Native)
+        origin[vm::kReturnSlot].bits = reinterpret_cast<uintptr_t>(global_.jit->returnPoint);
+    L->pc = nullptr;
+    return afterNative(L, shared_.enterStub(L, &global_, L->base, entry,
+                                            reinterpret_cast<uintptr_t>(closure),
+                                            origin[vm::kReturnSlot].bits));
+}
+
+Transfer Boundary::resume(lua_State* L) {
+    L->pc = nullptr;
+    const auto* address = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
+    return afterNative(L, shared_.resumeStub(L, &global_, L->base, address,
+                                             L->count > 0 ? L->results->bits : Value::kNil));
+}
+
+Transfer Boundary::afterNative(lua_State* L, uint64_t result) {
+    if (departure_) {
+        L->returnAddress = departedFrom_;
+        const Transfer next = *std::exchange(departure_, std::nullopt);
+        if (foreignException_) [[unlikely]]
+            std::rethrow_exception(std::exchange(foreignException_, nullptr));
+        return next;
+    }
+    if (L->count == 1) {
+        L->helperSlots[0] = result;
+        L->results = reinterpret_cast<Value*>(L->helperSlots.data());
+    }
+    return Transfer::Return;
+}
+
+void Boundary::leave(lua_State* L, Transfer next) {
+    departure_ = next;
+    departedFrom_ = std::exchange(L->returnAddress, global_.jit->returnPoint);
+}
+
+void Boundary::leaveWithException(lua_State* L) {
+    try {
+        throw;
+    } catch (const std::exception& error) {
+        L->count = vm::captureError(L, error);
+    } catch (...) {
+        foreignException_ = std::current_exception();
+    }
+    leave(L, Transfer::Raise);
+}
+
+void Boundary::linkToCaller(Value* origin) const {
+    if (origin[vm::kReturnSlot].bits != reinterpret_cast<uintptr_t>(global_.jit->returnPoint))
+        origin[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
+}
+
+} // namespace kalua::jit

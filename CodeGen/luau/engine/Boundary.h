@@ -1,0 +1,44 @@
+// Carries control into native code, and out of it again.
+#pragma once
+
+#include "engine/SharedCode.h"
+#include "execution/Calls.h"
+
+#include <exception>
+
+namespace kalua::jit {
+
+class Boundary {
+public:
+    Boundary(vm::Global& global, const SharedCode& shared) : global_(global), shared_(shared) {}
+
+    vm::Transfer enter(lua_State* L);
+    /// Moves the top frame, which the interpreter has brought to a loop's header, to `entry`.
+    vm::Transfer enterLoop(lua_State* L, const void* entry);
+    vm::Transfer resume(lua_State* L);
+
+    /// For a helper: when it returns, so does the one of those three that led to it, with `next`.
+    void leave(lua_State* L, vm::Transfer next);
+    /// For any catch block under native code: leaves with the exception.
+    void leaveWithException(lua_State* L);
+    /// Gives a native frame the Link that it needs to be interpreted.
+    void linkToCaller(vm::Value* origin) const;
+
+private:
+    vm::Transfer afterNative(lua_State* L, uint64_t result);
+
+    vm::Global& global_;
+    const SharedCode& shared_;
+    /// Set by `leave`, with the place of the top frame.
+    std::optional<vm::Transfer> departure_;
+    const void* departedFrom_ = nullptr;
+    /// An exception of the host's own, on its way past native frames.
+    std::exception_ptr foreignException_;
+};
+
+/// Where the base of a frame was before it was moved past its extra arguments.
+inline vm::Value* originOf(vm::Value* base, const vm::Proto* proto) {
+    return base - (proto->isVararg ? vm::Link::of(base).distance() : 0);
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,82 @@
+#include "engine/CodeCache.h"
+
+#include <cassert>
+#include <utility>
+
+namespace kalua::jit {
+
+NativeCode& CodeCache::add(std::unique_ptr<NativeCode> version) {
+    FunctionData& data = *dataOf(version->proto);
+    NativeCode& code = *data.versions.emplace_back(std::move(version));
+    adoptReferences(code);
+    installed_.emplace(code.installed.start(), &code);
+    // Translating may itself have changed what was assumed before.
+    code.isValid = false;
+    revalidate(code);
+    return code;
+}
+
+NativeCode& CodeCache::at(const void* address) const {
+    const auto* place = static_cast<const uint8_t*>(address);
+    // A return address may be just past the end, but is never the start.
+    if (lastFound_ == nullptr || place <= lastFound_->installed.start() ||
+        place > lastFound_->installed.start() + lastFound_->installed.size())
+        lastFound_ = std::prev(installed_.lower_bound(place))->second;
+    assert(place <= lastFound_->installed.start() + lastFound_->installed.size());
+    return *lastFound_;
+}
+
+void CodeCache::uninstall(const NativeCode& code) {
+    installed_.erase(code.installed.start());
+    lastFound_ = nullptr;
+}
+
+void CodeCache::discard(NativeCode& code) {
+    code.isValid = false;
+    if (std::exchange(code.isDiscarded, true))
+        return;
+    vm::noteChange(global_);
+    onDiscard_(code);
+}
+
+void CodeCache::discardIf(const std::function<bool(const NativeCode&)>& isUnfit) {
+    for (const auto& [start, code] : installed_)
+        if (isUnfit(*code))
+            discard(*code);
+}
+
+void CodeCache::invalidate() {
+    for (NativeCode* code : relying_)
+        code->isValid = false;
+    relying_.clear();
+    const uint16_t inUse = global_.shapes.metamethodsInUse();
+    if (std::exchange(metamethodsSeen_, inUse) != inUse)
+        discardIf([&](const NativeCode& code) { return (code.fatalMetamethods & inUse) != 0; });
+}
+
+void CodeCache::revalidate(NativeCode& code) {
+    if (code.isDiscarded || code.isValid)
+        return;
+    bool holds = (code.fatalMetamethods & global_.shapes.metamethodsInUse()) == 0;
+    for (const Assumption& assumption : code.assumptions) {
+        if (assumption.holds(global_))
+            continue;
+        holds = false;
+        // The other kinds are simply not assumed again.
+        if (assumption.name != nullptr || assumption.closure != nullptr ||
+            assumption.kind == Assumption::Kind::Index)
+            noteFailure(assumption.owner, assumption.instruction);
+    }
+    if (!holds)
+        return discard(code);
+    if (!code.assumptions.empty())
+        relying_.push_back(&code);
+    code.isValid = true;
+}
+
+void CodeCache::revalidateEarly(const void* address) {
+    if (relying_.empty())
+        revalidate(at(address));
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,60 @@
+// The installed code of a state: finding it, whether it is still valid, and how long it lives.
+//
+// Code names closures, tables and functions weakly, or a listener that it once inlined would never
+// die. A major collection discards the code whose objects have died, and frees discarded code that
+// no frame is in. A frame that is in it runs on: its next assumption fails, and so does any guard
+// that compares with a dead object, whose cell is kept empty so that nothing else gets the address.
+#pragma once
+
+#include "code/NativeCode.h"
+
+#include <functional>
+#include <map>
+
+namespace kalua::jit {
+
+class CodeCache {
+public:
+    /// `onDiscard` hears of each version once, when no call may enter it any more.
+    CodeCache(vm::Global& global, std::function<void(const NativeCode&)> onDiscard)
+        : global_(global), onDiscard_(std::move(onDiscard)) {}
+
+    /// Takes installed code. It is discarded at once if its assumptions have ceased to hold.
+    NativeCode& add(std::unique_ptr<NativeCode> version);
+    /// The code that a return address is in.
+    [[nodiscard]] NativeCode& at(const void* address) const;
+
+    void discard(NativeCode& code);
+    void discardIf(const std::function<bool(const NativeCode&)>& isUnfit);
+    /// Makes all code that has assumptions exit before it next relies on one.
+    void invalidate();
+    /// Makes invalidated code valid again if its assumptions all hold, and otherwise discards it.
+    void revalidate(NativeCode& code);
+    /// Spares the code at `address` an exit, if it has just invalidated all code itself.
+    void revalidateEarly(const void* address);
+
+    // Lifetimes.cpp: for the collector; see vm::JitHooks.
+    void visitRoots(const void* address, const vm::Value* base, const void* registers,
+                    vm::Visitor& visit) const;
+    void keep(const void* address) const;
+    void visitConstants(vm::Visitor& visit) const;
+    void collect();
+    void entombDeadReferences();
+    void release(vm::Proto* proto);
+
+private:
+    void adoptReferences(NativeCode& code);
+    void uninstall(const NativeCode& code);
+
+    vm::Global& global_;
+    std::function<void(const NativeCode&)> onDiscard_;
+    /// By the start of their code.
+    std::map<const uint8_t*, NativeCode*> installed_;
+    mutable NativeCode* lastFound_ = nullptr;
+    /// The valid code that has assumptions.
+    std::vector<NativeCode*> relying_;
+    /// The metamethods in use when code was last checked against them.
+    uint16_t metamethodsSeen_ = 0;
+};
+
+} // namespace kalua::jit

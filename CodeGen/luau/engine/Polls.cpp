@@ -1,0 +1,84 @@
+#include "engine/Polls.h"
+
+#include "execution/Errors.h"
+
+#include <utility>
+
+namespace kalua::jit {
+
+using vm::Transfer;
+
+namespace {
+
+constexpr uint32_t kQuietPollsPerSkip = 64;
+constexpr uint32_t kMostSkippedPolls = 127;
+
+} // namespace
+
+uint32_t Polls::start() {
+    global_.heap.pollCredit = 0;
+    return std::exchange(quietPolls_, 0);
+}
+
+// A callback that keeps doing nothing is called less and less often, down to a fixed share of
+// polls.
+void Polls::noteQuiet(uint32_t earlier) {
+    if (global_.callbacks.interrupt != nullptr)
+        quietPolls_ = std::min(earlier + 1, kMostSkippedPolls * kQuietPollsPerSkip);
+    global_.heap.pollCredit = static_cast<int32_t>(quietPolls_ / kQuietPollsPerSkip);
+}
+
+void Polls::poll(lua_State* L, bool collects) {
+    const auto changes = [&] {
+        return global_.changes +
+               (collects ? 0
+                         : global_.collector.minorCollections + global_.collector.majorCollections);
+    };
+    const size_t before = changes();
+    const uint32_t quiet = start();
+    auto* interrupt = global_.callbacks.interrupt;
+    int metamethods = 0;
+    if (interrupt != nullptr) {
+        const NativeCode& code = cache_.at(L->returnAddress);
+        metamethods = code.metamethodsAt(
+            code.position(code.infoOf(code.safepointAt(L->returnAddress).id).position));
+    }
+    L->hostCalls += metamethods;
+    if (collects)
+        vm::collectInFrame(L);
+    if (interrupt != nullptr)
+        vm::callBack(L, [&] { interrupt(L, -1); });
+    L->hostCalls -= metamethods;
+    if (L->status == LUA_OK && changes() == before)
+        return noteQuiet(quiet);
+
+    L->base -= std::exchange(L->hiddenSlots, 0);
+    deoptimizer_.deoptimize(L);
+    if (L->status != LUA_OK) {
+        ++L->pc;
+        vm::openScratch(L);
+        L->hiddenSlots = L->scratchSlot;
+        L->base = L->top;
+    }
+    boundary_.leave(L, L->status == LUA_OK ? Transfer::Interpret : Transfer::Suspend);
+}
+
+// Nothing has been assumed yet, and the frame is just as the interpreter would have it.
+void Polls::pollOnEntry(lua_State* L) {
+    const vm::Proto* proto = vm::closureAt(L->base)->proto;
+    const uint32_t writes = global_.changes;
+    const uint32_t quiet = start();
+    boundary_.linkToCaller(originOf(L->base, proto));
+    L->pc = proto->code.data() + 1;
+    vm::poll(L);
+    if (L->status != LUA_OK)
+        return boundary_.leave(L, Transfer::Suspend);
+    if (global_.changes != writes) {
+        L->pc = proto->code.data();
+        return boundary_.leave(L, Transfer::Interpret);
+    }
+    L->pc = nullptr;
+    noteQuiet(quiet);
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,30 @@
+// What one translation is asked for.
+#pragma once
+
+#include "code/Helpers.h"
+#include "code/NativeCode.h"
+
+namespace kalua::jit {
+
+struct TranslateOptions {
+    Mode mode = Mode::Static;
+    /// To start at a loop header, the registers of the frame that has reached it.
+    int32_t loopEntry = -1;
+    const vm::Value* registers = nullptr;
+    /// A closure of the function, which is folded in if it is the only one.
+    vm::Closure* closure = nullptr;
+    const HotHelpers* helpers = nullptr;
+    bool namesVariables = false;
+    bool stressExits = false;
+    /// The calls that a site must have made to be inlined.
+    uint32_t inlineAfterCalls = 0;
+    /// Static mode at its plainest, which takes one walk: for what is over the budget otherwise.
+    bool isSimplified = false;
+    /// Also make the checks that take a search of the IR.
+    bool verifies = false;
+    bool inlines = true;
+    bool removesAllocations = true;
+    bool peelsLoops = true;
+};
+
+} // namespace kalua::jit

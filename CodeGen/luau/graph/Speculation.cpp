@@ -1,0 +1,41 @@
+#include "graph/Speculation.h"
+
+namespace kalua::jit {
+
+namespace {
+
+/// After this many versions, code that never ran is compiled rather than left out.
+constexpr unsigned kMaxPrunedVersions = 3;
+
+} // namespace
+
+Confidence Speculation::confidenceAt(int pc) const {
+    const FunctionData* data = dataOf(frame_.proto());
+    switch (data != nullptr && !data->failures.empty() ? data->failures[pc] : 0) {
+    case 0: return Confidence::Guesses;
+    case 1: return Confidence::Assumptions;
+    case 2: return Confidence::Feedback;
+    default: return Confidence::None;
+    }
+}
+
+bool Speculation::mayLeaveOut() const {
+    return guessesFromFeedback() && dataOf(outermost_)->discards < kMaxPrunedVersions;
+}
+
+bool isStable(vm::Value value) {
+    if (value.isFunction())
+        return value.asClosure()->isHost() ? value.asClosure()->upvalueCount == 0
+                                           : value.asClosure()->proto->closuresMade <= 1;
+    // A class is rebuilt when its methods are.
+    for (int depth = 0; value.isTable() && depth < kMaxInlineDepth; ++depth) {
+        const vm::Table* table = value.asTable();
+        for (const vm::Value field : std::span(table->slots, table->shape->count))
+            if (field.isFunction() && !field.asClosure()->isHost())
+                return isStable(field);
+        value = table->shape->inherits;
+    }
+    return true;
+}
+
+} // namespace kalua::jit

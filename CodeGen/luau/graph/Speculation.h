@@ -1,0 +1,73 @@
+// The one place that says how far the code for an instruction may rely on what is only likely.
+//
+// When an exit keeps being taken, its code is discarded and the instruction has *failed* once more.
+// Each failure lowers its Confidence by a level, and at the lowest it has no exit that can discard
+// code. So recompilation is bounded.
+#pragma once
+
+#include "graph/FrameState.h"
+#include "graph/Options.h"
+
+namespace kalua::jit {
+
+/// What an instruction's code may exit on. Each level allows those before it.
+enum class Confidence : uint8_t {
+    None,
+    Feedback,    ///< what the interpreter has seen here; the exit lets it see more
+    Assumptions, ///< facts about the heap that hold now
+    Guesses,     ///< annotations, names and what is usual, which no feedback would correct
+};
+
+class Speculation {
+public:
+    Speculation(const FrameState& frame, const TranslateOptions& options,
+                const vm::Proto* outermost)
+        : frame_(frame), options_(options), outermost_(outermost) {}
+
+    [[nodiscard]] bool isProfiled() const { return options_.mode == Mode::Profile; }
+    /// Whether the code here is better short than fast; see lower/Routines.cpp.
+    [[nodiscard]] bool isCompact() const {
+        return !isProfiled() && (!frame_.top->isInTightLoop || options_.isSimplified) &&
+               !frame_.open.isDynamic();
+    }
+    /// What the interpreter met at an instruction. Static mode knows of nothing.
+    [[nodiscard]] vm::Feedback feedbackAt(int pc) const {
+        return isProfiled() ? frame_.proto()->feedback[pc] : 0;
+    }
+    [[nodiscard]] vm::Feedback feedback() const { return feedbackAt(frame_.pc()); }
+
+    [[nodiscard]] bool followsFeedback() const {
+        return isProfiled() && allows(Confidence::Feedback);
+    }
+    [[nodiscard]] bool mayAssume() const { return allows(Confidence::Assumptions); }
+    [[nodiscard]] bool mayGuess() const { return allows(Confidence::Guesses); }
+    /// Whether it may take what the interpreter has seen for all that will ever come.
+    [[nodiscard]] bool guessesFromFeedback() const { return isProfiled() && mayGuess(); }
+    [[nodiscard]] bool guessesFromFeedbackAt(int pc) const {
+        return isProfiled() && confidenceAt(pc) == Confidence::Guesses;
+    }
+    /// The same, and the interpreter has never left its own fast path here.
+    [[nodiscard]] bool expectsFastPath() const { return guessesFromFeedback() && feedback() == 0; }
+    /// Whether an exit may take the place of an instruction that has never run.
+    [[nodiscard]] bool mayLeaveOut() const;
+    [[nodiscard]] bool hasFailedBefore() const {
+        return confidenceAt(frame_.pc()) != Confidence::Guesses;
+    }
+
+private:
+    [[nodiscard]] Confidence confidenceAt(int pc) const;
+    /// No snapshot can describe a list of unknown length, so nothing exits within one.
+    [[nodiscard]] bool allows(Confidence level) const {
+        return !frame_.open.isDynamic() && confidenceAt(frame_.pc()) >= level;
+    }
+
+    const FrameState& frame_;
+    const TranslateOptions& options_;
+    const vm::Proto* outermost_;
+};
+
+/// Whether the program is unlikely to make this function or class again, so that its identity is
+/// worth compiling in.
+bool isStable(vm::Value value);
+
+} // namespace kalua::jit

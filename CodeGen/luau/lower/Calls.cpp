@@ -1,0 +1,227 @@
+#include "lower/Calls.h"
+
+#include "lower/Builtins.h"
+#include "lower/Metamethods.h"
+#include "lower/ProtectedCalls.h"
+
+#include <numeric>
+
+namespace kalua::jit {
+
+namespace {
+
+void returnNatively(Graph& g, Ssa first) {
+    VmBuilder& ir = g.ir;
+    ir.countCalls(1);
+    ir.ret(first, g.code.proto->isVararg
+                      ? ir.binary(Op::Sub, ir.frame(), ir.apply(Op::ShiftLeft, frameShift(ir), 3))
+                      : Ssa());
+    g.frame.endPath();
+}
+
+} // namespace
+
+Ssa passValues(Graph& g, int first, int count, int slot) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    for (int index = 0; index < count; ++index)
+        g.objects.materializeRegister(first + index);
+    ir.outgoingSlots(slot, count + 1); // with room for the object of a `__call`
+    for (int index = 0; index < count; ++index)
+        ir.store(ir.outgoing(), (slot + index) * kSlotBytes, alias::kStack,
+                 storable(g, Operand(frame.reg(first + index))));
+    return frame.open.isDynamic() ? ir.plus(frame.open.count, count) : ir.i32(count);
+}
+
+void guardCallee(Graph& g, int function, vm::Proto* expected) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    if (frame.knownProto(frame.reg(function)) == expected)
+        return;
+    const Ssa pointer = guardPointer(g, g.objects.materializeRegister(function), types::kFunction);
+    // With its one closure known, a function's upvalues are too.
+    if (expected->closuresMade == 1 && expected->firstClosure != nullptr &&
+        !expected->captures.empty() && g.speculation.mayGuess()) {
+        g.exits.guard(ir.equal(pointer, ir.reference(expected->firstClosure)), Reason::Callee);
+        frame.reg(function) = Operand::constant(vm::Value::of(expected->firstClosure));
+        return;
+    }
+    g.exits.guard(ir.equal(ir.fixed(Type::I64, pointer, offset::kProto), ir.reference(expected)),
+                  Reason::Callee);
+    frame.reg(function) = Operand::pointer(pointer, types::kFunction);
+}
+
+void call(Graph& g, Inliner& inliner) {
+    FrameState& frame = g.frame;
+    const vm::Instruction now = frame.current();
+    const int arguments = frame.argumentCount(now.a + vm::kFrameHeader, now.b);
+    const int wanted = frame.resultsWanted(frame.pc());
+    const auto& from = frame.site<vm::CallSite>();
+    const bool hasPrefix =
+        frame.pc() > 0 && frame.instructionAt(frame.pc() - 1).op == Opcode::Builtin;
+    if (leaveIfUnvisited(g, from.calls != 0 || g.speculation.feedback() != 0 || hasPrefix))
+        return;
+    if (frame.open.isDynamic())
+        return callFunction(g, now.a, arguments, wanted, nullptr);
+    if (g.speculation.feedback() != 0 && from.calls == 0 &&
+        inlineCallHandler(g, inliner, arguments, wanted))
+        return;
+
+    const bool isSteady = g.speculation.isProfiled() && from.target != nullptr &&
+                          !from.metSeveral && g.speculation.feedback() == 0;
+    vm::Builtin builtin = isSteady ? from.builtin : vm::Builtin::None;
+    if (const vm::Closure* known = frame.reg(now.a).constantClosure())
+        builtin = known->builtin();
+    std::vector<int> registers(arguments);
+    std::iota(registers.begin(), registers.end(), now.a + vm::kFrameHeader);
+    if (builtin != vm::Builtin::None && !hasPrefix &&
+        callBuiltin(g, inliner, builtin, registers, frame.pc()))
+        return;
+
+    vm::Proto* target = frame.knownProto(frame.reg(now.a));
+    if (target == nullptr && isSteady && g.speculation.followsFeedback())
+        target = from.target;
+    if (target != nullptr && g.speculation.isProfiled() && inliner.isWorthInlining(from, target)) {
+        guardCallee(g, now.a, target);
+        return inliner.inlineCall(target, now.a, arguments, wanted, CallKind::Plain);
+    }
+    callFunction(g, now.a, arguments, wanted, frame.knownProto(frame.reg(now.a)));
+}
+
+void callFunction(Graph& g, int function, int arguments, int wanted, vm::Proto* known) {
+    takeResults(g, function, makeCall(g, function, arguments, known, CallKind::Plain), wanted);
+}
+
+Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind kind) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    g.objects.materializeCallees();
+    Operand callee = g.objects.materializeRegister(function);
+    Attempt attempt(g, OnFailure::FallBack);
+    if (g.speculation.expectsFastPath() && kind == CallKind::Plain &&
+        frame.current().op == Opcode::Call && !callee.is(types::kFunction))
+        callee = Operand::pointer(guardPointer(g, callee, types::kFunction), types::kFunction);
+    Ssa count = passValues(g, function + vm::kFrameHeader, arguments, vm::kFrameHeader);
+    const Ssa bits = boxed(g, callee);
+    std::fill(frame.state.slots.begin() + frame.top->base + function, frame.state.slots.end(),
+              Operand{});
+    frame.open = {};
+    if (!g.speculation.isProfiled())
+        return ir.callManaged(
+            ir.load(Type::I64, ir.global(), offsetOf(Routine::Call), alias::kSettled), bits, count,
+            vm::kFrameHeader * kSlotBytes, g.runtime.describeCall(alias::kAll));
+
+    ir.store(ir.outgoing(), 0, alias::kStack, bits);
+    Ssa pointer = requirePointer(g, attempt, callee, types::kFunction);
+    if (!callee.is(types::kFunction)) {
+        const Ssa given = count;
+        Ssa oneMore{};
+        pointer = attempt
+                      .finish(Operand::pointer(pointer, types::kFunction),
+                              [&] {
+                                  oneMore = ir.plus(given, 1);
+                                  return Operand::pointer(
+                                      g.runtime.callHelper(
+                                          Helper::ResolveCallable,
+                                          {ir.outgoingSlots(vm::kFrameHeader, 0), given}),
+                                      types::kFunction);
+                              })
+                      .ssa;
+        count = ir.phi(ir.block(), Type::I32);
+        ir.addPhiInput(count, given);
+        ir.addPhiInput(count, oneMore);
+    }
+    const Ssa proto =
+        known != nullptr ? ir.address(known) : ir.fixed(Type::I64, pointer, offset::kProto);
+    const int inlined = frame.top->depth + (kind == CallKind::Protected ? 1 : 0);
+    if (inlined != 0)
+        ir.countCalls(-inlined);
+    ir.countHostCalls(frame.inlinedMetamethods());
+    const Ssa first =
+        ir.callManaged(ir.load(Type::I64, proto, offset::kEntry, alias::kSettled), pointer, count,
+                       vm::kFrameHeader * kSlotBytes,
+                       kind == CallKind::Protected ? describeProtectedCall(g)
+                                                   : g.runtime.describeCall(alias::kAll));
+    ir.countHostCalls(-frame.inlinedMetamethods());
+    if (inlined != 0)
+        ir.countCalls(inlined);
+    return first;
+}
+
+void takeResults(Graph& g, int function, Ssa first, int wanted) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    const auto count = [&] {
+        return ir.load(Type::I32, ir.context(), offset::kCount, alias::kThread);
+    };
+    std::vector values{Operand::boxed(first)};
+    if (wanted != LUA_MULTRET) {
+        for (int index = 1; index < wanted; ++index) {
+            Join join(g);
+            const BlockId missing = ir.split(ir.holdsFor(Condition::Greater, count(), index));
+            const Ssa results = ir.load(Type::I64, ir.context(), offset::kResults, alias::kThread);
+            join.add(
+                Operand::boxed(ir.load(Type::Tagged, results, index * kSlotBytes, alias::kStack)));
+            ir.setBlock(missing);
+            join.add(Operand::nil());
+            values.push_back(join.close());
+        }
+        return frame.giveResults(function, values, wanted);
+    }
+
+    const vm::Instruction next = frame.instructionAt(frame.pc() + 1);
+    if (next.op == Opcode::Return && next.a == function && frame.top->depth == 0)
+        return returnNatively(g, first);
+    const Ssa isOne = ir.holdsFor(Condition::Equal, count(), 1);
+    if (g.speculation.guessesFromFeedback()) {
+        frame.giveResults(function, values, wanted);
+        g.exits.startInstruction();
+        g.exits.blame(frame.top->pc++);
+        frame.dropUnheld(frame.state, frame.pc());
+        g.exits.takeSnapshot(true);
+        g.exits.guard(isOne, Reason::Results);
+        --frame.top->pc;
+        return;
+    }
+    const Ssa total = count();
+    const int slot = vm::kFrameHeader + frame.valuesBeforeOpenList(function);
+    ir.outgoingSlots(slot, 2);
+    Attempt attempt(g, OnFailure::FallBack);
+    attempt.prefer(isOne);
+    ir.store(ir.outgoing(), slot * kSlotBytes, alias::kStack, first);
+    attempt.finish({}, [&] {
+        g.runtime.callHelper(Helper::PlaceResults, {ir.outgoingSlots(slot, 0)});
+        return Operand{};
+    });
+    frame.open = {function, function, total};
+}
+
+Ssa frameShift(VmBuilder& ir) {
+    return ir.widen(ir.load(Type::I32, ir.frame(),
+                            vm::kLinkSlot * kSlotBytes + vm::Link::kDistanceShift / 8,
+                            alias::kStack));
+}
+
+void returnValues(Graph& g, Inliner& inliner) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    const vm::Instruction now = frame.current();
+    const int count = frame.argumentCount(now.a, now.b);
+    if (frame.top->depth > 0)
+        return inliner.returnFromInlined(now.a, count);
+    if (count <= 1 && !frame.open.isDynamic()) {
+        const Ssa first =
+            boxed(g, count == 1 ? g.objects.materializeRegister(now.a) : Operand::nil());
+        ir.store(ir.context(), offset::kCount, alias::kThread, ir.i32(count));
+        return returnNatively(g, first);
+    }
+    const Ssa total = passValues(g, now.a, count, vm::kFrameHeader);
+    ir.store(ir.context(), offset::kCount, alias::kThread, total);
+    ir.store(ir.context(), offset::kResults, alias::kThread, ir.outgoingSlots(vm::kFrameHeader, 1));
+    const Ssa first =
+        ir.load(Type::Tagged, ir.outgoing(), vm::kFrameHeader * kSlotBytes, alias::kStack);
+    returnNatively(g, count > 0 ? first
+                                : ir.select(ir.isSet(total), first, ir.tagged(vm::Value::nil())));
+}
+
+} // namespace kalua::jit

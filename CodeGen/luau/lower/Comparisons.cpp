@@ -1,0 +1,125 @@
+#include "lower/Comparisons.h"
+
+#include "code/DirectCalls.h"
+#include "lower/Metamethods.h"
+
+namespace kalua::jit {
+
+using vm::Metamethod;
+
+namespace {
+
+/// Values that are equal exactly when their bits are.
+bool hasPlainIdentity(const Operand& operand) {
+    return operand.is(types::kNil | types::kBoolean | types::kFunction | types::kBuffer) ||
+           (operand.isConstant() && operand.is(types::kString) &&
+            operand.value().asString()->isShort());
+}
+
+std::optional<Ssa> plainEquality(Graph& g, const Operand& a, const Operand& b) {
+    VmBuilder& ir = g.ir;
+    if (!a.mayBe(b.types))
+        return ir.truth(false);
+    if (a.wholeRange() && b.wholeRange())
+        return ir.equal(ir.wholeOf(a), ir.wholeOf(b));
+    if (a.is(types::kNumber) || b.is(types::kNumber))
+        return ir.equal(ir.floatOf(a), ir.floatOf(b));
+    if (a.is(types::kInteger) && b.is(types::kInteger)) {
+        const Ssa left = integerOf(g, a);
+        return ir.equal(left, integerOf(g, b));
+    }
+    const bool isTable = a.is(types::kTable) || b.is(types::kTable);
+    if (!hasPlainIdentity(a) && !hasPlainIdentity(b) &&
+        !(isTable && g.speculation.followsFeedback() &&
+          g.exits.assumeUnused(vm::bitOf(Metamethod::Eq))))
+        return std::nullopt;
+    if (a.isVirtual() || b.isVirtual() || (a.isConstant() && b.isConstant()))
+        return ir.truth(a.isSame(b));
+    return ir.equal(ir.bitsOf(a), ir.bitsOf(b));
+}
+
+void jumpOnOutcome(Graph& g, Attempt& attempt, Ssa fast, Metamethod method, const Operand& a,
+                   const Operand& b, bool jumpsIf) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    const int target = frame.jumpTarget();
+    const State before = frame.state;
+    frame.branchTo(jumpsIf ? fast : ir.opposite(fast), target);
+    const BlockId fallsThrough = ir.block();
+    if (!attempt.enterFallback())
+        return;
+    if (frame.isReachable)
+        frame.addEdge(frame.pc() + 1, {fallsThrough, frame.state});
+    frame.state = before;
+    frame.isReachable = true;
+    const Ssa left = storable(g, a);
+    const Ssa outcome = g.runtime.callHelper(
+        Helper::Compare, {left, storable(g, b), ir.i32(static_cast<int>(method))});
+    frame.branchTo(jumpsIf ? ir.isSet(outcome) : ir.isNull(outcome), target);
+}
+
+} // namespace
+
+void compareOrder(Graph& g, Inliner& inliner, Metamethod method, Operand a, Operand b,
+                  bool jumpsIf) {
+    VmBuilder& ir = g.ir;
+    if (inlineComparison(g, inliner, method, a, b, jumpsIf))
+        return;
+    a = g.objects.materialize(a);
+    b = g.objects.materialize(b);
+    const Condition condition = method == Metamethod::Lt ? Condition::Less : Condition::LessEqual;
+    const bool areStrings =
+        g.speculation.feedback() == vm::feedback::kString && g.speculation.mayGuess();
+    Attempt attempt(g, exitIf(g.speculation.expectsFastPath()));
+    Ssa outcome{};
+    if (areStrings) {
+        const std::array strings{guardPointer(g, a, types::kString),
+                                 guardPointer(g, b, types::kString)};
+        outcome = ir.holdsFor(
+            condition, ir.callPure(Type::I32, ir.address(direct::compareStrings), strings), 0);
+    } else if (a.wholeRange() && b.wholeRange()) {
+        outcome = ir.holds(condition, ir.wholeOf(a), ir.wholeOf(b));
+    } else if (attempt.exits()) {
+        const Ssa x = requireNumber(g, attempt, a);
+        outcome = ir.holds(condition, x, requireNumber(g, attempt, b));
+    } else {
+        const Ssa x = ir.floatOf(a);
+        const Ssa y = ir.floatOf(b);
+        if (!a.is(types::kNumber) || !b.is(types::kNumber))
+            attempt.prefer(ir.holds(Condition::Ordered, x, y));
+        outcome = ir.holds(condition, x, y);
+    }
+    jumpOnOutcome(g, attempt, outcome, method, a, b, jumpsIf);
+}
+
+void compareEqual(Graph& g, Inliner& inliner, Operand a, Operand b, bool jumpsIf) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    if (const std::optional<Ssa> same = plainEquality(g, a, b))
+        return frame.branchTo(jumpsIf ? *same : ir.opposite(*same), frame.jumpTarget());
+    if (inlineComparison(g, inliner, Metamethod::Eq, a, b, jumpsIf))
+        return;
+    a = g.objects.materialize(a);
+    b = g.objects.materialize(b);
+    const bool hasNoHandlers =
+        g.speculation.followsFeedback() && g.exits.assumeUnused(vm::bitOf(Metamethod::Eq));
+    const Ssa x = boxed(g, a);
+    const Ssa y = boxed(g, b);
+    if (g.speculation.isCompact()) {
+        const Ssa same = g.runtime.callRoutine(Routine::Equal, {x, y}, Type::I32);
+        return frame.branchTo(jumpsIf ? ir.isSet(same) : ir.isNull(same), frame.jumpTarget());
+    }
+    const Operand left = Operand::boxed(x, a.types);
+
+    const BlockId notNumber = ir.split(ir.hasType(left, types::kNumber));
+    const Ssa sameNumber = ir.equal(ir.floatOf(a), ir.floatOf(b));
+    frame.branchTo(jumpsIf ? sameNumber : ir.opposite(sameNumber), frame.jumpTarget());
+    frame.addEdge(frame.pc() + 1, {ir.block(), frame.state});
+
+    ir.setBlock(notNumber);
+    Attempt attempt(g, OnFailure::FallBack);
+    requireIdentity(ir, left, !hasNoHandlers, attempt.preferring());
+    jumpOnOutcome(g, attempt, ir.equal(x, y), Metamethod::Eq, left, Operand::boxed(y), jumpsIf);
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,19 @@
+// Inlining of metamethods. The interpreter notes the Luau function that an instruction last called,
+// and the layout of the metatable that had it. After an exit from within, the driver finishes the
+// instruction with the function's result. Each function tells whether it inlined one.
+#pragma once
+
+#include "lower/Inliner.h"
+
+namespace kalua::jit {
+
+bool inlineMetamethod(Graph& g, Inliner& inliner, vm::Metamethod method, const Operand& a,
+                      const Operand& b);
+bool inlineComparison(Graph& g, Inliner& inliner, vm::Metamethod method, const Operand& a,
+                      const Operand& b, bool jumpsIf);
+bool inlineLengthHandler(Graph& g, Inliner& inliner, const Operand& object);
+bool inlineAccessHandler(Graph& g, Inliner& inliner, const Operand& object, const Operand& key,
+                         bool isStore = false);
+bool inlineCallHandler(Graph& g, Inliner& inliner, int arguments, int wanted);
+
+} // namespace kalua::jit

@@ -1,0 +1,273 @@
+// Setting up calls from C++.
+#include "execution/Calls.h"
+
+#include "execution/Errors.h"
+#include "execution/Operations.h"
+
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+/// How many C functions may be called with no poll of a Luau frame between them, before one of them
+/// takes the interrupt.
+constexpr int kCallsWithoutInterrupt = 16;
+
+Value callMetamethodOf(lua_State* L, Value callee) {
+    const Value handler = metamethod(*L->global, callee, Metamethod::Call);
+    if (!handler.isFunction())
+        raiseError(L, "attempt to call a " + std::string(typeNameOf(*L->global, callee)->view()) +
+                          " value");
+    return handler;
+}
+
+/// Counts a call that waits in C++, and the inlined calls that led to it, while it is under way.
+class HostCall {
+public:
+    HostCall(lua_State* thread, bool isCounted)
+        : L(thread), inlined(thread->inlined), hostCalls(thread->hostCalls) {
+        if (inlined.refusesScripts) [[unlikely]]
+            raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
+        const int depth = hostCalls + inlined.metamethods;
+        if (isCounted && depth >= kMaxHostCalls) [[unlikely]] {
+            if (depth == kMaxHostCalls)
+                raiseError(L, "C stack overflow");
+            if (depth >= kMaxHostCalls + kHandlerHostCalls)
+                raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
+        }
+        L->hostCalls = static_cast<uint16_t>(depth + (isCounted ? 1 : 0));
+        L->callsLeft -= inlined.depth;
+        L->inlined = {};
+    }
+    ~HostCall() {
+        L->hostCalls = hostCalls;
+        L->callsLeft += inlined.depth;
+        L->inlined = inlined;
+    }
+    HostCall(const HostCall&) = delete;
+    HostCall& operator=(const HostCall&) = delete;
+
+private:
+    lua_State* L;
+    InlinedCalls inlined;
+    uint16_t hostCalls;
+};
+
+/// A call that waits in C++. After an error the callee's frames are still on the stack.
+int callAndWait(lua_State* L, int arguments, int wanted, bool isCounted = true) {
+    const HostCall counted(L, isCounted);
+    const Closure* caller = runningClosure(L);
+    const bool isSlowPath = caller != nullptr && !caller->isHost();
+    const uint32_t hidden = L->hiddenSlots;
+    pushFrame(L, arguments, isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, wanted,
+              isCounted ? 0 : Link::kUncounted);
+    const int status = drive(L, Transfer::Enter, L->base - L->stack);
+    if (status == LUA_OK) {
+        L->hiddenSlots = hidden;
+        L->base += hidden;
+    }
+    return status;
+}
+
+void raiseIfFailed(lua_State* L, int status) {
+    if (status != LUA_OK)
+        raiseValue(L, std::exchange(errorsOf(*L->global).current, Value::nil()), status);
+}
+
+} // namespace
+
+void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int handler) {
+    ensureStack(L, kFrameHeader + Link::kSlowPathSlots);
+    Value* const function = L->top - arguments - 1;
+    Value callee = *function;
+    const Value* first = function + 1;
+    if (!callee.isFunction()) [[unlikely]] {
+        callee = callMetamethodOf(L, callee);
+        --first;
+        ++arguments;
+    }
+    const bool isSlowPath = caller == Link::Caller::SlowPath;
+    Value* const base = function + kFrameHeader + (isSlowPath ? Link::kSlowPathSlots : 0);
+    for (int index = arguments; index-- > 0;)
+        base[index] = first[index];
+    if (isSlowPath)
+        SlowPathRecord::below(base) = {L->pc, L->returnAddress,
+                                       std::exchange(L->savedRegisters, nullptr), L->scratchSlot};
+    const Value* callerBase = L->base - std::exchange(L->hiddenSlots, 0);
+    base[kClosureSlot] = callee;
+    base[kLinkSlot].bits = Link::to(caller, base - callerBase, wanted, handler).bits;
+    L->base = base;
+    L->count = arguments;
+}
+
+void call(lua_State* L, int arguments, int wanted) {
+    const RunningScope running(L);
+    raiseIfFailed(L, callAndWait(L, arguments, wanted));
+}
+
+void callDirectly(lua_State* L, int arguments) {
+    raiseIfFailed(L, callAndWait(L, arguments, 1, false));
+}
+
+int protectedCall(lua_State* L, int arguments, int wanted, int handler) {
+    const RunningScope running(L);
+    const ptrdiff_t function = L->top - arguments - 1 - L->stack;
+    const ptrdiff_t base = L->base - L->stack;
+    const SlowPathRecord place{L->pc, L->returnAddress, L->savedRegisters, L->scratchSlot};
+    const uint32_t hidden = L->hiddenSlots;
+    const int32_t callsLeft = L->callsLeft;
+    const uint16_t hostCalls = L->hostCalls;
+    const bool hadExtraCalls = L->hasExtraCalls;
+    const auto unwind = [&] {
+        L->base = L->stack + base;
+        L->hiddenSlots = hidden;
+        L->callsLeft = callsLeft;
+        L->hostCalls = hostCalls;
+        L->hasExtraCalls = hadExtraCalls;
+        L->pc = place.pc;
+        L->returnAddress = place.returnAddress;
+        L->savedRegisters = place.savedRegisters;
+        L->scratchSlot = static_cast<uint32_t>(place.scratchSlot);
+        L->top = L->stack + function;
+    };
+
+    int status = LUA_OK;
+    try {
+        try {
+            status = callAndWait(L, arguments, wanted);
+        } catch (const std::exception& error) {
+            status = captureError(L, error);
+        }
+        if (status == LUA_OK)
+            return status;
+        if (handler != 0)
+            status = handleError(L, base + handler - 1, status);
+    } catch (...) {
+        unwind();
+        throw;
+    }
+    unwind();
+    takeError(L, status);
+    return status;
+}
+
+void takeError(lua_State* L, int status) {
+    *L->top++ = std::exchange(errorsOf(*L->global).current, Value::nil());
+    // What the failed call made is garbage now, and whatever runs next may need the room.
+    if (status == LUA_ERRMEM)
+        collectIfDue(L);
+}
+
+Value callWith(lua_State* L, Value function, std::initializer_list<Value> arguments) {
+    ensureStack(L, static_cast<ptrdiff_t>(arguments.size()) + 1);
+    touch(L, L);
+    *L->top++ = function;
+    for (const Value argument : arguments)
+        *L->top++ = argument;
+    call(L, static_cast<int>(arguments.size()), 1);
+    return *--L->top;
+}
+
+int requestCall(lua_State* L, int arguments, int wanted, bool isProtected, int handler) {
+    const Value callee = L->top[-arguments - 1];
+    if (isProtected && !callee.isFunction() &&
+        !metamethod(*L->global, callee, Metamethod::Call).isFunction()) [[unlikely]] {
+        // There is no frame to protect, but the error must be caught all the same.
+        const int status = protectedCall(L, arguments, wanted, handler);
+        return closureAt(L->base)->host().continuation(L, status);
+    }
+    pushFrame(L, arguments, isProtected ? Link::Caller::Protected : Link::Caller::Continuation,
+              wanted, handler);
+    return kCallRequested;
+}
+
+int requestRaise(lua_State* L, Value error) {
+    errorsOf(*L->global).current = error;
+    return kRaiseRequested;
+}
+
+int resolveCallable(lua_State* L, ptrdiff_t calleeBase, int arguments) {
+    const Value callee = L->base[calleeBase + kClosureSlot];
+    const Value handler = callMetamethodOf(L, callee);
+    growStack(L, L->base - L->stack + calleeBase + arguments + 1);
+    Value* const base = L->base + calleeBase;
+    std::copy_backward(base, base + arguments, base + arguments + 1);
+    base[0] = callee;
+    base[kClosureSlot] = handler;
+    return arguments + 1;
+}
+
+void prepareFrame(lua_State* L, const Proto* proto, int arguments) {
+    const int parameters = proto->parameterCount;
+    const int shift = proto->isVararg ? std::max(arguments, parameters) + kFrameHeader : 0;
+    if (L->stackEnd - L->base < shift + static_cast<ptrdiff_t>(proto->frameExtent))
+        growStack(L, L->base - L->stack + shift + proto->frameExtent);
+    Value* const origin = L->base;
+    for (int index = arguments; index < parameters; ++index)
+        origin[index] = Value::nil();
+    if (shift == 0)
+        return;
+    Value* const base = origin + shift;
+    base[kClosureSlot] = origin[kClosureSlot];
+    base[kLinkSlot].bits = Link::to(Link::Caller::Vararg, shift).bits;
+    base[kReturnSlot] = origin[kReturnSlot];
+    for (int index = 0; index < parameters; ++index)
+        base[index] = origin[index];
+    L->base = base;
+}
+
+void raiseStackOverflow(lua_State* L) {
+    raiseError(L, "stack overflow", 1); // the call failed, so the caller's line is the one to blame
+}
+
+void poll(lua_State* L) {
+    Global& global = *L->global;
+    collectInFrame(L);
+    global.heap.pollCredit = 0;
+    if (auto* interrupt = global.callbacks.interrupt)
+        callBack(L, [&] { interrupt(L, -1); });
+}
+
+void pollInterrupt(lua_State* L) {
+    auto* interrupt = L->global->callbacks.interrupt;
+    if (interrupt == nullptr)
+        return;
+    ensureStack(L, LUA_MINSTACK);
+    const auto hidden = static_cast<uint32_t>(L->top - L->base);
+    L->hiddenSlots += hidden;
+    L->base = L->top;
+    const InlinedCalls inlined = std::exchange(L->inlined, {});
+    ++L->hostCalls; // it cannot yield from here
+    interrupt(L, -1);
+    --L->hostCalls;
+    L->inlined = inlined;
+    L->top = L->base;
+    L->base -= hidden;
+    L->hiddenSlots -= hidden;
+}
+
+Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments) {
+    openHostFrame(L, arguments);
+    Heap& heap = L->global->heap;
+    // Hosts expect a Luau frame in the callback, so this is left to those that poll in good time.
+    const bool isLate = heap.isOverdue() || --heap.pollCredit < -kCallsWithoutInterrupt;
+    // Otherwise collecting is left to the functions that allocate, as it is upstream.
+    if (heap.isStarved())
+        collectIfDue(L);
+    if (auto* interrupt = L->global->callbacks.interrupt; interrupt != nullptr && isLate) {
+        heap.pollCredit = 0;
+        L->hiddenSlots = static_cast<uint32_t>(arguments);
+        L->base = L->top;
+        interrupt(L, -1);
+        if (L->status != LUA_OK) {
+            L->waitingArguments = arguments;
+            return Transfer::Suspend;
+        }
+        L->base -= std::exchange(L->hiddenSlots, 0);
+        L->top = L->base + arguments;
+    }
+    return afterHost(L, closure->host().function(L));
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,65 @@
+// Raising errors. An error is a C++ exception, so that hosts' destructors run. It leaves the frames
+// on the VM stack as they were, for a handler or a traceback to read.
+#pragma once
+
+#include "feedback/Caches.h"
+
+#include <exception>
+#include <string>
+
+namespace kalua::vm {
+
+/// It carries its own value, since a destructor that it runs may raise and catch another error. The
+/// state lists those in flight, for the collector.
+class LuaError : public std::exception {
+public:
+    LuaError(Global& state, Value thrown, int code);
+    LuaError(const LuaError& other);
+    LuaError& operator=(const LuaError&) = delete;
+    ~LuaError() override;
+
+    [[nodiscard]] const char* what() const noexcept override;
+    [[nodiscard]] bool belongsTo(const Global& state) const { return global == &state; }
+    [[nodiscard]] const LuaError* nextInFlight() const { return next; }
+    /// Lets the errors in flight outlive a state that closes.
+    static void detachAll(Global& state);
+
+    Value value;
+    int status;
+
+private:
+    void unlink();
+
+    Global* global;
+    LuaError* next = nullptr;
+    std::string detachedText;
+};
+
+/// A state's errors that nothing has caught yet.
+struct PendingErrors {
+    /// The one that the driver is unwinding for.
+    Value current = Value::nil();
+    /// Those that are C++ exceptions just now.
+    LuaError* inFlight = nullptr;
+};
+
+struct GlobalWithErrors : GlobalWithCaches {
+    PendingErrors errors;
+};
+
+inline PendingErrors& errorsOf(Global& global) {
+    return static_cast<GlobalWithErrors&>(global).errors;
+}
+
+/// For messages, see `raiseError` in Hooks.h.
+[[noreturn]] void raiseValue(lua_State* L, Value error, int status = LUA_ERRRUN);
+[[noreturn]] void raiseReadOnly(lua_State* L);
+
+/// Makes an exception, which may be a host's, the pending error, and gives its status. What is no
+/// `std::exception` is not Luau's to catch: the VM only tidies up and lets it pass.
+int captureError(lua_State* L, const std::exception& caught);
+
+/// A chunk's name as messages show it.
+std::string shortSource(std::string_view chunkName);
+
+} // namespace kalua::vm

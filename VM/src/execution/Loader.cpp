@@ -1,0 +1,190 @@
+// All the arrays of a prototype lie in one block.
+#include "execution/Loader.h"
+
+#include "feedback/Sites.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+/// The list that a table site takes its cells from until it has settled.
+FreeCell* const kNoCells = nullptr;
+
+/// Lays arrays out in a block. With no block, it only measures.
+class Layout {
+public:
+    explicit Layout(char* start) : block(start) {}
+
+    template <typename T>
+    void place(std::span<T>& array, size_t count) {
+        size = (size + alignof(Value) - 1) / alignof(Value) * alignof(Value);
+        if (block != nullptr)
+            array = {reinterpret_cast<T*>(block + size), count};
+        size += count * sizeof(T); // NOLINT(bugprone-sizeof-expression): T may be a pointer
+    }
+
+    char* block;
+    size_t size = sizeof(Value); // the budget comes first
+};
+
+size_t layOut(Proto& proto, const bytecode::Function& from, char* block) {
+    const auto calls = std::ranges::count(from.code, Opcode::Call, &Instruction::op);
+    Layout layout(block);
+    layout.place(proto.constants, from.constants.size());
+    proto.siteBase = proto.constants.data();
+    Sites sites;
+    layout.place(sites.imports, from.importPaths.size());
+    layout.place(sites.fields, from.fieldSites.size());
+    layout.place(sites.calls, calls);
+    layout.place(sites.tables, from.tableTemplates.size());
+    layout.place(proto.children, from.children.size());
+    layout.place(proto.code, from.code.size());
+    layout.place(proto.captures, from.captures.size());
+    layout.place(proto.feedback, from.code.size());
+    layout.place(proto.notes, from.notes.size());
+    layout.place(proto.heldSets, from.heldSets.size());
+    layout.place(proto.locals, from.locals.size());
+    layout.place(proto.upvalueNames, from.upvalueNames.size());
+    layout.place(proto.parameterHints, from.parameterHints.size());
+    layout.place(proto.opcodes, from.code.size());
+    std::span<Sites> home;
+    layout.place(home, 1);
+    if (block != nullptr)
+        proto.sites = std::construct_at(home.data(), sites);
+    return layout.size;
+}
+
+struct ConstantLoader {
+    lua_State* L;
+
+    Value operator()(std::monostate /*nil*/) const { return Value::nil(); }
+    Value operator()(bool value) const { return Value::boolean(value); }
+    Value operator()(double value) const { return Value::canonical(value); }
+    Value operator()(int64_t value) const { return newInteger(L, value); }
+    Value operator()(const bytecode::Vector& v) const { return newVector(L, v[0], v[1], v[2]); }
+    Value operator()(const std::string& text) const { return Value::of(newString(L, text)); }
+};
+
+void loadSites(lua_State* L, Proto& proto, const bytecode::Function& from) {
+    const auto name = [&](uint32_t constant) { return proto.constants[constant].asString(); };
+    for (size_t index = 0; index < from.fieldSites.size(); ++index)
+        proto.sites->fields[index].name = name(from.fieldSites[index]);
+    for (size_t index = 0; index < from.importPaths.size(); ++index) {
+        const bytecode::ImportPath site = from.importPaths[index];
+        proto.sites->imports[index].global = name(site.global);
+        proto.sites->imports[index].member = site.member >= 0 ? name(site.member) : nullptr;
+    }
+    ShapeTree& shapes = L->global->shapes;
+    for (size_t index = 0; index < from.tableTemplates.size(); ++index) {
+        const bytecode::TableTemplate& site = from.tableTemplates[index];
+        TableSite& loaded = proto.sites->tables[index];
+        loaded.shape = shapes.root();
+        for (const uint32_t key : site.keys)
+            loaded.shape = shapes.withKey(L, loaded.shape, name(key));
+        loaded.freeList = &kNoCells;
+        loaded.items = site.expectedItems;
+        loaded.fields = std::max(site.expectedFields, loaded.shape->count);
+        loaded.pairs = site.expectedPairs;
+        loaded.nominalItems = site.nominalItems;
+        loaded.nominalPairs = site.nominalPairs;
+    }
+}
+
+void loadCode(Proto& proto, const bytecode::Function& from) {
+    const auto distanceTo = [&](const auto& part) {
+        return static_cast<int32_t>(reinterpret_cast<const char*>(&part) -
+                                    reinterpret_cast<const char*>(proto.constants.data()));
+    };
+    size_t calls = 0;
+    for (size_t index = 0; index < from.code.size(); ++index) {
+        Instruction instruction = from.code[index];
+        int32_t& d = instruction.d;
+        switch (infoOf(instruction.op).d) {
+        case Wide::Constant: d = distanceTo(proto.constants[d]); break;
+        case Wide::FieldSite: d = distanceTo(proto.sites->fields[d]); break;
+        case Wide::ImportSite: d = distanceTo(proto.sites->imports[d]); break;
+        case Wide::Function: d = distanceTo(proto.children[d]); break;
+        case Wide::TableSite: d = distanceTo(proto.sites->tables[d]); break;
+        default: break;
+        }
+        if (instruction.op == Opcode::Call)
+            d = distanceTo(proto.sites->calls[calls++]);
+        proto.needsInterpreter |= instruction.op == Opcode::Coverage;
+        proto.code[index] = instruction;
+        proto.opcodes[index] = instruction.op;
+    }
+}
+
+Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Proto*> earlier) {
+    Global& global = *L->global;
+    auto* proto = allocate<Proto>(L, Kind::Proto);
+    const Object header = *proto;
+    *proto = {};
+    static_cast<Object&>(*proto) = header;
+
+    const size_t bytes = layOut(*proto, from, nullptr);
+    auto* block = static_cast<char*>(allocateRaw(L, bytes));
+    std::memset(block, 0, bytes);
+    proto->blockSize = layOut(*proto, from, block);
+    proto->budget() = INT32_MAX;
+    proto->parameterCount = from.parameterCount;
+    proto->frameExtent = proto->frameSize = from.frameSize;
+    proto->isVararg = from.isVararg;
+    proto->line = from.line;
+    proto->name = from.name.empty() ? nullptr : newString(L, from.name);
+    proto->id = global.nextProtoId++;
+    proto->entry = global.jit != nullptr ? global.jit->interpreterEntry : nullptr;
+
+    std::ranges::transform(from.constants, proto->constants.begin(), [&](const auto& constant) {
+        return std::visit(ConstantLoader{L}, constant);
+    });
+    std::ranges::transform(from.children, proto->children.begin(),
+                           [&](uint32_t child) { return earlier[child]; });
+    std::ranges::transform(from.locals, proto->locals.begin(), [&](const bytecode::Local& local) {
+        return LocalVariable{newString(L, local.name), local.begin, local.end, local.reg,
+                             local.isCell};
+    });
+    std::ranges::transform(from.upvalueNames, proto->upvalueNames.begin(),
+                           [&](const std::string& name) { return newString(L, name); });
+    std::ranges::copy(from.captures, proto->captures.begin());
+    std::ranges::copy(from.notes, proto->notes.begin());
+    std::ranges::copy(from.heldSets, proto->heldSets.begin());
+    std::ranges::copy(from.parameterHints, proto->parameterHints.begin());
+    // Static code is made before the first weak table is, and must allow for it.
+    const String* mode = global.names.of(Metamethod::Mode);
+    if (std::ranges::count(proto->constants, Value::of(mode)) != 0)
+        global.shapes.noteMetamethods(global, mode->metamethodBit);
+    loadSites(L, *proto, from);
+    loadCode(*proto, from);
+
+    proto->nextLoaded = std::exchange(global.loaded, proto);
+    global.collector.mark(proto);
+    return proto;
+}
+
+} // namespace
+
+Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_view chunkName,
+                    Table* environment) {
+    String* source = newString(L, chunkName);
+    std::vector<Proto*> protos;
+    protos.reserve(module.functions.size());
+    for (const bytecode::Function& function : module.functions) {
+        Proto* proto = loadFunction(L, function, protos);
+        proto->source = source;
+        proto->environment = environment;
+        proto->debugLevel = module.debugLevel;
+        proto->indexInModule = static_cast<int32_t>(protos.size());
+        protos.push_back(proto);
+    }
+    protos.back()->isMain = true;
+    protos.back()->usesExport = module.usesExport;
+    return newClosure(L, protos.back(), environment);
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,61 @@
+// Luau's operators in full, metamethods and errors included. The interpreter and native code come
+// here when their fast paths do not apply. Any of these may call, and so collect and move the
+// stack.
+#pragma once
+
+#include "bytecode/Arithmetic.h"
+#include "execution/Calls.h"
+#include "feedback/KeyedAccess.h"
+#include "objects/Types.h"
+
+namespace kalua::vm {
+
+/// A number, or a string that reads as one.
+std::optional<double> toNumber(Value value);
+/// What `tostring` gives.
+String* toDisplayString(lua_State* L, Value value);
+
+Value loadImport(lua_State* L, Table* environment, ImportSite& site);
+
+/// As `storeKeyDirectly`, but also false if it needs memory that only a collection could find.
+inline bool tryStoreKey(lua_State* L, Table* table, Value key, Value value) {
+    return unlessRefused(false, [&] { return storeKeyDirectly(L, table, key, value); });
+}
+
+Value getIndexed(lua_State* L, Value object, Value key);
+/// `isName` says that the key is fixed in the program or the host; see `rawSetField`.
+void setIndexed(lua_State* L, Value object, Value key, Value value, bool isName = false);
+
+/// The same for a Luau frame with its scratch area open, which can collect if memory is short.
+void setIndexedInFrame(lua_State* L, Value object, Value key, Value value, bool isName = false);
+
+/// What `object:name()` calls. For `__namecall`, it also sets `L->namecall`.
+Value getMethod(lua_State* L, Value object, FieldSite& site);
+
+/// `method` is one from Add to Negate, which takes its operand twice.
+Value arithmetic(lua_State* L, Metamethod method, Value a, Value b);
+Value length(lua_State* L, Value value);
+bool equal(lua_State* L, Value a, Value b);
+bool lessThan(lua_State* L, Value a, Value b);
+bool lessOrEqual(lua_State* L, Value a, Value b);
+
+/// These take `count` values from `L->base + first`, and destroy them.
+Value concatenate(lua_State* L, ptrdiff_t first, int count);
+Value interpolate(lua_State* L, ptrdiff_t first, int count);
+
+/// An arithmetic operator, on numbers or on the lanes of vectors.
+template <typename Number>
+Number apply(Metamethod method, Number a, Number b) {
+    switch (method) {
+    case Metamethod::Add: return a + b;
+    case Metamethod::Sub: return a - b;
+    case Metamethod::Mul: return a * b;
+    case Metamethod::Div: return a / b;
+    case Metamethod::FloorDiv: return static_cast<Number>(floorDivide(a, b));
+    case Metamethod::Mod: return static_cast<Number>(modulo(a, b));
+    case Metamethod::Pow: return static_cast<Number>(power(a, b));
+    default: return -a;
+    }
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,127 @@
+// Nearly all such keys are equal only to their own bits: short strings, numbers, tables. For those
+// the common cases are settled here without a further call.
+#include "feedback/KeyedAccess.h"
+
+#include "feedback/FieldCaches.h"
+#include "objects/TableParts.h"
+#include "objects/Types.h"
+
+namespace kalua::vm {
+
+namespace {
+
+constexpr int kLongestChain = 16;
+
+bool isName(Value key) {
+    return key.isString() && key.asString()->isShort();
+}
+
+/// Zero has two spellings, and the numbers that the array part may hold are not in the hash part.
+bool isHashedByBits(const Table* table, Value key) {
+    if (!key.isNumber())
+        return key.isTable() || key.isFunction();
+    return key.asNumber() > std::max(table->arrayEnd, 1U) || key.asNumber() < 0;
+}
+
+/// A small whole number may reset the size of the array part, and so may the one just past that.
+bool leavesArrayAlone(const Table* table, Value key) {
+    return !key.isNumber() || key.asNumber() < 0 ||
+           key.asNumber() > std::max(table->arrayCapacity(), Table::kMaxSmallItems + 1);
+}
+
+inline Value* findName(Global& global, Table* table, String* name) {
+    const Shape* shape = table->shape;
+    if (shape->isOpen && table->hash != nullptr)
+        if (Value* place = findByBits(table->hash, Value::of(name), name->hash))
+            return place;
+    if (shape->count == 0)
+        return nullptr;
+    const int slot = global.shapes.findSlot(shape, name);
+    return slot >= 0 ? &table->slots[slot] : nullptr;
+}
+
+[[gnu::noinline]] Value loadAlongChain(Global& global, Table* table, Value key) {
+    for (int depth = 0; depth < kLongestChain; ++depth) {
+        const Value value = rawGet(global, table, key);
+        if (!value.isNil() || table->metatable == nullptr)
+            return value;
+        const Value next = metamethod(global, table->metatable, Metamethod::Index);
+        if (!next.isTable())
+            return next.isNil() ? next : Value::absent();
+        table = next.asTable();
+    }
+    return Value::absent();
+}
+
+/// Only methods are cached. Other chains, such as an interpreter's scopes, change too often to
+/// watch.
+[[gnu::noinline]] Value loadInherited(Global& global, Table* table, String* name,
+                                      FieldCache& shared) {
+    const Value value = loadAlongChain(global, table, Value::of(name));
+    if (value.isFunction() && table->shape->inherits.isTable() &&
+        fillLoad(global, shared, table->shape, name))
+        global.collector.mark(name); // caches are emptied by major collections only
+    return value;
+}
+
+} // namespace
+
+Value tryLoadKey(Global& global, Table* table, Value key) noexcept {
+    const Value* place = nullptr;
+    if (isName(key)) [[likely]] {
+        String* name = key.asString();
+        if (table->metatable != nullptr && !table->shape->isOpen) {
+            FieldCache& shared = sharedLoadOf(global, table->shape, name);
+            if (shared.shape == table->shape && shared.name == name)
+                if (const Value value = shared.load(table); value != shared.retryOn)
+                    return value;
+            place = findName(global, table, name);
+            return place != nullptr && !place->isNil() ? *place
+                                                       : loadInherited(global, table, name, shared);
+        }
+        place = findName(global, table, name);
+    } else if (!isHashedByBits(table, key)) {
+        return loadAlongChain(global, table, key);
+    } else if (table->hash != nullptr) {
+        place = findByBits(table->hash, key, hashWord(key.bits, global.hashSeed));
+    }
+    if (place != nullptr && !place->isNil())
+        return *place;
+    return table->metatable == nullptr ? Value::nil() : loadAlongChain(global, table, key);
+}
+
+bool storeKeyDirectly(lua_State* L, Table* table, Value key, Value value) {
+    Global& global = *L->global;
+    if (table->isReadOnly())
+        return false;
+    Value* place = nullptr;
+    uint32_t code = 0;
+    bool mayInsert = false;
+    if (isName(key) && (table->flags & (flag::kWatched | flag::kMetatable)) == 0) {
+        place = findName(global, table, key.asString());
+        code = key.asString()->hash;
+        mayInsert = table->shape->isOpen && key.asString()->metamethodBit == 0;
+    } else if (table->hash != nullptr && isHashedByBits(table, key)) {
+        code = hashWord(key.bits, global.hashSeed);
+        place = findByBits(table->hash, key, code);
+        mayInsert = leavesArrayAlone(table, key);
+        if (!mayInsert && place != nullptr && place->isNil())
+            place = nullptr;
+    }
+    if ((place == nullptr || place->isNil()) && table->metatable != nullptr &&
+        (table->metatable->shape->metamethods & bitOf(Metamethod::NewIndex)) != 0)
+        return false;
+    if (place != nullptr) {
+        *place = value;
+    } else if (mayInsert && !value.isNil() && !isHashFull(table)) {
+        appendEntry(table->hash, {key, value}, code);
+        writeBarrier(L, table, key);
+    } else {
+        rawSet(L, table, key, value);
+        return true;
+    }
+    writeBarrier(L, table, value);
+    return true;
+}
+
+} // namespace kalua::vm

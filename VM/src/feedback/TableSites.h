@@ -1,0 +1,33 @@
+// A constructor samples its first tables, and gives later ones the room that those grew to.
+#pragma once
+
+#include "feedback/Sites.h"
+
+namespace kalua::vm {
+
+/// How many of a site's tables are looked at before its sizes count as settled.
+inline constexpr uint32_t kSampledTables = 8;
+
+void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems);
+
+inline Table* newTableAt(lua_State* L, TableSite& site, uint32_t givenItems) {
+    Table* table = newShapedTable(L, site.shape, site);
+    if (site.made < kSampledTables) [[unlikely]]
+        sampleSite(L, site, table, givenItems);
+    return table;
+}
+
+inline Table* newRecord(lua_State* L, TableSite& site, const Value* values) {
+    Table* table = newTableAt(L, site, 0);
+    for (uint32_t slot = 0, count = site.shape->count; slot < count; ++slot)
+        table->slots[slot] = values[slot];
+    return table;
+}
+
+inline Table* newArray(lua_State* L, TableSite& site, const Value* values, uint32_t count) {
+    Table* table = newTableAt(L, site, count);
+    fillItems(table, {values, count});
+    return table;
+}
+
+} // namespace kalua::vm

@@ -1,0 +1,131 @@
+// Functions: prototypes and closures.
+#pragma once
+
+#include "bytecode/Builtins.h"
+#include "lua.h"
+#include "objects/Table.h"
+#include "objects/gc/Heap.h"
+
+#include <span>
+
+namespace kalua::vm {
+
+struct Sites;
+
+/// Bits that say what an instruction has met; see feedback/Sites.h.
+using Feedback = uint16_t;
+
+struct LocalVariable {
+    String* name;
+    uint32_t begin, end;
+    uint8_t reg;
+    bool isCell;
+};
+
+enum class Tier : uint8_t {
+    Interpreted,
+    Pending, ///< to be compiled before its next call
+    Native,
+    Host, ///< the one prototype that all C functions share
+};
+
+/// In loaded code, the `d` of an instruction that names a constant or a site is the distance in
+/// bytes from `constants`, since they all lie in one block.
+struct Proto : Object {
+    Tier tier;
+    uint8_t parameterCount;
+    uint8_t frameSize;
+    bool isVararg;
+    /// Where native code calls it, whatever its tier. Null while the JIT is off.
+    const void* entry;
+    std::span<Instruction> code;
+    std::span<Value> constants;
+    Value* siteBase; ///< the start of `constants`, where native code can find it
+    /// Slots that a frame of this function may use, in any tier.
+    uint32_t frameExtent;
+    uint8_t debugLevel;
+    bool usesExport;
+    /// Set by breakpoints and coverage, which native code does not serve.
+    bool needsInterpreter;
+    bool isMain; ///< of its chunk
+
+    Sites* sites;
+    std::span<Proto*> children;
+    std::span<Capture> captures;
+    std::span<InstructionNote> notes;
+    std::span<RegisterSet> heldSets;
+    std::span<LocalVariable> locals;
+    std::span<String*> upvalueNames;
+    std::span<TypeHint> parameterHints;
+    std::span<Feedback> feedback;
+    std::span<Opcode> opcodes; ///< as compiled, without breakpoints
+    size_t blockSize;
+
+    String* name; ///< null if it has none
+    String* source;
+    int32_t line;
+    int32_t id;
+    int32_t indexInModule;
+    Closure* shared; ///< see SharedClosure
+    /// What a walk of the stack shows for an inlined call whose closure was never allocated.
+    Closure* standIn;
+    /// That of all its closures, or null once the host or `setfenv` has given one another.
+    Table* environment;
+    uint8_t closuresMade;  ///< stops at 2
+    Closure* firstClosure; ///< weak
+    void* jitData;
+    Proto* nextLoaded;
+
+    template <typename T>
+    [[nodiscard]] T& siteOf(Instruction instruction) const {
+        return *reinterpret_cast<T*>(reinterpret_cast<char*>(constants.data()) + instruction.d);
+    }
+    /// Counts down at calls and back edges; below zero, the function is hot.
+    [[nodiscard]] int32_t& budget() const { return budgetBefore(constants.data()); }
+    static int32_t& budgetBefore(Value* constants) {
+        return *reinterpret_cast<int32_t*>(constants - 1);
+    }
+    [[nodiscard]] const RegisterSet& heldAt(size_t index) const {
+        return heldSets[notes[index].held];
+    }
+};
+
+struct Closure : Object {
+    static constexpr Tag kTag = Tag::Function;
+
+    struct Host {
+        lua_CFunction function;
+        lua_Continuation continuation;
+        const char* name;
+    };
+
+    uint32_t upvalueCount;
+    Proto* proto;
+    Table* environment;
+
+    [[nodiscard]] bool isHost() const { return proto->tier == Tier::Host; }
+    [[nodiscard]] Builtin builtin() const { return static_cast<Builtin>(small); }
+    /// Of a Luau function. Where `proto->captures` says so, an upvalue is a Cell.
+    Value* upvalues() { return reinterpret_cast<Value*>(this + 1); }
+    Host& host() { return *reinterpret_cast<Host*>(this + 1); }
+    Value* hostUpvalues() { return reinterpret_cast<Value*>(&host() + 1); }
+};
+
+/// The upvalues are the caller's to fill.
+Closure* newClosure(lua_State* L, Proto* proto, Table* environment);
+Closure* newHostClosure(lua_State* L, const Closure::Host& host, uint32_t upvalueCount,
+                        Table* environment);
+/// The closure that stands in for those of `proto`. It is safe to show, and even to call.
+Closure* standInFor(lua_State* L, Proto* proto);
+/// These change what the language itself never does, and tell the caches and native code.
+void setEnvironment(lua_State* L, Closure* closure, Table* environment);
+void setCapture(lua_State* L, Closure* closure, Value* upvalue, Value value);
+/// Says that `closure` is the library's own `builtin`.
+void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin);
+
+/// The closure that a SharedClosure instruction gives for the one it has just made.
+Closure* shareClosure(lua_State* L, Closure* made);
+
+void destroyProto(Global& global, Proto* proto);
+
+} // namespace kalua::vm

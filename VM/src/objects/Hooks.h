@@ -1,0 +1,55 @@
+// All that the lower layers of the VM need from the upper ones. Includes point down, so these are
+// declared here, and each is defined by the layer that owns what it deals with.
+#pragma once
+
+#include "objects/Value.h"
+
+#include <string_view>
+
+namespace kalua::vm {
+
+struct Global;
+struct Proto;
+enum class Transfer : uint8_t;
+
+/// Is told of references, one at a time. An `Object*` is never null.
+class Visitor {
+public:
+    virtual void operator()(Object* object) = 0;
+    virtual void operator()(Value value) = 0;
+
+protected:
+    ~Visitor() = default;
+};
+
+// feedback/
+
+/// Something that caches and native code may rely on has changed, or is about to.
+void invalidateDependents(Global& global);
+/// What the sites of a function keep alive.
+void visitSites(const Proto* proto, Visitor& visit);
+/// Before any sweep: table sites take the sizes of their samples, and let go of them.
+void learnFromSamples(Global& global);
+/// After a major collection has marked: drops what sites and caches know of dead objects.
+void forgetDeadFeedback(Global& global);
+
+// execution/
+
+/// Puts "chunk:line: " in front if the frame `level` calls down is a Luau function's.
+[[noreturn]] void raiseError(lua_State* L, std::string_view message, int level = 0);
+[[noreturn]] void raiseOutOfMemory(lua_State* L);
+/// What the frames of a thread hold.
+void visitStack(lua_State* thread, Visitor& visit);
+
+// interpreter/
+
+/// Carries out `Transfer::Enter` or `Transfer::Interpret` for a Luau function, and runs until the
+/// driver is needed.
+Transfer interpret(lua_State* L, Transfer start);
+
+// api/
+
+/// What the parts that upper layers add to a state keep alive.
+void visitUpperRoots(Global& global, Visitor& visit);
+
+} // namespace kalua::vm

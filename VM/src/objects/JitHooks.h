@@ -1,0 +1,93 @@
+// All that the VM knows of the JIT.
+#pragma once
+
+#include "objects/Hooks.h"
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <type_traits>
+
+namespace kalua::vm {
+
+/// Room in a state that the JIT lays out as it likes, so that native code finds its own tables from
+/// the register that points at the state.
+template <size_t bytes>
+struct alignas(void*) JitArea {
+    template <typename Table>
+    Table& as() {
+        static_assert(sizeof(Table) <= bytes && std::is_trivial_v<Table>);
+        return *reinterpret_cast<Table*>(room.data());
+    }
+
+    std::array<std::byte, bytes> room{};
+};
+
+/// A place in native code where a frame can be stopped.
+struct NativePosition {
+    /// The instruction being run, or -1 if the frame is not set up yet.
+    int32_t instruction;
+    /// If it is a call, the slots from this frame's base to the callee's.
+    int32_t calleeOffset;
+    /// How many inlined calls are under way.
+    int32_t inlineDepth;
+};
+
+struct InlinedFrame {
+    Closure* closure;
+    int32_t instruction;
+    bool isMetamethod;
+};
+
+class JitHooks {
+public:
+    /// Where native code returns to when its caller is not native.
+    const void* returnPoint = nullptr;
+    /// The `Proto::entry` of a function that has no native code.
+    const void* interpreterEntry = nullptr;
+
+    /// Gives a pending function its final tier.
+    virtual void compile(lua_State* L, Proto* proto) noexcept = 0;
+    /// The budget of the top frame's function ran out at a call or a back edge, with `L->pc` just
+    /// past the instruction to run next. Gives nothing if the frame is to carry on
+    /// where it is, and otherwise runs the rest of it natively.
+    virtual std::optional<Transfer> becameHot(lua_State* L) = 0;
+    /// Carries out `Transfer::Enter` for a native function.
+    virtual Transfer enter(lua_State* L) = 0;
+    /// Carries out `Transfer::Return` to a native caller.
+    virtual Transfer resume(lua_State* L) = 0;
+    [[nodiscard]] virtual NativePosition positionAt(const void* address) const = 0;
+    /// The inlined call at `depth`, from 1 for the outermost.
+    [[nodiscard]] virtual InlinedFrame inlinedAt(const void* address, const Value* base,
+                                                 const void* registers, int depth) const = 0;
+    /// An error has reached the `pcall` that is inlined at `depth` in the native frame at `base`.
+    /// Makes that call, and all below it, real frames, with the `pcall` on top.
+    virtual void unwindTo(lua_State* L, const void* address, Value* base, int depth) = 0;
+    /// See `invalidateDependents`.
+    virtual void invalidateCode() = 0;
+    /// A function has got a breakpoint, so no code may inline it.
+    virtual void discardForBreakpoint() = 0;
+
+    // Code keeps alive only what has no identity, such as strings and shapes. It is discarded when
+    // a closure, a table or a function that it names dies, and freed once no frame is in it.
+
+    /// Calls `visit` for each object that a native frame holds. `registers` are those saved by the
+    /// frame's cold call, or null if it is in no such call.
+    virtual void visitRoots(const void* address, const Value* base, const void* registers,
+                            Visitor& visit) const = 0;
+    /// A frame that is not set up yet holds nothing but its code.
+    virtual void keepCode(const void* address) const = 0;
+    /// Calls `visit` for each object that any code keeps alive.
+    virtual void visitConstants(Visitor& visit) const = 0;
+    /// A major collection has marked all that the program can reach.
+    virtual void collectCode() = 0;
+    /// Then, just before the sweep: has the collector `entomb` what discarded code still compares
+    /// addresses with.
+    virtual void entombDeadReferences() = 0;
+    /// Frees `proto->jitData`.
+    virtual void release(Proto* proto) = 0;
+
+    virtual ~JitHooks() = default;
+};
+
+} // namespace kalua::vm

@@ -1,0 +1,97 @@
+// Shapes: what tables with the same named fields have in common.
+//
+// A shape lists the keys of a table's slots, and says what the table inherits from: the table that
+// its metatable's `__index` named when the metatable was set. It does not say which metatable that
+// was, so objects that each have their own `{__index = Class}` share a shape and its caches.
+//
+// The shape of a table without a metatable is a *layout*. Layouts form a tree whose edges add a key
+// or open the table, which lets string keys into its hash part. Every other shape is a leaf on its
+// layout, so it does not matter whether the metatable came before the fields or after. Only names
+// in the program's text add keys, up to kMaxKeys of them, so a table used as a map never makes
+// shapes. Edges are weak, and a major collection prunes them. So is what a shape inherits from: the
+// metatable keeps that alive for as long as it names it.
+#pragma once
+
+#include "bytecode/Metamethods.h"
+#include "objects/Hashing.h"
+#include "objects/Object.h"
+
+namespace kalua::vm {
+
+struct Global;
+
+struct Shape : Object {
+    static constexpr uint32_t kMaxKeys = 128;
+
+    uint16_t metamethods; ///< those that the table may have
+    int16_t indexSlot;    ///< of the key `__index`, or -1
+    uint32_t count;
+    bool isOpen;
+    Shape* layout;
+    /// The inherited table; nil without a metatable; absent if the metatable must be asked.
+    Value inherits;
+    /// Strings, after a count of how many are in use. A chain of shapes shares one list.
+    Storage* keyList;
+    Shape* parent;
+    Value edge;
+    Shape* nextInBucket;
+    /// Of a layout: where setting a metatable led last time, or the layout itself.
+    Shape* lastInheriting;
+
+    [[nodiscard]] Value keyAt(uint32_t slot) const { return keyList->values()[slot + 1]; }
+    /// The slot of `name`, or -1. Linear; hot paths go through a cache.
+    [[nodiscard]] int find(const String* name) const;
+};
+
+/// All edges of a state's shape tree, by parent and label.
+class ShapeTree {
+public:
+    void create(lua_State* L);
+    void destroy(Global& global);
+
+    [[nodiscard]] Shape* root() const { return empty; }
+    Shape* withKey(lua_State* L, Shape* shape, String* name);
+    /// For a table that gets a name, which may be that of a metamethod, in its hash part.
+    Shape* opened(lua_State* L, Shape* shape, uint16_t metamethodBit);
+    Shape* inheriting(lua_State* L, Shape* shape, Value inherits);
+
+    /// As `Shape::find`, through a cache.
+    int findSlot(const Shape* shape, const String* name) {
+        SlotCache& cache = slotCaches[hashAddresses(shape, name) % slotCaches.size()];
+        if (cache.shape != shape || cache.name != name) [[unlikely]]
+            cache = {shape, name, shape->find(name)};
+        return cache.slot;
+    }
+
+    /// The bits of the metamethods that any table has ever had a key for.
+    [[nodiscard]] uint16_t metamethodsInUse() const { return metamethods; }
+    /// Some table has, or may soon have, the metamethods with these bits.
+    void noteMetamethods(Global& global, uint16_t bits);
+
+    /// Forgets the shapes that a major collection did not mark. One that inherits from a dead table
+    /// leaves the tree too, and from then on has its tables ask their metatables.
+    void prune(uint8_t markBit);
+
+private:
+    struct SlotCache {
+        const Shape* shape;
+        const String* name;
+        int slot;
+    };
+
+    Shape* find(const Shape* parent, Value edge) const;
+    Shape* derive(lua_State* L, Shape* parent, Value edge);
+    void link(lua_State* L, Shape* shape);
+    Shape* addKey(lua_State* L, Shape* layout, String* name);
+    void grow(lua_State* L);
+    [[nodiscard]] size_t bucketOf(const Shape* parent, Value edge) const;
+
+    Shape* empty = nullptr;
+    Shape** buckets = nullptr;
+    size_t bucketCount = 0;
+    size_t size = 0;
+    uint16_t metamethods = 0;
+    std::array<SlotCache, 512> slotCaches{};
+};
+
+} // namespace kalua::vm

@@ -1,0 +1,258 @@
+// Appending. When the result of `..` is itself the left operand of `..`, the program is probably
+// building a string, so the new result gets its bytes in a Storage with room to spare. The next
+// append writes into that room and makes only a new header; the older strings are prefixes of the
+// same bytes. What they lack is a terminator, so `sealBytes` gives one to whoever asks: the longest
+// string by closing the Storage to appends, any other by a copy.
+#include "objects/Strings.h"
+
+#include "objects/Bytes.h"
+#include "objects/Hashing.h"
+#include "objects/State.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace kalua::vm {
+
+namespace {
+
+constexpr size_t kMinSharedSize = 128;
+constexpr size_t kFewestPlaces = 2048;
+constexpr size_t kBytesPerPlace = sizeof(void*) + sizeof(uint32_t);
+/// The set grows when it is half full, and shrinks when less than this share of it is.
+constexpr size_t kSparseShare = 16;
+
+struct SharedBytes : Storage {
+    uint32_t used;
+    bool isSealed;
+
+    char* data() { return reinterpret_cast<char*>(this + 1); }
+};
+
+SharedBytes* newSharedBytes(lua_State* L, std::string_view start, size_t capacity) {
+    auto* shared = allocate<SharedBytes>(L, Kind::Storage, sizeof(SharedBytes) + capacity + 1);
+    shared->capacity = static_cast<uint32_t>(capacity);
+    shared->used = static_cast<uint32_t>(start.size());
+    shared->isSealed = false;
+    std::memcpy(shared->data(), start.data(), start.size());
+    return shared;
+}
+
+String* allocateString(lua_State* L, size_t size, size_t inlineBytes) {
+    auto* string = allocate<String>(L, Kind::String, sizeof(String) + inlineBytes);
+    string->size = static_cast<uint32_t>(size);
+    string->bytes = reinterpret_cast<char*>(string + 1);
+    string->hash = 0;
+    string->atom = String::kNoAtom;
+    string->metamethodBit = 0;
+    return string;
+}
+
+void checkSize(lua_State* L, size_t size) {
+    if (size > String::kMaxSize)
+        raiseError(L, "memory allocation error: block too big");
+}
+
+/// A string of `size` bytes that begins with `left`; the caller writes the rest at `rest`.
+String* extend(lua_State* L, String* left, size_t size, char*& rest) {
+    auto* shared = (left->small & String::kShared) != 0
+                       ? static_cast<SharedBytes*>(left->sharedStorage())
+                       : nullptr;
+    if (shared == nullptr || shared->isSealed || shared->used != left->size ||
+        size > shared->capacity) {
+        // If `left` was extended before, it is a prefix of many strings rather than a string that
+        // grows, and spare room would be wasted.
+        const bool isGrowing = shared == nullptr || shared->used == left->size;
+        shared = newSharedBytes(L, left->view(), isGrowing ? size + size / 2 : size);
+    }
+    String* string = allocateString(L, size, sizeof(void*));
+    string->small = String::kShared;
+    string->sharedStorage() = shared;
+    string->bytes = shared->data();
+    shared->used = static_cast<uint32_t>(size);
+    rest = shared->data() + left->size;
+    return string;
+}
+
+void copyParts(char* to, std::span<const std::string_view> parts) {
+    for (const std::string_view part : parts)
+        to = copyBytes(to, part);
+}
+
+} // namespace
+
+String* StringSet::intern(lua_State* L, std::string_view text) {
+    Global& global = *L->global;
+    if (size * 2 >= capacity) {
+        const size_t larger = std::max(kFewestPlaces, capacity * 2);
+        moveTo(global, allocateRaw(L, larger * kBytesPerPlace), larger);
+    }
+    const uint32_t hash = hashBytes(text, global.hashSeed);
+    const size_t mask = capacity - 1;
+    for (size_t place = hash & mask; hashes[place] != 0; place = (place + 1) & mask) {
+        if (hashes[place] == hash && haveSameBytes(strings[place]->view(), text)) {
+            String* found = strings[place];
+            if (!global.collector.isCondemned(found)) [[likely]]
+                return found;
+            // To mark it would make it old, so it is left to the sweep, and another takes its
+            // place.
+            remove(found);
+            found->kind = Kind::Storage;
+            break;
+        }
+    }
+
+    String* string = allocateString(L, text.size(), text.size() + 1);
+    char* bytes = reinterpret_cast<char*>(string + 1);
+    *copyBytes(bytes, text) = '\0';
+    string->hash = hash;
+    string->small = String::kHashed | global.collector.epoch;
+    // Allocating may have swept, and so removed strings, since the search above.
+    size_t place = hash & mask;
+    while (hashes[place] != 0)
+        place = (place + 1) & mask;
+    hashes[place] = hash;
+    strings[place] = string;
+    ++size;
+    return string;
+}
+
+void StringSet::remove(const String* string) {
+    if (capacity == 0)
+        return;
+    const size_t mask = capacity - 1;
+    size_t hole = string->hash & mask;
+    while (hashes[hole] != string->hash || strings[hole] != string)
+        hole = (hole + 1) & mask;
+    // Close the hole with each later string that a search could otherwise no longer reach.
+    for (size_t place = (hole + 1) & mask; hashes[place] != 0; place = (place + 1) & mask) {
+        if (((place - hashes[place]) & mask) >= ((place - hole) & mask)) {
+            hashes[hole] = hashes[place];
+            strings[hole] = strings[place];
+            hole = place;
+        }
+    }
+    hashes[hole] = 0;
+    --size;
+}
+
+void StringSet::shrink(Global& global) {
+    // Short-lived strings would make a small set grow again at once.
+    const size_t smaller = std::max(std::bit_ceil(size * 4), kFewestPlaces * kSparseShare);
+    if (size * kSparseShare >= capacity || smaller >= capacity)
+        return;
+    if (void* memory = tryAllocateRaw(global, smaller * kBytesPerPlace))
+        moveTo(global, memory, smaller);
+}
+
+void StringSet::moveTo(Global& global, void* memory, size_t newCapacity) {
+    StringSet moved;
+    moved.strings = static_cast<String**>(memory);
+    moved.hashes = reinterpret_cast<uint32_t*>(moved.strings + newCapacity);
+    moved.capacity = newCapacity;
+    moved.size = size;
+    std::fill_n(moved.hashes, newCapacity, 0);
+    for (size_t from = 0; from < capacity; ++from) {
+        if (hashes[from] == 0)
+            continue;
+        size_t place = hashes[from] & (newCapacity - 1);
+        while (moved.hashes[place] != 0)
+            place = (place + 1) & (newCapacity - 1);
+        moved.hashes[place] = hashes[from];
+        moved.strings[place] = strings[from];
+    }
+    destroy(global);
+    *this = moved;
+}
+
+void StringSet::destroy(Global& global) {
+    freeRaw(global, strings, capacity * kBytesPerPlace);
+    *this = {};
+}
+
+String* newString(lua_State* L, std::string_view text) {
+    if (text.size() == 1)
+        if (String* character = L->global->names.characters[static_cast<uint8_t>(text[0])])
+            return character;
+    if (text.size() <= String::kMaxShort)
+        return L->global->strings.intern(L, text);
+    char* bytes = nullptr;
+    String* string = newLongString(L, text.size(), bytes);
+    text.copy(bytes, text.size());
+    return string;
+}
+
+String* newLongString(lua_State* L, size_t size, char*& bytes) {
+    checkSize(L, size);
+    String* string = allocateString(L, size, size + 1);
+    bytes = reinterpret_cast<char*>(string + 1);
+    bytes[size] = '\0';
+    return string;
+}
+
+String* joinStrings(lua_State* L, std::span<const Value> parts) {
+    constexpr size_t kBatch = 16;
+    if (parts.size() > kBatch) {
+        const size_t half = parts.size() / 2;
+        const std::array halves{Value::of(joinStrings(L, parts.first(half))),
+                                Value::of(joinStrings(L, parts.subspan(half)))};
+        return joinStrings(L, halves);
+    }
+
+    // Left uninitialized: clearing these would cost more than most joins.
+    union Room {
+        Room() {} // NOLINT(modernize-use-equals-default)
+        std::array<std::string_view, kBatch> texts;
+    } room;
+    std::array<NumberText, kBatch> digits;
+    size_t size = 0;
+    for (size_t index = 0; index < parts.size(); ++index) {
+        const Value part = parts[index];
+        room.texts[index] = part.isString() ? part.asString()->view()
+                                            : formatNumber(part.asNumber(), digits[index]);
+        size += room.texts[index].size();
+    }
+    std::span<const std::string_view> texts(room.texts.data(), parts.size());
+
+    if (size <= String::kMaxShort) {
+        std::array<char, String::kMaxShort> bytes;
+        copyParts(bytes.data(), texts);
+        return newString(L, {bytes.data(), size});
+    }
+    checkSize(L, size);
+    char* rest = nullptr;
+    String* string = nullptr;
+    if (String* left = parts[0].isString() ? parts[0].asString() : nullptr;
+        left != nullptr && left->size >= kMinSharedSize && (left->small & String::kJoined) != 0) {
+        string = extend(L, left, size, rest);
+        texts = texts.subspan(1);
+    } else {
+        string = newLongString(L, size, rest);
+    }
+    copyParts(rest, texts);
+    string->small |= String::kJoined;
+    return string;
+}
+
+const char* sealBytes(lua_State* L, String* string) {
+    auto* shared = static_cast<SharedBytes*>(string->sharedStorage());
+    if (shared->used != string->size) {
+        shared = newSharedBytes(L, string->view(), string->size);
+        string->sharedStorage() = shared;
+        string->bytes = shared->data();
+        touch(L, string);
+    }
+    shared->isSealed = true;
+    shared->data()[shared->used] = '\0';
+    return string->bytes;
+}
+
+uint32_t hashOf(const Global& global, String* string) {
+    if ((string->small & String::kHashed) == 0) [[unlikely]] {
+        string->hash = hashBytes(string->view(), global.hashSeed);
+        string->small |= String::kHashed;
+    }
+    return string->hash;
+}
+
+} // namespace kalua::vm

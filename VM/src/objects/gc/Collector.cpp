@@ -1,0 +1,313 @@
+// When to collect, and how much at a time.
+#include "objects/gc/Collector.h"
+
+#include "objects/State.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kalua::vm {
+
+namespace {
+
+constexpr size_t kKilobyte = 1024;
+constexpr size_t kMinNursery = 1024 * kKilobyte;
+constexpr size_t kMaxNursery = 8192 * kKilobyte;
+/// The nursery grows with the heap, at this share of it.
+constexpr size_t kNurseryShare = 4;
+constexpr size_t kMinMajorGrowth = 2048 * kKilobyte;
+/// Old garbage must go even while the heap does not grow: after the program has allocated this many
+/// times its size.
+constexpr size_t kTurnovers = 64;
+/// Programs make garbage until a weak entry goes, and allow for about as much as upstream needs. So
+/// while there are such entries the whole heap is collected as promptly, on a credit that
+/// allocation pays off at this share.
+constexpr size_t kMaxPromptDebt = 65536 * kKilobyte;
+constexpr size_t kPromptShare = 8;
+constexpr size_t kMinPromptInterval = 256 * kKilobyte;
+/// A heap this small takes no longer to mark than a nursery does.
+constexpr size_t kSmallHeap = 2048 * kKilobyte;
+constexpr size_t kBytesPerSweptBlock = 4 * kKilobyte;
+constexpr size_t kStressedMajorEvery = 8;
+/// Verifying takes time in proportion to the heap, so the steps get rarer as it grows.
+constexpr size_t kStressedShare = 64;
+
+/// A running thread writes its stack without a barrier.
+void touchRunningThreads(Global& global) {
+    touch(global.mainThread, global.mainThread);
+    for (lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
+        touch(thread, thread);
+}
+
+/// Each minor collection scans these, so a deep stack must make collections rarer.
+size_t runningStackBytes(const Global& global) {
+    size_t slots = 0;
+    for (const lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
+        slots += thread->base - thread->stack;
+    return slots * sizeof(Value);
+}
+
+void announceStep(Global& global, int stage) {
+    if (auto* interrupt = global.callbacks.interrupt)
+        interrupt(global.running != nullptr ? global.running : global.mainThread, stage);
+}
+
+void checkHeap(Global& global) {
+    const char* fault = verifyHeap(global);
+    ensure(fault == nullptr, fault);
+}
+
+} // namespace
+
+void Collector::schedule() {
+    Heap& heap = global.heap;
+    if (isStressed)
+        nurseryBytes = heap.usedBytes / kStressedShare;
+    else if (phase == Phase::Idle)
+        nurseryBytes = std::max(std::clamp(oldBytes / kNurseryShare, kMinNursery, kMaxNursery),
+                                runningStackBytes(global) / 2);
+    else
+        nurseryBytes = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
+    if (isPrompt())
+        nurseryBytes = std::min(nurseryBytes, promptInterval());
+    const auto whole = static_cast<ptrdiff_t>(nurseryBytes);
+    const auto owed = static_cast<ptrdiff_t>(heap.allocatedBytes - paidBytes);
+    heap.allowance = isStopped ? PTRDIFF_MAX : whole - owed;
+    heap.elidedAllowance = isStopped ? PTRDIFF_MAX : std::min(heap.elidedAllowance, whole);
+    heap.collectionDue = !isStopped && (heap.allowance < 0 || heap.isStarved()) ? 1 : 0;
+}
+
+void Collector::scheduleAfresh() {
+    Heap& heap = global.heap;
+    paidBytes = boxesReclaimedAt = heap.allocatedBytes;
+    heap.elidedAllowance = PTRDIFF_MAX;
+    schedule();
+    heap.collectionDue = 0;
+}
+
+void Collector::step() {
+    if (!mayRun()) {
+        schedule();
+        return;
+    }
+    // Hosts time the collector by these: 0 before a step, and more after it.
+    announceStep(global, 0);
+    collectSome();
+    announceStep(global, 1);
+}
+
+bool Collector::isPrompt() const {
+    return hasWeakEntries && promptDebt < kMaxPromptDebt && !isStressed;
+}
+
+size_t Collector::promptInterval() const {
+    return std::max(
+        {std::max(liveBytes, oldBytes) / 2, kMinPromptInterval, runningStackBytes(global)});
+}
+
+bool Collector::isMajorDue() const {
+    if (isStressed)
+        return (minorCollections + majorCollections) % kStressedMajorEvery == 0;
+    const size_t growth = liveBytes / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0));
+    return oldBytes > liveBytes + std::max(growth, kMinMajorGrowth) ||
+           agedBytes > kTurnovers * std::max(liveBytes, kMinNursery);
+}
+
+void Collector::collectSome() {
+    Heap& heap = global.heap;
+    if (heap.isStarved())
+        return collectAll();
+    const size_t allocated = nurseryBytes - static_cast<size_t>(heap.allowance);
+    const size_t paced = std::max(allocated, nurseryBytes - heap.elidedAllowance);
+    agedBytes += paced;
+    promptDebt -= std::min(promptDebt, paced / kPromptShare);
+    const bool isPromptDue = isPrompt() && agedBytes >= promptInterval();
+    if (phase != Phase::Idle) {
+        stepMajor(paced);
+        return;
+    }
+
+    isCollecting = true;
+    finishSweep();
+    isCollecting = false;
+    oldBytes = heap.usedBytes - std::min(allocated, heap.usedBytes);
+    if (isPromptDue) {
+        promptDebt += oldBytes;
+        if (oldBytes <= kSmallHeap)
+            return collectAll();
+    }
+    if (isPromptDue || isMajorDue()) {
+        // Not in proportion to the nursery, or this step would be the longest of all.
+        stepMajor(std::min(paced, static_cast<size_t>(stepKilobytes) * kKilobyte));
+        return;
+    }
+    collectYoung();
+    scheduleAfresh();
+}
+
+void Collector::startSweep(bool everything) {
+    epoch ^= String::kEpoch;
+    global.heap.startSweep(global, everything);
+}
+
+void Collector::collectYoung() {
+    isCollecting = true;
+    finishMarking();
+    learnFromSamples(global);
+    startSweep(false);
+    global.heap.sweepSome(global, SIZE_MAX, Heap::Cells::WithDestructors);
+    ++minorCollections;
+    if (isStressed) {
+        finishSweep();
+        checkHeap(global);
+    }
+    touchRunningThreads(global);
+    isCollecting = false;
+}
+
+bool Collector::stepMajor(size_t bytes) {
+    if (isCollecting)
+        return false;
+    isCollecting = true;
+    // Unlike a heap without generations, this one gains no garbage to skip while it marks, so it
+    // marks at twice the stated pace to finish before much has piled up.
+    const size_t work = std::max<size_t>(bytes / 50 * static_cast<size_t>(stepPercent), 1);
+    if (phase == Phase::Idle)
+        startMajor();
+    if (phase == Phase::Marking) {
+        if (drain(work))
+            finishMajor();
+    } else if (!global.heap.sweepSome(global, 1 + work / kBytesPerSweptBlock)) {
+        finishSweep();
+    }
+    touchRunningThreads(global);
+    isCollecting = false;
+    scheduleAfresh();
+    return phase == Phase::Idle;
+}
+
+bool Collector::stepForHost(size_t bytes) {
+    const bool wasUnderWay = phase != Phase::Idle;
+    const uint64_t paid = std::min<uint64_t>(paidBytes + bytes, global.heap.allocatedBytes);
+    const bool isFinished = stepMajor(bytes);
+    if (wasUnderWay && !isFinished) {
+        paidBytes = paid;
+        schedule();
+    }
+    return isFinished;
+}
+
+// The profiler knows this by its address, so it must not be inlined, in whole or in part.
+[[gnu::noinline]] void Collector::collectAll() {
+    if (isCollecting)
+        return;
+    isCollecting = true;
+    // A cycle under way has marked objects that may have died since.
+    if (phase == Phase::Marking)
+        finishMajor();
+    startMajor();
+    finishMajor();
+    finishSweep();
+    global.heap.noteFullCollection(global);
+    touchRunningThreads(global);
+    isCollecting = false;
+    scheduleAfresh();
+}
+
+size_t Collector::sweptBytes() {
+    // A destructor may ask in the middle of a sweep, or while the state closes.
+    if (mayRun())
+        global.heap.sweepSome(global, SIZE_MAX, Heap::Cells::WithoutDestructors);
+    return global.heap.objectBytes();
+}
+
+void Collector::startMajor() {
+    // Garbage that is still unswept would look marked after the next swap of the bits.
+    finishSweep();
+    markBit ^= flag::kMarks;
+    gray.clear();
+    grayOverflowed = false;
+    hasWeakEntries = false;
+    phase = Phase::Marking;
+    ++cycle;
+    if (embedderGc != nullptr)
+        embedderGc(global.mainThread, nullptr);
+    markRoots();
+}
+
+void Collector::finishMajor() {
+    finishMarking();
+    learnFromSamples(global);
+    if (global.jit != nullptr) {
+        global.jit->collectCode();
+        markCodeConstants();
+    }
+    forgetDeadFunctions();
+    forgetDeadFeedback(global);
+    global.shapes.prune(markBit);
+    if (global.jit != nullptr)
+        global.jit->entombDeadReferences();
+    phase = Phase::Sweeping;
+    startSweep(true);
+    ++majorCollections;
+    agedBytes = 0;
+    if (isStressed)
+        finishSweep();
+    if (isStressed || verifies)
+        checkHeap(global);
+}
+
+void Collector::finishSweep() {
+    global.heap.sweepSome(global, SIZE_MAX);
+    if (phase != Phase::Sweeping)
+        return;
+    phase = Phase::Idle;
+    global.strings.shrink(global);
+    liveBytes = oldBytes = global.heap.usedBytes;
+    global.heap.trim(global, liveBytes + kMinNursery + kMinMajorGrowth);
+    global.heap.keepReserve(global);
+}
+
+void Collector::forgetDeadFunctions() {
+    for (Proto** link = &global.loaded; Proto* proto = *link;) {
+        if (!isMarked(proto)) {
+            *link = proto->nextLoaded;
+            continue;
+        }
+        forgetIfDead(proto->firstClosure);
+        link = &proto->nextLoaded;
+    }
+}
+
+void Collector::destroy() {
+    gray.destroy(global);
+    weakTables.destroy(global);
+    hugeTables.destroy(global);
+}
+
+void finalize(Global& global, Object* object) {
+    switch (object->kind) {
+    case Kind::String:
+        if (auto* string = static_cast<String*>(object); string->isShort())
+            global.strings.remove(string);
+        break;
+    case Kind::Userdata: {
+        auto* userdata = static_cast<Userdata*>(object);
+        if (userdata->tag() == Userdata::kOwnDestructorTag) {
+            void (*destructor)(void*) = nullptr;
+            std::memcpy(&destructor, userdata->data() + userdata->size, sizeof destructor);
+            if (destructor != nullptr)
+                destructor(userdata->data());
+        } else if (userdata->tag() < LUA_UTAG_LIMIT) {
+            if (const lua_Destructor destructor = global.hostTypes.destructors[userdata->tag()])
+                destructor(global.mainThread, userdata->data());
+        }
+        break;
+    }
+    case Kind::Thread: destroyThread(global, static_cast<lua_State*>(object)); break;
+    case Kind::Proto: destroyProto(global, static_cast<Proto*>(object)); break;
+    default: break;
+    }
+}
+
+} // namespace kalua::vm

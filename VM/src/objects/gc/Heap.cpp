@@ -1,0 +1,335 @@
+#include "objects/gc/Heap.h"
+
+#include "objects/State.h"
+#include "objects/gc/Poison.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+constexpr int kScribble = 0xDB;
+
+constexpr uint32_t bitOf(Kind kind) {
+    return 1U << static_cast<unsigned>(kind);
+}
+
+bool hasDestructor(const Object* object) {
+    constexpr uint32_t kinds =
+        bitOf(Kind::String) | bitOf(Kind::Userdata) | bitOf(Kind::Thread) | bitOf(Kind::Proto);
+    return (kinds & bitOf(object->kind)) != 0;
+}
+
+void reportAllocation(lua_State* L, size_t before, size_t after) {
+    if (auto* callback = L->global->callbacks.onallocate)
+        callback(L, before, after);
+}
+
+} // namespace
+
+void* tryAllocateRaw(Global& global, size_t bytes) {
+    void* memory = global.heap.request(global, nullptr, 0, bytes);
+    if (memory != nullptr)
+        global.heap.usedBytes += bytes;
+    return memory;
+}
+
+void* allocateRaw(lua_State* L, size_t bytes) {
+    void* memory = tryAllocateRaw(*L->global, bytes);
+    if (memory == nullptr)
+        raiseOutOfMemory(L);
+    L->global->heap.charge(bytes);
+    reportAllocation(L, 0, bytes);
+    return memory;
+}
+
+void freeRaw(Global& global, void* memory, size_t bytes) {
+    if (memory == nullptr)
+        return;
+    global.heap.usedBytes -= bytes;
+    global.allocator(global.allocatorData, memory, bytes, 0);
+}
+
+void Heap::charge(size_t bytes) {
+    allocatedBytes += bytes;
+    pollCredit = std::min(pollCredit, 0);
+    allowance -= static_cast<ptrdiff_t>(bytes);
+    if (allowance < 0)
+        collectionDue = 1;
+}
+
+Object* Heap::refill(lua_State* L, size_t bytes) {
+    if (bytes > kMaxCellSize)
+        return allocateLarge(L, bytes);
+
+    const size_t index = sizeClassOf(bytes);
+    const bool oneByOne =
+        kPoisons || L->global->callbacks.onallocate != nullptr || L->global->collector.isStressed;
+    FreeCell* cell = std::exchange(classes[index].parked, nullptr);
+    if (cell == nullptr) {
+        Block* block = takeBlock(L, index);
+        const size_t room = size_t{block->cellCount - block->usedCells} * block->cellSize;
+        usedBytes += room;
+        charge(oneByOne ? 0 : room);
+        block->usedCells = block->cellCount;
+        block->next = std::exchange(classes[index].young, block);
+        cell = block->freeCells;
+    }
+    (oneByOne ? classes[index].parked : freeCells[index]) = cell->next;
+    if (oneByOne) {
+        unpoison(cell, kCellSizes[index]);
+        charge(kCellSizes[index]);
+        reportAllocation(L, 0, bytes);
+    }
+    return cell;
+}
+
+bool Heap::mayRunDestructors(const Global& global, size_t sizeClass) const {
+    return (hasDestructors && classes[sizeClass].holdsUserdata) ||
+           (sizeClass == sizeClassOf(sizeof(lua_State)) && global.callbacks.userthread != nullptr);
+}
+
+Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
+    SizeClass& sizeClass = classes[index];
+    while (sizeClass.unswept != nullptr && !mayRunDestructors(*L->global, index)) {
+        Block* block = std::exchange(sizeClass.unswept, sizeClass.unswept->next);
+        sweep(*L->global, block);
+        if (block->isRoomy())
+            return block;
+        file(sizeClass, block);
+    }
+    for (Block** list : {&sizeClass.reopened, &sizeClass.roomy})
+        if (*list != nullptr)
+            return std::exchange(*list, (*list)->next);
+
+    Block* block = takeSpareBlock(L);
+    block->cellSize = kCellSizes[index];
+    block->cellCount = (kBlockSize - sizeof(Block)) / block->cellSize;
+    block->usedCells = 0;
+    unpoison(block, kBlockSize);
+    FreeCell* list = nullptr;
+    for (size_t place = block->cellCount; place-- > 0;) {
+        auto* cell = reinterpret_cast<FreeCell*>(block->cells() + place * block->cellSize);
+        *cell = {{Kind::Free, 0, 0, 0}, list};
+        poison(cell + 1, block->cellSize - sizeof(FreeCell));
+        list = cell;
+    }
+    block->freeCells = list;
+    return block;
+}
+
+template <typename IsLive>
+void Heap::sweep(Global& global, Block* block, IsLive isLive) {
+    const bool scribbles = global.collector.isStressed;
+    const size_t cellSize = block->cellSize;
+    char* const first = block->cells();
+    FreeCell* list = nullptr;
+    uint32_t live = 0;
+    for (char* place = first + block->cellCount * cellSize; place != first;) {
+        place -= cellSize;
+        auto* cell = reinterpret_cast<FreeCell*>(place);
+        if (isLive(cell)) {
+            ++live;
+            continue;
+        }
+        if (hasDestructor(cell))
+            finalize(global, cell);
+        if (scribbles && cell->kind != Kind::Free) [[unlikely]]
+            std::memset(place, kScribble, cellSize);
+        *cell = {{Kind::Free, 0, 0, 0}, list};
+        poison(cell + 1, cellSize - sizeof(FreeCell));
+        list = cell;
+    }
+    usedBytes -= (block->usedCells - live) * cellSize;
+    block->usedCells = live;
+    block->freeCells = list;
+}
+
+void Heap::sweep(Global& global, Block* block) {
+    sweep(global, block, [markBit = global.collector.markBit](const Object* object) {
+        return (object->flags & markBit) != 0;
+    });
+}
+
+void Heap::sweepBoxes(Global& global) {
+    SizeClass& sizeClass = classes[0];
+    freeCells[0] = sizeClass.parked = nullptr;
+    for (Block* list :
+         {std::exchange(sizeClass.young, nullptr), std::exchange(sizeClass.roomy, nullptr),
+          std::exchange(sizeClass.full, nullptr), std::exchange(sizeClass.reopened, nullptr)}) {
+        while (Block* block = list) {
+            list = block->next;
+            sweep(global, block, [](Object* object) {
+                return isBox(object) ? std::exchange(object->small, 0) != 0
+                                     : object->kind != Kind::Free;
+            });
+            if (block->usedCells == 0)
+                file(sizeClass, block);
+            else
+                block->next =
+                    std::exchange(block->isRoomy() ? sizeClass.reopened : sizeClass.young, block);
+        }
+    }
+}
+
+void Heap::file(SizeClass& sizeClass, Block* block) {
+    Block** list = &sizeClass.full;
+    if (block->usedCells == 0) {
+        block->cellSize = 0;
+        ++block->chunk->spare;
+        ++spareCount;
+        list = &spareBlocks;
+    } else if (block->isRoomy()) {
+        list = &sizeClass.roomy;
+    }
+    block->next = std::exchange(*list, block);
+}
+
+void Heap::startSweep(Global& global, bool everything) {
+    freeCells = {};
+    for (SizeClass& sizeClass : classes) {
+        const auto requeue = [&](Block*& list) {
+            while (Block* block = list) {
+                list = block->next;
+                block->next = std::exchange(sizeClass.unswept, block);
+            }
+        };
+        ensure(sizeClass.unswept == nullptr, "marking began before the last sweep had ended");
+        sizeClass.parked = nullptr;
+        if (everything) {
+            requeue(sizeClass.full);
+            requeue(sizeClass.roomy);
+        }
+        requeue(sizeClass.reopened);
+        requeue(sizeClass.young);
+    }
+    if (everything)
+        sweepLarge(global, std::exchange(oldLarge, nullptr));
+    sweepLarge(global, std::exchange(youngLarge, nullptr));
+}
+
+bool Heap::sweepSome(Global& global, size_t blocks, Cells which) {
+    for (size_t index = 0; index < classes.size(); ++index) {
+        if (which != Cells::All &&
+            mayRunDestructors(global, index) != (which == Cells::WithDestructors))
+            continue;
+        SizeClass& sizeClass = classes[index];
+        while (Block* block = sizeClass.unswept) {
+            if (blocks-- == 0)
+                return true;
+            sizeClass.unswept = block->next;
+            sweep(global, block);
+            file(sizeClass, block);
+        }
+    }
+    return false;
+}
+
+void Heap::parkFreeCells() {
+    for (size_t index = 0; index < classes.size(); ++index)
+        if (freeCells[index] != nullptr)
+            classes[index].parked = std::exchange(freeCells[index], nullptr);
+}
+
+size_t Heap::objectBytes() const {
+    size_t bytes = usedBytes;
+    for (size_t index = 0; index < classes.size(); ++index)
+        for (const FreeCell* list : {freeCells[index], classes[index].parked})
+            for (; list != nullptr; list = list->next)
+                bytes -= kCellSizes[index];
+    return bytes;
+}
+
+Object* Heap::allocateLarge(lua_State* L, size_t bytes) {
+    auto* large = static_cast<Large*>(allocateRaw(L, sizeof(Large) + bytes));
+    *large = {youngLarge, &youngLarge, bytes};
+    if (youngLarge != nullptr)
+        youngLarge->link = &large->next;
+    youngLarge = large;
+    return large->object();
+}
+
+Storage* Heap::resizeLarge(lua_State* L, Storage* storage, size_t bytes) {
+    Global& global = *L->global;
+    Large* old = reinterpret_cast<Large*>(storage) - 1;
+    const size_t before = old->bytes;
+    auto* large =
+        static_cast<Large*>(request(global, old, sizeof(Large) + before, sizeof(Large) + bytes));
+    if (large == nullptr)
+        raiseOutOfMemory(L);
+    large->bytes = bytes;
+    *large->link = large;
+    if (large->next != nullptr)
+        large->next->link = &large->next;
+    usedBytes += bytes - before;
+    charge(bytes - before);
+    reportAllocation(L, before, bytes);
+    return static_cast<Storage*>(large->object());
+}
+
+void Heap::freeLarge(Global& global, Storage* storage) {
+    Large* large = reinterpret_cast<Large*>(storage) - 1;
+    *large->link = large->next;
+    if (large->next != nullptr)
+        large->next->link = large->link;
+    release(global, large);
+}
+
+void Heap::release(Global& global, Large* large) {
+    freeRaw(global, large, sizeof(Large) + large->bytes);
+}
+
+void Heap::sweepLarge(Global& global, Large* list) {
+    // If all the garbage went back at once, `malloc` would shrink its heap and then fault every
+    // page in again, at many times the cost of using them. So the highest piece waits a turn.
+    constexpr size_t kMaxAnchorBytes = size_t{128} * 1024;
+    Large* highest = nullptr;
+    while (Large* large = list) {
+        list = large->next;
+        if (!global.collector.isMarked(large->object())) {
+            if (hasDestructor(large->object()))
+                finalize(global, large->object());
+            if (large->bytes <= kMaxAnchorBytes && std::greater<>()(large, highest))
+                std::swap(large, highest);
+            if (large != nullptr)
+                release(global, large);
+            continue;
+        }
+        *large = {oldLarge, &oldLarge, large->bytes};
+        if (oldLarge != nullptr)
+            oldLarge->link = &large->next;
+        oldLarge = large;
+    }
+    replaceAnchor(global, highest);
+}
+
+void Heap::replaceAnchor(Global& global, Large* large) {
+    if (Large* old = std::exchange(anchor, large))
+        release(global, old);
+}
+
+void Heap::destroy(Global& global) {
+    // The main thread goes last, since the host's destructors are given it.
+    forEachObject([&](Object* object, size_t) {
+        if (hasDestructor(object) && object != global.mainThread)
+            finalize(global, object);
+    });
+    replaceAnchor(global, nullptr);
+    spendReserve(global);
+    for (Large* list : {youngLarge, oldLarge}) {
+        while (Large* large = list) {
+            list = large->next;
+            freeRaw(global, large, sizeof(Large) + large->bytes);
+        }
+    }
+    while (Chunk* chunk = chunks) {
+        chunks = chunk->next;
+        release(global, chunk);
+    }
+}
+
+} // namespace kalua::vm

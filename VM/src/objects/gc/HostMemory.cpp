@@ -1,0 +1,175 @@
+// What the heap asks of the host, and what it does when the host refuses.
+//
+// Allocating cannot collect, so a refusal must come while there is still enough to reach a poll,
+// which then collects everything. For cells, the heap asks for its next chunk while it has blocks
+// to spare. For all else it holds a reserve, which it gives back to make room. Blocks take from
+// that reserve only after an error, so that a program which has caught one can drop its data and go
+// on.
+#include "objects/gc/Heap.h"
+
+#include "objects/State.h"
+#include "objects/gc/Poison.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kalua::vm {
+
+namespace {
+
+constexpr size_t kFirstChunkBlocks = 16;
+constexpr size_t kMinChunkBlocks = 4;
+constexpr size_t kMaxChunkBlocks = 64;
+/// This share of all blocks is kept spare, up to one for each size of cell.
+constexpr size_t kSpareShare = 16;
+
+constexpr size_t kReserveShare = 16;
+constexpr size_t kMinReserve = size_t{96} << 10;
+constexpr size_t kMaxReserve = size_t{4} << 20;
+/// A heap that is nearly all live would be collected for each block, so it must first allocate this
+/// share of its size.
+constexpr size_t kProgressShare = 64;
+
+} // namespace
+
+void Heap::starve() {
+    starved = true;
+    collectionDue = 1;
+    pollCredit = 0;
+}
+
+void Heap::noteFailure() {
+    starve();
+    hasFailed = hasFragments = true;
+}
+
+void Heap::noteFullCollection(Global& global) {
+    if (std::exchange(starved, false)) {
+        trim(global, 0);
+        keepReserve(global);
+    }
+    hasFragments = false;
+    collectedAt = allocatedBytes;
+}
+
+void Heap::spendReserve(Global& global) {
+    if (reserve != nullptr)
+        global.allocator(global.allocatorData, std::exchange(reserve, nullptr),
+                         std::exchange(reserveBytes, 0), 0);
+}
+
+void Heap::keepReserve(Global& global) {
+    const size_t wanted = std::clamp(usedBytes / kReserveShare, kMinReserve, kMaxReserve);
+    if (reserveBytes > wanted / 2 && reserveBytes < wanted * 4)
+        return;
+    // A new block, since resizing would copy the old one and so touch its pages.
+    if (void* block = global.allocator(global.allocatorData, nullptr, 0, wanted)) {
+        spendReserve(global);
+        reserve = block;
+        reserveBytes = wanted;
+    }
+}
+
+void* Heap::request(Global& global, void* block, size_t oldBytes, size_t bytes) {
+    const auto ask = [&] { return global.allocator(global.allocatorData, block, oldBytes, bytes); };
+    if (void* memory = ask()) [[likely]]
+        return memory;
+    starve();
+    trim(global, 0);
+    void* memory = ask();
+    if (memory != nullptr || bytes > oldBytes + reserveBytes)
+        return memory;
+    spendReserve(global);
+    return ask();
+}
+
+bool Heap::addChunk(Global& global) {
+    constexpr size_t cacheLine = 64;
+    size_t blocks = std::clamp(chunkBytes / kBlockSize, kFirstChunkBlocks, kMaxChunkBlocks);
+    const auto bytes = [&] { return sizeof(Chunk) + cacheLine + blocks * kBlockSize; };
+    Chunk* chunk = nullptr;
+    while (!(
+        chunk = static_cast<Chunk*>(global.allocator(global.allocatorData, nullptr, 0, bytes())))) {
+        if ((blocks /= 2) < kMinChunkBlocks)
+            return false;
+    }
+    // Only the first chunk has blocks that are not carved.
+    while (chunks != nullptr && chunks->carved < chunks->blockCount) {
+        Block* block = chunks->block(chunks->carved++);
+        *block = {spareBlocks, chunks, nullptr, 0, 0, 0};
+        spareBlocks = block;
+        ++chunks->spare;
+    }
+    // Cells start on a cache line, so that those of 64 bytes lie within one.
+    const uintptr_t cells = reinterpret_cast<uintptr_t>(chunk + 1) + sizeof(Block);
+    char* first = reinterpret_cast<char*>(chunk + 1) + (-cells & (cacheLine - 1));
+    *chunk = {chunks, first, bytes(), static_cast<uint32_t>(blocks), 0, 0};
+    chunks = chunk;
+    chunkBytes += chunk->bytes;
+    spareCount += blocks;
+    hasFailed = false;
+    return true;
+}
+
+Heap::Block* Heap::takeSpareBlock(lua_State* L) {
+    Global& global = *L->global;
+    const size_t wanted = std::min(chunkBytes / kBlockSize / kSpareShare, kCellSizes.size());
+    if (spareCount <= wanted && !addChunk(global)) {
+        if (allocatedBytes - collectedAt >= chunkBytes / kProgressShare)
+            starve();
+        sweepSome(global, SIZE_MAX, Cells::WithoutDestructors);
+        if (spareCount == 0 && hasFailed) {
+            starve();
+            spendReserve(global);
+            addChunk(global);
+        }
+        if (spareCount == 0)
+            raiseOutOfMemory(L);
+    }
+    --spareCount;
+    if (Block* block = spareBlocks) {
+        spareBlocks = block->next;
+        --block->chunk->spare;
+        return block;
+    }
+    ensure(chunks->carved < chunks->blockCount, "the heap has miscounted its spare blocks");
+    Block* block = chunks->block(chunks->carved++);
+    block->chunk = chunks;
+    return block;
+}
+
+void Heap::trim(Global& global, size_t spare) {
+    replaceAnchor(global, nullptr);
+    Chunk* unused = nullptr;
+    size_t kept = 0;
+    for (Chunk** link = &chunks; Chunk* chunk = *link;) {
+        const bool isUnused = chunk->spare == chunk->carved;
+        if (isUnused && kept >= spare) {
+            *link = chunk->next;
+            chunk->next = std::exchange(unused, chunk);
+            chunk->carved = 0;
+        } else {
+            kept += (chunk->spare + chunk->blockCount - chunk->carved) * kBlockSize;
+            link = &chunk->next;
+        }
+    }
+    for (Block** link = &spareBlocks; unused != nullptr && *link != nullptr;) {
+        if ((*link)->chunk->carved == 0)
+            *link = (*link)->next;
+        else
+            link = &(*link)->next;
+    }
+    while (Chunk* chunk = unused) {
+        unused = chunk->next;
+        chunkBytes -= chunk->bytes;
+        spareCount -= chunk->blockCount;
+        release(global, chunk);
+    }
+}
+
+void Heap::release(Global& global, Chunk* chunk) {
+    unpoison(chunk, chunk->bytes);
+    global.allocator(global.allocatorData, chunk, chunk->bytes, 0);
+}
+
+} // namespace kalua::vm

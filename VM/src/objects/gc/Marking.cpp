@@ -1,0 +1,288 @@
+// Marking: the gray stack, the barrier's slow paths, and weak tables.
+#include "objects/Types.h"
+#include "objects/gc/References.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace kalua::vm {
+
+namespace {
+
+/// A table with more values than this is scanned in slices of as many, and not again for a store.
+constexpr size_t kHugeTable = 2048;
+/// What scanning an object costs beyond its values, in bytes of the marking budget.
+constexpr size_t kObjectCost = 64;
+
+struct Marker {
+    Collector& collector;
+
+    void operator()(Object* object) const { collector.mark(object); }
+    void operator()(Value value) const { collector.mark(value); }
+};
+
+struct Weakness {
+    bool keys = false;
+    bool values = false;
+};
+
+Weakness weaknessOf(Global& global, const Table* table) {
+    if (table == global.collector.weakReferences)
+        return {false, true};
+    const Value mode = metamethod(global, table->metatable, Metamethod::Mode);
+    if (!mode.isString())
+        return {};
+    const std::string_view text = mode.asString()->view();
+    return {text.find('k') != std::string_view::npos, text.find('v') != std::string_view::npos};
+}
+
+/// Strings and boxes are values: a program can make them again, so a weak table keeps them.
+bool hasIdentity(Value value) {
+    if (value.has(Tag::Other))
+        return value.asObject()->kind != Kind::Integer && value.asObject()->kind != Kind::Light;
+    return value.isTable() || value.isFunction();
+}
+
+bool hasReferences(const Object* object) {
+    switch (object->kind) {
+    case Kind::Storage:
+    case Kind::Vector:
+    case Kind::Integer:
+    case Kind::Light:
+    case Kind::Buffer: return false;
+    case Kind::String: return (object->small & String::kShared) != 0;
+    default: return true;
+    }
+}
+
+size_t valueCount(const Table* table) {
+    return table->arrayEnd + table->shape->count + 2 * entriesOf(table).size();
+}
+
+} // namespace
+
+bool ObjectStack::grow(Global& global) {
+    const size_t larger = std::max<size_t>(256, capacity * 2);
+    auto* moved = static_cast<Object**>(global.allocator(
+        global.allocatorData, items, capacity * sizeof(void*), larger * sizeof(void*)));
+    if (moved == nullptr)
+        return false;
+    items = moved;
+    capacity = larger;
+    return true;
+}
+
+void ObjectStack::destroy(Global& global) {
+    if (items != nullptr)
+        global.allocator(global.allocatorData, items, capacity * sizeof(void*), 0);
+    *this = {};
+}
+
+void Collector::pushGray(Object* object) {
+    if (!gray.push(global, object))
+        grayOverflowed = true;
+}
+
+void Collector::markFresh(Object* object) {
+    assert(object->kind != Kind::Free);
+    object->flags = (object->flags & ~(flag::kMarks | flag::kClean)) | markBit;
+    if (hasReferences(object))
+        pushGray(object);
+}
+
+void Collector::touch(Object* object) {
+    object->flags &= ~flag::kClean;
+    if (isMarked(object))
+        pushGray(object);
+}
+
+void Collector::noteStore(Object* object, Object* value) {
+    if (object->kind == Kind::Table && valueCount(static_cast<Table*>(object)) > kHugeTable &&
+        isMarked(object))
+        mark(value);
+    else
+        touch(object);
+}
+
+void Collector::markRoots() {
+    Marker marker{*this};
+    visitRoots(global, marker);
+}
+
+bool Collector::drain(size_t budget) {
+    for (size_t done = 0; done < budget;) {
+        if (!gray.empty()) {
+            done += scan(gray.pop());
+        } else if (sliced.table != nullptr) {
+            done += scanSlice(kHugeTable);
+        } else if (!hugeTables.empty()) {
+            done += scan(hugeTables.pop());
+        } else if (grayOverflowed) {
+            grayOverflowed = false;
+            global.heap.forEachObject([&](Object* object, size_t) {
+                if (isMarked(object) && (object->flags & flag::kClean) == 0)
+                    done += scan(object);
+            });
+        } else {
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t Collector::scan(Object* object) {
+    object->flags |= flag::kClean;
+    if (object->kind == Kind::Table)
+        return scanTable(static_cast<Table*>(object));
+    Marker marker{*this};
+    visitReferences(object, marker);
+    if (object->kind == Kind::Userdata) {
+        auto* userdata = static_cast<Userdata*>(object);
+        if (userdata->tag() < LUA_UTAG_LIMIT)
+            if (const lua_UserdataMark notify = global.hostTypes.markers[userdata->tag()])
+                notify(global.mainThread, userdata->data());
+    }
+    return kObjectCost;
+}
+
+size_t Collector::scanTable(Table* table) {
+    Marker marker{*this};
+    visitTableParts(table, marker);
+    const size_t values = valueCount(table);
+    // With no room to remember the table, its references count as strong this time.
+    if (const Weakness weak = weaknessOf(global, table);
+        (weak.keys || weak.values) && weakTables.push(global, table)) [[unlikely]] {
+        scanWeakTable(table, weak.keys, weak.values);
+    } else if (values > kHugeTable && sliced.table == nullptr) {
+        std::ranges::for_each(std::span(table->slots, table->shape->count), marker);
+        sliced = {table, 0, 0, false};
+        return kObjectCost;
+    } else if (values > kHugeTable && hugeTables.push(global, table)) {
+        table->flags &= ~flag::kClean;
+        return kObjectCost;
+    } else {
+        visitTableValues(table, marker);
+        scanEntries(table, entriesOf(table), false);
+    }
+    return kObjectCost + values * sizeof(Value);
+}
+
+void Collector::scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues) {
+    const auto keep = [&](Value value, bool isWeak) {
+        if (!isWeak || !hasIdentity(value))
+            mark(value);
+        else
+            hasWeakEntries = true;
+    };
+    visitTableValues(table, [&](Value value) { keep(value, hasWeakValues); });
+    for (const HashPart::Entry& entry : entriesOf(table)) {
+        keep(entry.key, hasWeakKeys || entry.value.isNil());
+        keep(entry.value, hasWeakValues);
+    }
+}
+
+bool Collector::scanEntries(Table* table, std::span<const HashPart::Entry> entries, bool isListed) {
+    for (const HashPart::Entry& entry : entries) {
+        // A removed key holds its place only while the program might still name it.
+        if (entry.value.isNil() && hasIdentity(entry.key) && !isMarked(entry.key.asObject())) {
+            isListed = isListed || weakTables.push(global, table);
+            if (isListed)
+                continue;
+        }
+        mark(entry.key);
+        mark(entry.value);
+    }
+    return isListed;
+}
+
+// The parts may have changed since the last slice. If entries moved, the table is gray again.
+size_t Collector::scanSlice(size_t values) {
+    const auto next = [&](auto all, size_t& done) {
+        const auto rest = all.subspan(std::min(done, all.size()));
+        const auto slice = rest.first(std::min(values, rest.size()));
+        done += slice.size();
+        return slice;
+    };
+    Table* table = sliced.table;
+    const std::span items = next(std::span(table->array, table->arrayEnd), sliced.item);
+    const std::span entries = next(entriesOf(table), sliced.entry);
+    std::ranges::for_each(items, Marker{*this});
+    sliced.isListed = scanEntries(table, entries, sliced.isListed);
+    if (items.size() < values && entries.size() < values)
+        sliced = {};
+    return items.size_bytes() + entries.size_bytes();
+}
+
+void Collector::clearWeakTable(Table* table) const {
+    const auto isDead = [&](Value value) {
+        return value.isObject() && !isMarked(value.asObject());
+    };
+    for (Value& item : std::span(table->array, table->arrayEnd)) {
+        if (isDead(item)) {
+            item = Value::nil();
+            noteHoles(table);
+        }
+    }
+    for (Value& field : std::span(table->slots, table->shape->count))
+        if (isDead(field))
+            field = Value::nil();
+    for (HashPart::Entry& entry : entriesOf(table)) {
+        if (isDead(entry.key))
+            entry = {Value::absent(), Value::nil()};
+        else if (isDead(entry.value))
+            entry.value = Value::nil();
+    }
+}
+
+void Collector::markEmbedderReferences() {
+    const auto markReference = [](lua_State* L, int reference) {
+        Global& owner = *L->global;
+        if (owner.collector.weakReferences != nullptr)
+            owner.collector.mark(rawGetItem(owner, owner.collector.weakReferences, reference));
+    };
+    // What the host marks may lead to more of its own objects.
+    for (bool markedMore = true; markedMore;) {
+        embedderGc(global.mainThread, markReference);
+        markedMore = !gray.empty() || grayOverflowed;
+        drain(SIZE_MAX);
+    }
+}
+
+void Collector::markCodeConstants() {
+    Marker marker{*this};
+    visitCodeConstants(global, marker);
+    drain(SIZE_MAX);
+    ensure(weakTables.empty(), "native code kept a table alive");
+}
+
+void Collector::entomb(Object* object) {
+    assert(!isMarked(object));
+    finalize(global, object);
+    *object = {Kind::Storage, markBit, object->category, 0};
+}
+
+// A key that was passed over as removed may have had a value since. That store fills the old entry,
+// and its barrier sees only the value.
+void Collector::markRestoredKeys() {
+    const size_t listed = weakTables.all().size();
+    for (size_t index = 0; index < listed; ++index) {
+        const auto* table = static_cast<const Table*>(weakTables.all()[index]);
+        if (weaknessOf(global, table).keys)
+            continue;
+        for (const HashPart::Entry& entry : entriesOf(table))
+            if (!entry.value.isNil())
+                mark(entry.key);
+    }
+}
+
+void Collector::finishMarking() {
+    markRestoredKeys();
+    markRoots();
+    drain(SIZE_MAX);
+    if (embedderGc != nullptr)
+        markEmbedderReferences();
+    while (!weakTables.empty())
+        clearWeakTable(static_cast<Table*>(weakTables.pop()));
+}
+
+} // namespace kalua::vm
