@@ -90,6 +90,7 @@ sanitized: packages
 lint: packages
 	@tools/install-packages $(LINT_PACKAGES)
 	@$(if $(CXX_FILES),clang-format --dry-run --Werror $(CXX_FILES))
+	tools/structure.py
 	$(if $(PYTHON_FILES),$(RUFF) check $(PYTHON_FILES) && $(RUFF) format --check $(PYTHON_FILES))
 	$(if $(TYPED_FILES),mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
 	$(CONFIGURE) -B $(BUILD)/lint -DCMAKE_CXX_COMPILER=clang++ -DKALUA_PRECOMPILE_HEADERS=OFF
