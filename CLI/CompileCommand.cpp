@@ -63,13 +63,13 @@ class Stopwatch {
 public:
     /// The seconds since the last call.
     double lap() {
-        const Clock::time_point before = std::exchange(last, Clock::now());
-        return std::chrono::duration<double>(last - before).count();
+        const Clock::time_point before = std::exchange(last_, Clock::now());
+        return std::chrono::duration<double>(last_ - before).count();
     }
 
 private:
     using Clock = std::chrono::steady_clock;
-    Clock::time_point last = Clock::now();
+    Clock::time_point last_ = Clock::now();
 };
 
 void compile(Job& job, const Options& options) try {
@@ -105,26 +105,26 @@ void compile(Job& job, const Options& options) try {
 /// A line at a terminal that counts the files, and is gone at the end.
 class Progress {
 public:
-    explicit Progress(size_t files) : total(files), isShown(files > 1 && isatty(STDERR_FILENO)) {}
+    explicit Progress(size_t files) : total_(files), isShown_(files > 1 && isatty(STDERR_FILENO)) {}
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() {
-        if (isShown)
-            std::fprintf(stderr, "\r%*s\r", width, "");
+        if (isShown_)
+            std::fprintf(stderr, "\r%*s\r", width_, "");
     }
 
     void advance() {
-        const std::lock_guard lock(mutex);
-        if (isShown)
-            width = std::fprintf(stderr, "\rCompiled %zu of %zu files", ++done, total);
+        const std::lock_guard lock(mutex_);
+        if (isShown_)
+            width_ = std::fprintf(stderr, "\rCompiled %zu of %zu files", ++done_, total_);
     }
 
 private:
-    std::mutex mutex;
-    size_t total;
-    size_t done = 0;
-    bool isShown;
-    int width = 0;
+    std::mutex mutex_;
+    size_t total_;
+    size_t done_ = 0;
+    bool isShown_;
+    int width_ = 0;
 };
 
 void compileAll(std::vector<Job>& jobs, const Options& options) {

@@ -53,8 +53,8 @@ Choices<RunCount::Kind> countKinds() {
 /// Declares the options of one command, and stores their values as it meets them.
 class Parser {
 public:
-    explicit Parser(Options& options) : options(options) {
-        app.get_formatter()->column_width(38);
+    explicit Parser(Options& options) : options_(options) {
+        app_.get_formatter()->column_width(38);
         switch (options.command) {
         case Command::Run: declareRun(); break;
         case Command::Compile: declareCompile(); break;
@@ -68,35 +68,35 @@ public:
     std::optional<ExitStatus> parse(const std::vector<std::string>& arguments) {
         try {
             std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
-            app.parse(reversed);
+            app_.parse(reversed);
             reconcile();
             return std::nullopt;
         } catch (const CLI::Success& helpOrVersion) {
-            app.exit(helpOrVersion);
+            app_.exit(helpOrVersion);
             return ExitStatus::Success;
         } catch (const CLI::ParseError& error) {
             printFailure(error);
-            printError("Try `" + app.get_name() + " --help`.");
+            printError("Try `" + app_.get_name() + " --help`.");
             return ExitStatus::WrongCall;
         }
     }
 
 private:
     void declareRun() {
-        app.name("kalua")->description("Runs Luau programs through an optimizing JIT.");
-        app.footer(kRunFooter);
-        app.set_version_flag("--version", "kalua " KALUA_VERSION, "Print the version and exit");
-        app.add_option("FILE", options.files, "Programs to run in turn; - is standard input")
+        app_.name("kalua")->description("Runs Luau programs through an optimizing JIT.");
+        app_.footer(kRunFooter);
+        app_.set_version_flag("--version", "kalua " KALUA_VERSION, "Print the version and exit");
+        app_.add_option("FILE", options_.files, "Programs to run in turn; - is standard input")
             ->type_name("");
-        app.add_flag("-i,--interactive", options.interactive, "Start a REPL after the last file");
+        app_.add_flag("-i,--interactive", options_.interactive, "Start a REPL after the last file");
         declareRunning();
     }
 
     void declareExplain() {
-        app.name("kalua explain")
+        app_.name("kalua explain")
             ->description("Runs a program, then says what cost the most, where and why.");
-        app.footer("Everything after -a goes to the program, as `...`.");
-        app.add_option("FILE", options.files, "The program; - is standard input")
+        app_.footer("Everything after -a goes to the program, as `...`.");
+        app_.add_option("FILE", options_.files, "The program; - is standard input")
             ->required()
             ->expected(1)
             ->type_name("");
@@ -104,47 +104,48 @@ private:
     }
 
     void declareDiff() {
-        app.name("kalua diff")->description("Compares two reports of --codegen-stats=json.");
-        app.footer(kDiffFooter);
-        app.add_option("REPORT", options.files, "The old one, then the new")
+        app_.name("kalua diff")->description("Compares two reports of --codegen-stats=json.");
+        app_.footer(kDiffFooter);
+        app_.add_option("REPORT", options_.files, "The old one, then the new")
             ->required()
             ->expected(2)
             ->type_name("");
-        app.add_option("--fail-on", options.limits, "Fail past a limit, as in asmSize=+5%")
+        app_.add_option("--fail-on", options_.limits, "Fail past a limit, as in asmSize=+5%")
             ->delimiter(',')
             ->allow_extra_args(false)
             ->type_name("LIMIT");
     }
 
     void declareRunning() {
-        addChoice("--jit", options.jit.mode,
+        addChoice("--jit", options_.jit.mode,
                   {{"auto", JitMode::Auto}, {"off", JitMode::Off}, {"eager", JitMode::Eager}},
                   "When to compile; auto by default");
-        app.add_flag_callback(
-               "--codegen", [this] { options.jit.mode = JitMode::Auto; }, "The same as --jit=auto")
+        app_.add_flag_callback(
+                "--codegen", [this] { options_.jit.mode = JitMode::Auto; },
+                "The same as --jit=auto")
             ->excludes("--jit");
-        app.add_option("--max-memory", options.maxMemory, "Limit the heap, as in 64M or 2G")
+        app_.add_option("--max-memory", options_.maxMemory, "Limit the heap, as in 64M or 2G")
             ->transform(CLI::AsSizeValue(false).description(""))
             ->type_name("SIZE");
-        app.add_option("--timeout", options.timeout, "Limit the time of each file or REPL entry")
+        app_.add_option("--timeout", options_.timeout, "Limit the time of each file or REPL entry")
             ->type_name("SECONDS");
-        app.add_flag("--instrument{all}", countNames,
-                     "Count what the program does at each place; =KIND,... picks from " +
-                         CLI::detail::join(namesOf(countKinds()), ", "));
-        app.add_flag("--perf", options.namesCodeForPerf, "Name native code for Linux perf");
+        app_.add_flag("--instrument{all}", countNames_,
+                      "Count what the program does at each place; =KIND,... picks from " +
+                          CLI::detail::join(namesOf(countKinds()), ", "));
+        app_.add_flag("--perf", options_.namesCodeForPerf, "Name native code for Linux perf");
         declareBytecode();
         declareCodeGeneration();
     }
 
     void declareCompile() {
-        app.name("kalua compile")->description("Compiles every function, and runs nothing.");
-        app.add_option("FILE", options.files, "Sources, or folders to search for them")
+        app_.name("kalua compile")->description("Compiles every function, and runs nothing.");
+        app_.add_option("FILE", options_.files, "Sources, or folders to search for them")
             ->required()
             ->type_name("");
-        app.add_option("--jobs", options.jobs, "Threads; one for each core by default")
+        app_.add_option("--jobs", options_.jobs, "Threads; one for each core by default")
             ->check(CLI::Range(1U, kMaxJobs).description(""))
             ->type_name("N");
-        addChoice("--record-stats", options.recordLevel,
+        addChoice("--record-stats", options_.recordLevel,
                   {{"total", RecordLevel::Total},
                    {"file", RecordLevel::File},
                    {"function", RecordLevel::Function}},
@@ -154,50 +155,51 @@ private:
     }
 
     void declareIr() {
-        app.name("kalua ir")->description("Optimizes, compiles or runs textual IR.");
-        app.add_option("FILE", options.files, "A .kir file")
+        app_.name("kalua ir")->description("Optimizes, compiles or runs textual IR.");
+        app_.add_option("FILE", options_.files, "A .kir file")
             ->required()
             ->expected(1)
             ->type_name("");
-        app.footer("With no option, prints the function as the passes leave it.\n"
-                   "Numbers after -a are its arguments.");
-        app.add_flag("--run", options.ir.run, "Call it as native code, and print the result");
-        app.add_flag("--interpret", options.ir.interpret, "Or call it in the reference interpreter")
+        app_.footer("With no option, prints the function as the passes leave it.\n"
+                    "Numbers after -a are its arguments.");
+        app_.add_flag("--run", options_.ir.run, "Call it as native code, and print the result");
+        app_.add_flag("--interpret", options_.ir.interpret,
+                      "Or call it in the reference interpreter")
             ->excludes("--run");
-        app.add_flag("--no-optimize", options.ir.skipPasses, "Run no optional pass");
+        app_.add_flag("--no-optimize", options_.ir.skipPasses, "Run no optional pass");
         declareCodeGeneration();
     }
 
     void declareBytecode() {
-        options.compiler.optimizationLevel = 1;
-        options.compiler.debugLevel = 1;
+        options_.compiler.optimizationLevel = 1;
+        options_.compiler.debugLevel = 1;
         const Choices<int> levels = {{"0", 0}, {"1", 1}, {"2", 2}};
-        addChoice("-O", options.compiler.optimizationLevel, levels,
+        addChoice("-O", options_.compiler.optimizationLevel, levels,
                   "Bytecode optimization; 0 turns folding off");
-        addChoice("-g", options.compiler.debugLevel, levels,
+        addChoice("-g", options_.compiler.debugLevel, levels,
                   "Debug information: none, lines (the default), locals too");
-        app.add_flag_callback(
+        app_.add_flag_callback(
             "--bytecode-summary",
-            [this] { options.jit.functionStatsFlags |= FunctionStats_BytecodeSummary; },
+            [this] { options_.jit.functionStatsFlags |= FunctionStats_BytecodeSummary; },
             "Add each function's opcode counts to the report");
     }
 
     void declareCodeGeneration() {
-        JitOptions& jit = options.jit;
-        app.add_flag("--codegen-stats{text}", reportFormat,
-                     "Report what was compiled, as text or with =json, =csv or =html")
+        JitOptions& jit = options_.jit;
+        app_.add_flag("--codegen-stats{text}", reportFormat_,
+                      "Report what was compiled, as text or with =json, =csv or =html")
             ->check(CLI::IsMember(namesOf(reportFormats())).description(""));
-        app.add_flag("--pass-stats", jit.recordPasses, "Add a row for each pass to the report");
-        app.add_option("--csv-separator", separator, "One character, or tab; a comma by default")
+        app_.add_flag("--pass-stats", jit.recordPasses, "Add a row for each pass to the report");
+        app_.add_option("--csv-separator", separator_, "One character, or tab; a comma by default")
             ->type_name("C");
-        addPath("--stats-file", options.statsFile, "FILE", "Write the report there");
-        addPath("--dump-code", options.dumpFolder, "DIR",
+        addPath("--stats-file", options_.statsFile, "FILE", "Write the report there");
+        addPath("--dump-code", options_.dumpFolder, "DIR",
                 "Write each function's instructions there as N.bin");
 
-        auto& emit = options.emit;
+        auto& emit = options_.emit;
         Choices<bool*> listings = {
             {"ir", &emit.ir}, {"passes", &emit.passes}, {"asm", &emit.assembly}};
-        if (options.command != Command::Ir)
+        if (options_.command != Command::Ir)
             listings.insert(listings.begin(), {"bytecode", &emit.bytecode});
         addSwitches("--emit", listings, "List each function");
 
@@ -209,34 +211,34 @@ private:
 
         std::vector<std::string_view> passes = passNames();
         std::vector<std::string> names(passes.begin(), passes.end());
-        asList(app.add_option("--disable-pass", jit.disabledPasses,
-                              "Switch off any of: " + CLI::detail::join(names, ", ")),
+        asList(app_.add_option("--disable-pass", jit.disabledPasses,
+                               "Switch off any of: " + CLI::detail::join(names, ", ")),
                names)
             ->type_name("NAME,...");
 
         Choices<bool*> stresses = {{"regs", &jit.stressRegisters}};
-        if (options.command != Command::Ir)
+        if (options_.command != Command::Ir)
             stresses.insert(stresses.end(), {{"deopt", &jit.stressExits},
                                              {"gc", &jit.stressCollector},
                                              {"hot", &jit.stressTierUp},
-                                             {"interrupt", &options.keepsInterruptSet}});
+                                             {"interrupt", &options_.keepsInterruptSet}});
         addSwitches("--stress", stresses,
                     "For testing: use few registers; leave native code often; collect often; "
                     "compile at once; keep an interrupt callback set");
-        app.add_flag("--verify", jit.verify,
-                     "Check the IR, the register allocation and the JIT's invariants, and fail if "
-                     "one is broken");
+        app_.add_flag("--verify", jit.verify,
+                      "Check the IR, the register allocation and the JIT's invariants, and fail if "
+                      "one is broken");
     }
 
     void readCountKinds() {
         const Choices<RunCount::Kind> kinds = countKinds();
-        for (const std::string& list : countNames) {
+        for (const std::string& list : countNames_) {
             for (const std::string& name : CLI::detail::split(list, ',')) {
-                const size_t before = options.jit.instrument.size();
+                const size_t before = options_.jit.instrument.size();
                 for (const auto& [known, kind] : kinds)
                     if (name == known || name == "all")
-                        options.jit.instrument.push_back(kind);
-                if (options.jit.instrument.size() == before)
+                        options_.jit.instrument.push_back(kind);
+                if (options_.jit.instrument.size() == before)
                     throw CLI::ValidationError("--instrument",
                                                "'" + name + "' is none of " +
                                                    CLI::detail::join(namesOf(kinds), ", "));
@@ -245,81 +247,82 @@ private:
     }
 
     void readSeparator() {
-        if (app.count("--csv-separator") == 0)
+        if (app_.count("--csv-separator") == 0)
             return;
-        if (options.reportFormat != ReportFormat::Csv)
+        if (options_.reportFormat != ReportFormat::Csv)
             throw CLI::ValidationError("--csv-separator", "it needs --codegen-stats=csv");
-        if (separator == "tab" || separator == "\\t")
-            separator = "\t";
+        if (separator_ == "tab" || separator_ == "\\t")
+            separator_ = "\t";
         // These cannot be told from the numbers and quotes around them.
         const auto isAmbiguous = [](unsigned char c) {
             return std::isalnum(c) != 0 ||
                    std::string_view("\".-\r\n").find(char(c)) != std::string_view::npos;
         };
-        if (separator.size() != 1 || isAmbiguous(separator[0]))
+        if (separator_.size() != 1 || isAmbiguous(separator_[0]))
             throw CLI::ValidationError("--csv-separator",
                                        "it must be one character such as ; or |");
-        options.csvSeparator = separator[0];
+        options_.csvSeparator = separator_[0];
     }
 
     void reconcileReports() {
-        JitOptions& jit = options.jit;
+        JitOptions& jit = options_.jit;
         readCountKinds();
         const bool addsToReport = jit.recordPasses || !jit.instrument.empty();
-        if (options.recordLevel != RecordLevel::None) {
-            if (!reportFormat.empty() || addsToReport)
+        if (options_.recordLevel != RecordLevel::None) {
+            if (!reportFormat_.empty() || addsToReport)
                 throw CLI::ValidationError("--record-stats",
                                            "it cannot go with --codegen-stats or --pass-stats");
-            if (options.statsFile.empty())
-                options.statsFile = "stats.json";
-        } else if (!reportFormat.empty()) {
-            options.reportFormat = valueOf(reportFormats(), reportFormat);
-        } else if (addsToReport || !options.statsFile.empty() || jit.functionStatsFlags != 0) {
-            options.reportFormat = ReportFormat::Text;
+            if (options_.statsFile.empty())
+                options_.statsFile = "stats.json";
+        } else if (!reportFormat_.empty()) {
+            options_.reportFormat = valueOf(reportFormats(), reportFormat_);
+        } else if (addsToReport || !options_.statsFile.empty() || jit.functionStatsFlags != 0) {
+            options_.reportFormat = ReportFormat::Text;
         }
         readSeparator();
 
-        const ReportFormat format = options.reportFormat;
+        const ReportFormat format = options_.reportFormat;
         if (format != ReportFormat::None && format != ReportFormat::Text &&
-            options.wantsListing() && options.statsFile.empty())
+            options_.wantsListing() && options_.statsFile.empty())
             throw CLI::ValidationError("--emit",
                                        "the listing would spoil the report; add --stats-file");
-        if (options.wantsReports() || options.command != Command::Run)
+        if (options_.wantsReports() || options_.command != Command::Run)
             jit.functionStatsFlags |= FunctionStats_Enable;
         const bool isPage = format == ReportFormat::Html;
-        jit.listBytecode = isPage || options.emit.bytecode;
-        jit.listIr = isPage || options.emit.ir;
-        jit.listPasses = isPage || options.emit.passes;
-        jit.listAssembly = isPage || options.emit.assembly;
+        jit.listBytecode = isPage || options_.emit.bytecode;
+        jit.listIr = isPage || options_.emit.ir;
+        jit.listPasses = isPage || options_.emit.passes;
+        jit.listAssembly = isPage || options_.emit.assembly;
         jit.recordPasses |= isPage;
         jit.recordPressure = isPage;
-        jit.recordRemarks = options.command == Command::Explain ||
+        jit.recordRemarks = options_.command == Command::Explain ||
                             (format != ReportFormat::None && format != ReportFormat::Csv);
-        jit.keepCode = !options.dumpFolder.empty();
+        jit.keepCode = !options_.dumpFolder.empty();
     }
 
     /// Applies what one option implies for another, and rejects what cannot work.
     void reconcile() {
-        if (options.command == Command::Diff)
+        if (options_.command == Command::Diff)
             return;
-        JitOptions& jit = options.jit;
+        JitOptions& jit = options_.jit;
         reconcileReports();
-        if (options.command == Command::Ir && !options.programArguments.empty() &&
-            !options.ir.run && !options.ir.interpret)
+        if (options_.command == Command::Ir && !options_.programArguments.empty() &&
+            !options_.ir.run && !options_.ir.interpret)
             throw CLI::ValidationError("-a", "it needs --run or --interpret");
 
-        bool runsCode = options.runsPrograms() || options.ir.run;
-        if (!runsCode && app.count("--cpu") == 0)
+        bool runsCode = options_.runsPrograms() || options_.ir.run;
+        if (!runsCode && app_.count("--cpu") == 0)
             jit.cpu = Cpu::Modern; // so that the report does not depend on the host
         if (runsCode && jit.target != kHostTarget)
             throw CLI::ValidationError("--target", std::string("this machine runs only ") +
                                                        targetName(kHostTarget) +
                                                        " code; `kalua compile` takes either");
-        if (!options.runsPrograms())
+        if (!options_.runsPrograms())
             return;
-        if (app.count("--timeout") != 0 && !(options.timeout > 0 && options.timeout <= kMaxTimeout))
+        if (app_.count("--timeout") != 0 &&
+            !(options_.timeout > 0 && options_.timeout <= kMaxTimeout))
             throw CLI::ValidationError("--timeout", "it must be above 0, and at most 1e9");
-        if (app.count("--max-memory") != 0 && options.maxMemory <= 0)
+        if (app_.count("--max-memory") != 0 && options_.maxMemory <= 0)
             throw CLI::ValidationError("--max-memory", "it must be above 0");
     }
 
@@ -333,8 +336,9 @@ private:
 
     template <typename Value>
     static Value valueOf(const Choices<Value>& choices, const std::string& name) {
-        return std::find_if(choices.begin(), choices.end(),
-                            [&](const auto& choice) { return choice.first == name; })
+        return std::find_if(
+                   choices.begin(), choices.end(),
+                   [&](const auto& choice) { return choice.first == name; })
             ->second;
     }
 
@@ -343,7 +347,7 @@ private:
     void addChoice(const char* name, Value& value, const Choices<Value>& choices,
                    const char* help) {
         auto store = [&value, choices](const std::string& word) { value = valueOf(choices, word); };
-        app.add_option_function<std::string>(name, store, help)
+        app_.add_option_function<std::string>(name, store, help)
             ->check(CLI::IsMember(namesOf(choices)).description(""))
             ->take_last()
             ->type_name(CLI::detail::join(namesOf(choices), "|"));
@@ -355,7 +359,7 @@ private:
             for (const std::string& word : words)
                 *valueOf(switches, word) = true;
         };
-        asList(app.add_option_function<std::vector<std::string>>(name, store, help),
+        asList(app_.add_option_function<std::vector<std::string>>(name, store, help),
                namesOf(switches))
             ->type_name(CLI::detail::join(namesOf(switches), ","));
     }
@@ -366,14 +370,14 @@ private:
     }
 
     void addPath(const char* name, std::string& path, const char* kind, const char* help) {
-        app.add_option(name, path, help)->type_name(kind);
+        app_.add_option(name, path, help)->type_name(kind);
     }
 
-    Options& options;
-    CLI::App app;
-    std::string reportFormat;
-    std::string separator;
-    std::vector<std::string> countNames;
+    Options& options_;
+    CLI::App app_;
+    std::string reportFormat_;
+    std::string separator_;
+    std::vector<std::string> countNames_;
 };
 
 } // namespace

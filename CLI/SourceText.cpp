@@ -18,18 +18,18 @@ std::string_view sourceOf(std::string_view chunkName) {
 } // namespace
 
 JitOptions SourceText::jitOptions() const {
-    JitOptions jit = options.jit;
+    JitOptions jit = options_.jit;
     // The page has the source beside its listings, which then need only the numbers of the lines.
-    if (options.wantsListing() || options.reportFormat == ReportFormat::Html)
+    if (options_.wantsListing() || options_.reportFormat == ReportFormat::Html)
         jit.sourceLine = [this](std::string_view chunkName, int line) {
-            return options.wantsListing() ? quote(sourceOf(chunkName), line) : std::string();
+            return options_.wantsListing() ? quote(sourceOf(chunkName), line) : std::string();
         };
     return jit;
 }
 
 void SourceText::add(std::string_view chunkName, std::string_view source) {
-    if (!options.wantsListing() && options.reportFormat != ReportFormat::Html &&
-        options.command != Command::Explain)
+    if (!options_.wantsListing() && options_.reportFormat != ReportFormat::Html &&
+        options_.command != Command::Explain)
         return;
 
     std::vector<std::string> lines;
@@ -40,14 +40,14 @@ void SourceText::add(std::string_view chunkName, std::string_view source) {
     }
 
     // Different chunks may share a name, as a REPL's entries do. No text is better than another's.
-    auto [known, isNew] = linesBySource.try_emplace(std::string(sourceOf(chunkName)), lines);
+    auto [known, isNew] = linesBySource_.try_emplace(std::string(sourceOf(chunkName)), lines);
     if (!isNew && known->second != lines)
         known->second.clear();
 }
 
 std::span<const std::string> SourceText::linesOf(std::string_view source) const {
-    auto known = linesBySource.find(source);
-    return known != linesBySource.end() ? known->second : std::span<const std::string>();
+    auto known = linesBySource_.find(source);
+    return known != linesBySource_.end() ? known->second : std::span<const std::string>();
 }
 
 std::string SourceText::quote(std::string_view source, int line) const {

@@ -13,14 +13,14 @@ namespace kalua::cli {
 /// The text of the chunks loaded so far, which listings and reports quote.
 class SourceText {
 public:
-    explicit SourceText(const Options& options) : options(options) {}
+    explicit SourceText(const Options& options) : options_(options) {}
 
     /// The options for the JIT, quoting from this object, which must outlive them.
     JitOptions jitOptions() const;
 
     /// Does nothing unless the options ask for something that quotes it.
     void add(std::string_view chunkName, std::string_view source);
-    void takeFrom(SourceText& other) { linesBySource.merge(other.linesBySource); }
+    void takeFrom(SourceText& other) { linesBySource_.merge(other.linesBySource_); }
 
     /// By the `source` of a report's rows. Empty if it is not known.
     std::span<const std::string> linesOf(std::string_view source) const;
@@ -28,8 +28,8 @@ public:
     std::string quote(std::string_view source, int line) const;
 
 private:
-    const Options& options;
-    std::map<std::string, std::vector<std::string>, std::less<>> linesBySource;
+    const Options& options_;
+    std::map<std::string, std::vector<std::string>, std::less<>> linesBySource_;
 };
 
 } // namespace kalua::cli

@@ -22,7 +22,7 @@ std::string textCell(std::string_view text) {
 
 class Table {
 public:
-    explicit Table(char between) : separator(1, between) {}
+    explicit Table(char between) : separator_(1, between) {}
 
     template <typename Record>
     void addHeader(Row cells = {}) {
@@ -59,9 +59,9 @@ private:
         });
     }
 
-    void add(const Row& cells) { text += fmt::format("{}\n", fmt::join(cells, separator)); }
+    void add(const Row& cells) { text += fmt::format("{}\n", fmt::join(cells, separator_)); }
 
-    std::string separator;
+    std::string separator_;
 };
 
 } // namespace

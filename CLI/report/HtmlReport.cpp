@@ -28,12 +28,11 @@ constexpr std::string_view kScript =
 /// Adds a line of the page's data. With no `<` in it, nothing in the data can end its element.
 void addData(std::string& page, const std::string& id, const Json& data) {
     page += id + ' ';
-    for (const char c : dump(data)) {
+    for (const char c : dump(data))
         if (c == '<')
             page += "\\u003c";
         else
             page += c;
-    }
     page += '\n';
 }
 
@@ -56,8 +55,8 @@ public:
             uint64_t address = 0;
             const char* end = std::from_chars(text.begin() + digits, text.end(), address, 16).ptr;
             result += text.substr(0, digits - 2);
-            result +=
-                fmt::format("#{}", numbers.try_emplace(address, numbers.size() + 1).first->second);
+            result += fmt::format("#{}",
+                                  numbers_.try_emplace(address, numbers_.size() + 1).first->second);
             text = {end, text.end()};
         }
         return result.append(text);
@@ -73,7 +72,8 @@ public:
             text.remove_prefix(at + 2);
             int64_t operand = 0;
             const char* end = std::from_chars(text.begin(), text.end(), operand).ptr;
-            if (const auto known = numbers.find(operand); operand != 0 && known != numbers.end()) {
+            if (const auto known = numbers_.find(operand);
+                operand != 0 && known != numbers_.end()) {
                 result += fmt::format("address #{}", known->second);
                 text = {end, text.end()};
             }
@@ -82,7 +82,7 @@ public:
     }
 
 private:
-    std::unordered_map<uint64_t, size_t> numbers;
+    std::unordered_map<uint64_t, size_t> numbers_;
 };
 
 class LinePool {
@@ -94,7 +94,7 @@ public:
             const std::string_view line = listing.substr(0, listing.find('\n'));
             listing.remove_prefix(std::min(line.size() + 1, listing.size()));
             if (runs.empty() || next == lines.size() || lines[next] != line) {
-                const size_t place = places.try_emplace(line, lines.size()).first->second;
+                const size_t place = places_.try_emplace(line, lines.size()).first->second;
                 if (place == lines.size())
                     lines.push_back(line);
                 if (runs.empty() || place != next)
@@ -110,7 +110,7 @@ public:
     std::vector<std::string_view> lines;
 
 private:
-    std::unordered_map<std::string_view, size_t> places;
+    std::unordered_map<std::string_view, size_t> places_;
 };
 
 Json timesOf(const std::vector<PassStats>& passes) {

@@ -31,7 +31,8 @@ size_t printableLength(std::string_view text) {
 }
 
 size_t widthOf(const std::string& text) {
-    return std::ranges::count_if(text, [](unsigned char c) { return std::countl_one(c) != 1; });
+    return std::ranges::count_if(
+        text, [](unsigned char c) { return std::countl_one(c) != 1; });
 }
 
 } // namespace

@@ -28,7 +28,7 @@ bool isAliasName(const std::string& name) {
 /// A .luaurc is like JSON, but a JSON library rejects its single quotes and trailing commas.
 class LuaurcParser {
 public:
-    explicit LuaurcParser(const std::filesystem::path& path) : path(path), text(readText(path)) {}
+    explicit LuaurcParser(const std::filesystem::path& path) : path_(path), text_(readText(path)) {}
 
     Aliases parse() {
         Aliases aliases;
@@ -42,7 +42,7 @@ public:
             });
         });
         skipSpace();
-        if (position != text.size())
+        if (position_ != text_.size())
             fail("Expected the end of the file");
         return aliases;
     }
@@ -51,28 +51,28 @@ private:
     static constexpr int kMaxDepth = 100;
 
     [[noreturn]] void fail(const std::string& problem) const {
-        auto line = 1 + std::count(text.begin(), text.begin() + position, '\n');
-        throw std::runtime_error(displayName(path) + ":" + std::to_string(line) + ": " + problem);
+        auto line = 1 + std::count(text_.begin(), text_.begin() + position_, '\n');
+        throw std::runtime_error(displayName(path_) + ":" + std::to_string(line) + ": " + problem);
     }
 
     void skipSpace() {
         for (;;) {
-            position = std::min(text.find_first_not_of(" \t\r\n", position), text.size());
-            if (text.compare(position, 2, "//") != 0)
+            position_ = std::min(text_.find_first_not_of(" \t\r\n", position_), text_.size());
+            if (text_.compare(position_, 2, "//") != 0)
                 return;
-            position = text.find('\n', position);
+            position_ = text_.find('\n', position_);
         }
     }
 
     bool isAt(std::string_view token) {
         skipSpace();
-        return text.compare(position, token.size(), token) == 0;
+        return text_.compare(position_, token.size(), token) == 0;
     }
 
     bool accept(std::string_view token) {
         if (!isAt(token))
             return false;
-        position += token.size();
+        position_ += token.size();
         return true;
     }
 
@@ -84,16 +84,16 @@ private:
     std::string string() {
         if (!accept("\"") && !accept("'"))
             fail("Expected a string");
-        char quote = text[position - 1];
+        char quote = text_[position_ - 1];
         std::string value;
-        for (; position < text.size() && text[position] != '\n'; ++position) {
-            if (text[position] == quote) {
-                ++position;
+        for (; position_ < text_.size() && text_[position_] != '\n'; ++position_) {
+            if (text_[position_] == quote) {
+                ++position_;
                 return value;
             }
-            if (text[position] == '\\' && position + 1 < text.size())
-                ++position;
-            value += text[position];
+            if (text_[position_] == '\\' && position_ + 1 < text_.size())
+                ++position_;
+            value += text_[position_];
         }
         fail("Unfinished string");
     }
@@ -110,11 +110,13 @@ private:
 
     template <typename ReadValue>
     void object(const ReadValue& readValue) {
-        items("{", "}", [&] {
-            std::string key = string();
-            expect(":");
-            readValue(key);
-        });
+        items(
+            "{", "}",
+            [&] {
+                std::string key = string();
+                expect(":");
+                readValue(key);
+            });
     }
 
     void skipValue(int depth) {
@@ -128,9 +130,9 @@ private:
             string();
     }
 
-    std::filesystem::path path;
-    std::string text;
-    size_t position = 0;
+    std::filesystem::path path_;
+    std::string text_;
+    size_t position_ = 0;
 };
 
 } // namespace

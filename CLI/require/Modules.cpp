@@ -100,7 +100,7 @@ int Modules::require(lua_State* L) {
 
     fs::path file;
     try {
-        file = self.resolver.resolve(requirer, request);
+        file = self.resolver_.resolve(requirer, request);
     } catch (const std::runtime_error& error) {
         raiseError(L, "error requiring module \"" + request + "\": " + error.what());
     }
@@ -122,7 +122,7 @@ void Modules::run(lua_State* L, const fs::path& file, const std::string& key) {
     lua_State* module = lua_newthread(main);
     lua_xmove(main, L, 1);
     luaL_sandboxthread(module);
-    if (!load(module, readSource(file), chunkName(file)))
+    if (!load_(module, readSource(file), chunkName(file)))
         checkOutcome(L, module, LUA_ERRSYNTAX);
 
     ModuleRun current{key, displayName(file), lua_usesexport(module, -1) != 0};
@@ -133,9 +133,9 @@ void Modules::run(lua_State* L, const fs::path& file, const std::string& key) {
         lua_setfield(L, kCache, key.c_str());
     }
 
-    running.push_back(current);
+    running_.push_back(current);
     int status = lua_resume(module, L, 0);
-    running.pop_back();
+    running_.pop_back();
 
     if (current.exports) {
         lua_pushnil(L); // a module that fails may be tried again
@@ -151,14 +151,14 @@ void Modules::run(lua_State* L, const fs::path& file, const std::string& key) {
 /// exists. A third with no new placeholder would only be followed by more.
 void Modules::rejectEndlessCycle(lua_State* L, const ModuleRun& next) const {
     auto isNext = [&](const ModuleRun& other) { return other.key == next.key; };
-    auto lastExporter = std::find_if(running.rbegin(), running.rend(),
+    auto lastExporter = std::find_if(running_.rbegin(), running_.rend(),
                                      [](const ModuleRun& other) { return other.exports; });
-    if (std::count_if(running.rbegin(), lastExporter, isNext) < 2)
+    if (std::count_if(running_.rbegin(), lastExporter, isNext) < 2)
         return;
 
     std::string cycle;
-    auto previousRun = std::prev(std::find_if(running.rbegin(), lastExporter, isNext).base());
-    for (; previousRun != running.end(); ++previousRun)
+    auto previousRun = std::prev(std::find_if(running_.rbegin(), lastExporter, isNext).base());
+    for (; previousRun != running_.end(); ++previousRun)
         cycle += previousRun->name + " -> ";
     luaL_error(L, "cyclic dependency: %s%s", cycle.c_str(), next.name.c_str());
 }

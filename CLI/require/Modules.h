@@ -20,7 +20,7 @@ public:
     using Loader =
         std::function<bool(lua_State*, std::string_view source, const std::string& name)>;
 
-    explicit Modules(Loader load) : load(std::move(load)) {}
+    explicit Modules(Loader load) : load_(std::move(load)) {}
 
     /// The function refers to this object, which must outlive its calls.
     void pushRequire(lua_State* L);
@@ -36,9 +36,9 @@ private:
     void run(lua_State* L, const std::filesystem::path& file, const std::string& key);
     void rejectEndlessCycle(lua_State* L, const ModuleRun& next) const;
 
-    Loader load;
-    Resolver resolver;
-    std::vector<ModuleRun> running;
+    Loader load_;
+    Resolver resolver_;
+    std::vector<ModuleRun> running_;
 };
 
 } // namespace kalua::cli

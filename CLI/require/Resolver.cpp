@@ -151,7 +151,7 @@ fs::path Resolver::findAlias(Path folder, const std::string& name,
 }
 
 const Aliases& Resolver::aliasesOf(const Path& folder, const std::string& wanted) {
-    if (auto known = aliasesByFolder.find(folder); known != aliasesByFolder.end())
+    if (auto known = aliasesByFolder_.find(folder); known != aliasesByFolder_.end())
         return known->second;
 
     Path luaurc = folder / ".luaurc";
@@ -162,7 +162,7 @@ const Aliases& Resolver::aliasesOf(const Path& folder, const std::string& wanted
     Aliases aliases = isFile(luaurc)   ? readLuaurc(luaurc)
                       : isFile(script) ? readConfigScript(script)
                                        : Aliases();
-    return aliasesByFolder.emplace(folder, std::move(aliases)).first->second;
+    return aliasesByFolder_.emplace(folder, std::move(aliases)).first->second;
 }
 
 } // namespace kalua::cli

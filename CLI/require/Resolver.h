@@ -28,7 +28,7 @@ private:
     Path findAlias(Path folder, const std::string& name, std::vector<std::string>& chain);
     const Aliases& aliasesOf(const Path& folder, const std::string& wanted);
 
-    std::map<Path, Aliases> aliasesByFolder;
+    std::map<Path, Aliases> aliasesByFolder_;
 };
 
 /// The file that holds `module`, if it has one.

@@ -28,38 +28,38 @@ LineEditor::LineEditor() {
     std::setlocale(LC_CTYPE, ""); // libedit decodes the keyboard by the locale
 
     HistEvent event;
-    lines = history_init();
-    history(lines, &event, H_SETSIZE, kHistoryLength);
-    history(lines, &event, H_SETUNIQUE, 1);
+    lines_ = history_init();
+    history(lines_, &event, H_SETSIZE, kHistoryLength);
+    history(lines_, &event, H_SETUNIQUE, 1);
     if (const char* home = std::getenv("HOME")) {
-        historyFile = std::string(home) + "/.kalua_history";
-        history(lines, &event, H_LOAD, historyFile.c_str());
+        historyFile_ = std::string(home) + "/.kalua_history";
+        history(lines_, &event, H_LOAD, historyFile_.c_str());
     }
 
-    editor = el_init("kalua", stdin, stdout, stderr);
-    el_set(editor, EL_EDITOR, "emacs");
-    el_set(editor, EL_SIGNAL, 1);
-    el_set(editor, EL_HIST, history, lines);
-    el_set(editor, EL_CLIENTDATA, &prompt);
-    el_set(editor, EL_PROMPT, promptOf);
-    el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
-    el_source(editor, nullptr);
+    editor_ = el_init("kalua", stdin, stdout, stderr);
+    el_set(editor_, EL_EDITOR, "emacs");
+    el_set(editor_, EL_SIGNAL, 1);
+    el_set(editor_, EL_HIST, history, lines_);
+    el_set(editor_, EL_CLIENTDATA, &prompt_);
+    el_set(editor_, EL_PROMPT, promptOf);
+    el_set(editor_, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+    el_source(editor_, nullptr);
 }
 
 LineEditor::~LineEditor() {
-    if (!editor)
+    if (!editor_)
         return;
-    el_end(editor);
-    history_end(lines);
+    el_end(editor_);
+    history_end(lines_);
 }
 
 LineEditor::Outcome LineEditor::read(const char* nextPrompt, std::string& line) {
-    if (!editor)
+    if (!editor_)
         return std::getline(std::cin, line) ? Outcome::Line : Outcome::End;
 
-    prompt = nextPrompt;
+    prompt_ = nextPrompt;
     int size = 0;
-    const char* text = el_gets(editor, &size);
+    const char* text = el_gets(editor_, &size);
     if (!text) {
         bool isCancelled = size < 0 && errno == EINTR;
         std::cout << std::endl;
@@ -71,9 +71,9 @@ LineEditor::Outcome LineEditor::read(const char* nextPrompt, std::string& line) 
         line.pop_back();
     if (!line.empty()) {
         HistEvent event;
-        history(lines, &event, H_ENTER, line.c_str());
-        if (!historyFile.empty())
-            history(lines, &event, H_SAVE, historyFile.c_str());
+        history(lines_, &event, H_ENTER, line.c_str());
+        if (!historyFile_.empty())
+            history(lines_, &event, H_SAVE, historyFile_.c_str());
     }
     return Outcome::Line;
 }

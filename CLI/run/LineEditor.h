@@ -20,10 +20,10 @@ public:
     Outcome read(const char* prompt, std::string& line);
 
 private:
-    editline* editor = nullptr; ///< none unless the input is a terminal
-    struct ::history* lines = nullptr;
-    std::string historyFile;
-    const char* prompt = "";
+    editline* editor_ = nullptr; ///< none unless the input is a terminal
+    struct ::history* lines_ = nullptr;
+    std::string historyFile_;
+    const char* prompt_ = "";
 };
 
 } // namespace kalua::cli

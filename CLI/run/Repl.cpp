@@ -19,10 +19,10 @@ public:
         callbacks = lua_callbacks(L);
         struct sigaction action {};
         action.sa_handler = [](int) { callbacks.load()->interrupt = interrupt; };
-        sigaction(SIGINT, &action, &previous);
+        sigaction(SIGINT, &action, &previous_);
     }
     ~KeyboardInterrupt() {
-        sigaction(SIGINT, &previous, nullptr);
+        sigaction(SIGINT, &previous_, nullptr);
         clear();
     }
     KeyboardInterrupt(const KeyboardInterrupt&) = delete;
@@ -39,7 +39,7 @@ private:
     }
 
     static inline std::atomic<lua_Callbacks*> callbacks; // a signal handler has no argument for it
-    struct sigaction previous {};
+    struct sigaction previous_ {};
 };
 
 enum class Entry { Loaded, Incomplete, Invalid };

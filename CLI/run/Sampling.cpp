@@ -37,9 +37,9 @@ void onSignal(int /*number*/) {
 
 } // namespace
 
-Sampling::Sampling(lua_State* L) : profiler(L) {
+Sampling::Sampling(lua_State* L) : profiler_(L) {
     sampledThread = pthread_self();
-    current = &profiler;
+    current = &profiler_;
     struct sigaction action {};
     action.sa_handler = onSignal;
     action.sa_flags = SA_RESTART;
@@ -54,8 +54,8 @@ void Sampling::stop() {
 
 Sampling::Result Sampling::finish() {
     stop();
-    const double seconds = double(std::clock() - start) / CLOCKS_PER_SEC;
-    return {profiler.profile(), seconds};
+    const double seconds = double(std::clock() - start_) / CLOCKS_PER_SEC;
+    return {profiler_.profile(), seconds};
 }
 
 } // namespace kalua::cli

@@ -23,8 +23,8 @@ public:
 private:
     static void stop();
 
-    Profiler profiler;
-    std::clock_t start = std::clock();
+    Profiler profiler_;
+    std::clock_t start_ = std::clock();
 };
 
 } // namespace kalua::cli

@@ -47,10 +47,10 @@ std::string describeErrorValue(lua_State* thread, lua_State* main) {
 } // namespace
 
 Session::Session(const Options& options)
-    : options(options), sources(options), modules(std::bind_front(&Session::load, this)),
-      state(newState(MemoryLimit::allocate, &memory)) {
+    : options_(options), sources_(options), modules_(std::bind_front(&Session::load, this)),
+      state_(newState(MemoryLimit::allocate, &memory_)) {
     lua_State* L = mainThread();
-    JitOptions jit = sources.jitOptions();
+    JitOptions jit = sources_.jitOptions();
     if (options.namesCodeForPerf)
         jit.onInstall = openPerfMap();
     configure(L, jit);
@@ -62,7 +62,7 @@ Session::Session(const Options& options)
     lua_pushlightuserdata(L, this);
     lua_pushcclosure(L, loadstring, "loadstring", 1);
     lua_setglobal(L, "loadstring");
-    modules.pushRequire(L);
+    modules_.pushRequire(L);
     lua_setglobal(L, "require");
     luaL_sandbox(L);
 }
@@ -76,13 +76,13 @@ lua_State* Session::newEnvironment() {
 }
 
 bool Session::load(lua_State* L, std::string_view source, const std::string& chunkName) {
-    if (!loadSource(L, source, chunkName, options.compiler))
+    if (!loadSource(L, source, chunkName, options_.compiler))
         return false;
-    sources.add(chunkName, source);
+    sources_.add(chunkName, source);
     // Samples are placed after the run, in functions that must still be there.
-    if (options.command == Command::Explain && chunkName.starts_with('@'))
+    if (options_.command == Command::Explain && chunkName.starts_with('@'))
         lua_ref(L, -1);
-    if (options.jit.mode != JitMode::Off)
+    if (options_.jit.mode != JitMode::Off)
         luau_codegen_compile(L, -1);
     return true;
 }
@@ -98,18 +98,18 @@ int Session::loadstring(lua_State* L) {
 }
 
 bool Session::run(lua_State* thread, int argumentCount) {
-    Watchdog watchdog(thread, Watchdog::Seconds(options.timeout));
+    Watchdog watchdog(thread, Watchdog::Seconds(options_.timeout));
 
     // Outside this call nothing would catch a refused allocation.
-    memory.limit = options.maxMemory;
+    memory_.limit = options_.maxMemory;
     int status = lua_resume(thread, nullptr, argumentCount);
-    memory.limit = 0;
+    memory_.limit = 0;
 
     bool timedOut = watchdog.hasStruck();
     if (status != LUA_OK)
         printError(describeFailure(thread, status));
     else if (timedOut)
-        printError(fmt::format("timed out after {:g} seconds", options.timeout));
+        printError(fmt::format("timed out after {:g} seconds", options_.timeout));
     return status == LUA_OK && !timedOut;
 }
 
@@ -122,8 +122,8 @@ std::string Session::describeFailure(lua_State* thread, int status) const {
     else
         message = describeErrorValue(thread, mainThread());
 
-    if (status == LUA_ERRMEM && options.maxMemory != 0)
-        message += fmt::format(" (--max-memory is {} bytes)", options.maxMemory);
+    if (status == LUA_ERRMEM && options_.maxMemory != 0)
+        message += fmt::format(" (--max-memory is {} bytes)", options_.maxMemory);
     message.append("\nstacktrace:\n").append(lua_debugtrace(thread));
     if (message.ends_with('\n'))
         message.pop_back();

@@ -15,8 +15,8 @@ public:
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
 
-    lua_State* mainThread() const { return state.get(); }
-    const SourceText& sourceText() const { return sources; }
+    lua_State* mainThread() const { return state_.get(); }
+    const SourceText& sourceText() const { return sources_; }
 
     /// A thread with globals of its own over the frozen libraries. It lives as long as the session.
     lua_State* newEnvironment();
@@ -32,11 +32,11 @@ private:
     static int loadstring(lua_State* L);
     std::string describeFailure(lua_State* thread, int status) const;
 
-    const Options& options;
-    SourceText sources;
-    MemoryLimit memory;
-    Modules modules;
-    OwnedState state;
+    const Options& options_;
+    SourceText sources_;
+    MemoryLimit memory_;
+    Modules modules_;
+    OwnedState state_;
 };
 
 } // namespace kalua::cli

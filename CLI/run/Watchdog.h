@@ -22,15 +22,15 @@ public:
     Watchdog& operator=(const Watchdog&) = delete;
 
     /// Whether the error was raised, even if a script caught it.
-    bool hasStruck() const { return struck; }
+    bool hasStruck() const { return struck_; }
 
 private:
     static void interrupt(lua_State* L, int collectorState);
 
-    lua_Callbacks& callbacks;
-    Seconds limit;
-    bool struck = false;
-    std::jthread timer;
+    lua_Callbacks& callbacks_;
+    Seconds limit_;
+    bool struck_ = false;
+    std::jthread timer_;
 };
 
 } // namespace kalua::cli

@@ -21,26 +21,23 @@ void generateCode(Compilation& compilation) {
     }();
     FunctionStats& stats = compilation.result.stats;
     stats.blocksPostOpt = static_cast<unsigned>(flow.order().size());
-    for (const BlockId block : flow.order()) {
+    for (const BlockId block : flow.order())
         stats.irCount += compilation.function[block].instructions.size();
-    }
 
     MachineFunction machine{compilation.function, flow};
     {
         const PassScope scope(compilation, "select");
         selectInstructions(compilation, isa, machine);
     }
-    if (options.recordPressure) {
+    if (options.recordPressure)
         compilation.result.pressure = measurePressure(isa, machine);
-    }
     {
         const PassScope scope(compilation, "regalloc");
         allocateRegisters(compilation, isa, machine);
     }
     if (options.verify) {
-        if (const std::optional<std::string> fault = checkAllocation(isa, machine)) {
+        if (const std::optional<std::string> fault = checkAllocation(isa, machine))
             throw CompileError(Failure::RegisterAllocation, "wrong register allocation: " + *fault);
-        }
     }
     const PassScope scope(compilation, "emit");
     isa.emit(compilation, isa, machine);
@@ -49,9 +46,8 @@ void generateCode(Compilation& compilation) {
 void runPasses(Compilation& compilation) {
     const CompileOptions& options = compilation.options;
     if (options.verify) {
-        if (const std::optional<std::string> fault = verify(compilation.function)) {
+        if (const std::optional<std::string> fault = verify(compilation.function))
             throw CompileError(Failure::Lowering, "invalid IR: " + *fault);
-        }
     }
     const Function::Size size = compilation.function.measure();
     compilation.result.stats.blocksPreOpt = size.blocks;
@@ -124,9 +120,8 @@ void CompileResult::addTo(LoweringStats& total) const {
     own.loweringErrors = failure == Failure::Lowering ? 1 : 0;
     own.blockLinearizationStats = linearization;
     total += own;
-    if ((total.functionStatsFlags & FunctionStats_Enable) != 0) {
+    if ((total.functionStatsFlags & FunctionStats_Enable) != 0)
         total.functions.push_back(stats);
-    }
 }
 
 } // namespace kalua::backend

@@ -19,25 +19,22 @@ class AsmjitWriter final : public Writer {
 public:
     explicit AsmjitWriter(asmjit::CodeHolder& code)
         : compiler_(&code), function_(compiler_.addFunc(Signature())) {
-        for (const uint32_t index : {0, 1}) {
+        for (const uint32_t index : {0, 1})
             function_->setArg(index, registerOf(keep(compiler_.newInt64())));
-        }
     }
 
     /// Gives the number of stores to spill slots, which are all that lies at the stack pointer.
     int finish() {
         compiler_.endFunc();
-        if (compiler_.finalize() != asmjit::kErrorOk) {
+        if (compiler_.finalize() != asmjit::kErrorOk)
             throw std::runtime_error("asmjit refused a kernel");
-        }
         int spills = 0;
         for (auto* node = compiler_.firstNode(); node != nullptr; node = node->next()) {
             const auto* instruction = node->isInst() ? node->as<asmjit::InstNode>() : nullptr;
             if (instruction != nullptr && instruction->opCount() == 2 &&
                 instruction->id() != Id::kIdCmp && instruction->op(0).isMem() &&
-                instruction->op(0).as<x86::Mem>().baseId() == x86::Gp::kIdSp) {
+                instruction->op(0).as<x86::Mem>().baseId() == x86::Gp::kIdSp)
                 ++spills;
-            }
         }
         return spills;
     }
@@ -83,9 +80,8 @@ public:
     }
     void store(Element element, Value array, Value index, Value value) override {
         Operand source = operands_[value.id];
-        if (element == Element::Byte && source.isReg()) {
+        if (element == Element::Byte && source.isReg())
             source = source.as<x86::Gp>().r8();
-        }
         compiler_.emit(isReal(value) ? Id::kIdMovsd : Id::kIdMov, at(element, array, index),
                        source);
     }
@@ -178,9 +174,8 @@ Compiled compileWithAsmjit(KernelSource source) {
     AsmjitWriter writer(code);
     source(writer);
     Compiled compiled{nullptr, writer.finish(), runtime};
-    if (runtime->add(&compiled.entry, &code) != asmjit::kErrorOk) {
+    if (runtime->add(&compiled.entry, &code) != asmjit::kErrorOk)
         throw std::runtime_error("asmjit could not install a kernel");
-    }
     return compiled;
 }
 

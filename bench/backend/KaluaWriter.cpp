@@ -45,9 +45,8 @@ public:
 
     Label label() override { return builder.newBlock(); }
     void bind(Label label) override {
-        if (!builder.isTerminated()) {
+        if (!builder.isTerminated())
             builder.jump(label);
-        }
         builder.setBlock(label);
     }
     void jump(Label label) override { builder.jump(label); }
@@ -59,9 +58,8 @@ public:
 
 private:
     static ir::Memory at(Element element, Value array, Value index) {
-        if (element == Element::Byte) {
+        if (element == Element::Byte)
             return {.base = array, .index = index, .access = ir::Access::U8};
-        }
         return {.base = array, .index = index, .stride = 8};
     }
 };

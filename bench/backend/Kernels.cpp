@@ -22,8 +22,9 @@ void matrixMultiply(Writer& w) {
     const Value bytes = w.with(Binary::Mul, w.mul(n, n), sizeof(double));
     const Value b = w.add(a, bytes);
     const Value c = w.add(b, bytes);
-    w.forEach(w.with(Binary::Mul, w.mul(n, n), 2),
-              [&](Value i) { w.store(Element::Real, a, i, w.toReal(w.with(Binary::And, i, 15))); });
+    w.forEach(
+        w.with(Binary::Mul, w.mul(n, n), 2),
+        [&](Value i) { w.store(Element::Real, a, i, w.toReal(w.with(Binary::And, i, 15))); });
     w.forEach(n, [&](Value i) {
         w.forEach(n, [&](Value j) {
             const Variable sum = w.variable(w.real(0));
@@ -64,9 +65,8 @@ void fnvHash(Writer& w) {
 /// Sixteen live words and a counter are more than x64 has registers for.
 void mixRounds(Writer& w) {
     std::array<Variable, 16> state;
-    for (int i = 0; i < 16; ++i) {
+    for (int i = 0; i < 16; ++i)
         state[i] = w.variable(w.load(Element::Integer, w.parameter(0), w.integer(i)));
-    }
     const auto step = [&](int sum, int addend, int mixed, int count) {
         w.increase(state[sum], w.get(state[addend]));
         const Value blend = w.binary(Binary::Xor, w.get(state[mixed]), w.get(state[sum]));
@@ -80,9 +80,8 @@ void mixRounds(Writer& w) {
             step(c, d, b, 1);
         });
     });
-    for (int i = 0; i < 16; ++i) {
+    for (int i = 0; i < 16; ++i)
         w.store(Element::Integer, w.parameter(0), w.integer(i), w.get(state[i]));
-    }
     w.ret(w.get(state[0]));
 }
 

@@ -18,9 +18,8 @@ size_t peakBytes = 0;
 // The backend takes its memory from here.
 [[gnu::noinline]] void* operator new(size_t bytes) {
     void* block = std::malloc(bytes);
-    if (block == nullptr) {
+    if (block == nullptr)
         throw std::bad_alloc();
-    }
     bytesInUse += malloc_usable_size(block);
     peakBytes = std::max(peakBytes, bytesInUse);
     return block;
@@ -44,9 +43,8 @@ using namespace ir;
 class Program {
 public:
     Program() {
-        for (int32_t index = 0; index < kVariables; ++index) {
+        for (int32_t index = 0; index < kVariables; ++index)
             variables_.push_back(builder_.variable(builder_.load(Type::I64, field(index))));
-        }
     }
 
     /// Four instructions.
@@ -75,9 +73,8 @@ public:
 
     Function finish() {
         Value sum = builder_.i64(0);
-        for (const Variable variable : variables_) {
+        for (const Variable variable : variables_)
             sum = builder_.add(sum, builder_.get(variable));
-        }
         builder_.ret(sum);
         return builder_.finish();
     }
@@ -108,9 +105,8 @@ private:
         builder_.branch(test(), body, after);
         builder_.setBlock(body);
         straight();
-        if (depth > 1) {
+        if (depth > 1)
             nest(depth - 1);
-        }
         builder_.jump(head);
         builder_.setBlock(after);
     }
@@ -124,9 +120,8 @@ using Piece = void (Program::*)();
 
 Code compilePieces(Piece piece, size_t count, const Options& options = {}) {
     Program program;
-    for (size_t index = 0; index < count; ++index) {
+    for (size_t index = 0; index < count; ++index)
         (program.*piece)();
-    }
     return program.finish().compile(options);
 }
 

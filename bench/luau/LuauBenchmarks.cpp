@@ -32,8 +32,8 @@ std::string compileToBytecode(const std::string& source) {
 /// A sandboxed state with a chunk on its stack.
 class Chunk {
 public:
-    Chunk(const std::string& source, JitMode mode) : state(luaL_newstate(), lua_close) {
-        lua_State* L = state.get();
+    Chunk(const std::string& source, JitMode mode) : state_(luaL_newstate(), lua_close) {
+        lua_State* L = state_.get();
         kalua::configure(L, {.mode = mode});
         luaL_openlibs(L);
         luaL_sandbox(L);
@@ -44,10 +44,10 @@ public:
         luau_codegen_compile(L, -1);
     }
 
-    lua_State* thread() const { return state.get(); }
+    lua_State* thread() const { return state_.get(); }
 
 private:
-    std::unique_ptr<lua_State, void (*)(lua_State*)> state;
+    std::unique_ptr<lua_State, void (*)(lua_State*)> state_;
 };
 
 void toBytecode(benchmark::State& timer, const std::string& source) {

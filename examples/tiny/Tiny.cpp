@@ -49,29 +49,24 @@ public:
     std::map<Signature, Code> functions;
 
     explicit Compiler(std::string source) : source_(std::move(source)) {
-        for (advance(); !token_.empty();) {
+        for (advance(); !token_.empty();)
             function();
-        }
     }
 
 private:
     void require(bool holds, const std::string& what) const {
-        if (!holds) {
+        if (!holds)
             throw std::runtime_error("line " + std::to_string(line_) + ": expected " + what);
-        }
     }
     std::string advance() {
         const auto is = [&](int (*kind)(int)) { return kind(static_cast<uint8_t>(source_[at_])); };
-        for (; is(std::isspace); ++at_) {
+        for (; is(std::isspace); ++at_)
             line_ += source_[at_] == '\n' ? 1 : 0;
-        }
         const size_t start = at_;
-        while (is(std::isalnum)) {
+        while (is(std::isalnum))
             ++at_;
-        }
-        if (at_ == start && at_ < source_.size()) {
+        if (at_ == start && at_ < source_.size())
             at_ += source_.compare(at_, 2, "==") == 0 ? 2 : 1;
-        }
         return std::exchange(token_, source_.substr(start, at_ - start));
     }
     bool accept(const char* text) { return token_ == text && !advance().empty(); }
@@ -83,9 +78,8 @@ private:
     template <class Item>
     std::vector<Item> list(Item (Compiler::*parseItem)()) {
         std::vector<Item> items;
-        for (expect("("); !accept(")"); items.push_back((this->*parseItem)())) {
+        for (expect("("); !accept(")"); items.push_back((this->*parseItem)()))
             require(items.empty() || accept(","), ", or )");
-        }
         return items;
     }
     Variable variable(const std::string& name) {
@@ -101,17 +95,15 @@ private:
         require(!functions.contains(current_), "only one function " + current_.first);
         ir_ = Builder(current_.first, std::vector(parameters.size(), Type::I64), Type::I64);
         variables_.clear();
-        for (uint32_t index = 0; index < parameters.size(); ++index) {
+        for (uint32_t index = 0; index < parameters.size(); ++index)
             ir_.set(variable(parameters[index]), ir_.parameter(index));
-        }
         block();
         ir_.ret(ir_.i64(0));
         functions.emplace(current_, ir_.finish().compile({.exitHandler = reportDivision}));
     }
     void block() {
-        for (expect("{"); !accept("}");) {
+        for (expect("{"); !accept("}");)
             statement();
-        }
     }
 
     /// Runs a block if the expression is not zero, and then goes to `after`.
@@ -132,9 +124,8 @@ private:
         if (accept("if")) {
             const Block after = ir_.newBlock();
             conditionalBlock(after);
-            if (accept("else")) {
+            if (accept("else"))
                 block();
-            }
             continueAt(after);
         } else if (accept("while")) {
             continueAt(ir_.newBlock());
@@ -154,9 +145,8 @@ private:
     Value isNotZero(Value value) { return ir_.compare(Condition::NotEqual, value, ir_.i64(0)); }
     Value expression() {
         const Value left = chain(kSums);
-        if (!kComparisons.contains(token_)) {
+        if (!kComparisons.contains(token_))
             return left;
-        }
         const Condition test = kComparisons.at(advance());
         return ir_.convert(Conversion::ZeroExtend, Type::I64,
                            ir_.compare(test, left, chain(kSums)));
@@ -168,9 +158,8 @@ private:
             const uint32_t line = line_;
             const Binary operation = operators.at(advance());
             const Value right = operand();
-            if (operation == Binary::Div || operation == Binary::Rem) {
+            if (operation == Binary::Div || operation == Binary::Rem)
                 ir_.guard(isNotZero(right), line, {left});
-            }
             left = ir_.binary(operation, left, right);
         }
         return left;
@@ -181,18 +170,15 @@ private:
             expect(")");
             return inner;
         }
-        if (std::isdigit(static_cast<uint8_t>(token_[0])) != 0) {
+        if (std::isdigit(static_cast<uint8_t>(token_[0])) != 0)
             return ir_.i64(std::stoll(advance()));
-        }
         const std::string word = name();
-        if (token_ != "(") {
+        if (token_ != "(")
             return ir_.get(variable(word));
-        }
         const std::vector<Value> arguments = list(&Compiler::expression);
         const Signature callee{word, arguments.size()};
-        if (callee == current_) {
+        if (callee == current_)
             return ir_.call(Type::I64, ir_.self(), arguments);
-        }
         require(functions.contains(callee), "a function " + word + " above, with these arguments");
         return ir_.call(Type::I64, ir_.address(functions.at(callee).address()), arguments);
     }
@@ -210,13 +196,11 @@ private:
 
 int main(int argc, char** argv) try {
     const Compiler compiler(argc > 1 ? argv[1] : kProgram);
-    if (!compiler.functions.contains({"main", 0})) {
+    if (!compiler.functions.contains({"main", 0}))
         throw std::runtime_error("there is no function main()");
-    }
     compiler.functions.at({"main", 0}).call({});
-    for (const auto& [signature, code] : compiler.functions) {
+    for (const auto& [signature, code] : compiler.functions)
         std::cout << signature.first << ": " << code.stats().functions[0].asmSize << " bytes\n";
-    }
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

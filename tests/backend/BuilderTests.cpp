@@ -50,11 +50,9 @@ double weigh(int64_t a, double b, int64_t c, double d, int64_t e, double f, int6
              int64_t i, double j, int64_t k, double l, int64_t m, double n, int64_t o, double p,
              int64_t q, double r, int64_t s, double t) {
     double total = 0;
-    for (const double term :
-         {double(a), b, double(c), d, double(e), f, double(g), h, double(i), j,
-          double(k), l, double(m), n, double(o), p, double(q), r, double(s), t}) {
+    for (const double term : {double(a), b, double(c), d, double(e), f, double(g), h, double(i), j,
+                              double(k), l, double(m), n, double(o), p, double(q), r, double(s), t})
         total = total * 2 + term;
-    }
     return total;
 }
 
@@ -91,14 +89,12 @@ TEST_CASE("a pass can be switched off by name, and listed") {
 
 TEST_CASE("C calls go both ways with more arguments than registers") {
     std::vector<Type> types;
-    for (int pair = 0; pair < 10; ++pair) {
+    for (int pair = 0; pair < 10; ++pair)
         types.insert(types.end(), {Type::I64, Type::F64});
-    }
     Builder b("rotate", types, Type::F64);
     std::vector<Value> arguments;
-    for (uint32_t index = 0; index < types.size(); ++index) {
+    for (uint32_t index = 0; index < types.size(); ++index)
         arguments.push_back(b.parameter((index + 2) % 20));
-    }
     b.ret(b.call(Type::F64, b.pointer(weigh), arguments));
     const Code code = b.finish().compile();
     CHECK(code.entry<decltype(weigh)>()(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17,

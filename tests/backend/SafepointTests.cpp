@@ -12,9 +12,8 @@ namespace {
 
 std::vector<Type> typesIn(const LocationList& list) {
     std::vector<Type> types;
-    for (const ValueLocation& location : list) {
+    for (const ValueLocation& location : list)
         types.push_back(location.type);
-    }
     return types;
 }
 
@@ -33,9 +32,8 @@ TEST_CASE("every location survives its encoding") {
         }
     }
     std::vector<uint8_t> bytes;
-    for (const ValueLocation& location : locations) {
+    for (const ValueLocation& location : locations)
         safepoint_encoding::writeLocation(bytes, location);
-    }
     const uint8_t* next = bytes.data();
     CHECK(std::ranges::all_of(locations, [&](const ValueLocation& written) {
         const ValueLocation read = safepoint_encoding::readLocation(next);

@@ -57,9 +57,8 @@ void expectExactCounts(const Code& code, Target target) {
     size_t remaining = code.instructions().size();
     uint64_t bytes = 0;
     unsigned count = 0;
-    while (cs_disasm_iter(handle, &next, &remaining, &bytes, instruction)) {
+    while (cs_disasm_iter(handle, &next, &remaining, &bytes, instruction))
         ++count;
-    }
     cs_free(instruction, 1);
     cs_close(&handle);
     CHECK(code.stats().functions.at(0).asmCount == count);
@@ -146,9 +145,8 @@ TEST_CASE("constants that fit an instruction, and those that just do not") {
         }
         for (const Condition condition :
              {Condition::Equal, Condition::Less, Condition::GreaterEqual, Condition::Below,
-              Condition::Above}) {
+              Condition::Above})
             b.mixIf(b.compare(condition, x, constant));
-        }
         b.mixIf(
             b.compare(Condition::Equal, b.binary(Binary::And, x, constant), b.integer(type, 0)));
     }
@@ -217,9 +215,8 @@ TEST_CASE("floats at the ends of the integers, and as immediates") {
 TEST_CASE("every shuffle") {
     Digest b;
     Value vector = b.splat(Lanes::I32x4, b.i32(0));
-    for (uint32_t lane = 1; lane < 4; ++lane) {
+    for (uint32_t lane = 1; lane < 4; ++lane)
         vector = b.insertLane(Lanes::I32x4, vector, lane, b.i32(static_cast<int32_t>(lane)));
-    }
     for (uint32_t bits = 0; bits < 256; ++bits) {
         const Value shuffled = b.shuffle(vector, bits % 4, bits / 4 % 4, bits / 16 % 4, bits / 64);
         b.mix(b.extractLane(Lanes::F64x2, shuffled, 0));
@@ -244,9 +241,8 @@ TEST_CASE("each width of access at every kind of offset") {
              {Memory{base, {}, 1, offset}, Memory{base, one, 2, offset},
               Memory{base, one, 8, offset}, Memory{space, one, 4, offset & 0xffff}}) {
             b.store(place, b.splat(Lanes::I32x4, b.i32(offset ^ -0x7f7e7d7c)));
-            for (const Type type : {Type::I32, Type::I64, Type::F32, Type::F64}) {
+            for (const Type type : {Type::I32, Type::I64, Type::F32, Type::F64})
                 b.mix(b.load(type, place));
-            }
             for (const Access access : {Access::U8, Access::S8, Access::U16, Access::S16}) {
                 Memory narrow = place;
                 narrow.access = access;

@@ -19,31 +19,31 @@ public:
     explicit Terminal(const Project& project, const std::string& arguments = "") {
         std::string command = "export TERM=xterm; " + project.command(arguments);
         winsize size{.ws_row = 24, .ws_col = 200, .ws_xpixel = 0, .ws_ypixel = 0};
-        child = forkpty(&device, nullptr, nullptr, &size);
-        if (child == 0) {
+        child_ = forkpty(&device_, nullptr, nullptr, &size);
+        if (child_ == 0) {
             execl("/bin/sh", "sh", "-c", command.c_str(), nullptr);
             _exit(127);
         }
-        REQUIRE(child > 0);
+        REQUIRE(child_ > 0);
     }
     ~Terminal() {
-        if (child > 0) {
-            kill(child, SIGKILL);
-            waitpid(child, nullptr, 0);
+        if (child_ > 0) {
+            kill(child_, SIGKILL);
+            waitpid(child_, nullptr, 0);
         }
-        close(device);
+        close(device_);
     }
     Terminal(const Terminal&) = delete;
     Terminal& operator=(const Terminal&) = delete;
 
     void press(const std::string& keys) const {
-        REQUIRE(::write(device, keys.data(), keys.size()) == ssize_t(keys.size()));
+        REQUIRE(::write(device_, keys.data(), keys.size()) == ssize_t(keys.size()));
     }
 
     /// Waits for a prompt and for the editor to take over the keyboard.
     void type(const std::string& keys) {
         expect("> ");
-        for (termios mode{}; tcgetattr(device, &mode) == 0 && (mode.c_lflag & ICANON);)
+        for (termios mode{}; tcgetattr(device_, &mode) == 0 && (mode.c_lflag & ICANON);)
             usleep(1000);
         press(keys);
     }
@@ -51,30 +51,30 @@ public:
     /// Reads up to and including `text`.
     void expect(const std::string& text) {
         constexpr int kPatienceMilliseconds = 60'000;
-        while (screen.find(text) == std::string::npos) {
-            INFO("waiting for " << text << " after " << screen);
-            pollfd request{device, POLLIN, 0};
+        while (screen_.find(text) == std::string::npos) {
+            INFO("waiting for " << text << " after " << screen_);
+            pollfd request{device_, POLLIN, 0};
             REQUIRE(poll(&request, 1, kPatienceMilliseconds) == 1);
             std::array<char, 256> bytes;
-            ssize_t size = ::read(device, bytes.data(), bytes.size());
+            ssize_t size = ::read(device_, bytes.data(), bytes.size());
             REQUIRE(size > 0);
-            screen.append(bytes.data(), size);
+            screen_.append(bytes.data(), size);
         }
-        screen.erase(0, screen.find(text) + text.size());
+        screen_.erase(0, screen_.find(text) + text.size());
     }
 
     void quit() {
         type("\x04");
         int status = -1;
-        waitpid(child, &status, 0);
-        child = 0;
+        waitpid(child_, &status, 0);
+        child_ = 0;
         CHECK(status == 0);
     }
 
 private:
-    int device = -1;
-    pid_t child = 0;
-    std::string screen;
+    int device_ = -1;
+    pid_t child_ = 0;
+    std::string screen_;
 };
 
 } // namespace

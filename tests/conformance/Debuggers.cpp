@@ -169,12 +169,14 @@ int inspectNamelessUpvalue(lua_State* L) {
 }
 
 void defineCoverage(lua_State* L) {
-    define(L, "getcoverage", [](lua_State* caller) {
-        luaL_argexpected(caller, lua_isLfunction(caller, 1), 1, "function");
-        lua_newtable(caller);
-        lua_getcoverage(caller, 1, caller, appendCoverage);
-        return 1;
-    });
+    define(
+        L, "getcoverage",
+        [](lua_State* caller) {
+            luaL_argexpected(caller, lua_isLfunction(caller, 1), 1, "function");
+            lua_newtable(caller);
+            lua_getcoverage(caller, 1, caller, appendCoverage);
+            return 1;
+        });
 }
 
 } // namespace conformance

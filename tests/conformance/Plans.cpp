@@ -12,10 +12,12 @@ namespace {
 constexpr size_t kSmallMemory = size_t{4} << 20;
 
 void defineMemorySwitch(lua_State* L) {
-    define(L, "setblockallocations", [](lua_State* caller) {
-        Run::of(caller).refuseMemory = luaL_checkboolean(caller, 1) != 0;
-        return 0;
-    });
+    define(
+        L, "setblockallocations",
+        [](lua_State* caller) {
+            Run::of(caller).refuseMemory = luaL_checkboolean(caller, 1) != 0;
+            return 0;
+        });
 }
 
 void defineErrorSources(lua_State* L) {
@@ -29,13 +31,15 @@ void defineErrorSources(lua_State* L) {
 }
 
 void defineLightUserdata(lua_State* L) {
-    define(L, "makelud", [](lua_State* caller) {
-        const uintptr_t address = lua_type(caller, 1) == LUA_TNUMBER
-                                      ? lua_tounsigned(caller, 1)
-                                      : reinterpret_cast<uintptr_t>(lua_topointer(caller, 1));
-        lua_pushlightuserdata(caller, reinterpret_cast<void*>(address));
-        return 1;
-    });
+    define(
+        L, "makelud",
+        [](lua_State* caller) {
+            const uintptr_t address = lua_type(caller, 1) == LUA_TNUMBER
+                                          ? lua_tounsigned(caller, 1)
+                                          : reinterpret_cast<uintptr_t>(lua_topointer(caller, 1));
+            lua_pushlightuserdata(caller, reinterpret_cast<void*>(address));
+            return 1;
+        });
 }
 
 constexpr Plan alone(std::string_view script) {

@@ -15,9 +15,9 @@ class Reach {
 public:
     explicit Reach(lua_State* thread) : L(thread) {
         visitRoots(*L->global, *this);
-        while (!pending.empty()) {
-            Object* object = pending.back();
-            pending.pop_back();
+        while (!pending_.empty()) {
+            Object* object = pending_.back();
+            pending_.pop_back();
             if (object->kind == Kind::Proto)
                 scanProto(static_cast<Proto*>(object));
             else if (object->kind == Kind::Table)
@@ -30,7 +30,7 @@ public:
     void operator()(Object* object) {
         if (object->kind != Kind::Shape && object->kind != Kind::String &&
             strong.insert(object).second)
-            pending.push_back(object);
+            pending_.push_back(object);
     }
     void operator()(Value value) {
         if (value.isObject())
@@ -79,7 +79,7 @@ private:
     }
 
     lua_State* L;
-    std::vector<Object*> pending;
+    std::vector<Object*> pending_;
 };
 
 const char* typeOf(Object* object, const Reach& reach) {

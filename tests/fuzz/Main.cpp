@@ -116,18 +116,18 @@ private:
 
 class Campaign {
 public:
-    explicit Campaign(const Options& options) : options(options) {}
+    explicit Campaign(const Options& options) : options_(options) {}
 
     void tryGenerated() {
         // A new process is slow to warm up, above all under an emulator.
         constexpr int kBatch = 100;
-        const int end = options.seed + options.count;
-        for (int first = options.seed; first < end; first += kBatch) {
+        const int end = options_.seed + options_.count;
+        for (int first = options_.seed; first < end; first += kBatch) {
             std::vector<std::string> names;
             std::vector<std::string> sources;
             for (int seed = first; seed < std::min(first + kBatch, end); ++seed) {
                 names.push_back("seed " + std::to_string(seed));
-                sources.push_back(generator.program(seed, !options.trial.upstream.empty()));
+                sources.push_back(generator_.program(seed, !options_.trial.upstream.empty()));
             }
             tryPrograms(names, sources);
         }
@@ -135,12 +135,12 @@ public:
 
     void tryPrograms(std::span<const std::string> names, std::span<const std::string> sources) {
         for (size_t next = 0; next < sources.size(); ++next) {
-            if (options.prints) {
+            if (options_.prints) {
                 std::fputs(sources[next].c_str(), stdout);
                 continue;
             }
-            const Verdict verdict = judge(sources.subspan(next), options.trial);
-            agreed += verdict.agreed;
+            const Verdict verdict = judge(sources.subspan(next), options_.trial);
+            agreed_ += verdict.agreed;
             next += verdict.agreed;
             if (verdict.kind != Verdict::Kind::Agreed)
                 report(names[next], sources[next], verdict);
@@ -149,29 +149,29 @@ public:
 
     /// A run that could use few of its programs has shown little, and does not pass.
     [[nodiscard]] bool conclude() const {
-        if (!options.prints)
-            std::printf("%zu agreed, %zu failed, %zu unusable\n", agreed, failed, unusable);
-        return failed == 0 && unusable * 4 <= agreed;
+        if (!options_.prints)
+            std::printf("%zu agreed, %zu failed, %zu unusable\n", agreed_, failed_, unusable_);
+        return failed_ == 0 && unusable_ * 4 <= agreed_;
     }
 
 private:
     void report(const std::string& name, std::string source, Verdict verdict) {
         const bool hasFailed = verdict.kind == Verdict::Kind::Failed;
-        ++(hasFailed ? failed : unusable);
-        const bool shrinks = hasFailed && options.shrinkSeconds > 0;
+        ++(hasFailed ? failed_ : unusable_);
+        const bool shrinks = hasFailed && options_.shrinkSeconds > 0;
         if (shrinks) {
-            source = generator.shrink(source, verdict, options);
-            verdict.detail = judge(source, {options.trial.upstream, verdict.tier}).detail;
+            source = generator_.shrink(source, verdict, options_);
+            verdict.detail = judge(source, {options_.trial.upstream, verdict.tier}).detail;
         }
         std::printf("-- %s, %s: %s. %s\n%s", name.c_str(), verdict.tier.c_str(),
                     verdict.symptom.c_str(), verdict.detail.c_str(), shrinks ? source.c_str() : "");
     }
 
-    const Options& options;
-    Generator generator;
-    size_t agreed = 0;
-    size_t failed = 0;
-    size_t unusable = 0;
+    const Options& options_;
+    Generator generator_;
+    size_t agreed_ = 0;
+    size_t failed_ = 0;
+    size_t unusable_ = 0;
 };
 
 bool parse(int argc, char** argv, Options& options) {

@@ -34,35 +34,35 @@ void blankAddresses(std::string& text) {
 
 class Run {
 public:
-    Run(const Tier& tier, const Conditions& conditions) : conditions(conditions) {
-        outcome.console = conditions.console;
+    Run(const Tier& tier, const Conditions& conditions) : conditions_(conditions) {
+        outcome_.console = conditions.console;
         lua_callbacks(L)->userdata = this;
         if (tier.hasInterrupt || conditions.maxPolls != UINT64_MAX)
             lua_callbacks(L)->interrupt = interrupt;
         lua_setpointerencodekey(L, conditions.addressKey, 1, conditions.addressKey, 0);
         luaL_openlibs(L);
-        installGlobals(L, outcome.console);
+        installGlobals(L, outcome_.console);
         kalua::configure(L, jitOptionsFor(tier));
         luaL_sandbox(L);
     }
 
     Outcome finish(const std::string& source) && {
         execute(source);
-        outcome.work = workDone() - start;
-        blankAddresses(outcome.console.output);
+        outcome_.work = workDone() - start_;
+        blankAddresses(outcome_.console.output);
         lua_callbacks(L)->interrupt = nullptr;
         if (const char* fault = kalua::vm::verifyHeap(*L->global))
-            outcome.faults.push_back({fault});
+            outcome_.faults.push_back({fault});
         checkCompilations();
-        if (outcome.ranOutOfMemory && !usesWeakTables(source))
+        if (outcome_.ranOutOfMemory && !usesWeakTables(source))
             checkRecovery();
-        memory.limit = SIZE_MAX;
+        memory_.limit = SIZE_MAX;
         if (const char* type = findDeadSurvivor(L))
-            outcome.faults.push_back({std::string("a dead ") + type + " survives a collection"});
+            outcome_.faults.push_back({std::string("a dead ") + type + " survives a collection"});
         lua_close(L);
-        if (memory.used != 0)
-            outcome.faults.push_back({"memory leaked"});
-        return std::move(outcome);
+        if (memory_.used != 0)
+            outcome_.faults.push_back({"memory leaked"});
+        return std::move(outcome_);
     }
 
 private:
@@ -70,35 +70,35 @@ private:
 
     static void* allocate(void* context, void* block, size_t oldSize, size_t newSize) {
         Run& run = *static_cast<Run*>(context);
-        void* result = Memory::allocate(&run.memory, block, oldSize, newSize);
-        run.outcome.ranOutOfMemory |= result == nullptr && newSize != 0;
+        void* result = Memory::allocate(&run.memory_, block, oldSize, newSize);
+        run.outcome_.ranOutOfMemory |= result == nullptr && newSize != 0;
         return result;
     }
 
     bool isOverdue() {
         constexpr uint64_t kPollsPerLookAtClock = 16;
-        ++outcome.polls;
-        return outcome.end == Outcome::End::TimedOut || outcome.polls > conditions.maxPolls ||
-               workDone() - start > conditions.maxWork ||
-               (conditions.maxTime != 0 && outcome.polls % kPollsPerLookAtClock == 0 &&
-                std::clock() - startTime > conditions.maxTime);
+        ++outcome_.polls;
+        return outcome_.end == Outcome::End::TimedOut || outcome_.polls > conditions_.maxPolls ||
+               workDone() - start_ > conditions_.maxWork ||
+               (conditions_.maxTime != 0 && outcome_.polls % kPollsPerLookAtClock == 0 &&
+                std::clock() - startTime_ > conditions_.maxTime);
     }
 
     static void interrupt(lua_State* L, int gc) {
         Run& run = of(L);
         if (gc >= 0 || !run.isOverdue())
             return;
-        if (std::exchange(run.outcome.end, Outcome::End::TimedOut) != Outcome::End::TimedOut)
-            run.conditions.onTimeout();
+        if (std::exchange(run.outcome_.end, Outcome::End::TimedOut) != Outcome::End::TimedOut)
+            run.conditions_.onTimeout();
         lua_rawcheckstack(L, 1);
         luaL_error(L, "timed out");
     }
 
     static void collectIfGrown(lua_State* L, lua_Debug* /*info*/) {
         Run& run = of(L);
-        if (run.memory.used > run.usedAfterCollection + kFrugalSlack) {
+        if (run.memory_.used > run.usedAfterCollection_ + kFrugalSlack) {
             lua_gc(L, LUA_GCCOLLECT, 0);
-            run.usedAfterCollection = run.memory.used;
+            run.usedAfterCollection_ = run.memory_.used;
         }
     }
 
@@ -108,28 +108,28 @@ private:
         lua_State* thread = lua_newthread(L);
         luaL_sandboxthread(thread);
         if (!loadSource(thread, kChunkName, source)) {
-            outcome.end = Outcome::End::Invalid;
-            outcome.console.output = lua_tostring(thread, -1);
+            outcome_.end = Outcome::End::Invalid;
+            outcome_.console.output = lua_tostring(thread, -1);
             return;
         }
         lua_xpush(thread, L, -1);
         luau_codegen_compile(thread, -1);
         if (usesWeakTables(source))
             lua_gc(L, LUA_GCSTOP, 0);
-        if (conditions.isFrugal) {
+        if (conditions_.isFrugal) {
             lua_callbacks(L)->debugstep = collectIfGrown;
             lua_singlestep(thread, 1);
         }
 
-        memory.limit = conditions.maxMemory;
+        memory_.limit = conditions_.maxMemory;
         int status = LUA_YIELD;
         while ((status = lua_resume(thread, nullptr, 0)) == LUA_YIELD)
             lua_settop(thread, 0);
-        memory.limit = SIZE_MAX;
-        if (status == LUA_OK || outcome.end == Outcome::End::TimedOut)
+        memory_.limit = SIZE_MAX;
+        if (status == LUA_OK || outcome_.end == Outcome::End::TimedOut)
             return;
-        outcome.end = Outcome::End::Raised;
-        std::string& output = outcome.console.output;
+        outcome_.end = Outcome::End::Raised;
+        std::string& output = outcome_.console.output;
         output += lua_isstring(thread, -1) != 0 ? lua_tostring(thread, -1) : "";
         output.append("\nstacktrace:\n").append(lua_debugtrace(thread));
     }
@@ -138,43 +138,43 @@ private:
         const kalua::LoweringStats stats = kalua::report(L).stats;
         for (const kalua::FunctionStats& function : stats.functions) {
             const unsigned size = std::max(function.bcodeCount, function.bcodeCountWithInlined);
-            outcome.compiledSizes.push_back(size);
+            outcome_.compiledSizes.push_back(size);
             if (!function.skipped.empty())
-                outcome.faults.push_back({"a function was skipped", function.skipped});
+                outcome_.faults.push_back({"a function was skipped", function.skipped});
             if (function.irCount > kMaxIrPerInstruction * (size + kSpareInstructions) ||
                 function.dataSize > kMaxDataPerInstruction * (size + kSpareInstructions))
-                outcome.faults.push_back({"the code is out of proportion",
-                                          std::to_string(size) + " instructions give " +
-                                              std::to_string(function.irCount) + " of IR and " +
-                                              std::to_string(function.dataSize) +
-                                              " bytes of data"});
+                outcome_.faults.push_back({"the code is out of proportion",
+                                           std::to_string(size) + " instructions give " +
+                                               std::to_string(function.irCount) + " of IR and " +
+                                               std::to_string(function.dataSize) +
+                                               " bytes of data"});
         }
         if (stats.loweringErrors != 0 || stats.regAllocErrors != 0)
-            outcome.faults.push_back({"the backend reported an error"});
+            outcome_.faults.push_back({"the backend reported an error"});
     }
 
     /// Once the host has dropped all of the program, another must run without its help. A first
     /// attempt may fail, since nothing has told the state that its data is now garbage.
     void checkRecovery() {
-        const size_t used = memory.used;
+        const size_t used = memory_.used;
         lua_settop(L, 0);
         loadSource(L, "=modest", kModestProgram);
-        memory.limit = std::max(conditions.maxMemory, used);
+        memory_.limit = std::max(conditions_.maxMemory, used);
         for (int attempt = 0; attempt < 2; ++attempt) {
             lua_settop(L, 1);
             lua_pushvalue(L, 1);
             if (lua_pcall(L, 0, 0, 0) == LUA_OK)
                 return;
         }
-        outcome.faults.push_back({"the state is unusable after a memory error"});
+        outcome_.faults.push_back({"the state is unusable after a memory error"});
     }
 
-    const Conditions& conditions;
-    const uint64_t start = workDone();
-    const std::clock_t startTime = std::clock();
-    Outcome outcome;
-    Memory memory;
-    size_t usedAfterCollection = 0;
+    const Conditions& conditions_;
+    const uint64_t start_ = workDone();
+    const std::clock_t startTime_ = std::clock();
+    Outcome outcome_;
+    Memory memory_;
+    size_t usedAfterCollection_ = 0;
     lua_State* L = lua_newstate(allocate, this);
 };
 

@@ -133,65 +133,65 @@ std::string describeDifference(const std::string& expected, const std::string& a
 class Trial {
 public:
     Trial(const std::string& source, const TrialOptions& options, Progress& progress)
-        : source(source), options(options), progress(progress) {}
+        : source_(source), options_(options), progress_(progress) {}
 
     /// Returns only if all is well, and tells whether the program ran to its end.
     bool conduct() {
         const std::clock_t start = std::clock();
-        expected =
-            runChecked(kInterpreter, timed(options.areMutants ? kMaxMutantPolls : kMaxPolls));
+        expected_ =
+            runChecked(kInterpreter, timed(options_.areMutants ? kMaxMutantPolls : kMaxPolls));
         // In proportion to the interpreter's time, so that an emulator gets more.
-        nativeSeconds = 1 + kMaxSlowdown * (std::clock() - start) / CLOCKS_PER_SEC;
-        if (expected.end == Outcome::End::Invalid)
-            progress.end(options.areMutants ? Kind::Unusable : Kind::Failed, "it does not compile",
-                         expected.console.output);
-        if (expected.end == Outcome::End::TimedOut)
+        nativeSeconds_ = 1 + kMaxSlowdown * (std::clock() - start) / CLOCKS_PER_SEC;
+        if (expected_.end == Outcome::End::Invalid)
+            progress_.end(options_.areMutants ? Kind::Unusable : Kind::Failed,
+                          "it does not compile", expected_.console.output);
+        if (expected_.end == Outcome::End::TimedOut)
             stopInEachTier();
-        for (const Tier* tier : tiersFor(options))
+        for (const Tier* tier : tiersFor(options_))
             if (!isRedundant(*tier))
                 compareWith(*tier);
-        if (!options.upstream.empty() && (options.tier.empty() || options.tier == "upstream"))
+        if (!options_.upstream.empty() && (options_.tier.empty() || options_.tier == "upstream"))
             compareWithUpstream();
-        return expected.end == Outcome::End::Returned;
+        return expected_.end == Outcome::End::Returned;
     }
 
 private:
     [[nodiscard]] Conditions usual() const {
-        return {.console = {.showsContents = options.areMutants},
-                .maxMemory = options.areMutants ? kMaxMutantMemory : kMaxMemory};
+        return {.console = {.showsContents = options_.areMutants},
+                .maxMemory = options_.areMutants ? kMaxMutantMemory : kMaxMemory};
     }
 
     Conditions timed(uint64_t polls) {
         Conditions conditions = usual();
         conditions.maxPolls = polls;
-        conditions.maxWork = options.areMutants ? kMaxMutantWork : UINT64_MAX;
-        conditions.maxTime = options.areMutants ? kMaxMutantTime : 0;
+        conditions.maxWork = options_.areMutants ? kMaxMutantWork : UINT64_MAX;
+        conditions.maxTime = options_.areMutants ? kMaxMutantTime : 0;
         conditions.onTimeout = [this] { failIfLate("it outruns a timeout"); };
         return conditions;
     }
 
     void fail(const std::string& symptom, const std::string& detail = "") {
-        if (!options.ignored.contains(symptom))
-            progress.end(Kind::Failed, symptom, detail);
+        if (!options_.ignored.contains(symptom))
+            progress_.end(Kind::Failed, symptom, detail);
     }
 
     void giveUpIfLate(const char* reason) {
-        progress.allow(kHastySeconds, kHastyWork, Kind::Unusable, reason);
+        progress_.allow(kHastySeconds, kHastyWork, Kind::Unusable, reason);
     }
 
     void failIfLate(const char* symptom) {
-        if (options.ignored.contains(symptom))
+        if (options_.ignored.contains(symptom))
             giveUpIfLate("it runs too long");
-        else if (options.isHasty)
-            progress.allow(kHastySeconds, kHastyWork, Kind::Failed, symptom);
+        else if (options_.isHasty)
+            progress_.allow(kHastySeconds, kHastyWork, Kind::Failed, symptom);
         else
-            progress.allow(kHangSeconds, kHangWork, Kind::Failed, symptom);
+            progress_.allow(kHangSeconds, kHangWork, Kind::Failed, symptom);
     }
 
     void allowTimeFor(const Tier& tier) {
-        if (!options.areMutants)
-            progress.allow(&tier == &kInterpreter ? kMaxSeconds : nativeSeconds, UINT64_MAX,
-                           Kind::Failed, "it hangs");
+        if (!options_.areMutants)
+            progress_.allow(&tier == &kInterpreter ? kMaxSeconds : nativeSeconds_, UINT64_MAX,
+                            Kind::Failed, "it hangs");
         else if (tier.options.stressCollector)
             giveUpIfLate("it allocates too much to be stressed");
         else
@@ -199,9 +199,9 @@ private:
     }
 
     Outcome runChecked(const Tier& tier, const Conditions& conditions) {
-        progress.begin(tier.flags);
+        progress_.begin(tier.flags);
         allowTimeFor(tier);
-        Outcome outcome = run(source, tier, conditions);
+        Outcome outcome = run(source_, tier, conditions);
         for (const Fault& fault : outcome.faults)
             fail(fault.symptom + (&tier == &kInterpreter ? " in the interpreter" : ""),
                  fault.detail);
@@ -213,7 +213,7 @@ private:
     /// Runs the program again only to learn whether it is to blame itself.
     Outcome rerun(const Conditions& conditions) {
         giveUpIfLate("it runs too long");
-        return run(source, kInterpreter, conditions);
+        return run(source_, kInterpreter, conditions);
     }
 
     [[noreturn]] void explainLackOfMemory() {
@@ -221,27 +221,27 @@ private:
         conditions.maxMemory /= kLiveShare;
         conditions.maxWork = UINT64_MAX;
         conditions.maxTime = 0;
-        conditions.onTimeout = [this] { progress.end(Kind::Unusable, "it runs too long"); };
+        conditions.onTimeout = [this] { progress_.end(Kind::Unusable, "it runs too long"); };
         conditions.isFrugal = true;
-        if (!usesWeakTables(source) && !rerun(conditions).ranOutOfMemory)
+        if (!usesWeakTables(source_) && !rerun(conditions).ranOutOfMemory)
             fail("it runs out of memory with little live data");
-        progress.end(Kind::Unusable, "it needs too much memory");
+        progress_.end(Kind::Unusable, "it needs too much memory");
     }
 
     [[noreturn]] void stopInEachTier() {
-        for (const Tier* tier : tiersFor(options))
-            if (expected.polls > kMaxMutantPolls && !tier->options.stressCollector &&
+        for (const Tier* tier : tiersFor(options_))
+            if (expected_.polls > kMaxMutantPolls && !tier->options.stressCollector &&
                 !tier->options.stressExits)
                 runChecked(*tier, timed(kNativePollsToTimeout));
-        progress.end(Kind::Unusable, "it runs too long");
+        progress_.end(Kind::Unusable, "it runs too long");
     }
 
     /// Whether the tier would only interpret the mutant once more.
     [[nodiscard]] bool isRedundant(const Tier& tier) const {
-        if (!options.areMutants || tier.options.mode == kalua::JitMode::Eager ||
+        if (!options_.areMutants || tier.options.mode == kalua::JitMode::Eager ||
             tier.options.stressCollector)
             return false;
-        return tier.options.stressTierUp ? staysCold : expected.polls < kPollsToBeHot;
+        return tier.options.stressTierUp ? staysCold_ : expected_.polls < kPollsToBeHot;
     }
 
     void refuseIfOutputMayVary() {
@@ -249,23 +249,23 @@ private:
         // Several, since the output may hang on one bit, such as the order of two addresses.
         for (uint64_t round = 1; round <= 8; ++round) {
             conditions.addressKey = round * 0x9E3779B97F4A7C15;
-            if (rerun(conditions).console.output != expected.console.output)
-                progress.end(Kind::Unusable, "its output depends on addresses");
+            if (rerun(conditions).console.output != expected_.console.output)
+                progress_.end(Kind::Unusable, "its output depends on addresses");
         }
         conditions.console.watchesNans = true;
         if (rerun(conditions).console.hasExposedNan)
-            progress.end(Kind::Unusable, "it shows the bits of a NaN");
+            progress_.end(Kind::Unusable, "it shows the bits of a NaN");
     }
 
     void compareWith(const Tier& tier) {
         const Outcome actual = runChecked(tier, usual());
-        staysCold = tier.options.stressTierUp && actual.compiledSizes.empty();
-        if (actual.console.output != expected.console.output) {
-            if (options.areMutants)
+        staysCold_ = tier.options.stressTierUp && actual.compiledSizes.empty();
+        if (actual.console.output != expected_.console.output) {
+            if (options_.areMutants)
                 refuseIfOutputMayVary();
-            fail(usesWeakTables(source) ? "the output differs, with weak tables"
-                                        : "the output differs",
-                 describeDifference(expected.console.output, actual.console.output));
+            fail(usesWeakTables(source_) ? "the output differs, with weak tables"
+                                         : "the output differs",
+                 describeDifference(expected_.console.output, actual.console.output));
         }
         if (!tier.options.stressCollector && !tier.options.stressExits)
             checkCompileWork(actual);
@@ -273,7 +273,7 @@ private:
 
     /// Native code counts no work, so what a tier does far beyond the interpreter is compiling.
     void checkCompileWork(const Outcome& actual) {
-        uint64_t allowed = 4 * expected.work + kWorkPerState;
+        uint64_t allowed = 4 * expected_.work + kWorkPerState;
         for (const unsigned size : actual.compiledSizes)
             allowed += kWorkPerFunction + kWorkPerInstruction * size;
         if (actual.work > allowed)
@@ -284,22 +284,23 @@ private:
 
     void compareWithUpstream() {
         constexpr std::string_view kTrace = "\nstacktrace:\n";
-        std::string output = expected.console.output;
+        std::string output = expected_.console.output;
         if (output.find(": 0x0000") != std::string::npos)
-            progress.end(Kind::Unusable, "it prints an address");
-        progress.begin("upstream");
+            progress_.end(Kind::Unusable, "it prints an address");
+        progress_.begin("upstream");
         if (const size_t trace = output.find(kTrace); trace != std::string::npos)
             output.resize(trace + kTrace.size());
-        if (const std::string theirs = upstreamOutputOf(options.upstream, source); theirs != output)
+        if (const std::string theirs = upstreamOutputOf(options_.upstream, source_);
+            theirs != output)
             fail("the output differs", describeDifference(output, theirs));
     }
 
-    const std::string& source;
-    const TrialOptions& options;
-    Progress& progress;
-    Outcome expected;
-    time_t nativeSeconds = 0;
-    bool staysCold = false;
+    const std::string& source_;
+    const TrialOptions& options_;
+    Progress& progress_;
+    Outcome expected_;
+    time_t nativeSeconds_ = 0;
+    bool staysCold_ = false;
 };
 
 /// The line of a sanitizer's report or a failed assertion that names the place.

@@ -15,9 +15,8 @@ constexpr uint64_t kPayload = (uint64_t{1} << 48) - 1;
 Op pickOperation(Random& random, Signature signature) {
     while (true) {
         const OpInfo& row = kOperations[random.below(kOperations.size())];
-        if (row.signature == signature) {
+        if (row.signature == signature)
             return row.op;
-        }
     }
 }
 
@@ -31,9 +30,8 @@ uint64_t Random::bits(Type type) {
     const uint64_t mask = type == Type::Ref     ? kPayload
                           : byteSize(type) == 4 ? UINT32_MAX
                                                 : UINT64_MAX;
-    if (oneIn(8)) {
+    if (oneIn(8))
         return next() & mask;
-    }
     if (isFloat(type) && !oneIn(12)) {
         const double number =
             oneIn(2)
@@ -55,9 +53,8 @@ Value Expressions::leaf(Type type) {
     if (!random.oneIn(6)) {
         for (size_t step = 0; step < pool.size(); ++step) {
             const VariableId variable = pool[(start + step) % pool.size()];
-            if (variables.typeOf(variable) == type) {
+            if (variables.typeOf(variable) == type)
                 return get(variable);
-            }
         }
     }
     return random.oneIn(2) || type == Type::Ref ? constant(type) : load(type);
@@ -66,9 +63,8 @@ Value Expressions::leaf(Type type) {
 Memory Expressions::place(Type type, bool isWritten) {
     Memory memory = mayRepeat(places_, [&] {
         Memory chosen{.base = builder.parameter(0)};
-        if (random.oneIn(8) && usesFrame) {
+        if (random.oneIn(8) && usesFrame)
             return Memory{builder.frame(), random.pick({0, 4, 8, 16}), kFrameClass};
-        }
         chosen.alias = static_cast<AliasClass>(random.below(kRegionCount - 1));
         chosen.offset = chosen.alias * kRegionBytes + random.pick({0, 0, 8, 8, 16, 4, 3, 64});
         if (random.oneIn(6) && !isWritten) {
@@ -80,9 +76,8 @@ Memory Expressions::place(Type type, bool isWritten) {
             chosen.base = builder.binary(Op::Add, chosen.base, builder.i64(shift));
             chosen.offset -= shift;
         }
-        if (random.oneIn(2)) {
+        if (random.oneIn(2))
             return chosen;
-        }
         const Type indexType = random.pick({Type::I32, Type::I64});
         const VariableId variable = pool[indexType == Type::I32 ? 0 : 1];
         Value index = builder.binary(Op::And, get(variable), builder.constant(indexType, 7));
@@ -98,9 +93,8 @@ Memory Expressions::place(Type type, bool isWritten) {
                                       : builder.binary(Op::Add, index, chosen.base);
         return chosen;
     });
-    if (type == Type::I32 && random.oneIn(3)) {
+    if (type == Type::I32 && random.oneIn(3))
         memory.access = random.pick({Access::U8, Access::S8, Access::U16, Access::S16});
-    }
     memory.isVolatile = random.oneIn(24);
     return memory;
 }
@@ -110,12 +104,10 @@ Value Expressions::load(Type type) {
 }
 
 Value Expressions::make(Type type, int depth) {
-    if (depth <= 0 || random.oneIn(5)) {
+    if (depth <= 0 || random.oneIn(5))
         return leaf(type);
-    }
-    if (type != Type::Ref && random.oneIn(6)) {
+    if (type != Type::Ref && random.oneIn(6))
         return load(type);
-    }
     if (random.oneIn(12)) {
         const Value test = condition(depth - 1);
         const Value ifTrue = random.oneIn(3) ? constant(type) : make(type, depth - 1);
@@ -132,19 +124,16 @@ Value Expressions::make(Type type, int depth) {
 }
 
 Value Expressions::integer(Type type, int depth) {
-    if (random.oneIn(4)) {
+    if (random.oneIn(4))
         return conversionToInteger(type, depth);
-    }
     const Type first = type == Type::I64 && random.oneIn(5) ? Type::Tagged : type;
     const Value a = make(first, depth);
-    if (random.oneIn(7)) {
+    if (random.oneIn(7))
         return builder.unary(pickOperation(random, Signature::IntegerUnary), a);
-    }
     const bool shifts = random.oneIn(4);
     Op op = random.pick({Op::Add, Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor, Op::Mul});
-    if (shifts || random.oneIn(3)) {
+    if (shifts || random.oneIn(3))
         op = pickOperation(random, shifts ? Signature::Shift : Signature::IntegerBinary);
-    }
     const Type second = shifts ? random.pick({Type::I32, Type::I64}) : type;
     return builder.binary(op, a, random.oneIn(2) ? constant(second) : make(second, depth));
 }
@@ -166,9 +155,8 @@ Value Expressions::conversionToInteger(Type type, int depth) {
             const Value source = make(Type::V128, depth);
             return builder.extractLane(Lanes::I32x4, source, random.below(4));
         }
-        if (isNarrow) {
+        if (isNarrow)
             return condition(depth);
-        }
         [[fallthrough]];
     default: {
         const Op op = isNarrow ? Op::Truncate : random.pick({Op::SignExtend, Op::ZeroExtend});
@@ -180,15 +168,13 @@ Value Expressions::conversionToInteger(Type type, int depth) {
 Value Expressions::root(Type type, int depth) {
     if (type == Type::Ref) {
         const Value box = make(Type::Tagged, depth);
-        if (random.oneIn(2)) {
+        if (random.oneIn(2))
             return builder.binary(Op::And, type, box, builder.i64(kPayload));
-        }
         const Value raised = builder.binary(Op::ShiftLeft, box, builder.i32(16));
         return builder.binary(Op::ShiftRight, type, raised, builder.i32(16));
     }
-    if (random.oneIn(2)) {
+    if (random.oneIn(2))
         return builder.unary(Op::Bitcast, type, make(random.pick({Type::F64, Type::I64}), depth));
-    }
     const Op op = random.pick({Op::Or, Op::Or, Op::Xor, Op::Add});
     const Value pointer = make(Type::Ref, depth);
     return builder.binary(op, type, pointer, builder.constant(Type::I64, tag(random)));
@@ -204,20 +190,17 @@ Value Expressions::wholeNumber(int depth) {
 }
 
 Value Expressions::looseFloat(Type type, int depth) {
-    if (depth <= 0 || random.oneIn(4)) {
+    if (depth <= 0 || random.oneIn(4))
         return make(type, depth - 1);
-    }
-    if (type == Type::F64 && random.oneIn(8)) {
+    if (type == Type::F64 && random.oneIn(8))
         return wholeNumber(depth);
-    }
     if (random.oneIn(10)) {
         const Type other = type == Type::F32 ? Type::F64 : Type::F32;
         return builder.unary(Op::FloatConvert, type, looseFloat(other, depth - 1));
     }
     const Value a = looseFloat(type, depth - 1);
-    if (random.oneIn(4)) {
+    if (random.oneIn(4))
         return builder.unary(pickOperation(random, Signature::FloatUnary), a);
-    }
     const Value b = random.oneIn(3) ? constant(type) : looseFloat(type, depth - 1);
     return builder.binary(random.pick({Op::FloatAdd, Op::FloatSub, Op::FloatMul, Op::FloatDiv}), a,
                           b);
@@ -257,13 +240,11 @@ Value Expressions::exactFloat(Type type, int depth) {
 
 Value Expressions::vector(int depth) {
     const Lanes lanes = random.pick({Lanes::F32x4, Lanes::F64x2, Lanes::I32x4});
-    if (random.oneIn(5)) {
+    if (random.oneIn(5))
         return builder.splat(lanes, make(laneType(lanes), depth));
-    }
     const Value a = make(Type::V128, depth);
-    if (random.oneIn(6)) {
+    if (random.oneIn(6))
         return builder.shuffle(a, static_cast<uint8_t>(random.next()));
-    }
     if (random.oneIn(4)) {
         const Value scalar = make(laneType(lanes), depth);
         return builder.insertLane(lanes, a, random.below(laneCount(lanes)), scalar);
@@ -302,18 +283,16 @@ Value Expressions::comparison(int depth) {
             random.pick({Condition::Equal, Condition::NotEqual, Condition::Below}), top, expected);
     }
     const ConditionInfo* row = nullptr;
-    while (row == nullptr || !(isFloat(type) ? row->onFloats : row->onIntegers)) {
+    while (row == nullptr || !(isFloat(type) ? row->onFloats : row->onIntegers))
         row = &kConditions[random.below(kConditions.size())];
-    }
     const Value b = random.oneIn(8) ? a : random.oneIn(2) ? constant(type) : other;
     return random.oneIn(5) ? builder.compare(row->condition, b, a)
                            : builder.compare(row->condition, a, b);
 }
 
 Value Expressions::condition(int depth) {
-    if (random.oneIn(12)) {
+    if (random.oneIn(12))
         return make(Type::I32, depth - 1);
-    }
     const Value test = mayRepeat(conditions_, [&] { return comparison(depth); });
     if (random.oneIn(10)) {
         const Value second = comparison(depth - 1);

@@ -21,13 +21,11 @@ public:
     /// Small enough to be inlined into itself.
     void runSmall() {
         for (const Value initial :
-             {builder.unary(Op::Truncate, Type::I32, builder.parameter(1)), builder.parameter(1)}) {
+             {builder.unary(Op::Truncate, Type::I32, builder.parameter(1)), builder.parameter(1)})
             declare(initial);
-        }
         usesFrame = false;
-        for (uint32_t count = 1 + random.below(2); count > 0; --count) {
+        for (uint32_t count = 1 + random.below(2); count > 0; --count)
             recurse();
-        }
         builder.ret(function_.result == Type::Void ? Value() : make(function_.result, 0));
         variables.finish();
     }
@@ -35,15 +33,13 @@ public:
     void run() {
         declareVariables();
         remaining_ = static_cast<int>(4 + random.below(14));
-        while (remaining_ > 0) {
+        while (remaining_ > 0)
             statement(3);
-        }
         for (size_t index = 0; index < pool.size(); ++index) {
             constexpr AliasClass kResults = kRegionCount - 1;
             const auto offset = static_cast<int32_t>(kResults * kRegionBytes + index * 8 % 240);
-            if (!random.oneIn(5)) {
+            if (!random.oneIn(5))
                 keep({builder.parameter(0), offset, kResults}, get(pool[index]));
-            }
         }
         leave();
         variables.finish();
@@ -78,17 +74,14 @@ private:
 
     void declareVariables() {
         function_.reservedBytes = kReservedBytes;
-        for (int32_t offset = 0; offset < kReservedBytes; offset += 8) {
+        for (int32_t offset = 0; offset < kReservedBytes; offset += 8)
             builder.store({builder.frame(), offset, kFrameClass}, builder.parameter(1));
-        }
         // The first two serve as indices.
         declare(builder.unary(Op::Truncate, Type::I32, builder.parameter(1)));
-        for (uint32_t index = 1; index < function_.parameters.size(); ++index) {
+        for (uint32_t index = 1; index < function_.parameters.size(); ++index)
             declare(builder.parameter(index));
-        }
-        if (isManaged_) {
+        if (isManaged_)
             declare(builder.frameSlot(Type::Tagged, kReservedBytes - 8));
-        }
         const bool isCrowded = random.oneIn(6);
         const Type favourite = anyType();
         for (uint32_t count = isCrowded ? 12 + random.below(36) : random.below(7); count > 0;
@@ -114,9 +107,8 @@ private:
     CallInfo site(AliasSet writes) { return {++lastId_, state(), writes}; }
 
     void statements(int depth) {
-        for (uint32_t count = 1 + random.below(3); count > 0; --count) {
+        for (uint32_t count = 1 + random.below(3); count > 0; --count)
             statement(depth);
-        }
     }
 
     void statement(int depth) {
@@ -183,9 +175,8 @@ private:
 
     std::vector<Value> arguments(std::span<const Type> types) {
         std::vector<Value> values;
-        for (const Type type : types) {
+        for (const Type type : types)
             values.push_back(make(type, 0));
-        }
         return values;
     }
 
@@ -235,25 +226,22 @@ private:
         const Value result = isManaged_ ? builder.callManaged(builder.self(), values[0], values[1],
                                                               kCalleeOffset, site(kAllAliases))
                                         : builder.callC(function_.result, builder.self(), values);
-        if (function_.result != Type::Void) {
+        if (function_.result != Type::Void)
             builder.store(place(function_.result, true), result);
-        }
         continueAt(after);
     }
 
     void continueAt(BlockId block) {
-        if (!builder.isTerminated()) {
+        if (!builder.isTerminated())
             builder.jump(block);
-        }
         builder.setBlock(block);
     }
 
     /// Now and then an arm returns, or leaves or restarts the loop around it.
     void arm(BlockId block, BlockId after, int depth) {
         builder.setBlock(block);
-        if (!random.oneIn(6)) {
+        if (!random.oneIn(6))
             statements(depth);
-        }
         if (random.oneIn(24)) {
             leave();
         } else {
@@ -287,15 +275,12 @@ private:
         const Value test = random.oneIn(4) ? threadedCondition() : condition(1);
         const BlockId after = builder.newBlock();
         std::array<BlockId, 2> arms;
-        for (BlockId& block : arms) {
+        for (BlockId& block : arms)
             block = random.oneIn(5) ? after : function_.addBlock(random.oneIn(6));
-        }
         builder.branch(test, arms[0], arms[1]);
-        for (const BlockId block : arms) {
-            if (block != after) {
+        for (const BlockId block : arms)
+            if (block != after)
                 arm(block, after, depth);
-            }
-        }
         builder.setBlock(after);
     }
 
@@ -377,17 +362,15 @@ private:
                     }
                     return make(type, 1);
                 }));
-            if (random.oneIn(3)) {
+            if (random.oneIn(3))
                 random.oneIn(2) ? statement(0) : choice(0);
-            }
             builder.jump(after);
 
             builder.setBlock(slow);
-            if (isManaged_) {
+            if (isManaged_)
                 builder.coldCall(kScribbleHelper, site(kAllAliases));
-            } else {
+            else
                 builder.callC(Type::I64, builder.address(scribble), std::array{get(pool[1])});
-            }
             set(result, make(type, 0));
             continueAt(after);
         }

@@ -37,17 +37,15 @@ struct Case {
 };
 
 void require(bool holds, const std::string& fault) {
-    if (!holds) {
+    if (!holds)
         throw std::runtime_error(fault);
-    }
 }
 
 std::string withAddresses(std::string line) {
     const auto replace = [&](std::string_view name, auto* helper) {
-        if (const size_t at = line.find(name); at != std::string::npos) {
+        if (const size_t at = line.find(name); at != std::string::npos)
             line.replace(at, name.size(),
                          "address:i64:" + hex(reinterpret_cast<uintptr_t>(helper)));
-        }
     };
     replace("@observe", observe);
     replace("@scribble", scribble);
@@ -68,9 +66,8 @@ std::vector<Case> readCases(std::istream& file) {
         Directive directive;
         if (words >> marker >> directive.kind && marker == ";" && directive.kind.ends_with(':')) {
             directive.text = line.substr(line.find(':') + 2);
-            for (std::string word; words >> word;) {
+            for (std::string word; words >> word;)
                 directive.words.push_back(word.substr(0, word.find(',')));
-            }
             cases.back().directives.push_back(directive);
         } else if (line == "}") {
             cases.push_back({std::string(lineCount, '\n'), {}});
@@ -92,9 +89,8 @@ void checkRun(const Directive& run, const Function& original, const Function& op
     const size_t count = original.parameters.size();
     require(run.words.size() > count + 1 && run.words[count] == "->", "bad run: " + run.text);
     std::vector<uint64_t> arguments;
-    for (const Type type : original.parameters) {
+    for (const Type type : original.parameters)
         arguments.push_back(literal(type, run.words[arguments.size()]));
-    }
     const Observation expected = runInterpreted(original, arguments, 0);
     require(run.words[count + 1] == "exit"
                 ? expected.exit == literal(Type::I32, run.words.back())
@@ -108,12 +104,10 @@ void checkRun(const Directive& run, const Function& original, const Function& op
 }
 
 bool holds(const Directive& property, Function& function, const CompileResult& result) {
-    if (property.kind == "has:") {
+    if (property.kind == "has:")
         return print(function).find(property.text) != std::string::npos;
-    }
-    if (property.kind == "linearized:") {
+    if (property.kind == "linearized:")
         return result.linearization.constPropInstructionCount == literal(Type::I32, property.text);
-    }
     require(property.kind == "all:" || property.kind == "hot:" || property.kind == "loop:",
             "unknown directive " + property.kind);
     const ControlFlow flow(function, function.arena);
@@ -122,13 +116,11 @@ bool holds(const Directive& property, Function& function, const CompileResult& r
         const auto row = std::ranges::find(kOperations, operation, &OpInfo::name);
         require(row != kOperations.end(), "unknown operation " + operation);
         uint64_t count = 0;
-        for (const BlockId block : flow.order()) {
+        for (const BlockId block : flow.order())
             if (property.kind == "all:" ||
-                (!flow.isCold(block) && (property.kind == "hot:" || flow.loopDepth(block) > 0))) {
+                (!flow.isCold(block) && (property.kind == "hot:" || flow.loopDepth(block) > 0)))
                 count += std::ranges::count(function[block].instructions, row->op,
                                             [&](Value value) { return function[value].op; });
-            }
-        }
         return count == literal(Type::I32, word.substr(operation.size() + 1));
     });
 }

@@ -21,9 +21,8 @@ public:
         isBitwise_ = random_.oneIn(size_ < 4 ? 2 : 8);
         checksBounds_ = !random_.oneIn(5);
         usesGuards_ = random_.oneIn(3);
-        for (Array& array : arrays_) {
+        for (Array& array : arrays_)
             array = newArray();
-        }
         loop(random_.pick({0, 0, 1, 2}), builder_.i64(0));
     }
 
@@ -47,15 +46,12 @@ private:
     }
     Value convert(Value value, Type type) {
         const Type from = builder_.typeOf(value);
-        if (from == type) {
+        if (from == type)
             return value;
-        }
-        if (isFloat(type)) {
+        if (isFloat(type))
             return builder_.unary(isFloat(from) ? Op::FloatConvert : Op::IntToFloat, type, value);
-        }
-        if (isFloat(from)) {
+        if (isFloat(from))
             return builder_.unary(Op::FloatToInt, type, value);
-        }
         const Op extend = random_.oneIn(3) ? Op::ZeroExtend : Op::SignExtend;
         return builder_.unary(type == Type::I32 ? Op::Truncate : extend, type, value);
     }
@@ -111,19 +107,16 @@ private:
         Memory memory = array.memory;
         memory.index =
             random_.oneIn(16) ? unknown(8) : plus(index_, random_.pick({0, 0, 0, 1, -1}));
-        if (checksBounds_ && random_.oneIn(24)) {
+        if (checksBounds_ && random_.oneIn(24))
             memory.index = builder_.binary(Op::Mul, memory.index, unknown(4));
-        }
         const auto perform = [&] {
-            if (!stored.valid()) {
+            if (!stored.valid())
                 return builder_.load(array.type, memory);
-            }
             builder_.store(memory, stored);
             return Value();
         };
-        if (!checksBounds_ && 1 << memory.scale <= size_) {
+        if (!checksBounds_ && 1 << memory.scale <= size_)
             return perform();
-        }
         return checked(builder_.compare(Condition::Below, memory.index, array.length), perform,
                        stored.valid() ? Value() : builder_.constant(array.type, 0));
     }
@@ -142,9 +135,8 @@ private:
             const Value small = builder_.i64(static_cast<int64_t>(random_.below(200)) - 50);
             return convert(random_.oneIn(2) ? small : unknown(1024), type);
         }
-        if (!isBitwise_ && random_.oneIn(8)) {
+        if (!isBitwise_ && random_.oneIn(8))
             return convert(index_, type);
-        }
         const Value item = access(arrays_[random_.below(arrays_.size())], {});
         return convert(isFloat(builder_.typeOf(item)) ? number(item) : item, type);
     }
@@ -152,15 +144,13 @@ private:
     Value choice(Type type, int depth) {
         const Type compared = random_.pick({type, type, Type::I32, Type::F64});
         const ConditionInfo* row = nullptr;
-        while (row == nullptr || !(isFloat(compared) ? row->onFloats : row->onIntegers)) {
+        while (row == nullptr || !(isFloat(compared) ? row->onFloats : row->onIntegers))
             row = &kConditions[random_.below(kConditions.size())];
-        }
         const Value a = leaf(compared);
         const Value test = builder_.compare(row->condition, a, leaf(compared));
         const std::array values = {expression(type, depth), leaf(type)};
-        if (random_.oneIn(2)) {
+        if (random_.oneIn(2))
             return builder_.select(test, values[0], values[1]);
-        }
         const std::array arms = {builder_.newBlock(), builder_.newBlock()};
         const BlockId after = builder_.newBlock();
         const Value phi = builder_.phi(after, type);
@@ -175,12 +165,10 @@ private:
 
     Value expression(Type type, int depth) {
         using enum Op;
-        if (depth == 0 || random_.oneIn(6)) {
+        if (depth == 0 || random_.oneIn(6))
             return leaf(type);
-        }
-        if (!isBitwise_ && random_.oneIn(8)) {
+        if (!isBitwise_ && random_.oneIn(8))
             return choice(type, depth - 1);
-        }
         if (!isBitwise_ && random_.oneIn(5)) {
             const Type other = random_.pick({Type::I32, Type::I64, Type::F32, Type::F64});
             return convert(expression(other, depth - 1), type);
@@ -262,25 +250,21 @@ private:
         };
         builder_.jump(head);
         builder_.setBlock(head);
-        if (testsFirst) {
+        if (testsFirst)
             test();
-        }
         const Value index = convert(code_.get(counter), Type::I64);
         if (loopsInside > 0) {
-            for (uint32_t siblings = random_.pick({1, 1, 2}); siblings > 0; --siblings) {
+            for (uint32_t siblings = random_.pick({1, 1, 2}); siblings > 0; --siblings)
                 loop(loopsInside - 1, index);
-            }
         } else {
             index_ = checksBounds_ ? builder_.binary(Op::Add, index, outerIndex) : index;
             body();
         }
         code_.set(counter, plus(code_.get(counter), step));
-        if (!testsFirst) {
+        if (!testsFirst)
             test();
-        }
-        if (isManaged_ && random_.oneIn(2)) {
+        if (isManaged_ && random_.oneIn(2))
             poll();
-        }
         builder_.jump(head);
         builder_.setBlock(after);
         code_.set(code_.pool[0], builder_.binary(Op::Xor, code_.get(code_.pool[0]),

@@ -15,9 +15,8 @@ bool canBeSorted(uint32_t nodes, std::vector<Edge> edges) {
     for (size_t before = 0; before != edges.size();) {
         before = edges.size();
         std::vector<bool> waits(nodes);
-        for (const Edge& edge : edges) {
+        for (const Edge& edge : edges)
             waits[edge.second] = true;
-        }
         std::erase_if(edges, [&](const Edge& edge) { return !waits[edge.first]; });
     }
     return edges.empty();
@@ -26,9 +25,8 @@ bool canBeSorted(uint32_t nodes, std::vector<Edge> edges) {
 bool isOrderOf(const DependenceGraph& graph, uint32_t nodes, const std::vector<Edge>& edges) {
     size_t linked = 0;
     for (uint32_t node = 0; node < nodes; ++node) {
-        if (graph.order().size() != nodes || graph.order()[graph.placeOf(node)] != node) {
+        if (graph.order().size() != nodes || graph.order()[graph.placeOf(node)] != node)
             return false;
-        }
         linked += graph.predecessors(node).size() + graph.successors(node).size();
     }
     return linked == 2 * edges.size() && std::ranges::all_of(edges, [&](const Edge& edge) {
@@ -48,16 +46,14 @@ bool check(DependenceGraph& graph, Random random, Tally& tally) {
     std::vector<Edge> edges;
     graph.reset(nodes);
     for (uint32_t attempt = 0; attempt < 4 * nodes; ++attempt) {
-        if (attempt == linkedFirst) {
+        if (attempt == linkedFirst)
             graph.sort();
-        }
         const Edge edge{random.below(nodes), random.below(nodes)};
         const bool isNew = std::ranges::find(edges, edge) == edges.end();
         edges.push_back(edge);
         const bool isAcyclic = canBeSorted(nodes, edges);
-        if (!isAcyclic || !isNew) {
+        if (!isAcyclic || !isNew)
             edges.pop_back();
-        }
         if (attempt < linkedFirst) {
             isAcyclic ? graph.link(edge.first, edge.second) : void();
             continue;
@@ -66,9 +62,8 @@ bool check(DependenceGraph& graph, Random random, Tally& tally) {
         tally.refused += isAcyclic ? 0 : 1;
         tally.reordering +=
             isAcyclic && graph.placeOf(edge.first) > graph.placeOf(edge.second) ? 1 : 0;
-        if (graph.add(edge.first, edge.second) != isAcyclic || !isOrderOf(graph, nodes, edges)) {
+        if (graph.add(edge.first, edge.second) != isAcyclic || !isOrderOf(graph, nodes, edges))
             return false;
-        }
     }
     return true;
 }

@@ -45,9 +45,8 @@ std::vector<Run> planRuns(const Function& function, uint64_t seed) {
     Random random{~seed};
     std::vector<Run> runs(kRunsPerFunction);
     for (Run& run : runs) {
-        for (const Type type : function.parameters) {
+        for (const Type type : function.parameters)
             run.arguments.push_back(run.arguments.empty() ? memoryAddress() : random.bits(type));
-        }
         run.memorySeed = random.next();
         run.expected = runInterpreted(function, run.arguments, run.memorySeed);
     }
@@ -58,9 +57,8 @@ void check(uint64_t seed, bool listsAll, Tally& tally, std::string& listings) {
     const std::unique_ptr<Function> original = generateFunction(seed);
     const std::string text = listings = print(*original);
     std::unique_ptr<Function> function = parse(text);
-    if (print(*function) != text) {
+    if (print(*function) != text)
         throw std::runtime_error("the text did not survive parsing");
-    }
     const std::vector<Run> runs = planRuns(*original, seed);
     const ControlFlow flow(*original, original->arena);
     tally.instructions += original->measure().instructions;

@@ -80,9 +80,8 @@ void trace(uint64_t word) {
 
 void traceMemory() {
     uint64_t sum = 0;
-    for (const uint64_t word : world.seen.memory) {
+    for (const uint64_t word : world.seen.memory)
         sum = std::rotl(sum, 1) + word;
-    }
     trace(sum);
     // Through a pointer, so that the compiler assumes no more than the ABI promises.
     void (*volatile clobber)() = clobberRegisters;
@@ -106,11 +105,9 @@ uint64_t reportNativeState(ExitHandler handler) {
     const auto offset = static_cast<uint32_t>(context.returnAddress - world.running->code.start());
     const Safepoint safepoint = world.running->compiled.safepoints.find(offset).value();
     std::vector<uint64_t> words;
-    for (const ValueLocation& location : safepoint.state) {
-        for (uint32_t half = 0; half < (location.type == Type::V128 ? 2 : 1); ++half) {
+    for (const ValueLocation& location : safepoint.state)
+        for (uint32_t half = 0; half < (location.type == Type::V128 ? 2 : 1); ++half)
             words.push_back(location.read(context.frame, context.savedRegisters, half));
-        }
-    }
     return handler(nullptr, safepoint.id, words.data(), static_cast<uint32_t>(words.size()));
 }
 
@@ -168,9 +165,8 @@ InstalledCode place(std::span<const uint8_t> code) {
     static CodeHeap heap;
     std::string error;
     InstalledCode installed = heap.install(code, error);
-    if (!installed) {
+    if (!installed)
         throw std::runtime_error(error);
-    }
     return installed;
 }
 
@@ -197,9 +193,8 @@ int64_t observe(int64_t value) {
 
 int64_t scribble(int64_t value) {
     observe(value);
-    for (uint64_t& word : std::span(world.seen.memory).first(kRegionBytes / 8)) {
+    for (uint64_t& word : std::span(world.seen.memory).first(kRegionBytes / 8))
         ++word;
-    }
     return value ^ 1;
 }
 
@@ -215,23 +210,19 @@ int64_t mixPure(int64_t a, double b) {
 double manyArguments(int32_t a, double b, int64_t c, float d, int64_t e, double f, int32_t g,
                      float h, int64_t i, double j, int64_t k, double l, int32_t m, float n,
                      int64_t o, double p, int64_t q, float r, int32_t s, double t) {
-    for (const int64_t integer : std::initializer_list<int64_t>{a, c, e, g, i, k, m, o, q, s}) {
+    for (const int64_t integer : std::initializer_list<int64_t>{a, c, e, g, i, k, m, o, q, s})
         trace(static_cast<uint64_t>(integer));
-    }
-    for (const double wide : {b, f, j, l, p, t}) {
+    for (const double wide : {b, f, j, l, p, t})
         trace(std::bit_cast<uint64_t>(wide));
-    }
-    for (const float narrow : {d, h, n, r}) {
+    for (const float narrow : {d, h, n, r})
         trace(std::bit_cast<uint32_t>(narrow));
-    }
     return static_cast<double>(observe(0) % 1000);
 }
 
 std::string Observation::describe() const {
     uint64_t sum = 0;
-    for (const uint64_t word : memory) {
+    for (const uint64_t word : memory)
         sum = scramble(sum, word);
-    }
     return "result " + hex(result) + (exit ? ", exit " + toChars(*exit) : "") + ", trace " +
            hex(trace) + ", memory " + hex(sum);
 }
@@ -246,9 +237,8 @@ CompileOptions sandboxOptions() {
 
 Executable install(Function& function, const CompileOptions& options) {
     CompileResult compiled = compile(function, options);
-    if (!compiled.ok()) {
+    if (!compiled.ok())
         throw std::runtime_error(compiled.stats.skipped);
-    }
     InstalledCode code = place(compiled.code);
     return {function.convention,    function.parameters, function.result,
             function.outgoingBytes, std::move(compiled), std::move(code)};

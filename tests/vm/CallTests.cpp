@@ -84,15 +84,18 @@ STATE_TEST("protected calls give a status and one value") {
 }
 
 STATE_TEST("errors and exceptions cross the host's frames") {
-    define("guarded", [](lua_State* L) {
-        struct Guard {
-            std::string& log;
-            ~Guard() { log += "unwound"; }
-        } const guard{journal(L)};
-        lua_call(L, 0, 0);
-        return 0;
-    });
-    define("throw", [](lua_State*) -> int { throw std::runtime_error("from C++"); });
+    define(
+        "guarded",
+        [](lua_State* L) {
+            struct Guard {
+                std::string& log;
+                ~Guard() { log += "unwound"; }
+            } const guard{journal(L)};
+            lua_call(L, 0, 0);
+            return 0;
+        });
+    define(
+        "throw", [](lua_State*) -> int { throw std::runtime_error("from C++"); });
     define("raise", [](lua_State* L) -> int { lua_error(L); });
     CHECK(run("return pcall(guarded, throw)") == "false from C++");
     CHECK(notes == "unwound");

@@ -31,10 +31,8 @@ bool fitsImmediate(const Node& node, int64_t constant) {
 
 void constrain(const Isa& /*isa*/, Node& node, std::span<const MachineOperand> /*inputs*/) {
     const bool copies = node.op == Op::ZeroExtend || node.op == Op::Bitcast;
-    if ((copies && isInteger(node.type) == isInteger(node.inputType)) ||
-        node.op == Op::InsertLane) {
+    if ((copies && isInteger(node.type) == isInteger(node.inputType)) || node.op == Op::InsertLane)
         node.reuse = Reuse::First;
-    }
 }
 
 } // namespace
@@ -46,13 +44,11 @@ bool isArithmeticImmediate(int64_t constant) {
 }
 
 bool isLogicalImmediate(uint64_t bits, Type type) {
-    if (byteSize(type) == 4) {
+    if (byteSize(type) == 4)
         bits = (bits & UINT32_MAX) | bits << 32;
-    }
     int period = 64;
-    while (period > 2 && std::rotl(bits, period / 2) == bits) {
+    while (period > 2 && std::rotl(bits, period / 2) == bits)
         period /= 2;
-    }
     // One run in each period has two ends there.
     return std::popcount(bits ^ std::rotl(bits, 1)) == 2 * (64 / period);
 }

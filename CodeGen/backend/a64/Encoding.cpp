@@ -26,14 +26,12 @@ public:
         case Gap::Kind::Address: return address(gap_.reg, gap_.size);
         case Gap::Kind::Literal: return literal();
         case Gap::Kind::Align:
-            for (uint32_t filled = 0; filled < gap_.size; filled += 4) {
+            for (uint32_t filled = 0; filled < gap_.size; filled += 4)
                 put(0xd503201f);
-            }
             return;
         default:
-            if (gap_.size == 4) {
+            if (gap_.size == 4)
                 return conditional(gap_.code, distance_);
-            }
             conditional(gap_.code ^ 1U, 8);
             put(0x14000000 | words(distance_ - 4, 26));
         }
@@ -63,9 +61,8 @@ private:
 
     void address(uint32_t reg, uint32_t size) {
         put(0x10000000 | words(size == 4 ? distance_ : 0, 19) << 5 | reg);
-        if (size == 4) {
+        if (size == 4)
             return;
-        }
         const uint32_t step = (distance_ < 0 ? 0xd1000000 : 0x91000000) | reg << 5 | reg;
         auto remaining = static_cast<uint32_t>(std::abs(distance_));
         for (uint32_t filled = 8; filled < size; filled += 4) {
@@ -80,9 +77,8 @@ private:
         const uint32_t reg = hardwareNumber(gap_.reg);
         const uint32_t bank = isVector(gap_.reg) ? 1U << 26 : 0;
         const uint32_t sizeCode = gap_.bit / 64U; // Of 32, 64 and 128 bits.
-        if (gap_.size == 4) {
+        if (gap_.size == 4)
             return put(0x18000000 | bank | sizeCode << 30 | words(distance_, 19) << 5 | reg);
-        }
         constexpr std::array<uint32_t, 3> kLoads = {0xb9400000, 0xf9400000, 0x39c00000};
         address(kAssist, gap_.size - 4);
         put(kLoads[sizeCode] | bank | uint32_t{kAssist} << 5 | reg);
@@ -101,9 +97,8 @@ std::string registerName(Register reg, uint32_t width) {
 
 uint32_t gapSize(const Gap& gap, int64_t distance) {
     const int64_t reach = int64_t{1} << (gap.kind == Gap::Kind::IfBitZero ? 15 : 20);
-    if (std::abs(distance) < reach || gap.kind == Gap::Kind::Jump || gap.kind == Gap::Kind::Call) {
+    if (std::abs(distance) < reach || gap.kind == Gap::Kind::Jump || gap.kind == Gap::Kind::Call)
         return 4;
-    }
     const auto steps = static_cast<uint32_t>(std::abs(distance) / kLongestStep + 1);
     switch (gap.kind) {
     case Gap::Kind::Address: return 4 * (steps + 2);

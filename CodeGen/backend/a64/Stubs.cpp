@@ -83,11 +83,10 @@ private:
         const auto transferRegisters = [&](bool loads) {
             constexpr uint32_t kGenerals = offsetof(SavedRegisters, general);
             write_.transferAll(loads, RegisterSet::range(0, kCallTarget), 8, kGenerals);
-            if (vectorCount != 0) {
+            if (vectorCount != 0)
                 write_.transferAll(
                     loads, RegisterSet::range(kFirstVector, vectorRegister(vectorCount - 1)), 16,
                     offsetof(SavedRegisters, vector));
-            }
             if (!loads) {
                 const RegisterSet kept = isa_.calleeSaved & RegisterSet::range(0, kFrame - 1);
                 write_.transferAll(loads, kept, 8, kGenerals + 8 * kept.first());

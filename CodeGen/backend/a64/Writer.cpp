@@ -38,9 +38,8 @@ uint32_t savedBytes(RegisterSet registers) {
 } // namespace
 
 arm::Reg sized(Register reg, uint32_t size) {
-    if (!isVector(reg)) {
+    if (!isVector(reg))
         return size == 8 ? wide(reg) : narrow(reg);
-    }
     const arm::Vec whole = vector(reg);
     return size == 4 ? arm::Reg(whole.s()) : size == 8 ? arm::Reg(whole.d()) : arm::Reg(whole.q());
 }
@@ -89,9 +88,8 @@ uint32_t Writer::costOf(uint64_t bits) {
 void Writer::loadInteger(Register reg, uint64_t bits) {
     const Pieces pieces(bits);
     const arm::Gp to = general(reg, pieces.type);
-    if (pieces.count <= 1 || pieces.isPattern()) {
+    if (pieces.count <= 1 || pieces.isPattern())
         return put_(kIdMov, to, Imm(bits));
-    }
     Inst::Id instruction = pieces.background == 0 ? kIdMovz : kIdMovn;
     for (uint32_t shift = 0; shift < byteSize(pieces.type) * 8; shift += 16) {
         if (const uint16_t piece = pieces.at(shift); piece != pieces.background) {
@@ -103,13 +101,12 @@ void Writer::loadInteger(Register reg, uint64_t bits) {
 }
 
 void Writer::move(Register to, Register from, Type type) {
-    if (isVector(to) != isVector(from)) {
+    if (isVector(to) != isVector(from))
         put_(kIdFmov_v, typed(to, type), typed(from, type));
-    } else if (to != from && isVector(to)) {
+    else if (to != from && isVector(to))
         put_(kIdMov_v, vector(to).b16(), vector(from).b16());
-    } else if (to != from) {
+    else if (to != from)
         put_(kIdMov, general(to, type), general(from, type));
-    }
 }
 
 void Writer::addImmediate(const arm::Gp& to, const arm::Gp& from, int64_t constant, bool sets) {

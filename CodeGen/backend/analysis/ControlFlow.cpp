@@ -40,12 +40,10 @@ struct ControlFlow::Search {
             // What is visited last is placed first: the true arm, unless it is cold.
             const List<BlockId>& successors = function[top.block].successors;
             uint32_t index = --top.remaining;
-            if (successors.size() == 2 && function[successors[0]].cold) {
+            if (successors.size() == 2 && function[successors[0]].cold)
                 index = 1 - index;
-            }
-            if (number[successors[index]] == kUnreachable) {
+            if (number[successors[index]] == kUnreachable)
                 enter(successors[index], number[top.block]);
-            }
         }
         std::ranges::reverse(reversePostorder);
     }
@@ -54,9 +52,8 @@ struct ControlFlow::Search {
 ControlFlow::ControlFlow(const Function& function, Arena& scratch)
     : blocks_(scratch.array<BlockFacts>(function.blocks.size())) {
     const Search search(function, scratch);
-    for (uint32_t index = 0; index < search.reversePostorder.size(); ++index) {
+    for (uint32_t index = 0; index < search.reversePostorder.size(); ++index)
         blocks_[search.reversePostorder[index]].position = index;
-    }
     findDominators(function, search, scratch);
     findLoops(function, search, scratch);
     placeBlocks(search, scratch);
@@ -74,22 +71,19 @@ void ControlFlow::findDominators(const Function& function, const Search& search,
         uint32_t dominator;
     };
     const std::span<Vertex> vertices = scratch.array<Vertex>(count);
-    for (uint32_t index = 0; index < count; ++index) {
+    for (uint32_t index = 0; index < count; ++index)
         vertices[index] = {search.parent[index], index, index, search.parent[index]};
-    }
 
     List<uint32_t> path;
     for (uint32_t current = count - 1; current > 0; --current) {
         uint32_t least = current;
         for (const BlockId predecessor : function[search.preorder[current]].predecessors) {
             const uint32_t from = search.number[predecessor];
-            if (from == kUnreachable) {
+            if (from == kUnreachable)
                 continue;
-            }
             for (uint32_t step = from; vertices[step].ancestor > current;
-                 step = vertices[step].ancestor) {
+                 step = vertices[step].ancestor)
                 path.push(scratch, step);
-            }
             while (!path.empty()) {
                 Vertex& vertex = vertices[path.pop()];
                 vertex.least = std::min(vertex.least, vertices[vertex.ancestor].least);
@@ -102,9 +96,8 @@ void ControlFlow::findDominators(const Function& function, const Search& search,
 
     for (uint32_t current = 1; current < count; ++current) {
         Vertex& vertex = vertices[current];
-        while (vertex.dominator > vertex.semidominator) {
+        while (vertex.dominator > vertex.semidominator)
             vertex.dominator = vertices[vertex.dominator].dominator;
-        }
         blocks_[search.preorder[current]].dominator = search.preorder[vertex.dominator];
     }
 
@@ -127,9 +120,8 @@ void ControlFlow::findLoops(const Function& function, const Search& search, Aren
     };
     for (const BlockId block : search.reversePostorder) {
         for (const BlockId predecessor : function[block].predecessors) {
-            if (!isReachable(predecessor) || position(predecessor) < position(block)) {
+            if (!isReachable(predecessor) || position(predecessor) < position(block))
                 continue;
-            }
             if (!dominates(block, predecessor)) {
                 isReducible_ = false;
             } else if (!loopOf(block).valid()) {
@@ -138,16 +130,14 @@ void ControlFlow::findLoops(const Function& function, const Search& search, Aren
             }
         }
     }
-    if (loops_.empty()) {
+    if (loops_.empty())
         return;
-    }
 
     const std::span<uint32_t> collapsed = scratch.array<uint32_t>(blocks_.size());
     std::iota(collapsed.begin(), collapsed.end(), 0);
     const auto representative = [&](uint32_t block) {
-        while (collapsed[block] != block) {
+        while (collapsed[block] != block)
             block = collapsed[block] = collapsed[collapsed[block]];
-        }
         return BlockId(block);
     };
 
@@ -155,16 +145,13 @@ void ControlFlow::findLoops(const Function& function, const Search& search, Aren
     for (uint32_t index = loops_.size(); index-- > 0;) {
         Loop& loop = loops_[index];
         loop.end = 1; // Counts the blocks until `placeBlocks`.
-        for (const BlockId predecessor : function[loop.header].predecessors) {
-            if (isBackEdge(predecessor, loop.header)) {
+        for (const BlockId predecessor : function[loop.header].predecessors)
+            if (isBackEdge(predecessor, loop.header))
                 pending.push(scratch, predecessor);
-            }
-        }
         while (!pending.empty()) {
             const BlockId block = representative(pending.pop());
-            if (block == loop.header || !isReachable(block)) {
+            if (block == loop.header || !isReachable(block))
                 continue;
-            }
             collapsed[block] = loop.header;
             if (loopOf(block).valid()) {
                 loops_[loopOf(block)].parent = LoopId(index);
@@ -174,9 +161,8 @@ void ControlFlow::findLoops(const Function& function, const Search& search, Aren
                 blocks_[block].loop = LoopId(index);
                 ++loop.end;
             }
-            for (const BlockId predecessor : function[block].predecessors) {
+            for (const BlockId predecessor : function[block].predecessors)
                 pending.push(scratch, predecessor);
-            }
         }
     }
 }
@@ -231,12 +217,10 @@ void ControlFlow::findHotBlocks(const Function& function, Arena& scratch) {
 
 LoopId ControlFlow::outermostLoopWithout(BlockId inside, BlockId outside) const {
     LoopId loop = loopOf(inside);
-    if (!loop.valid() || contains(loop, outside)) {
+    if (!loop.valid() || contains(loop, outside))
         return {};
-    }
-    while (loops_[loop].parent.valid() && !contains(loops_[loop].parent, outside)) {
+    while (loops_[loop].parent.valid() && !contains(loops_[loop].parent, outside))
         loop = contains(farAncestors_[loop], outside) ? loops_[loop].parent : farAncestors_[loop];
-    }
     return loop;
 }
 

@@ -117,9 +117,8 @@ constexpr auto kAccesses = std::to_array<Pair<Access, backend::Access>>({
 template <class Row, size_t kCount>
 const Row& rowFor(const std::array<Row, kCount>& rows, decltype(Row::operation) operation) {
     const auto found = std::ranges::find(rows, operation, &Row::operation);
-    if (found == rows.end()) {
+    if (found == rows.end())
         throw Error("an enumeration has a value that is none of its members");
-    }
     return *found;
 }
 
@@ -205,9 +204,8 @@ Builder& Builder::operator=(Builder&& other) noexcept = default;
 Builder::~Builder() = default;
 
 Builder::State& Builder::state() const {
-    if (state_ == nullptr) {
+    if (state_ == nullptr)
         throw Error("the builder has finished its function");
-    }
     return *state_;
 }
 
@@ -215,9 +213,8 @@ Function Builder::finish() {
     state().variables.finish();
     std::unique_ptr<backend::Function> function = std::move(state_->function);
     state_.reset();
-    if (const std::optional<std::string> fault = backend::verify(*function)) {
+    if (const std::optional<std::string> fault = backend::verify(*function))
         throw Error(*fault);
-    }
     return Function(std::make_shared<Function::Body>(Function::Body{std::move(function)}));
 }
 

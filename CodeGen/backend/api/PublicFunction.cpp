@@ -41,9 +41,8 @@ std::unique_ptr<backend::Function> copyOf(const backend::Function& source) {
             copy->create(instruction, instruction.operands);
         }
     }
-    for (const backend::FrameState& state : source.states) {
+    for (const backend::FrameState& state : source.states)
         copy->addState(state.values, state.parent);
-    }
     copy->blocks = source.blocks;
     for (backend::Block& block : copy->blocks) {
         block.instructions.assign(copy->arena, block.instructions);
@@ -126,9 +125,8 @@ Code Function::compile(const Options& options) const {
     const backend::Function& function = *body_->function;
     const auto code = std::make_shared<Code::Body>();
     code->result = backend::compile(*copyOf(function), toInternal(options));
-    if (!code->result.ok()) {
+    if (!code->result.ok())
         throw Error(code->result.stats.skipped);
-    }
     code->stats.functionStatsFlags = FunctionStats_Enable;
     code->result.addTo(code->stats);
     code->parameters = function.parameters;
@@ -141,18 +139,16 @@ Code Function::compile(const Options& options) const {
     } else {
         // A heap of its own lets other threads run their code while this is being installed.
         code->installed = backend::CodeHeap().install(code->result.code, code->refusal);
-        if (!code->installed) {
+        if (!code->installed)
             throw Error(code->refusal);
-        }
     }
     return Code(code);
 }
 
 uint64_t Function::interpret(std::span<const uint64_t> arguments, const Options& options) const {
     const backend::Function& function = *body_->function;
-    if (function.convention != backend::Convention::C) {
+    if (function.convention != backend::Convention::C)
         throw Error(kNeedsRuntime);
-    }
     checkArguments(function.parameters.size(), arguments.size());
     try {
         return backend::interpret(
@@ -166,17 +162,15 @@ uint64_t Function::interpret(std::span<const uint64_t> arguments, const Options&
 Code::Code(std::shared_ptr<const Body> body) : body_(std::move(body)) {}
 
 uintptr_t Code::address() const {
-    if (!body_->installed) {
+    if (!body_->installed)
         throw Error(body_->refusal);
-    }
     return reinterpret_cast<uintptr_t>(body_->installed.start());
 }
 
 uint64_t Code::call(std::span<const uint64_t> arguments) const {
     checkArguments(body_->parameters.size(), arguments.size());
-    if (arguments.size() > backend::kMostNativeArguments) {
+    if (arguments.size() > backend::kMostNativeArguments)
         throw Error("a function of more than 64 parameters must be called through `entry`");
-    }
     return backend::callNative(address(), body_->parameters, arguments, body_->resultType);
 }
 

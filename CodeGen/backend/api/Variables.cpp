@@ -12,22 +12,19 @@ VariableId Variables::declare(Type type, NameId name) {
 
 Value Variables::get(VariableId variable, BlockId block) {
     List<Event>& events = variables_[variable].events;
-    if (events.empty() || events.back().block != block) {
+    if (events.empty() || events.back().block != block)
         events.push(scratch_, {block, function_.create({.type = typeOf(variable)}, {}), false});
-    }
     return events.back().value;
 }
 
 void Variables::set(VariableId variable, BlockId block, Value value) {
     List<Event>& events = variables_[variable].events;
-    if (!events.empty() && events.back().block == block && events.back().isAssignment) {
+    if (!events.empty() && events.back().block == block && events.back().isAssignment)
         events.pop();
-    }
     events.push(scratch_, {block, value, true});
     Instruction& instruction = function_[value];
-    if (!instruction.variable.valid() && !instruction.is(OpInfo::kFloating)) {
+    if (!instruction.variable.valid() && !instruction.is(OpInfo::kFloating))
         instruction.variable = variables_[variable].name;
-    }
 }
 
 class Variables::Resolver {
@@ -53,9 +50,8 @@ public:
             }
         }
         std::ranges::sort(assignments_);
-        for (const Event& read : reads_) {
+        for (const Event& read : reads_)
             settle(read.value, atStart(read.block));
-        }
         while (!openPhis_.empty()) {
             const Value phi = openPhis_.pop();
             const BlockId block = function_[phi].block;
@@ -80,9 +76,8 @@ private:
     };
 
     Knowledge& knowledge(BlockId block) {
-        if (blocks_[block].about != variable_) {
+        if (blocks_[block].about != variable_)
             blocks_[block] = {variable_, {}, {}};
-        }
         return blocks_[block];
     }
 
@@ -96,9 +91,8 @@ private:
 
     /// Whether a path from the block's immediate dominator to it can set the variable.
     bool mayChangeBefore(BlockId block) const {
-        if (function_[block].predecessors.size() == 1) {
+        if (function_[block].predecessors.size() == 1)
             return false;
-        }
         const uint32_t* next =
             std::ranges::upper_bound(assignments_, flow_.position(flow_.immediateDominator(block)));
         const uint32_t end =
@@ -125,9 +119,8 @@ private:
                 value = above.assigned.valid() ? above.assigned : above.incoming;
             }
         }
-        while (!path_.empty()) {
+        while (!path_.empty())
             knowledge(path_.pop()).incoming = value;
-        }
         return value;
     }
 
@@ -147,9 +140,8 @@ private:
 
 void Variables::finish() {
     Resolver resolver(function_, scratch_);
-    for (const Variable& variable : variables_) {
+    for (const Variable& variable : variables_)
         resolver.resolve(variable);
-    }
     resolver.finish();
 }
 

@@ -13,9 +13,8 @@ public:
     Assembly(asmjit::Arch architecture, bool logged) {
         check(code_.init(asmjit::Environment(architecture)));
         code_.setErrorHandler(this);
-        if (logged) {
+        if (logged)
             code_.setLogger(&logger_);
-        }
     }
 
     /// The assembler must be destroyed first.
@@ -54,9 +53,8 @@ public:
 
 private:
     static void check(asmjit::Error error, const char* message = nullptr) {
-        if (error == asmjit::kErrorOutOfMemory) {
+        if (error == asmjit::kErrorOutOfMemory)
             throw std::bad_alloc();
-        }
         if (error != asmjit::kErrorOk) {
             throw CompileError(
                 Failure::Lowering,

@@ -6,23 +6,20 @@ namespace kalua::backend {
 
 Label CodeLayout::addConstant(uint64_t bits, bool isVector) {
     poolAlignment_ = std::max(poolAlignment_, isVector ? 16U : 8U);
-    if (isVector && pool_.size() % 2 != 0) {
+    if (isVector && pool_.size() % 2 != 0)
         pool_.push(arena_, 0);
-    }
     labels_.push(arena_, {pool_.size() * 8, kInPool});
     pool_.push(arena_, bits);
-    if (isVector) {
+    if (isVector)
         pool_.push(arena_, bits);
-    }
     return Label(labels_.size() - 1);
 }
 
 void CodeLayout::place(uint32_t codeBytes) {
     for (uint32_t index = 0; index < gaps_.size(); ++index) {
         Gap& gap = gaps_[index];
-        if (gap.kind == Gap::Kind::Align) {
+        if (gap.kind == Gap::Kind::Align)
             gap.size = (0 - (gap.at + shifts_[index])) & (gap.code - 1U);
-        }
         shifts_[index + 1] = shifts_[index] + gap.size;
     }
     poolStart_ = (codeBytes + shifts_.back() + poolAlignment_ - 1) & ~(poolAlignment_ - 1);
@@ -60,9 +57,8 @@ CodeLayout::Result CodeLayout::finish(std::span<const uint8_t> code, std::vector
 
     Result result{.bytes = static_cast<uint32_t>(code.size() + shifts_.back())};
     out.resize(poolStart_ + pool_.size() * sizeof(uint64_t));
-    if (!pool_.empty()) {
+    if (!pool_.empty())
         std::memcpy(&out[poolStart_], pool_.begin(), pool_.size() * sizeof(uint64_t));
-    }
     uint32_t copied = 0;
     uint8_t* next = out.data();
     for (uint32_t index = 0; index < gaps_.size(); ++index) {

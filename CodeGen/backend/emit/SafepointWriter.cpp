@@ -55,9 +55,8 @@ void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
 void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t calleeFrameOffset,
                              size_t state, size_t roots) {
     auto offset = static_cast<uint32_t>(records_.size());
-    for (const size_t number : {size_t{calleeFrameOffset / 8}, state, roots}) {
+    for (const size_t number : {size_t{calleeFrameOffset / 8}, state, roots})
         writeNumber(records_, number);
-    }
     records_.insert(records_.end(), locations_.begin(), locations_.end());
     locations_.clear();
 
@@ -80,18 +79,15 @@ SafepointTable SafepointWriter::finish() const {
     std::array<unsigned, SafepointTable::kColumnCount> widths{};
     for (size_t column = 0; column < widths.size(); ++column) {
         uint32_t allBits = 0;
-        for (const auto& row : rows_) {
+        for (const auto& row : rows_)
             allBits |= row[column];
-        }
         widths[column] = (std::bit_width(allBits) + 7) / 8;
         table.columnStart_[column + 1] = table.columnStart_[column] + widths[column];
     }
     table.bytes_.reserve(size_t{rows_.size()} * table.columnStart_.back() + records_.size());
-    for (const auto& row : rows_) {
-        for (size_t column = 0; column < widths.size(); ++column) {
+    for (const auto& row : rows_)
+        for (size_t column = 0; column < widths.size(); ++column)
             writeBytes(table.bytes_, row[column], widths[column]);
-        }
-    }
     table.bytes_.insert(table.bytes_.end(), records_.begin(), records_.end());
     return table;
 }

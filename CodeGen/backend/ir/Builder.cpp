@@ -27,17 +27,15 @@ Instruction safepointInstruction(Op op, Type type, int32_t offset, const CallInf
 Builder::Builder(Function& function) : function_(function) {
     if (function[block_].instructions.empty()) {
         int64_t index = 0;
-        for (const Type type : function.parameters) {
+        for (const Type type : function.parameters)
             add({.op = Op::Parameter, .type = type, .immediate = index++}, {});
-        }
     }
 }
 
 Value Builder::add(const Instruction& instruction, std::initializer_list<Value> operands) {
     std::span<const Value> given(operands.begin(), operands.size());
-    while (!given.empty() && !given.back().valid()) {
+    while (!given.empty() && !given.back().valid())
         given = given.first(given.size() - 1);
-    }
     const Value value = function_.create(instruction, given);
     function_[value].line = line_;
     function_.append(block_, value);
@@ -51,9 +49,8 @@ bool Builder::isTerminated() const {
 
 void Builder::setVariable(Value value, NameId variable) {
     Instruction& instruction = function_[value];
-    if (!instruction.is(OpInfo::kFloating) && !instruction.variable.valid()) {
+    if (!instruction.is(OpInfo::kFloating) && !instruction.variable.valid())
         instruction.variable = variable;
-    }
 }
 
 Value Builder::phi(BlockId block, Type type) {
@@ -74,12 +71,10 @@ Value Builder::frameSlot(Type type, int32_t offset) {
 
 Value Builder::bitcast(Type type, Value a) {
     const Instruction& source = function_[a];
-    if (source.type == type) {
+    if (source.type == type)
         return a;
-    }
-    if (source.op == Op::Constant && byteSize(source.type) == byteSize(type)) {
+    if (source.op == Op::Constant && byteSize(source.type) == byteSize(type))
         return constant(type, static_cast<uint64_t>(source.immediate));
-    }
     return unary(Op::Bitcast, type, a);
 }
 
@@ -131,9 +126,8 @@ Value Builder::call(const Instruction& instruction, Value target,
     const Value value = add(instruction, {target});
     List<Value>& operands = function_[value].operands;
     operands.reserve(function_.arena, arguments.size() + 1);
-    for (const Value argument : arguments) {
+    for (const Value argument : arguments)
         operands.push(function_.arena, argument);
-    }
     return value;
 }
 
@@ -174,9 +168,8 @@ void Builder::guard(Value condition, uint32_t id, StateId state) {
 void Builder::jump(BlockId target, std::span<const Value> phiInputs) {
     add({.op = Op::Jump}, {});
     function_.addEdge(block_, target);
-    for (size_t index = 0; index < phiInputs.size(); ++index) {
+    for (size_t index = 0; index < phiInputs.size(); ++index)
         addPhiInput(function_[target].instructions[index], phiInputs[index]);
-    }
 }
 
 void Builder::branch(Value condition, BlockId ifTrue, BlockId ifFalse) {

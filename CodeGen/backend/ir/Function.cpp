@@ -49,14 +49,11 @@ Value& Function::floatingBucket(Op op, Type type, uint64_t bits) {
     // product.
     for (size_t index = ((bits ^ (bits >> 32)) * kGoldenRatio) >> 32;; ++index) {
         Value& bucket = floatingTable_[index & mask];
-        if (!bucket.valid()) {
+        if (!bucket.valid())
             return bucket;
-        }
         const Instruction& found = instructions[bucket];
-        if (found.op == op && found.type == type &&
-            static_cast<uint64_t>(found.immediate) == bits) {
+        if (found.op == op && found.type == type && static_cast<uint64_t>(found.immediate) == bits)
             return bucket;
-        }
     }
 }
 
@@ -71,12 +68,10 @@ void Function::growFloatingTable() {
 }
 
 Value Function::floating(Op op, Type type, uint64_t bits) {
-    if (byteSize(type) == 4) {
+    if (byteSize(type) == 4)
         bits = static_cast<uint32_t>(bits);
-    }
-    if (floatingCount_ * 2 >= floatingTable_.size()) {
+    if (floatingCount_ * 2 >= floatingTable_.size())
         growFloatingTable();
-    }
     Value& bucket = floatingBucket(op, type, bits);
     if (!bucket.valid()) {
         bucket = create({.op = op, .type = type, .immediate = static_cast<int64_t>(bits)}, {});
@@ -96,18 +91,16 @@ uint32_t Function::predecessorIndex(BlockId from, uint32_t successorIndex) const
     const List<BlockId>& successors = blocks[from].successors;
     const List<BlockId>& predecessors = blocks[successors[successorIndex]].predecessors;
     const BlockId* found = std::ranges::find(predecessors, from);
-    if (successorIndex == 1 && successors[0] == successors[1]) {
+    if (successorIndex == 1 && successors[0] == successors[1])
         found = std::find(found + 1, predecessors.end(), from);
-    }
     return static_cast<uint32_t>(found - predecessors.begin());
 }
 
 void Function::removeEdge(BlockId from, uint32_t successorIndex) {
     const BlockId to = blocks[from].successors[successorIndex];
     const uint32_t index = predecessorIndex(from, successorIndex);
-    for (const Value phi : phis(to)) {
+    for (const Value phi : phis(to))
         instructions[phi].operands.erase(index);
-    }
     blocks[to].predecessors.erase(index);
     blocks[from].successors.erase(successorIndex);
 }
@@ -122,9 +115,8 @@ bool Function::readsFrame(const Instruction& instruction) const {
     const auto isFrame = [&](Value value) {
         return instructions[value].op == Op::Frame || instructions[value].op == Op::Outgoing;
     };
-    if (instruction.op == Op::Store) {
+    if (instruction.op == Op::Store)
         return isFrame(instruction.operands[0]);
-    }
     return instruction.op != Op::Load && std::ranges::any_of(instruction.operands, isFrame);
 }
 
@@ -140,11 +132,9 @@ Function::Size Function::measure() const {
         ++size.blocks;
         size.instructions += block.instructions.size();
         size.longestBlock = std::max(size.longestBlock, block.instructions.size());
-        for (const BlockId successor : block.successors) {
-            if (std::exchange(seen[successor], 1) == 0) {
+        for (const BlockId successor : block.successors)
+            if (std::exchange(seen[successor], 1) == 0)
                 pending.push_back(successor);
-            }
-        }
     }
     return size;
 }

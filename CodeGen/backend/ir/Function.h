@@ -163,9 +163,8 @@ public:
     void forEachStateValue(StateId state, Visitor&& visit) const {
         if (state.valid()) {
             forEachStateValue(states[state].parent, visit);
-            for (const Value value : states[state].values) {
+            for (const Value value : states[state].values)
                 visit(value);
-            }
         }
     }
 

@@ -398,11 +398,9 @@ constexpr std::string_view name(Op op) {
 
 static_assert(
     [] {
-        for (const OpInfo& row : kOperations) {
-            if (&info(row.op) != &row) {
+        for (const OpInfo& row : kOperations)
+            if (&info(row.op) != &row)
                 return false;
-            }
-        }
         return true;
     }(),
     "kOperations must list the operations in the order of Op");

@@ -35,9 +35,8 @@ public:
 
     std::unique_ptr<Function> run() {
         if (accept("kir")) {
-            if (peek().text != "1") {
+            if (peek().text != "1")
                 peek().fail("this release reads version 1 of the format, not " + peek().describe());
-            }
             ++next_;
             endLine();
         }
@@ -49,14 +48,12 @@ public:
             endLine();
         }
         endLine();
-        if (peek().kind != Token::Kind::TextEnd) {
+        if (peek().kind != Token::Kind::TextEnd)
             expected("the end of the text");
-        }
         checkDefinitions();
         orderPredecessors();
-        if (const std::optional<std::string> fault = verify(*function_)) {
+        if (const std::optional<std::string> fault = verify(*function_))
             explain(*fault, start);
-        }
         return std::move(function_);
     }
 
@@ -84,14 +81,12 @@ private:
         return found;
     }
     void expect(std::string_view text) {
-        if (!accept(text)) {
+        if (!accept(text))
             expected('`' + std::string(text) + '`');
-        }
     }
     const Token& take(Token::Kind kind, const char* what) {
-        if (peek().kind != kind) {
+        if (peek().kind != kind)
             expected(what);
-        }
         return tokens_[next_++];
     }
     void endLine() { take(Token::Kind::LineEnd, "the end of the line"); }
@@ -99,9 +94,8 @@ private:
     /// Takes the next token, which must have given `meaning`.
     template <class T>
     T takeAs(const std::optional<T>& meaning, const std::string& what) {
-        if (!meaning) {
+        if (!meaning)
             expected(what);
-        }
         ++next_;
         return *meaning;
     }
@@ -112,18 +106,16 @@ private:
     int64_t parseInteger(int64_t least, int64_t most) {
         const auto number =
             static_cast<int64_t>(parseLiteral(Type::I64, peek().text).value_or(INT64_MAX));
-        if (number < least || number > most) {
+        if (number < least || number > most)
             expected("a number from " + toChars(least) + " to " + toChars(most));
-        }
         ++next_;
         return number;
     }
     uint32_t parseUnsigned() { return static_cast<uint32_t>(parseInteger(0, UINT32_MAX)); }
     bool acceptKey(std::string_view key) {
         const bool found = accept(key);
-        if (found) {
+        if (found)
             expect("=");
-        }
         return found;
     }
 
@@ -163,18 +155,16 @@ private:
         const size_t colon = text.find(':');
         const std::optional<Type> type = lookUp<Type>(kTypeNames, text.substr(0, colon));
         const auto bits = type ? parseLiteral(*type, text.substr(colon + 1)) : std::nullopt;
-        if (!bits) {
+        if (!bits)
             return std::nullopt;
-        }
         return function_->floating(isAddress ? Op::Address : Op::Constant, *type, *bits);
     }
 
     std::vector<Value> parseOperands() {
         std::vector<Value> operands;
         const std::string_view first = peek().text;
-        if (peek().kind != Token::Kind::Word || peek(1).text == "=" || first == "->") {
+        if (peek().kind != Token::Kind::Word || peek(1).text == "=" || first == "->")
             return operands;
-        }
         do {
             operands.push_back(takeAs(peek().text.starts_with('%') ? valueNamed(peek())
                                                                    : floatingValue(peek().text),
@@ -191,29 +181,26 @@ private:
         std::vector<Type> parameters;
         expect("(");
         while (!accept(")")) {
-            if (!parameters.empty()) {
+            if (!parameters.empty())
                 expect(",");
-            }
             parameters.push_back(parseType());
         }
         expect("->");
         function_ = std::make_unique<Function>(std::move(name), Convention::C,
                                                std::move(parameters), parseType());
-        while (!accept("{")) {
-            if (accept("managed")) {
+        while (!accept("{"))
+            if (accept("managed"))
                 function_->convention = Convention::Managed;
-            } else if (accept("routine")) {
+            else if (accept("routine"))
                 function_->convention = Convention::Routine;
-            } else if (acceptKey("reserved")) {
+            else if (acceptKey("reserved"))
                 function_->reservedBytes = parseUnsigned();
-            } else if (acceptKey("outgoing")) {
+            else if (acceptKey("outgoing"))
                 function_->outgoingBytes = parseUnsigned();
-            } else if (acceptKey("stackcheck")) {
+            else if (acceptKey("stackcheck"))
                 function_->stackCheck = parseUnsigned();
-            } else {
+            else
                 expected("`{`");
-            }
-        }
         endLine();
     }
 
@@ -223,36 +210,32 @@ private:
             const Token& token = tokens_[index];
             if (tokens_[index - 1].kind == Token::Kind::LineEnd && token.text.ends_with(':')) {
                 const BlockId block = labels_.empty() ? Function::kEntry : function_->addBlock();
-                if (!blocks_.emplace(token.text.substr(0, token.text.size() - 1), block).second) {
+                if (!blocks_.emplace(token.text.substr(0, token.text.size() - 1), block).second)
                     token.fail("there is already a block " + token.describe());
-                }
                 labels_.push_back({&token, {}});
             }
         }
-        if (!peek().text.ends_with(':')) {
+        if (!peek().text.ends_with(':'))
             expected("a label, such as `b0:`");
-        }
     }
 
     void parseLine() {
-        if (peek().text.ends_with(':')) {
+        if (peek().text.ends_with(':'))
             parseLabel();
-        } else if (peek(1).text == "=" && peek(2).text == "state") {
+        else if (peek(1).text == "=" && peek(2).text == "state")
             parseStateDefinition();
-        } else {
+        else
             parseInstruction();
-        }
     }
 
     void parseLabel() {
         ++next_;
         block_ = BlockId(block_.valid() ? block_ + 1 : 0);
         (*function_)[block_].cold = accept("cold");
-        if (accept("from")) {
+        if (accept("from"))
             do {
                 labels_[block_].from.push_back(parseBlock());
             } while (accept(","));
-        }
     }
 
     void parseStateDefinition() {
@@ -260,44 +243,38 @@ private:
         next_ += 2;
         const std::vector<Value> values = parseOperands();
         const State parent = acceptKey("parent") ? parseState() : State{{}, 0};
-        if (parent.depth == kDeepestState) {
+        if (parent.depth == kDeepestState)
             name.fail("states may nest at most " + toChars(kDeepestState) + " deep");
-        }
         const State state{function_->addState(values, parent.id), parent.depth + 1};
-        if (!states_.emplace(name.text, state).second) {
+        if (!states_.emplace(name.text, state).second)
             name.fail("there is already a state " + name.describe());
-        }
     }
 
     void parseInstruction() {
         const Token& start = peek();
         const bool definesValue = start.text.starts_with('%');
         const Value value = definesValue ? valueNamed(start) : place(start);
-        if ((*function_)[value].op != Op::Nop) {
+        if ((*function_)[value].op != Op::Nop)
             start.fail(start.describe() + " is defined twice");
-        }
         positions_[value] = &start;
         if (definesValue) {
             ++next_;
             expect("=");
         }
         std::optional<Op> op = lookUp<Op>(kOperations, peek().text, &OpInfo::name);
-        if (op && (op == Op::Nop || info(*op).is(OpInfo::kFloating))) {
+        if (op && (op == Op::Nop || info(*op).is(OpInfo::kFloating)))
             op.reset();
-        }
         Instruction instruction{.op = takeAs(op, "an operation")};
         instruction.type = definesValue ? parseType() : Type::Void;
         instruction.operands.assign(function_->arena, parseOperands());
-        while (peek().kind != Token::Kind::LineEnd && peek().text != "->") {
+        while (peek().kind != Token::Kind::LineEnd && peek().text != "->")
             parseAttribute(instruction);
-        }
         (*function_)[value] = instruction;
         function_->append(block_, value);
-        if (instruction.is(OpInfo::kTerminator) && accept("->")) {
+        if (instruction.is(OpInfo::kTerminator) && accept("->"))
             do {
                 function_->addEdge(block_, parseBlock());
             } while (accept(","));
-        }
     }
 
     void parseAttribute(Instruction& instruction) {
@@ -348,27 +325,23 @@ private:
     // The whole.
 
     void checkDefinitions() const {
-        for (Value value(0); value < positions_.size(); ++value.index) {
-            if ((*function_)[value].op == Op::Nop) {
+        for (Value value(0); value < positions_.size(); ++value.index)
+            if ((*function_)[value].op == Op::Nop)
                 positions_[value]->fail(positions_[value]->describe() + " is never defined");
-            }
-        }
     }
 
     void orderPredecessors() {
         for (BlockId block(0); block < labels_.size(); ++block.index) {
             Label& label = labels_[block];
-            if (label.from.empty()) {
+            if (label.from.empty())
                 continue;
-            }
             // Edges were added block by block, so the actual list is sorted.
             List<BlockId>& predecessors = (*function_)[block].predecessors;
             const List<BlockId> actual = predecessors;
             predecessors.assign(function_->arena, label.from);
             std::ranges::sort(label.from);
-            if (!std::ranges::equal(actual, label.from)) {
+            if (!std::ranges::equal(actual, label.from))
                 label.token->fail("`from` must list each edge that leads here");
-            }
         }
     }
 
@@ -377,9 +350,8 @@ private:
     [[noreturn]] void explain(std::string_view fault, const Token& header) const {
         const size_t colon = fault.find(": ");
         const std::optional<uint32_t> block = parseWhole<uint32_t>(fault.substr(1, colon - 1));
-        if (!block) {
+        if (!block)
             header.fail(std::string(fault));
-        }
         fault.remove_prefix(colon + 2);
         for (const Value value : (*function_)[BlockId(*block)].instructions) {
             const std::string subject = '`' + print(*function_, value) + "`: ";
@@ -412,9 +384,8 @@ private:
 
 std::optional<uint64_t> parseLiteral(Type type, std::string_view text) {
     const uint64_t mask = byteSize(type) == 4 ? UINT32_MAX : UINT64_MAX;
-    if (type == Type::Void) {
+    if (type == Type::Void)
         return std::nullopt;
-    }
     if (text.starts_with("0x")) {
         const std::optional<uint64_t> bits = parseWhole<uint64_t>(text.substr(2), 16);
         return bits <= mask ? bits : std::nullopt;
@@ -429,9 +400,8 @@ std::optional<uint64_t> parseLiteral(Type type, std::string_view text) {
     }
     const bool isNegative = text.starts_with('-');
     const std::optional<uint64_t> magnitude = parseWhole<uint64_t>(text.substr(isNegative ? 1 : 0));
-    if (!magnitude || *magnitude > (isNegative ? mask / 2 + 1 : mask)) {
+    if (!magnitude || *magnitude > (isNegative ? mask / 2 + 1 : mask))
         return std::nullopt;
-    }
     return (isNegative ? 0 - *magnitude : *magnitude) & mask;
 }
 

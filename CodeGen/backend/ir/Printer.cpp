@@ -33,9 +33,8 @@ public:
 
     std::string function(const PrintOptions& options) {
         const std::vector<BlockId> blocks = blocksToShow();
-        if (options.renumber) {
+        if (options.renumber)
             renumber(blocks);
-        }
         stateNumbers_.assign(function_.states.size(), StateId::kNone);
         header();
         uint32_t line = 0;
@@ -43,9 +42,8 @@ public:
             label(block);
             for (const Value value : function_[block].instructions) {
                 const uint32_t next = function_[value].line;
-                if (options.sourceLines && next != 0 && next != line) {
+                if (options.sourceLines && next != 0 && next != line)
                     text_ += "  " + printLineMarker(line = next, options.sourceLines);
-                }
                 declare(function_[value].state, options.renumber);
                 text_ += "  " + instruction(value) + '\n';
             }
@@ -55,28 +53,23 @@ public:
 
     std::string instruction(Value value) const {
         const Instruction& instruction = function_[value];
-        if (instruction.is(OpInfo::kFloating)) {
+        if (instruction.is(OpInfo::kFloating))
             return operand(value);
-        }
         std::string text(name(instruction.op));
-        if (instruction.type != Type::Void) {
+        if (instruction.type != Type::Void)
             text = operand(value) + " = " + text + ' ' + std::string(name(instruction.type));
-        }
         text += operands(instruction.operands) + attributes(instruction);
-        if (instruction.is(OpInfo::kTerminator) && instruction.block < function_.blocks.size()) {
+        if (instruction.is(OpInfo::kTerminator) && instruction.block < function_.blocks.size())
             text += blockList(" -> ", function_[instruction.block].successors);
-        }
         return text;
     }
 
     std::string operand(Value value) const {
-        if (value >= function_.instructions.size()) {
+        if (value >= function_.instructions.size())
             return "%none";
-        }
         const Instruction& instruction = function_[value];
-        if (!instruction.is(OpInfo::kFloating)) {
+        if (!instruction.is(OpInfo::kFloating))
             return '%' + number(valueNumbers_, value);
-        }
         const std::string type(name(instruction.type));
         const auto bits = static_cast<uint64_t>(instruction.immediate);
         switch (instruction.op) {
@@ -118,11 +111,9 @@ private:
         uint32_t nextValue = 0;
         for (const BlockId block : blocks) {
             blockNumbers_[block] = nextBlock++;
-            for (const Value value : function_[block].instructions) {
-                if (function_[value].type != Type::Void) {
+            for (const Value value : function_[block].instructions)
+                if (function_[value].type != Type::Void)
                     valueNumbers_[value] = nextValue++;
-                }
-            }
         }
     }
 
@@ -134,18 +125,14 @@ private:
             separator = ", ";
         }
         text_.append(") -> ").append(name(function_.result));
-        if (function_.isManaged()) {
+        if (function_.isManaged())
             text_ += function_.convention == Convention::Routine ? " routine" : " managed";
-        }
-        if (function_.reservedBytes != 0) {
+        if (function_.reservedBytes != 0)
             text_ += " reserved=" + toChars(function_.reservedBytes);
-        }
-        if (function_.outgoingBytes != 0) {
+        if (function_.outgoingBytes != 0)
             text_ += " outgoing=" + toChars(function_.outgoingBytes);
-        }
-        if (function_.stackCheck) {
+        if (function_.stackCheck)
             text_ += " stackcheck=" + toChars(*function_.stackCheck);
-        }
         text_ += " {\n";
     }
 
@@ -155,9 +142,8 @@ private:
     }
 
     void declare(StateId state, bool renumber) {
-        if (!state.valid() || stateNumbers_[state] != StateId::kNone) {
+        if (!state.valid() || stateNumbers_[state] != StateId::kNone)
             return;
-        }
         const StateId parent = function_[state].parent;
         declare(parent, renumber);
         stateNumbers_[state] = renumber ? nextState_++ : state.index;
@@ -177,9 +163,8 @@ private:
 
     std::string operands(const List<Value>& values) const {
         std::string text;
-        for (const Value value : values) {
+        for (const Value value : values)
             text.append(text.empty() ? " " : ", ").append(operand(value));
-        }
         return text;
     }
 
@@ -187,9 +172,8 @@ private:
         const OpInfo& row = info(instruction.op);
         std::string text;
         const auto put = [&](bool shown, std::string_view key, std::string_view value = {}) {
-            if (shown) {
+            if (shown)
                 text.append(" ").append(key).append(value);
-            }
         };
         put(row.has(OpInfo::kCondition), "cond=", name(instruction.condition));
         put(row.has(OpInfo::kLanes), "lanes=", name(instruction.lanes));
@@ -214,9 +198,8 @@ private:
             put(instruction.state.valid(), "state=s", number(stateNumbers_, instruction.state));
         }
         put(instruction.line != 0, "line=", toChars(instruction.line));
-        if (instruction.variable < function_.names.size()) {
+        if (instruction.variable < function_.names.size())
             put(true, "name=", quote(function_.names[instruction.variable]));
-        }
         return text;
     }
 

@@ -35,9 +35,8 @@ Unsigned integerOperation(Op op, Unsigned a, Unsigned b) {
     case Op::MulHigh: return static_cast<Unsigned>((__int128_t{signedA} * signedB) >> kWidth);
     case Op::MulHighUnsigned: return static_cast<Unsigned>((__uint128_t{a} * b) >> kWidth);
     case Op::Div:
-        if (signedB == 0 || signedB == -1) {
+        if (signedB == 0 || signedB == -1)
             return a * b;
-        }
         return static_cast<Unsigned>(signedA / signedB);
     case Op::Rem: return a - integerOperation(Op::Div, a, b) * b;
     case Op::DivUnsigned: return b == 0 ? 0 : a / b;
@@ -96,9 +95,8 @@ uint64_t arithmetic(Op op, Type type, uint64_t a, uint64_t b) {
 
 uint64_t floatToInt(Type result, double value) {
     const uint64_t smallest = uint64_t{1} << (bitWidth(result) - 1);
-    if (!(std::abs(value) < static_cast<double>(smallest))) {
+    if (!(std::abs(value) < static_cast<double>(smallest)))
         return smallest;
-    }
     return static_cast<uint64_t>(static_cast<int64_t>(value)) & bitMask(result);
 }
 
@@ -127,10 +125,12 @@ Bits vectorOperation(const Instruction& instruction, const Bits& a, const Bits& 
     const auto immediate = static_cast<uint64_t>(instruction.immediate);
     const auto eachLane = [&](Op onFloats, Op onIntegers = Op::Nop) {
         const Op op = lanes == Lanes::I32x4 ? onIntegers : onFloats;
-        return makeVector(type, lanes, [&](uint64_t lane) {
-            return arithmetic(op, laneType(lanes), readLane(lanes, a, lane),
-                              readLane(lanes, b, lane));
-        });
+        return makeVector(
+            type, lanes,
+            [&](uint64_t lane) {
+                return arithmetic(op, laneType(lanes), readLane(lanes, a, lane),
+                                  readLane(lanes, b, lane));
+            });
     };
     const auto eachInteger = [&](Op op) {
         return makeVector(type, Lanes::I32x4, [&](uint64_t lane) {
@@ -224,9 +224,8 @@ Bits constantBits(const Instruction& constant) {
 }
 
 bool holds(Condition condition, Type operandType, uint64_t a, uint64_t b) {
-    if (isFloat(operandType)) {
+    if (isFloat(operandType))
         return compareNumbers(condition, floatValue(operandType, a), floatValue(operandType, b));
-    }
     switch (condition) {
     case Condition::TestZero: return (a & b) == 0;
     case Condition::TestNonZero: return (a & b) != 0;
@@ -274,11 +273,14 @@ Bits evaluate(const Instruction& instruction, Type operandType, std::span<const 
 
 Bits readMemory(const void* address, Access access, Type type) {
     if (access != Access::Full && hasLanes(type)) {
-        return makeVector(type, Lanes::I32x4, [&](uint64_t lane) {
-            const size_t offset = lane * byteSize(access, Type::I32);
-            return readMemory(static_cast<const std::byte*>(address) + offset, access, Type::I32)
-                .low;
-        });
+        return makeVector(
+            type, Lanes::I32x4,
+            [&](uint64_t lane) {
+                const size_t offset = lane * byteSize(access, Type::I32);
+                return readMemory(static_cast<const std::byte*>(address) + offset, access,
+                                  Type::I32)
+                    .low;
+            });
     }
     Bits bits;
     std::memcpy(static_cast<void*>(&bits), address, byteSize(access, type));
@@ -304,12 +306,10 @@ std::optional<uint64_t> evaluateChecked(Op op, uint64_t a, uint64_t b) {
     const int64_t left = signedValue(Type::I32, a);
     const int64_t right = signedValue(Type::I32, b);
     int64_t result = left * right;
-    if (op != Op::CheckedMul) {
+    if (op != Op::CheckedMul)
         result = op == Op::CheckedAdd ? left + right : left - right;
-    }
-    if (result != static_cast<int32_t>(result)) {
+    if (result != static_cast<int32_t>(result))
         return std::nullopt;
-    }
     return static_cast<uint32_t>(result);
 }
 

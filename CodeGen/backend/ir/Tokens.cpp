@@ -29,9 +29,8 @@ std::string Token::unquote() const {
         const size_t length = byte == '\\' ? 4 : 1;
         if (byte == '\\' &&
             (rest.size() < length || rest[1] != 'x' ||
-             std::from_chars(rest.data() + 2, rest.data() + 4, byte, 16).ptr != rest.data() + 4)) {
+             std::from_chars(rest.data() + 2, rest.data() + 4, byte, 16).ptr != rest.data() + 4))
             fail("the only escape in a string is \\xNN");
-        }
         bytes += static_cast<char>(byte);
         rest.remove_prefix(length);
     }
@@ -57,9 +56,8 @@ std::vector<Token> tokenize(std::string_view text) {
         case '\r': ++at; break;
         case ';': at = std::min(text.find('\n', at), text.size()); break;
         case '\n':
-            if (!tokens.empty() && tokens.back().kind != Token::Kind::LineEnd) {
+            if (!tokens.empty() && tokens.back().kind != Token::Kind::LineEnd)
                 take(Token::Kind::LineEnd, at);
-            }
             lineStart = ++at;
             ++line;
             break;
@@ -72,17 +70,15 @@ std::vector<Token> tokenize(std::string_view text) {
         case '"': {
             const size_t end = std::min(text.find_first_of("\"\n", at + 1), text.size());
             take(Token::Kind::String, end + 1);
-            if (end == text.size() || text[end] != '"') {
+            if (end == text.size() || text[end] != '"')
                 tokens.back().fail("the string does not end on its line");
-            }
             break;
         }
         default: take(Token::Kind::Word, text.find_first_of(" \t\r\n;(){},=\"", at));
         }
     }
-    if (tokens.empty() || tokens.back().kind != Token::Kind::LineEnd) {
+    if (tokens.empty() || tokens.back().kind != Token::Kind::LineEnd)
         take(Token::Kind::LineEnd, at);
-    }
     take(Token::Kind::TextEnd, at);
     return tokens;
 }

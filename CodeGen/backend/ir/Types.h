@@ -155,9 +155,8 @@ constexpr uint32_t laneCount(Lanes lanes, Type vector = Type::V128) {
     return byteSize(vector) / (lanes == Lanes::F64x2 ? 8 : 4);
 }
 constexpr Type laneType(Lanes lanes) {
-    if (lanes == Lanes::I32x4) {
+    if (lanes == Lanes::I32x4)
         return Type::I32;
-    }
     return lanes == Lanes::F32x4 ? Type::F32 : Type::F64;
 }
 
@@ -167,9 +166,8 @@ enum class Access : uint8_t { Full, U8, S8, U16, S16 };
 inline constexpr std::array<std::string_view, 5> kAccessNames = {"full", "u8", "s8", "u16", "s16"};
 
 constexpr uint32_t byteSize(Access access, Type type) {
-    if (access == Access::Full) {
+    if (access == Access::Full)
         return byteSize(type);
-    }
     const uint32_t each = access == Access::U8 || access == Access::S8 ? 1 : 2;
     return hasLanes(type) ? each * laneCount(Lanes::I32x4, type) : each;
 }

@@ -49,9 +49,8 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
 
     switch (info(instruction.op).signature) {
     case Signature::Leaf:
-        if (instruction.op == Op::Parameter || instruction.op == Op::FrameSlot) {
+        if (instruction.op == Op::Parameter || instruction.op == Op::FrameSlot)
             return count == 0 && result != Type::Void;
-        }
         return count == 0 && (result == Type::Void || instruction.op == Op::Nop);
     case Signature::Phi: return result != Type::Void && uniform(count);
     case Signature::IntegerBinary: return isInteger(result) && uniform(2);
@@ -118,29 +117,22 @@ const char* fieldFault(const Function& function, const Instruction& instruction)
     const OpInfo& row = info(instruction.op);
     const int64_t immediate = instruction.immediate;
     const auto below = [&](size_t limit) { return static_cast<uint64_t>(immediate) < limit; };
-    if ((row.is(OpInfo::kManagedOnly) || instruction.isRuntime) && !function.isManaged()) {
+    if ((row.is(OpInfo::kManagedOnly) || instruction.isRuntime) && !function.isManaged())
         return "needs a managed frame";
-    }
     if (function.convention == Convention::Routine ? row.has(OpInfo::kSafepoint)
-                                                   : instruction.op == Op::HandOver) {
+                                                   : instruction.op == Op::HandOver)
         return "a routine hands over where a function would call or leave";
-    }
-    if (row.has(OpInfo::kOffset) && immediate != static_cast<int32_t>(immediate)) {
+    if (row.has(OpInfo::kOffset) && immediate != static_cast<int32_t>(immediate))
         return "the offset does not fit in 32 bits";
-    }
-    if (instruction.scale > 3 || instruction.alias > kImmutable) {
+    if (instruction.scale > 3 || instruction.alias > kImmutable)
         return "the scale or the alias class is out of range";
-    }
     if (instruction.isPure &&
-        (instruction.op != Op::CallC || instruction.isRuntime || instruction.writes != 0)) {
+        (instruction.op != Op::CallC || instruction.isRuntime || instruction.writes != 0))
         return "only a plain C call that writes nothing can be pure";
-    }
-    if (instruction.isRuntime && instruction.op != Op::CallC) {
+    if (instruction.isRuntime && instruction.op != Op::CallC)
         return "only a C call can be a runtime call";
-    }
-    if (instruction.state.valid() && !instruction.isSafepoint() && !row.is(OpInfo::kExits)) {
+    if (instruction.state.valid() && !instruction.isSafepoint() && !row.is(OpInfo::kExits))
         return "only a safepoint or an exit has a frame state";
-    }
     switch (instruction.op) {
     case Op::Parameter:
         return below(function.parameters.size()) &&
@@ -178,37 +170,31 @@ public:
         checkSignature();
         checkEdges();
         const ControlFlow flow(function_, scratch_);
-        for (const BlockId block : flow.order()) {
+        for (const BlockId block : flow.order())
             checkShape(block);
-        }
-        for (const BlockId block : flow.order()) {
-            for (const Value value : function_[block].instructions) {
+        for (const BlockId block : flow.order())
+            for (const Value value : function_[block].instructions)
                 checkInstruction(flow, value);
-            }
-        }
     }
 
 private:
     static constexpr uint32_t kUnplaced = UINT32_MAX;
 
     static void require(bool holds, const char* fault) {
-        if (!holds) {
+        if (!holds)
             throw InvalidIr(fault);
-        }
     }
     static void require(bool holds, BlockId block, const char* fault) {
-        if (!holds) {
+        if (!holds)
             throw InvalidIr('b' + toChars(block.index) + ": " + fault);
-        }
     }
     [[noreturn]] void fail(Value value, const std::string& fault) const {
         throw InvalidIr('b' + toChars(function_[value].block.index) + ": `" +
                         print(function_, value) + "`: " + fault);
     }
     void require(bool holds, Value value, const char* fault) const {
-        if (!holds) {
+        if (!holds)
             fail(value, fault);
-        }
     }
 
     void checkSignature() const {
@@ -307,11 +293,10 @@ private:
         for (uint32_t index = 0; index < instruction.operands.size(); ++index) {
             const Value operand = instruction.operands[index];
             require(operand < place_.size(), value, "an operand does not exist");
-            if (instruction.op != Op::Phi) {
+            if (instruction.op != Op::Phi)
                 checkUse(flow, value, operand, value);
-            } else if (flow.isReachable(predecessors[index])) {
+            else if (flow.isReachable(predecessors[index]))
                 checkUse(flow, value, operand, function_.terminator(predecessors[index]));
-            }
         }
         size_t depth = 0;
         for (StateId state = instruction.state; state.valid(); state = function_[state].parent) {
@@ -341,29 +326,23 @@ private:
         const auto reject = [&](const char* fault) {
             fail(user, printOperand(function_, used) + fault);
         };
-        if (definition.type == Type::Void || definition.op == Op::Nop) {
+        if (definition.type == Type::Void || definition.op == Op::Nop)
             reject(" has no value");
-        }
         if (definition.is(OpInfo::kFloating)) {
-            if (definition.is(OpInfo::kManagedOnly) && !function_.isManaged()) {
+            if (definition.is(OpInfo::kManagedOnly) && !function_.isManaged())
                 reject(" needs a managed frame");
-            }
-            if (definition.type == Type::V256) {
+            if (definition.type == Type::V256)
                 reject(" cannot be a constant");
-            }
-            if (definition.op != Op::Constant && !isWord(definition.type)) {
+            if (definition.op != Op::Constant && !isWord(definition.type))
                 reject(" must be a word");
-            }
             return;
         }
         const BlockId block = function_[point].block;
-        if (place_[used] == kUnplaced) {
+        if (place_[used] == kUnplaced)
             reject(" is in no reachable block");
-        }
         if (definition.block == block ? place_[used] >= place_[point]
-                                      : !flow.dominates(definition.block, block)) {
+                                      : !flow.dominates(definition.block, block))
             reject(" is not defined on every path to this use");
-        }
     }
 
     const Function& function_;

@@ -63,12 +63,10 @@ public:
     ArgumentPlaces(const Isa& isa, Location::Kind stack) : isa_(isa), stack_(stack) {}
 
     Location next(Type type) {
-        if (isInteger(type) && general_ < isa_.generalArguments.size()) {
+        if (isInteger(type) && general_ < isa_.generalArguments.size())
             return Location::in(isa_.generalArguments[general_++]);
-        }
-        if (!isInteger(type) && vectors_ < isa_.vectorArguments) {
+        if (!isInteger(type) && vectors_ < isa_.vectorArguments)
             return Location::in(vectorRegister(vectors_++));
-        }
         stackBytes_ += 8;
         return {stack_, stackBytes_ - 8};
     }
@@ -79,9 +77,8 @@ public:
         ArgumentPlaces places(isa, Location::Kind::Incoming);
         std::vector<Location> result;
         result.reserve(function.parameters.size());
-        for (const Type type : function.parameters) {
+        for (const Type type : function.parameters)
             result.push_back(places.next(type));
-        }
         return result;
     }
 

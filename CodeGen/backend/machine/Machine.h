@@ -189,9 +189,8 @@ struct MachineFunction {
     }
 
     Location locate(const MachineOperand& operand) const {
-        if (operand.policy == Policy::OnStack) {
+        if (operand.policy == Policy::OnStack)
             return {Location::Kind::Argument, operand.stackWord * 8U};
-        }
         return operand.reg != kNoRegister ? Location::in(operand.reg) : homes[operand.value];
     }
     bool isManaged() const { return ir.isManaged(); }

@@ -29,9 +29,8 @@ public:
     constexpr RegisterSet() = default;
     /// `kNoRegister` adds nothing.
     constexpr RegisterSet(std::initializer_list<Register> registers) {
-        for (const Register reg : registers) {
+        for (const Register reg : registers)
             add(reg);
-        }
     }
     /// From `first` to `last`, both included.
     static constexpr RegisterSet range(Register first, Register last) {

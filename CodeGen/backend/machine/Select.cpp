@@ -15,14 +15,12 @@ void Selector::run() {
     machine_.homes = scratch_.array<Location>(facts_.size());
     survey();
     connectBlocks();
-    for (size_t position = order.size(); position-- > 0;) {
+    for (size_t position = order.size(); position-- > 0;)
         selectBlock(machine_.blocks[position]);
-    }
     std::ranges::reverse(machine_.nodes);
     const uint32_t count = machine_.nodes.size();
-    for (MachineBlock& block : machine_.blocks) {
+    for (MachineBlock& block : machine_.blocks)
         block.nodes = {count - block.nodes.end, count - block.nodes.begin};
-    }
 }
 
 void Selector::survey() {
@@ -80,14 +78,12 @@ void Selector::collectPhis(MachineBlock& block) {
     block.phis.begin = machine_.phis.size();
     for (const Value value : ir_[block.id].instructions) {
         const Instruction& instruction = ir_[value];
-        if (instruction.op != Op::Phi && instruction.op != Op::Parameter) {
+        if (instruction.op != Op::Phi && instruction.op != Op::Parameter)
             break;
-        }
         if (facts_[value].uses != 0) {
             machine_.phis.push(scratch_, value);
-            for (const Edge& edge : machine_.edgesInto(block)) {
+            for (const Edge& edge : machine_.edgesInto(block))
                 need(instruction.operands[edge.phiInput]);
-            }
         }
     }
     block.phis.end = machine_.phis.size();
@@ -153,9 +149,8 @@ void Selector::selectInputs(const Instruction& instruction) {
         return add(
             {operands[1], integerConstant(operands[1]) ? Policy::Immediate : Policy::InRegister});
     }
-    for (const Value operand : operands) {
+    for (const Value operand : operands)
         inRegister(operand);
-    }
 }
 
 void Selector::addState(const Instruction& instruction) {
@@ -164,9 +159,8 @@ void Selector::addState(const Instruction& instruction) {
         add({value, Policy::State});
         bytes += std::max(8U, byteSize(ir_[value].type));
     });
-    if (!machine_.isManaged()) {
+    if (!machine_.isManaged())
         machine_.argumentBytes = std::max(machine_.argumentBytes, bytes);
-    }
 }
 
 void Selector::selectNode(Value value) {
@@ -180,25 +174,20 @@ void Selector::selectNode(Value value) {
              .result = instruction.type == Type::Void ? Value() : value,
              .firstOperand = machine_.operands.size()};
     address_ = {};
-    if (instruction.type == Type::V256 && isa_.widestVector != Type::V256) {
+    if (instruction.type == Type::V256 && isa_.widestVector != Type::V256)
         reject("v256 needs AVX2");
-    }
     mayFoldLoad_ = true;
     selectInputs(instruction);
-    if (node_.op == Op::Nop) {
+    if (node_.op == Op::Nop)
         return;
-    }
     node_.inputCount = machine_.operands.size() - node_.firstOperand;
-    if (address_.base.valid()) {
+    if (address_.base.valid())
         addAddress();
-    }
-    if (instruction.state.valid()) {
+    if (instruction.state.valid())
         addState(instruction);
-    }
     node_.operandCount = machine_.operands.size() - node_.firstOperand;
-    if (node_.result.valid() && !node_.passesArguments) {
+    if (node_.result.valid() && !node_.passesArguments)
         isa_.constrain(isa_, node_, machine_.operandsOf(node_).first(node_.inputCount));
-    }
     machine_.nodes.push(scratch_, node_);
 }
 
@@ -208,12 +197,10 @@ void Selector::selectBlock(MachineBlock& block) {
     for (uint32_t index = instructions.size(); index-- > 0;) {
         const Value value = instructions[index];
         const Instruction& instruction = ir_[value];
-        if (instruction.op == Op::Phi || instruction.op == Op::Parameter) {
+        if (instruction.op == Op::Phi || instruction.op == Op::Parameter)
             break;
-        }
-        if (facts_[value].needed || (instruction.hasEffect() && !facts_[value].folded)) {
+        if (facts_[value].needed || (instruction.hasEffect() && !facts_[value].folded))
             selectNode(value);
-        }
     }
     block.nodes.end = machine_.nodes.size();
 }

@@ -5,9 +5,8 @@ namespace kalua::backend {
 
 /// The load behind `value`, if the current node may perform it instead.
 Value Selector::foldableLoad(Value value) const {
-    if (canAbsorb(value, Op::Bitcast)) {
+    if (canAbsorb(value, Op::Bitcast))
         value = ir_[value].operands[0];
-    }
     const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
                           facts_[value].epoch == facts_[node_.source].epoch &&
                           !hasLanes(ir_[value].type);
@@ -18,26 +17,22 @@ Value Selector::foldableLoad(Value value) const {
 bool Selector::absorbOffset(Value& value, uint8_t scale, int64_t& offset) const {
     const Instruction& sum = ir_[value];
     if (sum.op != Op::Add || !staysRooted(value) ||
-        (facts_[value].uses != 1 && !isFrameBase(sum.operands[0]))) {
+        (facts_[value].uses != 1 && !isFrameBase(sum.operands[0])))
         return false;
-    }
     const std::optional<int64_t> constant = integerConstant(sum.operands[1]);
-    if (!constant || !fitsOffset(*constant) || !fitsOffset(offset + *constant * (1 << scale))) {
+    if (!constant || !fitsOffset(*constant) || !fitsOffset(offset + *constant * (1 << scale)))
         return false;
-    }
     offset += *constant * (1 << scale);
     value = sum.operands[0];
     return true;
 }
 
 bool Selector::absorbScale(Value& value, uint8_t& scale) const {
-    if (!canAbsorb(value, Op::ShiftLeft)) {
+    if (!canAbsorb(value, Op::ShiftLeft))
         return false;
-    }
     const int64_t count = integerConstant(ir_[value].operands[1]).value_or(-1);
-    if (count < 0 || count > 3 - scale) {
+    if (count < 0 || count > 3 - scale)
         return false;
-    }
     scale += count;
     value = ir_[value].operands[0];
     return true;
@@ -51,9 +46,8 @@ Selector::Address Selector::addressOf(const Instruction& access) const {
     while (absorbOffset(address.base, 0, address.offset)) {
     }
     if (!address.index.valid()) {
-        if (!canAbsorb(address.base, Op::Add)) {
+        if (!canAbsorb(address.base, Op::Add))
             return address;
-        }
         const List<Value>& terms = ir_[address.base].operands;
         const bool swap = ir_[terms[0]].op == Op::ShiftLeft;
         address = {terms[swap ? 1 : 0], terms[swap ? 0 : 1], 0, address.offset};
@@ -63,14 +57,12 @@ Selector::Address Selector::addressOf(const Instruction& access) const {
            (absorbOffset(address.index, address.scale, address.offset) ||
             absorbScale(address.index, address.scale))) {
     }
-    if (canAbsorb(address.index, Op::ZeroExtend)) {
+    if (canAbsorb(address.index, Op::ZeroExtend))
         address.index = ir_[address.index].operands[0];
-    }
     const int64_t constant = integerConstant(address.index).value_or(-1);
     if (constant >= 0 && fitsOffset(constant) &&
-        fitsOffset(address.offset + (constant << address.scale))) {
+        fitsOffset(address.offset + (constant << address.scale)))
         return {address.base, {}, 0, address.offset + (constant << address.scale)};
-    }
     return address;
 }
 
@@ -85,22 +77,20 @@ void Selector::foldLoad(Value load) {
 
 void Selector::inRegisterOrMemory(Value value) {
     const Instruction& instruction = ir_[value];
-    if (isFullLoad(value)) {
+    if (isFullLoad(value))
         foldLoad(foldableLoad(value));
-    } else if (isa_.hasMemoryOperands && !hasLanes(instruction.type) &&
-               (!instruction.is(OpInfo::kFloating) || isLiteral(value))) {
+    else if (isa_.hasMemoryOperands && !hasLanes(instruction.type) &&
+             (!instruction.is(OpInfo::kFloating) || isLiteral(value)))
         add({value, Policy::Anywhere});
-    } else {
+    else
         inRegister(value);
-    }
 }
 
 void Selector::inAnyForm(Value value) {
-    if (fitsImmediate(value)) {
+    if (fitsImmediate(value))
         add({value, Policy::Immediate});
-    } else {
+    else
         inRegisterOrMemory(value);
-    }
 }
 
 void Selector::selectBitcast(Value source) {
@@ -129,9 +119,8 @@ bool Selector::selectInMemory(const Instruction& store) {
     const Op op = ir_[store.operands[0]].op;
     const bool updates =
         op == Op::Add || op == Op::Sub || op == Op::And || op == Op::Or || op == Op::Xor;
-    if (!updates || !canAbsorb(store.operands[0], op) || store.access != Access::Full) {
+    if (!updates || !canAbsorb(store.operands[0], op) || store.access != Access::Full)
         return false;
-    }
     const List<Value>& terms = ir_[store.operands[0]].operands;
     for (uint32_t side = 0; side < (op == Op::Sub ? 1 : 2); ++side) {
         const Instruction& load = ir_[terms[side]];
@@ -151,9 +140,8 @@ bool Selector::selectInMemory(const Instruction& store) {
 
 void Selector::selectStore(const Instruction& store) {
     address_ = addressOf(store);
-    if (selectInMemory(store)) {
+    if (selectInMemory(store))
         return;
-    }
     Value value = store.operands[0];
     if (store.access == Access::Full && ir_[value].op == Op::Bitcast && facts_[value].uses == 1 &&
         (staysRooted(value) || isRoot(ir_[ir_[value].operands[0]].type))) {
@@ -167,12 +155,10 @@ void Selector::selectStore(const Instruction& store) {
 
 void Selector::addAddress() {
     add({address_.base, isFrameBase(address_.base) ? Policy::Immediate : Policy::InRegister});
-    if (address_.index.valid()) {
+    if (address_.index.valid())
         inRegister(address_.index);
-    }
-    if (isFrameBase(address_.base) && !fitsOffset(address_.offset)) {
+    if (isFrameBase(address_.base) && !fitsOffset(address_.offset))
         reject("the offset is outside any frame");
-    }
     node_.addressCount = address_.index.valid() ? 2 : 1;
     node_.scale = address_.scale;
     node_.offset = static_cast<int32_t>(address_.offset);

@@ -28,9 +28,8 @@ bool Selector::combine(Value a, Value b) {
     }
     inRegister(a);
     inRegister(inner.operands[0]);
-    if (node_.form == Form::Product) {
+    if (node_.form == Form::Product)
         inRegister(inner.operands[1]);
-    }
     return true;
 }
 
@@ -38,33 +37,29 @@ bool Selector::combine(Value a, Value b) {
 void Selector::selectCombined(Value a, Value b) {
     const bool combines = isa_.hasCombinedArithmetic && !fitsImmediate(b) &&
                           (combine(a, b) || (node_.op != Op::Sub && combine(b, a)));
-    if (!combines) {
+    if (!combines)
         selectBinary(a, b);
-    }
 }
 
 void Selector::selectBinary(Value a, Value b) {
     if (info(node_.op).is(OpInfo::kCommutative) && !fitsImmediate(b) &&
-        (ir_[a].op == Op::Constant || (isFullLoad(a) && !isFullLoad(b) && !isLiteral(b)))) {
+        (ir_[a].op == Op::Constant || (isFullLoad(a) && !isFullLoad(b) && !isLiteral(b))))
         std::swap(a, b);
-    }
     inRegister(a);
     inAnyForm(b);
 }
 
 void Selector::selectAdd(Value a, Value b) {
-    if (ir_[a].op == Op::ShiftLeft || ir_[a].op == Op::Constant) {
+    if (ir_[a].op == Op::ShiftLeft || ir_[a].op == Op::Constant)
         std::swap(a, b);
-    }
     const std::optional<int64_t> constant = integerConstant(b);
     Address address{a};
-    if (constant && fitsOffset(*constant) && isFrameBase(a)) {
+    if (constant && fitsOffset(*constant) && isFrameBase(a))
         address.offset = *constant;
-    } else if (!isa_.hasCombinedArithmetic && absorbScale(b, address.scale)) {
+    else if (!isa_.hasCombinedArithmetic && absorbScale(b, address.scale))
         address.index = b;
-    } else {
+    else
         return selectCombined(a, b);
-    }
     node_.form = Form::Address;
     address_ = address;
 }
@@ -80,12 +75,10 @@ void Selector::selectAnd(Value a, Value b) {
             return selectBinary(ir_[a].operands[0], b);
         }
     }
-    if (canAbsorb(a, Op::Not)) {
+    if (canAbsorb(a, Op::Not))
         std::swap(a, b);
-    }
-    if (!isa_.hasAndNot || !canAbsorb(b, Op::Not)) {
+    if (!isa_.hasAndNot || !canAbsorb(b, Op::Not))
         return selectCombined(a, b);
-    }
     node_.form = Form::InvertedSecond;
     inRegister(a);
     inRegister(ir_[b].operands[0]);
@@ -169,14 +162,12 @@ void Selector::selectCall(const Instruction& call) {
     const auto hasPinnedBase = [](const Instruction& base) {
         return base.op == Op::Context || base.op == Op::Global;
     };
-    if (load.valid() && ir_[load].operands.size() == 1 &&
-        hasPinnedBase(ir_[ir_[load].operands[0]])) {
+    if (load.valid() && ir_[load].operands.size() == 1 && hasPinnedBase(ir_[ir_[load].operands[0]]))
         foldLoad(load);
-    } else if (!call.isRuntime && (isLiteral(target) || ir_[target].op == Op::Self)) {
+    else if (!call.isRuntime && (isLiteral(target) || ir_[target].op == Op::Self))
         add({target, Policy::Immediate});
-    } else {
+    else
         add({target, Policy::Fixed, isa_.callTarget});
-    }
 
     ArgumentPlaces places(isa_, Location::Kind::Argument);
     for (const Value argument : std::span(call.operands).subspan(1)) {
@@ -194,28 +185,24 @@ void Selector::selectCall(const Instruction& call) {
 
     const RegisterSet kept = hasVectors_ ? isa_.calleeSaved & kGeneralRegisters : isa_.calleeSaved;
     node_.clobbers = call.isSafepoint() ? isa_.allocatable : isa_.allocatable - kept;
-    if (call.type != Type::Void) {
+    if (call.type != Type::Void)
         node_.resultRegister = isa_.resultRegister(call.type);
-    }
 }
 
 void Selector::selectRoutineCall(const Instruction& call) {
     node_.passesArguments = true;
-    for (uint32_t index = 0; index < call.operands.size(); ++index) {
+    for (uint32_t index = 0; index < call.operands.size(); ++index)
         add({call.operands[index], Policy::Fixed, isa_.generalArguments[index]});
-    }
     node_.clobbers = isa_.routineRegisters;
     node_.resultRegister = call.type != Type::Void ? isa_.generalResult : kNoRegister;
 }
 
 void Selector::selectReturn(const List<Value>& operands) {
     node_.passesArguments = true;
-    if (!operands.empty()) {
+    if (!operands.empty())
         add({operands[0], Policy::Fixed, isa_.resultRegister(ir_[operands[0]].type)});
-    }
-    if (operands.size() == 2) {
+    if (operands.size() == 2)
         add({operands[1], Policy::Fixed, isa_.callTarget});
-    }
 }
 
 } // namespace kalua::backend

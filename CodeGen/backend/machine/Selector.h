@@ -85,9 +85,8 @@ private:
     }
     std::optional<int64_t> integerConstant(Value value) const {
         const Instruction& instruction = ir_[value];
-        if (instruction.op != Op::Constant || !isInteger(instruction.type)) {
+        if (instruction.op != Op::Constant || !isInteger(instruction.type))
             return std::nullopt;
-        }
         return instruction.type == Type::I32 ? static_cast<int32_t>(instruction.immediate)
                                              : instruction.immediate;
     }
@@ -116,14 +115,12 @@ private:
     }
     void need(Value value) {
         facts_[value].needed = true;
-        if (ir_[value].is(OpInfo::kFloating)) {
+        if (ir_[value].is(OpInfo::kFloating))
             machine_.homes[value] = {Location::Kind::Floating, value};
-        }
     }
     void add(MachineOperand operand) {
-        if (operand.value.valid()) {
+        if (operand.value.valid())
             need(operand.value);
-        }
         machine_.operands.push(scratch_, operand);
     }
     void inRegister(Value value) { add({value, Policy::InRegister}); }

@@ -27,20 +27,17 @@ Value Algebra::become(Value value, Op newOp, std::initializer_list<Value> operan
                    .line = instruction.line,
                    .variable = instruction.variable};
     instruction.operands.clear();
-    for (const Value input : operands) {
+    for (const Value input : operands)
         instruction.operands.push(function_.arena, input);
-    }
     return value;
 }
 
 Value Algebra::simplify(Value value) {
     const OpInfo& row = info(op(value));
-    if (skipWordCasts(value)) {
+    if (skipWordCasts(value))
         return value;
-    }
-    if (const Value folded = foldConstants(value); folded.valid()) {
+    if (const Value folded = foldConstants(value); folded.valid())
         return folded;
-    }
     switch (row.signature) {
     case Signature::IntegerBinary:
     case Signature::IntegerUnary:
@@ -71,15 +68,13 @@ bool Algebra::skipWordCasts(Value value) {
 Value Algebra::foldConstants(Value value) {
     const Instruction& instruction = function_[value];
     const bool isChecked = info(instruction.op).signature == Signature::Checked;
-    if (!instruction.is(OpInfo::kPure) && !isChecked) {
+    if (!instruction.is(OpInfo::kPure) && !isChecked)
         return {};
-    }
     std::array<Bits, 3> inputs;
     for (uint32_t index = 0; index < instruction.operands.size(); ++index) {
         const Instruction& input = function_[instruction.operands[index]];
-        if (input.op != Op::Constant) {
+        if (input.op != Op::Constant)
             return {};
-        }
         inputs[index] = constantBits(input);
     }
     if (isChecked) {
@@ -87,28 +82,24 @@ Value Algebra::foldConstants(Value value) {
         return result ? constant(Type::I32, *result) : Value();
     }
 
-    if (instruction.type == Type::V256 || instruction.op == Op::VectorAny) {
+    if (instruction.type == Type::V256 || instruction.op == Op::VectorAny)
         return {};
-    }
 
     const Bits result = evaluate(instruction, type(operand(value)), inputs);
     // Which NaN it is must not depend on the host. A vector constant has equal halves.
     if (instruction.type == Type::V128
             ? choosesNan(instruction.op) || result.low != result.high
-            : choosesNan(instruction.op) && std::isnan(floatValue(instruction.type, result.low))) {
+            : choosesNan(instruction.op) && std::isnan(floatValue(instruction.type, result.low)))
         return {};
-    }
     return constant(instruction.type, result.low);
 }
 
 uint64_t Algebra::possibleBits(Value value, int depth) const {
-    if (const std::optional<uint64_t> bits = constantOf(value)) {
+    if (const std::optional<uint64_t> bits = constantOf(value))
         return *bits;
-    }
     const uint64_t all = type(value) == Type::Ref ? kRefBits : bitMask(type(value));
-    if (depth == kDeepest) {
+    if (depth == kDeepest)
         return all;
-    }
     const auto of = [&](uint32_t index) { return possibleBits(operand(value, index), depth + 1); };
     switch (op(value)) {
     case Op::And: return all & of(0) & of(1);
@@ -135,9 +126,8 @@ uint64_t Algebra::possibleBits(Value value, int depth) const {
 }
 
 Value Algebra::untagged(Value value) const {
-    if (op(value) != Op::Or && op(value) != Op::Xor && op(value) != Op::Add) {
+    if (op(value) != Op::Or && op(value) != Op::Xor && op(value) != Op::Add)
         return {};
-    }
     const std::optional<uint64_t> tag = match(value, op(value));
     return tag && (*tag & possibleBits(operand(value))) == 0 ? operand(value) : Value();
 }
@@ -151,9 +141,8 @@ Value Algebra::simplifyArithmetic(Value value) {
     }
 
     const Value b = operand(value, 1);
-    if (const std::optional<uint64_t> right = constantOf(b)) {
+    if (const std::optional<uint64_t> right = constantOf(b))
         return simplifyWithConstant(value, a, *right);
-    }
     if (constantOf(a) && function_[value].is(OpInfo::kCommutative)) {
         std::ranges::reverse(function_[value].operands);
         return value;
@@ -164,18 +153,16 @@ Value Algebra::simplifyArithmetic(Value value) {
     case Op::Xor:
     case Op::CheckedSub: return a == b ? constant(type(value), 0) : Value();
     case Op::Sub:
-        if (constantOf(a) == 0U) {
+        if (constantOf(a) == 0U)
             return become(value, Op::Neg, {b});
-        }
         return a == b ? constant(type(value), 0) : Value();
     default: break;
     }
     // The machine masks the count of a shift itself.
     const uint64_t countBits = bitWidth(type(value)) - 1;
     if (info(op(value)).signature == Signature::Shift &&
-        (match(b, Op::And).value_or(0) & countBits) == countBits) {
+        (match(b, Op::And).value_or(0) & countBits) == countBits)
         return become(value, op(value), {a, operand(b)});
-    }
     return {};
 }
 
@@ -195,46 +182,36 @@ Value Algebra::simplifyWithConstant(Value value, Value x, uint64_t right) {
     case Op::CheckedSub: return right == 0 ? x : Value();
     case Op::CheckedMul: return right == 1 ? x : Value();
     case Op::Add:
-        if (right == 0) {
+        if (right == 0)
             return x;
-        }
-        if (inner || (payload.valid() && ((tag + right) & all) == 0)) {
+        if (inner || (payload.valid() && ((tag + right) & all) == 0))
             return rewrite(Op::Add, operand(x), inner.value_or(tag) + right);
-        }
         return {};
     case Op::Mul:
-        if (std::has_single_bit(right)) {
+        if (std::has_single_bit(right))
             return rewrite(Op::ShiftLeft, x, static_cast<uint64_t>(std::countr_zero(right)));
-        }
-        if (right == all) {
+        if (right == all)
             return become(value, Op::Neg, {x});
-        }
         return right == 0 ? constant(plain, 0) : Value();
     case Op::And: {
         const uint64_t possible = possibleBits(x);
-        if ((possible & right) == 0) {
+        if ((possible & right) == 0)
             return constant(plain, 0);
-        }
-        if ((possible & ~right) == 0) {
+        if ((possible & ~right) == 0)
             return x;
-        }
-        if (inner || (payload.valid() && (tag & right) == 0)) {
+        if (inner || (payload.valid() && (tag & right) == 0))
             return rewrite(Op::And, operand(x), inner.value_or(all) & right);
-        }
         return {};
     }
     case Op::Or:
-        if (right == 0 || right == all) {
+        if (right == 0 || right == all)
             return right == 0 ? x : constant(plain, all);
-        }
         return inner ? rewrite(Op::Or, operand(x), *inner | right) : Value();
     case Op::Xor:
-        if (right == 0) {
+        if (right == 0)
             return x;
-        }
-        if (inner || (payload.valid() && tag == right)) {
+        if (inner || (payload.valid() && tag == right))
             return rewrite(Op::Xor, operand(x), inner.value_or(tag) ^ right);
-        }
         return right == all ? become(value, Op::Not, {x}) : Value();
     case Op::Div:
     case Op::Rem:
@@ -247,29 +224,24 @@ Value Algebra::simplifyWithConstant(Value value, Value x, uint64_t right) {
 }
 
 Value Algebra::simplifyShift(Value value, Value x, uint64_t count) {
-    if (count == 0) {
+    if (count == 0)
         return x;
-    }
-    if (op(value) != Op::ShiftLeft && op(value) != Op::ShiftRight) {
+    if (op(value) != Op::ShiftLeft && op(value) != Op::ShiftRight)
         return {};
-    }
     const Type plain = plainType(type(value));
     const bool isLeft = op(value) == Op::ShiftLeft;
     const auto shifted = [&](uint64_t bits) {
         return (isLeft ? bits << count : bits >> count) & bitMask(plain);
     };
 
-    if (shifted(possibleBits(x)) == 0) {
+    if (shifted(possibleBits(x)) == 0)
         return constant(plain, 0);
-    }
     if (const Value payload = untagged(x); payload.valid()) {
         const uint64_t tag = *constantOf(operand(x, 1));
-        if (shifted(possibleBits(payload)) == 0) {
+        if (shifted(possibleBits(payload)) == 0)
             return constant(plain, shifted(tag));
-        }
-        if (shifted(tag) == 0) {
+        if (shifted(tag) == 0)
             return become(value, op(value), {payload, operand(value, 1)});
-        }
     }
     if (const std::optional<uint64_t> inner = match(x, op(value))) {
         const uint64_t total = *inner % bitWidth(plain) + count;
@@ -278,9 +250,8 @@ Value Algebra::simplifyShift(Value value, Value x, uint64_t count) {
                    : constant(plain, 0);
     }
     if (!isLeft && match(x, Op::ShiftLeft) == count &&
-        possibleBits(operand(x)) <= shifted(bitMask(plain))) {
+        possibleBits(operand(x)) <= shifted(bitMask(plain)))
         return operand(x);
-    }
     return {};
 }
 
@@ -290,9 +261,8 @@ Value Algebra::simplifyDivision(Value value, Value x, uint64_t divisor) {
     const Type plain = plainType(type(value));
     const uint32_t width = bitWidth(plain);
     const uint64_t largest = bitMask(plain) >> 1;
-    if (divisor == 0 || divisor > largest) {
+    if (divisor == 0 || divisor > largest)
         return {};
-    }
     const bool isRemainder = op(value) == Op::Rem || op(value) == Op::RemUnsigned;
     const bool hasTopBit = possibleBits(x) > largest;
     const bool isSigned = hasTopBit && (op(value) == Op::Div || op(value) == Op::Rem);
@@ -305,9 +275,8 @@ Value Algebra::simplifyDivision(Value value, Value x, uint64_t divisor) {
     };
 
     Value quotient;
-    if (std::has_single_bit(divisor) && (!isSigned || divisor == 1)) {
+    if (std::has_single_bit(divisor) && (!isSigned || divisor == 1))
         return isRemainder ? with(Op::And, x, divisor - 1) : with(Op::ShiftRight, x, bits);
-    }
     if (std::has_single_bit(divisor)) {
         const Value bias =
             with(Op::ShiftRight, with(Op::ShiftRightSigned, x, width - 1), width - bits);
@@ -335,9 +304,8 @@ Value Algebra::simplifyAddress(Value value) {
     const uint32_t baseAt = access.op == Op::Store ? 1 : 0;
     Value& base = access.operands[baseAt];
     const auto addOffset = [&](std::optional<uint64_t> bits, uint32_t scale) {
-        if (!bits || !isSmall(static_cast<int64_t>(*bits))) {
+        if (!bits || !isSmall(static_cast<int64_t>(*bits)))
             return false;
-        }
         const int64_t offset = access.immediate + static_cast<int64_t>(*bits << scale);
         access.immediate = isSmall(offset) ? offset : access.immediate;
         return isSmall(offset);
@@ -349,9 +317,8 @@ Value Algebra::simplifyAddress(Value value) {
     }
     if (access.operands.size() == baseAt + 1) {
         if (op(base) != Op::Add || !isTransparent(base) ||
-            function_[operand(base, 1)].is(OpInfo::kFloating)) {
+            function_[operand(base, 1)].is(OpInfo::kFloating))
             return {};
-        }
         const bool isScaledFirst = op(operand(base)) == Op::ShiftLeft;
         const Value index = operand(base, isScaledFirst ? 0 : 1);
         base = operand(base, isScaledFirst ? 1 : 0);
@@ -366,15 +333,13 @@ Value Algebra::simplifyAddress(Value value) {
         return value;
     }
     // An I32 index wraps before it is scaled, so it cannot be taken apart.
-    if (type(index) != Type::I64) {
+    if (type(index) != Type::I64)
         return {};
-    }
     const std::optional<uint64_t> shift = match(index, Op::ShiftLeft);
-    if (shift && *shift <= kLargestScale - access.scale) {
+    if (shift && *shift <= kLargestScale - access.scale)
         access.scale = static_cast<uint8_t>(access.scale + *shift);
-    } else if (op(index) != Op::ZeroExtend && !addOffset(match(index, Op::Add), access.scale)) {
+    else if (op(index) != Op::ZeroExtend && !addOffset(match(index, Op::Add), access.scale))
         return {};
-    }
     index = operand(index);
     return value;
 }

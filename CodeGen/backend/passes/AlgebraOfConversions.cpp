@@ -12,9 +12,8 @@ constexpr int kDeepestSum = 3;
 
 /// The integer condition that matches a float condition on numbers that are never NaN.
 std::optional<Condition> withoutNan(Condition condition) {
-    if (info(condition).onIntegers) {
+    if (info(condition).onIntegers)
         return condition;
-    }
     const Condition opposite = negated(condition, Type::F64);
     return info(opposite).onIntegers ? std::optional(negated(opposite, Type::I64)) : std::nullopt;
 }
@@ -28,9 +27,8 @@ Value Algebra::becomeCompare(Value value, Condition condition, Value a, Value b)
 }
 
 bool Algebra::isWhole(Value value, int depth) const {
-    if (type(value) != Type::F64) {
+    if (type(value) != Type::F64)
         return false;
-    }
     switch (op(value)) {
     case Op::Constant: {
         const double number = floatValue(Type::F64, *constantOf(value));
@@ -55,32 +53,28 @@ Value Algebra::wholeAsWord(Value value) {
         return constant(Type::I64, static_cast<uint64_t>(number));
     }
     const Value a = operand(value);
-    if (op(value) == Op::IntToFloat) {
+    if (op(value) == Op::IntToFloat)
         return type(a) == Type::I32 ? emit(Op::SignExtend, Type::I64, {a}) : a;
-    }
     return emit(op(value) == Op::FloatAdd ? Op::Add : Op::Sub, Type::I64,
                 {wholeAsWord(a), wholeAsWord(operand(value, 1))});
 }
 
 Value Algebra::wholeAsI32(Value value) {
-    if (op(value) == Op::Constant) {
+    if (op(value) == Op::Constant)
         return constant(Type::I32, *constantOf(wholeAsWord(value)));
-    }
     return op(value) == Op::IntToFloat && type(operand(value)) == Type::I32 ? operand(value)
                                                                             : Value();
 }
 
 Value Algebra::simplifyConversion(Value value) {
-    if (!function_[value].is(OpInfo::kPure)) {
+    if (!function_[value].is(OpInfo::kPure))
         return {};
-    }
     const Value x = operand(value);
     const bool isExtended = op(x) == Op::SignExtend || op(x) == Op::ZeroExtend;
     switch (op(value)) {
     case Op::Bitcast:
-        if (type(x) == type(value)) {
+        if (type(x) == type(value))
             return x;
-        }
         return op(x) == Op::Bitcast && isTransparent(x) ? become(value, Op::Bitcast, {operand(x)})
                                                         : Value();
     case Op::Truncate: return isExtended ? operand(x) : Value();
@@ -92,19 +86,16 @@ Value Algebra::simplifyConversion(Value value) {
     case Op::IntToFloat:
         return op(x) == Op::SignExtend ? become(value, Op::IntToFloat, {operand(x)}) : Value();
     case Op::FloatToInt:
-        if (isWhole(x)) {
+        if (isWhole(x))
             return type(value) == Type::I32 ? wholeAsI32(x) : wholeAsWord(x);
-        }
         return op(x) == Op::FloatTrunc ? become(value, Op::FloatToInt, {operand(x)}) : Value();
     case Op::ExtractLane: {
         const Instruction& vector = function_[x];
         if ((vector.op != Op::Splat && vector.op != Op::InsertLane) ||
-            vector.lanes != function_[value].lanes) {
+            vector.lanes != function_[value].lanes)
             return {};
-        }
-        if (vector.op == Op::Splat || vector.immediate == function_[value].immediate) {
+        if (vector.op == Op::Splat || vector.immediate == function_[value].immediate)
             return vector.operands.back();
-        }
         function_[value].operands[0] = operand(x);
         return value;
     }
@@ -134,9 +125,8 @@ Value Algebra::simplifyFloat(Value value) {
         const std::optional<uint64_t> bits = constantOf(operand(value, 1));
         const double divisor = bits ? floatValue(type(value), *bits) : 0;
         int exponent = 0;
-        if (std::abs(std::frexp(divisor, &exponent)) != 0.5 || std::abs(exponent) > 100) {
+        if (std::abs(std::frexp(divisor, &exponent)) != 0.5 || std::abs(exponent) > 100)
             return {};
-        }
         const uint64_t reciprocal = type(value) == Type::F32
                                         ? std::bit_cast<uint32_t>(static_cast<float>(1 / divisor))
                                         : std::bit_cast<uint64_t>(1 / divisor);
@@ -149,12 +139,10 @@ Value Algebra::simplifyFloat(Value value) {
 Value Algebra::simplifyCompare(Value value) {
     const Value a = operand(value);
     const Value b = operand(value, 1);
-    if (constantOf(a)) {
+    if (constantOf(a))
         return becomeCompare(value, swapped(function_[value].condition), b, a);
-    }
-    if (isFloat(type(a))) {
+    if (isFloat(type(a)))
         return simplifyFloatCompare(value);
-    }
     const std::optional<uint64_t> right = constantOf(b);
     return right ? simplifyIntegerCompare(value, a, *right) : Value();
 }
@@ -177,9 +165,8 @@ Value Algebra::simplifyIntegerCompare(Value value, Value x, uint64_t right) {
     }
     if (ifTrue && ifFalse) {
         const bool repeats = holdsFor(*ifTrue);
-        if (repeats == holdsFor(*ifFalse)) {
+        if (repeats == holdsFor(*ifFalse))
             return constant(Type::I32, repeats ? 1 : 0);
-        }
         if (op(choice) != Op::Compare) {
             return becomeCompare(value, repeats ? Condition::NotEqual : Condition::Equal, choice,
                                  constant(Type::I32, 0));
@@ -201,9 +188,8 @@ Value Algebra::simplifyIntegerCompare(Value value, Value x, uint64_t right) {
         const uint64_t highest = lowest | possibleBits(payload);
         const bool isTest = condition == Condition::TestZero || condition == Condition::TestNonZero;
         const bool keepsSign = signedValue(type(x), lowest ^ highest) >= 0;
-        if (!isTest && keepsSign && (right < lowest || right > highest)) {
+        if (!isTest && keepsSign && (right < lowest || right > highest))
             return constant(Type::I32, holdsFor(lowest) ? 1 : 0);
-        }
     }
     return {};
 }
@@ -211,9 +197,8 @@ Value Algebra::simplifyIntegerCompare(Value value, Value x, uint64_t right) {
 Value Algebra::simplifyFloatCompare(Value value) {
     const Value a = operand(value);
     const Value b = operand(value, 1);
-    if (!isWhole(a) || !isWhole(b)) {
+    if (!isWhole(a) || !isWhole(b))
         return {};
-    }
     const std::optional<Condition> condition = withoutNan(function_[value].condition);
     if (!condition || a == b) {
         const Condition original = function_[value].condition;
@@ -221,9 +206,8 @@ Value Algebra::simplifyFloatCompare(Value value) {
     }
     const Value narrowA = wholeAsI32(a);
     const Value narrowB = wholeAsI32(b);
-    if (narrowA.valid() && narrowB.valid()) {
+    if (narrowA.valid() && narrowB.valid())
         return becomeCompare(value, *condition, narrowA, narrowB);
-    }
     const Value wideA = wholeAsWord(a);
     return becomeCompare(value, *condition, wideA, wholeAsWord(b));
 }
@@ -232,13 +216,11 @@ Value Algebra::simplifySelect(Value value) {
     const Value condition = operand(value);
     const Value ifTrue = operand(value, 1);
     const Value ifFalse = operand(value, 2);
-    if (const std::optional<uint64_t> bits = constantOf(condition)) {
+    if (const std::optional<uint64_t> bits = constantOf(condition))
         return *bits != 0 ? ifTrue : ifFalse;
-    }
     if (type(value) == Type::I32 && op(condition) == Op::Compare && constantOf(ifTrue) == 1U &&
-        constantOf(ifFalse) == 0U) {
+        constantOf(ifFalse) == 0U)
         return condition;
-    }
     return ifTrue == ifFalse ? ifTrue : Value();
 }
 

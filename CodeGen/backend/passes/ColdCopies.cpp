@@ -15,39 +15,32 @@ ColdCopies::ColdCopies(Function& function, const ControlFlow& flow, Arena& scrat
     : function_(function), flow_(flow), scratch_(scratch), tree_(function, flow, scratch),
       copies_(function, scratch), merges_(&scratch), states_(&scratch) {
     blocks_.reserve(scratch, function.blocks.size() * 2);
-    for (BlockId block(0); block < function.blocks.size(); ++block.index) {
+    for (BlockId block(0); block < function.blocks.size(); ++block.index)
         blocks_.push(scratch, {.original = block, .copy = {}, .region = {}});
-    }
 }
 
 bool ColdCopies::copy(std::span<const BlockId> region, std::span<const BlockId> blocks) {
     List<BlockId> frontier;
     for (const BlockId block : region) {
         for (BlockId child = tree_.firstChild(block); child.valid();
-             child = tree_.nextSibling(child)) {
-            if (flow_.position(child) > flow_.position(region.back())) {
+             child = tree_.nextSibling(child))
+            if (flow_.position(child) > flow_.position(region.back()))
                 frontier.push(scratch_, child);
-            }
-        }
     }
-    if (frontier.size() > kWidestFrontier) {
+    if (frontier.size() > kWidestFrontier)
         return false;
-    }
-    for (const BlockId block : region) {
+    for (const BlockId block : region)
         blocks_[block].region.index = frontiers_.size();
-    }
     frontiers_.push(scratch_, frontier);
 
     for (const BlockId block : blocks) {
         const BlockId copy = copyBlock(block);
         blocks_[block].copy = copy;
     }
-    for (const BlockId block : blocks) {
+    for (const BlockId block : blocks)
         copyEdges(block);
-    }
-    for (const BlockId block : blocks) {
+    for (const BlockId block : blocks)
         moveColdEdges(block);
-    }
     for (const BlockId block : region) {
         if (!flow_.isCold(block)) {
             stretchCount_ += blocks_[block].copy.valid() ? 0 : 1;
@@ -109,21 +102,17 @@ void ColdCopies::moveColdEdges(BlockId block) {
 
 /// The definition of `value` at the end of `block`, or anywhere in it after the definition.
 Value ColdCopies::reaching(Value value, BlockId block) {
-    if (!copies_.get(value).valid()) {
+    if (!copies_.get(value).valid())
         return value;
-    }
     const BlockId home = function_[value].block;
-    if (block == blocks_[home].copy) {
+    if (block == blocks_[home].copy)
         return copies_.get(value);
-    }
-    if (blocks_[block].stretch == blocks_[home].stretch) {
+    if (blocks_[block].stretch == blocks_[home].stretch)
         return value;
-    }
     if (blocks_[block].region != blocks_[home].region) {
         const BlockId original = blocks_[block].original;
-        if (!flow_.isReachable(original)) {
+        if (!flow_.isReachable(original))
             return value;
-        }
         block = *std::ranges::find_if(frontiers_[blocks_[home].region], [&](BlockId exit) {
             return flow_.dominates(exit, original);
         });
@@ -133,13 +122,11 @@ Value ColdCopies::reaching(Value value, BlockId block) {
 
 Value ColdCopies::reachingStart(Value value, BlockId block) {
     const List<BlockId>& predecessors = function_[block].predecessors;
-    if (predecessors.size() == 1) {
+    if (predecessors.size() == 1)
         return reaching(value, predecessors[0]);
-    }
     const auto [entry, isNew] = merges_.try_emplace(keyOf(value, block));
-    if (!isNew) {
+    if (!isNew)
         return entry->second;
-    }
     // The phi exists before its inputs are sought, since a loop may lead back to it. If it turns
     // out to be trivial, a later pass removes it.
     const Instruction& model = function_[value];
@@ -160,21 +147,18 @@ Value ColdCopies::reachingStart(Value value, BlockId block) {
 
 /// States are shared, so one that differs in this block is copied.
 StateId ColdCopies::reaching(StateId state, BlockId block) {
-    if (!state.valid()) {
+    if (!state.valid())
         return state;
-    }
-    if (const auto known = states_.find(keyOf(state, block)); known != states_.end()) {
+    if (const auto known = states_.find(keyOf(state, block)); known != states_.end())
         return known->second;
-    }
     const StateId parent = reaching(function_[state].parent, block);
     const List<Value> values = function_[state].values;
     StateId result = state;
     if (parent != function_[state].parent ||
         std::ranges::any_of(values, [&](Value value) { return reaching(value, block) != value; })) {
         result = function_.addState(values, parent);
-        for (Value& value : function_[result].values) {
+        for (Value& value : function_[result].values)
             value = reaching(value, block);
-        }
         states_.emplace(keyOf(state, block), result);
     }
     return result;
@@ -193,9 +177,8 @@ void ColdCopies::repair() {
             function_[user].state = state;
         }
     }
-    for (const Value phi : phis_) {
+    for (const Value phi : phis_)
         function_[function_[phi].block].instructions.insert(function_.arena, 0, phi);
-    }
 }
 
 } // namespace kalua::backend

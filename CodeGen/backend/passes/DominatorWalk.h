@@ -26,12 +26,10 @@ public:
     /// The next block in preorder, or none. In reducible flow this order reaches a block after all
     /// its predecessors but those on back edges.
     BlockId next(BlockId block) const {
-        if (firstChild(block).valid()) {
+        if (firstChild(block).valid())
             return firstChild(block);
-        }
-        while (block.valid() && !nextSibling(block).valid()) {
+        while (block.valid() && !nextSibling(block).valid())
             block = flow_.immediateDominator(block);
-        }
         return block.valid() ? nextSibling(block) : BlockId();
     }
 
@@ -64,11 +62,9 @@ public:
     template <class Predicate>
     const Entry* find(BlockId block, uint64_t hash, Predicate matches) {
         uint32_t budget = kLongestSearch;
-        for (Node* node = bucket(block, hash); node != nullptr && budget-- > 0; node = node->next) {
-            if (matches(node->entry)) {
+        for (Node* node = bucket(block, hash); node != nullptr && budget-- > 0; node = node->next)
+            if (matches(node->entry))
                 return &node->entry;
-            }
-        }
         return nullptr;
     }
 
@@ -83,9 +79,8 @@ private:
 
     Node*& bucket(BlockId block, uint64_t hash) {
         Node*& head = buckets_[(hash >> 32) & (buckets_.size() - 1)];
-        while (head != nullptr && !flow_.dominates(head->block, block)) {
+        while (head != nullptr && !flow_.dominates(head->block, block))
             head = head->next;
-        }
         return head;
     }
 

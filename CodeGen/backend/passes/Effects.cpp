@@ -8,28 +8,23 @@ Lifetime Lifetimes::operator[](Value value) const {
 }
 
 Effects Lifetimes::addressHazards(const Instruction& access) const {
-    for (const Value part : addressOf(access)) {
-        if ((*this)[part] == Lifetime::UntilCall) {
+    for (const Value part : addressOf(access))
+        if ((*this)[part] == Lifetime::UntilCall)
             return effect(kCallEffect);
-        }
-    }
     return 0;
 }
 
 Lifetime Lifetimes::derive(const Instruction& instruction) const {
-    if (instruction.type == Type::V256) {
+    if (instruction.type == Type::V256)
         return Lifetime::UntilCall;
-    }
-    if (instruction.op == Op::Load && instruction.alias == kImmutable) {
+    if (instruction.op == Op::Load && instruction.alias == kImmutable)
         return Lifetime::Unlimited;
-    }
     const bool computes = instruction.is(OpInfo::kPure) || instruction.op == Op::Phi;
     bool mayPoint = !instruction.is(OpInfo::kPure) && instruction.op != Op::Parameter;
     for (const Value operand : instruction.operands) {
         const Lifetime lifetime = (*this)[operand];
-        if (computes && lifetime == Lifetime::UntilCall) {
+        if (computes && lifetime == Lifetime::UntilCall)
             return Lifetime::UntilCall;
-        }
         const Instruction& source = function_[operand];
         mayPoint = mayPoint || lifetime == Lifetime::UntilSafepoint ||
                    (isRoot(source.type) && !source.is(OpInfo::kFloating));
@@ -42,15 +37,13 @@ Lifetime Lifetimes::derive(const Instruction& instruction) const {
             (instruction.op == Op::Bitcast && function_[instruction.operands[0]].type == Type::I64);
         return isRaw ? Lifetime::UntilSafepoint : Lifetime::Unlimited;
     }
-    if (instruction.type != Type::I64 || instruction.op == Op::FloatToInt) {
+    if (instruction.type != Type::I64 || instruction.op == Op::FloatToInt)
         return Lifetime::Unlimited;
-    }
     if (instruction.op == Op::ShiftRight) {
         // A tag is too short to be a pointer.
         const Instruction& count = function_[instruction.operands[1]];
-        if (count.op == Op::Constant && (count.immediate & 63) >= 32) {
+        if (count.op == Op::Constant && (count.immediate & 63) >= 32)
             return Lifetime::Unlimited;
-        }
     }
     return mayPoint ? Lifetime::UntilSafepoint : Lifetime::Unlimited;
 }

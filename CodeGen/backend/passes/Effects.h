@@ -20,9 +20,8 @@ constexpr Effects effect(uint32_t index) {
 }
 
 inline Effects effectsOf(const Instruction& instruction) {
-    if (!instruction.is(OpInfo::kCall)) {
+    if (!instruction.is(OpInfo::kCall))
         return instruction.written();
-    }
     return instruction.writes | effect(kCallEffect) |
            (instruction.isSafepoint() ? effect(kSafepointEffect) : 0);
 }

@@ -38,9 +38,8 @@ constexpr uint8_t outcomesOf(Condition condition) {
 }
 
 std::optional<uint64_t> constantOf(const Instruction& instruction) {
-    if (instruction.op != Op::Constant) {
+    if (instruction.op != Op::Constant)
         return std::nullopt;
-    }
     return static_cast<uint64_t>(instruction.immediate);
 }
 
@@ -63,9 +62,8 @@ Facts::Facts(const Function& function, const ControlFlow& flow, const Numbering&
 
 Facts::Relation Facts::relation(Condition condition, Value a, Value b) const {
     Domain domain = isFloat(function_[a].type) ? Domain::Floats : Domain::Integers;
-    if (condition == Condition::TestZero || condition == Condition::TestNonZero) {
+    if (condition == Condition::TestZero || condition == Condition::TestNonZero)
         domain = Domain::BitTest;
-    }
     if (numbering_[b] < numbering_[a]) {
         std::swap(a, b);
         condition = swapped(condition);
@@ -79,9 +77,8 @@ Facts::Outcomes Facts::possible(const Relation& relation) {
     const Relation* known = relations_.find(block_, hashOf(a, b), [&](const Relation& other) {
         return other.a == a && other.b == b && other.domain == relation.domain;
     });
-    if (known != nullptr) {
+    if (known != nullptr)
         return known->outcomes;
-    }
     const bool isSame = a == b && relation.domain != Domain::BitTest;
     const Outcomes any = relation.domain == Domain::Floats ? kAnyFloat : kAnyInteger;
     return isSame ? any & (kEqual | kUnordered) : any;
@@ -99,18 +96,15 @@ void Facts::assume(Value condition, bool truth) {
           truth ? Range::between(Type::I32, 1, UINT32_MAX) : Range::between(Type::I32, 0, 0));
     // Both halves of a true conjunction of comparisons are true, and of a false disjunction false.
     if (test.op == (truth ? Op::And : Op::Or)) {
-        for (const Value half : test.operands) {
-            if (function_[half].op == Op::Compare) {
+        for (const Value half : test.operands)
+            if (function_[half].op == Op::Compare)
                 assume(half, truth);
-            }
-        }
     }
 }
 
 void Facts::assume(Condition condition, Value a, Value b) {
-    if (isFrame(function_[a]) || isFrame(function_[b])) {
+    if (isFrame(function_[a]) || isFrame(function_[b]))
         return;
-    }
     Relation fact = relation(condition, a, b);
     fact.outcomes &= possible(fact);
     fact.a = numbering_[fact.a];
@@ -124,9 +118,8 @@ void Facts::assume(Condition condition, Value a, Value b) {
         }
     } else if (const std::optional<uint64_t> constant = constantOf(function_[b])) {
         if (const std::optional<Range> range =
-                Range::where(condition, function_[a].type, *constant)) {
+                Range::where(condition, function_[a].type, *constant))
             bound(a, *range);
-        }
     }
 }
 
@@ -135,9 +128,8 @@ void Facts::bound(Value value, Range range) {
     bounds_.add(block_, hashOf(numbering_[value]), {numbering_[value], range});
 
     const Instruction& shift = function_[value];
-    if (shift.op != Op::ShiftRight || function_.readsFrame(shift)) {
+    if (shift.op != Op::ShiftRight || function_.readsFrame(shift))
         return;
-    }
     if (const std::optional<uint64_t> constant = constantOf(function_[shift.operands[1]])) {
         const uint64_t count = *constant % bitWidth(shift.type);
         if (!range.wraps() && range.last() <= range.mask >> count) {
@@ -157,27 +149,23 @@ void Facts::assumeOrdered(Value value, int depth) {
         relations_.add(block_, hashOf(number, number), {number, number, Domain::Floats, kEqual});
     }
     const Instruction& definition = function_[value];
-    if (depth < kDeepest && choosesNan(definition.op)) {
-        for (const Value operand : definition.operands) {
+    if (depth < kDeepest && choosesNan(definition.op))
+        for (const Value operand : definition.operands)
             assumeOrdered(operand, depth + 1);
-        }
-    }
 }
 
 bool Facts::isOrdered(Value value) {
     const Instruction& definition = function_[value];
-    if (const std::optional<uint64_t> constant = constantOf(definition)) {
+    if (const std::optional<uint64_t> constant = constantOf(definition))
         return !std::isnan(floatValue(definition.type, *constant));
-    }
     return definition.op == Op::IntToFloat ||
            (possible({value, value, Domain::Floats, 0}) & kUnordered) == 0;
 }
 
 Range Facts::rangeOf(Value value, int depth) {
     const Instruction& definition = function_[value];
-    if (const std::optional<uint64_t> constant = constantOf(definition)) {
+    if (const std::optional<uint64_t> constant = constantOf(definition))
         return Range::between(definition.type, *constant, *constant);
-    }
     const Value number = numbering_[value];
     const Bound* known = bounds_.find(block_, hashOf(number),
                                       [&](const Bound& other) { return other.value == number; });
@@ -195,9 +183,8 @@ Range Facts::rangeByDefinition(const Instruction& definition, int depth) {
     switch (definition.op) {
     case Op::Compare: return upTo(1);
     case Op::Load:
-        if (definition.access == Access::U8 || definition.access == Access::U16) {
+        if (definition.access == Access::U8 || definition.access == Access::U16)
             return upTo(definition.access == Access::U8 ? UINT8_MAX : UINT16_MAX);
-        }
         break;
     case Op::ZeroExtend: {
         const Range narrow = rangeOf(definition.operands[0], depth);
@@ -209,9 +196,8 @@ Range Facts::rangeByDefinition(const Instruction& definition, int depth) {
         // tags.
         constexpr uint64_t kMinusInfinity = 0xFFF0'0000'0000'0000;
         const Value source = definition.operands[0];
-        if (function_[source].type == Type::F64 && isOrdered(source)) {
+        if (function_[source].type == Type::F64 && isOrdered(source))
             return upTo(kMinusInfinity);
-        }
         break;
     }
     case Op::And: return upTo(constant.value_or(bitMask(type)));
@@ -239,9 +225,8 @@ Range Facts::rangeByDefinition(const Instruction& definition, int depth) {
 
 std::optional<bool> Facts::decide(Value condition) {
     const Instruction& test = function_[condition];
-    if (test.op == Op::Compare) {
+    if (test.op == Op::Compare)
         return decide(test.condition, test.operands[0], test.operands[1]);
-    }
     return decideByRange(Condition::NotEqual, condition, 0);
 }
 
@@ -251,9 +236,8 @@ std::optional<bool> Facts::decideByRange(Condition condition, Value value, uint6
     for (const bool answer : {true, false}) {
         const std::optional<Range> required =
             Range::where(answer ? condition : negated(condition, type), type, constant);
-        if (required && required->contains(range)) {
+        if (required && required->contains(range))
             return answer;
-        }
     }
     return std::nullopt;
 }
@@ -261,19 +245,15 @@ std::optional<bool> Facts::decideByRange(Condition condition, Value value, uint6
 std::optional<bool> Facts::decide(Condition condition, Value a, Value b) {
     const Relation query = relation(condition, a, b);
     Outcomes outcomes = possible(query);
-    if (query.domain == Domain::Floats && isOrdered(a) && isOrdered(b)) {
+    if (query.domain == Domain::Floats && isOrdered(a) && isOrdered(b))
         outcomes &= ~kUnordered;
-    }
-    if ((outcomes & query.outcomes) == 0) {
+    if ((outcomes & query.outcomes) == 0)
         return false;
-    }
-    if ((outcomes & ~query.outcomes) == 0) {
+    if ((outcomes & ~query.outcomes) == 0)
         return true;
-    }
     const std::optional<uint64_t> constant = constantOf(function_[b]);
-    if (query.domain == Domain::Integers && constant) {
+    if (query.domain == Domain::Integers && constant)
         return decideByRange(condition, a, *constant);
-    }
     return std::nullopt;
 }
 

@@ -31,13 +31,11 @@ public:
 
     void run() {
         const DominatorTree tree(function_, flow_, context_.scratch);
-        for (block_ = Function::kEntry; block_.valid(); block_ = tree.next(block_)) {
-            if (isDead()) {
+        for (block_ = Function::kEntry; block_.valid(); block_ = tree.next(block_))
+            if (isDead())
                 removeBlock();
-            } else {
+            else
                 foldBlock();
-            }
-        }
         replacements_.apply();
         context_.isLinearized = {};
     }
@@ -52,9 +50,8 @@ private:
     };
 
     bool isDead() const {
-        if (block_ == Function::kEntry) {
+        if (block_ == Function::kEntry)
             return false;
-        }
         return status_[flow_.immediateDominator(block_)] == Status::Dead ||
                std::ranges::all_of(function_[block_].predecessors, [&](BlockId from) {
                    return !flow_.isReachable(from) || flow_.dominates(block_, from);
@@ -63,9 +60,8 @@ private:
 
     void removeBlock() {
         status_[block_] = Status::Dead;
-        while (!function_[block_].successors.empty()) {
+        while (!function_[block_].successors.empty())
             function_.removeEdge(block_, function_[block_].successors.size() - 1);
-        }
         // It may still be named by an edge from a block that is about to be found dead.
         Instruction& terminator = function_[function_.terminator(block_)];
         terminator.op = Op::Unreachable;
@@ -88,26 +84,23 @@ private:
         }
         List<Value>& instructions = function_[block_].instructions;
         instructions.clear();
-        for (const Value value : kept_) {
+        for (const Value value : kept_)
             instructions.push(function_.arena, value);
-        }
         status_[block_] = Status::Live;
         foldBranch();
     }
 
     void count() {
         context_.counters.add("folding.instructions");
-        if (block_ < context_.isLinearized.size() && context_.isLinearized[block_]) {
+        if (block_ < context_.isLinearized.size() && context_.isLinearized[block_])
             ++context_.linearization.constPropInstructionCount;
-        }
     }
 
     void assumeIncomingEdge() {
         const List<BlockId>& predecessors = function_[block_].predecessors;
         if (!context_.eliminatesChecks || predecessors.size() != 1 ||
-            status_[predecessors[0]] != Status::Live) {
+            status_[predecessors[0]] != Status::Live)
             return;
-        }
         const Instruction& terminator = function_[function_.terminator(predecessors[0])];
         if (terminator.op == Op::Branch) {
             facts_.assume(terminator.operands[0],
@@ -122,9 +115,8 @@ private:
         for (uint32_t index = 0; input.valid() && index < predecessors.size(); ++index) {
             if (status_[predecessors[index]] == Status::Live) {
                 const Value typed = withType(function_, input, function_[phi].type);
-                if (typed.valid()) {
+                if (typed.valid())
                     return typed;
-                }
                 break;
             }
         }
@@ -135,9 +127,8 @@ private:
     }
 
     void resolveOperands(Value value) {
-        for (Value& operand : function_[value].operands) {
+        for (Value& operand : function_[value].operands)
             operand = replacements_.resolve(operand);
-        }
     }
 
     Value emit(const Instruction& instruction, std::span<const Value> operands) override {
@@ -152,47 +143,40 @@ private:
         resolveOperands(value);
         for (int rewrites = 0; rewrites < kMostRewrites; ++rewrites) {
             const Value equal = findEqual(value);
-            if (!equal.valid()) {
+            if (!equal.valid())
                 break;
-            }
-            if (equal == value) {
+            if (equal == value)
                 continue;
-            }
             if (const Value typed = withType(function_, equal, function_[value].type);
-                typed.valid()) {
+                typed.valid())
                 return typed;
-            }
             becomeBitcast(value, equal);
         }
 
         lifetimes_.classify(value);
         const Instruction& instruction = function_[value];
         if (isNumbered(instruction)) {
-            if (const Value earlier = number(value); earlier != value) {
+            if (const Value earlier = number(value); earlier != value)
                 return earlier;
-            }
         }
         if (instruction.op == Op::Guard) {
             foldGuard(value);
             return value;
         }
         if (instruction.op == Op::Load || instruction.op == Op::Store ||
-            instruction.is(OpInfo::kCall)) {
+            instruction.is(OpInfo::kCall))
             memory_.record(value);
-        }
         kept_.push(context_.scratch, value);
         return value;
     }
 
     /// As `Algebra::simplify`, with all that the walk knows.
     Value findEqual(Value value) {
-        if (function_[value].operands.empty()) {
+        if (function_[value].operands.empty())
             return {};
-        }
         if (context_.propagatesConstants) {
-            if (const Value simpler = algebra_.simplify(value); simpler.valid()) {
+            if (const Value simpler = algebra_.simplify(value); simpler.valid())
                 return simpler;
-            }
         }
         const Instruction& instruction = function_[value];
         if (instruction.op == Op::Load && context_.eliminatesLoads) {
@@ -201,14 +185,12 @@ private:
             return content;
         }
         if (instruction.op == Op::Compare && context_.eliminatesChecks) {
-            if (const std::optional<bool> answer = facts_.decide(value)) {
+            if (const std::optional<bool> answer = facts_.decide(value))
                 return function_.constant(Type::I32, *answer ? 1 : 0);
-            }
         }
         if (instruction.op == Op::Select && isFromElsewhere(instruction.operands[0])) {
-            if (const std::optional<bool> answer = decide(instruction.operands[0])) {
+            if (const std::optional<bool> answer = decide(instruction.operands[0]))
                 return instruction.operands[*answer ? 1 : 2];
-            }
         }
         return {};
     }
@@ -238,9 +220,8 @@ private:
         const Instruction& instruction = function_[value];
         const bool commutes = instruction.is(OpInfo::kCommutative) && isInteger(instruction.type);
         uint64_t hash = 0;
-        for (const Value operand : instruction.operands) {
+        for (const Value operand : instruction.operands)
             hash = commutes ? hash + mix(0, numbering_[operand]) : mix(hash, numbering_[operand]);
-        }
         hash = mix(hash, hashFields(instruction));
 
         const Expression* found = expressions_.find(block_, hash, [&](const Expression& other) {
@@ -248,9 +229,8 @@ private:
         });
         if (found != nullptr &&
             !memory_.hasHappenedSince(found->moment, hazardsOf(lifetimes_[found->value]))) {
-            if (isWorthKeeping(*found, instruction)) {
+            if (isWorthKeeping(*found, instruction))
                 return found->value;
-            }
             numbering_.equate(value, found->value);
         } else if (instruction.op == Op::Bitcast) {
             numbering_.equate(value, instruction.operands[0]);
@@ -262,9 +242,8 @@ private:
     bool isSame(const Instruction& a, const Instruction& b, bool commutes) const {
         const auto numberOf = [&](Value value) { return numbering_[value]; };
         if (a.op != b.op || a.type != b.type || a.condition != b.condition || a.lanes != b.lanes ||
-            a.immediate != b.immediate || a.operands.size() != b.operands.size()) {
+            a.immediate != b.immediate || a.operands.size() != b.operands.size())
             return false;
-        }
         // A float and an integer with the same bits share a number, but are not read alike.
         const auto isEqual = [&](Value left, Value right) {
             return numberOf(left) == numberOf(right) &&
@@ -280,16 +259,13 @@ private:
     bool isWorthKeeping(const Expression& found, const Instruction& repeat) const {
         const Value earlier = found.value;
         // A comparison costs nothing where it can be fused with its one user.
-        if (repeat.op == Op::Compare) {
+        if (repeat.op == Op::Compare)
             return false;
-        }
         if (isRoot(repeat.type) && expressionCount_ - found.serial > kFurthestRootReuse &&
-            memory_.hasHappenedSince(found.moment, effect(kSafepointEffect))) {
+            memory_.hasHappenedSince(found.moment, effect(kSafepointEffect)))
             return false;
-        }
-        if (!isFromElsewhere(earlier) || !repeat.is(OpInfo::kPure)) {
+        if (!isFromElsewhere(earlier) || !repeat.is(OpInfo::kPure))
             return true;
-        }
         // Cold code should not take registers from hot code, and nor should a tag.
         const bool burdensHotCode = flow_.isCold(block_) && !flow_.isCold(function_[earlier].block);
         const bool isTag =
@@ -314,21 +290,18 @@ private:
             erase(function_, guard);
             return;
         }
-        if (context_.eliminatesChecks) {
+        if (context_.eliminatesChecks)
             facts_.assume(condition, true);
-        }
         kept_.push(context_.scratch, guard);
     }
 
     void foldBranch() {
         const Instruction& terminator = function_[function_.terminator(block_)];
-        if (terminator.op != Op::Branch) {
+        if (terminator.op != Op::Branch)
             return;
-        }
         const std::optional<bool> answer = decide(terminator.operands[0]);
-        if (!answer) {
+        if (!answer)
             return;
-        }
         context_.counters.add("folding.checks");
         count();
         replaceBranch(function_, block_, *answer ? 0 : 1);

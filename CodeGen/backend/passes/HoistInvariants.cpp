@@ -54,11 +54,9 @@ public:
                 return isEligible && hoist(value, isCertain);
             });
         }
-        for (LoopId loop(0); loop < loops_.size(); ++loop.index) {
-            if (!loops_[loop].hoisted.empty()) {
+        for (LoopId loop(0); loop < loops_.size(); ++loop.index)
+            if (!loops_[loop].hoisted.empty())
                 place(loop);
-            }
-        }
     }
 
 private:
@@ -73,25 +71,23 @@ private:
         for (const BlockId block : flow_.order()) {
             const LoopId loop = flow_.loopOf(block);
             if (loop.valid() && !flow_.isCold(block)) {
-                loops_[loop].makesHotCalls |=
-                    std::ranges::any_of(function_[block].instructions, [&](Value value) {
+                loops_[loop].makesHotCalls |= std::ranges::any_of(
+                    function_[block].instructions,
+                    [&](Value value) {
                         return function_[value].op == Op::CallManaged ||
                                (function_[value].op == Op::CallC && !function_[value].isPure);
                     });
             }
         }
-        for (size_t loop = loops_.size(); loop-- > 0;) {
-            if (const LoopId parent = flow_.loops()[loop].parent; parent.valid()) {
+        for (size_t loop = loops_.size(); loop-- > 0;)
+            if (const LoopId parent = flow_.loops()[loop].parent; parent.valid())
                 loops_[parent].makesHotCalls |= loops_[loop].makesHotCalls;
-            }
-        }
     }
 
     bool isInvariant(Value value, LoopId loop) const {
         const LoopId left = hoistedFrom_[value];
-        if (left.valid()) {
+        if (left.valid())
             return left == loop || !flow_.contains(loop, flow_[left].header);
-        }
         const BlockId home = function_[value].block;
         return !home.valid() || !flow_.contains(loop, home);
     }
@@ -100,13 +96,11 @@ private:
     bool isHarmless(const Instruction& instruction, LoopId loop) const {
         if (instruction.op == Op::Load) {
             const Op base = function_[instruction.operands[0]].op;
-            if (instruction.operands.size() > 1 || (base != Op::Context && base != Op::Global)) {
+            if (instruction.operands.size() > 1 || (base != Op::Context && base != Op::Global))
                 return false;
-            }
         }
-        if (!isRoot(instruction.type) || (effects_[loop] & effect(kSafepointEffect)) == 0) {
+        if (!isRoot(instruction.type) || (effects_[loop] & effect(kSafepointEffect)) == 0)
             return instruction.op != Op::CallC;
-        }
         // What these give is a number, or a box that was valid already.
         const auto isBox = [](Type type) { return type == Type::Tagged || type == Type::F64; };
         switch (instruction.op) {
@@ -120,32 +114,27 @@ private:
     bool mayLeave(Value value, LoopId loop, bool isCertain) const {
         const Instruction& instruction = function_[value];
         if (!std::ranges::all_of(instruction.operands,
-                                 [&](Value operand) { return isInvariant(operand, loop); })) {
+                                 [&](Value operand) { return isInvariant(operand, loop); }))
             return false;
-        }
         Effects hazards = hazardsOf(lifetimes_[value]);
-        if (instruction.op == Op::Load) {
+        if (instruction.op == Op::Load)
             hazards |= aliasSet(instruction.alias) | lifetimes_.addressHazards(instruction);
-        }
         return (hazards & effects_[loop]) == 0 && (isCertain || isHarmless(instruction, loop));
     }
 
     /// Takes from the loop's budget if hoisting pays.
     bool pays(const Instruction& instruction, LoopId loop) {
-        if (loops_[loop].hoisted.size() >= kMostHoisted) {
+        if (loops_[loop].hoisted.size() >= kMostHoisted)
             return false;
-        }
         // The middle of a chain of hoisted instructions needs no register in the loop.
         const bool endsChain = std::ranges::any_of(
             instruction.operands, [&](Value operand) { return hoistedFrom_[operand].valid(); });
-        if (endsChain || isCostly(instruction)) {
+        if (endsChain || isCostly(instruction))
             return true;
-        }
         LoopState& state = loops_[loop];
         int& budget = isInteger(instruction.type) ? state.integers : state.vectors;
-        if (state.makesHotCalls || instruction.op == Op::Compare || budget == 0) {
+        if (state.makesHotCalls || instruction.op == Op::Compare || budget == 0)
             return false;
-        }
         --budget;
         return true;
     }
@@ -154,9 +143,8 @@ private:
         const Instruction& instruction = function_[value];
         const bool isMovable = instruction.is(OpInfo::kPure) || instruction.isPure ||
                                (instruction.op == Op::Load && !instruction.isVolatile);
-        if (!isMovable || function_.readsFrame(instruction)) {
+        if (!isMovable || function_.readsFrame(instruction))
             return false;
-        }
         LoopId target;
         LoopId loop = flow_.loopOf(instruction.block);
         for (int level = 0;
@@ -176,9 +164,8 @@ private:
 
     void place(LoopId loop) {
         const BlockId preheader = preheaderOf(context_, flow_, loop);
-        for (const Value value : loops_[loop].hoisted) {
+        for (const Value value : loops_[loop].hoisted)
             insertBeforeEnd(function_, preheader, value);
-        }
     }
 
     PassContext& context_;
@@ -194,9 +181,8 @@ private:
 } // namespace
 
 void hoistInvariants(PassContext& context) {
-    if (!context.flow().loops().empty()) {
+    if (!context.flow().loops().empty())
         Hoister(context).run();
-    }
 }
 
 } // namespace kalua::backend

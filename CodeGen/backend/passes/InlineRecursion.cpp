@@ -24,17 +24,14 @@ public:
         size_t size = 0;
         for (const Block& block : function_.blocks) {
             for (const Value value : block.instructions) {
-                if (++size > kLargestBody || function_[value].is(OpInfo::kExits)) {
+                if (++size > kLargestBody || function_[value].is(OpInfo::kExits))
                     return;
-                }
-                if (isRecursive(function_[value]) && !block.cold) {
+                if (isRecursive(function_[value]) && !block.cold)
                     calls.push_back(value);
-                }
             }
         }
-        if (calls.empty()) {
+        if (calls.empty())
             return;
-        }
 
         // This counts the loops, before any is copied.
         context_.flow();
@@ -67,8 +64,9 @@ private:
     bool isRecursive(const Instruction& call) const {
         return call.op == Op::CallC && function_[call.operands[0]].op == Op::Self &&
                call.type == function_.result &&
-               std::ranges::equal(std::span(call.operands).subspan(1), function_.parameters, {},
-                                  [&](Value argument) { return function_[argument].type; });
+               std::ranges::equal(
+                   std::span(call.operands).subspan(1), function_.parameters, {},
+                   [&](Value argument) { return function_[argument].type; });
     }
 
     void takeSnapshot() {
@@ -76,17 +74,15 @@ private:
         blocks_.resize(function_.blocks.size());
         for (BlockId id(0); id < blocks_.size(); ++id.index) {
             const Block& block = function_[id];
-            if (block.instructions.empty() && block.predecessors.empty()) {
+            if (block.instructions.empty() && block.predecessors.empty())
                 continue;
-            }
             body_.push_back({id,
                              block.cold,
                              {block.predecessors.begin(), block.predecessors.end()},
                              {block.successors.begin(), block.successors.end()},
                              {}});
-            for (const Value value : block.instructions) {
+            for (const Value value : block.instructions)
                 body_.back().instructions.push_back({value, function_[value]});
-            }
         }
     }
 
@@ -98,9 +94,8 @@ private:
         const auto at =
             static_cast<size_t>(std::ranges::find(instructions, call) - instructions.begin());
         const bool hasResult = function_.result != Type::Void;
-        for (const Value value : std::span(instructions).subspan(hasResult ? at : at + 1)) {
+        for (const Value value : std::span(instructions).subspan(hasResult ? at : at + 1))
             function_.append(after, value);
-        }
         instructions.truncate(at);
         const Instruction old = function_[call];
         function_[call] = {.op = hasResult ? Op::Phi : Op::Nop,
@@ -110,9 +105,8 @@ private:
                            .variable = old.variable};
 
         std::swap(function_[before].successors, function_[after].successors);
-        for (const BlockId successor : function_[after].successors) {
+        for (const BlockId successor : function_[after].successors)
             std::ranges::replace(function_[successor].predecessors, before, after);
-        }
         return after;
     }
 
@@ -131,9 +125,8 @@ private:
                 }
             }
         }
-        for (const OriginalBlock& block : body_) {
+        for (const OriginalBlock& block : body_)
             connect(block, call, after, calls);
-        }
         function_.append(site.block, function_.create({.op = Op::Jump, .line = site.line}, {}));
         function_.addEdge(site.block, blocks_[Function::kEntry]);
     }
@@ -141,23 +134,19 @@ private:
     void connect(const OriginalBlock& original, Value result, BlockId after,
                  std::vector<Value>& calls) {
         const BlockId id = blocks_[original.id];
-        for (const BlockId predecessor : original.predecessors) {
+        for (const BlockId predecessor : original.predecessors)
             function_[id].predecessors.push(function_.arena, blocks_[predecessor]);
-        }
-        for (const BlockId successor : original.successors) {
+        for (const BlockId successor : original.successors)
             function_[id].successors.push(function_.arena, blocks_[successor]);
-        }
         for (const Value value : function_[id].instructions) {
             Instruction& instruction = function_[value];
-            for (Value& operand : instruction.operands) {
+            for (Value& operand : instruction.operands)
                 operand = values_[operand].valid() ? values_[operand] : operand;
-            }
             if (isRecursive(instruction) && !original.cold) {
                 calls.push_back(value);
             } else if (instruction.op == Op::Return) {
-                if (!instruction.operands.empty()) {
+                if (!instruction.operands.empty())
                     function_[result].operands.push(function_.arena, instruction.operands.pop());
-                }
                 instruction.op = Op::Jump;
                 function_.addEdge(id, after);
             }
@@ -175,9 +164,8 @@ private:
 } // namespace
 
 void inlineRecursion(PassContext& context) {
-    if (context.function.convention == Convention::C && context.function.reservedBytes == 0) {
+    if (context.function.convention == Convention::C && context.function.reservedBytes == 0)
         Inliner(context).run();
-    }
 }
 
 } // namespace kalua::backend

@@ -49,21 +49,18 @@ uint32_t KnownMemory::addVersion(const Cause& cause) {
 }
 
 KnownMemory::Versions& KnownMemory::change() {
-    if (std::exchange(isShared_, false)) {
+    if (std::exchange(isShared_, false))
         versions_[block_] = current_ = scratch_.array<Versions>(1, *current_).data();
-    }
     return *current_;
 }
 
 void KnownMemory::renew(Effects effects) {
-    if (effects == 0) {
+    if (effects == 0)
         return;
-    }
     Versions& versions = change();
     const uint32_t version = addVersion();
-    for (uint32_t index = 0; index < kEffectCount; ++index) {
+    for (uint32_t index = 0; index < kEffectCount; ++index)
         versions[index] = (effects & effect(index)) != 0 ? version : versions[index];
-    }
 }
 
 void KnownMemory::enter(BlockId block) {
@@ -79,9 +76,8 @@ void KnownMemory::enter(BlockId block) {
         } else if (first == nullptr) {
             first = incoming;
         } else if (incoming != first) {
-            for (uint32_t index = 0; index < kEffectCount; ++index) {
+            for (uint32_t index = 0; index < kEffectCount; ++index)
                 unknown |= (*incoming)[index] != (*first)[index] ? effect(index) : 0;
-            }
         }
     }
     block_ = block;
@@ -114,28 +110,23 @@ bool KnownMemory::hasHappenedSince(Moment moment, Effects hazards) const {
 }
 
 Value KnownMemory::find(const Instruction& load) {
-    if (load.isVolatile) {
+    if (load.isVolatile)
         return {};
-    }
     const Place place = placeOf(load);
     const Sighting* seen = sightings_.find(
         block_, place.hash(), [&](const Sighting& other) { return other.place == place; });
-    if (seen == nullptr) {
+    if (seen == nullptr)
         return {};
-    }
     Effects hazards = lifetimes_.addressHazards(load) | hazardsOf(lifetimes_[seen->content]);
-    if (isRoot(load.type) && !isRoot(function_[seen->content].type)) {
+    if (isRoot(load.type) && !isRoot(function_[seen->content].type))
         hazards |= effect(kSafepointEffect);
-    }
-    if (hasHappenedSince(seen->moment, hazards)) {
+    if (hasHappenedSince(seen->moment, hazards))
         return {};
-    }
     uint32_t version = versionOf(place.alias);
     for (int passed = 0; passed < kMostStoresPassed && version != seen->version &&
                          causes_[version].place.isBeside(place);
-         ++passed) {
+         ++passed)
         version = causes_[version].previous;
-    }
     return version == seen->version ? seen->content : Value();
 }
 

@@ -39,23 +39,20 @@ public:
             plan(order.subspan(begin, end - begin));
             begin = end;
         }
-        if (plans_.empty()) {
+        if (plans_.empty())
             return;
-        }
         std::ranges::stable_sort(plans_, std::greater(),
                                  [&](const Plan& plan) { return flow_.loopDepth(plan.region[0]); });
 
         ColdCopies copies(function_, flow_, context_.scratch);
         context_.isLinearized = context_.scratch.array<bool>(function_.blocks.size());
         for (const Plan& plan : plans_) {
-            if (plan.cost > budget_ || !copies.copy(plan.region, plan.blocks)) {
+            if (plan.cost > budget_ || !copies.copy(plan.region, plan.blocks))
                 continue;
-            }
             budget_ -= plan.cost;
             context_.counters.add("linearization.blocksCopied", plan.blocks.size());
-            for (const BlockId block : plan.blocks) {
+            for (const BlockId block : plan.blocks)
                 context_.isLinearized[block] = true;
-            }
         }
         copies.repair();
         context_.edgesChanged();
@@ -85,9 +82,8 @@ private:
     uint32_t regionEnd(uint32_t begin) const {
         const std::span<const BlockId> order = flow_.order();
         uint32_t end = begin + 1;
-        if (flow_.isCold(order[begin])) {
+        if (flow_.isCold(order[begin]))
             return end;
-        }
         for (; end < order.size() && end - begin < kLongestRegion; ++end) {
             const Block& block = function_[order[end]];
             const auto isInside = [&](BlockId from) {
@@ -95,17 +91,16 @@ private:
             };
             if (flow_.loopOf(order[end]) != flow_.loopOf(order[begin]) ||
                 !std::ranges::all_of(block.predecessors, isInside) ||
-                std::ranges::any_of(block.instructions, [&](Value v) { return isHotCall(v); })) {
+                std::ranges::any_of(block.instructions, [&](Value v) { return isHotCall(v); }))
                 break;
-            }
         }
         return end;
     }
 
     bool hasSideEntrance(BlockId block) const {
         return !flow_.isCold(block) &&
-               std::ranges::any_of(function_[block].predecessors,
-                                   [&](BlockId from) { return flow_.isCold(from); });
+               std::ranges::any_of(
+                   function_[block].predecessors, [&](BlockId from) { return flow_.isCold(from); });
     }
 
     uint64_t hashOf(Value value) const {
@@ -117,9 +112,8 @@ private:
         uint64_t hash = 0;
         for (uint32_t edge = 0; edge < phi.operands.size(); ++edge) {
             if (!flow_.isCold(function_[phi.block].predecessors[edge])) {
-                if (hash != 0 && hash != hashOf(phi.operands[edge])) {
+                if (hash != 0 && hash != hashOf(phi.operands[edge]))
                     return 0;
-                }
                 hash = hashOf(phi.operands[edge]);
             }
         }
@@ -130,13 +124,11 @@ private:
     uint64_t hashInstruction(const Instruction& instruction) const {
         const bool isRepeatable = instruction.is(OpInfo::kPure) || instruction.op == Op::Load ||
                                   instruction.op == Op::Branch || instruction.op == Op::Guard;
-        if (!isRepeatable || instruction.isVolatile) {
+        if (!isRepeatable || instruction.isVolatile)
             return 0;
-        }
         uint64_t hash = hashFields(instruction);
-        for (const Value operand : instruction.operands) {
+        for (const Value operand : instruction.operands)
             hash = mix(hash, hashOf(operand));
-        }
         return instruction.op == Op::Load ? mix(hash, versions_[instruction.alias]) : hash;
     }
 
@@ -149,24 +141,20 @@ private:
         for (const BlockId block : region) {
             const uint32_t position = flow_.position(block);
             uint32_t& source = sources[position - begin] = position;
-            if (flow_.isCold(block)) {
+            if (flow_.isCold(block))
                 continue;
-            }
             lastEntrance = hasSideEntrance(block) ? position : lastEntrance;
             for (const Value value : function_[block].instructions) {
                 const Instruction& instruction = function_[value];
-                for (AliasSet written = instruction.written(); written != 0;
-                     written &= written - 1) {
+                for (AliasSet written = instruction.written(); written != 0; written &= written - 1)
                     versions_[std::countr_zero(written)] = value;
-                }
                 if (instruction.op == Op::Phi) {
                     hashes_[value] = position == begin ? 0 : hashPhi(instruction);
                     continue;
                 }
                 const uint64_t hash = hashes_[value] = hashInstruction(instruction);
-                if (hash == 0) {
+                if (hash == 0)
                     continue;
-                }
                 Sighting& seen = sightings_[(hash >> 32) & (sightings_.size() - 1)];
                 if (seen.hash == hash && flow_.position(seen.block) >= begin &&
                     flow_.position(seen.block) < lastEntrance && precedes(seen.block, block)) {
@@ -194,15 +182,13 @@ private:
 
     void plan(std::span<const BlockId> region) {
         if (std::ranges::none_of(region.subspan(1),
-                                 [&](BlockId block) { return hasSideEntrance(block); })) {
+                                 [&](BlockId block) { return hasSideEntrance(block); }))
             return;
-        }
         std::array<uint32_t, kLongestRegion> sources{};
         const uint32_t savings = predict(region, sources);
         // From here on, the earliest source of any repeat in or after each block.
-        for (size_t index = region.size() - 1; index > 0; --index) {
+        for (size_t index = region.size() - 1; index > 0; --index)
             sources[index - 1] = std::min(sources[index - 1], sources[index]);
-        }
 
         Plan plan{.region = region, .blocks = {}};
         for (size_t index = 1; index < region.size(); ++index) {
@@ -220,9 +206,8 @@ private:
             }
         }
         const uint32_t price = flow_.loopOf(region[0]).valid() ? kPriceInLoop : kPriceOutsideLoops;
-        if (!plan.blocks.empty() && plan.cost <= savings * price) {
+        if (!plan.blocks.empty() && plan.cost <= savings * price)
             plans_.push(context_.scratch, plan);
-        }
     }
 
     PassContext& context_;

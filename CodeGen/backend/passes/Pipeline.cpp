@@ -61,11 +61,9 @@ bool contains(const Names& names, std::string_view name) {
 /// The loops that the client has numbered, whatever it has made of them.
 size_t countSourceLoops(const Function& function) {
     std::vector<uint32_t> loops;
-    for (const Block& block : function.blocks) {
-        if (block.sourceLoop != 0) {
+    for (const Block& block : function.blocks)
+        if (block.sourceLoop != 0)
             loops.push_back(block.sourceLoop);
-        }
-    }
     std::ranges::sort(loops);
     return static_cast<size_t>(std::unique(loops.begin(), loops.end()) - loops.begin());
 }
@@ -103,14 +101,11 @@ void inspect(const Pass& pass, Compilation& compilation) {
 
 std::vector<std::string_view> passNames() {
     std::vector<std::string_view> names;
-    for (const Pass* pass : kPipeline) {
-        if (!contains(names, pass->name)) {
+    for (const Pass* pass : kPipeline)
+        if (!contains(names, pass->name))
             names.push_back(pass->name);
-        }
-    }
-    for (const Part& part : kParts) {
+    for (const Part& part : kParts)
         names.push_back(part.name);
-    }
     return names;
 }
 
@@ -119,9 +114,8 @@ std::optional<std::string> checkPassNames(std::span<const std::string> names) {
         const std::vector<std::string_view> known = passNames();
         if (!contains(known, name)) {
             std::string message = "unknown pass '" + name + "'; the passes are ";
-            for (const std::string_view pass : known) {
+            for (const std::string_view pass : known)
                 message.append(pass).append(pass == known.back() ? "" : ", ");
-            }
             return message;
         }
     }
@@ -130,29 +124,25 @@ std::optional<std::string> checkPassNames(std::span<const std::string> names) {
 
 void optimize(Compilation& compilation) {
     const std::vector<std::string>& disabled = compilation.options.disabledPasses;
-    if (const std::optional<std::string> fault = checkPassNames(disabled)) {
+    if (const std::optional<std::string> fault = checkPassNames(disabled))
         throw CompileError(Failure::Lowering, *fault);
-    }
 
     PassContext context(compilation);
     const size_t sourceLoops = countSourceLoops(compilation.function);
     context.counters.add("loops.total", sourceLoops);
     context.hasCountedLoops = sourceLoops != 0;
-    for (const Part& part : kParts) {
+    for (const Part& part : kParts)
         context.*part.enabled = !contains(disabled, part.name);
-    }
     for (const Pass* pass : kPipeline) {
         if (!compilation.options.optimize || contains(disabled, pass->name) ||
-            (pass->wanted != nullptr && !std::exchange(context.*pass->wanted, false))) {
+            (pass->wanted != nullptr && !std::exchange(context.*pass->wanted, false)))
             continue;
-        }
         run(*pass, context, compilation);
         inspect(*pass, compilation);
         context.releaseScratch();
     }
-    if (!context.hasCountedLoops) {
+    if (!context.hasCountedLoops)
         context.flow();
-    }
 }
 
 } // namespace kalua::backend

@@ -53,9 +53,8 @@ struct Range {
         const uint64_t otherStart = (other.first - first) & mask;
         const uint64_t ownStart = (first - other.first) & mask;
         const bool startsInThis = otherStart <= span;
-        if (startsInThis == (ownStart <= other.span)) {
+        if (startsInThis == (ownStart <= other.span))
             return span <= other.span ? *this : other;
-        }
         return startsInThis ? Range{other.first, std::min(other.span, span - otherStart), mask}
                             : Range{first, std::min(span, other.span - ownStart), mask};
     }

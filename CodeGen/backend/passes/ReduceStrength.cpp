@@ -20,24 +20,20 @@ public:
 
     void run() {
         const List<BlockId>& predecessors = function_[header_].predecessors;
-        if (predecessors.size() != 2) {
+        if (predecessors.size() != 2)
             return;
-        }
         latch_ = predecessors[flow_.contains(loop_, predecessors[0]) ? 0 : 1];
 
         // Only what runs on every round is worth a counter that steps on every round.
         List<Value> candidates;
         for (BlockId block = latch_; flow_.contains(loop_, block);
-             block = flow_.immediateDominator(block)) {
-            for (uint32_t index = function_[block].instructions.size(); index-- > 0;) {
+             block = flow_.immediateDominator(block))
+            for (uint32_t index = function_[block].instructions.size(); index-- > 0;)
                 candidates.push(context_.scratch, function_[block].instructions[index]);
-            }
-        }
         while (!candidates.empty() && changes_ < kMostChanges) {
             const Value value = candidates.pop();
-            for (Value& operand : function_[value].operands) {
+            for (Value& operand : function_[value].operands)
                 operand = replacements_.resolve(operand);
-            }
             changes_ += reduce(value) ? 1 : 0;
         }
         context_.counters.add("strength.reduced", changes_);
@@ -64,27 +60,23 @@ private:
     /// The operands of `value`, if it is an `op` on plain integers and just one is invariant.
     std::optional<Split> split(Value value, Op op) {
         const Instruction& instruction = function_[value];
-        if (instruction.op != op || isRoot(instruction.type)) {
+        if (instruction.op != op || isRoot(instruction.type))
             return std::nullopt;
-        }
         const Value a = replacements_.resolve(instruction.operands[0]);
         const Value b = replacements_.resolve(instruction.operands[1]);
-        if (isInvariant(a) == isInvariant(b)) {
+        if (isInvariant(a) == isInvariant(b))
             return std::nullopt;
-        }
         return isInvariant(b) ? Split{a, b} : Split{b, a};
     }
 
     std::optional<Counter> asCounter(Value value) {
         const Instruction& phi = function_[value];
-        if (phi.op != Op::Phi || phi.block != header_) {
+        if (phi.op != Op::Phi || phi.block != header_)
             return std::nullopt;
-        }
         const uint32_t back = function_[header_].predecessors[0] == latch_ ? 0 : 1;
         const std::optional<Split> next = split(replacements_.resolve(phi.operands[back]), Op::Add);
-        if (!next || next->varying != value) {
+        if (!next || next->varying != value)
             return std::nullopt;
-        }
         return Counter{replacements_.resolve(phi.operands[1 - back]), next->invariant};
     }
 
@@ -97,9 +89,8 @@ private:
     /// Computes an Add or a Mul before the loop. Counters mostly start at 0 and step by 1.
     Value beforeLoop(Op op, Type type, Value a, Value b) {
         preheader_ = preheader_.valid() ? preheader_ : preheaderOf(context_, flow_, loop_);
-        if (op == Op::Mul && a == function_.constant(type, 0)) {
+        if (op == Op::Mul && a == function_.constant(type, 0))
             return a;
-        }
         const bool isIdentity = a == function_.constant(type, op == Op::Add ? 0 : 1);
         return isIdentity ? b : emit(preheader_, op, type, a, b);
     }
@@ -107,9 +98,8 @@ private:
     void replaceByCounter(Value value, Counter counter) {
         const Value phi = addPhi(function_, header_, value);
         const Value next = emit(latch_, Op::Add, function_[phi].type, phi, counter.step);
-        for (const BlockId from : function_[header_].predecessors) {
+        for (const BlockId from : function_[header_].predecessors)
             function_[phi].operands.push(function_.arena, from == latch_ ? next : counter.start);
-        }
         replacements_.replace(value, phi);
         latest_ = phi;
     }
@@ -138,14 +128,11 @@ private:
 
     bool reduceAddress(Value access) {
         const std::span<const Value> address = addressOf(function_[access]);
-        if (address.size() != 2 || !isInvariant(address[0]) ||
-            !isWord(function_[address[1]].type)) {
+        if (address.size() != 2 || !isInvariant(address[0]) || !isWord(function_[address[1]].type))
             return false;
-        }
         const std::optional<Split> index = split(address[1], Op::Add);
-        if (!index || function_[index->invariant].is(OpInfo::kFloating)) {
+        if (!index || function_[index->invariant].is(OpInfo::kFloating))
             return false;
-        }
         const Value stride = function_.constant(Type::I64, uint64_t{1} << function_[access].scale);
         const Value bytes = beforeLoop(Op::Mul, Type::I64, stride, index->invariant);
         const Value base = beforeLoop(Op::Add, Type::I64, address[0], bytes);
@@ -173,16 +160,13 @@ private:
 void reduceStrength(PassContext& context) {
     Function& function = context.function;
     const ControlFlow& flow = context.flow();
-    if (flow.loops().empty()) {
+    if (flow.loops().empty())
         return;
-    }
     const std::span<Effects> effects = findLoopEffects(function, flow, context.scratch);
     Replacements replacements(function, context.scratch);
-    for (LoopId loop(0); loop < effects.size(); ++loop.index) {
-        if (flow[loop].isInnermost && (effects[loop] & effect(kCallEffect)) == 0) {
+    for (LoopId loop(0); loop < effects.size(); ++loop.index)
+        if (flow[loop].isInnermost && (effects[loop] & effect(kCallEffect)) == 0)
             Reducer(context, flow, loop, replacements).run();
-        }
-    }
     replacements.apply();
 }
 

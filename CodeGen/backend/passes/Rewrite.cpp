@@ -8,48 +8,40 @@ void Replacements::replace(Value value, Value replacement) {
     table_.at(value) = replacement;
     isEmpty_ = false;
     Instruction& heir = function_[replacement];
-    if (!heir.variable.valid() && !heir.is(OpInfo::kFloating)) {
+    if (!heir.variable.valid() && !heir.is(OpInfo::kFloating))
         heir.variable = function_[value].variable;
-    }
     erase(function_, value);
 }
 
 Value Replacements::resolve(Value value) {
     Value root = value;
-    while (table_.get(root).valid()) {
+    while (table_.get(root).valid())
         root = table_.get(root);
-    }
-    while (value != root) {
+    while (value != root)
         value = std::exchange(table_.at(value), root);
-    }
     return root;
 }
 
 void Replacements::apply() {
-    if (std::exchange(isEmpty_, true)) {
+    if (std::exchange(isEmpty_, true))
         return;
-    }
     for (Block& block : function_.blocks) {
         block.instructions.eraseIf([&](Value value) {
             Instruction& instruction = function_[value];
-            for (Value& operand : instruction.operands) {
+            for (Value& operand : instruction.operands)
                 operand = resolve(operand);
-            }
             return instruction.op == Op::Nop;
         });
     }
-    for (FrameState& state : function_.states) {
-        for (Value& value : state.values) {
+    for (FrameState& state : function_.states)
+        for (Value& value : state.values)
             value = resolve(value);
-        }
-    }
 }
 
 Value withType(Function& function, Value value, Type type) {
     const Instruction& instruction = function[value];
-    if (!instruction.is(OpInfo::kFloating)) {
+    if (!instruction.is(OpInfo::kFloating))
         return instruction.type == type ? value : Value();
-    }
     // A frame state cannot hold the other floating values, so they never stand in for anything.
     if (instruction.op == Op::Constant ||
         (instruction.op == Op::Address && interchangeable(instruction.type, type))) {
@@ -64,9 +56,8 @@ Value soleInput(Function& function, Value phi, Replacements& replacements) {
     for (const Value operand : function[phi].operands) {
         const Value input = replacements.resolve(operand);
         if (input != phi && input != sole) {
-            if (sole.valid()) {
+            if (sole.valid())
                 return {};
-            }
             sole = input;
         }
     }

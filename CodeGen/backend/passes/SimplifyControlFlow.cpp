@@ -19,38 +19,35 @@ std::span<bool> search(const Function& function, Arena& scratch, Visitor visit) 
     const std::span<bool> seen = scratch.array<bool>(function.blocks.size());
     List<BlockId> pending;
     const auto follow = [&](BlockId block) {
-        if (!std::exchange(seen[block], true)) {
+        if (!std::exchange(seen[block], true))
             pending.push(scratch, block);
-        }
     };
     follow(Function::kEntry);
-    while (!pending.empty()) {
+    while (!pending.empty())
         visit(pending.pop(), follow);
-    }
     return seen;
 }
 
 void removeUnreachableBlocks(Function& function, Arena& scratch) {
-    const std::span<bool> isReachable = search(function, scratch, [&](BlockId block, auto follow) {
-        std::ranges::for_each(function[block].successors, follow);
-    });
+    const std::span<bool> isReachable = search(
+        function, scratch,
+        [&](BlockId block, auto follow) {
+            std::ranges::for_each(function[block].successors, follow);
+        });
     const auto isUnreachable = [&](BlockId block) { return !isReachable[block]; };
     for (BlockId id(0); id < function.blocks.size(); ++id.index) {
         Block& block = function[id];
         if (isUnreachable(id)) {
-            for (const Value value : block.instructions) {
+            for (const Value value : block.instructions)
                 erase(function, value);
-            }
             block = {};
         } else if (std::ranges::any_of(block.predecessors, isUnreachable)) {
             for (const Value phi : function.phis(id)) {
                 List<Value>& inputs = function[phi].operands;
                 uint32_t kept = 0;
-                for (uint32_t index = 0; index < inputs.size(); ++index) {
-                    if (isReachable[block.predecessors[index]]) {
+                for (uint32_t index = 0; index < inputs.size(); ++index)
+                    if (isReachable[block.predecessors[index]])
                         inputs[kept++] = inputs[index];
-                    }
-                }
                 inputs.truncate(kept);
             }
             block.predecessors.eraseIf(isUnreachable);
@@ -60,31 +57,25 @@ void removeUnreachableBlocks(Function& function, Arena& scratch) {
 
 void removeTrivialPhis(Function& function, Arena& scratch) {
     List<Value> phis;
-    for (BlockId block(0); block < function.blocks.size(); ++block.index) {
-        for (const Value phi : function.phis(block)) {
+    for (BlockId block(0); block < function.blocks.size(); ++block.index)
+        for (const Value phi : function.phis(block))
             phis.push(scratch, phi);
-        }
-    }
-    if (phis.empty()) {
+    if (phis.empty())
         return;
-    }
 
     Replacements replacements(function, scratch);
     for (int sweep = 0; sweep < kMostPhiSweeps; ++sweep) {
         const uint32_t before = phis.size();
         phis.eraseIf([&](Value phi) {
             Value input = soleInput(function, phi, replacements);
-            if (input.valid()) {
+            if (input.valid())
                 input = withType(function, input, function[phi].type);
-            }
-            if (input.valid()) {
+            if (input.valid())
                 replacements.replace(phi, input);
-            }
             return input.valid();
         });
-        if (phis.size() == before) {
+        if (phis.size() == before)
             break;
-        }
         std::ranges::reverse(phis);
     }
     replacements.apply();
@@ -101,9 +92,8 @@ void absorbSuccessor(Function& function, BlockId block) {
         }
         function.append(block, value);
     }
-    for (const BlockId successor : function[next].successors) {
+    for (const BlockId successor : function[next].successors)
         *std::ranges::find(function[successor].predecessors, next) = block;
-    }
     function[block].successors = function[next].successors;
     function[next] = {};
 }
@@ -115,13 +105,11 @@ void mergeBlocks(Function& function) {
     };
     for (BlockId block(0); block < function.blocks.size(); ++block.index) {
         // Starting only from the head of a line moves each instruction once.
-        if (continuesPredecessor(block)) {
+        if (continuesPredecessor(block))
             continue;
-        }
         const List<BlockId>& successors = function[block].successors;
-        while (successors.size() == 1 && continuesPredecessor(successors[0])) {
+        while (successors.size() == 1 && continuesPredecessor(successors[0]))
             absorbSuccessor(function, block);
-        }
     }
 }
 
@@ -149,9 +137,8 @@ void propagateColdness(Function& function, Arena& scratch) {
             }
         }
     });
-    for (BlockId block(0); block < function.blocks.size(); ++block.index) {
+    for (BlockId block(0); block < function.blocks.size(); ++block.index)
         function[block].cold = !isHot[block];
-    }
 }
 
 } // namespace

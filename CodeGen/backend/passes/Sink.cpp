@@ -20,21 +20,18 @@ public:
             for (const Value value : function_[block].instructions) {
                 lifetimes_.classify(value);
                 const Instruction& phi = function_[value];
-                for (uint32_t edge = 0; phi.op == Op::Phi && edge < phi.operands.size(); ++edge) {
+                for (uint32_t edge = 0; phi.op == Op::Phi && edge < phi.operands.size(); ++edge)
                     use(phi.operands[edge], function_[block].predecessors[edge]);
-                }
             }
         }
         // Backwards, so that all the users of a value have found their places before it does.
         for (size_t position = flow_.order().size(); position-- > 0;) {
             const List<Value>& instructions = function_[flow_.order()[position]].instructions;
-            for (uint32_t index = instructions.size(); index-- > 0;) {
+            for (uint32_t index = instructions.size(); index-- > 0;)
                 visit(instructions[index]);
-            }
         }
-        for (const BlockId block : flow_.order()) {
+        for (const BlockId block : flow_.order())
             rebuild(block);
-        }
     }
 
 private:
@@ -53,13 +50,11 @@ private:
 
     bool maySink(const Instruction& instruction, const Uses& uses) const {
         if (!instruction.is(OpInfo::kPure) || uses.areScattered || !uses.block.valid() ||
-            uses.block == instruction.block || !flow_.isReachable(uses.block)) {
+            uses.block == instruction.block || !flow_.isReachable(uses.block))
             return false;
-        }
         const LoopId loop = flow_.loopOf(uses.block);
-        if (loop.valid() && !flow_.contains(loop, instruction.block)) {
+        if (loop.valid() && !flow_.contains(loop, instruction.block))
             return false;
-        }
         const auto isHeld = [&](Value value) { return !function_[value].is(OpInfo::kFloating); };
         const auto lasts = [&](Value value) { return lifetimes_[value] == Lifetime::Unlimited; };
         return std::ranges::count_if(instruction.operands, isHeld) <= 1 &&
@@ -68,9 +63,8 @@ private:
 
     void visit(Value value) {
         Instruction& instruction = function_[value];
-        if (instruction.op == Op::Phi) {
+        if (instruction.op == Op::Phi)
             return;
-        }
         if (maySink(instruction, uses_[value])) {
             instruction.block = uses_[value].block;
             arrivals_[instruction.block].push(context_.scratch, value);
@@ -88,25 +82,20 @@ private:
         List<Value>& instructions = function_[block].instructions;
         instructions.eraseIf([&](Value value) { return function_[value].block != block; });
         List<Value>& arrivals = arrivals_[block];
-        if (arrivals.empty()) {
+        if (arrivals.empty())
             return;
-        }
         // What only phis use goes last, where its operand has most likely died.
         std::ranges::reverse(arrivals);
         const uint32_t ownCount = instructions.size();
         const size_t phiCount = function_.phis(block).size();
-        for (const Value value : arrivals) {
-            if (uses_[value].areInside) {
+        for (const Value value : arrivals)
+            if (uses_[value].areInside)
                 instructions.push(function_.arena, value);
-            }
-        }
         std::rotate(instructions.begin() + phiCount, instructions.begin() + ownCount,
                     instructions.end());
-        for (const Value value : arrivals) {
-            if (!uses_[value].areInside) {
+        for (const Value value : arrivals)
+            if (!uses_[value].areInside)
                 insertBeforeEnd(function_, block, value);
-            }
-        }
     }
 
     PassContext& context_;
@@ -122,9 +111,8 @@ private:
 
 void sinkInstructions(PassContext& context) {
     // A cycle with several entries is not known as a loop, so something might sink into it.
-    if (context.flow().isReducible()) {
+    if (context.flow().isReducible())
         Sinker(context).run();
-    }
 }
 
 } // namespace kalua::backend

@@ -18,12 +18,10 @@ public:
 
     bool run() {
         for (BlockId block(1); block < function_.blocks.size(); ++block.index) {
-            if (!isPassage(block)) {
+            if (!isPassage(block))
                 continue;
-            }
-            for (uint32_t index = function_[block].predecessors.size(); index-- > 0;) {
+            for (uint32_t index = function_[block].predecessors.size(); index-- > 0;)
                 thread(block, index);
-            }
         }
         return changed_;
     }
@@ -33,14 +31,12 @@ private:
     bool isPassage(BlockId id) {
         const Block& block = function_[id];
         if (block.successors.empty() || block.predecessors.size() > kMostPredecessors ||
-            std::ranges::find(block.successors, id) != block.successors.end()) {
+            std::ranges::find(block.successors, id) != block.successors.end())
             return false;
-        }
         const size_t phiCount = function_.phis(id).size();
         const size_t others = block.instructions.size() - phiCount - 1;
-        if (block.successors.size() == 1) {
+        if (block.successors.size() == 1)
             return others == 0 && (phiCount == 0 || !leaks(id));
-        }
         const Value condition = function_[function_.terminator(id)].operands[0];
         const bool isCompared = others == 1 && block.instructions[phiCount] == condition &&
                                 function_[condition].op == Op::Compare;
@@ -49,9 +45,8 @@ private:
 
     /// Whether a value of the block is used elsewhere than in it and on its outgoing edges.
     bool leaks(BlockId block) {
-        if (leaks_.empty()) {
+        if (leaks_.empty())
             findLeaks();
-        }
         return leaks_[block];
     }
 
@@ -59,9 +54,8 @@ private:
         leaks_ = scratch_.array<bool>(function_.blocks.size());
         const auto use = [&](Value value, BlockId place) {
             const BlockId home = function_[value].block;
-            if (home.valid() && home != place) {
+            if (home.valid() && home != place)
                 leaks_[home] = true;
-            }
         };
         for (BlockId id(0); id < function_.blocks.size(); ++id.index) {
             for (const Value value : function_[id].instructions) {
@@ -72,27 +66,22 @@ private:
                 }
             }
         }
-        for (const FrameState& state : function_.states) {
-            for (const Value value : state.values) {
+        for (const FrameState& state : function_.states)
+            for (const Value value : state.values)
                 use(value, {});
-            }
-        }
     }
 
     /// What `value` is when `block` is entered by its edge number `edge`; none if it takes work.
     Value along(BlockId block, uint32_t edge, Value value) {
         const Instruction& instruction = function_[value];
-        if (instruction.block != block) {
+        if (instruction.block != block)
             return value;
-        }
-        if (instruction.op == Op::Phi) {
+        if (instruction.op == Op::Phi)
             return instruction.operands[edge];
-        }
         const Instruction& a = function_[along(block, edge, instruction.operands[0])];
         const Instruction& b = function_[along(block, edge, instruction.operands[1])];
-        if (a.op != Op::Constant || b.op != Op::Constant) {
+        if (a.op != Op::Constant || b.op != Op::Constant)
             return {};
-        }
         const bool result =
             holds(instruction.condition, a.type, constantBits(a).low, constantBits(b).low);
         return function_.constant(Type::I32, result ? 1 : 0);
@@ -119,32 +108,28 @@ private:
         }
         const Value tested = function_[function_.terminator(block)].operands[0];
         const Value condition = along(block, edge, tested);
-        if (!condition.valid()) {
+        if (!condition.valid())
             return;
-        }
-        if (function_[condition].op == Op::Constant) {
+        if (function_[condition].op == Op::Constant)
             skip(block, edge, function_[condition].immediate != 0 ? 0 : 1);
-        } else if (function_[condition].op == Op::Compare && tested != condition) {
+        else if (function_[condition].op == Op::Compare && tested != condition)
             copyBranch(block, edge, condition);
-        }
     }
 
     void skip(BlockId block, uint32_t edge, uint32_t arm) {
         const BlockId from = function_[block].predecessors[edge];
         const BlockId to = function_[block].successors[arm];
         const List<BlockId>& successors = function_[from].successors;
-        if (isCrowded(to)) {
+        if (isCrowded(to))
             return;
-        }
         if (successors.size() == 2) {
             // An empty arm is where the moves for phis go, and is what marks an edge as cold.
             const bool isNeeded =
                 function_[block].instructions.size() == 1 &&
                 (!function_.phis(to).empty() || (function_[block].cold && !function_[to].cold));
             if (isNeeded || successors[0] == successors[1] ||
-                std::ranges::find(successors, to) != successors.end()) {
+                std::ranges::find(successors, to) != successors.end())
                 return;
-            }
         }
         extendPhis(block, edge, arm);
         redirectEdge(function_, from, successors[0] == block ? 0 : 1, to);
@@ -155,9 +140,8 @@ private:
     void copyBranch(BlockId block, uint32_t edge, Value condition) {
         const BlockId from = function_[block].predecessors[edge];
         const std::array arms = {function_[block].successors[0], function_[block].successors[1]};
-        if (function_[from].successors.size() != 1 || isCrowded(arms[0]) || isCrowded(arms[1])) {
+        if (function_[from].successors.size() != 1 || isCrowded(arms[0]) || isCrowded(arms[1]))
             return;
-        }
         extendPhis(block, edge, 0);
         extendPhis(block, edge, 1);
         function_.removeEdge(from, 0);

@@ -43,14 +43,11 @@ public:
     uint64_t run(std::span<const uint64_t> arguments) {
         arguments_ = arguments;
         for (BlockId block = Function::kEntry; !result_;) {
-            for (const Value value : function_[block].instructions) {
-                if (!result_ && function_[value].op != Op::Phi) {
+            for (const Value value : function_[block].instructions)
+                if (!result_ && function_[value].op != Op::Phi)
                     values_[value] = execute(value);
-                }
-            }
-            if (!result_) {
+            if (!result_)
                 block = takeEdge(block);
-            }
         }
         return function_.result == Type::Void ? 0 : *result_ & bitMask(function_.result);
     }
@@ -82,12 +79,10 @@ private:
         // The phis of a block all change at once.
         const std::span<const Value> phis = function_.phis(to);
         incoming_.clear();
-        for (const Value phi : phis) {
+        for (const Value phi : phis)
             incoming_.push_back(read(function_[phi].operands[edge]));
-        }
-        for (size_t index = 0; index < phis.size(); ++index) {
+        for (size_t index = 0; index < phis.size(); ++index)
             values_[phis[index]] = incoming_[index];
-        }
         return to;
     }
 
@@ -152,28 +147,24 @@ private:
         std::vector<uint64_t> words;
         function_.forEachStateValue(instruction.state, [&](Value value) {
             words.push_back(read(value).low);
-            if (function_[value].type == Type::V128) {
+            if (function_[value].type == Type::V128)
                 words.push_back(read(value).high);
-            }
         });
         return handler(environment_.exitData, instruction.safepoint, words.data(),
                        static_cast<uint32_t>(words.size()));
     }
 
     void observe(const Instruction& instruction) const {
-        if (instruction.isSafepoint() && environment_.safepointObserver != nullptr) {
+        if (instruction.isSafepoint() && environment_.safepointObserver != nullptr)
             report(environment_.safepointObserver, instruction);
-        }
     }
 
     Bits leave(Value value) {
-        if (environment_.exitHandler == nullptr) {
+        if (environment_.exitHandler == nullptr)
             fail(value, "failed, and there is no exit handler");
-        }
         result_ = report(environment_.exitHandler, function_[value]);
-        if (function_.convention == Convention::Managed) {
+        if (function_.convention == Convention::Managed)
             throw Exit{*result_};
-        }
         return {};
     }
 
@@ -185,17 +176,15 @@ private:
             arguments.push_back(read(argument).low);
         }
         observe(call);
-        if (word(call, 0) == bitsOf(&function_)) {
+        if (word(call, 0) == bitsOf(&function_))
             return Invocation(function_, environment_, 0, depth_ + 1).run(arguments);
-        }
         return callNative(word(call, 0), types, arguments, call.type);
     }
 
     uint64_t callManaged(Value value, uint64_t calleeFrame) const {
         const Instruction& call = function_[value];
-        if (word(call, 0) != bitsOf(&function_)) {
+        if (word(call, 0) != bitsOf(&function_))
             fail(value, "the interpreter can enter no managed function but this one");
-        }
         const std::array arguments = {word(call, 1), word(call, 2)};
         return Invocation(function_, environment_, calleeFrame, depth_ + 1).run(arguments);
     }

@@ -36,23 +36,20 @@ uint64_t invoke(uintptr_t target, const Floats& floats, const Words& words,
 
 uint64_t callNative(uintptr_t target, std::span<const Type> types,
                     std::span<const uint64_t> arguments, Type result) {
-    if (arguments.size() > kMostNativeArguments) {
+    if (arguments.size() > kMostNativeArguments)
         throw std::length_error("only compiled code can pass more than 64 arguments");
-    }
     Floats floats{};
     Words words{};
     size_t nextFloat = 0;
     size_t nextInteger = 0;
     size_t nextOnStack = kIntegerRegisters;
-    for (size_t index = 0; index < arguments.size(); ++index) {
-        if (isFloat(types[index]) && nextFloat < kFloatRegisters) {
+    for (size_t index = 0; index < arguments.size(); ++index)
+        if (isFloat(types[index]) && nextFloat < kFloatRegisters)
             floats[nextFloat++] = std::bit_cast<double>(arguments[index]);
-        } else if (!isFloat(types[index]) && nextInteger < kIntegerRegisters) {
+        else if (!isFloat(types[index]) && nextInteger < kIntegerRegisters)
             words[nextInteger++] = arguments[index];
-        } else {
+        else
             words[nextOnStack++] = arguments[index];
-        }
-    }
 
     constexpr auto kEachFloat = std::make_index_sequence<kFloatRegisters>();
     constexpr auto kEachWord = std::make_index_sequence<std::tuple_size_v<Words>>();

@@ -23,18 +23,16 @@ Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& 
       values_(scratch_.array<ValueState>(machine.homes.size())),
       blocks_(scratch_.array<BlockState>(machine.blocks.size())),
       loops_(scratch_.array<LoopState>(flow_.loops().size())) {
-    if (machine.isRoutine()) {
+    if (machine.isRoutine())
         allocatable_ = isa.routineRegisters;
-    } else if (machine.isManaged()) {
+    else if (machine.isManaged())
         allocatable_ = allocatable_ - RegisterSet{isa.frame, isa.context, isa.global};
-    }
     machine.phiLocations = scratch_.array<Location>(machine.phis.size());
     holdings_.reserve(scratch_, machine.blocks.size() * 8);
     for (uint32_t index = 0; index < values_.size(); ++index) {
         const Location home = machine.homes[index];
-        if (home.kind == Location::Kind::None) {
+        if (home.kind == Location::Kind::None)
             continue;
-        }
         ValueState& state = values_[index];
         state.isRestorable = true;
         state.isFloating = home.isFloating();
@@ -58,9 +56,8 @@ void Allocator::findHints() {
                 ValueState& state = values_[input];
                 const bool hot = !current.cold && !machine_.blocks[edge.to].cold;
                 if (!state.isFloating && input != phi &&
-                    (hot || liveness_.definingBlock(input) == position)) {
+                    (hot || liveness_.definingBlock(input) == position))
                     state.hint = phi;
-                }
             }
         }
         for (uint32_t index = current.nodes.end; index-- > current.nodes.begin;) {
@@ -68,12 +65,10 @@ void Allocator::findHints() {
             const std::span<const MachineOperand> inputs =
                 machine_.operandsOf(node).first(node.inputCount);
             if (node.passesArguments) {
-                for (const MachineOperand& input : inputs) {
+                for (const MachineOperand& input : inputs)
                     if (input.policy == Policy::Fixed && !values_[input.value].isFloating &&
-                        (!current.cold || liveness_.definingBlock(input.value) == position)) {
+                        (!current.cold || liveness_.definingBlock(input.value) == position))
                         values_[input.value].preferred = input.reg;
-                    }
-                }
                 if (!current.cold && info(node.op).is(OpInfo::kCall)) {
                     calls_.push(scratch_, index);
                     hasPlainCalls_ |= !(allocatable_ - node.clobbers).empty();
@@ -82,9 +77,8 @@ void Allocator::findHints() {
                 const MachineOperand& reused =
                     node.reuse == Reuse::Last ? inputs.back() : inputs.front();
                 if (reused.readsValue() && !values_[reused.value].isFloating &&
-                    liveness_.ranges(reused.value).back().end == writePosition(index)) {
+                    liveness_.ranges(reused.value).back().end == writePosition(index))
                     values_[reused.value].hint = node.result;
-                }
             }
         }
     }
@@ -100,15 +94,13 @@ void Allocator::walk() {
         enterBlock();
         for (; node_ < block().nodes.end; ++node_) {
             Node& node = machine_.nodes[node_];
-            if (node.passesArguments) {
+            if (node.passesArguments)
                 allocateCall(node);
-            } else if (node.op != Op::FrameSlot && node.op != Op::Jump) {
+            else if (node.op != Op::FrameSlot && node.op != Op::Jump)
                 allocateNode(node);
-            }
         }
-        if (block().successorCount != 0) {
+        if (block().successorCount != 0)
             blocks_[block_].exit = snapshot();
-        }
     }
 }
 
@@ -120,11 +112,9 @@ void Allocator::allocateNode(Node& node) {
         vacate(node.clobbers, allocatable_ - occupied_ - node.clobbers,
                Spill::Cause::FixedRegister);
     }
-    for (const Register reg : locked_& occupied_) {
-        if (!survives(holders_[reg], writePosition(node_))) {
+    for (const Register reg : locked_& occupied_)
+        if (!survives(holders_[reg], writePosition(node_)))
             release(reg);
-        }
-    }
     placeResult(node);
     placeState(node);
 }
@@ -143,18 +133,14 @@ void Allocator::allocateCall(Node& node) {
             arguments.add(state.reg);
         }
     }
-    if (!info(node.op).is(OpInfo::kCall)) {
+    if (!info(node.op).is(OpInfo::kCall))
         return;
-    }
-    for (const Register reg : arguments) {
-        if (!survives(holders_[reg], writePosition(node_))) {
+    for (const Register reg : arguments)
+        if (!survives(holders_[reg], writePosition(node_)))
             release(reg);
-        }
-    }
     RegisterSet refuges = allocatable_ - occupied_ - node.clobbers;
-    if (block().cold && !machine_.isManaged()) {
+    if (block().cold && !machine_.isManaged())
         refuges = refuges & machine_.usedRegisters; // A new one would cost the prologue a push.
-    }
     vacate(node.clobbers, refuges, Spill::Cause::Call);
     locked_ = {};
     placeResult(node);
@@ -172,9 +158,8 @@ void Allocator::placeInputs(std::span<MachineOperand> inputs) {
             missing |= input.reg == kNoRegister;
         }
     }
-    if (!missing) {
+    if (!missing)
         return;
-    }
     const auto load = [&](Value value) {
         const Register reg = makeRoom(value);
         assign(reg, value, false);
@@ -183,17 +168,14 @@ void Allocator::placeInputs(std::span<MachineOperand> inputs) {
     };
     for (const Policy policy : {Policy::InRegister, Policy::Anywhere}) {
         for (MachineOperand& input : inputs) {
-            if (input.policy != policy || input.reg != kNoRegister) {
+            if (input.policy != policy || input.reg != kNoRegister)
                 continue;
-            }
             const Value value = input.value;
             // A memory operand is as good as a register for one use.
             if (values_[value].reg == kNoRegister &&
                 (policy == Policy::InRegister ||
-                 (!values_[value].isFloating && freeFor(value).size() > 1 &&
-                  nextUseIsSoon(value)))) {
+                 (!values_[value].isFloating && freeFor(value).size() > 1 && nextUseIsSoon(value))))
                 load(value);
-            }
             input.reg = values_[value].reg;
         }
     }
@@ -208,23 +190,18 @@ bool Allocator::nextUseIsSoon(Value value) const {
 /// Empties `clobbers`, moving what is still needed to `refuges` or to its home.
 void Allocator::vacate(RegisterSet clobbers, RegisterSet refuges, Spill::Cause cause) {
     RegisterSet needed;
-    for (const Register reg : clobbers& occupied_) {
-        if (survives(holders_[reg], writePosition(node_))) {
+    for (const Register reg : clobbers& occupied_)
+        if (survives(holders_[reg], writePosition(node_)))
             needed.add(reg);
-        } else {
+        else
             release(reg);
-        }
-    }
     for (const RegisterSet kind : {kGeneralRegisters, kVectorRegisters}) {
         const int room = (refuges & kind).size();
-        for (const Register reg : needed& kind) {
-            if (room == 0 || values_[holders_[reg]].isFloating) {
+        for (const Register reg : needed& kind)
+            if (room == 0 || values_[holders_[reg]].isFloating)
                 evict(reg, cause);
-            }
-        }
-        while ((needed & kind & occupied_).size() > room) {
+        while ((needed & kind & occupied_).size() > room)
             evict(furthest(needed & kind & occupied_), cause);
-        }
         for (const Register reg : needed& kind& occupied_) {
             const Value value = holders_[reg];
             const Register refuge =
@@ -239,17 +216,15 @@ void Allocator::vacate(RegisterSet clobbers, RegisterSet refuges, Spill::Cause c
 
 void Allocator::placeResult(Node& node) {
     const Value value = node.result;
-    if (!value.valid()) {
+    if (!value.valid())
         return;
-    }
     Register& reg = node.resultRegister;
     if (reg == kNoRegister && node.reuse != Reuse::None) {
         const std::span<const MachineOperand> inputs =
             machine_.operandsOf(node).first(node.inputCount);
         RegisterSet reusable{node.reuse == Reuse::Last ? inputs.back().reg : inputs.front().reg};
-        if (node.reuse == Reuse::Either) {
+        if (node.reuse == Reuse::Either)
             reusable.add(inputs.back().reg);
-        }
         // Any other input's register would have to be copied aside first.
         const RegisterSet available =
             freeFor(value).preferring(safeRegisters(value)).avoiding(locked_ - reusable);
@@ -257,9 +232,8 @@ void Allocator::placeResult(Node& node) {
         reg = node.op == Op::Add ? hinted(value, available) : kNoRegister;
         reg = reg == kNoRegister ? choose(value, available.preferring(reusable)) : reg;
     }
-    if (reg == kNoRegister) {
+    if (reg == kNoRegister)
         reg = makeRoom(value);
-    }
     assign(reg, value, true);
     passHint(value);
 }
@@ -269,10 +243,8 @@ void Allocator::passHint(Value value) {
     const Register reg = values_[value].reg;
     const Value phi = values_[value].hint;
     if (phi.valid() && !block().cold && values_[phi].preferred == kNoRegister &&
-        ir_[phi].op == Op::Phi && !flow_.isLoopHeader(ir_[phi].block) &&
-        !values_[phi].hint.valid()) {
+        ir_[phi].op == Op::Phi && !flow_.isLoopHeader(ir_[phi].block) && !values_[phi].hint.valid())
         values_[phi].preferred = reg;
-    }
 }
 
 void Allocator::placeState(Node& node) {
@@ -281,9 +253,8 @@ void Allocator::placeState(Node& node) {
         node.vectorsInUse = vectors.empty() ? 0 : hardwareNumber(vectors.last()) + 1;
         for (const Register reg : occupied_) {
             const Value value = holders_[reg];
-            if (isRoot(ir_[value].type) && !values_[value].isFloating && value != node.result) {
+            if (isRoot(ir_[value].type) && !values_[value].isFloating && value != node.result)
                 machine_.roots.push(scratch_, {node_, value, Location::in(reg)});
-            }
         }
     }
     RegisterSet touched{node.resultRegister};
@@ -298,18 +269,15 @@ void Allocator::placeState(Node& node) {
             }
         }
     }
-    for (const Register reg : touched) {
-        if (!liveness_.isLiveAt(holders_[reg], readPosition(node_ + 1))) {
+    for (const Register reg : touched)
+        if (!liveness_.isLiveAt(holders_[reg], readPosition(node_ + 1)))
             release(reg);
-        }
-    }
 }
 
 /// The registers that would carry a value through the first call it meets; all, if it meets none.
 RegisterSet Allocator::safeRegisters(Value value) const {
-    if (!hasPlainCalls_ || values_[value].isRestorable || block().cold) {
+    if (!hasPlainCalls_ || values_[value].isRestorable || block().cold)
         return allocatable_;
-    }
     const uint32_t call =
         nextCall(readPosition(node_) < liveness_.ranges(value)[0].begin ? node_ + 1 : node_);
     const bool crosses = call != kNever && liveness_.covers(value, writePosition(call));
@@ -319,9 +287,8 @@ RegisterSet Allocator::safeRegisters(Value value) const {
 Register Allocator::hinted(Value value, RegisterSet available) const {
     constexpr int kLongestChain = 8;
     for (int step = 0; step < kLongestChain && value.valid(); ++step) {
-        if (available.has(values_[value].preferred)) {
+        if (available.has(values_[value].preferred))
             return values_[value].preferred;
-        }
         value = values_[value].hint;
     }
     return kNoRegister;
@@ -329,9 +296,8 @@ Register Allocator::hinted(Value value, RegisterSet available) const {
 
 Register Allocator::choose(Value value, RegisterSet available) const {
     available = available.preferring(safeRegisters(value));
-    if (const Register reg = hinted(value, available); reg != kNoRegister) {
+    if (const Register reg = hinted(value, available); reg != kNoRegister)
         return reg;
-    }
     // Stay clear of what the back edge will want, and of registers that a C prologue must save.
     const RegisterSet unsaved =
         machine_.isManaged() ? RegisterSet() : isa_.calleeSaved - machine_.usedRegisters;
@@ -371,25 +337,21 @@ uint32_t Allocator::distance(Value value, uint32_t node) const {
     if (block().cold && !floating) {
         // Cold uses are not listed, but what dies in this block is surely about to be used.
         const uint32_t last = liveness_.ranges(value).back().end / 2;
-        if (last >= node && last <= block().nodes.end) {
+        if (last >= node && last <= block().nodes.end)
             return last - node;
-        }
     }
     const uint32_t use = liveness_.nextUse(value, node);
-    if (!loop_.valid()) {
+    if (!loop_.valid())
         return use == kNever ? kNever : use - node;
-    }
     const Loop& loop = flow_[loop_];
     const Span nodes{machine_.blocks[loop.begin].nodes.begin,
                      machine_.blocks[loop.end - 1].nodes.end};
-    if (use < nodes.end) {
+    if (use < nodes.end)
         return use - node;
-    }
     if (floating || liveness_.definingBlock(value) < loop.begin) {
         const uint32_t first = liveness_.nextUse(value, nodes.begin);
-        if (first < node) {
+        if (first < node)
             return (nodes.end - node) + (first - nodes.begin);
-        }
     }
     return use == kNever ? kNever : kBeyondLoop + (use - node);
 }
@@ -410,12 +372,10 @@ bool Allocator::isWantedSoon(Value value, uint32_t node) const {
 
 /// Whether a value should keep its register at a position of the current node.
 bool Allocator::survives(Value value, uint32_t position) {
-    if (!values_[value].isFloating) {
+    if (!values_[value].isFloating)
         return liveness_.isLiveAt(value, position);
-    }
-    if (ir_[value].op == Op::Outgoing) {
+    if (ir_[value].op == Op::Outgoing)
         return false; // It moves with the frame.
-    }
     constexpr uint32_t kWorthKeeping = 32;
     const bool plannedForLoop =
         loop_.valid() && loops_[loop_].headerRegisters.has(values_[value].reg);
@@ -424,21 +384,18 @@ bool Allocator::survives(Value value, uint32_t position) {
 
 void Allocator::evict(Register reg, Spill::Cause cause) {
     const Value value = holders_[reg];
-    if (!values_[value].isFloating || distance(value, node_ + 1) != kNever) {
+    if (!values_[value].isFloating || distance(value, node_ + 1) != kNever)
         noteSpill(value, cause);
-    }
-    if (dirty_.has(reg) && needsLocalStore(value, block_, block_)) {
+    if (dirty_.has(reg) && needsLocalStore(value, block_, block_))
         transfers_.push(scratch_, {node_, value, reg, kNoRegister});
-    }
     release(reg);
 }
 
 /// Each value is counted once, at its first eviction.
 void Allocator::noteSpill(Value value, Spill::Cause cause) {
     ValueState& state = values_[value];
-    if (state.isSpilled) {
+    if (state.isSpilled)
         return;
-    }
     state.isSpilled = true;
     FunctionStats& stats = compilation_.result.stats;
     if (state.isRestorable) {
@@ -463,9 +420,8 @@ void Allocator::noteSpill(Value value, Spill::Cause cause) {
 /// for an earlier store if there is a better place, and otherwise says that it is up to the caller.
 bool Allocator::needsLocalStore(Value value, uint32_t from, uint32_t to) {
     ValueState& state = values_[value];
-    if (state.isRestorable || state.isStoredAtDefinition) {
+    if (state.isRestorable || state.isStoredAtDefinition)
         return false;
-    }
     const MachineBlock& definition = machine_.blocks[liveness_.definingBlock(value)];
     const bool cold = machine_.blocks[from].cold || machine_.blocks[to].cold;
     const LoopId definingLoop = flow_.loopOf(definition.id);
@@ -476,13 +432,11 @@ bool Allocator::needsLocalStore(Value value, uint32_t from, uint32_t to) {
         return false;
     }
     const LoopId loop = flow_.outermostLoopWithout(machine_.blocks[from].id, definition.id);
-    if (cold || !loop.valid()) {
+    if (cold || !loop.valid())
         return true;
-    }
     // The edges into the loop will see that its header expects the slot to be filled.
-    for (Holding& holding : holdings(blocks_[flow_[loop].begin].entry)) {
+    for (Holding& holding : holdings(blocks_[flow_[loop].begin].entry))
         holding.dirty &= holding.value != value;
-    }
     return false;
 }
 

@@ -144,9 +144,8 @@ private:
         values_[value].reg = values_[value].preferred = reg;
         occupied_.add(reg);
         machine_.usedRegisters.add(reg);
-        if (dirty) {
+        if (dirty)
             dirty_.add(reg);
-        }
     }
     void release(Register reg) {
         values_[holders_[reg]].reg = kNoRegister;

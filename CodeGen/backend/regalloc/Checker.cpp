@@ -22,17 +22,15 @@ public:
     }
     void set(uint64_t key, Value value) {
         const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
-        if (found != entries_.end() && found->first == key) {
+        if (found != entries_.end() && found->first == key)
             found->second = value;
-        } else {
+        else
             entries_.insert(found, {key, value});
-        }
     }
     void erase(uint64_t key) {
         const auto found = std::ranges::lower_bound(entries_, key, {}, &Entry::first);
-        if (found != entries_.end() && found->first == key) {
+        if (found != entries_.end() && found->first == key)
             entries_.erase(found);
-        }
     }
     /// Tells whether any went.
     template <class Predicate>
@@ -57,9 +55,8 @@ public:
             const MachineBlock& block = machine_.blocks[*pending_.begin()];
             contents_ = *entries_[*pending_.begin()];
             pending_.erase(pending_.begin());
-            for (uint32_t node = block.nodes.begin; node < block.nodes.end; ++node) {
+            for (uint32_t node = block.nodes.begin; node < block.nodes.end; ++node)
                 runNode(node);
-            }
             const Contents exit = contents_;
             for (uint32_t index = 0; index < block.successorCount; ++index) {
                 contents_ = exit;
@@ -71,15 +68,13 @@ public:
 
 private:
     void report(Value where, const std::string& what) {
-        if (!fault_) {
+        if (!fault_)
             fault_ = '`' + print(ir_, where) + "`: " + what;
-        }
     }
 
     Value at(Location location) const {
-        if (location.isFloating()) {
+        if (location.isFloating())
             return location.floating();
-        }
         return contents_.at(location.key());
     }
 
@@ -90,24 +85,21 @@ private:
     }
 
     bool holds(Location location, Value value) const {
-        if (location.kind == Location::Kind::Frame && location.index < ir_.reservedBytes) {
+        if (location.kind == Location::Kind::Frame && location.index < ir_.reservedBytes)
             return location == machine_.homes[value] && contents_.at(frameSlotKey(value)).valid();
-        }
         const Op op = ir_[value].op;
         const Register pinned = op == Op::Frame     ? isa_.frame
                                 : op == Op::Context ? isa_.context
                                 : op == Op::Global  ? isa_.global
                                                     : kNoRegister;
-        if (location.isRegister() && !registersFor(ir_[value].type).has(location.reg())) {
+        if (location.isRegister() && !registersFor(ir_[value].type).has(location.reg()))
             return false;
-        }
         return at(location) == value || (machine_.isManaged() && location == Location::in(pinned));
     }
 
     void expect(Location location, Value value, Value user, const char* role) {
-        if (!holds(location, value)) {
+        if (!holds(location, value))
             report(user, role + printOperand(ir_, value) + " is not where it is expected");
-        }
     }
 
     void write(Location location, Value value, Value writer) {
@@ -115,17 +107,14 @@ private:
         const bool isSlot = location.kind == Location::Kind::Frame;
         if ((location.isRegister() && machine_.isManaged() && pinned.has(location.reg())) ||
             (isSlot && (location.index < ir_.reservedBytes ||
-                        location.index + byteSize(ir_[value].type) > machine_.frameBytes()))) {
+                        location.index + byteSize(ir_[value].type) > machine_.frameBytes())))
             report(writer, "overwrites a pinned register or memory outside the spill slots");
-        }
         for (uint32_t distance = 8; isSlot && distance < byteSize(Type::V256); distance += 8) {
             const Location below{location.kind, location.index - distance};
-            if (at(below).valid() && byteSize(ir_[at(below)].type) > distance) {
+            if (at(below).valid() && byteSize(ir_[at(below)].type) > distance)
                 contents_.erase(below.key());
-            }
-            if (byteSize(ir_[value].type) > distance) {
+            if (byteSize(ir_[value].type) > distance)
                 contents_.erase(Location{location.kind, location.index + distance}.key());
-            }
         }
         contents_.set(location.key(), value);
     }
@@ -136,16 +125,14 @@ private:
     }
 
     void clobber(RegisterSet registers) {
-        for (const Register reg : registers) {
+        for (const Register reg : registers)
             contents_.erase(Location::in(reg).key());
-        }
     }
 
     void runMoves(Span moves, Value site) {
         for (const Move& move : MachineFunction::slice(machine_.moves, moves)) {
-            if (!holds(move.from, move.value) || move.type != ir_[move.value].type) {
+            if (!holds(move.from, move.value) || move.type != ir_[move.value].type)
                 report(site, "a move does not find " + printOperand(ir_, move.value));
-            }
             clobber({move.via});
             write(move.to, move.value, site);
         }
@@ -155,9 +142,8 @@ private:
     void enterFunction() {
         const std::vector<Location> arrivals = ArgumentPlaces::ofParameters(isa_, ir_);
         const MachineBlock& entry = machine_.blocks[0];
-        for (const Value parameter : machine_.phisOf(entry)) {
+        for (const Value parameter : machine_.phisOf(entry))
             contents_.set(arrivals[ir_[parameter].immediate].key(), parameter);
-        }
         runMoves(machine_.entryMoves, machine_.nodes[0].source);
         arrive(0);
     }
@@ -170,12 +156,10 @@ private:
             expect(machine_.phiLocations[index], ir_[phi].operands[edge.phiInput], phi,
                    "the input ");
         }
-        for (const Value phi : machine_.phisOf(machine_.blocks[edge.to])) {
+        for (const Value phi : machine_.phisOf(machine_.blocks[edge.to]))
             forget(phi);
-        }
-        for (uint32_t index = phis.begin; index < phis.end; ++index) {
+        for (uint32_t index = phis.begin; index < phis.end; ++index)
             write(machine_.phiLocations[index], machine_.phis[index], machine_.phis[index]);
-        }
         arrive(edge.to);
     }
 
@@ -198,34 +182,29 @@ private:
         for (const MachineOperand& operand : machine_.operandsOf(node)) {
             if (operand.readsValue() && operand.policy != Policy::State) {
                 const Location location = machine_.locate(operand);
-                if (operand.policy == Policy::InRegister && !location.isRegister()) {
+                if (operand.policy == Policy::InRegister && !location.isRegister())
                     report(node.source, printOperand(ir_, operand.value) + " needs a register");
-                }
                 expect(location, operand.value, node.source, "the input ");
             }
         }
         clobber(node.clobbers);
-        if (node.op == Op::ColdCall) {
+        if (node.op == Op::ColdCall)
             clobber(kVectorRegisters - savedVectors(node));
-        }
-        if (info(node.op).is(OpInfo::kCall) && ir_[node.source].isSafepoint()) {
+        if (info(node.op).is(OpInfo::kCall) && ir_[node.source].isSafepoint())
             runSafepoint(index);
-        }
         if (node.result.valid()) {
             forget(node.result);
-            if (node.op == Op::FrameSlot) {
+            if (node.op == Op::FrameSlot)
                 contents_.set(frameSlotKey(node.result), node.result);
-            } else {
+            else
                 write(Location::in(node.resultRegister), node.result, node.source);
-            }
         }
         for (const MachineOperand& operand : machine_.stateOf(node)) {
             const Location location = machine_.locate(operand);
             expect(location, operand.value, node.source, "the state's ");
             if (location.isRegister() &&
-                (kVectorRegisters - savedVectors(node)).has(location.reg())) {
+                (kVectorRegisters - savedVectors(node)).has(location.reg()))
                 report(node.source, "the state is in a register that is not saved");
-            }
         }
     }
 
@@ -242,9 +221,8 @@ private:
         }
         contents_.eraseIf([&](const auto& entry) {
             const Instruction& value = ir_[entry.second];
-            if (value.is(OpInfo::kFloating)) {
+            if (value.is(OpInfo::kFloating))
                 return machine_.isManaged() && (value.op == Op::Frame || value.op == Op::Outgoing);
-            }
             return isRoot(value.type) && reportedAt_[entry.second] != index;
         });
     }

@@ -12,9 +12,8 @@ size_t classIndex(Type type) {
 } // namespace
 
 void Allocator::surveyLoops() {
-    if (loops_.empty()) {
+    if (loops_.empty())
         return;
-    }
     measurePressure();
     // Inner loops first. Each looks at its own blocks, and takes an inner loop as one.
     for (auto index = static_cast<uint32_t>(loops_.size()); index-- > 0;) {
@@ -68,41 +67,35 @@ void Allocator::measurePressure() {
         for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node) {
             live[node + 1][0] += live[node][0];
             live[node + 1][1] += live[node][1];
-            if (loop.valid()) {
+            if (loop.valid())
                 raise(loops_[loop].pressure, live[node]);
-            }
         }
     }
     for (size_t index = loops_.size(); index-- > 0;) {
         const Loop& loop = flow_.loops()[index];
         Pressure& pressure = loops_[index].pressure;
-        if (loop.parent.valid()) {
+        if (loop.parent.valid())
             raise(loops_[loop.parent].pressure, pressure);
-        }
         const MachineBlock& header = machine_.blocks[loop.begin];
         pressure[0] -= live[header.nodes.begin][0];
         pressure[1] -= live[header.nodes.begin][1];
-        for (const Value phi : machine_.phisOf(header)) {
+        for (const Value phi : machine_.phisOf(header))
             ++pressure[classIndex(ir_[phi].type)];
-        }
     }
 }
 
 Span Allocator::snapshot() {
     const uint32_t begin = holdings_.size();
-    for (const Register reg : occupied_) {
+    for (const Register reg : occupied_)
         holdings_.push(scratch_, {holders_[reg], reg, dirty_.has(reg)});
-    }
     return {begin, holdings_.size()};
 }
 
 void Allocator::adopt(const Edge& edge) {
-    if (edge.from + 1 == block_) {
+    if (edge.from + 1 == block_)
         return;
-    }
-    for (const Register reg : occupied_) {
+    for (const Register reg : occupied_)
         release(reg);
-    }
     for (const Holding& holding : holdings(blocks_[edge.from].exit)) {
         holders_[holding.reg] = holding.value;
         values_[holding.value].reg = holding.reg;
@@ -114,16 +107,14 @@ void Allocator::adopt(const Edge& edge) {
 void Allocator::dropDead() {
     for (const Register reg : occupied_) {
         const Value value = holders_[reg];
-        if (!values_[value].isFloating && !liveness_.isLiveAt(value, readPosition(node_))) {
+        if (!values_[value].isFloating && !liveness_.isLiveAt(value, readPosition(node_)))
             release(reg);
-        }
     }
 }
 
 void Allocator::drop(Register reg, Spill::Cause cause) {
-    if (!values_[holders_[reg]].isFloating) {
+    if (!values_[holders_[reg]].isFloating)
         noteSpill(holders_[reg], cause);
-    }
     release(reg);
 }
 
@@ -145,9 +136,8 @@ void Allocator::enterBlock() {
             values_[phi].reg != kNoRegister &&
             std::ranges::none_of(
                 machine_.operandsOf(machine_.nodes[node_]),
-                [&](const MachineOperand& operand) { return operand.value == phi; })) {
+                [&](const MachineOperand& operand) { return operand.value == phi; }))
             release(values_[phi].reg);
-        }
     }
 }
 
@@ -160,15 +150,13 @@ void Allocator::enterFunction() {
     const Span parameters = block().phis;
     for (uint32_t index = parameters.begin; index < parameters.end; ++index) {
         const Value parameter = machine_.phis[index];
-        if (freeFor(parameter).preferring(safeRegisters(parameter)).has(arrival(parameter))) {
+        if (freeFor(parameter).preferring(safeRegisters(parameter)).has(arrival(parameter)))
             placePhi(index, arrival(parameter), {});
-        }
     }
     for (uint32_t index = parameters.begin; index < parameters.end; ++index) {
         const Value parameter = machine_.phis[index];
-        if (values_[parameter].reg == kNoRegister) {
+        if (values_[parameter].reg == kNoRegister)
             placePhi(index, choose(parameter, freeFor(parameter)), Spill::Cause::Pressure);
-        }
     }
 }
 
@@ -199,9 +187,8 @@ const Edge& Allocator::primaryEdge() const {
 void Allocator::notePhiInputs(const Edge& primary) {
     for (const Value phi : machine_.phisOf(block())) {
         const ValueState& input = values_[ir_[phi].operands[primary.phiInput]];
-        if (input.reg != kNoRegister) {
+        if (input.reg != kNoRegister)
             values_[phi].preferred = input.reg;
-        }
         values_[phi].arrivesInSlot = input.reg == kNoRegister && !input.isRestorable;
     }
 }
@@ -226,9 +213,8 @@ RegisterSet Allocator::mergePredecessors(const Edge& primary) {
                 present.add(reg);
                 dirty_.add(holding.dirty ? reg : kNoRegister);
             }
-            if (block().cold || !machine_.blocks[edge.from].cold) {
+            if (block().cold || !machine_.blocks[edge.from].cold)
                 missing |= occupied_ - present;
-            }
         }
     }
     return missing;
@@ -241,9 +227,8 @@ void Allocator::enterJoin() {
         const ValueState& state = values_[value];
         if (state.isFloating) {
             const bool planned = loop_.valid() && loops_[loop_].headerRegisters.has(reg);
-            if ((missing.has(reg) && !planned) || !survives(value, readPosition(node_))) {
+            if ((missing.has(reg) && !planned) || !survives(value, readPosition(node_)))
                 release(reg);
-            }
         } else if (missing.has(reg) &&
                    (block().cold ? !dirty_.has(reg) : !isWantedSoon(value, node_))) {
             release(reg); // Counted when that predecessor lost it.
@@ -256,19 +241,16 @@ void Allocator::enterJoin() {
     };
     for (uint32_t index = phis.begin; index < phis.end; ++index) {
         const Value phi = machine_.phis[index];
-        if (!staysInSlot(phi) && freeFor(phi).has(values_[phi].preferred)) {
+        if (!staysInSlot(phi) && freeFor(phi).has(values_[phi].preferred))
             placePhi(index, values_[phi].preferred, {});
-        }
     }
     RegisterSet evictable = occupied_;
-    for (const Value phi : machine_.phisOf(block())) {
+    for (const Value phi : machine_.phisOf(block()))
         evictable.remove(values_[phi].reg);
-    }
     for (uint32_t index = phis.begin; index < phis.end; ++index) {
         const Value phi = machine_.phis[index];
-        if (values_[phi].reg != kNoRegister) {
+        if (values_[phi].reg != kNoRegister)
             continue;
-        }
         if (staysInSlot(phi)) {
             placePhi(index, kNoRegister,
                      calls_.empty() ? Spill::Cause::Pressure : Spill::Cause::Call);
@@ -291,18 +273,16 @@ std::span<Value> Allocator::weighInvariants() {
     const Loop& loop = flow_[loop_];
     candidates_.clear();
     const auto weigh = [&](Value value, uint32_t weight) {
-        if (values_[value].weight == 0) {
+        if (values_[value].weight == 0)
             candidates_.push(scratch_, value);
-        }
         values_[value].weight += weight;
     };
     for (const Register reg : occupied_) {
         const bool usedInLoop = distance(holders_[reg], node_) < kBeyondLoop;
-        if (usedInLoop || !values_[holders_[reg]].isFloating) {
+        if (usedInLoop || !values_[holders_[reg]].isFloating)
             weigh(holders_[reg], usedInLoop ? (loop.isInnermost ? 2 : 16) : 1);
-        } else {
+        else
             release(reg);
-        }
     }
     for (uint32_t position = loop.begin; position < loop.end; ++position) {
         const MachineBlock& current = machine_.blocks[position];
@@ -313,9 +293,8 @@ std::span<Value> Allocator::weighInvariants() {
         for (uint32_t node = current.nodes.begin; !current.cold && node < current.nodes.end;
              ++node) {
             for (const MachineOperand& operand : machine_.operandsOf(machine_.nodes[node])) {
-                if (operand.policy != Policy::InRegister && operand.policy != Policy::Anywhere) {
+                if (operand.policy != Policy::InRegister && operand.policy != Policy::Anywhere)
                     continue;
-                }
                 const ValueState& state = values_[operand.value];
                 const bool invariant = state.isFloating
                                            ? loop.isInnermost && state.pinned == kNoRegister &&
@@ -331,9 +310,8 @@ std::span<Value> Allocator::weighInvariants() {
     std::ranges::sort(candidates_, [&](Value a, Value b) {
         return std::pair(values_[b].weight, a.index) < std::pair(values_[a].weight, b.index);
     });
-    for (const Value value : candidates_) {
+    for (const Value value : candidates_)
         values_[value].weight = 0;
-    }
     return candidates_;
 }
 
@@ -359,12 +337,10 @@ void Allocator::enterLoop() {
     const std::span<Value> invariants = weighInvariants();
     // If some stay in memory, loading them takes a register too.
     std::array<int, 2> demand{};
-    for (const Value value : invariants) {
+    for (const Value value : invariants)
         ++demand[classIndex(ir_[value].type)];
-    }
-    for (size_t kind = 0; kind < room.size(); ++kind) {
+    for (size_t kind = 0; kind < room.size(); ++kind)
         room[kind] = std::min(room[kind] - (demand[kind] > room[kind] ? 1 : 0), stableRoom[kind]);
-    }
 
     RegisterSet wasDirty;
     size_t homeless = 0;
@@ -372,13 +348,11 @@ void Allocator::enterLoop() {
     for (const Value value : invariants) {
         const Register reg = values_[value].reg;
         if (--room[classIndex(ir_[value].type)] < 0) {
-            if (reg != kNoRegister) {
+            if (reg != kNoRegister)
                 drop(reg, cause);
-            }
         } else if (!stable.has(reg)) {
-            if (reg != kNoRegister) {
+            if (reg != kNoRegister)
                 release(reg);
-            }
             wasDirty.add(reg != kNoRegister || !values_[value].isSpilled ||
                                  machine_.edgesInto(block()).size() > 2
                              ? static_cast<Register>(homeless)
@@ -405,9 +379,8 @@ void Allocator::placeLoopPhis(Spill::Cause cause) {
     const Span phis = block().phis;
     std::pmr::vector<std::pair<uint32_t, uint32_t>> byFirstUse(&scratch_);
     byFirstUse.reserve(phis.end - phis.begin);
-    for (uint32_t index = phis.begin; index < phis.end; ++index) {
+    for (uint32_t index = phis.begin; index < phis.end; ++index)
         byFirstUse.emplace_back(liveness_.nextUse(machine_.phis[index], node_), index);
-    }
     std::ranges::sort(byFirstUse);
 
     const LoopState& loop = loops_[loop_];
@@ -422,19 +395,16 @@ void Allocator::placeLoopPhis(Spill::Cause cause) {
             constexpr int kWorkingRegisters = 2;
             const bool fits =
                 ++rank[kind] <= total - (loop.pressure[kind] > total ? kWorkingRegisters : 0);
-            if (values_[phi].reg != kNoRegister) {
+            if (values_[phi].reg != kNoRegister)
                 continue;
-            }
             RegisterSet available =
                 fits ? freeFor(phi).preferring(safeRegisters(phi)) : RegisterSet();
-            if (firstUse > loop.firstCall) {
+            if (firstUse > loop.firstCall)
                 available = available - loop.clobbers;
-            }
-            if (!onlyInPlace) {
+            if (!onlyInPlace)
                 placePhi(index, choose(phi, available), cause);
-            } else if (available.has(values_[phi].preferred)) {
+            else if (available.has(values_[phi].preferred))
                 placePhi(index, values_[phi].preferred, cause);
-            }
         }
     }
 }

@@ -17,9 +17,8 @@ Liveness::Liveness(const MachineFunction& machine, Arena& scratch)
     collectUses();
     findRuns();
     ranges_.reserve(scratch, values_.size() * 2);
-    for (const Value value : values_) {
+    for (const Value value : values_)
         buildRanges(value);
-    }
 }
 
 Span Liveness::extent(uint32_t block) const {
@@ -32,13 +31,11 @@ template <class Visitor>
 void Liveness::forEachUse(uint32_t block, Visitor&& visit) const {
     const MachineBlock& current = machine_.blocks[block];
     for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node) {
-        for (const MachineOperand& operand : machine_.operandsOf(machine_.nodes[node])) {
-            if (operand.policy == Policy::State) {
+        for (const MachineOperand& operand : machine_.operandsOf(machine_.nodes[node]))
+            if (operand.policy == Policy::State)
                 visit(operand.value, node, writePosition(node) + 1, false);
-            } else if (operand.readsValue()) {
+            else if (operand.readsValue())
                 visit(operand.value, node, readPosition(node) + 1, !current.cold);
-            }
-        }
     }
     for (uint32_t index = 0; index < current.successorCount; ++index) {
         const Edge& edge = machine_.edges[current.outgoing[index]];
@@ -65,14 +62,11 @@ void Liveness::collectUses() {
             values_.push(scratch_, value);
         };
         const MachineBlock& current = machine_.blocks[block];
-        for (const Value phi : machine_.phisOf(current)) {
+        for (const Value phi : machine_.phisOf(current))
             define(phi, extent(block).begin);
-        }
-        for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node) {
-            if (machine_.nodes[node].result.valid()) {
+        for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node)
+            if (machine_.nodes[node].result.valid())
                 define(machine_.nodes[node].result, writePosition(node));
-            }
-        }
         forEachUse(block, [&](Value value, uint32_t node, uint32_t end, bool wantsRegister) {
             Life& life = lives_[value];
             if (wantsRegister) {
@@ -100,9 +94,8 @@ void Liveness::collectUses() {
         life.hotUses.begin = next;
         next += std::exchange(life.hotUses.end, next);
     }
-    for (const HotUse& use : hot) {
+    for (const HotUse& use : hot)
         hotUses_[lives_[use.value].hotUses.end++] = use.node;
-    }
 }
 
 void Liveness::findRuns() {
@@ -120,9 +113,8 @@ void Liveness::findRuns() {
         uint32_t between = block - 1;
         // Gives up on long searches, which a wide dominator would repeat for each of its children.
         for (int budget = 64; budget > 0 && between > dominator && leadsForwardUpTo(between, block);
-             --budget) {
+             --budget)
             between = std::max(runStart_[between], dominator + 1) - 1;
-        }
         runStart_[block] =
             between == dominator && flow.isReducible() ? runStart_[dominator] : block;
     }
@@ -147,18 +139,15 @@ void Liveness::explore(Value value, uint32_t block, uint32_t end) {
     }
     const uint32_t first = loop.valid() ? blocks.begin : runStart_[block];
     ranges_.push(scratch_, {extent(first).begin, end});
-    if (std::exchange(visited_[blocks.begin], value) == value) {
+    if (std::exchange(visited_[blocks.begin], value) == value)
         return;
-    }
     if (first != blocks.begin) {
         pending_.push(scratch_, {first, extent(first).end, kNever});
         return;
     }
-    for (const Edge& edge : machine_.edgesInto(machine_.blocks[first])) {
-        if (edge.from < blocks.begin || edge.from >= blocks.end) {
+    for (const Edge& edge : machine_.edgesInto(machine_.blocks[first]))
+        if (edge.from < blocks.begin || edge.from >= blocks.end)
             pending_.push(scratch_, {edge.from, extent(edge.from).end, kNever});
-        }
-    }
 }
 
 void Liveness::buildRanges(Value value) {
@@ -178,13 +167,11 @@ void Liveness::buildRanges(Value value) {
     if (ranges_.size() > first + 1) {
         std::sort(ranges_.begin() + first + 1, ranges_.end(),
                   [](Span a, Span b) { return a.begin < b.begin; });
-        for (uint32_t next = first + 1; next < ranges_.size(); ++next) {
-            if (ranges_[next].begin <= ranges_[last].end) {
+        for (uint32_t next = first + 1; next < ranges_.size(); ++next)
+            if (ranges_[next].begin <= ranges_[last].end)
                 ranges_[last].end = std::max(ranges_[last].end, ranges_[next].end);
-            } else {
+            else
                 ranges_[++last] = ranges_[next];
-            }
-        }
         ranges_.truncate(last + 1);
     }
     life.ranges = {first, last + 1};

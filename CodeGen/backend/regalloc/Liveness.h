@@ -39,9 +39,8 @@ public:
     /// A faster `covers`. For each value, the positions asked about must not decrease.
     bool isLiveAt(Value value, uint32_t position) {
         Life& life = lives_[value];
-        while (life.cursor < life.ranges.end && ranges_[life.cursor].end <= position) {
+        while (life.cursor < life.ranges.end && ranges_[life.cursor].end <= position)
             ++life.cursor;
-        }
         return life.cursor < life.ranges.end && ranges_[life.cursor].begin <= position;
     }
 

@@ -9,9 +9,8 @@ namespace kalua::backend {
 
 void ParallelMove::link() {
     byDestination_.clear();
-    for (uint32_t index = 0; index < pending_.size(); ++index) {
+    for (uint32_t index = 0; index < pending_.size(); ++index)
         byDestination_.emplace_back(pending_[index].move.to.key(), index);
-    }
     std::ranges::sort(byDestination_);
     for (Pending& reader : pending_) {
         const uint64_t key = reader.move.from.key();
@@ -35,23 +34,19 @@ void ParallelMove::runChain(uint32_t index, Register via, List<Move>& out, Arena
         }
         out.push(arena, next.move);
         index = next.overwriter;
-        if (index != kNone) {
+        if (index != kNone)
             --pending_[index].readers;
-        }
     }
 }
 
 void ParallelMove::flush(List<Move>& out, Arena& arena) {
-    if (pending_.size() > 1) {
+    if (pending_.size() > 1)
         link();
-    }
-    for (uint32_t index = 0; index < pending_.size(); ++index) {
+    for (uint32_t index = 0; index < pending_.size(); ++index)
         runChain(index, kNoRegister, out, arena);
-    }
     for (Pending& cut : pending_) {
-        if (cut.done) {
+        if (cut.done)
             continue;
-        }
         const bool general = isInteger(cut.move.type);
         Move park = cut.move;
         park.to = cut.move.from = Location::in(general ? isa_.generalScratch : isa_.vectorScratch);

@@ -13,9 +13,8 @@ public:
 
     /// No two moves may have the same destination.
     void add(const Move& move) {
-        if (move.to != move.from) {
+        if (move.to != move.from)
             pending_.push_back({move});
-        }
     }
 
     /// Appends the moves added so far to `out`, and forgets them.

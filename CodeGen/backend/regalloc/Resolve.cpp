@@ -10,17 +10,15 @@
 namespace kalua::backend {
 
 void Allocator::resolve() {
-    for (const Register reg : occupied_) {
+    for (const Register reg : occupied_)
         release(reg);
-    }
     // Last first, because an edge within a loop may leave a store to the edges that enter it.
     for (block_ = static_cast<uint32_t>(machine_.blocks.size()); block_-- > 1;) {
         const Span incoming = block().incoming;
         if (incoming.end - incoming.begin > 1 || !block().phis.empty()) {
             node_ = block().nodes.begin;
-            for (uint32_t edge = incoming.begin; edge < incoming.end; ++edge) {
+            for (uint32_t edge = incoming.begin; edge < incoming.end; ++edge)
                 resolveEdge(edge);
-            }
         }
     }
 
@@ -34,11 +32,9 @@ void Allocator::resolve() {
                                                           " bytes, and the limit is " +
                                                           toChars(limit));
     }
-    for (uint32_t index = 0; index < machine_.phis.size(); ++index) {
-        if (!machine_.phiLocations[index].isRegister()) {
+    for (uint32_t index = 0; index < machine_.phis.size(); ++index)
+        if (!machine_.phiLocations[index].isRegister())
             machine_.phiLocations[index] = machine_.homes[machine_.phis[index]];
-        }
-    }
 
     machine_.moves.reserve(scratch_, transfers_.size() + edgeTransfers_.size() + spilled_.size());
     ParallelMove parallel(isa_);
@@ -109,11 +105,10 @@ Move Allocator::toMove(const Transfer& transfer) const {
         return reg != kNoRegister ? Location::in(reg) : machine_.homes[value];
     };
     Move move{place(transfer.to), place(transfer.from), value, ir_[value].type};
-    if (transfer.to == kNoRegister) {
+    if (transfer.to == kNoRegister)
         move.purpose = Move::Purpose::Spill;
-    } else if (transfer.from == kNoRegister && !values_[value].isRestorable) {
+    else if (transfer.from == kNoRegister && !values_[value].isRestorable)
         move.purpose = Move::Purpose::Reload;
-    }
     return move;
 }
 
@@ -143,9 +138,8 @@ void Allocator::writeEdgeMoves(ParallelMove& parallel) {
             Move move = toMove(transfer);
             if (phi.valid() && transfer.to == kNoRegister) {
                 const bool inOwnSlot = isStored || values_[transfer.value].isStoredAtDefinition;
-                if (inOwnSlot && machine_.homes[phi] == machine_.homes[transfer.value]) {
+                if (inOwnSlot && machine_.homes[phi] == machine_.homes[transfer.value])
                     continue;
-                }
                 move.to = machine_.homes[phi];
             } else if (isRedundant(transfer)) {
                 continue;
@@ -160,9 +154,8 @@ void Allocator::writeEdgeMoves(ParallelMove& parallel) {
 
 void Allocator::writeNodeMoves(ParallelMove& parallel) {
     const auto storeAtDefinition = [&](Value value, Register reg) {
-        if (reg != kNoRegister && values_[value].isStoredAtDefinition) {
+        if (reg != kNoRegister && values_[value].isStoredAtDefinition)
             machine_.moves.push(scratch_, toMove({0, value, reg, kNoRegister}));
-        }
     };
     const Transfer* next = transfers_.begin();
     for (const MachineBlock& current : machine_.blocks) {
@@ -189,9 +182,8 @@ void Allocator::writeNodeMoves(ParallelMove& parallel) {
                                          : machine_.moves.push(scratch_, toMove(*next));
                 }
             }
-            if (node.passesArguments) {
+            if (node.passesArguments)
                 parallel.flush(machine_.moves, scratch_);
-            }
             node.moves = {begin, machine_.moves.size()};
             begin = node.moves.end;
             storeAtDefinition(node.result, node.resultRegister);
@@ -201,9 +193,8 @@ void Allocator::writeNodeMoves(ParallelMove& parallel) {
 
 // The walk noted the roots in registers. The others are the live values that have a home.
 void Allocator::writeRoots() {
-    if (!machine_.isManaged()) {
+    if (!machine_.isManaged())
         return;
-    }
     struct CallRoots {
         uint32_t node;
         Span inRegisters;
@@ -215,23 +206,20 @@ void Allocator::writeRoots() {
         const Node& node = machine_.nodes[index];
         if (info(node.op).is(OpInfo::kCall) && ir_[node.source].isSafepoint()) {
             const uint32_t begin = next;
-            while (next < machine_.roots.size() && machine_.roots[next].node == index) {
+            while (next < machine_.roots.size() && machine_.roots[next].node == index)
                 ++next;
-            }
             calls.push(scratch_, {index, {begin, next}});
         }
     }
     const auto forEachInFrame = [&](const auto& visit) {
         for (const Value value : liveness_.values()) {
-            if (machine_.homes[value].kind != Location::Kind::Frame || !isRoot(ir_[value].type)) {
+            if (machine_.homes[value].kind != Location::Kind::Frame || !isRoot(ir_[value].type))
                 continue;
-            }
             for (const Span range : liveness_.ranges(value)) {
                 CallRoots* call =
                     std::ranges::lower_bound(calls, (range.begin + 1) / 2, {}, &CallRoots::node);
-                for (; call != calls.end() && writePosition(call->node) < range.end; ++call) {
+                for (; call != calls.end() && writePosition(call->node) < range.end; ++call)
                     visit(*call, value);
-                }
             }
         }
     };
@@ -249,9 +237,8 @@ void Allocator::writeRoots() {
     }
     forEachInFrame([&](CallRoots& call, Value value) {
         const std::span<const Root> held = MachineFunction::slice(machine_.roots, call.inRegisters);
-        if (std::ranges::find(held, value, &Root::value) == held.end()) {
+        if (std::ranges::find(held, value, &Root::value) == held.end())
             roots[call.next++] = {call.node, value, machine_.homes[value]};
-        }
     });
     machine_.roots.assign(scratch_, roots);
     machine_.roots.eraseIf([](const Root& root) { return !root.value.valid(); });

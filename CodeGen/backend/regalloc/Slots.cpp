@@ -58,9 +58,8 @@ public:
             return std::tie(event.position, event.kind, event.member);
         });
         for (const Event& event : events) {
-            if (event.kind == Event::Kind::Defined) {
+            if (event.kind == Event::Kind::Defined)
                 define(event.member);
-            }
             const uint32_t slot = members_[event.member].slot;
             slots_[slot].isBusy = event.kind != Event::Kind::Ends;
             offer(slot);
@@ -69,18 +68,16 @@ public:
 
 private:
     uint32_t webOf(uint32_t member) {
-        while (members_[member].web != member) {
+        while (members_[member].web != member)
             member = members_[member].web = members_[members_[member].web].web;
-        }
         return member;
     }
 
     void formWebs() {
         const std::span<uint32_t> memberOf =
             scratch_.array<uint32_t>(machine_.homes.size(), kNoSlot);
-        for (uint32_t member = 0; member < spilled_.size(); ++member) {
+        for (uint32_t member = 0; member < spilled_.size(); ++member)
             memberOf[spilled_[member]] = members_[member].web = member;
-        }
         for (uint32_t member = 0; member < spilled_.size(); ++member) {
             const Instruction& phi = machine_.ir[spilled_[member]];
             for (uint32_t index = 0; phi.op == Op::Phi && index < phi.operands.size(); ++index) {
@@ -90,21 +87,18 @@ private:
                 }
             }
         }
-        for (uint32_t member = 0; member < spilled_.size(); ++member) {
+        for (uint32_t member = 0; member < spilled_.size(); ++member)
             ++members_[webOf(member)].undefinedInWeb;
-        }
     }
 
     void define(uint32_t member) {
         Member& web = members_[webOf(member)];
         const Value value = spilled_[member];
         uint32_t slot = web.webSlot;
-        if (slot == kNoSlot || slots_[slot].isBusy) {
+        if (slot == kNoSlot || slots_[slot].isBusy)
             slot = take(byteSize(machine_.ir[value].type) / 16);
-        }
-        if (web.webSlot != kNoSlot && web.webSlot != slot) {
+        if (web.webSlot != kNoSlot && web.webSlot != slot)
             slots_[web.webSlot].isHeldBack = false;
-        }
         web.webSlot = members_[member].slot = slot;
         slots_[slot].isHeldBack = --web.undefinedInWeb != 0;
         machine_.homes[value] = {Location::Kind::Frame, slots_[slot].offset};
@@ -123,9 +117,8 @@ private:
         for (List<uint32_t>& list = free_[sizeClass]; !list.empty();) {
             const uint32_t index = list.pop();
             slots_[index].isListed = false;
-            if (!slots_[index].isBusy && !slots_[index].isHeldBack) {
+            if (!slots_[index].isBusy && !slots_[index].isHeldBack)
                 return index;
-            }
         }
         slots_.push(scratch_, {machine_.frameBytes(), sizeClass});
         machine_.spillBytes += 8 << sizeClass;
@@ -145,9 +138,8 @@ private:
 
 void assignSlots(MachineFunction& machine, const Liveness& liveness, std::span<const Value> spilled,
                  Arena& scratch) {
-    if (!spilled.empty()) {
+    if (!spilled.empty())
         SlotSweep(machine, spilled, scratch).run(liveness);
-    }
 }
 
 } // namespace kalua::backend

@@ -18,17 +18,14 @@ Value Draft::emit(const Instruction& instruction, std::span<const Value> operand
     const Value value = function_.create(instruction, operands);
     const Type type = function_[value].type;
     function_[value].block = {};
-    if (function_[value].line == 0) {
+    if (function_[value].line == 0)
         function_[value].line = line;
-    }
     Value equal = value;
     for (int rewrites = 0; equal == value && rewrites < kMostRewrites && !operands.empty();
-         ++rewrites) {
+         ++rewrites)
         equal = algebra_.simplify(value);
-    }
-    if (!equal.valid() || equal == value) {
+    if (!equal.valid() || equal == value)
         equal = findEqual(value);
-    }
     if (!equal.valid()) {
         values_.push(scratch_, value);
         return value;
@@ -39,9 +36,8 @@ Value Draft::emit(const Instruction& instruction, std::span<const Value> operand
 // Drafts are short, so looking through one is quicker than keeping a table.
 Value Draft::findEqual(Value value) {
     const Instruction& wanted = function_[value];
-    if (wanted.op == Op::Store || wanted.op == Op::Phi || wanted.isVolatile) {
+    if (wanted.op == Op::Store || wanted.op == Op::Phi || wanted.isVolatile)
         return {};
-    }
     for (uint32_t index = values_.size(); index-- > 0;) {
         const Instruction& other = function_[values_[index]];
         if (wanted.op == Op::Load && (other.op == Op::Load || other.op == Op::Store) &&
@@ -50,12 +46,10 @@ Value Draft::findEqual(Value value) {
             if (hasSameFields(other, wanted) &&
                 std::ranges::equal(addressOf(other), wanted.operands) &&
                 byteSize(function_[content].type) == byteSize(wanted.type) &&
-                (other.op == Op::Load || wanted.access == Access::Full)) {
+                (other.op == Op::Load || wanted.access == Access::Full))
                 return content;
-            }
-            if (other.op == Op::Store) {
+            if (other.op == Op::Store)
                 break;
-            }
         } else if (other.op == wanted.op && other.type == wanted.type &&
                    std::ranges::equal(other.operands, wanted.operands) &&
                    hasSameFields(other, wanted)) {
@@ -77,11 +71,10 @@ Value Draft::test(Value condition, bool truth) {
 }
 
 void Draft::check(Value condition, const Obstacle& ifNever) {
-    if (function_[condition].op != Op::Constant) {
+    if (function_[condition].op != Op::Constant)
         add({.op = Op::Guard}, {condition});
-    } else if (function_[condition].immediate == 0) {
+    else if (function_[condition].immediate == 0)
         throw Obstacle(ifNever);
-    }
 }
 
 } // namespace kalua::backend

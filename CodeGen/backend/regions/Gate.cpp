@@ -21,9 +21,8 @@ Value variablePart(const Function& function, Value index) {
         const Instruction& step = function[index];
         const bool isOffset = (step.op == Op::Add || step.op == Op::ShiftLeft) &&
                               function[step.operands[1]].op == Op::Constant;
-        if (!isOffset && info(step.op).signature != Signature::Extend) {
+        if (!isOffset && info(step.op).signature != Signature::Extend)
             return index;
-        }
         index = step.operands[0];
     }
 }
@@ -35,38 +34,31 @@ Gate::Gate(Function& function, const Trace& trace, const Counting& counting,
     : function_(function), trace_(trace), scratch_(scratch), draft_(function, scratch),
       width_(width), firsts_(trace.table<Value>()), forms_(trace.table<Linear>()) {
     draft_.line = function[counting.branch].line;
-    for (size_t index = 0; index < starts.size(); ++index) {
+    for (size_t index = 0; index < starts.size(); ++index)
         firsts_[trace.indexOf(trace.carried()[index].now)] = starts[index];
-    }
     // A short loop should turn back at once, but the bound may be one of the loads.
     const Instruction test = function[trace.loopTest()];
-    if (test.op != Op::Compare || counting.step == 0) {
+    if (test.op != Op::Compare || counting.step == 0)
         throw Obstacle{"the step of the loop is not a whole constant"};
-    }
     const uint32_t side = trace.isInvariant(test.operands[0]) ? 1 : 0;
     const Role counter = trace.roleOf(test.operands[side]);
     if (!trace.isInvariant(test.operands[1 - side]) ||
-        (counter != Role::Linear && counter != Role::Whole)) {
+        (counter != Role::Linear && counter != Role::Whole))
         throw Obstacle{"the loop may change its own bound"};
-    }
     const bool isBoundOutside = !trace.isStep(test.operands[1 - side]);
-    if (isBoundOutside) {
+    if (isBoundOutside)
         findCount(counting);
-    }
     runFirstIteration();
-    if (!isBoundOutside) {
+    if (!isBoundOutside)
         findCount(counting);
-    }
 
     for (const Value step : trace.steps()) {
-        if (function[step].op != Op::Guard || function[step].operands[0] == trace.loopTest()) {
+        if (function[step].op != Op::Guard || function[step].operands[0] == trace.loopTest())
             continue;
-        }
-        if (hoist(function[step].operands[0])) {
+        if (hoist(function[step].operands[0]))
             ++checksHoisted_;
-        } else {
+        else
             remaining_.push(scratch, step);
-        }
     }
     separateAccesses();
 }
@@ -76,13 +68,11 @@ void Gate::require(Value condition) {
 }
 
 Value Gate::first(Value step) {
-    if (!trace_.isStep(step)) {
+    if (!trace_.isStep(step))
         return step;
-    }
     Value& value = firsts_[trace_.indexOf(step)];
-    if (!value.valid()) {
+    if (!value.valid())
         value = draft_.copy(step, [&](Value operand) { return first(operand); });
-    }
     return value;
 }
 
@@ -108,15 +98,13 @@ void Gate::runFirstIteration() {
     };
 
     std::span<const Value> steps = trace_.steps();
-    while (!steps.empty() && !isNeeded(steps.back())) {
+    while (!steps.empty() && !isNeeded(steps.back()))
         steps = steps.first(steps.size() - 1);
-    }
     List<Value> stores;
     for (const Value step : steps) {
         const Op op = function_[step].op;
-        if (trace_.roleOf(step) == Role::Poll) {
+        if (trace_.roleOf(step) == Role::Poll)
             continue;
-        }
         if (op == Op::Guard) {
             require(first(function_[step].operands[0]));
         } else if (op == Op::Store) {
@@ -144,19 +132,17 @@ void Gate::findCount(const Counting& counting) {
     const Value bound = test.operands[1 - side];
     const Type type = function_[counter].type;
     Condition continues = side == 0 ? test.condition : swapped(test.condition);
-    if (continues == Condition::NotEqual) {
+    if (continues == Condition::NotEqual)
         continues = counting.step > 0 ? Condition::Less : Condition::Greater;
-    }
 
     const Value from = first(counting.step > 0 ? counter : bound);
     Value distance = draft_.binary(isFloat(type) ? Op::FloatSub : Op::Sub,
                                    first(counting.step > 0 ? bound : counter), from);
     const bool isInclusive = holds(continues, type, 0, 0);
-    if (isFloat(type)) {
+    if (isFloat(type))
         distance = draft_.unary(Op::FloatToInt, Type::I64, distance);
-    } else if (type == Type::I32) {
+    else if (type == Type::I32)
         distance = draft_.unary(Op::SignExtend, Type::I64, distance);
-    }
     const int64_t step = std::abs(counting.step);
     count_ = draft_.binary(Op::DivUnsigned, draft_.plus(distance, isInclusive ? step : step - 1),
                            draft_.word(step));
@@ -180,26 +166,22 @@ bool Gate::hoist(Value condition) {
     // What holds at both ends holds between them, unless it is an inequality or a test of bits.
     const Instruction test = function_[condition];
     if (test.op != Op::Compare || test.condition == Condition::NotEqual ||
-        test.condition == Condition::TestZero || test.condition == Condition::TestNonZero) {
+        test.condition == Condition::TestZero || test.condition == Condition::TestNonZero)
         return false;
-    }
     const Role wanted = isFloat(function_[test.operands[0]].type) ? Role::Whole : Role::Linear;
     if (!std::ranges::all_of(test.operands, [&](Value side) {
             return trace_.isInvariant(side) || trace_.roleOf(side) == wanted;
-        })) {
+        }))
         return false;
-    }
     hoistComparison(test.condition, test.operands[0], test.operands[1]);
-    for (const Value side : test.operands) {
+    for (const Value side : test.operands)
         bounded_.push(scratch_, variablePart(function_, side));
-    }
     return true;
 }
 
 void Gate::hoistComparison(Condition condition, Value a, Value b) {
-    if (trace_.isInvariant(a)) {
+    if (trace_.isInvariant(a))
         return hoistComparison(swapped(condition), b, a);
-    }
     const Type type = function_[a].type;
     const bool isSigned = !isUnsigned(condition);
     const auto endsOf = [&](Value side) -> std::array<Value, 2> {
@@ -212,9 +194,8 @@ void Gate::hoistComparison(Condition condition, Value a, Value b) {
         }
         const Linear form = linear(side);
         const std::array ends = {start(form), last(form)};
-        if (isFloat(type)) {
+        if (isFloat(type))
             return {first(side), draft_.unary(Op::IntToFloat, type, ends[1])};
-        }
         if (type == Type::I32) {
             requireRange(form, isSigned ? INT32_MIN : 0);
         } else {
@@ -229,19 +210,16 @@ void Gate::hoistComparison(Condition condition, Value a, Value b) {
         const Linear x = linear(a);
         const Linear y = linear(b);
         if (condition == Condition::Ordered ||
-            (x.base == y.base && x.offset == y.offset && x.stride == y.stride)) {
+            (x.base == y.base && x.offset == y.offset && x.stride == y.stride))
             return;
-        }
     }
     const std::array left = endsOf(a);
     const std::array right = endsOf(b);
     // Against a fixed bound, an order needs only the end that comes closest.
     const bool isOrder = swapped(condition) != condition && trace_.isInvariant(b) && !isFloat(type);
-    for (const uint32_t end : {0, 1}) {
-        if (!isOrder || (end == 1) == (holds(condition, type, 0, 1) == ascends(linear(a)))) {
+    for (const uint32_t end : {0, 1})
+        if (!isOrder || (end == 1) == (holds(condition, type, 0, 1) == ascends(linear(a))))
             require(draft_.compare(condition, left[end], right[end]));
-        }
-    }
 }
 
 bool Gate::isBounded(Value access) const {
@@ -258,9 +236,8 @@ void Gate::separateAccesses() {
             // The stores that fill a new object need not have the classes that it is read with.
             const bool mayFill = a.op == Op::Store && !trace_.isRegular(earlier) &&
                                  !trace_.isRegular(accesses[later]);
-            if (mayFill || (a.alias == b.alias && (a.op == Op::Store || b.op == Op::Store))) {
+            if (mayFill || (a.alias == b.alias && (a.op == Op::Store || b.op == Op::Store)))
                 separate(earlier, accesses[later]);
-            }
         }
     }
     if (aliasChecks_ > kMostAliasChecks) {
@@ -277,23 +254,20 @@ void Gate::separate(Value earlier, Value later) {
     const bool isRead = function_[later].op == Op::Load;
     const int64_t nearest = isRead ? 0 : 1;
     const int64_t furthest = isRead ? 1 - int64_t{width_} : width_ - 1;
-    if (!isHoisted && !isRead && width_ == 1) {
+    if (!isHoisted && !isRead && width_ == 1)
         return;
-    }
     const bool bothWrite = !isRead && function_[earlier].op == Op::Store;
     Obstacle depends{bothWrite ? "one iteration overwrites what another wrote"
                                : "an iteration reads an item that a nearby iteration writes",
                      function_[later].line,
                      "write the results to another array, if they do not feed each other"};
-    if (!trace_.isRegular(earlier) || !trace_.isRegular(later)) {
+    if (!trace_.isRegular(earlier) || !trace_.isRegular(later))
         throw Obstacle(depends);
-    }
 
     const Stream a = streamOf(earlier);
     const Stream b = streamOf(later);
-    if (constantOf((isRead ? a : b).address.stride) == 0) {
+    if (constantOf((isRead ? a : b).address.stride) == 0)
         depends = sharedPlace(function_[later].line);
-    }
     const size_t before = draft_.values().size();
     const std::optional<int64_t> stride = constantOf(a.address.stride);
     if (!isHoisted && a.address.stride == b.address.stride && (stride || width_ == 1)) {

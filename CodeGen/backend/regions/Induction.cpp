@@ -36,13 +36,11 @@ bool keepsNumber(Op op) {
 } // namespace
 
 std::optional<double> numberOf(const Instruction& instruction) {
-    if (instruction.op != Op::Constant) {
+    if (instruction.op != Op::Constant)
         return std::nullopt;
-    }
     const uint64_t bits = constantBits(instruction).low;
-    if (instruction.type == Type::Tagged) {
+    if (instruction.type == Type::Tagged)
         return floatValue(Type::F64, bits);
-    }
     return isFloat(instruction.type) ? floatValue(instruction.type, bits)
                                      : static_cast<double>(signedValue(instruction.type, bits));
 }
@@ -57,17 +55,13 @@ Induction::Induction(const Function& function, const ControlFlow& flow, Arena& s
       written_(scratch.array<AliasSet>(flow.loops().size())),
       extents_(scratch.array<Extent>(flow.loops().size())) {
     for (const BlockId block : flow.order()) {
-        if (const LoopId loop = flow.loopOf(block); loop.valid() && !flow.isCold(block)) {
-            for (const Value value : function[block].instructions) {
+        if (const LoopId loop = flow.loopOf(block); loop.valid() && !flow.isCold(block))
+            for (const Value value : function[block].instructions)
                 written_[loop] |= function[value].written();
-            }
-        }
     }
-    for (size_t loop = written_.size(); loop-- > 0;) {
-        if (const LoopId parent = flow.loops()[loop].parent; parent.valid()) {
+    for (size_t loop = written_.size(); loop-- > 0;)
+        if (const LoopId parent = flow.loops()[loop].parent; parent.valid())
             written_[parent] |= written_[loop];
-        }
-    }
 }
 
 Value Induction::hotValue(Value value) const {
@@ -78,21 +72,18 @@ Value Induction::hotValue(Value value) const {
             value = instruction.operands[0];
             continue;
         }
-        if (instruction.op != Op::Phi || flow_.isLoopHeader(instruction.block)) {
+        if (instruction.op != Op::Phi || flow_.isLoopHeader(instruction.block))
             break;
-        }
         Value input;
         for (uint32_t edge = 0; edge < instruction.operands.size(); ++edge) {
             if (!flow_.isCold(function_[instruction.block].predecessors[edge])) {
-                if (input.valid() && input != instruction.operands[edge]) {
+                if (input.valid() && input != instruction.operands[edge])
                     return value;
-                }
                 input = instruction.operands[edge];
             }
         }
-        if (!input.valid()) {
+        if (!input.valid())
             break;
-        }
         value = input;
     }
     return value;
@@ -100,9 +91,8 @@ Value Induction::hotValue(Value value) const {
 
 std::optional<Induction::Variable> Induction::variableOf(Value phi) const {
     const Instruction& instruction = function_[phi];
-    if (instruction.op != Op::Phi || !flow_.isLoopHeader(instruction.block)) {
+    if (instruction.op != Op::Phi || !flow_.isLoopHeader(instruction.block))
         return std::nullopt;
-    }
     // By whether it comes from inside: the one hot input, or the phi itself if there are several.
     std::array<Value, 2> inputs;
     for (uint32_t edge = 0; edge < instruction.operands.size(); ++edge) {
@@ -113,9 +103,8 @@ std::optional<Induction::Variable> Induction::variableOf(Value phi) const {
             input = input.valid() && input != given ? phi : given;
         }
     }
-    if (!inputs[0].valid() || !inputs[1].valid()) {
+    if (!inputs[0].valid() || !inputs[1].valid())
         return std::nullopt;
-    }
     const Value start = inputs[0] == phi ? Value() : inputs[0];
     const Instruction& next = function_[inputs[1]];
     // Another phi with the same inputs is the same variable, perhaps under another type.
@@ -129,28 +118,24 @@ std::optional<Induction::Variable> Induction::variableOf(Value phi) const {
         return other.op == Op::Phi && other.block == instruction.block &&
                std::ranges::equal(other.operands, instruction.operands, isEqual);
     };
-    if ((isSum(next.op) || isDifference(next.op)) && isOwn(next.operands[0])) {
+    if ((isSum(next.op) || isDifference(next.op)) && isOwn(next.operands[0]))
         return Variable{start, next.operands[1], isDifference(next.op)};
-    }
-    if (isSum(next.op) && isOwn(next.operands[1])) {
+    if (isSum(next.op) && isOwn(next.operands[1]))
         return Variable{start, next.operands[0]};
-    }
     return std::nullopt;
 }
 
 Variation Induction::variationOf(Value value, BlockId user, int depth) {
     value = hotValue(value);
     const BlockId home = function_[value].block;
-    if (!home.valid() || !flow_.loopOf(home).valid()) {
+    if (!home.valid() || !flow_.loopOf(home).valid())
         return {};
-    }
     Known& known = known_[value];
     if (!known.isSet) {
         // This is also what a cycle finds when it comes back to the value.
         known = {irregular({flow_.loopDepth(home)}), true};
-        if (depth < kDeepestExpression) {
+        if (depth < kDeepestExpression)
             known.variation = derive(value, depth + 1);
-        }
     }
     // What a finished loop leaves behind is anything, but only the loops around that change it.
     const LoopId finished = flow_.outermostLoopWithout(home, user);
@@ -167,42 +152,36 @@ Variation Induction::derive(Value value, int depth) {
     const auto operand = [&](uint32_t index) { return of(instruction.operands[index]); };
 
     if (instruction.op == Op::Phi) {
-        if (!flow_.isLoopHeader(home)) {
+        if (!flow_.isLoopHeader(home))
             return deriveJoin(value, depth);
-        }
         const std::optional<Variable> variable = variableOf(value);
-        if (!variable) {
+        if (!variable)
             return unknown;
-        }
         const uint32_t start =
             variable->start.valid() ? of(variable->start).erratic : unknown.changes - 1;
         return {unknown.changes, std::max(start, of(variable->step).changes)};
     }
 
     Variation all;
-    for (const Value input : instruction.operands) {
+    for (const Value input : instruction.operands)
         all = either(all, of(input));
-    }
     const Op op = instruction.op;
-    if (isSum(op) || isDifference(op) || keepsNumber(op) || op == Op::Neg || op == Op::FloatNeg) {
+    if (isSum(op) || isDifference(op) || keepsNumber(op) || op == Op::Neg || op == Op::FloatNeg)
         return all;
-    }
     switch (op) {
     case Op::Mul:
     case Op::CheckedMul:
     case Op::FloatMul:
         if (std::ranges::any_of(instruction.operands,
-                                [&](Value factor) { return isFraction(function_[factor]); })) {
+                                [&](Value factor) { return isFraction(function_[factor]); }))
             return irregular(all);
-        }
         return either(all, irregular({std::min(operand(0).changes, operand(1).changes)}));
     case Op::ShiftLeft: return either(all, irregular(operand(1)));
     case Op::Select: return either(all, irregular(operand(0)));
     case Op::Load: {
         LoopId loop = flow_.loopOf(home);
-        while (loop.valid() && (written_[loop] & aliasSet(instruction.alias)) == 0) {
+        while (loop.valid() && (written_[loop] & aliasSet(instruction.alias)) == 0)
             loop = flow_[loop].parent;
-        }
         return instruction.isVolatile
                    ? unknown
                    : irregular(either(all, {loop.valid() ? flow_[loop].depth : 0}));
@@ -216,9 +195,8 @@ Variation Induction::deriveJoin(Value phi, int depth) {
     const BlockId home = function_[phi].block;
     const uint32_t end = flow_.position(home);
     const uint32_t begin = flow_.position(flow_.immediateDominator(home));
-    if (end - begin > kWidestJoin) {
+    if (end - begin > kWidestJoin)
         return irregular({flow_.loopDepth(home)});
-    }
     const auto isHot = [&](BlockId block) { return !flow_.isCold(block); };
     Variation all;
     for (const BlockId block : flow_.order().subspan(begin, end - begin)) {
@@ -227,11 +205,9 @@ Variation Induction::deriveJoin(Value phi, int depth) {
             all = either(all, irregular(variationOf(condition, home, depth)));
         }
     }
-    for (uint32_t edge = 0; edge < function_[phi].operands.size(); ++edge) {
-        if (isHot(function_[home].predecessors[edge])) {
+    for (uint32_t edge = 0; edge < function_[phi].operands.size(); ++edge)
+        if (isHot(function_[home].predecessors[edge]))
             all = either(all, variationOf(function_[phi].operands[edge], home, depth));
-        }
-    }
     return all;
 }
 
@@ -244,21 +220,18 @@ uint32_t Induction::erraticAsBound(Value value, BlockId user, int depth) {
     if (instruction.op == Op::Select) {
         const Instruction& test = function_[parts[0]];
         parts = parts.subspan(1);
-        if (test.op != Op::Compare || !std::ranges::is_permutation(test.operands, parts)) {
+        if (test.op != Op::Compare || !std::ranges::is_permutation(test.operands, parts))
             return variation.erratic;
-        }
     } else if (!keepsNumber(instruction.op) && instruction.op != Op::FloatFloor &&
                instruction.op != Op::FloatCeil && instruction.op != Op::FloatMin &&
                instruction.op != Op::FloatMax) {
         return variation.erratic;
     }
-    if (variation.erratic == 0 || depth == kDeepestBound) {
+    if (variation.erratic == 0 || depth == kDeepestBound)
         return variation.erratic;
-    }
     uint32_t erratic = 0;
-    for (const Value part : parts) {
+    for (const Value part : parts)
         erratic = std::max(erratic, erraticAsBound(part, user, depth + 1));
-    }
     return erratic;
 }
 
@@ -269,27 +242,23 @@ std::optional<Counting> Induction::count(LoopId loop) {
     uint32_t reach = shape.begin;
     for (uint32_t position = shape.begin; position < shape.end && reach < shape.end; ++position) {
         const BlockId block = flow_.order()[position];
-        if (flow_.isCold(block)) {
+        if (flow_.isCold(block))
             continue;
-        }
         if (reach == position && flow_.loopOf(block) == loop) {
             const std::optional<Counting> counting = countBy(loop, block);
             found = counting ? counting : found;
         }
-        for (const BlockId next : function_[block].successors) {
-            if (flow_.contains(loop, next) && !flow_.isCold(next)) {
+        for (const BlockId next : function_[block].successors)
+            if (flow_.contains(loop, next) && !flow_.isCold(next))
                 reach = std::max(reach, next == shape.header ? shape.end : flow_.position(next));
-            }
-        }
     }
     return found;
 }
 
 std::optional<Counting> Induction::countBy(LoopId loop, BlockId block) {
     const List<BlockId>& arms = function_[block].successors;
-    if (arms.size() != 2 || flow_.contains(loop, arms[0]) == flow_.contains(loop, arms[1])) {
+    if (arms.size() != 2 || flow_.contains(loop, arms[0]) == flow_.contains(loop, arms[1]))
         return std::nullopt;
-    }
     Counting counting{.branch = function_.terminator(block), .mostTrips = std::nullopt};
     const Value condition = function_[counting.branch].operands[0];
     const Instruction& test = function_[condition];
@@ -297,9 +266,8 @@ std::optional<Counting> Induction::countBy(LoopId loop, BlockId block) {
     const std::span<const Value> sides =
         compares ? std::span<const Value>(test.operands) : std::span(&condition, 1);
     Condition continues = compares ? test.condition : Condition::NotEqual;
-    if (!flow_.contains(loop, arms[0])) {
+    if (!flow_.contains(loop, arms[0]))
         continues = negated(continues, function_[sides[0]].type);
-    }
 
     const uint32_t depth = flow_[loop].depth;
     uint32_t varying = 0;
@@ -311,9 +279,8 @@ std::optional<Counting> Induction::countBy(LoopId loop, BlockId block) {
         }
     }
     const bool isOrder = continues == Condition::NotEqual || swapped(continues) != continues;
-    if (varying == 0 || counting.erratic >= depth || !isOrder) {
+    if (varying == 0 || counting.erratic >= depth || !isOrder)
         return std::nullopt;
-    }
     if (varying == 1) {
         measure(loop, counting, counting.side == 0 ? continues : swapped(continues),
                 sides[counting.side], compares ? sides[1 - counting.side] : Value());
@@ -326,18 +293,15 @@ void Induction::measure(LoopId loop, Counting& counting, Condition continues, Va
     const Term tested = termOf(counter);
     const std::optional<Variable> variable =
         tested.base.valid() ? variableOf(tested.base) : std::nullopt;
-    if (!variable) {
+    if (!variable)
         return;
-    }
     const double amount = numberOf(function_[variable->step]).value_or(0);
     const double step = variable->subtracts ? -amount : amount;
-    if (step == 0 || !(std::abs(step) <= kLargestStep)) {
+    if (step == 0 || !(std::abs(step) <= kLargestStep))
         return;
-    }
     counting.step = step == std::trunc(step) ? static_cast<int64_t>(step) : 0;
-    if (!variable->start.valid()) {
+    if (!variable->start.valid())
         return;
-    }
 
     const Term start = termOf(variable->start);
     const Term limit = bound.valid() ? termOf(bound) : Term();
@@ -349,9 +313,8 @@ void Induction::measure(LoopId loop, Counting& counting, Condition continues, Va
                           step > 0 ? limits->high : starts->high};
     }
     if (start.base != limit.base) {
-        if (!starts || !limits) {
+        if (!starts || !limits)
             return;
-        }
         distance = step > 0 ? limits->high - starts->low : limits->low - starts->high;
     }
     const double steps = (distance - tested.offset) / step;
@@ -366,14 +329,12 @@ Induction::Term Induction::termOf(Value value) const {
     Term term{hotValue(value)};
     for (int depth = 0; depth < kDeepestExpression; ++depth) {
         const Instruction& instruction = function_[term.base];
-        if (const std::optional<double> number = numberOf(instruction)) {
+        if (const std::optional<double> number = numberOf(instruction))
             return {{}, term.offset + *number};
-        }
         if (isSum(instruction.op) || isDifference(instruction.op)) {
             const std::optional<double> number = numberOf(function_[instruction.operands[1]]);
-            if (!number) {
+            if (!number)
                 break;
-            }
             term.offset += isSum(instruction.op) ? *number : -*number;
         } else if (!keepsNumber(instruction.op)) {
             break;
@@ -387,9 +348,8 @@ std::optional<Induction::Extent> Induction::extentOf(Term term) const {
     Extent extent;
     if (term.base.valid()) {
         const BlockId home = function_[term.base].block;
-        if (!home.valid() || !flow_.loopOf(home).valid()) {
+        if (!home.valid() || !flow_.loopOf(home).valid())
             return std::nullopt;
-        }
         extent = extents_[flow_.loopOf(home)];
     }
     return extent.variable == term.base

@@ -16,9 +16,8 @@ Pack LaneWriter::deriveInteger(Value step) {
     const bool wide = isWide(step);
     const auto operand = [&](uint32_t index) { return pack(instruction.operands[index], wide); };
     const auto binary = [&](Op op, Lanes lanes) {
-        if (wide && lanes == Lanes::I32x4) {
+        if (wide && lanes == Lanes::I32x4)
             refuse(step);
-        }
         const Pack a = operand(0);
         return apply({.op = op, .lanes = lanes, .line = instruction.line}, a, operand(1));
     };
@@ -50,9 +49,8 @@ Pack LaneWriter::deriveInteger(Value step) {
 Pack LaneWriter::shift(Value step) {
     const Instruction instruction = function_[step];
     if (info(instruction.op).signature != Signature::Shift ||
-        function_[instruction.operands[1]].op != Op::Constant) {
+        function_[instruction.operands[1]].op != Op::Constant)
         refuse(step);
-    }
     const Value source = instruction.operands[0];
     const int64_t count =
         function_[instruction.operands[1]].immediate & (bitWidth(instruction.type) - 1);
@@ -60,21 +58,16 @@ Pack LaneWriter::shift(Value step) {
     const auto by = [&](Op op, int64_t bits, Pack lanes) {
         return apply({.op = op, .immediate = bits}, lanes);
     };
-    if (count == 0 || count > 31) {
+    if (count == 0 || count > 31)
         refuse(step);
-    }
-    if (instruction.op == Op::ShiftLeft) {
+    if (instruction.op == Op::ShiftLeft)
         return by(Op::VectorShiftLeft, count, pack(source, false));
-    }
-    if (instruction.op == Op::ShiftRightSigned) {
+    if (instruction.op == Op::ShiftRightSigned)
         return by(Op::VectorShiftRightSigned, count, exact(source));
-    }
-    if (instruction.op == Op::ShiftRight && (isWord32 || boundsOf(source).low >= 0)) {
+    if (instruction.op == Op::ShiftRight && (isWord32 || boundsOf(source).low >= 0))
         return by(Op::VectorShiftRight, count, exact(source));
-    }
-    if (!isWord32) {
+    if (!isWord32)
         refuse(step);
-    }
     const int64_t left = instruction.op == Op::RotateLeft ? count : 32 - count;
     const Pack raised = by(Op::VectorShiftLeft, left, exact(source));
     return apply(Op::VectorOr, raised, by(Op::VectorShiftRight, 32 - left, exact(source)));
@@ -95,25 +88,22 @@ Pack LaneWriter::deriveVariable(Value step) {
                       Lanes::I32x4);
     }
     const Gate::Linear form = gate.linear(step);
-    if (gate.constantOf(form.stride) != 1) {
+    if (gate.constantOf(form.stride) != 1)
         lanes = apply(Op::VectorMul, lanes, splat(form.stride, false), Lanes::I32x4);
-    }
     lanes = apply(Op::VectorAdd, lanes, splat(gate.start(form), false), Lanes::I32x4);
     return isWide(step) ? widen(lanes, Lanes::I32x4) : lanes;
 }
 
 Pack LaneWriter::exact(Value step) {
-    if (!boundsOf(step).fitsLane()) {
+    if (!boundsOf(step).fitsLane())
         throw Obstacle{"a whole number here may need more than 32 bits", function_[step].line};
-    }
     return pack(step, false);
 }
 
 Pack LaneWriter::toDoubles(Value integer) {
     const Bounds bounds = boundsOf(integer);
-    if (bounds.fitsLane() || bounds.low < 0 || bounds.high > UINT32_MAX) {
+    if (bounds.fitsLane() || bounds.low < 0 || bounds.high > UINT32_MAX)
         return widen(exact(integer), Lanes::I32x4);
-    }
     const Pack signBit = constant(Type::I32, kSignBit);
     const Pack lowered = widen(apply(Op::VectorXor, pack(integer, false), signBit), Lanes::I32x4);
     return apply(Op::VectorAdd, lowered, constant(Type::F64, kTwoToThe31), Lanes::F64x2);
@@ -168,9 +158,8 @@ LaneWriter::Bounds LaneWriter::boundsOf(Value step, int depth) {
         version_.gate.requireInt32(version_.gate.linear(step));
         return kLane;
     }
-    if (depth == kDeepest || !trace_.isStep(step)) {
+    if (depth == kDeepest || !trace_.isStep(step))
         return any;
-    }
 
     const auto operand = [&](uint32_t index) {
         return boundsOf(instruction.operands[index], depth + 1);
@@ -226,9 +215,8 @@ LaneWriter::Bounds LaneWriter::boundsOf(Value step, int depth) {
     case Op::Mul: return spanning({low * b.low, low * b.high, high * b.low, high * b.high});
     case Op::ShiftLeft: return isCount ? spanning({low << b.low, high << b.low}) : any;
     case Op::ShiftRight:
-        if (isCount && low < 0 && instruction.type == Type::I32) {
+        if (isCount && low < 0 && instruction.type == Type::I32)
             return spanning({0, UINT32_MAX >> b.low});
-        }
         return isCount && low >= 0 ? spanning({low >> b.low, high >> b.low}) : any;
     case Op::ShiftRightSigned: return isCount ? spanning({low >> b.low, high >> b.low}) : any;
     case Op::And: return b.low >= 0 ? Bounds{0, b.high} : low >= 0 ? Bounds{0, a.high} : any;

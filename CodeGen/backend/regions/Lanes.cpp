@@ -41,43 +41,34 @@ void LaneWriter::refuse(Value step) const {
 
 bool LaneWriter::isWide(Value step) const {
     const Instruction& instruction = function_[step];
-    if (!isWord(instruction.type)) {
+    if (!isWord(instruction.type))
         return instruction.type == Type::F64;
-    }
-    if (instruction.op == Op::Load || trace_.roleOf(step) == Trace::Role::Whole) {
+    if (instruction.op == Op::Load || trace_.roleOf(step) == Trace::Role::Whole)
         return true;
-    }
-    if (instruction.op == Op::Phi || instruction.op == Op::FloatToInt) {
+    if (instruction.op == Op::Phi || instruction.op == Op::FloatToInt)
         return false;
-    }
     for (const Value operand :
-         std::span(instruction.operands).subspan(instruction.op == Op::Select ? 1 : 0)) {
-        if (!trace_.isInvariant(operand)) {
+         std::span(instruction.operands).subspan(instruction.op == Op::Select ? 1 : 0))
+        if (!trace_.isInvariant(operand))
             return isWide(operand);
-        }
-    }
     return instruction.type != Type::I64; // A choice between two invariants.
 }
 
 Pack LaneWriter::pack(Value step, bool wide) {
-    if (trace_.isInvariant(step)) {
+    if (trace_.isInvariant(step))
         return splat(version_.gate.first(step), wide);
-    }
     Pack& known = packs_[trace_.indexOf(step)];
-    if (!known.low.valid()) {
+    if (!known.low.valid())
         known = derive(step);
-    }
-    if (known.isWide() != wide) {
+    if (known.isWide() != wide)
         refuse(step);
-    }
     return known;
 }
 
 Pack LaneWriter::derive(Value step) {
     const Instruction instruction = function_[step];
-    if (hasLanes(instruction.type)) {
+    if (hasLanes(instruction.type))
         refuse(step);
-    }
     const bool wide = isWide(step);
     switch (instruction.op) {
     case Op::Load: return {access(step, 0), wide ? access(step, 1) : Value()};
@@ -102,20 +93,17 @@ Pack LaneWriter::deriveFloat(Value step) {
     const auto* row =
         std::ranges::find(kFloatOperations, instruction.op, &std::pair<Op, Op>::first);
     const bool keepsSign = instruction.op == Op::FloatCopySign || instruction.op == Op::FloatTrunc;
-    if (row == kFloatOperations.end() && !keepsSign) {
+    if (row == kFloatOperations.end() && !keepsSign)
         refuse(step);
-    }
     const bool wide = isWide(step);
     const Lanes lanes = floatLanes(wide);
     const Pack a = pack(instruction.operands[0], wide);
     const Pack b = instruction.operands.size() == 2 ? pack(instruction.operands[1], wide) : Pack();
-    if (!keepsSign) {
+    if (!keepsSign)
         return apply({.op = row->second, .lanes = lanes, .line = instruction.line}, a, b);
-    }
     Pack magnitude = apply(Op::VectorAbs, a, {}, lanes);
-    if (instruction.op == Op::FloatTrunc) {
+    if (instruction.op == Op::FloatTrunc)
         magnitude = apply(Op::VectorFloor, magnitude, {}, lanes);
-    }
     const Pack signBit =
         constant(instruction.type, uint64_t{1} << (bitWidth(instruction.type) - 1));
     return apply(Op::VectorOr, magnitude, apply(Op::VectorAnd, b.low.valid() ? b : a, signBit));
@@ -140,9 +128,8 @@ Pack LaneWriter::mask(Value condition, bool truth) {
     const Instruction test = function_[condition];
     if (test.op == Op::Compare) {
         const Type type = function_[test.operands[0]].type;
-        if (!isFloat(type)) {
+        if (!isFloat(type))
             return integerMask(condition, truth);
-        }
         const bool wide = type == Type::F64;
         const Pack a = pack(test.operands[0], wide);
         return compare(truth ? test.condition : negated(test.condition, type), floatLanes(wide), a,
@@ -169,9 +156,8 @@ Pack LaneWriter::mask(Value condition, bool truth) {
 
 // As a number, a lane that is set is -1.
 Pack LaneWriter::withWidth(Pack mask, bool wide) {
-    if (mask.isWide() == wide) {
+    if (mask.isWide() == wide)
         return mask;
-    }
     const Pack minusOne = constant(Type::F64, std::bit_cast<uint64_t>(-1.0));
     return wide ? compare(Condition::Equal, Lanes::F64x2, widen(mask, Lanes::I32x4), minusOne)
                 : narrow(apply(Op::VectorAnd, mask, minusOne), Lanes::I32x4);
@@ -182,26 +168,22 @@ Pack LaneWriter::compare(Condition condition, Lanes lanes, Pack a, Pack b) {
 }
 
 void LaneWriter::failIfAny(Pack mask) {
-    for (const Value half : {mask.low, mask.high}) {
-        if (half.valid()) {
+    for (const Value half : {mask.low, mask.high})
+        if (half.valid())
             failures_ = failures_.valid() ? apply(Op::VectorOr, {failures_}, {half}).low : half;
-        }
-    }
 }
 
 void LaneWriter::checkFailures() {
-    if (failures_.valid()) {
+    if (failures_.valid())
         version_.check(body_.test(body_.unary(Op::VectorAny, Type::I32, failures_), false));
-    }
 }
 
 void LaneWriter::store(Value step) {
     const Value content = function_[step].operands[0];
     const Pack stored = pack(content, byteSize(function_[content].type) == 8);
     access(step, 0, stored.low);
-    if (stored.isWide()) {
+    if (stored.isWide())
         access(step, 1, stored.high);
-    }
 }
 
 Value LaneWriter::access(Value step, uint32_t half, Value stored) {
@@ -217,14 +199,12 @@ Value LaneWriter::access(Value step, uint32_t half, Value stored) {
 Pack LaneWriter::splat(Value scalar, bool wide) {
     Draft& setup = version_.setup;
     const Type type = function_[scalar].type;
-    if (hasLanes(type)) {
+    if (hasLanes(type))
         refuse(scalar);
-    }
-    if (wide) {
+    if (wide)
         scalar = setup.unary(Op::Bitcast, Type::F64, scalar);
-    } else if (isWord(type)) {
+    else if (isWord(type))
         scalar = setup.unary(Op::Truncate, Type::I32, scalar);
-    }
     if (itemsPerLane_ != 1) {
         const uint32_t item = UINT32_MAX >> (32 - 32 / itemsPerLane_);
         scalar = setup.binary(Op::And, scalar, function_.constant(Type::I32, item));

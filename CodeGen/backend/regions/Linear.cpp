@@ -28,13 +28,11 @@ int64_t Gate::sizeOf(Value access) const {
 }
 
 Gate::Linear Gate::linear(Value step) {
-    if (trace_.isInvariant(step)) {
+    if (trace_.isInvariant(step))
         return ofNumber(first(step), isFloat(function_[step].type));
-    }
     Linear& form = forms_[trace_.indexOf(step)];
-    if (!form.base.valid()) {
+    if (!form.base.valid())
         form = derive(step);
-    }
     return form;
 }
 
@@ -50,9 +48,8 @@ Gate::Linear Gate::ofNumber(Value value, bool isDouble) {
             draft_.compare(Condition::Equal, back, draft_.unary(Op::Bitcast, Type::I64, value)));
         value = whole;
     }
-    if (function_[value].type == Type::I32) {
+    if (function_[value].type == Type::I32)
         value = draft_.unary(Op::SignExtend, Type::I64, value);
-    }
     const std::optional<int64_t> constant = constantOf(value);
     if (constant && *constant == static_cast<int32_t>(*constant)) {
         const auto bits = static_cast<uint32_t>(std::bit_width<uint64_t>(std::abs(*constant)));
@@ -152,9 +149,8 @@ Value Gate::last(const Linear& form) {
 }
 
 bool Gate::ascends(const Linear& form) {
-    if (const std::optional<int64_t> stride = constantOf(form.stride)) {
+    if (const std::optional<int64_t> stride = constantOf(form.stride))
         return *stride >= 0;
-    }
     require(draft_.compare(Condition::GreaterEqual, form.stride, draft_.word(0)));
     return true;
 }
@@ -165,17 +161,15 @@ Gate::Stream Gate::streamOf(Value access) {
     Linear address = linear(parts[0]);
     if (parts.size() == 2) {
         Linear index = linear(parts[1]);
-        if (function_[parts[1]].type == Type::I32) {
+        if (function_[parts[1]].type == Type::I32)
             index = requireRange(index, 0);
-        }
         address =
             sum(address, product(index, ofNumber(draft_.word(1 << instruction.scale), false)));
     }
     address = sum(address, ofNumber(draft_.word(instruction.immediate), false));
     // What is left must fit in an instruction, with room for a vector or two.
-    if (address.offset != static_cast<int16_t>(address.offset)) {
+    if (address.offset != static_cast<int16_t>(address.offset))
         address = {start(address), 0, address.stride};
-    }
     return {address, sizeOf(access)};
 }
 
@@ -184,9 +178,8 @@ Value Gate::valueAt(Value step, Value iteration, Draft& draft) {
     const Value from = start(form);
     const Value number = draft.binary(Op::Add, draft.binary(Op::Mul, iteration, form.stride), from);
     const Type type = function_[step].type;
-    if (trace_.roleOf(step) == Trace::Role::Whole) {
+    if (trace_.roleOf(step) == Trace::Role::Whole)
         return draft.unary(Op::Bitcast, type, draft.unary(Op::IntToFloat, Type::F64, number));
-    }
     return type == Type::I32 ? draft.unary(Op::Truncate, type, number) : number;
 }
 

@@ -35,20 +35,15 @@ public:
           nests_(scratch.array<Nest>(flow.loops().size())) {}
 
     std::span<LoopFacts> run(Counters& counters) {
-        for (LoopId loop(0); loop < facts_.size(); ++loop.index) {
+        for (LoopId loop(0); loop < facts_.size(); ++loop.index)
             examineLoop(loop);
-        }
-        for (const BlockId block : flow_.order()) {
-            if (flow_.loopOf(block).valid() && !flow_.isCold(block)) {
+        for (const BlockId block : flow_.order())
+            if (flow_.loopOf(block).valid() && !flow_.isCold(block))
                 examineBlock(block);
-            }
-        }
-        for (size_t loop = facts_.size(); loop-- > 0;) {
+        for (size_t loop = facts_.size(); loop-- > 0;)
             addToParent(LoopId(loop));
-        }
-        for (LoopId loop(0); loop < facts_.size(); ++loop.index) {
+        for (LoopId loop(0); loop < facts_.size(); ++loop.index)
             assignRegion(loop);
-        }
         count(counters);
         return facts_;
     }
@@ -69,9 +64,8 @@ private:
 
     /// The obstacle applies if the limit keeps the loop itself out of every region.
     void restrict(LoopId loop, uint32_t limit, const Obstacle& obstacle) {
-        if (!isExcluded(loop) && limit >= flow_[loop].depth) {
+        if (!isExcluded(loop) && limit >= flow_[loop].depth)
             facts_[loop].obstacle = obstacle;
-        }
         nests_[loop].limit = std::max(nests_[loop].limit, limit);
     }
 
@@ -79,9 +73,8 @@ private:
         LoopFacts& facts = facts_[loop];
         const BlockId header = flow_[loop].header;
         facts.line = function_[function_.terminator(header)].line;
-        if (flow_.isCold(header)) {
+        if (flow_.isCold(header))
             return restrict(loop, flow_[loop].depth, {"the loop is expected to run rarely"});
-        }
         facts.counting = induction_.count(loop);
         if (!facts.counting) {
             return restrict(loop, flow_[loop].depth,
@@ -98,9 +91,8 @@ private:
         const LoopId loop = flow_.loopOf(block);
         for (const Value value : function_[block].instructions) {
             const Instruction& instruction = function_[value];
-            if (isExcluded(loop)) {
+            if (isExcluded(loop))
                 return;
-            }
             if (instruction.is(OpInfo::kCall) && !instruction.isPure) {
                 restrict(loop, flow_[loop].depth,
                          {"the loop makes a call whose effects are not known", instruction.line,
@@ -116,9 +108,8 @@ private:
         const Instruction& access = function_[value];
         const std::span<const Value> address = addressOf(access);
         uint32_t erratic = erraticAsBase(address[0], access.block, 0);
-        if (address.size() == 2) {
+        if (address.size() == 2)
             erratic = std::max(erratic, induction_.variationOf(address[1], access.block).erratic);
-        }
         restrict(
             loop, erratic,
             {"an index does not go up or down by a fixed amount in each iteration", access.line});
@@ -135,9 +126,8 @@ private:
     uint32_t erraticAsBase(Value base, BlockId user, int depth) {
         constexpr int kLongestSum = 4;
         const Instruction& sum = function_[induction_.hotValue(base)];
-        if (sum.op != Op::Add || depth == kLongestSum) {
+        if (sum.op != Op::Add || depth == kLongestSum)
             return 0;
-        }
         const Op first = function_[sum.operands[0]].op;
         const uint32_t array = first == Op::ShiftLeft || first == Op::Mul ? 1 : 0;
         return std::max(erraticAsBase(sum.operands[array], user, depth + 1),
@@ -146,9 +136,8 @@ private:
 
     void addToParent(LoopId loop) {
         const LoopId parent = flow_[loop].parent;
-        if (!parent.valid() || flow_.isCold(flow_[loop].header)) {
+        if (!parent.valid() || flow_.isCold(flow_[loop].header))
             return;
-        }
         const Nest& inner = nests_[loop];
         restrict(parent, inner.limit,
                  {isExcluded(loop) ? "a loop inside it is not an affine loop"
@@ -163,9 +152,8 @@ private:
     }
 
     void assignRegion(LoopId loop) {
-        if (isExcluded(loop)) {
+        if (isExcluded(loop))
             return;
-        }
         LoopFacts& facts = facts_[loop];
         const LoopId parent = flow_[loop].parent;
         facts.region =
@@ -189,13 +177,11 @@ private:
         for (size_t index = facts_.size(); index-- > 0;) {
             const LoopId loop(index);
             const uint32_t source = function_[flow_[loop].header].sourceLoop;
-            if (source != 0 && std::ranges::find(counted, source) != counted.end()) {
+            if (source != 0 && std::ranges::find(counted, source) != counted.end())
                 continue;
-            }
             counted.push(scratch_, source);
-            if (facts_[loop].region != loop) {
+            if (facts_[loop].region != loop)
                 continue;
-            }
             for (const RegionCounters* keys : {&kAllRegions, &kProfitableRegions}) {
                 if (keys == &kAllRegions || facts_[loop].isProfitable) {
                     counters.add(keys->count);

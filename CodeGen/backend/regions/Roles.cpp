@@ -7,9 +7,8 @@ namespace kalua::backend {
 namespace {
 
 Value withoutCasts(const Function& function, Value value) {
-    while (function[value].op == Op::Bitcast) {
+    while (function[value].op == Op::Bitcast)
         value = function[value].operands[0];
-    }
     return value;
 }
 
@@ -23,9 +22,8 @@ Value subjectOfNumberTest(const Function& function, Value condition) {
         return subject.valid() ? subject : subjectOfNumberTest(function, test.operands[0]);
     }
     if (test.op != Op::Compare || function[test.operands[1]].op != Op::Constant ||
-        !isWord(function[test.operands[0]].type)) {
+        !isWord(function[test.operands[0]].type))
         return {};
-    }
     const bool isAboveAll =
         static_cast<uint64_t>(function[test.operands[1]].immediate) > kMinusInfinity;
     return isAboveAll &&
@@ -35,9 +33,8 @@ Value subjectOfNumberTest(const Function& function, Value condition) {
 }
 
 void Trace::assignRoles() {
-    for (Carried& carried : carried_) {
+    for (Carried& carried : carried_)
         findVariable(carried);
-    }
     const std::span<bool> isIndex = findIndices();
     // A store that turns out irregular may take the role away from loads before it. Roles only ever
     // get worse, so this ends.
@@ -51,19 +48,16 @@ void Trace::assignRoles() {
             }
         }
     }
-    for (const Carried& carried : carried_) {
-        if (roleOf(carried.next) == Role::Poll) {
+    for (const Carried& carried : carried_)
+        if (roleOf(carried.next) == Role::Poll)
             throw Obstacle{"the loop has an access that must not be moved"};
-        }
-    }
 }
 
 void Trace::findVariable(Carried& carried) const {
     const Instruction& next = function_[withoutCasts(function_, carried.next)];
     const bool subtracts = next.op == Op::Sub || next.op == Op::FloatSub;
-    if ((!subtracts && next.op != Op::Add && next.op != Op::FloatAdd) || next.type == Type::F32) {
+    if ((!subtracts && next.op != Op::Add && next.op != Op::FloatAdd) || next.type == Type::F32)
         return;
-    }
     for (uint32_t side = 0; side < (subtracts ? 1 : 2); ++side) {
         const Value amount = next.operands[1 - side];
         const Value own = next.operands[side];
@@ -81,26 +75,24 @@ void Trace::findVariable(Carried& carried) const {
 std::span<bool> Trace::findIndices() const {
     const std::span<bool> isIndex = table<bool>();
     const auto mark = [&](Value value) {
-        if (isStep(value)) {
+        if (isStep(value))
             isIndex[indexOf(value)] = true;
-        }
     };
     mark(loopTest_);
     for (size_t position = steps().size(); position-- > 0;) {
         const Value step = steps()[position];
         const Instruction& instruction = function_[step];
-        if (instruction.op == Op::Load || instruction.op == Op::Store) {
+        if (instruction.op == Op::Load || instruction.op == Op::Store)
             std::ranges::for_each(addressOf(instruction), mark);
-        } else if (isIndex[indexOf(step)]) {
+        else if (isIndex[indexOf(step)])
             std::ranges::for_each(instruction.operands, mark);
-        }
     }
     return isIndex;
 }
 
 bool Trace::isRegular(Value access) const {
-    return std::ranges::all_of(addressOf(function_[access]),
-                               [&](Value part) { return roleOf(part) <= Role::Linear; });
+    return std::ranges::all_of(
+        addressOf(function_[access]), [&](Value part) { return roleOf(part) <= Role::Linear; });
 }
 
 bool Trace::isOverwritten(Value load) const {
@@ -117,12 +109,10 @@ Trace::Role Trace::derive(Value step, bool isIndex) const {
     const Instruction& instruction = function_[step];
     if (instruction.op == Op::Phi) {
         const Carried& carried = carriedAs(step);
-        if (!carried.amount.valid()) {
+        if (!carried.amount.valid())
             return carried.next == step ? Role::Invariant : Role::Data;
-        }
-        if (isInteger(function_[carried.amount].type)) {
+        if (isInteger(function_[carried.amount].type))
             return Role::Linear;
-        }
         return isIndex ? Role::Whole : Role::Data;
     }
 
@@ -133,15 +123,13 @@ Trace::Role Trace::derive(Value step, bool isIndex) const {
         varying += isInvariant(operand) ? 0 : 1;
     }
     if (instruction.op == Op::Load || instruction.op == Op::Store) {
-        if (worst == Role::Poll && varying != 0) {
+        if (worst == Role::Poll && varying != 0)
             throw Obstacle{"the loop has an access that must not be moved", instruction.line};
-        }
         const bool isFixed = instruction.op == Op::Load && worst == Role::Invariant;
         return isFixed && !isOverwritten(step) ? worst : std::max(worst, Role::Data);
     }
-    if (worst != Role::Linear && worst != Role::Whole) {
+    if (worst != Role::Linear && worst != Role::Whole)
         return worst;
-    }
 
     const auto from = [&](Role input, Role result, bool isExact = true) {
         const bool agree = std::ranges::all_of(instruction.operands, [&](Value operand) {

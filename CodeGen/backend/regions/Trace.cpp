@@ -27,18 +27,15 @@ public:
         for (uint32_t position = flow_[loop_].begin + 1; position < flow_[loop_].end; ++position) {
             const BlockId block = flow_.order()[position];
             if (arrive(block)) {
-                for (const Value phi : function_.phis(block)) {
+                for (const Value phi : function_.phis(block))
                     copies_.at(phi) = merge(phi);
-                }
                 recordBlock(block);
             }
         }
-        if (!arrive(header_) || !pending_.empty() || !trace_.loopTest_.valid()) {
+        if (!arrive(header_) || !pending_.empty() || !trace_.loopTest_.valid())
             throw Obstacle(kNeverRepeats);
-        }
-        for (Carried& carried : trace_.carried_) {
+        for (Carried& carried : trace_.carried_)
             carried.next = merge(carried.phi);
-        }
     }
 
 private:
@@ -61,9 +58,8 @@ private:
     bool arrive(BlockId block) {
         arrivals_.clear();
         pending_.eraseIf([&](const Edge& edge) {
-            if (edge.to == block) {
+            if (edge.to == block)
                 arrivals_.push(trace_.scratch_, edge);
-            }
             return edge.to == block;
         });
         condition_ = {};
@@ -93,13 +89,11 @@ private:
     void recordBlock(BlockId block) {
         for (const Value value : function_[block].instructions) {
             draft_.line = function_[value].line;
-            if (function_[value].op != Op::Phi) {
+            if (function_[value].op != Op::Phi)
                 record(value);
-            }
         }
-        if (draft_.values().size() > kLongestTrace) {
+        if (draft_.values().size() > kLongestTrace)
             throw Obstacle{"the body of the loop is too long", 0, "split it into several loops"};
-        }
     }
 
     void record(Value value) {
@@ -115,9 +109,8 @@ private:
         }
         if (instruction.op == Op::FrameSlot ||
             (instruction.isVolatile &&
-             (instruction.op == Op::Store || !isBookkeeping(function_, instruction)))) {
+             (instruction.op == Op::Store || !isBookkeeping(function_, instruction))))
             throw Obstacle{"the loop has an access that must not be moved", instruction.line};
-        }
         if (condition_.valid() && !instruction.is(OpInfo::kPure)) {
             throw Obstacle{"only some iterations make this access", instruction.line,
                            "read before the `if`, choose a value in it, and write after it"};
@@ -151,9 +144,8 @@ private:
         const BlockId block = function_[branch].block;
         const Value condition = copyOf(function_[branch].operands[0]);
         const List<BlockId> arms = function_[block].successors;
-        if (arms[0] == arms[1]) {
+        if (arms[0] == arms[1])
             throw Obstacle{"the body of the loop branches", draft_.line};
-        }
         if (isOnPath(arms[0]) && isOnPath(arms[1])) {
             trace_.wasFlattened_ = true;
             for (const uint32_t arm : {0, 1}) {
@@ -165,14 +157,12 @@ private:
         }
         const uint32_t arm = isOnPath(arms[0]) ? 0 : 1;
         Value stays = draft_.test(condition, arm == 0);
-        if (branch == loopBranch_) {
+        if (branch == loopBranch_)
             trace_.loopTest_ = stays;
-        }
-        if (const Value returns = recordDetour(block, arm); returns.valid()) {
+        if (const Value returns = recordDetour(block, arm); returns.valid())
             stays = draft_.binary(Op::Or, stays, returns);
-        } else if (condition_.valid() && !isInside(arms[1 - arm])) {
+        else if (condition_.valid() && !isInside(arms[1 - arm]))
             stays = draft_.binary(Op::Or, stays, draft_.test(condition_, false));
-        }
         draft_.check(stays, kNeverRepeats);
         follow(block, arm, condition_);
     }
@@ -183,9 +173,8 @@ private:
         while (isInside(edge.to) && edge.to != header_ &&
                flow_.position(edge.to) > flow_.position(edge.from) &&
                function_[edge.to].instructions.size() == 1 &&
-               function_[edge.to].successors.size() == 1) {
+               function_[edge.to].successors.size() == 1)
             edge = {edge.to, function_[edge.to].successors[0], {}};
-        }
         return edge;
     }
 
@@ -193,9 +182,8 @@ private:
     /// a number. Gives the condition for that, or none.
     Value recordDetour(BlockId block, uint32_t hotArm) {
         const BlockId detour = function_[block].successors[1 - hotArm];
-        if (!isInside(detour) || function_[detour].successors.size() != 2) {
+        if (!isInside(detour) || function_[detour].successors.size() != 2)
             return {};
-        }
         const Edge direct = farEnd(block, hotArm);
         const uint32_t arm = farEnd(detour, 0).to == direct.to ? 0 : 1;
         const Edge back = farEnd(detour, arm);
@@ -207,15 +195,12 @@ private:
             return inputOf(phi, direct.from) == inputOf(phi, back.from);
         };
         if (back.to != direct.to || !std::ranges::all_of(others, isPure) ||
-            !std::ranges::all_of(function_.phis(back.to), agrees)) {
+            !std::ranges::all_of(function_.phis(back.to), agrees))
             return {};
-        }
-        for (const Value phi : phis) {
+        for (const Value phi : phis)
             copies_.at(phi) = copyOf(inputOf(phi, block));
-        }
-        for (const Value value : others) {
+        for (const Value value : others)
             copy(value);
-        }
         return draft_.test(copyOf(function_[all.back()].operands[0]), arm == 0);
     }
 
@@ -241,10 +226,8 @@ Trace::Trace(Function& function, const ControlFlow& flow, LoopId loop, const Cou
     roles_ = scratch.array<Role>(function.instructions.size() - firstStep_);
     for (const Value step : steps()) {
         const Instruction& instruction = function[step];
-        if (instruction.op == Op::Store ||
-            (instruction.op == Op::Load && !instruction.isVolatile)) {
+        if (instruction.op == Op::Store || (instruction.op == Op::Load && !instruction.isVolatile))
             accesses_.push(scratch, step);
-        }
     }
     assignRoles();
 }

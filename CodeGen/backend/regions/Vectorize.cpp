@@ -29,15 +29,13 @@ uint32_t bitwiseItemSize(const Function& function, const Trace& trace) {
     uint32_t sizes = 0;
     for (const Value step : trace.steps()) {
         const Instruction& instruction = function[step];
-        if (trace.roleOf(step) != Role::Data) {
+        if (trace.roleOf(step) != Role::Data)
             continue;
-        }
         switch (instruction.op) {
         case Op::Load:
         case Op::Store:
-            if (instruction.op == Op::Store && !qualifies(instruction.operands[0])) {
+            if (instruction.op == Op::Store && !qualifies(instruction.operands[0]))
                 return 0;
-            }
             sizes |= byteSize(instruction.access, Type::I32);
             isBitwise[trace.indexOf(step)] = true;
             break;
@@ -52,9 +50,8 @@ uint32_t bitwiseItemSize(const Function& function, const Trace& trace) {
             break;
         default:
             // A check of the items needs them in lanes of their own.
-            if (std::ranges::any_of(instruction.operands, readsItems)) {
+            if (std::ranges::any_of(instruction.operands, readsItems))
                 return 0;
-            }
         }
     }
     return sizes == 1 || sizes == 2 ? sizes : 0;
@@ -88,11 +85,9 @@ public:
         }
         checkNumbers();
         lanes_.checkFailures();
-        for (const Value access : trace_.accesses()) {
-            if (function_[access].op == Op::Store) {
+        for (const Value access : trace_.accesses())
+            if (function_[access].op == Op::Store)
                 lanes_.store(access);
-            }
-        }
     }
 
 private:
@@ -100,23 +95,20 @@ private:
     bool findDirection() const {
         std::optional<bool> descends;
         for (const Value access : trace_.accesses()) {
-            if (!isMoving(function_, trace_, access)) {
+            if (!isMoving(function_, trace_, access))
                 continue;
-            }
             const Gate::Stream stream = version_.gate.streamOf(access);
             const std::optional<int64_t> stride = version_.gate.constantOf(stream.address.stride);
             const uint32_t line = function_[access].line;
-            if (stride == 0) {
+            if (stride == 0)
                 throw sharedPlace(line);
-            }
             if (stride != stream.size && stride != -stream.size) {
                 throw Obstacle{
                     "successive iterations do not use neighbouring items", line,
                     "order the loops so that the innermost one steps an index by one item"};
             }
-            if (descends.value_or(stride < 0) != (stride < 0)) {
+            if (descends.value_or(stride < 0) != (stride < 0))
                 throw Obstacle{"one index goes up while another goes down", line};
-            }
             descends = stride < 0;
         }
         return descends.value_or(false);
@@ -134,9 +126,8 @@ private:
     }
 
     void requireNumber(Value value) {
-        while (function_[value].op == Op::Bitcast && trace_.isStep(value)) {
+        while (function_[value].op == Op::Bitcast && trace_.isStep(value))
             value = function_[value].operands[0];
-        }
         if (!trace_.isInvariant(value)) {
             mustBeNumber_[trace_.indexOf(value)] = trace_.roleOf(value) != Role::Whole;
             return;
@@ -184,9 +175,8 @@ private:
     void checkNumbers() {
         const std::span<bool> isCovered = trace_.table<bool>();
         for (const Value step : trace_.steps()) {
-            if (!lanes_.isComputed(step)) {
+            if (!lanes_.isComputed(step))
                 continue;
-            }
             for (const Value operand : contagiousOperands(function_[step])) {
                 if (trace_.isStep(operand) && mustBeNumber_[trace_.indexOf(operand)]) {
                     isCovered[trace_.indexOf(operand)] = true;
@@ -239,9 +229,8 @@ uint32_t chooseVectorWidth(const Function& function, const Trace& trace, Type ve
                 "keep the numbers in one array, and walk along it in the innermost loop"};
         }
     }
-    if (!stores) {
+    if (!stores)
         throw Obstacle{"the loop stores nothing"};
-    }
     const uint32_t size = bitwiseItemSize(function, trace);
     return size != 0 ? byteSize(vector) / size : laneCount(Lanes::I32x4, vector);
 }

@@ -13,11 +13,9 @@ Version::Version(Function& owner, const Trace& steps, const Counting& counting,
       body(owner, scratch), scalars(steps.table<Value>()) {
     setup.line = body.line = gate.draft().line;
     iteration = body.add({.op = Op::Phi, .type = Type::I64}, {});
-    for (const Trace::Carried& carried : trace.carried()) {
-        if (trace.roleOf(carried.now) == Role::Data) {
+    for (const Trace::Carried& carried : trace.carried())
+        if (trace.roleOf(carried.now) == Role::Data)
             scalar(carried.now);
-        }
-    }
 }
 
 Value Version::addAccess(Value step, Instruction access, int64_t bytes, Value stored) {
@@ -30,23 +28,20 @@ Value Version::addAccess(Value step, Instruction access, int64_t bytes, Value st
 
 Value Version::scalar(Value step) {
     const Role role = trace.roleOf(step);
-    if (role == Role::Invariant) {
+    if (role == Role::Invariant)
         return gate.first(step);
-    }
     Value& value = scalars[trace.indexOf(step)];
-    if (value.valid()) {
+    if (value.valid())
         return value;
-    }
     const Instruction instruction = function[step];
-    if (instruction.op == Op::Phi && role != Role::Data) {
+    if (instruction.op == Op::Phi && role != Role::Data)
         value = gate.valueAt(step, iteration, body);
-    } else if (instruction.op == Op::Store && trace.isRegular(step)) {
+    else if (instruction.op == Op::Store && trace.isRegular(step))
         value = addAccess(step, instruction, 0, scalar(instruction.operands[0]));
-    } else if (instruction.op == Op::Load && role != Role::Poll && trace.isRegular(step)) {
+    else if (instruction.op == Op::Load && role != Role::Poll && trace.isRegular(step))
         value = addAccess(step, instruction, 0);
-    } else {
+    else
         value = body.copy(step, [&](Value operand) { return scalar(operand); });
-    }
     return value;
 }
 
@@ -66,11 +61,9 @@ void writeScalarBody(Version& version) {
             version.scalar(step);
         }
     }
-    for (const Value access : trace.accesses()) {
-        if (function[access].op == Op::Store) {
+    for (const Value access : trace.accesses())
+        if (function[access].op == Op::Store)
             version.scalar(access);
-        }
-    }
 }
 
 } // namespace kalua::backend

@@ -32,11 +32,10 @@ public:
         for (LoopId loop(0); loop < facts_.size(); ++loop.index) {
             const LoopFacts& facts = facts_[loop];
             Obstacle obstacle = facts.obstacle;
-            if (!obstacle.exists() && !flow_[loop].isInnermost) {
+            if (!obstacle.exists() && !flow_[loop].isInnermost)
                 obstacle = {"only innermost loops are vectorized"};
-            } else if (!obstacle.exists()) {
+            else if (!obstacle.exists())
                 obstacle = improve(loop);
-            }
             if (obstacle.exists() && wantsRemarks(context_.compilation)) {
                 remark(context_.compilation, Remark::Kind::NotVectorized,
                        obstacle.line != 0 ? obstacle.line : facts.line,
@@ -49,30 +48,26 @@ public:
 
 private:
     BlockId preheader(LoopId loop) {
-        if (!preheaders_[loop].valid()) {
+        if (!preheaders_[loop].valid())
             preheaders_[loop] = preheaderOf(context_, flow_, loop);
-        }
         return preheaders_[loop];
     }
 
     /// Gives the reason if the loop is not vectorized.
     Obstacle improve(LoopId loop) {
         const Counting counting = facts_[loop].counting.value_or(Counting());
-        if (!copies_) {
+        if (!copies_)
             copies_.emplace(function_, scratch_);
-        }
         Obstacle obstacle;
         try {
             const Trace trace(function_, flow_, loop, counting, *copies_, scratch_);
             const uint32_t entry = function_.predecessorIndex(preheader(loop), 0);
             starts_.clear();
-            for (const Trace::Carried& carried : trace.carried()) {
+            for (const Trace::Carried& carried : trace.carried())
                 starts_.push(scratch_, function_[carried.phi].operands[entry]);
-            }
             obstacle = vectorize(loop, trace, counting);
-            if (obstacle.exists() && !trace.wasFlattened()) {
+            if (obstacle.exists() && !trace.wasFlattened())
                 hoistChecks(loop, trace, counting);
-            }
         } catch (const Obstacle& another) {
             obstacle = obstacle.exists() ? obstacle : another;
         }
@@ -80,9 +75,8 @@ private:
     }
 
     Obstacle vectorize(LoopId loop, const Trace& trace, const Counting& counting) {
-        if (!context_.vectorizes) {
+        if (!context_.vectorizes)
             return {"vectorization is switched off"};
-        }
         const PassScope scope(context_.compilation, "vectorize");
         const CompileOptions& options = context_.compilation.options;
         const Type vector = describe(options.target, options.cpu).widestVector;
@@ -140,14 +134,12 @@ private:
                                           version.scalar(carried.next));
             }
         }
-        if (version.usesWideVectors) {
+        if (version.usesWideVectors)
             after.add({.op = Op::EndWideVectors}, {});
-        }
         for (uint32_t index = 0; index < results.size(); ++index) {
             const Value now = trace.carried()[index].now;
-            if (trace.roleOf(now) == Role::Linear || trace.roleOf(now) == Role::Whole) {
+            if (trace.roleOf(now) == Role::Linear || trace.roleOf(now) == Role::Whole)
                 results[index] = version.gate.valueAt(now, done, after);
-            }
         }
         cycles[0].next = body.plus(version.iteration, version.width);
         const Value lastRound = version.setup.plus(version.gate.count(), -int64_t{version.width});
@@ -205,9 +197,8 @@ private:
                    std::initializer_list<BlockId> successors) {
         function_.append(block_, function_.create({.op = op, .line = line_},
                                                   {operands.begin(), operands.size()}));
-        for (const BlockId successor : successors) {
+        for (const BlockId successor : successors)
             function_.addEdge(block_, successor);
-        }
     }
     void jump(BlockId target) { terminate(Op::Jump, {}, {target}); }
     void leaveUnless(Value condition, BlockId exit) {
@@ -217,24 +208,20 @@ private:
     }
 
     void place(std::span<const Value> values, BlockId exit) {
-        for (const Value value : values) {
-            if (function_[value].op == Op::Guard) {
+        for (const Value value : values)
+            if (function_[value].op == Op::Guard)
                 leaveUnless(function_[value].operands[0], exit);
-            } else {
+            else
                 function_.append(block_, value);
-            }
-        }
     }
 
     /// Whether a value can be computed in front of a loop, from a few instructions of the gate.
     bool isKnownBefore(Value value, LoopId loop, int& budget) const {
         const Instruction& instruction = function_[value];
-        if (instruction.is(OpInfo::kFloating)) {
+        if (instruction.is(OpInfo::kFloating))
             return instruction.op != Op::Frame && instruction.op != Op::Outgoing;
-        }
-        if (instruction.block.valid()) {
+        if (instruction.block.valid())
             return flow_.knows(instruction.block) && !flow_.contains(loop, instruction.block);
-        }
         return instruction.is(OpInfo::kPure) && --budget >= 0 &&
                std::ranges::all_of(instruction.operands, [&](Value operand) {
                    return isKnownBefore(operand, loop, budget);
@@ -242,9 +229,8 @@ private:
     }
 
     Value computeIn(Draft& draft, Value value) {
-        if (function_[value].is(OpInfo::kFloating) || function_[value].block.valid()) {
+        if (function_[value].is(OpInfo::kFloating) || function_[value].block.valid())
             return value;
-        }
         return draft.copy(value, [&](Value operand) { return computeIn(draft, operand); });
     }
 
@@ -267,9 +253,8 @@ private:
             passed = passed.valid() ? outside.binary(Op::And, passed, holds) : holds;
         }
         if (passed.valid()) {
-            for (const Value value : outside.values()) {
+            for (const Value value : outside.values())
                 insertBeforeEnd(function_, preheader(nest), value);
-            }
             leaveUnless(passed, declined);
         }
         place(inside, declined);
@@ -291,9 +276,8 @@ private:
 } // namespace
 
 void optimizeRegions(PassContext& context) {
-    if (!context.flow().loops().empty()) {
+    if (!context.flow().loops().empty())
         Versioner(context).run();
-    }
 }
 
 } // namespace kalua::backend

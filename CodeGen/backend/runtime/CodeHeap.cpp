@@ -30,26 +30,23 @@ public:
     CodePages(const CodePages&) = delete;
     CodePages& operator=(const CodePages&) = delete;
     ~CodePages() {
-        for (const Chunk& chunk : chunks_) {
+        for (const Chunk& chunk : chunks_)
             system::releasePages(chunk.start, chunk.size);
-        }
     }
 
     uint8_t* allocate(size_t size, std::error_code& error) {
         for (Chunk& chunk : chunks_) {
             const auto fit = std::ranges::find_if(
                 chunk.free, [&](Stretch stretch) { return stretch.size >= size; });
-            if (fit != chunk.free.end()) {
+            if (fit != chunk.free.end())
                 return take(chunk, static_cast<size_t>(fit - chunk.free.begin()), size);
-            }
         }
         Chunk chunk{nullptr, roundUp(size, kChunkSize), 0, {}};
         chunk.free.reserve(4);
         chunks_.reserve(chunks_.size() + 1);
         chunk.start = system::reservePages(chunk.size, error);
-        if (chunk.start == nullptr) {
+        if (chunk.start == nullptr)
             return nullptr;
-        }
         chunk.free.push_back({chunk.start, chunk.size});
         bytesMapped += chunk.size;
         return take(chunks_.emplace_back(std::move(chunk)), 0, size);
@@ -72,11 +69,10 @@ public:
             size += next->size;
             next = list.erase(next);
         }
-        if (next != list.begin() && std::prev(next)->start + std::prev(next)->size == start) {
+        if (next != list.begin() && std::prev(next)->start + std::prev(next)->size == start)
             std::prev(next)->size += size;
-        } else {
+        else
             list.insert(next, {start, size});
-        }
     }
 
     size_t bytesInUse = 0;
@@ -99,9 +95,8 @@ private:
         Stretch& stretch = chunk.free[index];
         uint8_t* start = stretch.start;
         stretch = {start + size, stretch.size - size};
-        if (stretch.size == 0) {
+        if (stretch.size == 0)
             chunk.free.erase(chunk.free.begin() + static_cast<ptrdiff_t>(index));
-        }
         ++chunk.pieces;
         bytesInUse += size;
         return start;
@@ -116,9 +111,8 @@ InstalledCode::InstalledCode(InstalledCode&& other) noexcept {
 
 InstalledCode& InstalledCode::operator=(InstalledCode&& other) noexcept {
     if (this != &other) {
-        if (start_ != nullptr) {
+        if (start_ != nullptr)
             pages_->free(start_, roundUp(size_, kGranule));
-        }
         pages_ = std::move(other.pages_);
         start_ = std::exchange(other.start_, nullptr);
         size_ = std::exchange(other.size_, 0);
@@ -127,9 +121,8 @@ InstalledCode& InstalledCode::operator=(InstalledCode&& other) noexcept {
 }
 
 InstalledCode::~InstalledCode() {
-    if (start_ != nullptr) {
+    if (start_ != nullptr)
         pages_->free(start_, roundUp(size_, kGranule));
-    }
 }
 
 CodeHeap::CodeHeap(size_t limit) : pages_(std::make_shared<CodePages>()), limit_(limit) {}

@@ -37,9 +37,8 @@ inline constexpr uint8_t kLongForm = 224;
 static_assert(kLongForm + (static_cast<unsigned>(Type::V128) << 2 | 3) <= UINT8_MAX);
 
 inline void writeNumber(std::vector<uint8_t>& out, uint64_t number) {
-    for (; number >= 0x80; number >>= 7) {
+    for (; number >= 0x80; number >>= 7)
         out.push_back(static_cast<uint8_t>(number | 0x80));
-    }
     out.push_back(static_cast<uint8_t>(number));
 }
 
@@ -48,23 +47,20 @@ inline uint64_t readNumber(const uint8_t*& next) {
     for (unsigned shift = 0;; shift += 7) {
         const uint8_t byte = *next++;
         number |= uint64_t{byte & 0x7fU} << shift;
-        if (byte < 0x80) {
+        if (byte < 0x80)
             return number;
-        }
     }
 }
 
 inline void writeBytes(std::vector<uint8_t>& out, uint64_t number, unsigned count) {
-    for (unsigned index = 0; index < count; ++index) {
+    for (unsigned index = 0; index < count; ++index)
         out.push_back(static_cast<uint8_t>(number >> (8 * index)));
-    }
 }
 
 inline uint64_t readBytes(const uint8_t* bytes, unsigned count) {
     uint64_t number = 0;
-    for (unsigned index = 0; index < count; ++index) {
+    for (unsigned index = 0; index < count; ++index)
         number |= uint64_t{bytes[index]} << (8 * index);
-    }
     return number;
 }
 
@@ -81,17 +77,14 @@ inline void writeLocation(std::vector<uint8_t>& out, const ValueLocation& locati
     using enum ValueLocation::Kind;
     const auto [kind, type, payload] = location;
     const uint64_t place = kind == Frame ? payload / 8 : payload;
-    for (const ShortForm& form : kShortForms) {
-        if (form.kind == kind && form.type == type && place < form.count) {
+    for (const ShortForm& form : kShortForms)
+        if (form.kind == kind && form.type == type && place < form.count)
             return out.push_back(static_cast<uint8_t>(form.first + place));
-        }
-    }
     out.push_back(kLongForm + (static_cast<uint8_t>(type) << 2 | static_cast<uint8_t>(kind)));
-    if (kind == Address) {
+    if (kind == Address)
         writeBytes(out, payload, 8);
-    } else {
+    else
         writeNumber(out, kind == Constant ? foldConstant(payload, type) : place);
-    }
 }
 
 inline ValueLocation readLocation(const uint8_t*& next) {

@@ -25,9 +25,8 @@ void LocationList::Iterator::decode() {
         current_ = readLocation(next_);
         const bool isConstant = current_.kind == ValueLocation::Kind::Constant ||
                                 current_.kind == ValueLocation::Kind::Address;
-        if (!onlyRoots_ || (isRoot(current_.type) && !isConstant)) {
+        if (!onlyRoots_ || (isRoot(current_.type) && !isConstant))
             return;
-        }
     }
 }
 
@@ -54,15 +53,13 @@ std::optional<Safepoint> SafepointTable::find(uint32_t returnOffset) const {
     uint32_t low = 0;
     for (uint32_t high = count_; low < high;) {
         const uint32_t middle = low + (high - low) / 2;
-        if (cell(middle, kReturnOffset) < returnOffset) {
+        if (cell(middle, kReturnOffset) < returnOffset)
             low = middle + 1;
-        } else {
+        else
             high = middle;
-        }
     }
-    if (low == count_ || cell(low, kReturnOffset) != returnOffset) {
+    if (low == count_ || cell(low, kReturnOffset) != returnOffset)
         return std::nullopt;
-    }
     return (*this)[low];
 }
 

@@ -5,9 +5,8 @@
 namespace kalua::backend {
 
 void DependenceGraph::reset(uint32_t count) {
-    while (nodes_.size() < count) {
+    while (nodes_.size() < count)
         nodes_.push(scratch_, {});
-    }
     count_ = count;
     order_.clear();
     for (Vertex& vertex : std::span(nodes_).first(count)) {
@@ -30,18 +29,15 @@ void DependenceGraph::sort() {
     order_.clear();
     for (Node node = 0; node < count_; ++node) {
         nodes_[node].place = nodes_[node].predecessors.size();
-        if (nodes_[node].place == 0) {
+        if (nodes_[node].place == 0)
             order_.push(scratch_, node);
-        }
     }
     for (uint32_t place = 0; place < order_.size(); ++place) {
         Vertex& vertex = nodes_[order_[place]];
         vertex.place = place;
-        for (const Node successor : vertex.successors) {
-            if (--nodes_[successor].place == 0) {
+        for (const Node successor : vertex.successors)
+            if (--nodes_[successor].place == 0)
                 order_.push(scratch_, successor);
-            }
-        }
     }
 }
 
@@ -52,18 +48,15 @@ void DependenceGraph::search(Node start, List<Node> Vertex::*edges, uint32_t low
     for (; next < found_.size(); ++next) {
         for (const Node node : nodes_[found_[next]].*edges) {
             Vertex& vertex = nodes_[node];
-            if (vertex.place >= low && vertex.place <= high &&
-                !std::exchange(vertex.isFound, true)) {
+            if (vertex.place >= low && vertex.place <= high && !std::exchange(vertex.isFound, true))
                 found_.push(scratch_, node);
-            }
         }
     }
 }
 
 bool DependenceGraph::add(Node from, Node to) {
-    if (std::ranges::find(predecessors(to), from) != predecessors(to).end()) {
+    if (std::ranges::find(predecessors(to), from) != predecessors(to).end())
         return true;
-    }
     const uint32_t low = placeOf(to);
     const uint32_t high = placeOf(from);
     if (low <= high) {
@@ -71,17 +64,15 @@ bool DependenceGraph::add(Node from, Node to) {
         search(to, &Vertex::successors, low, high);
         const bool closesCycle = nodes_[from].isFound;
         const uint32_t descendants = found_.size();
-        if (!closesCycle) {
+        if (!closesCycle)
             search(from, &Vertex::predecessors, low, high);
-        }
         places_.clear();
         for (const Node node : found_) {
             nodes_[node].isFound = false;
             places_.push(scratch_, placeOf(node));
         }
-        if (closesCycle) {
+        if (closesCycle)
             return false;
-        }
         const auto byPlace = [&](Node a, Node b) { return placeOf(a) < placeOf(b); };
         Node* const middle =
             std::rotate(found_.begin(), found_.begin() + descendants, found_.end());

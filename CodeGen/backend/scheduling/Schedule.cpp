@@ -38,11 +38,9 @@ public:
     // Backwards, so that what later blocks use is known to be live.
     void run() {
         for (const BlockId block : flow_.order()) {
-            for (const Value phi : function_.phis(block)) {
-                for (const Value input : function_[phi].operands) {
+            for (const Value phi : function_.phis(block))
+                for (const Value input : function_[phi].operands)
                     values_[input].isUsedLater = true;
-                }
-            }
         }
         for (size_t position = flow_.order().size(); position-- > 0;) {
             block_ = flow_.order()[position];
@@ -75,9 +73,8 @@ private:
         bool isReordered = false;
         for (size_t end = all.size(); end > 0;) {
             size_t begin = end - 1;
-            while (begin > 0 && end - begin < kLongestRun && !endsRun(function_[all[begin - 1]])) {
+            while (begin > 0 && end - begin < kLongestRun && !endsRun(function_[all[begin - 1]]))
                 --begin;
-            }
             run_ = all.subspan(begin, end - begin);
             isReordered |= run_.size() >= kShortestRun && !isChain() && scheduleRun();
             noteUses();
@@ -98,9 +95,8 @@ private:
             std::ranges::for_each(instruction.operands, note);
             for (StateId state = instruction.state;
                  state.valid() && !std::exchange(seenStates_[state], true);
-                 state = function_[state].parent) {
+                 state = function_[state].parent)
                 std::ranges::for_each(function_[state].values, note);
-            }
         }
     }
 
@@ -121,27 +117,22 @@ private:
     Pressure changeAt(Value value) const {
         Pressure change{};
         const Instruction& instruction = function_[value];
-        if (instruction.type != Type::Void && isLive(value)) {
+        if (instruction.type != Type::Void && isLive(value))
             --classOf(change, value);
-        }
         for (const Value* operand = instruction.operands.begin();
-             operand != instruction.operands.end(); ++operand) {
+             operand != instruction.operands.end(); ++operand)
             if (!isLive(*operand) &&
-                std::find(instruction.operands.begin(), operand, *operand) == operand) {
+                std::find(instruction.operands.begin(), operand, *operand) == operand)
                 ++classOf(change, *operand);
-            }
-        }
         return change;
     }
 
     void pass(Value value, Profile& profile) {
         const Pressure change = changeAt(value);
-        for (const Value operand : function_[value].operands) {
+        for (const Value operand : function_[value].operands)
             values_[operand].liveIn = walk_;
-        }
-        for (const size_t kind : {0, 1}) {
+        for (const size_t kind : {0, 1})
             profile.atStart[kind] += change[kind];
-        }
         function_.forEachStateValue(function_[value].state, [&](Value held) {
             classOf(profile.atStart, held) += isLive(held) ? 0 : 1;
             values_[held].liveIn = walk_;
@@ -157,9 +148,8 @@ private:
         for (size_t index = 0; index + 1 < run_.size(); ++index) {
             const auto& next = function_[run_[index + 1]].operands;
             if (function_[run_[index]].type != Type::Void &&
-                std::ranges::find(next, run_[index]) == next.end()) {
+                std::ranges::find(next, run_[index]) == next.end())
                 return false;
-            }
         }
         return true;
     }
@@ -167,20 +157,17 @@ private:
     bool scheduleRun() {
         ++walk_;
         Profile before;
-        for (size_t index = run_.size(); index-- > 0;) {
+        for (size_t index = run_.size(); index-- > 0;)
             pass(run_[index], before);
-        }
         buildGraph();
         graph_.sort();
         keepPairsTogether();
         const Profile after = chooseOrder();
-        for (const Value value : run_) {
+        for (const Value value : run_)
             values_[value].node = kNoNode;
-        }
         if (after.peak[0] > before.peak[0] || after.peak[1] > before.peak[1] ||
-            (after.peak == before.peak && after.area >= before.area)) {
+            (after.peak == before.peak && after.area >= before.area))
             return false;
-        }
         std::ranges::reverse_copy(chosen_, run_.begin());
         return true;
     }
@@ -197,21 +184,18 @@ private:
                 access.op == Op::Store ? function_[access.operands[0]].type : access.type;
             return access.immediate + byteSize(access.access, type);
         };
-        if (a.scale == b.scale && std::ranges::equal(addressOf(a), addressOf(b))) {
+        if (a.scale == b.scale && std::ranges::equal(addressOf(a), addressOf(b)))
             return a.immediate < endOf(b) && b.immediate < endOf(a);
-        }
         // The stores that fill a new object need not have the classes that it is read with.
         return a.alias == b.alias || a.op == Op::Store;
     }
 
     /// Of two instructions that are not pure. A load may follow a guard that it preceded.
     bool mustStayBefore(const Instruction& a, const Instruction& b) const {
-        if (isFence(a)) {
+        if (isFence(a))
             return true;
-        }
-        if (isFence(b)) {
+        if (isFence(b))
             return a.op == Op::Store || b.isVolatile;
-        }
         return (a.op == Op::Store || b.op == Op::Store) && mayOverlap(a, b);
     }
 
@@ -233,19 +217,15 @@ private:
             std::ranges::for_each(instruction.operands, use);
             function_.forEachStateValue(instruction.state, use);
             if (node != last && !instruction.is(OpInfo::kPure)) {
-                for (const Node earlier : ordered_) {
-                    if (mustStayBefore(function_[run_[earlier]], instruction)) {
+                for (const Node earlier : ordered_)
+                    if (mustStayBefore(function_[run_[earlier]], instruction))
                         graph_.link(earlier, node);
-                    }
-                }
                 ordered_.push(scratch_, node);
             }
         }
-        for (Node node = 0; node < last; ++node) {
-            if (graph_.successors(node).empty()) {
+        for (Node node = 0; node < last; ++node)
+            if (graph_.successors(node).empty())
                 graph_.link(node, last);
-            }
-        }
     }
 
     void keepPairsTogether() {
@@ -255,9 +235,8 @@ private:
                 const Op op = function_[operand].op;
                 if (source != kNoNode && (op == Op::Compare || op == Op::Load) &&
                     nodes_[source].users == 1 && !values_[operand].isUsedLater &&
-                    nodes_[user].partner == kNoNode && join(source, user)) {
+                    nodes_[user].partner == kNoNode && join(source, user))
                     nodes_[user].partner = source;
-                }
             }
         }
     }
@@ -268,17 +247,16 @@ private:
         return std::ranges::all_of(
                    graph_.successors(first),
                    [&](Node later) { return later == second || graph_.add(second, later); }) &&
-               std::ranges::all_of(graph_.predecessors(second), [&](Node earlier) {
-                   return earlier == first || graph_.add(earlier, first);
-               });
+               std::ranges::all_of(
+                   graph_.predecessors(second),
+                   [&](Node earlier) { return earlier == first || graph_.add(earlier, first); });
     }
 
     /// Fills `chosen_`, last first.
     Profile chooseOrder() {
         ++walk_;
-        for (Node node = 0; node < run_.size(); ++node) {
+        for (Node node = 0; node < run_.size(); ++node)
             nodes_[node].waitingFor = graph_.successors(node).size();
-        }
         chosen_.clear();
         ready_.clear();
         ready_.push(scratch_, run_.size() - 1);
@@ -286,21 +264,21 @@ private:
         for (Node wanted = kNoNode; !ready_.empty();) {
             const Node* best = std::ranges::find(ready_, wanted);
             if (best == ready_.end()) {
-                best = std::ranges::min_element(ready_, {}, [&](Node node) {
-                    const Pressure change = changeAt(run_[node]);
-                    return std::tuple(change[0] + change[1], change[0], kLongestRun - node);
-                });
+                best = std::ranges::min_element(
+                    ready_, {},
+                    [&](Node node) {
+                        const Pressure change = changeAt(run_[node]);
+                        return std::tuple(change[0] + change[1], change[0], kLongestRun - node);
+                    });
             }
             const Node node = *best;
             ready_.erase(best - ready_.begin());
             chosen_.push(scratch_, run_[node]);
             pass(run_[node], profile);
             wanted = nodes_[node].partner;
-            for (const Node earlier : graph_.predecessors(node)) {
-                if (--nodes_[earlier].waitingFor == 0) {
+            for (const Node earlier : graph_.predecessors(node))
+                if (--nodes_[earlier].waitingFor == 0)
                     ready_.push(scratch_, earlier);
-                }
-            }
         }
         return profile;
     }

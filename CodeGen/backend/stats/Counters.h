@@ -60,9 +60,8 @@ public:
     /// A row of `kCounters`, looked up while compiling.
     struct Key {
         consteval Key(const char* name) { // NOLINT(google-explicit-constructor)
-            while (kCounters.at(index).name != name) {
+            while (kCounters.at(index).name != name)
                 ++index;
-            }
         }
         size_t index = 0;
     };
@@ -73,15 +72,13 @@ public:
     /// Calls `visit(const CounterInfo&, uint64_t)` for every counter.
     template <class Visitor>
     void forEach(Visitor&& visit) const {
-        for (size_t index = 0; index < kCounters.size(); ++index) {
+        for (size_t index = 0; index < kCounters.size(); ++index)
             visit(kCounters[index], values_[index]);
-        }
     }
 
     Counters& operator+=(const Counters& other) {
-        for (size_t index = 0; index < kCounters.size(); ++index) {
+        for (size_t index = 0; index < kCounters.size(); ++index)
             values_[index] += other.values_[index];
-        }
         return *this;
     }
 

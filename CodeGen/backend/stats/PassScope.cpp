@@ -5,9 +5,8 @@
 namespace kalua::backend {
 
 PassScope::PassScope(Compilation& compilation, std::string_view name) : compilation_(compilation) {
-    if (!compilation.options.recordPasses) {
+    if (!compilation.options.recordPasses)
         return;
-    }
     opened_ = Clock::now();
     std::vector<PassStats>& rows = compilation.result.stats.passes;
     const Function::Size size = compilation.function.measure();
@@ -25,9 +24,8 @@ PassScope::PassScope(Compilation& compilation, std::string_view name) : compilat
 }
 
 PassScope::~PassScope() {
-    if (!compilation_.options.recordPasses) {
+    if (!compilation_.options.recordPasses)
         return;
-    }
     PassStats& row = compilation_.result.stats.passes[row_];
     row.microseconds =
         std::chrono::duration<double, std::micro>(Clock::now() - started_ - nested_).count();
@@ -43,9 +41,8 @@ PassScope::~PassScope() {
         row.blocksAfter = row.blocksBefore;
     }
     compilation_.currentPass = outer_;
-    if (outer_ != nullptr) {
+    if (outer_ != nullptr)
         outer_->nested_ += Clock::now() - opened_;
-    }
 }
 
 } // namespace kalua::backend

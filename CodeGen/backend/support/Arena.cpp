@@ -11,9 +11,8 @@ constexpr size_t kHugePage = size_t{2} << 20;
 
 /// A very large function spends much of its time on page faults and TLB misses.
 void preferHugePages(void* start, size_t bytes) {
-    if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
         madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
-    }
 }
 
 } // namespace

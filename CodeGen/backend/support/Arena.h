@@ -44,9 +44,8 @@ private:
 
     void* take(size_t bytes) {
         bytes = (bytes + kAlignment - 1) & ~(kAlignment - 1);
-        if (bytes > static_cast<size_t>(end_ - next_)) {
+        if (bytes > static_cast<size_t>(end_ - next_))
             grow(bytes);
-        }
         void* result = next_;
         next_ += bytes;
         bytesTaken_ += bytes;
@@ -98,9 +97,8 @@ public:
     }
 
     void push(Arena& arena, T item) {
-        if (size_ == capacity_) {
+        if (size_ == capacity_)
             reserve(arena, std::max<size_t>(4, size_t{capacity_} * 2));
-        }
         items_[size_++] = item;
     }
 
@@ -114,9 +112,8 @@ public:
         items_ = arena.uninitialized<T>(items.size());
         size_ = capacity_ = static_cast<uint32_t>(items.size());
         T* next = items_;
-        for (const T& item : items) {
+        for (const T& item : items)
             *next++ = item;
-        }
     }
 
     T pop() { return items_[--size_]; }

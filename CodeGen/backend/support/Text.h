@@ -23,13 +23,11 @@ inline std::string hex(uint64_t bits) {
 template <class Predicate>
 std::string escaped(std::string_view text, Predicate alsoEscape) {
     std::string result;
-    for (const unsigned char byte : text) {
-        if (byte < ' ' || byte == 0x7f || alsoEscape(byte)) {
+    for (const unsigned char byte : text)
+        if (byte < ' ' || byte == 0x7f || alsoEscape(byte))
             result += (byte < 16 ? "\\x0" : "\\x") + toChars(unsigned{byte}, 16);
-        } else {
+        else
             result += static_cast<char>(byte);
-        }
-    }
     return result;
 }
 

@@ -8,9 +8,8 @@ namespace {
 constexpr std::array<Register, 6> kArguments = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
 
 bool isModern(Cpu cpu) {
-    if (cpu != Cpu::Native || kHostTarget != Target::X64) {
+    if (cpu != Cpu::Native || kHostTarget != Target::X64)
         return cpu != Cpu::Baseline;
-    }
     const auto& host = asmjit::CpuInfo::host().features().x86();
     return host.hasAVX2() && host.hasBMI() && host.hasBMI2() && host.hasLZCNT() && host.hasPOPCNT();
 }
@@ -69,9 +68,8 @@ void constrain(const Isa& isa, Node& node, std::span<const MachineOperand> input
         return;
     case Op::Select: node.reuse = Reuse::Last; return;
     default:
-        if (!isa.modern && !isInteger(node.type) && !inputs.empty() && !isInteger(node.inputType)) {
+        if (!isa.modern && !isInteger(node.type) && !inputs.empty() && !isInteger(node.inputType))
             node.reuse = twoAddress;
-        }
     }
 }
 

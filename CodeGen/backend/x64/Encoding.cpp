@@ -49,9 +49,8 @@ uint32_t writeGap(const Gap& gap, int64_t distance, uint8_t* out) {
     case Gap::Kind::Jump: *out++ = isShort ? 0xeb : 0xe9; break;
     case Gap::Kind::Call: *out++ = 0xe8; break;
     case Gap::Kind::IfFlags:
-        if (!isShort) {
+        if (!isShort)
             *out++ = 0x0f;
-        }
         *out++ = (isShort ? 0x70 : 0x80) | gap.code;
         break;
     default: // lea reg, [rip + displacement]

@@ -67,9 +67,8 @@ private:
     }
 
     void enterFromC() {
-        for (const Register reg : isa_.calleeSaved) {
+        for (const Register reg : isa_.calleeSaved)
             put_(Inst::kIdPush, wide(reg));
-        }
         put_(Inst::kIdPush, x86::rax); // Aligns the stack.
         put_(Inst::kIdMov, wide(kContext), x86::rdi);
         put_(Inst::kIdMov, wide(kGlobal), x86::rsi);
@@ -79,9 +78,8 @@ private:
     void returnToC() {
         put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
         put_(Inst::kIdPop, x86::rcx);
-        for (RegisterSet saved = isa_.calleeSaved; !saved.empty(); saved.remove(saved.last())) {
+        for (RegisterSet saved = isa_.calleeSaved; !saved.empty(); saved.remove(saved.last()))
             put_(Inst::kIdPop, wide(saved.last()));
-        }
         put_(Inst::kIdRet);
     }
 
@@ -111,21 +109,17 @@ private:
 
         suspend();
         put_(Inst::kIdSub, x86::rsp, Imm(sizeof(SavedRegisters)));
-        for (const Register reg : generals) {
+        for (const Register reg : generals)
             put_(Inst::kIdMov, savedGeneral(reg), wide(reg));
-        }
-        for (uint32_t number = 0; number < vectors; ++number) {
+        for (uint32_t number = 0; number < vectors; ++number)
             put_(moveVector, savedVector(number), x86::xmm(number));
-        }
         put_(Inst::kIdMov, word(kContext, layout_.savedRegisters), x86::rsp);
         put_(Inst::kIdMov, x86::rdi, wide(kContext));
         put_(Inst::kIdCall, x86::qword_ptr(wide(kGlobal), wide(kScratch)));
-        for (const Register reg : generals - isa_.calleeSaved) {
+        for (const Register reg : generals - isa_.calleeSaved)
             put_(Inst::kIdMov, wide(reg), savedGeneral(reg));
-        }
-        for (uint32_t number = 0; number < vectors; ++number) {
+        for (uint32_t number = 0; number < vectors; ++number)
             put_(moveVector, x86::xmm(number), savedVector(number));
-        }
         put_(Inst::kIdAdd, x86::rsp, Imm(sizeof(SavedRegisters)));
     }
 

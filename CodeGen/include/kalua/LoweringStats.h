@@ -44,13 +44,11 @@ struct KeepLeft {
 struct AppendIfEnabled {
     template <class Record, class Rows>
     void operator()(const Record& record, Rows& left, const Rows& right) const {
-        if ((record.functionStatsFlags & FunctionStats_Enable) == 0) {
+        if ((record.functionStatsFlags & FunctionStats_Enable) == 0)
             return;
-        }
         // By index, because `stats += stats` makes both sides the same vector.
-        for (std::size_t row = 0, count = right.size(); row < count; ++row) {
+        for (std::size_t row = 0, count = right.size(); row < count; ++row)
             left.push_back(right[row]);
-        }
     }
 };
 

@@ -53,7 +53,7 @@ public:
 
 private:
     class Sampler;
-    std::unique_ptr<Sampler> sampler;
+    std::unique_ptr<Sampler> sampler_;
 };
 
 } // namespace kalua

@@ -13,18 +13,19 @@ class Materializer {
 public:
     Materializer(lua_State* thread, const NativeCode& from, const Snapshot& taken,
                  const backend::Safepoint& safepoint)
-        : L(thread), code(from), snapshot(taken), objects(taken.objects.size(), Value::absent()) {
+        : L(thread), code_(from), snapshot_(taken),
+          objects_(taken.objects.size(), Value::absent()) {
         for (const backend::ValueLocation& location : safepoint.state)
-            locations.push_back(location);
+            locations_.push_back(location);
     }
 
     Value make(const Recipe& recipe) {
         const auto bits = [&](uint32_t half = 0) {
-            return locations[recipe.index].read(
+            return locations_[recipe.index].read(
                 L->base, static_cast<const backend::SavedRegisters*>(L->savedRegisters), half);
         };
         switch (recipe.from) {
-        case Recipe::From::Word: return code.words[recipe.index];
+        case Recipe::From::Word: return code_.words[recipe.index];
         case Recipe::From::Bits: return {bits()};
         case Recipe::From::Whole:
             return Value::number(static_cast<double>(static_cast<int64_t>(bits())));
@@ -36,18 +37,18 @@ public:
         }
         case Recipe::From::Object: break;
         }
-        if (objects[recipe.index] == Value::absent())
-            objects[recipe.index] = makeObject(snapshot.objects[recipe.index]);
-        return objects[recipe.index];
+        if (objects_[recipe.index] == Value::absent())
+            objects_[recipe.index] = makeObject(snapshot_.objects[recipe.index]);
+        return objects_[recipe.index];
     }
 
 private:
     Value makeObject(const Snapshot::Object& object) {
         std::vector<Value> parts;
         for (const Recipe& part :
-             std::span(snapshot.recipes).subspan(object.firstPart, object.partCount))
+             std::span(snapshot_.recipes).subspan(object.firstPart, object.partCount))
             parts.push_back(make(part));
-        const Outline& outline = code.outlines[object.outline];
+        const Outline& outline = code_.outlines[object.outline];
         if (outline.kind == vm::Kind::Cell)
             return Value::of(vm::newCell(L, parts[0]));
         if (outline.kind == vm::Kind::Closure)
@@ -56,10 +57,10 @@ private:
     }
 
     lua_State* L;
-    const NativeCode& code;
-    const Snapshot& snapshot;
-    std::vector<backend::ValueLocation> locations;
-    std::vector<Value> objects;
+    const NativeCode& code_;
+    const Snapshot& snapshot_;
+    std::vector<backend::ValueLocation> locations_;
+    std::vector<Value> objects_;
 };
 
 using Slots = std::vector<std::pair<int32_t, Value>>;

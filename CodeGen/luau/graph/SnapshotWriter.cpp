@@ -135,10 +135,12 @@ int32_t SnapshotWriter::listHeldConstants() {
 
 // A local keeps its object alive for as long as it is in scope, used or not.
 void SnapshotWriter::listHeldValues(std::vector<Ssa>& values) const {
-    forEachHeld(state_, [&](const Operand& operand) {
-        if (operand.ssa.valid() && operand.mayBe(kHasIdentity))
-            values.push_back(operand.ssa);
-    });
+    forEachHeld(
+        state_,
+        [&](const Operand& operand) {
+            if (operand.ssa.valid() && operand.mayBe(kHasIdentity))
+                values.push_back(operand.ssa);
+        });
 }
 
 } // namespace kalua::jit

@@ -125,8 +125,8 @@ void VmBuilder::inColdBlockIf(Ssa condition, const std::function<void()>& body) 
 }
 
 BlockId VmBuilder::meetingOf(std::span<const BlockId> paths) {
-    return function().addBlock(
-        std::ranges::all_of(paths, [&](BlockId path) { return isCold(path); }));
+    return function().addBlock(std::ranges::all_of(
+        paths, [&](BlockId path) { return isCold(path); }));
 }
 
 void VmBuilder::meetAt(BlockId meeting, std::span<const BlockId> paths) {

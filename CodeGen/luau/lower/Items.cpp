@@ -232,8 +232,7 @@ void length(Graph& g, Inliner& inliner) {
     const Ssa table = requirePointer(g, attempt, value, types::kTable);
     requireNoMetamethod(g, attempt, table, vm::Metamethod::Len);
     frame.setResult(attempt.finish(lengthOfTable(g, table), [&] {
-        return Operand::number(
-            g.runtime.callHelper(Helper::Length, {boxed(g, value)}));
+        return Operand::number(g.runtime.callHelper(Helper::Length, {boxed(g, value)}));
     }));
 }
 
@@ -245,7 +244,7 @@ void concatenate(Graph& g, Helper helper) {
     const bool expectsText = g.speculation.expectsFastPath();
     constexpr Types text = types::kString | types::kNumber;
     bool isPlain = true;
-    for (int index = now.b; index < now.b + now.c; ++index) {
+    for (int index = now.b; index < now.b + now.c; ++index)
         if (const Operand part = frame.reg(index);
             expectsText && part.mayBe(text) && !part.is(text))
             g.exits.guard(ir.binary(Op::Or, ir.hasType(part, types::kString),
@@ -253,7 +252,6 @@ void concatenate(Graph& g, Helper helper) {
                           Reason::Type);
         else
             isPlain = isPlain && part.is(text);
-    }
     passValues(g, now.b, now.c, 0);
     const bool mayCollect = !isPlain || !g.speculation.mayGuess() || g.speculation.isCompact();
     const Ssa joined = g.runtime.callHelper(mayCollect ? helper : Helper::JoinText,

@@ -90,7 +90,7 @@ std::string escapeAt(const vm::Proto* proto, int pc) {
 
 class Reader {
 public:
-    explicit Reader(const NativeCode& native) : code(native) {}
+    explicit Reader(const NativeCode& native) : code_(native) {}
 
     std::vector<Finding> findings;
 
@@ -105,12 +105,12 @@ public:
                 const bool isCall = instruction.op == Op::CallManaged;
                 if (!instruction.isSafepoint() && instruction.op != Op::Guard)
                     continue;
-                const SafepointInfo info = code.infoOf(instruction.safepoint);
-                const int32_t position = code.sourcePositionOf(info);
+                const SafepointInfo info = code_.infoOf(instruction.safepoint);
+                const int32_t position = code_.sourcePositionOf(info);
                 if (!isRepeated(position) || info.reason == Reason::Unvisited ||
                     info.reason == Reason::Interrupt)
                     continue;
-                const Position at = code.position(position);
+                const Position at = code_.position(position);
                 if (seen.emplace(at.proto, at.instruction, isCall).second)
                     add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction),
                         instruction.line);
@@ -122,9 +122,10 @@ public:
         const Opcode op = made.origin.proto->opcodes[made.origin.instruction];
         if (op == Opcode::NewCell || !isRepeated(made.position))
             return;
-        const Position escape = code.position(made.position);
+        const Position escape = code_.position(made.position);
         const bool isInLoop = made.origin.proto->notes[made.origin.instruction].loopDepth > 0;
-        if (!isInLoop && made.origin.proto == code.proto && (code.loopEntry >= 0 || !isProfiled()))
+        if (!isInLoop && made.origin.proto == code_.proto &&
+            (code_.loopEntry >= 0 || !isProfiled()))
             return;
         const bool isClosure = op == Opcode::Closure || op == Opcode::SharedClosure;
         add(remarkAt(
@@ -174,14 +175,14 @@ private:
         int last;
     };
 
-    [[nodiscard]] bool isProfiled() const { return code.mode == Mode::Profile; }
+    [[nodiscard]] bool isProfiled() const { return code_.mode == Mode::Profile; }
 
     /// Whether it lies in a loop, or in a function that was compiled for being called often.
     [[nodiscard]] bool isRepeated(int32_t position) const {
-        if (position >= 0 && isProfiled() && code.loopEntry < 0)
+        if (position >= 0 && isProfiled() && code_.loopEntry < 0)
             return true;
-        for (; position >= 0; position = code.position(position).caller) {
-            const Position at = code.position(position);
+        for (; position >= 0; position = code_.position(position).caller) {
+            const Position at = code_.position(position);
             if (at.proto->tier != vm::Tier::Host && at.proto->notes[at.instruction].loopDepth > 0)
                 return true;
         }
@@ -195,20 +196,20 @@ private:
 
     /// The innermost loop of the source whose lines include `line`; or else just that line.
     Loop loopAround(int line) {
-        if (loops.empty()) {
-            std::vector<const vm::Proto*> protos{code.proto};
-            for (const Position& position : code.positions)
-                if (position.proto->source == code.proto->source &&
+        if (loops_.empty()) {
+            std::vector<const vm::Proto*> protos{code_.proto};
+            for (const Position& position : code_.positions)
+                if (position.proto->source == code_.proto->source &&
                     std::ranges::count(protos, position.proto) == 0)
                     protos.push_back(position.proto);
             for (const vm::Proto* proto : protos)
                 listLoops(proto);
-            std::ranges::stable_sort(loops, {},
+            std::ranges::stable_sort(loops_, {},
                                      [](const Loop& loop) { return loop.last - loop.first; });
         }
         const auto found = std::ranges::find_if(
-            loops, [&](const Loop& loop) { return loop.first <= line && line <= loop.last; });
-        return found != loops.end() ? *found : Loop{code.proto, line, line};
+            loops_, [&](const Loop& loop) { return loop.first <= line && line <= loop.last; });
+        return found != loops_.end() ? *found : Loop{code_.proto, line, line};
     }
 
     void listLoops(const vm::Proto* proto) {
@@ -218,7 +219,7 @@ private:
                 continue;
             const auto [first, last] = std::ranges::minmax(
                 proto->notes.subspan(pc + 1 + distance, -distance), {}, &vm::InstructionNote::line);
-            loops.push_back({proto, first.line, last.line});
+            loops_.push_back({proto, first.line, last.line});
         }
     }
 
@@ -263,7 +264,7 @@ private:
             return say(Kind::Polymorphic,
                        "`$1` was several different functions, so none is inlined",
                        "call each from a place of its own, or group the objects by class");
-        for (Position outer = at;; outer = code.position(outer.caller)) {
+        for (Position outer = at;; outer = code_.position(outer.caller)) {
             if (outer.proto == site.target)
                 return say(Kind::NotInlined, "`$1` is not inlined further, since it is recursive");
             if (outer.caller < 0)
@@ -283,9 +284,9 @@ private:
                    "`$1` is not inlined: it was seldom called, or the caller had inlined its fill");
     }
 
-    const NativeCode& code;
+    const NativeCode& code_;
     /// The shortest first.
-    std::vector<Loop> loops;
+    std::vector<Loop> loops_;
 };
 
 } // namespace

@@ -38,23 +38,23 @@ class Ranking {
 public:
     Ranking(const vm::Global& global, const Recorder* recorder) {
         for (const vm::Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded) {
-            byId.emplace(proto->id, proto);
-            byCode.emplace(proto->code.data(), proto);
+            byId_.emplace(proto->id, proto);
+            byCode_.emplace(proto->code.data(), proto);
         }
         if (recorder != nullptr)
             for (const Version& version : recorder->versions())
-                versions.push_back(&version);
+                versions_.push_back(&version);
     }
 
     /// Gives the activity, which only now is certain.
     Activity add(const Sample& sample) {
         if (sample.functionId != 0) {
             if (sample.activity == Activity::Collector)
-                ++collecting;
+                ++collecting_;
             else if (sample.activity == Activity::Compiler)
-                ++inFunctions[sample.functionId].compiling;
+                ++inFunctions_[sample.functionId].compiling;
             else
-                ++inFunctions[sample.functionId].interpreting;
+                ++inFunctions_[sample.functionId].interpreting;
             return sample.activity;
         }
         Activity activity = sample.activity;
@@ -67,7 +67,7 @@ public:
                 activity = Activity::Runtime;
         }
         if (activity == Activity::Collector)
-            ++collecting;
+            ++collecting_;
         else if (version != nullptr)
             addNative(*version, address, activity == Activity::Native);
         else
@@ -76,14 +76,14 @@ public:
     }
 
     std::vector<Profile::Place> finish(double samples) {
-        for (const auto& [place, weight] : inLines)
-            chargeLine(*versions[place.first], place.second, weight);
-        for (const auto& [id, weight] : inFunctions)
+        for (const auto& [place, weight] : inLines_)
+            chargeLine(*versions_[place.first], place.second, weight);
+        for (const auto& [id, weight] : inFunctions_)
             chargeFunction(id, weight);
         chargeCollecting();
 
         std::vector<Profile::Place> ranked;
-        for (auto& [key, entry] : entries) {
+        for (auto& [key, entry] : entries_) {
             std::ranges::stable_sort(entry.causes, std::greater(), &Cause::weight);
             Profile::Place& place = ranked.emplace_back(Profile::Place{
                 std::get<0>(key), std::get<1>(key), entry.function, entry.weight / samples, {}});
@@ -112,10 +112,10 @@ private:
     };
 
     const Version* versionAt(const void* address, size_t count) {
-        const auto [known, isNew] = versionCache.try_emplace({address, count});
+        const auto [known, isNew] = versionCache_.try_emplace({address, count});
         const auto* place = static_cast<const uint8_t*>(address);
         for (size_t index = count; isNew && index-- > 0 && known->second == nullptr;) {
-            const Version* version = versions[index];
+            const Version* version = versions_[index];
             if (version->size != 0 && version->start <= place &&
                 place <= version->start + version->size)
                 known->second = version;
@@ -135,14 +135,14 @@ private:
             [](const backend::LineStart& start) { return ptrdiff_t{start.offset}; });
         const int line = next != version.lines.begin() ? static_cast<int>(std::prev(next)->line)
                                                        : version.function.line;
-        const auto index = std::ranges::lower_bound(versions, version.row, {}, &Version::row);
-        ++inLines[{index - versions.begin(), line}];
+        const auto index = std::ranges::lower_bound(versions_, version.row, {}, &Version::row);
+        ++inLines_[{index - versions_.begin(), line}];
     }
 
     /// `pc` is just past a call, or is nothing of the kind.
     void addInterpreted(const vm::Instruction* pc) {
-        const auto next = byCode.lower_bound(pc);
-        if (next == byCode.begin())
+        const auto next = byCode_.lower_bound(pc);
+        if (next == byCode_.begin())
             return;
         const vm::Proto* proto = std::prev(next)->second;
         if (pc <= proto->code.data() + proto->code.size())
@@ -178,7 +178,7 @@ private:
     /// The line may have been inlined from another function.
     [[nodiscard]] std::string functionAt(const Remark& place) const {
         const vm::Proto* innermost = nullptr;
-        for (const auto& [id, proto] : byId)
+        for (const auto& [id, proto] : byId_)
             if (proto->line <= place.line && place.line <= proto->notes.back().line &&
                 (innermost == nullptr || proto->line > innermost->line) &&
                 vm::shortSource(proto->source->view()) == place.source)
@@ -190,7 +190,7 @@ private:
         const double weight = time.interpreting + time.compiling;
         std::vector<const Finding*> causes;
         double total = 0;
-        for (const Version* version : versions) {
+        for (const Version* version : versions_) {
             for (const Finding& finding : version->findings) {
                 if (finding.scope == Scope::Function && finding.first == id) {
                     causes.push_back(&finding);
@@ -200,7 +200,7 @@ private:
         }
         for (const Finding* cause : causes)
             charge(*cause, weight * static_cast<double>(cause->remark.count) / total);
-        if (const auto proto = byId.find(id); causes.empty() && proto != byId.end())
+        if (const auto proto = byId_.find(id); causes.empty() && proto != byId_.end())
             chargePlain(remarkAt(proto->second, -1, {}, ""), time.interpreting);
     }
 
@@ -209,7 +209,7 @@ private:
     void chargeCollecting() {
         std::vector<std::pair<Entry*, Cause*>> allocations;
         double total = 0;
-        for (auto& [key, entry] : entries) {
+        for (auto& [key, entry] : entries_) {
             for (Cause& cause : entry.causes) {
                 if (cause.remark.kind == Remark::Kind::Allocation) {
                     allocations.emplace_back(&entry, &cause);
@@ -220,14 +220,14 @@ private:
         // Little allocation in native code cannot answer for much collecting.
         constexpr double kMostPerSample = 4;
         for (const auto& [entry, cause] : allocations) {
-            const double share = cause->weight * std::min(collecting / total, kMostPerSample);
+            const double share = cause->weight * std::min(collecting_ / total, kMostPerSample);
             entry->weight += share;
             cause->weight += share;
         }
     }
 
     Entry& entryFor(const Remark& place, bool isExplained, double weight) {
-        Entry& entry = entries[{place.source, place.line, isExplained}];
+        Entry& entry = entries_[{place.source, place.line, isExplained}];
         entry.function = place.function;
         entry.weight += weight;
         return entry;
@@ -254,17 +254,17 @@ private:
         }
     }
 
-    std::vector<const Version*> versions;
-    std::map<std::pair<const void*, size_t>, const Version*> versionCache;
-    std::map<int32_t, const vm::Proto*> byId;
-    std::map<const vm::Instruction*, const vm::Proto*> byCode;
+    std::vector<const Version*> versions_;
+    std::map<std::pair<const void*, size_t>, const Version*> versionCache_;
+    std::map<int32_t, const vm::Proto*> byId_;
+    std::map<const vm::Instruction*, const vm::Proto*> byCode_;
 
     /// By index of version, and line.
-    std::map<std::pair<size_t, int>, double> inLines;
-    std::map<int32_t, OutsideNative> inFunctions;
-    double collecting = 0;
+    std::map<std::pair<size_t, int>, double> inLines_;
+    std::map<int32_t, OutsideNative> inFunctions_;
+    double collecting_ = 0;
     /// By source, line, and whether the time has a cause.
-    std::map<std::tuple<std::string, int, bool>, Entry> entries;
+    std::map<std::tuple<std::string, int, bool>, Entry> entries_;
 };
 
 } // namespace

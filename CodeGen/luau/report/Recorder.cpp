@@ -44,12 +44,11 @@ template <typename Combine>
 std::vector<Remark> merged(std::vector<Remark> remarks, Combine combine) {
     std::ranges::stable_sort(remarks, {}, keyOf);
     std::vector<Remark> distinct;
-    for (Remark& remark : remarks) {
+    for (Remark& remark : remarks)
         if (!distinct.empty() && keyOf(distinct.back()) == keyOf(remark))
             distinct.back().count = combine(distinct.back().count, remark.count);
         else
             distinct.push_back(std::move(remark));
-    }
     return distinct;
 }
 
@@ -70,14 +69,14 @@ JitReport withRemarks(JitReport report, const std::deque<Recorder::Version>& ver
 
 Recorder::Recorder(const JitOptions& wanted) {
     configure(wanted);
-    history.stats.functionStatsFlags = options.functionStatsFlags;
+    history_.stats.functionStatsFlags = options_.functionStatsFlags;
     for (const backend::CounterInfo& counter : backend::kCounters)
-        history.counters.emplace(counter.name, 0);
+        history_.counters.emplace(counter.name, 0);
 }
 
 void Recorder::configure(const JitOptions& wanted) {
-    options = wanted;
-    countsFallbacks = options.recordRemarks;
+    options_ = wanted;
+    countsFallbacks = options_.recordRemarks;
 }
 
 Recorder* Recorder::of(const vm::Global& global) {
@@ -85,31 +84,31 @@ Recorder* Recorder::of(const vm::Global& global) {
 }
 
 void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& wanted) const {
-    const bool hasRows = keepsRows(options);
+    const bool hasRows = keepsRows(options_);
     wanted.recordSpills = hasRows;
-    wanted.recordPasses = hasRows && options.recordPasses;
-    wanted.recordRemarks = wanted.recordLines = hasRows && options.recordRemarks;
-    wanted.recordPressure = hasRows && options.recordPressure;
-    wanted.listIr = hasRows && options.listIr;
-    wanted.listPasses = hasRows && options.listPasses;
-    wanted.listAssembly = hasRows && options.listAssembly;
-    wanted.sourceLines = sourceLinesOf(proto, options);
+    wanted.recordPasses = hasRows && options_.recordPasses;
+    wanted.recordRemarks = wanted.recordLines = hasRows && options_.recordRemarks;
+    wanted.recordPressure = hasRows && options_.recordPressure;
+    wanted.listIr = hasRows && options_.listIr;
+    wanted.listPasses = hasRows && options_.listPasses;
+    wanted.listAssembly = hasRows && options_.listAssembly;
+    wanted.sourceLines = sourceLinesOf(proto, options_);
 }
 
 void Recorder::compiled(Compiled& compiled, const vm::Proto* proto, const std::string& id,
                         unsigned version) {
     backend::CompileResult& result = compiled.result;
-    history.stats.functionStatsFlags = options.functionStatsFlags;
+    history_.stats.functionStatsFlags = options_.functionStatsFlags;
     result.counters.forEach([&](const backend::CounterInfo& counter, uint64_t count) {
         if (count != 0)
-            history.counters[std::string(counter.name)] += count;
+            history_.counters[std::string(counter.name)] += count;
     });
     const NativeCode* native = compiled.translation.code.get();
-    if (result.ok() && native->installed && options.onInstall)
-        options.onInstall(native->installed.start(), native->installed.size(), id);
-    if (keepsRows(options))
+    if (result.ok() && native->installed && options_.onInstall)
+        options_.onInstall(native->installed.start(), native->installed.size(), id);
+    if (keepsRows(options_))
         addRow(compiled, proto, id, version);
-    result.addTo(history.stats);
+    result.addTo(history_.stats);
 }
 
 void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
@@ -118,7 +117,7 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
     const NativeCode* native = compiled.translation.code.get();
     FunctionStats& row = result.stats;
     std::vector<Finding> findings;
-    if (options.recordRemarks && result.ok())
+    if (options_.recordRemarks && result.ok())
         findings = findDecisions(compiled.translation, row);
     row.name = proto->name != nullptr ? proto->name->view() : "";
     row.line = proto->debugLevel != 0 ? proto->line : -1;
@@ -128,10 +127,10 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
     row.version = version;
     row.bcodeCount = proto->code.size();
     row.bcodeCountWithInlined += row.bcodeCount;
-    if ((options.functionStatsFlags & FunctionStats_BytecodeSummary) != 0)
+    if ((options_.functionStatsFlags & FunctionStats_BytecodeSummary) != 0)
         row.bytecodeSummary = summarize(proto);
 
-    if (options.recordRemarks && !result.ok())
+    if (options_.recordRemarks && !result.ok())
         findings = {notCompiled(proto, row.skipped)};
     row.remarks.clear();
     for (const Finding& finding : findings)
@@ -139,20 +138,20 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
     // Peeling and inlining make one decision several times over.
     row.remarks = merged(std::move(row.remarks), std::ranges::max);
 
-    FunctionCode& code = history.code.emplace_back();
-    if (options.listBytecode)
-        code.bytecodeListing = bytecodeListing(proto, sourceLinesOf(proto, options));
+    FunctionCode& code = history_.code.emplace_back();
+    if (options_.listBytecode)
+        code.bytecodeListing = bytecodeListing(proto, sourceLinesOf(proto, options_));
     code.irListing = std::move(result.irListing);
     code.passListing = std::move(result.passListing);
     code.assemblyListing = std::move(result.assemblyListing);
     code.pressure = std::move(result.pressure);
-    if (options.keepCode && result.ok())
+    if (options_.keepCode && result.ok())
         code.instructions.assign(result.code.begin(), result.code.begin() + row.asmSize);
     if (result.ok() && !native->installed)
         return;
 
-    Version& record = all.emplace_back();
-    record.row = history.stats.functions.size();
+    Version& record = all_.emplace_back();
+    record.row = history_.stats.functions.size();
     record.function = remarkAt(proto, -1, {}, "");
     record.findings.assign(findings.begin(), findings.end());
     if (result.ok()) {
@@ -161,17 +160,17 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
         record.size = record.code->installed.size();
         record.lines = std::move(result.lines);
         // Whatever lay there before has been freed.
-        byStart.erase(byStart.lower_bound(record.start),
-                      byStart.lower_bound(record.start + record.size));
-        byStart.emplace(record.start, &record);
+        byStart_.erase(byStart_.lower_bound(record.start),
+                       byStart_.lower_bound(record.start + record.size));
+        byStart_.emplace(record.start, &record);
     }
-    published = all.size();
+    published_ = all_.size();
 }
 
 Recorder::Version* Recorder::versionAt(const void* address) {
     const auto* place = static_cast<const uint8_t*>(address);
-    const auto next = byStart.lower_bound(place);
-    if (next == byStart.begin())
+    const auto next = byStart_.lower_bound(place);
+    if (next == byStart_.begin())
         return nullptr;
     Version* version = std::prev(next)->second;
     return place <= version->start + version->size ? version : nullptr;
@@ -179,10 +178,10 @@ Recorder::Version* Recorder::versionAt(const void* address) {
 
 void Recorder::exited(const lua_State* L, const NativeCode& code,
                       const SafepointInfo& exit) noexcept try {
-    Version* version = keepsRows(options) ? versionAt(code.installed.start() + 1) : nullptr;
-    if (version == nullptr || version->row >= history.stats.functions.size())
+    Version* version = keepsRows(options_) ? versionAt(code.installed.start() + 1) : nullptr;
+    if (version == nullptr || version->row >= history_.stats.functions.size())
         return;
-    std::vector<Exit>& exits = history.stats.functions[version->row].exits;
+    std::vector<Exit>& exits = history_.stats.functions[version->row].exits;
     auto known = version->exits.find(&exit);
     if (known == version->exits.end()) {
         const vm::Proto* proto = code.position(exit.position).proto;
@@ -199,7 +198,7 @@ void Recorder::exited(const lua_State* L, const NativeCode& code,
             exits.push_back(taken);
         Finding* finding = nullptr;
         // Leaving for code that has yet to run is how every program warms up.
-        if (options.recordRemarks && exit.reason != Reason::Stress &&
+        if (options_.recordRemarks && exit.reason != Reason::Stress &&
             exit.reason != Reason::Unvisited) {
             finding = &version->findings.emplace_back(
                 Finding{explainExit(L, code, exit), Finding::Scope::Function, code.proto->id});
@@ -235,11 +234,11 @@ void Recorder::fallsBack(lua_State* L, Helper helper, const HelperOperands& oper
 }
 
 JitReport Recorder::report() const& {
-    return withRemarks(history, all);
+    return withRemarks(history_, all_);
 }
 
 JitReport Recorder::report() && {
-    return withRemarks(std::move(history), all);
+    return withRemarks(std::move(history_), all_);
 }
 
 } // namespace kalua::jit

@@ -47,20 +47,20 @@ public:
 
     [[nodiscard]] JitReport report() const&;
     [[nodiscard]] JitReport report() &&;
-    [[nodiscard]] const std::deque<Version>& versions() const { return all; }
+    [[nodiscard]] const std::deque<Version>& versions() const { return all_; }
     /// How many there are, for a signal handler.
-    [[nodiscard]] size_t versionCount() const { return published; }
+    [[nodiscard]] size_t versionCount() const { return published_; }
 
 private:
     Version* versionAt(const void* address);
     void addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
                 unsigned version);
 
-    JitOptions options;
-    JitReport history;
-    std::deque<Version> all;
-    size_t published = 0;
-    std::map<const uint8_t*, Version*> byStart;
+    JitOptions options_;
+    JitReport history_;
+    std::deque<Version> all_;
+    size_t published_ = 0;
+    std::map<const uint8_t*, Version*> byStart_;
 };
 
 } // namespace kalua::jit

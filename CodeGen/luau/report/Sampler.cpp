@@ -112,14 +112,14 @@ void readTopFrame(const lua_State* L, Sample& sample) {
 
 class Profiler::Sampler {
 public:
-    explicit Sampler(lua_State* L) : global(*L->global) {
-        samples.reserve(kMostSamples);
+    explicit Sampler(lua_State* L) : global_(*L->global) {
+        samples_.reserve(kMostSamples);
         // The first walk and the first look at the exception state may allocate.
         take();
     }
 
     void take() {
-        if (++ticks % stride != 0)
+        if (++ticks_ % stride_ != 0)
             return;
         Sample sample{.versions = recorder() != nullptr ? recorder()->versionCount() : 0};
         // A throw rewrites the frames that the walk would read.
@@ -128,9 +128,9 @@ public:
             return keep(sample);
         }
         const std::array landmarks = findLandmarks();
-        Walk walk{landmarks, loader};
+        Walk walk{landmarks, loader_};
         _Unwind_Backtrace(visitFrame, &walk);
-        const lua_State* L = global.running;
+        const lua_State* L = global_.running;
         if (L == nullptr && !walk.activity)
             return; // the host's own time
 
@@ -147,10 +147,10 @@ public:
         keep(sample);
     }
 
-    [[nodiscard]] Profile profile() const { return jit::rank(samples, global, recorder()); }
+    [[nodiscard]] Profile profile() const { return jit::rank(samples_, global_, recorder()); }
 
 private:
-    [[nodiscard]] const jit::Recorder* recorder() const { return jit::Recorder::of(global); }
+    [[nodiscard]] const jit::Recorder* recorder() const { return jit::Recorder::of(global_); }
 
     static std::array<Landmark, 15> findLandmarks() {
         constexpr auto callBuiltin = static_cast<size_t>(jit::Helper::CallBuiltin);
@@ -175,32 +175,32 @@ private:
     }
 
     void keep(const Sample& sample) {
-        if (samples.size() == kMostSamples) {
+        if (samples_.size() == kMostSamples) {
             for (size_t index = 0; index < kMostSamples / 2; ++index)
-                samples[index] = samples[2 * index];
-            samples.resize(kMostSamples / 2);
-            stride *= 2;
+                samples_[index] = samples_[2 * index];
+            samples_.resize(kMostSamples / 2);
+            stride_ *= 2;
         }
-        samples.push_back(sample);
+        samples_.push_back(sample);
     }
 
-    const vm::Global& global;
-    AddressRange loader = findLoader();
-    std::vector<Sample> samples;
-    uint64_t ticks = 0;
-    uint64_t stride = 1;
+    const vm::Global& global_;
+    AddressRange loader_ = findLoader();
+    std::vector<Sample> samples_;
+    uint64_t ticks_ = 0;
+    uint64_t stride_ = 1;
 };
 
-Profiler::Profiler(lua_State* L) : sampler(std::make_unique<Sampler>(L)) {}
+Profiler::Profiler(lua_State* L) : sampler_(std::make_unique<Sampler>(L)) {}
 
 Profiler::~Profiler() = default;
 
 void Profiler::sample() noexcept {
-    sampler->take();
+    sampler_->take();
 }
 
 Profile Profiler::profile() const {
-    return sampler->profile();
+    return sampler_->profile();
 }
 
 } // namespace kalua

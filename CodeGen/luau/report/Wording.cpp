@@ -20,12 +20,11 @@ std::string quoted(std::string_view code) {
 
 std::string fill(std::string_view pattern, std::initializer_list<std::string_view> parts) {
     std::string text;
-    for (size_t index = 0; index < pattern.size(); ++index) {
+    for (size_t index = 0; index < pattern.size(); ++index)
         if (pattern[index] == '$')
             text += parts.begin()[pattern[++index] - '1'];
         else
             text += pattern[index];
-    }
     return text;
 }
 

@@ -22,12 +22,11 @@ bool fits(const Operand& value, const Operand& phi) {
 }
 
 bool makesCalls(const FrameState& frame, int header, int last) {
-    for (int pc = header; pc <= last; ++pc) {
+    for (int pc = header; pc <= last; ++pc)
         if (frame.instructionAt(pc).op == Opcode::Builtin)
             ++pc;
         else if (frame.instructionAt(pc).op == Opcode::Call)
             return true;
-    }
     return false;
 }
 

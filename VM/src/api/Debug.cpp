@@ -130,26 +130,26 @@ void fillInfo(Closure* closure, int line, char letter, lua_Debug& info) {
 class Wakening {
 public:
     explicit Wakening(lua_State* thread)
-        : L(thread), height(thread->top - thread->stack),
-          hiddenSlots(std::exchange(thread->hiddenSlots, 0)),
-          status(std::exchange(thread->status, LUA_OK)) {
-        L->base -= hiddenSlots;
+        : L(thread), height_(thread->top - thread->stack),
+          hiddenSlots_(std::exchange(thread->hiddenSlots, 0)),
+          status_(std::exchange(thread->status, LUA_OK)) {
+        L->base -= hiddenSlots_;
     }
     Wakening(const Wakening&) = delete;
     Wakening& operator=(const Wakening&) = delete;
 
     ~Wakening() {
-        L->base += hiddenSlots;
-        L->top = L->stack + height;
-        L->hiddenSlots = hiddenSlots;
-        L->status = status;
+        L->base += hiddenSlots_;
+        L->top = L->stack + height_;
+        L->hiddenSlots = hiddenSlots_;
+        L->status = status_;
     }
 
 private:
     lua_State* L;
-    ptrdiff_t height;
-    uint32_t hiddenSlots;
-    uint8_t status;
+    ptrdiff_t height_;
+    uint32_t hiddenSlots_;
+    uint8_t status_;
 };
 
 } // namespace
@@ -189,12 +189,11 @@ const char* lua_debugtrace(lua_State* L) {
     std::string& text = apiOf(*L->global).debugTrace;
     text.clear();
     int level = 0;
-    for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L), ++level) {
+    for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L), ++level)
         if (level < kTraceEnds || level >= kTraceEnds + omitted)
             text += describe(frame);
         else if (level == kTraceEnds)
             text.append("... (+").append(std::to_string(omitted)).append(" frames)\n");
-    }
     return text.c_str();
 }
 

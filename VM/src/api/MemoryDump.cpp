@@ -40,19 +40,19 @@ Value referenceTo(const Object* object) {
 
 class Dump {
 public:
-    Dump(lua_State* thread, FILE* output) : L(thread), global(*thread->global), file(output) {}
+    Dump(lua_State* thread, FILE* output) : L(thread), global_(*thread->global), file_(output) {}
 
     void write(lua_CategoryName nameOfCategory) {
         std::array<size_t, LUA_MEMORY_CATEGORIES> categoryBytes{};
-        global.heap.forEachObject([&](Object* object, size_t bytes) {
+        global_.heap.forEachObject([&](Object* object, size_t bytes) {
             categoryBytes[object->category] += bytes;
             if (object->kind == Kind::Storage)
-                storageBytes[object] = bytes;
+                storageBytes_[object] = bytes;
         });
 
         put("{\"objects\":{");
         const char* separator = "\n";
-        global.heap.forEachObject([&](Object* object, size_t bytes) {
+        global_.heap.forEachObject([&](Object* object, size_t bytes) {
             if (typeNameInDump(object->kind) == nullptr)
                 return;
             put(std::exchange(separator, ",\n"));
@@ -60,9 +60,9 @@ public:
         });
 
         put("\n},\"roots\":{\"mainthread\":");
-        putReference(Value::of(global.mainThread));
-        putField("registry", apiOf(global).registry);
-        print("},\"stats\":{\"size\":%zu,\"categories\":{", global.heap.objectBytes());
+        putReference(Value::of(global_.mainThread));
+        putField("registry", apiOf(global_).registry);
+        print("},\"stats\":{\"size\":%zu,\"categories\":{", global_.heap.objectBytes());
         separator = "\n";
         for (size_t category = 0; category < categoryBytes.size(); ++category) {
             if (categoryBytes[category] == 0)
@@ -78,12 +78,12 @@ public:
 
 private:
     // The host checks its file for errors.
-    void put(const char* text) { static_cast<void>(std::fputs(text, file)); }
+    void put(const char* text) { static_cast<void>(std::fputs(text, file_)); }
 
     LUA_PRINTF_ATTR(2, 3) void print(const char* format, ...) {
         va_list arguments;
         va_start(arguments, format);
-        static_cast<void>(std::vfprintf(file, format, arguments));
+        static_cast<void>(std::vfprintf(file_, format, arguments));
         va_end(arguments);
     }
 
@@ -146,7 +146,7 @@ private:
         const std::vector<Value> references = referencesOf(object);
         for (const Value reference : references)
             if (reference.isObject() && reference.asObject()->kind == Kind::Storage)
-                bytes += std::exchange(storageBytes[reference.asObject()], 0);
+                bytes += std::exchange(storageBytes_[reference.asObject()], 0);
         putReference(referenceTo(object));
         print(":{\"type\":\"%s\",\"cat\":%d,\"size\":%zu", typeNameInDump(object->kind),
               object->category, bytes);
@@ -209,10 +209,10 @@ private:
     }
 
     lua_State* L;
-    Global& global;
-    FILE* file;
+    Global& global_;
+    FILE* file_;
     /// Of each Storage that is not counted yet.
-    std::unordered_map<const Object*, size_t> storageBytes;
+    std::unordered_map<const Object*, size_t> storageBytes_;
 };
 
 } // namespace

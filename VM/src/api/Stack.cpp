@@ -210,7 +210,9 @@ int lua_pushthread(lua_State* L) {
 }
 
 void* lua_newbuffer(lua_State* L, size_t size) {
-    return pushMade(L, [&] { return newBuffer(L, size); })->data();
+    return pushMade(
+               L, [&] { return newBuffer(L, size); })
+        ->data();
 }
 
 void lua_concat(lua_State* L, int count) {

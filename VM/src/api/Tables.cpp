@@ -39,7 +39,8 @@ void lua_createtable(lua_State* L, int items, int fields) {
 }
 
 void lua_clonetable(lua_State* L, int index) {
-    pushMade(L, [&] { return cloneTable(L, tableAt(L, index)); });
+    pushMade(
+        L, [&] { return cloneTable(L, tableAt(L, index)); });
 }
 
 void lua_cleartable(lua_State* L, int index) {

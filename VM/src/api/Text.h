@@ -11,7 +11,8 @@ namespace kalua::vm::api {
 std::string formatText(const char* format, va_list arguments);
 
 inline String* pushText(lua_State* L, std::string_view text) {
-    return pushMade(L, [&] { return newString(L, text); });
+    return pushMade(
+        L, [&] { return newString(L, text); });
 }
 
 /// Null if the function has none, or was compiled without names.

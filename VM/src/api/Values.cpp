@@ -90,7 +90,8 @@ int lua_equal(lua_State* L, int left, int right) {
 }
 
 int lua_rawequal(lua_State* L, int left, int right) {
-    return compareAt(L, left, right, [](lua_State*, Value a, Value b) { return rawEqual(a, b); });
+    return compareAt(
+        L, left, right, [](lua_State*, Value a, Value b) { return rawEqual(a, b); });
 }
 
 int lua_lessthan(lua_State* L, int left, int right) {

@@ -85,12 +85,11 @@ void addBuiltinOperands(Instruction instruction, std::vector<std::string>& opera
 void addOperands(const Function& function, size_t index, std::vector<std::string>& operands) {
     const auto [op, a, b, c, d] = function.code[index];
     const OpcodeInfo& info = infoOf(op);
-    for (const auto& [role, value] : {std::pair{info.a, a}, {info.b, b}, {info.c, c}}) {
+    for (const auto& [role, value] : {std::pair{info.a, a}, {info.b, b}, {info.c, c}})
         if (role == OperandRole::Immediate)
             operands.push_back(value == kMultiple ? "many" : std::to_string(value));
         else if (role != OperandRole::None)
             operands.push_back(numbered("r", value));
-    }
     switch (info.d) {
     case Wide::None: break;
     case Wide::Immediate: operands.push_back(std::to_string(d)); break;

@@ -45,12 +45,12 @@ void Assembler::emitJump(Opcode op, Label target, int a, int b, int c) {
 }
 
 Label Assembler::newLabel() {
-    labels.push_back(0);
-    return static_cast<Label>(labels.size() - 1);
+    labels_.push_back(0);
+    return static_cast<Label>(labels_.size() - 1);
 }
 
 void Assembler::bind(Label label) {
-    labels[static_cast<size_t>(label)] = static_cast<int32_t>(size());
+    labels_[static_cast<size_t>(label)] = static_cast<int32_t>(size());
 }
 
 void Assembler::hintResult(uint32_t since, int reg, TypeHint hint) {
@@ -75,7 +75,7 @@ void Assembler::hintResult(uint32_t since, int reg, TypeHint hint) {
 }
 
 uint32_t Assembler::constant(const Known& value) {
-    const auto [entry, isNew] = constantIndices.try_emplace(value, function.constants.size());
+    const auto [entry, isNew] = constantIndices_.try_emplace(value, function.constants.size());
     if (isNew)
         std::visit(
             [&]<typename T>(const T& held) {
@@ -103,7 +103,7 @@ void Assembler::finish(bool threadJumps) {
     for (int32_t at = 0; Instruction & instruction : function.code) {
         ++at;
         if (bytecode::hasJump(instruction.op))
-            instruction.d = labels[instruction.d] - at;
+            instruction.d = labels_[instruction.d] - at;
     }
     if (threadJumps)
         thread();

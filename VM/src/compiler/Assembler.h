@@ -48,8 +48,8 @@ private:
     [[nodiscard]] std::vector<bool> findNeeded() const;
     void keepOnly(const std::vector<bool>& needed);
 
-    std::vector<int32_t> labels;
-    std::unordered_map<Known, uint32_t, SameBits, SameBits> constantIndices;
+    std::vector<int32_t> labels_;
+    std::unordered_map<Known, uint32_t, SameBits, SameBits> constantIndices_;
 };
 
 } // namespace kalua::vm::compiler

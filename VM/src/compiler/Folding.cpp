@@ -50,24 +50,24 @@ const Expression* valueOf(const Expression& expression) {
 } // namespace
 
 Folder::Folder(Chunk& chunk, const CompileOptions& options)
-    : chunk(chunk), options(options), optimizes(options.optimizationLevel > 0),
-      answers(chunk.expressionCount) {
+    : chunk_(chunk), options_(options), optimizes_(options.optimizationLevel > 0),
+      answers_(chunk.expressionCount) {
     for (const Index* store : chunk.stores)
         if (const auto* global = store->object->tryAs<Global>())
             if (const auto* member = literalOf<std::string_view>(*store->key))
-                assignedMembers.emplace(global->name, *member);
+                assignedMembers_.emplace(global->name, *member);
     // In order of declaration, so that no question recurses down a long chain of variables.
     for (const Variable* variable : chunk.variables)
         constantOf(*variable);
 }
 
 const Known* Folder::constantOf(const Expression& expression) {
-    std::optional<const Known*>& answer = answers[expression.id];
+    std::optional<const Known*>& answer = answers_[expression.id];
     if (!answer) {
         const std::optional<Known> value = fold(expression);
         // The bits of a NaN are the processor's choice, so none is ever a constant.
         const double* number = value ? std::get_if<double>(&*value) : nullptr;
-        answer = value && !(number && std::isnan(*number)) ? chunk.arena.make(*value) : nullptr;
+        answer = value && !(number && std::isnan(*number)) ? chunk_.arena.make(*value) : nullptr;
     }
     return *answer;
 }
@@ -75,7 +75,7 @@ const Known* Folder::constantOf(const Expression& expression) {
 /// A debugger may change any variable, so full debug information turns this off.
 const Known* Folder::constantOf(const Variable& variable) {
     const bool isFixed =
-        optimizes && options.debugLevel < 2 && !variable.isAssigned && variable.initializer;
+        optimizes_ && options_.debugLevel < 2 && !variable.isAssigned && variable.initializer;
     return isFixed ? constantOf(*variable.initializer) : nullptr;
 }
 
@@ -89,7 +89,7 @@ std::optional<Known> Folder::fold(const Expression& expression) {
         return std::visit([](auto value) { return Known(value); }, literal->value);
     if (const auto* unary = expression.tryAs<Unary>())
         return foldUnary(*unary);
-    if (!optimizes)
+    if (!optimizes_)
         return std::nullopt;
 
     switch (expression.kind) {
@@ -117,7 +117,7 @@ std::optional<Known> Folder::foldUnary(const Unary& unary) {
         integer && unary.op == UnaryOperator::Negate)
         return static_cast<int64_t>(0 - static_cast<uint64_t>(*integer));
 
-    const Known* operand = optimizes ? constantOf(*unary.operand) : nullptr;
+    const Known* operand = optimizes_ ? constantOf(*unary.operand) : nullptr;
     if (operand && unary.op == UnaryOperator::Not)
         return !isTruthy(*operand);
     if (const auto* number = std::get_if<double>(operand);
@@ -150,7 +150,7 @@ std::optional<Known> Folder::foldBinary(const Binary& binary) {
 
 /// Only the highest level takes the libraries' constants for granted.
 std::optional<Known> Folder::foldMember(const Index& index) {
-    if (options.optimizationLevel < 2 || chunk.mentionsEnvironments)
+    if (options_.optimizationLevel < 2 || chunk_.mentionsEnvironments)
         return std::nullopt;
     const std::optional<Import> import = importOf(index);
     if (!import)
@@ -161,14 +161,14 @@ std::optional<Known> Folder::foldMember(const Index& index) {
         return HUGE_VAL;
 
     const std::optional<bytecode::Constant> promised =
-        options.memberConstant ? options.memberConstant(import->global, import->member)
-                               : std::nullopt;
+        options_.memberConstant ? options_.memberConstant(import->global, import->member)
+                                : std::nullopt;
     if (!promised)
         return std::nullopt;
     return std::visit(
         [&]<typename T>(const T& value) -> Known {
             if constexpr (std::is_same_v<T, std::string>)
-                return chunk.arena.text(value);
+                return chunk_.arena.text(value);
             else
                 return value;
         },
@@ -183,29 +183,29 @@ std::optional<Known> Folder::join(Expressions parts) {
             return std::nullopt;
         joined += *text;
     }
-    return chunk.arena.text(joined);
+    return chunk_.arena.text(joined);
 }
 
 std::optional<Import> Folder::importOf(const Expression& expression) {
     const auto* index = expression.tryAs<Index>();
     const auto* global = (index ? *index->object : expression).tryAs<Global>();
-    if (!optimizes || !global || global->name == "_G" ||
-        chunk.assignedGlobals.contains(global->name) ||
-        std::ranges::find(options.mutableGlobals, global->name) != options.mutableGlobals.end())
+    if (!optimizes_ || !global || global->name == "_G" ||
+        chunk_.assignedGlobals.contains(global->name) ||
+        std::ranges::find(options_.mutableGlobals, global->name) != options_.mutableGlobals.end())
         return std::nullopt;
     if (!index)
         return Import{global->name, {}};
     const auto* member = literalOf<std::string_view>(*index->key);
-    if (!member || member->empty() || assignedMembers.contains({global->name, *member}))
+    if (!member || member->empty() || assignedMembers_.contains({global->name, *member}))
         return std::nullopt;
     return Import{global->name, *member};
 }
 
 Builtin Folder::builtinAt(Import import) const {
-    for (const std::string& disabled : options.disabledBuiltins)
+    for (const std::string& disabled : options_.disabledBuiltins)
         if (isNamed(import, disabled))
             return Builtin::None;
-    if (isNamed(import, options.vectorConstructor))
+    if (isNamed(import, options_.vectorConstructor))
         return Builtin::VectorCreate;
     return import.member.empty() ? findBuiltin("", import.global)
                                  : findBuiltin(import.global, import.member);
@@ -220,7 +220,7 @@ ExpectedBuiltin Folder::builtinNamedBy(const Expression& callee, int patience) {
         return {};
     const Expression& bare = ungrouped(callee);
     if (const std::optional<Import> import = importOf(bare))
-        return {builtinAt(*import), !isNamed(*import, options.vectorConstructor)};
+        return {builtinAt(*import), !isNamed(*import, options_.vectorConstructor)};
     if (const Expression* value = valueOf(bare))
         return builtinNamedBy(*value, patience);
 
@@ -251,7 +251,7 @@ ExpectedBuiltin Folder::builtinNamedBy(const Expression& callee, int patience) {
 
 bool Folder::isOpen(const Expression& expression) {
     const auto* call = expression.tryAs<Call>();
-    if (!call || chunk.mentionsEnvironments)
+    if (!call || chunk_.mentionsEnvironments)
         return canGiveSeveral(expression);
     const ExpectedBuiltin expected = builtinOf(*call);
     return !expected.isDirect || infoOf(expected.builtin).result == TypeHint::Any;

@@ -63,11 +63,11 @@ private:
     ExpectedBuiltin builtinNamedBy(const syntax::Expression& callee, int patience);
     [[nodiscard]] Builtin builtinAt(Import import) const;
 
-    syntax::Chunk& chunk;
-    const CompileOptions& options;
-    bool optimizes;
-    std::vector<std::optional<const Known*>> answers;
-    std::set<std::pair<std::string_view, std::string_view>> assignedMembers;
+    syntax::Chunk& chunk_;
+    const CompileOptions& options_;
+    bool optimizes_;
+    std::vector<std::optional<const Known*>> answers_;
+    std::set<std::pair<std::string_view, std::string_view>> assignedMembers_;
 };
 
 } // namespace kalua::vm::compiler

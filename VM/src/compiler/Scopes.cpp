@@ -93,8 +93,8 @@ bool Scopes::reads(const Expression& expression, int reg) const {
 }
 
 bool Scopes::anyReads(Expressions expressions, int reg) const {
-    return std::ranges::any_of(expressions,
-                               [&](const Expression* one) { return reads(*one, reg); });
+    return std::ranges::any_of(
+        expressions, [&](const Expression* one) { return reads(*one, reg); });
 }
 
 } // namespace kalua::vm::compiler

@@ -61,36 +61,36 @@ TypeHint resultOfLibraryCall(Import callee) {
 } // namespace
 
 TypeHints::TypeHints(Chunk& chunk, const CompileOptions& options, Folder& folder)
-    : chunk(chunk), options(options), folder(folder), answers(chunk.expressionCount),
-      loopVariables(chunk.variables.size()) {}
+    : chunk_(chunk), options_(options), folder_(folder), answers_(chunk.expressionCount),
+      loopVariables_(chunk.variables.size()) {}
 
 void TypeHints::noteLoop(const NumericFor& loop) {
-    loopVariables[loop.variable->id] = typeFor(TypeHint::Number);
+    loopVariables_[loop.variable->id] = typeFor(TypeHint::Number);
 }
 
 void TypeHints::noteLoop(const GenericFor& loop) {
     const Expression* source = loop.values.size() == 2 ? loop.values[1] : loop.values[0];
     if (const auto* call = source->tryAs<Call>(); call && !call->arguments.empty()) {
-        const Builtin builtin = folder.builtinOf(*call).builtin;
+        const Builtin builtin = folder_.builtinOf(*call).builtin;
         if (builtin == Builtin::Pairs || builtin == Builtin::Ipairs)
             source = call->arguments[0];
     }
     const Type* table = resolve(typeOf(*source), true);
     if (!table || table->kind != Type::Kind::Table)
         return;
-    loopVariables[loop.variables[0]->id] = table->key;
+    loopVariables_[loop.variables[0]->id] = table->key;
     if (loop.variables.size() > 1)
-        loopVariables[loop.variables[1]->id] = table->inner;
+        loopVariables_[loop.variables[1]->id] = table->inner;
 }
 
 const Type* TypeHints::typeOf(const Expression& expression) {
-    std::optional<const Type*>& answer = answers[expression.id];
-    if (answer || depth == kMaxDepth)
+    std::optional<const Type*>& answer = answers_[expression.id];
+    if (answer || depth_ == kMaxDepth)
         return answer.value_or(nullptr);
     answer = nullptr;
-    ++depth;
+    ++depth_;
     answer = infer(expression);
-    --depth;
+    --depth_;
     return *answer;
 }
 
@@ -98,7 +98,7 @@ const Type* TypeHints::typeOf(const Variable& variable) {
     if (variable.annotation)
         return variable.annotation;
     if (!variable.initializer)
-        return loopVariables[variable.id];
+        return loopVariables_[variable.id];
     const Type* type = typeOf(*variable.initializer);
     // A flag or a string that is assigned again is often only a placeholder.
     const bool isPlaceholder = variable.isAssigned && (type == typeFor(TypeHint::Boolean) ||
@@ -107,7 +107,7 @@ const Type* TypeHints::typeOf(const Variable& variable) {
 }
 
 const Type* TypeHints::infer(const Expression& expression) {
-    if (const Known* value = folder.constantOf(expression))
+    if (const Known* value = folder_.constantOf(expression))
         return typeFor(std::visit(HintOfKnown{}, *value));
     switch (expression.kind) {
     case ExpressionKind::Local: return typeOf(*expression.as<Local>().variable);
@@ -117,7 +117,7 @@ const Type* TypeHints::infer(const Expression& expression) {
     case ExpressionKind::Binary: return inferBinary(expression.as<Binary>());
     case ExpressionKind::Interpolation: return typeFor(TypeHint::String);
     case ExpressionKind::Function:
-        return chunk.arena.make(
+        return chunk_.arena.make(
             Type{.kind = Type::Kind::Function, .inner = expression.as<Function>().result});
     case ExpressionKind::Group: {
         const auto& group = expression.as<Group>();
@@ -138,14 +138,14 @@ const Type* TypeHints::infer(const Expression& expression) {
 }
 
 const Type* TypeHints::inferIndex(const Index& index) {
-    if (const std::optional<Import> import = folder.importOf(index)) {
+    if (const std::optional<Import> import = folder_.importOf(index)) {
         if (import->global == "vector" && isOneOf(import->member, {"zero", "one"}))
             return typeFor(TypeHint::Vector);
         if (import->global == "math" && isOneOf(import->member, {"pi", "huge"}))
             return typeFor(TypeHint::Number);
     }
     const Type* object = resolve(typeOf(*index.object), true);
-    if (const auto* name = folder.constantAs<std::string_view>(*index.key))
+    if (const auto* name = folder_.constantAs<std::string_view>(*index.key))
         return fieldOf(object, *name);
     return object && object->kind == Type::Kind::Table ? object->inner : nullptr;
 }
@@ -163,7 +163,7 @@ const Type* TypeHints::fieldOf(const Type* object, std::string_view name) {
 }
 
 const Type* TypeHints::inferCall(const Call& call) {
-    const Builtin builtin = folder.builtinOf(call).builtin;
+    const Builtin builtin = folder_.builtinOf(call).builtin;
     if ((builtin == Builtin::SetMetatable || builtin == Builtin::Assert) && !call.arguments.empty())
         return resolve(typeOf(*call.arguments[0]), true);
     if (builtin != Builtin::None)
@@ -173,7 +173,7 @@ const Type* TypeHints::inferCall(const Call& call) {
     std::string_view name = call.method;
     if (!name.empty()) {
         callee = resolve(fieldOf(callee, name), true);
-    } else if (const std::optional<Import> import = folder.importOf(*call.callee)) {
+    } else if (const std::optional<Import> import = folder_.importOf(*call.callee)) {
         return typeFor(resultOfLibraryCall(*import));
     } else if (const auto* global = call.callee->tryAs<Global>()) {
         name = global->name;
@@ -183,8 +183,8 @@ const Type* TypeHints::inferCall(const Call& call) {
     }
     if (callee && callee->kind == Type::Kind::Function)
         return callee->inner;
-    const auto declared = chunk.resultsOfFunctionStatements.find(name);
-    return declared == chunk.resultsOfFunctionStatements.end() ? nullptr : declared->second;
+    const auto declared = chunk_.resultsOfFunctionStatements.find(name);
+    return declared == chunk_.resultsOfFunctionStatements.end() ? nullptr : declared->second;
 }
 
 const Type* TypeHints::inferTable(const Table& table) {
@@ -204,8 +204,8 @@ const Type* TypeHints::inferTable(const Table& table) {
             type.inner = nullptr;
         }
     }
-    type.fields = chunk.arena.list(fields);
-    return chunk.arena.make(type);
+    type.fields = chunk_.arena.list(fields);
+    return chunk_.arena.make(type);
 }
 
 const Type* TypeHints::inferBinary(const Binary& binary) {
@@ -248,9 +248,9 @@ const Type* TypeHints::resolve(const Type* type, bool throughOptional) {
             type = typeOf(*type->operand);
         } else if (type->kind == Type::Kind::Optional && throughOptional) {
             type = type->inner;
-        } else if (type->kind == Type::Kind::Named && type->name != options.vectorType) {
-            const auto alias = chunk.aliases.find(type->name);
-            if (alias == chunk.aliases.end())
+        } else if (type->kind == Type::Kind::Named && type->name != options_.vectorType) {
+            const auto alias = chunk_.aliases.find(type->name);
+            if (alias == chunk_.aliases.end())
                 return type;
             type = alias->second;
         } else {
@@ -269,7 +269,7 @@ TypeHint TypeHints::hintOf(const Type* type) {
     for (const Primitive& primitive : kPrimitives)
         if (primitive.type.name == type->name)
             return primitive.hint;
-    return type->name == options.vectorType ? TypeHint::Vector : TypeHint::Any;
+    return type->name == options_.vectorType ? TypeHint::Vector : TypeHint::Any;
 }
 
 } // namespace kalua::vm::compiler

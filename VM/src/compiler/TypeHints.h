@@ -33,12 +33,12 @@ private:
     const Type* resolve(const Type* type, bool throughOptional);
     TypeHint hintOf(const Type* type);
 
-    syntax::Chunk& chunk;
-    const CompileOptions& options;
-    Folder& folder;
-    std::vector<std::optional<const Type*>> answers;
-    std::vector<const Type*> loopVariables;
-    int depth = 0;
+    syntax::Chunk& chunk_;
+    const CompileOptions& options_;
+    Folder& folder_;
+    std::vector<std::optional<const Type*>> answers_;
+    std::vector<const Type*> loopVariables_;
+    int depth_ = 0;
 };
 
 } // namespace kalua::vm::compiler

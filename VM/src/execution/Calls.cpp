@@ -26,10 +26,10 @@ Value callMetamethodOf(lua_State* L, Value callee) {
 class HostCall {
 public:
     HostCall(lua_State* thread, bool isCounted)
-        : L(thread), inlined(thread->inlined), hostCalls(thread->hostCalls) {
-        if (inlined.refusesScripts) [[unlikely]]
+        : L(thread), inlined_(thread->inlined), hostCalls_(thread->hostCalls) {
+        if (inlined_.refusesScripts) [[unlikely]]
             raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
-        const int depth = hostCalls + inlined.metamethods;
+        const int depth = hostCalls_ + inlined_.metamethods;
         if (isCounted && depth >= kMaxHostCalls) [[unlikely]] {
             if (depth == kMaxHostCalls)
                 raiseError(L, "C stack overflow");
@@ -37,21 +37,21 @@ public:
                 raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
         }
         L->hostCalls = static_cast<uint16_t>(depth + (isCounted ? 1 : 0));
-        L->callsLeft -= inlined.depth;
+        L->callsLeft -= inlined_.depth;
         L->inlined = {};
     }
     ~HostCall() {
-        L->hostCalls = hostCalls;
-        L->callsLeft += inlined.depth;
-        L->inlined = inlined;
+        L->hostCalls = hostCalls_;
+        L->callsLeft += inlined_.depth;
+        L->inlined = inlined_;
     }
     HostCall(const HostCall&) = delete;
     HostCall& operator=(const HostCall&) = delete;
 
 private:
     lua_State* L;
-    InlinedCalls inlined;
-    uint16_t hostCalls;
+    InlinedCalls inlined_;
+    uint16_t hostCalls_;
 };
 
 /// A call that waits in C++. After an error the callee's frames are still on the stack.

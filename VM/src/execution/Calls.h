@@ -91,9 +91,9 @@ Result unlessRefused(Result refusal, Work work) {
 /// Keeps a thread among the running ones, which the collector rescans, for a scope.
 class RunningScope {
 public:
-    explicit RunningScope(lua_State* L) : thread(L->isActive ? nullptr : L) {
+    explicit RunningScope(lua_State* L) : thread_(L->isActive ? nullptr : L) {
         noteChange(*L->global);
-        if (thread == nullptr)
+        if (thread_ == nullptr)
             return;
         touch(L, L);
         L->isActive = true;
@@ -101,16 +101,16 @@ public:
         L->global->running = L;
     }
     ~RunningScope() {
-        if (thread == nullptr)
+        if (thread_ == nullptr)
             return;
-        thread->isActive = false;
-        thread->global->running = thread->outer;
+        thread_->isActive = false;
+        thread_->global->running = thread_->outer;
     }
     RunningScope(const RunningScope&) = delete;
     RunningScope& operator=(const RunningScope&) = delete;
 
 private:
-    lua_State* thread;
+    lua_State* thread_;
 };
 
 /// Runs the driver from `first` until the frame that starts `floor` slots up the stack returns or

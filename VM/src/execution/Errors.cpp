@@ -20,44 +20,44 @@ int captureText(lua_State* L, std::string_view text) {
 } // namespace
 
 LuaError::LuaError(Global& state, Value thrown, int code)
-    : value(thrown), status(code), global(&state),
-      next(std::exchange(errorsOf(state).inFlight, this)) {}
+    : value(thrown), status(code), global_(&state),
+      next_(std::exchange(errorsOf(state).inFlight, this)) {}
 
 LuaError::LuaError(const LuaError& other)
-    : std::exception(other), value(other.value), status(other.status), global(other.global),
-      next(global != nullptr ? std::exchange(errorsOf(*global).inFlight, this) : nullptr),
-      detachedText(other.detachedText) {}
+    : std::exception(other), value(other.value), status(other.status), global_(other.global_),
+      next_(global_ != nullptr ? std::exchange(errorsOf(*global_).inFlight, this) : nullptr),
+      detachedText_(other.detachedText_) {}
 
 LuaError::~LuaError() {
-    if (global != nullptr)
+    if (global_ != nullptr)
         unlink();
 }
 
 void LuaError::unlink() {
-    LuaError** link = &errorsOf(*global).inFlight;
+    LuaError** link = &errorsOf(*global_).inFlight;
     while (*link != this)
-        link = &(*link)->next;
-    *link = next;
-    global = nullptr;
+        link = &(*link)->next_;
+    *link = next_;
+    global_ = nullptr;
 }
 
 void LuaError::detachAll(Global& state) {
     while (LuaError* error = errorsOf(state).inFlight) {
         try {
-            error->detachedText = error->what();
+            error->detachedText_ = error->what();
         } catch (const std::bad_alloc&) {
-            error->detachedText = "out of memory"; // short enough to need none
+            error->detachedText_ = "out of memory"; // short enough to need none
         }
         error->unlink();
     }
 }
 
 const char* LuaError::what() const noexcept {
-    if (global == nullptr)
-        return detachedText.c_str();
+    if (global_ == nullptr)
+        return detachedText_.c_str();
     try {
         if (value.isString())
-            return stableBytes(global->mainThread, value.asString());
+            return stableBytes(global_->mainThread, value.asString());
     } catch (const LuaError&) {
         return "not enough memory";
     }

@@ -19,8 +19,8 @@ public:
     ~LuaError() override;
 
     [[nodiscard]] const char* what() const noexcept override;
-    [[nodiscard]] bool belongsTo(const Global& state) const { return global == &state; }
-    [[nodiscard]] const LuaError* nextInFlight() const { return next; }
+    [[nodiscard]] bool belongsTo(const Global& state) const { return global_ == &state; }
+    [[nodiscard]] const LuaError* nextInFlight() const { return next_; }
     /// Lets the errors in flight outlive a state that closes.
     static void detachAll(Global& state);
 
@@ -30,9 +30,9 @@ public:
 private:
     void unlink();
 
-    Global* global;
-    LuaError* next = nullptr;
-    std::string detachedText;
+    Global* global_;
+    LuaError* next_ = nullptr;
+    std::string detachedText_;
 };
 
 /// A state's errors that nothing has caught yet.

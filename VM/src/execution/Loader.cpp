@@ -140,15 +140,17 @@ Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Prot
     proto->id = global.nextProtoId++;
     proto->entry = global.jit != nullptr ? global.jit->interpreterEntry : nullptr;
 
-    std::ranges::transform(from.constants, proto->constants.begin(), [&](const auto& constant) {
-        return std::visit(ConstantLoader{L}, constant);
-    });
-    std::ranges::transform(from.children, proto->children.begin(),
-                           [&](uint32_t child) { return earlier[child]; });
-    std::ranges::transform(from.locals, proto->locals.begin(), [&](const bytecode::Local& local) {
-        return LocalVariable{newString(L, local.name), local.begin, local.end, local.reg,
-                             local.isCell};
-    });
+    std::ranges::transform(
+        from.constants, proto->constants.begin(),
+        [&](const auto& constant) { return std::visit(ConstantLoader{L}, constant); });
+    std::ranges::transform(
+        from.children, proto->children.begin(), [&](uint32_t child) { return earlier[child]; });
+    std::ranges::transform(
+        from.locals, proto->locals.begin(),
+        [&](const bytecode::Local& local) {
+            return LocalVariable{newString(L, local.name), local.begin, local.end, local.reg,
+                                 local.isCell};
+        });
     std::ranges::transform(from.upvalueNames, proto->upvalueNames.begin(),
                            [&](const std::string& name) { return newString(L, name); });
     std::ranges::copy(from.captures, proto->captures.begin());

@@ -19,7 +19,8 @@ Value loadImport(lua_State* L, Table* environment, ImportSite& site);
 
 /// As `storeKeyDirectly`, but also false if it needs memory that only a collection could find.
 inline bool tryStoreKey(lua_State* L, Table* table, Value key, Value value) {
-    return unlessRefused(false, [&] { return storeKeyDirectly(L, table, key, value); });
+    return unlessRefused(
+        false, [&] { return storeKeyDirectly(L, table, key, value); });
 }
 
 Value getIndexed(lua_State* L, Value object, Value key);

@@ -80,7 +80,7 @@ std::string subjectOf(const Proto* proto, int pc) {
 } // namespace
 
 void Instrumentation::enable(lua_State* L, Kind kind) {
-    kinds |= 1U << int(kind);
+    kinds_ |= 1U << int(kind);
     if ((kind == Kind::Alloc || kind == Kind::TotalSize) && originals.empty())
         wrapLibraries(L, *this);
 }
@@ -116,10 +116,10 @@ void Instrumentation::adopt(Proto* proto, int column) {
 int32_t Instrumentation::indexOf(const Proto* proto, int line, int column, Kind kind,
                                  std::string_view what) {
     Subject subject{shortSource(proto->source->view()), line, column, kind, std::string(what)};
-    if (const auto known = indices.find(subject); known != indices.end())
+    if (const auto known = indices_.find(subject); known != indices_.end())
         return known->second;
-    counters.push_back(0);
-    return indices[std::move(subject)] = static_cast<int32_t>(counters.size() - 1);
+    counters_.push_back(0);
+    return indices_[std::move(subject)] = static_cast<int32_t>(counters_.size() - 1);
 }
 
 void Instrumentation::countAtCaller(lua_State* L, Kind kind, std::string_view what,

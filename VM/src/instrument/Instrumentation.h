@@ -35,21 +35,21 @@ public:
 
     /// Adds a kind to those that are counted from now on.
     void enable(lua_State* L, Kind kind);
-    [[nodiscard]] bool counts(Kind kind) const { return (kinds >> int(kind) & 1) != 0; }
+    [[nodiscard]] bool counts(Kind kind) const { return (kinds_ >> int(kind) & 1) != 0; }
 
     /// As `loadModule`, with Count instructions.
     Closure* load(lua_State* L, bytecode::Module module, std::string_view chunkName,
                   Table* environment);
 
     /// The counter that the `d` of a Count names. It never moves.
-    uint64_t& counter(int32_t index) { return counters[index]; }
+    uint64_t& counter(int32_t index) { return counters_[index]; }
     /// For a C function: counts at the innermost Luau frame.
     void countAtCaller(lua_State* L, Kind kind, std::string_view what, uint64_t amount = 1);
 
     template <typename Visit>
     void forEach(Visit visit) const {
-        for (const auto& [subject, index] : indices)
-            visit(subject, counters[index]);
+        for (const auto& [subject, index] : indices_)
+            visit(subject, counters_[index]);
     }
 
     /// By index into the table of LibraryCounts.cpp, the functions that were wrapped.
@@ -59,9 +59,9 @@ private:
     int32_t indexOf(const Proto* proto, int line, int column, Kind kind, std::string_view what);
     void adopt(Proto* proto, int column);
 
-    unsigned kinds = 0;
-    std::map<Subject, int32_t> indices;
-    std::deque<uint64_t> counters;
+    unsigned kinds_ = 0;
+    std::map<Subject, int32_t> indices_;
+    std::deque<uint64_t> counters_;
 };
 
 struct GlobalWithCounts : GlobalWithErrors {

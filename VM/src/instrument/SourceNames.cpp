@@ -40,43 +40,43 @@ int precedenceOf(Opcode op) {
 
 class Namer {
 public:
-    explicit Namer(const Proto* function) : proto(function) {}
+    explicit Namer(const Proto* function) : proto_(function) {}
 
     /// An operand is put in parentheses unless it binds tighter than its user.
     std::string inRegister(int pc, int reg, bool isOperand = true) {
-        for (const LocalVariable& local : proto->locals)
+        for (const LocalVariable& local : proto_->locals)
             if (local.reg == reg && local.begin <= uint32_t(pc) && uint32_t(pc) < local.end)
                 return textOf(local.name);
-        const int writer = writerOf(proto, pc, reg);
-        if (writer < 0 || depth == kDeepestExpression)
+        const int writer = writerOf(proto_, pc, reg);
+        if (writer < 0 || depth_ == kDeepestExpression)
             return kUnknown;
-        ++depth;
+        ++depth_;
         std::string text = at(writer);
-        --depth;
-        if (isOperand && precedenceOf(proto->opcodes[writer]) != kTightest &&
-            precedenceOf(proto->opcodes[writer]) <= precedenceOf(proto->opcodes[pc]))
+        --depth_;
+        if (isOperand && precedenceOf(proto_->opcodes[writer]) != kTightest &&
+            precedenceOf(proto_->opcodes[writer]) <= precedenceOf(proto_->opcodes[pc]))
             text.insert(0, 1, '(').append(1, ')');
         return text;
     }
 
     std::string at(int pc) {
         using enum Opcode;
-        const Instruction now = proto->code[pc];
-        const Opcode op = proto->opcodes[pc];
-        const auto field = [&] { return textOf(proto->siteOf<FieldSite>(now).name); };
+        const Instruction now = proto_->code[pc];
+        const Opcode op = proto_->opcodes[pc];
+        const auto field = [&] { return textOf(proto_->siteOf<FieldSite>(now).name); };
         switch (op) {
         case Move:
         case GetCell: return inRegister(pc, now.b);
-        case LoadK: return literal(proto->siteOf<Value>(now));
+        case LoadK: return literal(proto_->siteOf<Value>(now));
         case GetGlobal:
         case SetGlobal: return field();
         case GetImport: {
-            const auto& path = proto->siteOf<ImportSite>(now);
+            const auto& path = proto_->siteOf<ImportSite>(now);
             std::string text = textOf(path.global);
             return path.member != nullptr ? text.append(".").append(path.member->view()) : text;
         }
         case GetUpvalue:
-        case GetUpvalueCell: return textOf(proto->upvalueNames[now.b]);
+        case GetUpvalueCell: return textOf(proto_->upvalueNames[now.b]);
         case GetField:
         case SetField: return inRegister(pc, now.b) + "." + field();
         case GetMethod: return inRegister(pc, now.b) + ":" + field();
@@ -87,7 +87,7 @@ public:
         case NewRecord:
         case NewArray: return "{...}";
         case Closure:
-        case SharedClosure: return nameOf(proto->siteOf<Proto*>(now));
+        case SharedClosure: return nameOf(proto_->siteOf<Proto*>(now));
         case Negate: return inRegister(pc, now.b).insert(0, 1, '-');
         case Length: return inRegister(pc, now.b).insert(0, 1, '#');
         case Call: return inRegister(pc, now.a) + (now.b == 0 ? "()" : "(...)");
@@ -97,18 +97,18 @@ public:
 
 private:
     std::string arithmetic(int pc) {
-        const Instruction now = proto->code[pc];
-        const Opcode op = proto->opcodes[pc];
+        const Instruction now = proto_->code[pc];
+        const Opcode op = proto_->opcodes[pc];
         std::string left = inRegister(pc, now.b);
-        std::string right = infoOf(op).d == Wide::Constant ? literal(proto->siteOf<Value>(now))
+        std::string right = infoOf(op).d == Wide::Constant ? literal(proto_->siteOf<Value>(now))
                                                            : inRegister(pc, now.c);
         if (infoOf(op).has(trait::kSwapped))
             left.swap(right);
         return left.append(" ").append(symbolOf(infoOf(op).method)).append(" ").append(right);
     }
 
-    const Proto* proto;
-    int depth = 0;
+    const Proto* proto_;
+    int depth_ = 0;
 };
 
 bool isJumpedOver(const Proto* proto, int writer, int reader) {

@@ -72,31 +72,31 @@ int fill(lua_State* L) {
 class BitWindow {
 public:
     BitWindow(lua_State* L, Buffer* buffer, int64_t firstBit, int count)
-        : shift(static_cast<int>(firstBit & 7)) {
+        : shift_(static_cast<int>(firstBit & 7)) {
         if (firstBit < 0)
             raiseOutOfBounds(L);
         if (count < 0 || count > 32)
             luaL_error(L, "bit count is out of range of [0; 32]");
-        size = (shift + count + 7) / 8;
-        bytes = bytesAt(L, buffer, firstBit / 8, size);
-        mask = ((uint64_t{1} << count) - 1) << shift;
-        for (int i = 0; i < size; ++i)
-            word |= uint64_t{static_cast<uint8_t>(bytes[i])} << 8 * i;
+        size_ = (shift_ + count + 7) / 8;
+        bytes_ = bytesAt(L, buffer, firstBit / 8, size_);
+        mask_ = ((uint64_t{1} << count) - 1) << shift_;
+        for (int i = 0; i < size_; ++i)
+            word_ |= uint64_t{static_cast<uint8_t>(bytes_[i])} << 8 * i;
     }
 
-    [[nodiscard]] uint32_t read() const { return static_cast<uint32_t>((word & mask) >> shift); }
+    [[nodiscard]] uint32_t read() const { return static_cast<uint32_t>((word_ & mask_) >> shift_); }
     void write(uint64_t value) {
-        word = (word & ~mask) | (value << shift & mask);
-        for (int i = 0; i < size; ++i)
-            bytes[i] = static_cast<char>(word >> 8 * i);
+        word_ = (word_ & ~mask_) | (value << shift_ & mask_);
+        for (int i = 0; i < size_; ++i)
+            bytes_[i] = static_cast<char>(word_ >> 8 * i);
     }
 
 private:
-    int shift;
-    int size;
-    char* bytes;
-    uint64_t mask;
-    uint64_t word = 0;
+    int shift_;
+    int size_;
+    char* bytes_;
+    uint64_t mask_;
+    uint64_t word_ = 0;
 };
 
 int readBits(lua_State* L) {

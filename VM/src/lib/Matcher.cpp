@@ -53,12 +53,11 @@ uint32_t nextEnd(const Choice& choice, std::string_view text) {
 uint32_t endOfBalanced(const Step* step, std::string_view text, uint32_t place) {
     if (place == text.size() || !step->set.has(text[place]))
         return kNowhere;
-    for (uint32_t depth = 1; ++place < text.size();) {
+    for (uint32_t depth = 1; ++place < text.size();)
         if (static_cast<uint8_t>(text[place]) != step->operand)
             depth += step->set.has(text[place]) ? 1 : 0;
         else if (--depth == 0)
             return place + 1;
-    }
     return kNowhere;
 }
 
@@ -73,9 +72,9 @@ bool isFrontier(const Step* step, std::string_view text, uint32_t place) {
 bool Matcher::matchAt(uint32_t begin) {
     std::array<Choice, kMaxChoices> choices;
     size_t open = 0;
-    std::string_view text = subject->view();
+    std::string_view text = subject_->view();
     uint32_t place = begin;
-    for (const Step* step = pattern.steps();; ++step) {
+    for (const Step* step = pattern_.steps();; ++step) {
         const auto matchesByte = [&] { return place < text.size() && step->set.has(text[place]); };
         const auto choose = [&](uint32_t end) {
             if (end != kNowhere && (end != place || step->action == Action::Shortest)) {
@@ -94,10 +93,10 @@ bool Matcher::matchAt(uint32_t begin) {
             place = choose(retreat(step, text, place, endOfRun(step, text, place)));
             break;
         case Action::Shortest: place = choose(extend(step, text, place)); break;
-        case Action::Open: captures[step->operand].begin = place; break;
-        case Action::Close: captures[step->operand].end = place; break;
+        case Action::Open: captures_[step->operand].begin = place; break;
+        case Action::Close: captures_[step->operand].end = place; break;
         case Action::Repeat: {
-            const std::string_view wanted = textOf(captures[step->operand]);
+            const std::string_view wanted = textOf(captures_[step->operand]);
             place = text.substr(place).starts_with(wanted) ? place + wanted.size() : kNowhere;
             break;
         }
@@ -106,14 +105,14 @@ bool Matcher::matchAt(uint32_t begin) {
         case Action::AtEnd: place = place == text.size() ? place : kNowhere; break;
         case Action::Fail: place = kNowhere; break;
         case Action::Fault: raisePatternFault(L, *step);
-        case Action::Accept: match = {begin, place}; return true;
+        case Action::Accept: match_ = {begin, place}; return true;
         }
 
         while (place == kNowhere) {
             if (open == 0)
                 return false;
             pollInterrupt(L);
-            text = subject->view();
+            text = subject_->view();
             Choice& choice = choices[open - 1];
             place = choice.end = nextEnd(choice, text);
             step = choice.step;
@@ -123,18 +122,18 @@ bool Matcher::matchAt(uint32_t begin) {
 }
 
 uint32_t Matcher::findLeader(uint32_t from) const {
-    const std::string_view text = subject->view();
-    if (pattern.onlyLeader >= 0)
-        return std::min(text.find(static_cast<char>(pattern.onlyLeader), from), text.size());
-    while (from < text.size() && !pattern.leaders.has(text[from]))
+    const std::string_view text = subject_->view();
+    if (pattern_.onlyLeader >= 0)
+        return std::min(text.find(static_cast<char>(pattern_.onlyLeader), from), text.size());
+    while (from < text.size() && !pattern_.leaders.has(text[from]))
         ++from;
     return from;
 }
 
 bool Matcher::search(uint32_t from) {
-    if (pattern.isAnchored)
+    if (pattern_.isAnchored)
         return matchAt(from);
-    for (; from <= subject->size; ++from) {
+    for (; from <= subject_->size; ++from) {
         from = findLeader(from);
         if (matchAt(from))
             return true;
@@ -144,23 +143,23 @@ bool Matcher::search(uint32_t from) {
 }
 
 std::optional<std::string_view> Matcher::captureText(int index) const {
-    if (index >= pattern.captureCount) {
+    if (index >= pattern_.captureCount) {
         if (index != 0)
             luaL_error(L, "invalid capture index");
-        return textOf(match);
+        return textOf(match_);
     }
-    if ((pattern.unfinished >> index & 1) != 0)
+    if ((pattern_.unfinished >> index & 1) != 0)
         luaL_error(L, "unfinished capture");
-    if ((pattern.positions >> index & 1) != 0)
+    if ((pattern_.positions >> index & 1) != 0)
         return std::nullopt;
-    return textOf(captures[index]);
+    return textOf(captures_[index]);
 }
 
 Value Matcher::capture(int index) const {
     const std::optional<std::string_view> text = captureText(index);
     if (!text)
-        return numberOf(captures[index].begin + 1);
-    return text->size() == subject->size ? Value::of(subject) : makeString(L, *text);
+        return numberOf(captures_[index].begin + 1);
+    return text->size() == subject_->size ? Value::of(subject_) : makeString(L, *text);
 }
 
 int Matcher::pushCaptures(int fewest) const {

@@ -19,17 +19,17 @@ public:
 
     /// The caller keeps both alive.
     Matcher(lua_State* thread, const String* text, Value compiled)
-        : L(thread), subject(text),
-          pattern(*reinterpret_cast<const Pattern*>(compiled.as<Buffer>()->data())) {}
+        : L(thread), subject_(text),
+          pattern_(*reinterpret_cast<const Pattern*>(compiled.as<Buffer>()->data())) {}
 
     /// Finds the first match that begins at `from` or later; exactly there, if it is anchored.
     bool search(uint32_t from);
 
-    [[nodiscard]] bool isAnchored() const { return pattern.isAnchored; }
-    [[nodiscard]] int captureCount() const { return pattern.captureCount; }
-    [[nodiscard]] Range whole() const { return match; }
+    [[nodiscard]] bool isAnchored() const { return pattern_.isAnchored; }
+    [[nodiscard]] int captureCount() const { return pattern_.captureCount; }
+    [[nodiscard]] Range whole() const { return match_; }
     [[nodiscard]] std::string_view textOf(Range range) const {
-        return {subject->bytes + range.begin, range.end - range.begin};
+        return {subject_->bytes + range.begin, range.end - range.begin};
     }
 
     /// In a pattern with no captures, the whole match is the first.
@@ -45,10 +45,10 @@ private:
     [[nodiscard]] uint32_t findLeader(uint32_t from) const;
 
     lua_State* L;
-    const String* subject;
-    const Pattern& pattern;
-    Range match;
-    std::array<Range, LUA_MAXCAPTURES> captures;
+    const String* subject_;
+    const Pattern& pattern_;
+    Range match_;
+    std::array<Range, LUA_MAXCAPTURES> captures_;
 };
 
 } // namespace kalua::vm::lib

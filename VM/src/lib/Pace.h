@@ -22,16 +22,16 @@ public:
     }
 
     void step(size_t work) {
-        done += work;
-        if (done >= kStride) [[unlikely]] {
-            done = 0;
+        done_ += work;
+        if (done_ >= kStride) [[unlikely]] {
+            done_ = 0;
             pollInterrupt(L);
         }
     }
 
 private:
     lua_State* L;
-    size_t done = 0;
+    size_t done_ = 0;
 };
 
 } // namespace kalua::vm::lib

@@ -80,33 +80,33 @@ Step literal(char byte) {
 class Compiler {
 public:
     Compiler(std::string_view text, Pattern& output)
-        : rest(text), pattern(output), steps(reinterpret_cast<Step*>(&output + 1)) {}
+        : rest_(text), pattern_(output), steps_(reinterpret_cast<Step*>(&output + 1)) {}
 
     void compile(Caret caret) {
-        pattern.isAnchored = caret == Caret::Anchors && take('^');
-        while (!rest.empty() && (count == 0 || steps[count - 1].action != Action::Fault))
+        pattern_.isAnchored = caret == Caret::Anchors && take('^');
+        while (!rest_.empty() && (count_ == 0 || steps_[count_ - 1].action != Action::Fault))
             addRepeatable(next());
-        steps[count++] = stepOf(Action::Accept);
+        steps_[count_++] = stepOf(Action::Accept);
         ByteSet leaders;
-        for (size_t index = count; index-- > 0;)
+        for (size_t index = count_; index-- > 0;)
             leaders = plan(index, leaders);
-        pattern.leaders = leaders;
+        pattern_.leaders = leaders;
         if (const Step& first = skipCaptures(0); first.action == Action::One && first.isLiteral)
-            pattern.onlyLeader = first.operand;
+            pattern_.onlyLeader = first.operand;
     }
 
 private:
     char take() {
-        const char byte = rest[0];
-        rest.remove_prefix(1);
+        const char byte = rest_[0];
+        rest_.remove_prefix(1);
         return byte;
     }
-    bool take(char wanted) { return rest.starts_with(wanted) && take() == wanted; }
+    bool take(char wanted) { return rest_.starts_with(wanted) && take() == wanted; }
 
     void addRepeatable(Step step) {
         if (step.action == Action::One) {
             if (take('+')) {
-                steps[count++] = step;
+                steps_[count_++] = step;
                 step.action = Action::Longest;
             } else if (take('*')) {
                 step.action = Action::Longest;
@@ -116,7 +116,7 @@ private:
                 step.action = Action::Optional;
             }
         }
-        steps[count++] = step;
+        steps_[count_++] = step;
     }
 
     Step next() {
@@ -126,7 +126,7 @@ private:
         case '%': return escaped();
         case '(': return open();
         case ')': return close();
-        case '$': return rest.empty() ? stepOf(Action::AtEnd) : literal(byte);
+        case '$': return rest_.empty() ? stepOf(Action::AtEnd) : literal(byte);
         default: return literal(byte);
         }
     }
@@ -136,29 +136,29 @@ private:
         // The first member may be `]` itself.
         size_t end = 0;
         do {
-            end += rest.substr(end).starts_with('%') ? 2 : 1;
-        } while (end < rest.size() && rest[end] != ']');
-        if (end >= rest.size())
+            end += rest_.substr(end).starts_with('%') ? 2 : 1;
+        } while (end < rest_.size() && rest_[end] != ']');
+        if (end >= rest_.size())
             return faultStep(Fault::UnclosedSet);
 
         ByteSet set;
         for (size_t i = 0; i < end; ++i) {
-            if (rest[i] == '%') {
+            if (rest_[i] == '%') {
                 ++i;
-                set.add(classNamed(rest[i]).value_or(literal(rest[i]).set));
-            } else if (i + 2 < end && rest[i + 1] == '-') {
-                set.addRange(rest[i], rest[i + 2]);
+                set.add(classNamed(rest_[i]).value_or(literal(rest_[i]).set));
+            } else if (i + 2 < end && rest_[i + 1] == '-') {
+                set.addRange(rest_[i], rest_[i + 2]);
                 i += 2;
             } else {
-                set.addRange(rest[i], rest[i]);
+                set.addRange(rest_[i], rest_[i]);
             }
         }
-        rest.remove_prefix(end + 1);
+        rest_.remove_prefix(end + 1);
         return oneOf(isComplement ? set.complement() : set);
     }
 
     Step escaped() {
-        if (rest.empty())
+        if (rest_.empty())
             return faultStep(Fault::EndsWithEscape);
         const char byte = take();
         if (byte == 'b')
@@ -172,7 +172,7 @@ private:
     }
 
     Step balanced() {
-        if (rest.size() < 2)
+        if (rest_.size() < 2)
             return faultStep(Fault::BalanceWithoutPair);
         const ByteSet opener = literal(take()).set;
         Step step = stepOf(Action::Balanced, take());
@@ -188,37 +188,37 @@ private:
     }
 
     [[nodiscard]] Step backReference(int number) const {
-        if (number < 1 || number > pattern.captureCount ||
-            (pattern.unfinished >> (number - 1) & 1) != 0)
+        if (number < 1 || number > pattern_.captureCount ||
+            (pattern_.unfinished >> (number - 1) & 1) != 0)
             return faultStep(Fault::NoSuchCapture, number);
-        const bool hasText = (pattern.positions >> (number - 1) & 1) == 0;
+        const bool hasText = (pattern_.positions >> (number - 1) & 1) == 0;
         return stepOf(hasText ? Action::Repeat : Action::Fail, number - 1);
     }
 
     Step open() {
-        if (pattern.captureCount == LUA_MAXCAPTURES)
+        if (pattern_.captureCount == LUA_MAXCAPTURES)
             return faultStep(Fault::TooManyCaptures);
-        (take(')') ? pattern.positions : pattern.unfinished) |= 1U << pattern.captureCount;
-        return stepOf(Action::Open, pattern.captureCount++);
+        (take(')') ? pattern_.positions : pattern_.unfinished) |= 1U << pattern_.captureCount;
+        return stepOf(Action::Open, pattern_.captureCount++);
     }
 
     Step close() {
-        if (pattern.unfinished == 0)
+        if (pattern_.unfinished == 0)
             return faultStep(Fault::NothingToClose);
-        const int innermost = 31 - std::countl_zero(pattern.unfinished);
-        pattern.unfinished ^= 1U << innermost;
+        const int innermost = 31 - std::countl_zero(pattern_.unfinished);
+        pattern_.unfinished ^= 1U << innermost;
         return stepOf(Action::Close, innermost);
     }
 
     [[nodiscard]] const Step& skipCaptures(size_t index) const {
-        while (steps[index].action == Action::Open || steps[index].action == Action::Close)
+        while (steps_[index].action == Action::Open || steps_[index].action == Action::Close)
             ++index;
-        return steps[index];
+        return steps_[index];
     }
 
     /// Tells a step what may follow it, and gives the bytes with which it can start.
     ByteSet plan(size_t index, ByteSet followers) {
-        Step& step = steps[index];
+        Step& step = steps_[index];
         step.followers = followers;
         if (step.action == Action::Longest &&
             (!step.set.overlaps(followers) || skipCaptures(index + 1).action == Action::Accept))
@@ -238,10 +238,10 @@ private:
         }
     }
 
-    std::string_view rest;
-    Pattern& pattern;
-    Step* steps;
-    size_t count = 0;
+    std::string_view rest_;
+    Pattern& pattern_;
+    Step* steps_;
+    size_t count_ = 0;
 };
 
 Value compileAfresh(lua_State* L, std::string_view source, Caret caret) {
@@ -293,7 +293,8 @@ Value compilePattern(lua_State* L, String* source, Caret caret) {
 }
 
 bool isPlainText(std::string_view source) {
-    return std::none_of(source.begin(), source.end(), [](char c) { return kSpecials.has(c); });
+    return std::none_of(
+        source.begin(), source.end(), [](char c) { return kSpecials.has(c); });
 }
 
 } // namespace kalua::vm::lib

@@ -17,31 +17,31 @@ class ByteSet {
 public:
     [[nodiscard]] constexpr bool has(char byte) const {
         const auto index = static_cast<uint8_t>(byte);
-        return (words[index / 64] >> (index % 64) & 1) != 0;
+        return (words_[index / 64] >> (index % 64) & 1) != 0;
     }
     constexpr void addRange(uint8_t first, uint8_t last) {
         for (unsigned index = first; index <= last; ++index)
-            words[index / 64] |= uint64_t{1} << (index % 64);
+            words_[index / 64] |= uint64_t{1} << (index % 64);
     }
     constexpr void add(const ByteSet& other) {
-        for (size_t i = 0; i < words.size(); ++i)
-            words[i] |= other.words[i];
+        for (size_t i = 0; i < words_.size(); ++i)
+            words_[i] |= other.words_[i];
     }
     [[nodiscard]] constexpr ByteSet complement() const {
         ByteSet others;
-        for (size_t i = 0; i < words.size(); ++i)
-            others.words[i] = ~words[i];
+        for (size_t i = 0; i < words_.size(); ++i)
+            others.words_[i] = ~words_[i];
         return others;
     }
     [[nodiscard]] constexpr bool overlaps(const ByteSet& other) const {
         uint64_t common = 0;
-        for (size_t i = 0; i < words.size(); ++i)
-            common |= words[i] & other.words[i];
+        for (size_t i = 0; i < words_.size(); ++i)
+            common |= words_[i] & other.words_[i];
         return common != 0;
     }
 
 private:
-    std::array<uint64_t, 4> words{};
+    std::array<uint64_t, 4> words_{};
 };
 
 struct Step {

@@ -25,32 +25,34 @@ struct Conversion {
 
 class Formatter {
 public:
-    explicit Formatter(lua_State* thread) : L(thread), format(stringArgument(L, 1)), text(L) {}
+    explicit Formatter(lua_State* thread) : L(thread), format_(stringArgument(L, 1)), text_(L) {}
 
     Value run() {
         const int count = argumentCount(L);
-        while (offset < format->size) {
-            const char c = format->bytes[offset++];
+        while (offset_ < format_->size) {
+            const char c = format_->bytes[offset_++];
             if (c != '%' || take('%')) {
-                text.add(c);
+                text_.add(c);
                 continue;
             }
-            if (++position > count)
-                luaL_error(L, "missing argument #%d", position);
+            if (++position_ > count)
+                luaL_error(L, "missing argument #%d", position_);
             if (take('*'))
                 addAnything();
             else
                 add(parse());
         }
-        return text.finish();
+        return text_.finish();
     }
 
 private:
-    [[nodiscard]] char peek() const { return offset < format->size ? format->bytes[offset] : '\0'; }
+    [[nodiscard]] char peek() const {
+        return offset_ < format_->size ? format_->bytes[offset_] : '\0';
+    }
 
     bool take(char wanted) {
         const bool found = peek() == wanted;
-        offset += found ? 1 : 0;
+        offset_ += found ? 1 : 0;
         return found;
     }
 
@@ -59,16 +61,16 @@ private:
         for (int digits = 0; peek() >= '0' && peek() <= '9'; ++digits) {
             if (digits == 2)
                 luaL_error(L, "invalid format (width or precision too long)");
-            number = number * 10 + format->bytes[offset++] - '0';
+            number = number * 10 + format_->bytes[offset_++] - '0';
         }
         return number;
     }
 
     Conversion parse() {
         constexpr size_t kMostFlags = 5;
-        const size_t begin = offset;
+        const size_t begin = offset_;
         Conversion conversion;
-        while (peek() <= '0') {
+        while (peek() <= '0')
             if (take('-'))
                 conversion.isLeftAligned = true;
             else if (take('0'))
@@ -77,15 +79,14 @@ private:
                 conversion.hasRareFlag = true;
             else
                 break;
-        }
-        if (offset - begin > kMostFlags)
+        if (offset_ - begin > kMostFlags)
             luaL_error(L, "invalid format (repeated flags)");
         conversion.width = parseNumber();
         if (take('.'))
             conversion.precision = parseNumber();
-        conversion.modifiers = {format->bytes + begin, offset - begin};
+        conversion.modifiers = {format_->bytes + begin, offset_ - begin};
         conversion.letter = peek();
-        ++offset;
+        ++offset_;
         return conversion;
     }
 
@@ -102,10 +103,10 @@ private:
         case 'f': return addFloat(conversion, std::chars_format::fixed);
         case 'g':
         case 'G': return addFloat(conversion, std::chars_format::general);
-        case 's': return addString(conversion, stringArgument(L, position)->view());
-        case 'q': return addQuoted(stringArgument(L, position)->view());
+        case 's': return addString(conversion, stringArgument(L, position_)->view());
+        case 'q': return addQuoted(stringArgument(L, position_)->view());
         case 'c': {
-            const auto character = static_cast<char>(intArgument(L, position));
+            const auto character = static_cast<char>(intArgument(L, position_));
             return addPadded(conversion, {&character, 1});
         }
         case '*': luaL_error(L, "'%%*' does not take a form");
@@ -114,36 +115,36 @@ private:
     }
 
     [[nodiscard]] int64_t signedArgument() const {
-        const Value value = L->base[position - 1];
-        return isInteger(value) ? asInteger(value) : toInt64(numberArgument(L, position));
+        const Value value = L->base[position_ - 1];
+        return isInteger(value) ? asInteger(value) : toInt64(numberArgument(L, position_));
     }
 
     [[nodiscard]] uint64_t unsignedArgument() const {
-        const Value value = L->base[position - 1];
-        const double number = isInteger(value) ? 0 : numberArgument(L, position);
+        const Value value = L->base[position_ - 1];
+        const double number = isInteger(value) ? 0 : numberArgument(L, position_);
         if (number >= 0x1p63)
             return number < 0x1p64 ? static_cast<uint64_t>(number) : 0;
         return static_cast<uint64_t>(signedArgument());
     }
 
     void addAnything() {
-        const Value value = L->base[position - 1];
-        if (text.addText(value))
+        const Value value = L->base[position_ - 1];
+        if (text_.addText(value))
             return;
         const String* shown = toDisplayString(L, value);
         push(L, Value::of(shown));
-        text.makeOwnRoom();
-        text.add(shown->view());
+        text_.makeOwnRoom();
+        text_.add(shown->view());
         --L->top;
     }
 
     void addPadded(const Conversion& conversion, std::string_view content) {
         if (content.size() >= conversion.width)
-            return text.add(content);
+            return text_.add(content);
         const size_t padding = conversion.width - content.size();
-        text.repeat(' ', conversion.isLeftAligned ? 0 : padding);
-        text.add(content);
-        text.repeat(' ', conversion.isLeftAligned ? padding : 0);
+        text_.repeat(' ', conversion.isLeftAligned ? 0 : padding);
+        text_.add(content);
+        text_.repeat(' ', conversion.isLeftAligned ? padding : 0);
     }
 
     void addDigits(const Conversion& conversion, char* begin, char* end) {
@@ -154,9 +155,9 @@ private:
         if (!conversion.padsWithZeros || conversion.isLeftAligned || size >= conversion.width)
             return addPadded(conversion, {begin, size});
         if (*begin == '-')
-            text.add(*begin++);
-        text.repeat('0', conversion.width - size);
-        text.add({begin, end});
+            text_.add(*begin++);
+        text_.repeat('0', conversion.width - size);
+        text_.add({begin, end});
     }
 
     template <typename T>
@@ -164,8 +165,8 @@ private:
         std::array<char, 16> pattern{'%'};
         char* end = std::ranges::copy(conversion.modifiers, &pattern[1]).out;
         *std::ranges::copy(lengthModifier, end).out = conversion.letter;
-        char* room = text.reserve(kLongestNumber);
-        text.commit(room + std::snprintf(room, kLongestNumber, pattern.data(), value));
+        char* room = text_.reserve(kLongestNumber);
+        text_.commit(room + std::snprintf(room, kLongestNumber, pattern.data(), value));
     }
 
     template <typename T>
@@ -178,7 +179,7 @@ private:
     }
 
     void addFloat(const Conversion& conversion, std::chars_format style) {
-        const double value = numberArgument(L, position);
+        const double value = numberArgument(L, position_);
         if (conversion.hasRareFlag || !std::isfinite(value))
             return addPrinted(conversion, "", value);
         const int precision = conversion.precision >= 0 ? conversion.precision : 6;
@@ -192,33 +193,33 @@ private:
         constexpr size_t kWiderThanAny = 100;
         if (conversion.modifiers.empty() ||
             (conversion.precision < 0 && content.size() >= kWiderThanAny))
-            return text.add(content);
+            return text_.add(content);
         if (conversion.precision >= 0)
             content = content.substr(0, conversion.precision);
         addPadded(conversion, content.substr(0, content.find('\0')));
     }
 
     void addQuoted(std::string_view content) {
-        text.add('"');
+        text_.add('"');
         for (const char c : content) {
             if (c == '"' || c == '\\' || c == '\n')
-                text.add('\\');
+                text_.add('\\');
             if (c == '\r')
-                text.add("\\r");
+                text_.add("\\r");
             else if (c == '\0')
-                text.add("\\000");
+                text_.add("\\000");
             else
-                text.add(c);
+                text_.add(c);
         }
-        text.add('"');
+        text_.add('"');
     }
 
     lua_State* L;
     /// Its bytes may move while `%*` calls a metamethod, so no pointer to them is kept.
-    const String* format;
-    size_t offset = 0;
-    int position = 1; ///< of the argument being converted
-    TextBuilder text;
+    const String* format_;
+    size_t offset_ = 0;
+    int position_ = 1; ///< of the argument being converted
+    TextBuilder text_;
 };
 
 } // namespace

@@ -35,15 +35,15 @@ using Type = Field::Type;
 /// Reads the format, which is the first argument.
 class Layout {
 public:
-    explicit Layout(lua_State* thread) : L(thread), rest(stringArgument(L, 1)->view()) {
-        rest = rest.substr(0, rest.find('\0'));
+    explicit Layout(lua_State* thread) : L(thread), rest_(stringArgument(L, 1)->view()) {
+        rest_ = rest_.substr(0, rest_.find('\0'));
     }
 
-    [[nodiscard]] bool hasMore() const { return !rest.empty(); }
+    [[nodiscard]] bool hasMore() const { return !rest_.empty(); }
 
     /// The next field, given how many bytes precede it.
     Field next(size_t offset) {
-        const bool onlyAligns = rest[0] == 'X';
+        const bool onlyAligns = rest_[0] == 'X';
         Field field = option();
         size_t alignment = field.isAligned() ? field.size : 1;
         if (onlyAligns) {
@@ -52,7 +52,7 @@ public:
                           "invalid next option for option 'X'");
             alignment = model.size;
         }
-        alignment = std::min(alignment, greatestAlignment);
+        alignment = std::min(alignment, greatestAlignment_);
         luaL_argcheck(L, std::has_single_bit(alignment), 1,
                       "format asks for alignment not power of 2");
         field.skipped = -offset & (alignment - 1);
@@ -61,13 +61,13 @@ public:
 
     /// Where the byte of the given significance lies in a number of `size` bytes.
     [[nodiscard]] size_t placeOf(size_t significance, size_t size) const {
-        return order == std::endian::little ? significance : size - 1 - significance;
+        return order_ == std::endian::little ? significance : size - 1 - significance;
     }
 
 private:
     Field option() {
-        const char letter = rest[0];
-        rest.remove_prefix(1);
+        const char letter = rest_[0];
+        rest_.remove_prefix(1);
         switch (letter) {
         case 'b': return {Type::Signed, 1};
         case 'B': return {Type::Unsigned, 1};
@@ -91,10 +91,10 @@ private:
             if (const std::optional<size_t> size = number())
                 return {Type::FixedString, *size};
             luaL_error(L, "missing size for format option 'c'");
-        case '<': order = std::endian::little; return {};
-        case '>': order = std::endian::big; return {};
-        case '=': order = std::endian::native; return {};
-        case '!': greatestAlignment = integerSize(kWordSize); return {};
+        case '<': order_ = std::endian::little; return {};
+        case '>': order_ = std::endian::big; return {};
+        case '=': order_ = std::endian::native; return {};
+        case '!': greatestAlignment_ = integerSize(kWordSize); return {};
         case ' ': return {};
         default: luaL_error(L, "invalid format option '%c'", letter);
         }
@@ -102,8 +102,8 @@ private:
 
     std::optional<size_t> number() {
         std::optional<size_t> value;
-        for (; hasMore() && rest[0] >= '0' && rest[0] <= '9'; rest.remove_prefix(1)) {
-            value = value.value_or(0) * 10 + (rest[0] - '0');
+        for (; hasMore() && rest_[0] >= '0' && rest_[0] <= '9'; rest_.remove_prefix(1)) {
+            value = value.value_or(0) * 10 + (rest_[0] - '0');
             if (value > String::kMaxSize)
                 luaL_error(L, "size specifier is too large");
         }
@@ -118,9 +118,9 @@ private:
     }
 
     lua_State* L;
-    std::string_view rest;
-    std::endian order = std::endian::native;
-    size_t greatestAlignment = 1;
+    std::string_view rest_;
+    std::endian order_ = std::endian::native;
+    size_t greatestAlignment_ = 1;
 };
 
 uint64_t extendSign(uint64_t bits, size_t size) {

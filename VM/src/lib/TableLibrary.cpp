@@ -209,14 +209,18 @@ struct Move {
         };
         const auto distance = static_cast<double>(shift);
         Table* moved = newTable(L);
-        forEachNumberKey(source, [&](double key, Value value) {
-            if (isMoved(key))
-                rawSet(L, moved, Value::number(key + distance), value);
-        });
-        forEachNumberKey(target, [&](double key, Value) {
-            if (key == std::floor(key) && isMoved(key - distance))
-                rawSet(L, target, Value::number(key), Value::nil());
-        });
+        forEachNumberKey(
+            source,
+            [&](double key, Value value) {
+                if (isMoved(key))
+                    rawSet(L, moved, Value::number(key + distance), value);
+            });
+        forEachNumberKey(
+            target,
+            [&](double key, Value) {
+                if (key == std::floor(key) && isMoved(key - distance))
+                    rawSet(L, target, Value::number(key), Value::nil());
+            });
         forEachNumberKey(
             moved, [&](double key, Value value) { rawSet(L, target, Value::number(key), value); });
     }

@@ -49,15 +49,15 @@ bool sortNaturally(std::span<Value> items) {
 class Sorter {
 public:
     Sorter(lua_State* thread, Table* items, uint32_t length, Value order)
-        : L(thread), table(items), comparator(order), count(length), size(nominalSize(items)),
-          pace(thread), isNatural(order.isNil() && (areNumbers({items->array + 1, length}) ||
-                                                    areStrings({items->array + 1, length}))) {}
+        : L(thread), table_(items), comparator_(order), count_(length), size_(nominalSize(items)),
+          pace_(thread), isNatural_(order.isNil() && (areNumbers({items->array + 1, length}) ||
+                                                      areStrings({items->array + 1, length}))) {}
 
     /// Ranges include both ends.
     void sort(uint32_t first, uint32_t last, int splitsLeft) {
-        L->global->collector.beforeShuffling(table);
+        L->global->collector.beforeShuffling(table_);
         if (first >= last ||
-            (isNatural && sortNaturally({table->array + first, table->array + last + 1})))
+            (isNatural_ && sortNaturally({table_->array + first, table_->array + last + 1})))
             return;
         if (splitsLeft == 0)
             return sortAsHeap(first, last);
@@ -76,28 +76,28 @@ public:
 
 private:
     void checkTable() const {
-        if (nominalSize(table) != size || table->isReadOnly()) [[unlikely]]
+        if (nominalSize(table_) != size_ || table_->isReadOnly()) [[unlikely]]
             luaL_error(L, "table modified during sorting");
-        if (table->arrayEnd <= count) [[unlikely]] {
-            openItems(L, table, 1, count, true);
-            noteHoles(table);
+        if (table_->arrayEnd <= count_) [[unlikely]] {
+            openItems(L, table_, 1, count_, true);
+            noteHoles(table_);
         }
     }
 
     bool isBefore(uint32_t i, uint32_t j) {
-        const Value a = table->array[i];
-        const Value b = table->array[j];
-        const size_t cost = comparator.isNil() ? Pace::costOf(a) : Pace::kCall;
+        const Value a = table_->array[i];
+        const Value b = table_->array[j];
+        const size_t cost = comparator_.isNil() ? Pace::costOf(a) : Pace::kCall;
         const bool answer =
-            comparator.isNil() ? lessThan(L, a, b) : !callWith(L, comparator, {a, b}).isFalsy();
-        pace.step(cost);
+            comparator_.isNil() ? lessThan(L, a, b) : !callWith(L, comparator_, {a, b}).isFalsy();
+        pace_.step(cost);
         checkTable();
         return answer;
     }
 
     void swap(uint32_t i, uint32_t j) {
-        L->global->collector.beforeShuffling(table);
-        std::swap(table->array[i], table->array[j]);
+        L->global->collector.beforeShuffling(table_);
+        std::swap(table_->array[i], table_->array[j]);
     }
 
     /// Tells whether they had to change places.
@@ -123,7 +123,8 @@ private:
         const uint32_t pivot = last - 1;
         swap(middle, pivot);
         for (uint32_t low = first, high = pivot;;) {
-            low = scan(low, 1, last, [&](uint32_t i) { return isBefore(i, pivot); });
+            low = scan(
+                low, 1, last, [&](uint32_t i) { return isBefore(i, pivot); });
             high = scan(high, -1, first, [&](uint32_t i) { return isBefore(pivot, i); });
             if (high < low) {
                 swap(low, pivot);
@@ -155,12 +156,12 @@ private:
     }
 
     lua_State* L;
-    Table* table;
-    Value comparator; ///< or nil
-    uint32_t count;
-    uint32_t size;
-    Pace pace;
-    bool isNatural;
+    Table* table_;
+    Value comparator_; ///< or nil
+    uint32_t count_;
+    uint32_t size_;
+    Pace pace_;
+    bool isNatural_;
 };
 
 } // namespace

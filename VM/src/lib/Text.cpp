@@ -32,13 +32,13 @@ void TextBuilder::grow(size_t count) {
     const size_t used = size();
     if (used + count > String::kMaxSize)
         raiseStringTooLarge(L);
-    const size_t capacity = std::clamp<size_t>(2 * (end - begin), used + count, String::kMaxSize);
+    const size_t capacity = std::clamp<size_t>(2 * (end_ - begin_), used + count, String::kMaxSize);
     auto* larger = static_cast<char*>(withRoom([&] { return allocateRaw(L, capacity); }));
-    std::memcpy(larger, begin, used);
+    std::memcpy(larger, begin_, used);
     release();
-    begin = larger;
-    next = larger + used;
-    end = larger + capacity;
+    begin_ = larger;
+    next_ = larger + used;
+    end_ = larger + capacity;
 }
 
 } // namespace kalua::vm::lib

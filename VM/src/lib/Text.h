@@ -71,29 +71,29 @@ public:
     TextBuilder& operator=(const TextBuilder&) = delete;
     ~TextBuilder() { release(); }
 
-    [[nodiscard]] size_t size() const { return next - begin; }
+    [[nodiscard]] size_t size() const { return next_ - begin_; }
     [[nodiscard]] Value finish() const {
-        return withRoom([&] { return makeString(L, {begin, size()}); });
+        return withRoom([&] { return makeString(L, {begin_, size()}); });
     }
     /// For a caller that has run a script, and so cannot start over: from now on the builder
     /// collects if memory is refused. What it is given must be on the stack.
-    void makeOwnRoom() { mayCollect = true; }
+    void makeOwnRoom() { mayCollect_ = true; }
 
     /// Room for at least `count` bytes. Say with `commit` how far they were used.
     char* reserve(size_t count) {
-        if (static_cast<size_t>(end - next) < count) [[unlikely]]
+        if (static_cast<size_t>(end_ - next_) < count) [[unlikely]]
             grow(count);
-        return next;
+        return next_;
     }
-    void commit(char* used) { next = used; }
+    void commit(char* used) { next_ = used; }
 
-    void add(std::string_view text) { next = copyBytes(reserve(text.size()), text); }
+    void add(std::string_view text) { next_ = copyBytes(reserve(text.size()), text); }
     void add(char character) {
         *reserve(1) = character;
-        ++next;
+        ++next_;
     }
     void repeat(char character, size_t count) {
-        next = std::fill_n(reserve(count), count, character);
+        next_ = std::fill_n(reserve(count), count, character);
     }
     /// Returns false unless `value` is a string or a number.
     bool addText(Value value) {
@@ -107,21 +107,21 @@ public:
 private:
     template <typename Work>
     [[nodiscard]] std::invoke_result_t<Work> withRoom(Work work) const {
-        return mayCollect ? collectingIfRefused(L, work) : work();
+        return mayCollect_ ? collectingIfRefused(L, work) : work();
     }
     void addNumber(double number);
     void grow(size_t count);
     void release() {
-        if (begin != room.data())
-            freeRaw(*L->global, begin, end - begin);
+        if (begin_ != room_.data())
+            freeRaw(*L->global, begin_, end_ - begin_);
     }
 
     lua_State* L;
-    bool mayCollect = false;
-    std::array<char, 512> room;
-    char* begin = room.data();
-    char* next = begin;
-    char* end = begin + room.size();
+    bool mayCollect_ = false;
+    std::array<char, 512> room_;
+    char* begin_ = room_.data();
+    char* next_ = begin_;
+    char* end_ = begin_ + room_.size();
 };
 
 } // namespace kalua::vm::lib

@@ -121,17 +121,16 @@ int characterOffset(lua_State* L) {
     const int64_t from = positionArgument(L, 3, steps >= 0 ? 1 : std::ssize(text) + 1, text);
     luaL_argcheck(L, from >= 1 && from <= std::ssize(text) + 1, 3, "position out of range");
     size_t offset = from - 1;
-    if (steps == 0) {
+    if (steps == 0)
         offset = startOfCharacter(text, offset);
-    } else if (isContinuation(text, offset)) {
+    else if (isContinuation(text, offset))
         luaL_error(L, "initial position is a continuation byte");
-    } else if (steps > 0) {
+    else if (steps > 0)
         for (--steps; steps > 0 && offset < text.size(); --steps)
             offset = afterCharacter(text, offset);
-    } else {
+    else
         for (; steps < 0 && offset > 0; ++steps)
             offset = startOfCharacter(text, offset - 1);
-    }
     return results(L, steps == 0 ? numberOf(static_cast<int64_t>(offset) + 1) : Value::nil());
 }
 

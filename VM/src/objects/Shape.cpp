@@ -16,29 +16,29 @@ int Shape::find(const String* name) const {
 }
 
 void ShapeTree::create(lua_State* L) {
-    empty = allocate<Shape>(L, Kind::Shape);
-    *empty = {*empty,  0,       -1,           0,       false, empty, Value::nil(),
-              nullptr, nullptr, Value::nil(), nullptr, empty};
+    empty_ = allocate<Shape>(L, Kind::Shape);
+    *empty_ = {*empty_, 0,       -1,           0,       false, empty_, Value::nil(),
+               nullptr, nullptr, Value::nil(), nullptr, empty_};
     grow(L);
 }
 
 void ShapeTree::destroy(Global& global) {
-    freeRaw(global, buckets, bucketCount * sizeof(void*));
+    freeRaw(global, buckets_, bucketCount_ * sizeof(void*));
 }
 
 size_t ShapeTree::bucketOf(const Shape* parent, Value edge) const {
-    return hashWord(edge.bits, reinterpret_cast<uintptr_t>(parent) << 20) & (bucketCount - 1);
+    return hashWord(edge.bits, reinterpret_cast<uintptr_t>(parent) << 20) & (bucketCount_ - 1);
 }
 
 Shape* ShapeTree::find(const Shape* parent, Value edge) const {
-    Shape* shape = buckets[bucketOf(parent, edge)];
+    Shape* shape = buckets_[bucketOf(parent, edge)];
     while (shape != nullptr && (shape->parent != parent || shape->edge != edge))
         shape = shape->nextInBucket;
     return shape;
 }
 
 Shape* ShapeTree::derive(lua_State* L, Shape* parent, Value edge) {
-    if (size >= bucketCount)
+    if (size_ >= bucketCount_)
         grow(L);
     auto* shape = allocate<Shape>(L, Kind::Shape);
     const Object header = *shape;
@@ -51,8 +51,8 @@ Shape* ShapeTree::derive(lua_State* L, Shape* parent, Value edge) {
 }
 
 void ShapeTree::link(lua_State* L, Shape* shape) {
-    shape->nextInBucket = std::exchange(buckets[bucketOf(shape->parent, shape->edge)], shape);
-    ++size;
+    shape->nextInBucket = std::exchange(buckets_[bucketOf(shape->parent, shape->edge)], shape);
+    ++size_;
     Global& global = *L->global;
     global.collector.mark(shape);
     global.collector.mark(shape->inherits); // only a major collection checks weak references
@@ -60,24 +60,24 @@ void ShapeTree::link(lua_State* L, Shape* shape) {
 }
 
 void ShapeTree::noteMetamethods(Global& global, uint16_t bits) {
-    if ((bits & ~metamethods) != 0) {
-        metamethods |= bits;
+    if ((bits & ~metamethods_) != 0) {
+        metamethods_ |= bits;
         invalidateDependents(global);
     }
 }
 
 void ShapeTree::grow(lua_State* L) {
-    const size_t count = std::max<size_t>(512, bucketCount * 2);
+    const size_t count = std::max<size_t>(512, bucketCount_ * 2);
     auto* larger = static_cast<Shape**>(allocateRaw(L, count * sizeof(void*)));
     std::fill_n(larger, count, nullptr);
-    const std::span old(buckets, bucketCount);
-    buckets = larger;
-    bucketCount = count;
+    const std::span old(buckets_, bucketCount_);
+    buckets_ = larger;
+    bucketCount_ = count;
     for (Shape* list : old) {
         while (Shape* shape = list) {
             list = shape->nextInBucket;
             shape->nextInBucket =
-                std::exchange(buckets[bucketOf(shape->parent, shape->edge)], shape);
+                std::exchange(buckets_[bucketOf(shape->parent, shape->edge)], shape);
         }
     }
     freeRaw(*L->global, old.data(), old.size_bytes());
@@ -144,7 +144,7 @@ Shape* ShapeTree::inheriting(lua_State* L, Shape* shape, Value inherits) {
 }
 
 void ShapeTree::prune(uint8_t markBit) {
-    slotCaches = {};
+    slotCaches_ = {};
     const auto isDead = [&](const Object* object) { return (object->flags & markBit) == 0; };
     const auto isOrphan = [&](const Shape* shape) {
         return shape->inherits.isTable() && isDead(shape->inherits.asTable());
@@ -153,13 +153,13 @@ void ShapeTree::prune(uint8_t markBit) {
         if (isDead(shape->lastInheriting) || isOrphan(shape->lastInheriting))
             shape->lastInheriting = shape;
     };
-    forgetIfDead(empty);
-    for (Shape* bucket : std::span(buckets, bucketCount))
+    forgetIfDead(empty_);
+    for (Shape* bucket : std::span(buckets_, bucketCount_))
         for (Shape* shape = bucket; shape != nullptr; shape = shape->nextInBucket)
             if (!isDead(shape))
                 forgetIfDead(shape);
 
-    for (Shape*& bucket : std::span(buckets, bucketCount)) {
+    for (Shape*& bucket : std::span(buckets_, bucketCount_)) {
         for (Shape** place = &bucket; Shape* shape = *place;) {
             if (!isDead(shape) && !isOrphan(shape)) {
                 place = &shape->nextInBucket;
@@ -167,7 +167,7 @@ void ShapeTree::prune(uint8_t markBit) {
             }
             shape->inherits = shape->edge = Value::absent();
             *place = shape->nextInBucket;
-            --size;
+            --size_;
         }
     }
 }

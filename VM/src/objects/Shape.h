@@ -49,7 +49,7 @@ public:
     void create(lua_State* L);
     void destroy(Global& global);
 
-    [[nodiscard]] Shape* root() const { return empty; }
+    [[nodiscard]] Shape* root() const { return empty_; }
     Shape* withKey(lua_State* L, Shape* shape, String* name);
     /// For a table that gets a name, which may be that of a metamethod, in its hash part.
     Shape* opened(lua_State* L, Shape* shape, uint16_t metamethodBit);
@@ -57,14 +57,14 @@ public:
 
     /// As `Shape::find`, through a cache.
     int findSlot(const Shape* shape, const String* name) {
-        SlotCache& cache = slotCaches[hashAddresses(shape, name) % slotCaches.size()];
+        SlotCache& cache = slotCaches_[hashAddresses(shape, name) % slotCaches_.size()];
         if (cache.shape != shape || cache.name != name) [[unlikely]]
             cache = {shape, name, shape->find(name)};
         return cache.slot;
     }
 
     /// The bits of the metamethods that any table has ever had a key for.
-    [[nodiscard]] uint16_t metamethodsInUse() const { return metamethods; }
+    [[nodiscard]] uint16_t metamethodsInUse() const { return metamethods_; }
     /// Some table has, or may soon have, the metamethods with these bits.
     void noteMetamethods(Global& global, uint16_t bits);
 
@@ -86,12 +86,12 @@ private:
     void grow(lua_State* L);
     [[nodiscard]] size_t bucketOf(const Shape* parent, Value edge) const;
 
-    Shape* empty = nullptr;
-    Shape** buckets = nullptr;
-    size_t bucketCount = 0;
-    size_t size = 0;
-    uint16_t metamethods = 0;
-    std::array<SlotCache, 512> slotCaches{};
+    Shape* empty_ = nullptr;
+    Shape** buckets_ = nullptr;
+    size_t bucketCount_ = 0;
+    size_t size_ = 0;
+    uint16_t metamethods_ = 0;
+    std::array<SlotCache, 512> slotCaches_{};
 };
 
 } // namespace kalua::vm

@@ -83,15 +83,15 @@ void copyParts(char* to, std::span<const std::string_view> parts) {
 
 String* StringSet::intern(lua_State* L, std::string_view text) {
     Global& global = *L->global;
-    if (size * 2 >= capacity) {
-        const size_t larger = std::max(kFewestPlaces, capacity * 2);
+    if (size_ * 2 >= capacity_) {
+        const size_t larger = std::max(kFewestPlaces, capacity_ * 2);
         moveTo(global, allocateRaw(L, larger * kBytesPerPlace), larger);
     }
     const uint32_t hash = hashBytes(text, global.hashSeed);
-    const size_t mask = capacity - 1;
-    for (size_t place = hash & mask; hashes[place] != 0; place = (place + 1) & mask) {
-        if (hashes[place] == hash && haveSameBytes(strings[place]->view(), text)) {
-            String* found = strings[place];
+    const size_t mask = capacity_ - 1;
+    for (size_t place = hash & mask; hashes_[place] != 0; place = (place + 1) & mask) {
+        if (hashes_[place] == hash && haveSameBytes(strings_[place]->view(), text)) {
+            String* found = strings_[place];
             if (!global.collector.isCondemned(found)) [[likely]]
                 return found;
             // To mark it would make it old, so it is left to the sweep, and another takes its
@@ -109,37 +109,37 @@ String* StringSet::intern(lua_State* L, std::string_view text) {
     string->small = String::kHashed | global.collector.epoch;
     // Allocating may have swept, and so removed strings, since the search above.
     size_t place = hash & mask;
-    while (hashes[place] != 0)
+    while (hashes_[place] != 0)
         place = (place + 1) & mask;
-    hashes[place] = hash;
-    strings[place] = string;
-    ++size;
+    hashes_[place] = hash;
+    strings_[place] = string;
+    ++size_;
     return string;
 }
 
 void StringSet::remove(const String* string) {
-    if (capacity == 0)
+    if (capacity_ == 0)
         return;
-    const size_t mask = capacity - 1;
+    const size_t mask = capacity_ - 1;
     size_t hole = string->hash & mask;
-    while (hashes[hole] != string->hash || strings[hole] != string)
+    while (hashes_[hole] != string->hash || strings_[hole] != string)
         hole = (hole + 1) & mask;
     // Close the hole with each later string that a search could otherwise no longer reach.
-    for (size_t place = (hole + 1) & mask; hashes[place] != 0; place = (place + 1) & mask) {
-        if (((place - hashes[place]) & mask) >= ((place - hole) & mask)) {
-            hashes[hole] = hashes[place];
-            strings[hole] = strings[place];
+    for (size_t place = (hole + 1) & mask; hashes_[place] != 0; place = (place + 1) & mask) {
+        if (((place - hashes_[place]) & mask) >= ((place - hole) & mask)) {
+            hashes_[hole] = hashes_[place];
+            strings_[hole] = strings_[place];
             hole = place;
         }
     }
-    hashes[hole] = 0;
-    --size;
+    hashes_[hole] = 0;
+    --size_;
 }
 
 void StringSet::shrink(Global& global) {
     // Short-lived strings would make a small set grow again at once.
-    const size_t smaller = std::max(std::bit_ceil(size * 4), kFewestPlaces * kSparseShare);
-    if (size * kSparseShare >= capacity || smaller >= capacity)
+    const size_t smaller = std::max(std::bit_ceil(size_ * 4), kFewestPlaces * kSparseShare);
+    if (size_ * kSparseShare >= capacity_ || smaller >= capacity_)
         return;
     if (void* memory = tryAllocateRaw(global, smaller * kBytesPerPlace))
         moveTo(global, memory, smaller);
@@ -147,26 +147,26 @@ void StringSet::shrink(Global& global) {
 
 void StringSet::moveTo(Global& global, void* memory, size_t newCapacity) {
     StringSet moved;
-    moved.strings = static_cast<String**>(memory);
-    moved.hashes = reinterpret_cast<uint32_t*>(moved.strings + newCapacity);
-    moved.capacity = newCapacity;
-    moved.size = size;
-    std::fill_n(moved.hashes, newCapacity, 0);
-    for (size_t from = 0; from < capacity; ++from) {
-        if (hashes[from] == 0)
+    moved.strings_ = static_cast<String**>(memory);
+    moved.hashes_ = reinterpret_cast<uint32_t*>(moved.strings_ + newCapacity);
+    moved.capacity_ = newCapacity;
+    moved.size_ = size_;
+    std::fill_n(moved.hashes_, newCapacity, 0);
+    for (size_t from = 0; from < capacity_; ++from) {
+        if (hashes_[from] == 0)
             continue;
-        size_t place = hashes[from] & (newCapacity - 1);
-        while (moved.hashes[place] != 0)
+        size_t place = hashes_[from] & (newCapacity - 1);
+        while (moved.hashes_[place] != 0)
             place = (place + 1) & (newCapacity - 1);
-        moved.hashes[place] = hashes[from];
-        moved.strings[place] = strings[from];
+        moved.hashes_[place] = hashes_[from];
+        moved.strings_[place] = strings_[from];
     }
     destroy(global);
     *this = moved;
 }
 
 void StringSet::destroy(Global& global) {
-    freeRaw(global, strings, capacity * kBytesPerPlace);
+    freeRaw(global, strings_, capacity_ * kBytesPerPlace);
     *this = {};
 }
 

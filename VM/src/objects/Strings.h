@@ -43,10 +43,10 @@ public:
 private:
     void moveTo(Global& global, void* memory, size_t newCapacity);
 
-    String** strings = nullptr;
-    uint32_t* hashes = nullptr; ///< 0 for an empty place
-    size_t capacity = 0;
-    size_t size = 0;
+    String** strings_ = nullptr;
+    uint32_t* hashes_ = nullptr; ///< 0 for an empty place
+    size_t capacity_ = 0;
+    size_t size_ = 0;
 };
 
 String* newString(lua_State* L, std::string_view text);

@@ -35,12 +35,12 @@ private:
     template <typename T>
     T* copy(const T* from, size_t count) {
         static_assert(std::is_trivially_destructible_v<T>);
-        T* to = static_cast<T*>(memory.allocate(count * sizeof(T), alignof(T)));
+        T* to = static_cast<T*>(memory_.allocate(count * sizeof(T), alignof(T)));
         std::uninitialized_copy_n(from, count, to);
         return to;
     }
 
-    std::pmr::monotonic_buffer_resource memory{std::pmr::new_delete_resource()};
+    std::pmr::monotonic_buffer_resource memory_{std::pmr::new_delete_resource()};
 };
 
 } // namespace kalua::vm::syntax

@@ -24,16 +24,16 @@ bool looksLikeUtf16(std::string_view text) {
 
 } // namespace
 
-Lexer::Lexer(std::string_view text) : source(text) {
-    if (source.size() > kMaxSourceBytes)
+Lexer::Lexer(std::string_view text) : source_(text) {
+    if (source_.size() > kMaxSourceBytes)
         fail({}, {"Source text is larger than the limit of 1 GB"});
-    if (looksLikeUtf16(source))
+    if (looksLikeUtf16(source_))
         fail({}, {"Source text is encoded as UTF-16; save it as UTF-8"});
     // Hosts pass the size of a C string with its terminator, or that of a padded buffer.
-    source = source.substr(0, source.find_last_not_of('\0') + 1);
-    if (source.starts_with("\xEF\xBB\xBF"))
-        source.remove_prefix(3);
-    if (source.starts_with("#!"))
+    source_ = source_.substr(0, source_.find_last_not_of('\0') + 1);
+    if (source_.starts_with("\xEF\xBB\xBF"))
+        source_.remove_prefix(3);
+    if (source_.starts_with("#!"))
         skipLine();
 }
 
@@ -41,39 +41,39 @@ Token Lexer::next() {
     for (;;) {
         while (isSpace(peek()))
             advance();
-        const size_t start = offset;
-        const Position position{line, static_cast<int32_t>(offset - lineStart + 1)};
+        const size_t start = offset_;
+        const Position position{line_, static_cast<int32_t>(offset_ - lineStart_ + 1)};
         if (peek() != '-' || peek(1) != '-') {
             const TokenKind kind = scan();
-            return {kind, position, source.substr(start, offset - start)};
+            return {kind, position, source_.substr(start, offset_ - start)};
         }
-        offset += 2;
+        offset_ += 2;
         if (const int level = longBracketLevel(); level < 0)
             skipLine();
         else if (!skipLongBracket(level))
-            return {TokenKind::UnfinishedComment, position, source.substr(start)};
+            return {TokenKind::UnfinishedComment, position, source_.substr(start)};
     }
 }
 
 void Lexer::advance() {
-    if (source[offset++] == '\n') {
-        ++line;
-        lineStart = offset;
+    if (source_[offset_++] == '\n') {
+        ++line_;
+        lineStart_ = offset_;
     }
 }
 
 void Lexer::skipLine() {
-    while (!atEnd() && !endsLine(source[offset]))
-        ++offset;
+    while (!atEnd() && !endsLine(source_[offset_]))
+        ++offset_;
 }
 
 void Lexer::skipWord() {
     while (startsWord(peek()) || isDigit(peek()))
-        ++offset;
+        ++offset_;
 }
 
 void Lexer::skipEscape() {
-    ++offset;
+    ++offset_;
     if (atEnd())
         return;
     const char escaped = peek();
@@ -95,17 +95,17 @@ int Lexer::longBracketLevel() const {
 }
 
 bool Lexer::skipLongBracket(int level) {
-    offset += level + 2;
+    offset_ += level + 2;
     while (!atEnd()) {
         const char c = peek();
         advance();
         if (c != ']')
             continue;
         int signs = 0;
-        for (; peek() == '='; ++offset)
+        for (; peek() == '='; ++offset_)
             ++signs;
         if (signs == level && peek() == ']') {
-            ++offset;
+            ++offset_;
             return true;
         }
     }
@@ -118,9 +118,9 @@ TokenKind Lexer::scan() {
         return EndOfFile;
     const char c = peek();
     if (startsWord(c)) {
-        const size_t start = offset;
+        const size_t start = offset_;
         skipWord();
-        return kindOfWord(source.substr(start, offset - start));
+        return kindOfWord(source_.substr(start, offset_ - start));
     }
     if (isDigit(c) || (c == '.' && isDigit(peek(1))))
         return scanNumber();
@@ -129,11 +129,11 @@ TokenKind Lexer::scan() {
     case '"':
     case '\'': return scanQuotedString();
     case '`': return scanInterpolation(InterpolationOpening, InterpolationPlain);
-    case '{': braces.push_back(false); break;
+    case '{': braces_.push_back(false); break;
     case '}':
-        if (!braces.empty()) {
-            const bool resumesString = braces.back();
-            braces.pop_back();
+        if (!braces_.empty()) {
+            const bool resumesString = braces_.back();
+            braces_.pop_back();
             if (resumesString)
                 return scanInterpolation(InterpolationMiddle, InterpolationClosing);
         }
@@ -142,67 +142,66 @@ TokenKind Lexer::scan() {
         if (const int level = longBracketLevel(); level >= 0)
             return skipLongBracket(level) ? LongString : UnfinishedString;
         if (peek(1) == '=') {
-            offset += 2;
+            offset_ += 2;
             return UnfinishedString;
         }
         break;
     case '@':
         if (peek(1) == '[')
             break;
-        ++offset;
+        ++offset_;
         if (startsWord(peek()))
             skipWord();
         return Attribute;
     default: break;
     }
 
-    const TokenKind kind = kindOfSymbol(source.substr(offset));
+    const TokenKind kind = kindOfSymbol(source_.substr(offset_));
     if (kind != Stray) {
-        offset += spellingOf(kind).size();
+        offset_ += spellingOf(kind).size();
         return kind;
     }
-    ++offset;
+    ++offset_;
     while ((c & 0x80) != 0 && (peek() & 0xC0) == 0x80)
-        ++offset;
+        ++offset_;
     return Stray;
 }
 
 /// Takes letters too, so that `12ab` is one malformed number.
 TokenKind Lexer::scanNumber() {
     while (isDigit(peek()) || peek() == '.' || peek() == '_')
-        ++offset;
+        ++offset_;
     if ((peek() == 'e' || peek() == 'E') && (peek(1) == '+' || peek(1) == '-'))
-        offset += 2;
+        offset_ += 2;
     skipWord();
     return TokenKind::Number;
 }
 
 TokenKind Lexer::scanQuotedString() {
-    const char quote = source[offset++];
-    while (!atEnd() && !endsLine(peek())) {
+    const char quote = source_[offset_++];
+    while (!atEnd() && !endsLine(peek()))
         if (peek() == '\\')
             skipEscape();
-        else if (source[offset++] == quote)
+        else if (source_[offset_++] == quote)
             return TokenKind::QuotedString;
-    }
     return TokenKind::UnfinishedString;
 }
 
 TokenKind Lexer::scanInterpolation(TokenKind beforeBrace, TokenKind beforeBacktick) {
-    ++offset;
+    ++offset_;
     while (!atEnd() && !endsLine(peek())) {
         if (peek() == '\\') {
             if (peek(1) == 'u' && peek(2) == '{')
-                offset += 3;
+                offset_ += 3;
             else
                 skipEscape();
             continue;
         }
-        const char c = source[offset++];
+        const char c = source_[offset_++];
         if (c == '`')
             return beforeBacktick;
         if (c == '{') {
-            braces.push_back(true);
+            braces_.push_back(true);
             return peek() == '{' ? TokenKind::DoubleBrace : beforeBrace;
         }
     }

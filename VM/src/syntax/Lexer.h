@@ -15,12 +15,12 @@ public:
     Token next();
 
     /// The line on which the latest token ends.
-    [[nodiscard]] int32_t currentLine() const { return line; }
+    [[nodiscard]] int32_t currentLine() const { return line_; }
 
 private:
-    [[nodiscard]] bool atEnd() const { return offset >= source.size(); }
+    [[nodiscard]] bool atEnd() const { return offset_ >= source_.size(); }
     [[nodiscard]] char peek(size_t ahead = 0) const {
-        return offset + ahead < source.size() ? source[offset + ahead] : '\0';
+        return offset_ + ahead < source_.size() ? source_[offset_ + ahead] : '\0';
     }
     void advance();
     void skipLine();
@@ -34,12 +34,12 @@ private:
     TokenKind scanQuotedString();
     TokenKind scanInterpolation(TokenKind beforeBrace, TokenKind beforeBacktick);
 
-    std::string_view source;
-    size_t offset = 0;
-    size_t lineStart = 0;
-    int32_t line = 1;
+    std::string_view source_;
+    size_t offset_ = 0;
+    size_t lineStart_ = 0;
+    int32_t line_ = 1;
     /// For each open brace, whether its partner goes back into an interpolated string.
-    std::vector<bool> braces;
+    std::vector<bool> braces_;
 };
 
 } // namespace kalua::vm::syntax

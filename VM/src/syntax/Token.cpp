@@ -104,12 +104,13 @@ std::string_view spellingOf(TokenKind kind) {
 }
 
 TokenKind kindOfWord(std::string_view word) {
-    return findSpelling(word[0], Name, [&](std::string_view text) { return word == text; });
+    return findSpelling(
+        word[0], Name, [&](std::string_view text) { return word == text; });
 }
 
 TokenKind kindOfSymbol(std::string_view text) {
-    return findSpelling(text[0], Stray,
-                        [&](std::string_view symbol) { return text.starts_with(symbol); });
+    return findSpelling(
+        text[0], Stray, [&](std::string_view symbol) { return text.starts_with(symbol); });
 }
 
 std::string_view contentOf(const Token& token) {

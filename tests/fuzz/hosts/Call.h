@@ -41,7 +41,7 @@ void pushSampleOf(lua_State* L, std::string_view type);
 class Call {
 public:
     Call(Stage& stage, lua_State* L, uint32_t seed, std::string_view focus)
-        : stage(stage), L(L), random(seed), focus(focus) {}
+        : stage(stage), L(L), random(seed), focus_(focus) {}
 
     void make(const Form& form);
 
@@ -81,10 +81,10 @@ public:
     Random random;
 
 private:
-    [[nodiscard]] bool isInFocus(std::string_view name) const { return mentions(focus, name); }
+    [[nodiscard]] bool isInFocus(std::string_view name) const { return mentions(focus_, name); }
     std::string pushNamed(std::span<const std::string_view> names);
     std::string pushNewTable();
     std::string pushNewFunction();
 
-    std::string_view focus;
+    std::string_view focus_;
 };

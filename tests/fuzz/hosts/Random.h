@@ -8,9 +8,9 @@
 class Random {
 public:
     /// The engine's first outputs are alike for seeds that are close, so the seed is spread first.
-    explicit Random(uint32_t seed) : engine((seed + uint64_t{1}) * 0x9E3779B97F4A7C15 >> 33) {}
+    explicit Random(uint32_t seed) : engine_((seed + uint64_t{1}) * 0x9E3779B97F4A7C15 >> 33) {}
 
-    uint32_t next() { return engine(); }
+    uint32_t next() { return engine_(); }
     int below(size_t count) { return static_cast<int>((next() >> 4) % count); }
     int between(int low, int high) { return low + below(high - low + 1); }
     bool oneIn(int count) { return below(count) == 0; }
@@ -21,5 +21,5 @@ public:
     }
 
 private:
-    std::minstd_rand engine;
+    std::minstd_rand engine_;
 };

@@ -28,13 +28,13 @@ std::string showString(std::string_view text) {
 } // namespace
 
 Stage::Stage(const Tier& tier, Report& report)
-    : tier(tier), report(report), main(openState(tier, memory)) {
-    lua_callbacks(main)->userdata = this;
-    lua_setuserdatadtor(main, kTrackedTag, [](lua_State*, void* data) { destroy(data); });
+    : tier(tier), report(report), main_(openState(tier, memory)) {
+    lua_callbacks(main_)->userdata = this;
+    lua_setuserdatadtor(main_, kTrackedTag, [](lua_State*, void* data) { destroy(data); });
 }
 
 void Stage::pushShared(lua_State* L, std::string_view name) const {
-    lua_getref(L, references.find(name)->second);
+    lua_getref(L, references_.find(name)->second);
 }
 
 std::string Stage::show(lua_State* L, int index) const {
@@ -53,26 +53,26 @@ std::string Stage::show(lua_State* L, int index) const {
         return showString({text, size});
     }
     default:
-        const auto named = names.find(lua_topointer(L, index));
-        return named != names.end() ? named->second : lua_typename(L, lua_type(L, index));
+        const auto named = names_.find(lua_topointer(L, index));
+        return named != names_.end() ? named->second : lua_typename(L, lua_type(L, index));
     }
 }
 
 void Stage::write(const std::string& text) {
-    if (!isMuted)
+    if (!isMuted_)
         report.write(text);
 }
 
 std::string Stage::watch(lua_State* L) {
-    watched.push_back(lua_weakref(L, -1));
-    return join(lua_typename(L, lua_type(L, -1)), watched.size());
+    watched_.push_back(lua_weakref(L, -1));
+    return join(lua_typename(L, lua_type(L, -1)), watched_.size());
 }
 
 std::string Stage::survivors(lua_State* L) {
     collector(L, LUA_GCCOLLECT);
     std::string alive;
-    for (size_t index = 0; index < watched.size(); ++index) {
-        if (const int type = lua_getweakref(L, watched[index]); type != LUA_TNIL)
+    for (size_t index = 0; index < watched_.size(); ++index) {
+        if (const int type = lua_getweakref(L, watched_[index]); type != LUA_TNIL)
             alive += join(" ", lua_typename(L, type), index + 1);
         lua_pop(L, 1);
     }
@@ -82,56 +82,56 @@ std::string Stage::survivors(lua_State* L) {
 void Stage::pushTracked(lua_State* L, bool isTagged) {
     void* data = isTagged ? lua_newuserdatatagged(L, sizeof(Tracked), kTrackedTag)
                           : lua_newuserdatadtor(L, sizeof(Tracked), destroy);
-    *static_cast<Tracked*>(data) = {this, isDestroyed.size()};
-    isDestroyed.push_back(false);
+    *static_cast<Tracked*>(data) = {this, isDestroyed_.size()};
+    isDestroyed_.push_back(false);
 }
 
 void Stage::destroy(void* data) {
     const auto [stage, number] = *static_cast<Tracked*>(data);
-    if (stage->isDestroyed[number])
+    if (stage->isDestroyed_[number])
         stage->report.fail("a destructor ran twice");
-    if (stage->isStopped)
+    if (stage->isStopped_)
         stage->report.fail("a destructor ran while the collector was stopped");
     if (stage->quietCall != nullptr)
         stage->report.fail("a destructor ran in a call that does not collect", stage->quietCall);
-    stage->isDestroyed[number] = true;
+    stage->isDestroyed_[number] = true;
 }
 
 int Stage::collector(lua_State* L, int operation, int data) {
     // Upstream's collector runs on after it was asked for a step or a collection.
-    isStopped = false;
+    isStopped_ = false;
     const int result = lua_gc(L, operation, data);
-    isStopped = operation == LUA_GCSTOP;
+    isStopped_ = operation == LUA_GCSTOP;
     return result;
 }
 
 void Stage::makeCalls(lua_State* L) {
-    isCalling = true;
-    for (const Step& step : scene->steps)
-        Call(*this, L, step.seed, scene->loop.probe->body).make(*step.form);
-    isCalling = false;
+    isCalling_ = true;
+    for (const Step& step : scene_->steps)
+        Call(*this, L, step.seed, scene_->loop.probe->body).make(*step.form);
+    isCalling_ = false;
 }
 
 void Stage::setSignal(lua_State* L, bool isDone) const {
-    lua_getref(L, signal);
+    lua_getref(L, signal_);
     lua_pushboolean(L, static_cast<int>(isDone));
     lua_rawsetfield(L, -2, "done");
     lua_pop(L, 1);
 }
 
 void Stage::land(lua_State* L) {
-    countdown = 0;
-    hasLanded = true;
+    countdown_ = 0;
+    hasLanded_ = true;
     makeCalls(L);
-    if (scene->loop.kind == Loop::Kind::Waits)
+    if (scene_->loop.kind == Loop::Kind::Waits)
         setSignal(L, true);
 }
 
 int Stage::hostFunction(lua_State* L) {
     Stage& stage = of(L);
-    if (stage.countdown == 0 || --stage.countdown > 0)
+    if (stage.countdown_ == 0 || --stage.countdown_ > 0)
         return 0;
-    if (stage.scene->place == Place::BetweenResumes)
+    if (stage.scene_->place == Place::BetweenResumes)
         return lua_yield(L, 0);
     stage.land(L);
     return 0;
@@ -139,53 +139,53 @@ int Stage::hostFunction(lua_State* L) {
 
 void Stage::interrupt(lua_State* L, int gc) {
     Stage& stage = of(L);
-    if (gc >= 0 || stage.isCalling || stage.countdown == 0)
+    if (gc >= 0 || stage.isCalling_ || stage.countdown_ == 0)
         return;
-    const Place place = stage.scene->place;
+    const Place place = stage.scene_->place;
     if (place == Place::EveryInterrupt) {
-        stage.isMuted = true;
+        stage.isMuted_ = true;
         // Now and then, so that the calls meet many states of the loop at little cost.
         constexpr int kLastCallback = 120;
-        if (++stage.countdown % 7 < 2 && stage.countdown < kLastCallback)
+        if (++stage.countdown_ % 7 < 2 && stage.countdown_ < kLastCallback)
             stage.makeCalls(L);
-        stage.isMuted = false;
+        stage.isMuted_ = false;
     } else if ((place == Place::InInterrupt || place == Place::AfterInterrupt) &&
-               --stage.countdown == 0) {
+               --stage.countdown_ == 0) {
         if (place == Place::AfterInterrupt && lua_isyieldable(L) != 0) {
             lua_yield(L, 0);
             return;
         }
         stage.land(L);
-        if (stage.raisesOnLanding)
+        if (stage.raisesOnLanding_)
             luaL_error(L, "interrupted");
     }
 }
 
 std::pair<std::string, bool> Stage::runLoop(int iterations) {
-    lua_checkstack(thread, LUA_MINSTACK);
-    pushShared(thread, "loop");
-    lua_pushinteger(thread, iterations);
-    pushShared(thread, "host");
-    lua_getref(thread, signal);
+    lua_checkstack(thread_, LUA_MINSTACK);
+    pushShared(thread_, "loop");
+    lua_pushinteger(thread_, iterations);
+    pushShared(thread_, "host");
+    lua_getref(thread_, signal_);
     for (const char* name : kLoopObjects)
-        pushShared(thread, name);
-    int status = lua_resume(thread, nullptr, lua_gettop(thread) - 1);
+        pushShared(thread_, name);
+    int status = lua_resume(thread_, nullptr, lua_gettop(thread_) - 1);
     if (status == LUA_YIELD) {
-        land(main);
-        status = lua_resume(thread, nullptr, 0);
+        land(main_);
+        status = lua_resume(thread_, nullptr, 0);
     }
-    std::string outcome = join(status == LUA_OK ? "" : "the error ", show(thread, -1));
-    lua_resetthread(thread);
+    std::string outcome = join(status == LUA_OK ? "" : "the error ", show(thread_, -1));
+    lua_resetthread(thread_);
     return {std::move(outcome), status == LUA_OK};
 }
 
 void Stage::playScene() {
-    Random random(scene->seed);
-    const Place place = scene->place;
+    Random random(scene_->seed);
+    const Place place = scene_->place;
     const bool isInterrupted = place == Place::InInterrupt || place == Place::AfterInterrupt;
     const bool needsInterrupt = isInterrupted || place == Place::EveryInterrupt;
-    lua_callbacks(main)->interrupt = random.oneIn(3) || needsInterrupt ? interrupt : nullptr;
-    write(join("\n", sourceOf(scene->loop), scene->loop.takesObjects ? " -- parameters" : ""));
+    lua_callbacks(main_)->interrupt = random.oneIn(3) || needsInterrupt ? interrupt : nullptr;
+    write(join("\n", sourceOf(scene_->loop), scene_->loop.takesObjects ? " -- parameters" : ""));
 
     // One long run enters native code at the loop, and several enter it at the function.
     constexpr int kWarmRuns[][2] = {{1, 30}, {6, 20}, {6, 20}, {3, 600}};
@@ -197,21 +197,21 @@ void Stage::playScene() {
 
     // The first poll is at the function's entry.
     const int delay = random.between(2, 5);
-    hasLanded = false;
-    raisesOnLanding = random.oneIn(10);
+    hasLanded_ = false;
+    raisesOnLanding_ = random.oneIn(10);
     if (place == Place::BetweenRuns || place == Place::EveryInterrupt)
-        land(main);
+        land(main_);
     if (place != Place::BetweenRuns)
-        countdown = scene->loop.kind == Loop::Kind::CallsOnce ? 1 : delay;
+        countdown_ = scene_->loop.kind == Loop::Kind::CallsOnce ? 1 : delay;
     if (isInterrupted)
-        setSignal(main, false);
+        setSignal(main_, false);
     auto [last, hasEnded] = runLoop(needsInterrupt ? (delay + 2) * kMostSkipped : 40);
-    countdown = 0;
-    if (isInterrupted && hasEnded && !hasLanded)
+    countdown_ = 0;
+    if (isInterrupted && hasEnded && !hasLanded_)
         report.fail("a long loop did not call the interrupt");
-    if (!hasLanded)
-        land(main);
-    setSignal(main, true);
+    if (!hasLanded_)
+        land(main_);
+    setSignal(main_, true);
     if (isInterrupted && !hasEnded)
         last = runLoop(2).first;
     write(join("\n  gives ", last));
@@ -219,18 +219,18 @@ void Stage::playScene() {
 
 void Stage::setUp(const Sequence& sequence) {
     Random random(sequence.seed);
-    lua_State* L = main;
+    lua_State* L = main_;
     const auto share = [&](const char* name) {
-        references[name] = lua_ref(L, -1);
-        names[lua_topointer(L, -1)] = name;
+        references_[name] = lua_ref(L, -1);
+        names_[lua_topointer(L, -1)] = name;
         lua_pop(L, 1);
     };
-    thread = lua_newthread(L);
+    thread_ = lua_newthread(L);
     share("thread");
     lua_pushcfunction(L, hostFunction, "host");
     share("host");
     lua_newtable(L);
-    signal = lua_ref(L, -1);
+    signal_ = lua_ref(L, -1);
     lua_pop(L, 1);
     setSignal(L, true);
 
@@ -266,9 +266,9 @@ void Stage::setUp(const Sequence& sequence) {
 }
 
 void Stage::release() {
-    lua_State* L = main;
+    lua_State* L = main_;
     write("\nthe host empties every table, upvalue, environment and metatable");
-    for (const auto& [name, reference] : references) {
+    for (const auto& [name, reference] : references_) {
         const int type = lua_getref(L, reference);
         if (type == LUA_TTABLE) {
             lua_setreadonly(L, 1, 0);
@@ -300,16 +300,16 @@ void Stage::play(const Sequence& sequence) {
     setUp(sequence);
     const std::vector<Loop> loops = sequence.loops();
     for (const Scene& next : sequence.scenes) {
-        scene = &next;
+        scene_ = &next;
         const auto number = std::find(loops.begin(), loops.end(), next.loop) - loops.begin() + 1;
-        references["loop"] = references[join("loop", number)];
+        references_["loop"] = references_[join("loop", number)];
         playScene();
     }
-    checkHeap(main, report);
+    checkHeap(main_, report);
     if (sequence.releases)
         release();
-    isStopped = false;
-    closeState(main, memory, report);
-    if (std::find(isDestroyed.begin(), isDestroyed.end(), false) != isDestroyed.end())
+    isStopped_ = false;
+    closeState(main_, memory, report);
+    if (std::find(isDestroyed_.begin(), isDestroyed_.end(), false) != isDestroyed_.end())
         report.fail("a destructor never ran");
 }

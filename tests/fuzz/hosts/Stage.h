@@ -28,7 +28,7 @@ public:
     std::string show(lua_State* L, int index) const;
     void write(const std::string& text);
     /// Whether every tier has the same frames on the stack when the host's calls are made.
-    [[nodiscard]] bool isAtFixedPlace() const { return scene->place == Place::InFunction; }
+    [[nodiscard]] bool isAtFixedPlace() const { return scene_->place == Place::InFunction; }
 
     /// Follows the value at the top with a weak reference.
     std::string watch(lua_State* L);
@@ -64,20 +64,20 @@ private:
     void setSignal(lua_State* L, bool isDone) const;
     void release();
 
-    lua_State* main;
-    lua_State* thread = nullptr;
-    std::map<std::string, int, std::less<>> references;
-    std::map<const void*, std::string> names;
-    std::vector<int> watched;
-    std::vector<bool> isDestroyed;
-    int signal = LUA_NOREF;
-    bool isStopped = false;
+    lua_State* main_;
+    lua_State* thread_ = nullptr;
+    std::map<std::string, int, std::less<>> references_;
+    std::map<const void*, std::string> names_;
+    std::vector<int> watched_;
+    std::vector<bool> isDestroyed_;
+    int signal_ = LUA_NOREF;
+    bool isStopped_ = false;
 
-    const Scene* scene = nullptr;
+    const Scene* scene_ = nullptr;
     /// The host's calls are due when this many more callbacks have come. 0 if they are not due.
-    int countdown = 0;
-    bool hasLanded = false;
-    bool raisesOnLanding = false;
-    bool isCalling = false;
-    bool isMuted = false;
+    int countdown_ = 0;
+    bool hasLanded_ = false;
+    bool raisesOnLanding_ = false;
+    bool isCalling_ = false;
+    bool isMuted_ = false;
 };

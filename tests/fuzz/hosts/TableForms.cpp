@@ -7,21 +7,21 @@ namespace {
 class Thawed {
 public:
     explicit Thawed(lua_State* L)
-        : L(L), table(lua_gettop(L)), wasFrozen(lua_getreadonly(L, table) != 0) {
-        if (wasFrozen)
-            lua_setreadonly(L, table, 0);
+        : L(L), table_(lua_gettop(L)), wasFrozen_(lua_getreadonly(L, table_) != 0) {
+        if (wasFrozen_)
+            lua_setreadonly(L, table_, 0);
     }
     Thawed(const Thawed&) = delete;
     Thawed& operator=(const Thawed&) = delete;
     ~Thawed() {
-        if (wasFrozen)
-            lua_setreadonly(L, table, 1);
+        if (wasFrozen_)
+            lua_setreadonly(L, table_, 1);
     }
 
 private:
     lua_State* L;
-    int table;
-    bool wasFrozen;
+    int table_;
+    bool wasFrozen_;
 };
 
 void rawSetField(Call& call) {
@@ -162,13 +162,12 @@ std::string pairsOf(Call& call, bool usesCursor) {
         call.require(call.show(-1) == call.show(-2), "iteration gives a pair that is not there");
         lua_pop(L, 2);
     };
-    if (usesCursor) {
+    if (usesCursor)
         for (int cursor = 0; (cursor = lua_rawiter(L, table, cursor)) >= 0; lua_pop(L, 1))
             visit();
-    } else {
+    else
         for (lua_pushnil(L); lua_next(L, table) != 0;)
             visit();
-    }
     return count == 0 ? "" : join(count, " pairs: ", pairs);
 }
 

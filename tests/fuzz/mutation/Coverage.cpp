@@ -19,7 +19,7 @@ extern "C" void __sanitizer_cov_8bit_counters_init(unsigned char* start, unsigne
 
 namespace mutation {
 
-Coverage::Coverage() : seen(static_cast<unsigned char*>(mapShared(counterCount + 1))) {}
+Coverage::Coverage() : seen_(static_cast<unsigned char*>(mapShared(counterCount + 1))) {}
 
 void Coverage::resetCounters() {
     std::fill_n(counters, counterCount, 0);
@@ -33,15 +33,15 @@ bool Coverage::absorbCounters() {
             continue;
         // Counters wrap around, so finer ranges would mostly tell noise apart.
         const unsigned char range = count < 4 ? 1 : 2;
-        isNew |= (seen[edge] & range) == 0;
-        seen[edge] |= range;
+        isNew |= (seen_[edge] & range) == 0;
+        seen_[edge] |= range;
     }
     resetCounters();
     return isNew;
 }
 
 size_t Coverage::edgesSeen() const {
-    return counterCount - std::count(seen, seen + counterCount, 0);
+    return counterCount - std::count(seen_, seen_ + counterCount, 0);
 }
 
 size_t Coverage::edgeCount() {

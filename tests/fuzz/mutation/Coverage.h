@@ -20,7 +20,7 @@ public:
 
 private:
     /// For each edge, a bit for each range of counts.
-    unsigned char* seen;
+    unsigned char* seen_;
 };
 
 /// Zeroed memory that forked processes share. It lasts as long as the process.

@@ -22,12 +22,12 @@ std::string signatureOf(const Verdict& verdict) {
 } // namespace
 
 void Findings::add(const Node& program, const Verdict& verdict, TrialOptions& trial) {
-    Count& count = counts[verdict.symptom];
+    Count& count = counts_[verdict.symptom];
     ++count.seen;
     // Any wrong result looks like this, so it stands for more faults than the others.
-    const size_t wanted = options.examples * (verdict.symptom == "the output differs" ? 4 : 1);
+    const size_t wanted = options_.examples * (verdict.symptom == "the output differs" ? 4 : 1);
     if (count.saved >= wanted ||
-        (!verdict.detail.empty() && !signatures.insert(signatureOf(verdict)).second))
+        (!verdict.detail.empty() && !signatures_.insert(signatureOf(verdict)).second))
         return;
 
     TrialOptions alone{
@@ -40,7 +40,7 @@ void Findings::add(const Node& program, const Verdict& verdict, TrialOptions& tr
         return again.symptom == verdict.symptom;
     };
     std::string source = print(
-        shrink(program, stillFails, Clock::now() + std::chrono::seconds(options.shrinkSeconds)));
+        shrink(program, stillFails, Clock::now() + std::chrono::seconds(options_.shrinkSeconds)));
     alone.isHasty = false;
     if (!stillFails(source)) {
         // What hung has become merely slow, which still tells where to look.
@@ -48,9 +48,10 @@ void Findings::add(const Node& program, const Verdict& verdict, TrialOptions& tr
             print(program) + "--[==[ Shrunk, it fails only a hastier trial:\n" + source + "]==]\n";
     }
 
-    std::filesystem::create_directories(options.folder);
+    std::filesystem::create_directories(options_.folder);
     const std::filesystem::path path =
-        options.folder / (std::to_string(std::hash<std::string>()(source) % 100'000'000) + ".luau");
+        options_.folder /
+        (std::to_string(std::hash<std::string>()(source) % 100'000'000) + ".luau");
     // At the end, so that the lines keep the numbers that the detail gives.
     const std::string report =
         source + "--[==[ " + verdict.tier + ": " + verdict.symptom + "\n" + detail + "\n]==]\n";
@@ -62,7 +63,7 @@ void Findings::add(const Node& program, const Verdict& verdict, TrialOptions& tr
 }
 
 void Findings::summarize() const {
-    for (const auto& [symptom, count] : counts)
+    for (const auto& [symptom, count] : counts_)
         std::printf("%6zu failed: %s\n", count.seen, symptom.c_str());
 }
 

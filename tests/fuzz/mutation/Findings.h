@@ -18,12 +18,12 @@ struct FindingOptions {
 
 class Findings {
 public:
-    explicit Findings(FindingOptions options) : options(std::move(options)) {}
+    explicit Findings(FindingOptions options) : options_(std::move(options)) {}
 
     /// Adds the symptom to those that `trial` ignores, once it has enough examples.
     void add(const Node& program, const Verdict& verdict, TrialOptions& trial);
     void summarize() const;
-    [[nodiscard]] bool empty() const { return counts.empty(); }
+    [[nodiscard]] bool empty() const { return counts_.empty(); }
 
 private:
     struct Count {
@@ -31,9 +31,9 @@ private:
         size_t saved = 0;
     };
 
-    FindingOptions options;
-    std::map<std::string, Count> counts;
-    std::set<std::string> signatures;
+    FindingOptions options_;
+    std::map<std::string, Count> counts_;
+    std::set<std::string> signatures_;
 };
 
 } // namespace mutation

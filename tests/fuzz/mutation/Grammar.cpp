@@ -49,7 +49,7 @@ Grammar::Grammar(const std::string& source) {
     }
     for (const syntax::Statement* statement : chunk.main->body) {
         const auto& rule = statement->as<syntax::Assignment>();
-        auto& forms = rules[std::string(rule.targets[0]->as<syntax::Global>().name)];
+        auto& forms = rules_[std::string(rule.targets[0]->as<syntax::Global>().name)];
         for (const syntax::Table::Entry& entry : rule.values[0]->as<syntax::Table>().entries)
             forms.emplace_back(*syntax::literalOf<std::string_view>(*entry.value));
     }
@@ -63,15 +63,15 @@ void Grammar::addLibraries() {
     for (int place = 0; (place = lua_rawiter(L, LUA_GLOBALSINDEX, place)) >= 0; lua_pop(L, 2)) {
         const std::string name = lua_tostring(L, -2);
         if (lua_isfunction(L, -1))
-            rules["LIBRARY"].push_back(name);
+            rules_["LIBRARY"].push_back(name);
         if (!lua_istable(L, -1) || name == "_G")
             continue;
         for (int inner = 0; (inner = lua_rawiter(L, -1, inner)) >= 0; lua_pop(L, 2)) {
             const std::string member = name + "." + lua_tostring(L, -2);
             if (!lua_isfunction(L, -1))
                 continue;
-            rules["LIBRARY"].push_back(member);
-            rules["LIBRARY_" + name].push_back(member);
+            rules_["LIBRARY"].push_back(member);
+            rules_["LIBRARY_" + name].push_back(member);
         }
     }
     lua_close(L);
@@ -82,8 +82,8 @@ void Grammar::expand(std::string_view form, int depth, Random& random, std::stri
         const auto end = std::max(std::find_if_not(start, form.end(), isInWord), start + 1);
         const std::string_view word(start, end);
         start = end;
-        const auto rule = std::isupper(word[0]) != 0 ? rules.find(word) : rules.end();
-        if (rule == rules.end()) {
+        const auto rule = std::isupper(word[0]) != 0 ? rules_.find(word) : rules_.end();
+        if (rule == rules_.end()) {
             text += word;
             continue;
         }

@@ -20,7 +20,7 @@ private:
     void addLibraries();
     void expand(std::string_view form, int depth, Random& random, std::string& text) const;
 
-    std::map<std::string, std::vector<std::string>, std::less<>> rules;
+    std::map<std::string, std::vector<std::string>, std::less<>> rules_;
 };
 
 /// The rule for expressions of a sort.

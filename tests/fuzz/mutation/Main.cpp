@@ -39,8 +39,8 @@ TrialOptions trialOptionsFor(const Options& options) {
 
 class Campaign {
 public:
-    explicit Campaign(const Options& options) : options(options), findings(options.findings) {
-        trial.onStart = Coverage::resetCounters;
+    explicit Campaign(const Options& options) : options_(options), findings_(options.findings) {
+        trial_.onStart = Coverage::resetCounters;
         // The scripts of the generators are left out, being mostly lists of strings.
         for (const char* folder :
              {"tests/scripts", "tests/loops", "tests/reports", "bench", "examples"})
@@ -51,30 +51,30 @@ public:
             std::filesystem::create_directories(options.corpus);
             for (const auto& entry : std::filesystem::directory_iterator(options.corpus))
                 if (std::optional<Node> program = parse(readFile(entry.path())))
-                    kept.push_back(std::move(*program));
+                    kept_.push_back(std::move(*program));
         }
     }
 
     bool conduct() {
-        const Clock::time_point deadline = Clock::now() + std::chrono::seconds(options.seconds);
-        while (tried < options.count && Clock::now() < deadline) {
-            std::vector<Node> programs(std::min(kBatch, options.count - tried));
+        const Clock::time_point deadline = Clock::now() + std::chrono::seconds(options_.seconds);
+        while (tried_ < options_.count && Clock::now() < deadline) {
+            std::vector<Node> programs(std::min(kBatch, options_.count - tried_));
             for (Node& program : programs)
                 program = nextMutant();
-            tried += programs.size();
+            tried_ += programs.size();
             tryPrograms(programs);
         }
-        if (options.prints)
+        if (options_.prints)
             return true;
         std::printf("%zu tried from %zu seeds: %zu agreed, of which %zu ran to their end\n"
                     "%zu kept, which reach %zu of %zu edges\n",
-                    tried, seeds.size(), agreed, returned, kept.size(), coverage.edgesSeen(),
+                    tried_, seeds_.size(), agreed_, returned_, kept_.size(), coverage_.edgesSeen(),
                     Coverage::edgeCount());
-        for (const auto& [reason, count] : unusable)
+        for (const auto& [reason, count] : unusable_)
             std::printf("%6zu unusable: %s\n", count, reason.c_str());
-        findings.summarize();
+        findings_.summarize();
         // A run that could use few of its programs has shown little.
-        return findings.empty() && 2 * agreed > tried;
+        return findings_.empty() && 2 * agreed_ > tried_;
     }
 
 private:
@@ -85,81 +85,81 @@ private:
 
     void addSeeds(const std::filesystem::path& path) {
         for (Node& seed : readSeeds(path))
-            seeds.push_back(std::move(seed));
+            seeds_.push_back(std::move(seed));
     }
 
     /// Compiling takes most of the time, in proportion to size.
     const Node& smallerOfTwo(const std::vector<Node>& programs) {
-        const Node& first = random.pick(programs);
-        const Node& second = random.pick(programs);
+        const Node& first = random_.pick(programs);
+        const Node& second = random_.pick(programs);
         return sizeOf(first) <= sizeOf(second) ? first : second;
     }
 
     /// A blank page now and then gives small programs, in which all the changes meet each other.
     Node nextMutant() {
-        if (kept.empty() || random.oneIn(2)) {
+        if (kept_.empty() || random_.oneIn(2)) {
             Node fresh =
-                random.oneIn(3) ? smallerOfTwo(seeds) : grammar.statements("PROGRAM", random);
-            fresh = mutator.mutate(std::move(fresh), seeds);
-            return random.oneIn(3) ? fresh : mutator.heat(std::move(fresh));
+                random_.oneIn(3) ? smallerOfTwo(seeds_) : grammar_.statements("PROGRAM", random_);
+            fresh = mutator_.mutate(std::move(fresh), seeds_);
+            return random_.oneIn(3) ? fresh : mutator_.heat(std::move(fresh));
         }
-        return mutator.mutate(smallerOfTwo(kept), random.oneIn(2) ? seeds : kept);
+        return mutator_.mutate(smallerOfTwo(kept_), random_.oneIn(2) ? seeds_ : kept_);
     }
 
     void tryPrograms(std::vector<Node>& programs) {
         std::vector<std::string> sources(programs.size());
         std::ranges::transform(programs, sources.begin(), print);
         for (size_t next = 0; next < sources.size(); ++next) {
-            if (options.prints) {
+            if (options_.prints) {
                 std::printf("-- mutant\n%s", sources[next].c_str());
                 continue;
             }
-            trial.onAgreed = [&](size_t index, bool hasReturned) {
-                results[next + index] = {coverage.absorbCounters(), hasReturned};
+            trial_.onAgreed = [&](size_t index, bool hasReturned) {
+                results_[next + index] = {coverage_.absorbCounters(), hasReturned};
             };
-            const Verdict verdict = judge(std::span(sources).subspan(next), trial);
+            const Verdict verdict = judge(std::span(sources).subspan(next), trial_);
             for (const size_t end = next + verdict.agreed; next < end; ++next)
-                consider(std::move(programs[next]), results[next]);
+                consider(std::move(programs[next]), results_[next]);
             if (verdict.kind == Verdict::Kind::Failed)
-                findings.add(programs[next], verdict, trial);
+                findings_.add(programs[next], verdict, trial_);
             else if (verdict.kind == Verdict::Kind::Unusable)
-                ++unusable[verdict.symptom];
+                ++unusable_[verdict.symptom];
         }
     }
 
     void consider(Node program, Result result) {
-        ++agreed;
-        returned += result.hasReturned ? 1 : 0;
+        ++agreed_;
+        returned_ += result.hasReturned ? 1 : 0;
         // Which programs are usable, and which edges they reach, varies with the machine's load.
-        if (options.isRepeatable)
+        if (options_.isRepeatable)
             return;
-        const bool isWanted = Coverage::edgeCount() == 0 ? random.oneIn(8) : result.isNew;
+        const bool isWanted = Coverage::edgeCount() == 0 ? random_.oneIn(8) : result.isNew;
         if (!isWanted || sizeOf(program) > kMaxKeptSize)
             return;
-        kept.push_back(result.hasReturned ? std::move(program)
-                                          : mutator.protect(std::move(program)));
-        if (options.corpus.empty())
+        kept_.push_back(result.hasReturned ? std::move(program)
+                                           : mutator_.protect(std::move(program)));
+        if (options_.corpus.empty())
             return;
-        const std::string source = print(kept.back());
-        std::ofstream(options.corpus + "/" + std::to_string(std::hash<std::string>()(source)) +
+        const std::string source = print(kept_.back());
+        std::ofstream(options_.corpus + "/" + std::to_string(std::hash<std::string>()(source)) +
                       ".luau")
             << source;
     }
 
-    const Options& options;
-    Random random{options.seed};
-    Grammar grammar{readFile(KALUA_SOURCE_DIR "/tests/fuzz/mutation/grammar.luau")};
-    Mutator mutator{grammar, random};
-    Coverage coverage;
-    Findings findings;
-    TrialOptions trial = trialOptionsFor(options);
-    Result* results = static_cast<Result*>(mapShared(kBatch * sizeof(Result)));
-    std::vector<Node> seeds;
-    std::vector<Node> kept;
-    std::map<std::string, size_t> unusable;
-    size_t tried = 0;
-    size_t agreed = 0;
-    size_t returned = 0;
+    const Options& options_;
+    Random random_{options_.seed};
+    Grammar grammar_{readFile(KALUA_SOURCE_DIR "/tests/fuzz/mutation/grammar.luau")};
+    Mutator mutator_{grammar_, random_};
+    Coverage coverage_;
+    Findings findings_;
+    TrialOptions trial_ = trialOptionsFor(options_);
+    Result* results_ = static_cast<Result*>(mapShared(kBatch * sizeof(Result)));
+    std::vector<Node> seeds_;
+    std::vector<Node> kept_;
+    std::map<std::string, size_t> unusable_;
+    size_t tried_ = 0;
+    size_t agreed_ = 0;
+    size_t returned_ = 0;
 };
 
 bool replay(const Options& options) {

@@ -29,7 +29,8 @@ Node* someNode(Node& tree, Random& random, const Test& fits) {
 }
 
 Node* someOfKind(Node& tree, Random& random, Kind kind) {
-    return someNode(tree, random, [&](const Node& node) { return node.kind == kind; });
+    return someNode(
+        tree, random, [&](const Node& node) { return node.kind == kind; });
 }
 
 /// One that any other expression may stand for. Those that are called or indexed are left alone,
@@ -80,38 +81,38 @@ Node Mutator::mutate(Node original, std::span<const Node> donors) {
     for (const auto& [change, weight] : kWeighted)
         total += weight;
 
-    program = std::move(original);
-    donor = random.pick(donors);
-    for (size_t left = 1 + random.below(6); left > 0; --left) {
-        size_t draw = random.below(total);
+    program_ = std::move(original);
+    donor_ = random_.pick(donors);
+    for (size_t left = 1 + random_.below(6); left > 0; --left) {
+        size_t draw = random_.below(total);
         const auto* chosen = kWeighted;
         for (; draw >= chosen->second; ++chosen)
             draw -= chosen->second;
         (this->*chosen->first)();
-        bind(program, grammar, random);
+        bind(program_, grammar_, random_);
     }
-    return std::move(program);
+    return std::move(program_);
 }
 
 Node Mutator::heat(Node original) {
-    program = std::move(original);
-    for (size_t left = random.below(5); left > 0; --left) {
-        Node* number = someNode(program, random, [](const Node& node) {
+    program_ = std::move(original);
+    for (size_t left = random_.below(5); left > 0; --left) {
+        Node* number = someNode(program_, random_, [](const Node& node) {
             return node.kind == Kind::Literal && node.sort == Sort::Number;
         });
         if (number != nullptr)
             *number = {Kind::Local, left % 2 == 0 ? "fast" : "slow", {}, Sort::Number};
     }
-    wrap({&program, 0, program.children.size()}, "HOT");
-    return std::move(program);
+    wrap({&program_, 0, program_.children.size()}, "HOT");
+    return std::move(program_);
 }
 
 Node Mutator::protect(Node original) {
-    program = std::move(original);
-    for (size_t index = 0; index < program.children.size(); ++index)
-        if (!program[index].declares())
-            wrap({&program, index, index + 1}, "print(pcall(function(...) BODY() end))");
-    return std::move(program);
+    program_ = std::move(original);
+    for (size_t index = 0; index < program_.children.size(); ++index)
+        if (!program_[index].declares())
+            wrap({&program_, index, index + 1}, "print(pcall(function(...) BODY() end))");
+    return std::move(program_);
 }
 
 Mutator::Range Mutator::someRange(Node& tree, size_t maxLength) {
@@ -123,21 +124,21 @@ Mutator::Range Mutator::someRange(Node& tree, size_t maxLength) {
     });
     if (places.empty())
         return {&tree, 0, 0};
-    Range range = random.pick(places);
-    range.end = std::min(range.first + 1 + random.below(maxLength), range.block->children.size());
+    Range range = random_.pick(places);
+    range.end = std::min(range.first + 1 + random_.below(maxLength), range.block->children.size());
     return range;
 }
 
 void Mutator::insertSomewhere(Node statements) {
-    const Range range = someRange(program, 1);
+    const Range range = someRange(program_, 1);
     const bool canFollow = range.end > 0 && (*range.block)[range.first].kind < Kind::Return;
-    insert(*range.block, canFollow && random.oneIn(2) ? range.end : range.first,
+    insert(*range.block, canFollow && random_.oneIn(2) ? range.end : range.first,
            std::move(statements));
 }
 
 void Mutator::wrap(Range range, const std::string& form) {
     const Node body = copyOf(*range.block, range.first, range.end);
-    Node wrapper = grammar.statements(form, random);
+    Node wrapper = grammar_.statements(form, random_);
     forEachNode(wrapper, [&](Node& node) {
         for (size_t index = node.children.size(); index-- > 0;) {
             if (node[index].kind == Kind::CallStatement && isHole(node[index][0][0], "BODY")) {
@@ -152,42 +153,42 @@ void Mutator::wrap(Range range, const std::string& form) {
 }
 
 size_t Mutator::someCount(size_t size) {
-    return std::min(random.pick(kCounts), kMaxRepeatedSize / size + 1);
+    return std::min(random_.pick(kCounts), kMaxRepeatedSize / size + 1);
 }
 
 void Mutator::insertStatement() {
-    insertSomewhere(grammar.statements(random.oneIn(3) ? "PROTECTED" : "STATEMENT", random));
+    insertSomewhere(grammar_.statements(random_.oneIn(3) ? "PROTECTED" : "STATEMENT", random_));
 }
 
 void Mutator::wrapStatements() {
     Range range =
-        random.oneIn(4) ? Range{&program, 0, program.children.size()} : someRange(program, 3);
+        random_.oneIn(4) ? Range{&program_, 0, program_.children.size()} : someRange(program_, 3);
     // What follows a declaration must still see it.
     for (size_t index = range.first; index < range.end; ++index)
         if ((*range.block)[index].declares())
             range.end = range.block->children.size();
-    wrap(range, random.oneIn(2) ? "LOOP" : "WRAPPER");
+    wrap(range, random_.oneIn(2) ? "LOOP" : "WRAPPER");
 }
 
 void Mutator::removeStatement() {
-    const auto [block, first, end] = someRange(program, 2);
+    const auto [block, first, end] = someRange(program_, 2);
     block->children.erase(block->children.begin() + first, block->children.begin() + end);
 }
 
 void Mutator::copyStatements() {
-    const auto [block, first, end] = someRange(program, 2);
+    const auto [block, first, end] = someRange(program_, 2);
     insertSomewhere(copyOf(*block, first, end));
 }
 
 void Mutator::repeatStatements() {
-    const auto [block, first, end] = someRange(program, 2);
+    const auto [block, first, end] = someRange(program_, 2);
     const Node copy =
-        random.oneIn(3) ? copyOf(*block, first, end) : grammar.statements("REPEATED", random);
-    const bool varies = random.oneIn(3);
+        random_.oneIn(3) ? copyOf(*block, first, end) : grammar_.statements("REPEATED", random_);
+    const bool varies = random_.oneIn(3);
     for (size_t count = someCount(sizeOf(copy)); count > 0; --count) {
         Node next = copy;
         // Other names of fields, so that each copy makes another shape.
-        if (Node* field = varies ? someOfKind(next, random, Kind::Index) : nullptr)
+        if (Node* field = varies ? someOfKind(next, random_, Kind::Index) : nullptr)
             if ((*field)[0].kind != Kind::Global)
                 (*field)[1] = {Kind::Literal, "\"f" + std::to_string(count) + '"'};
         insert(*block, end, std::move(next));
@@ -197,10 +198,10 @@ void Mutator::repeatStatements() {
 /// Has a value reach its variable through a row of others, one step in each iteration of a loop.
 /// Whatever is inferred about the variable then takes as many steps to settle.
 void Mutator::delayAssignment() {
-    Node* loop = someNode(program, random, [](const Node& node) { return node.isLoop(); });
+    Node* loop = someNode(program_, random_, [](const Node& node) { return node.isLoop(); });
     if (loop == nullptr)
         return;
-    const std::string prefix = "d" + std::to_string(random.below(100)) + "_";
+    const std::string prefix = "d" + std::to_string(random_.below(100)) + "_";
     const size_t count = someCount(1);
     std::string names = "local " + prefix + "0 = SMALL";
     std::string steps = "V1 = " + prefix + "0";
@@ -210,7 +211,7 @@ void Mutator::delayAssignment() {
         steps.append(" ").append(prefix).append(std::to_string(step - 1)).append(" = " + name);
     }
     steps += " " + prefix + std::to_string(count - 1) + " = CHANGING";
-    Node both = grammar.statements(names + " do " + steps + " end", random);
+    Node both = grammar_.statements(names + " do " + steps + " end", random_);
     insert(loop->kind == Kind::Repeat ? (*loop)[0] : loop->children.back(), 0,
            std::move(both.children.back()[0]));
     both.children.back() = std::move(*loop);
@@ -218,27 +219,27 @@ void Mutator::delayAssignment() {
 }
 
 void Mutator::spliceStatements() {
-    const auto [block, first, end] = someRange(donor, 3);
+    const auto [block, first, end] = someRange(donor_, 3);
     insertSomewhere(copyOf(*block, first, end));
 }
 
 void Mutator::spliceSlice() {
-    if (donor.children.empty())
+    if (donor_.children.empty())
         return;
-    const size_t last = random.below(donor.children.size());
-    insertSomewhere(slice(donor, last, last + 1));
+    const size_t last = random_.below(donor_.children.size());
+    insertSomewhere(slice(donor_, last, last + 1));
 }
 
 void Mutator::replaceExpression() {
-    if (Node* node = someExpression(program, random))
-        *node = grammar.expression(ruleFor(random.oneIn(5) ? Sort::Any : node->sort), random);
+    if (Node* node = someExpression(program_, random_))
+        *node = grammar_.expression(ruleFor(random_.oneIn(5) ? Sort::Any : node->sort), random_);
 }
 
 void Mutator::wrapExpression() {
-    Node* node = someExpression(program, random);
+    Node* node = someExpression(program_, random_);
     if (node == nullptr)
         return;
-    Node wrapper = grammar.expression("AROUND", random);
+    Node wrapper = grammar_.expression("AROUND", random_);
     forEachNode(wrapper, [&](Node& part) {
         if (isHole(part, "IT"))
             part = *node;
@@ -248,42 +249,43 @@ void Mutator::wrapExpression() {
 }
 
 void Mutator::spliceExpression() {
-    const Node* from = someExpression(random.oneIn(2) ? donor : program, random);
-    if (Node* to = someExpression(program, random); from != nullptr && to != nullptr)
+    const Node* from = someExpression(random_.oneIn(2) ? donor_ : program_, random_);
+    if (Node* to = someExpression(program_, random_); from != nullptr && to != nullptr)
         *to = Node(*from);
 }
 
 void Mutator::changeOperator() {
-    if (Node* node = someOfKind(program, random, Kind::Binary))
-        node->text = node->sort == Sort::Any ? random.pick(kLogic) : random.pick(kArithmetic);
+    if (Node* node = someOfKind(program_, random_, Kind::Binary))
+        node->text = node->sort == Sort::Any ? random_.pick(kLogic) : random_.pick(kArithmetic);
 }
 
 void Mutator::changeList() {
-    Node* owner = someNode(program, random, [](const Node& node) {
+    Node* owner = someNode(program_, random_, [](const Node& node) {
         return node.kind == Kind::Call || node.kind == Kind::Table || node.kind == Kind::Return;
     });
     if (owner == nullptr)
         return;
     std::vector<Node>& items = owner->children.back().children;
-    const auto place = items.begin() + random.below(items.size() + 1);
-    if (place == items.end() || random.oneIn(2))
-        items.insert(place, grammar.expression("ANY", random));
-    else if (random.oneIn(2))
+    const auto place = items.begin() + random_.below(items.size() + 1);
+    if (place == items.end() || random_.oneIn(2))
+        items.insert(place, grammar_.expression("ANY", random_));
+    else if (random_.oneIn(2))
         items.erase(place);
     else
         items.insert(place, someCount(sizeOf(*place)), Node(*place));
 }
 
 void Mutator::changeAnnotation() {
-    if (Node* name = someOfKind(program, random, Kind::Name))
-        name->children = {{Kind::Annotation, random.pick(kTypes)}};
+    if (Node* name = someOfKind(program_, random_, Kind::Name))
+        name->children = {{Kind::Annotation, random_.pick(kTypes)}};
 }
 
 /// At the end of a block, where its variables have their last values.
 void Mutator::observeVariable() {
-    Node& block = *someRange(program, 1).block;
+    Node& block = *someRange(program_, 1).block;
     const bool leaves = !block.children.empty() && block.children.back().kind >= Kind::Return;
-    insert(block, block.children.size() - (leaves ? 1 : 0), grammar.statements("OBSERVE", random));
+    insert(block, block.children.size() - (leaves ? 1 : 0),
+           grammar_.statements("OBSERVE", random_));
 }
 
 } // namespace mutation

@@ -9,7 +9,7 @@ namespace mutation {
 
 class Mutator {
 public:
-    Mutator(const Grammar& grammar, Random& random) : grammar(grammar), random(random) {}
+    Mutator(const Grammar& grammar, Random& random) : grammar_(grammar), random_(random) {}
 
     /// Makes a few changes, some of them with parts of `donors`.
     Node mutate(Node original, std::span<const Node> donors);
@@ -50,10 +50,10 @@ private:
     void wrap(Range range, const std::string& form);
     size_t someCount(size_t size);
 
-    const Grammar& grammar;
-    Random& random;
-    Node program;
-    Node donor;
+    const Grammar& grammar_;
+    Random& random_;
+    Node program_;
+    Node donor_;
 };
 
 } // namespace mutation

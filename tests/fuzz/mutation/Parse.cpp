@@ -47,12 +47,11 @@ std::string spell(int64_t value) {
 
 std::string spell(std::string_view value) {
     std::string text = "\"";
-    for (const unsigned char byte : value) {
+    for (const unsigned char byte : value)
         if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\')
             text += static_cast<char>(byte);
         else
             text += "\\" + std::to_string(1000 + byte).substr(1);
-    }
     return text + '"';
 }
 

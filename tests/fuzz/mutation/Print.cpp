@@ -33,7 +33,7 @@ public:
     void statements(const Node& block) {
         for (const Node& statement : block.children) {
             const bool mustBeLast = statement.kind >= Kind::Return;
-            text.append(2 * depth, ' ');
+            text.append(2 * depth_, ' ');
             const size_t start = text.size();
             if (mustBeLast && &statement != &block.children.back())
                 put("do ", statement, " end");
@@ -124,9 +124,9 @@ private:
         case Kind::Return: return put(node[0].children.empty() ? "return" : "return ", node[0]);
         case Kind::Block:
             put("\n");
-            ++depth;
+            ++depth_;
             statements(node);
-            text.append(2 * --depth, ' ');
+            text.append(2 * --depth_, ' ');
             return;
         case Kind::List:
         case Kind::Targets:
@@ -140,7 +140,7 @@ private:
         }
     }
 
-    size_t depth = 0;
+    size_t depth_ = 0;
 };
 
 } // namespace

@@ -8,9 +8,9 @@ namespace mutation {
 /// The standard distributions are avoided, since they differ between libraries.
 class Random {
 public:
-    explicit Random(uint64_t seed) : engine(seed) {}
+    explicit Random(uint64_t seed) : engine_(seed) {}
 
-    size_t below(size_t bound) { return engine() % bound; }
+    size_t below(size_t bound) { return engine_() % bound; }
     bool oneIn(size_t odds) { return below(odds) == 0; }
 
     template <typename Items>
@@ -19,7 +19,7 @@ public:
     }
 
 private:
-    std::mt19937_64 engine;
+    std::mt19937_64 engine_;
 };
 
 } // namespace mutation

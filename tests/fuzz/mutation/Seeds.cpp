@@ -57,28 +57,30 @@ Node readScript(const fs::path& path, int depth) {
 class Needs {
 public:
     void add(const Node& statement) {
-        forEachNode(statement, [&](const Node& node) {
-            if (node.kind == Kind::Call)
-                words.insert('"' + node.text + '"');
-            else if (node.kind <= Kind::Global)
-                words.insert(node.text);
-        });
+        forEachNode(
+            statement,
+            [&](const Node& node) {
+                if (node.kind == Kind::Call)
+                    words_.insert('"' + node.text + '"');
+                else if (node.kind <= Kind::Global)
+                    words_.insert(node.text);
+            });
     }
 
     [[nodiscard]] bool areMetBy(const Node& statement) const {
         return (statement.declares() || statement.kind == Kind::Assignment) &&
-               std::ranges::any_of(statement[0].children,
-                                   [&](const Node& target) { return include(target); });
+               std::ranges::any_of(
+                   statement[0].children, [&](const Node& target) { return include(target); });
     }
 
 private:
     [[nodiscard]] bool include(const Node& target) const {
         if (target.kind != Kind::Index)
-            return words.contains(target.text);
+            return words_.contains(target.text);
         return include(target[0]) && (include(target[1]) || target[1].text.starts_with("\"__"));
     }
 
-    std::set<std::string> words;
+    std::set<std::string> words_;
 };
 
 void cut(const Node& block, std::vector<Node>& pieces) {

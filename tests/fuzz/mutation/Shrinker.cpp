@@ -11,21 +11,19 @@ namespace {
 
 /// The outermost blocks inside a statement, those of its functions included.
 void findBlocks(const Node& node, std::vector<Node>& blocks) {
-    for (const Node& child : node.children) {
+    for (const Node& child : node.children)
         if (child.kind != Kind::Block)
             findBlocks(child, blocks);
         else if (!child.children.empty())
             blocks.push_back(child);
-    }
 }
 
 void findOperands(const Node& node, std::vector<Node>& operands) {
-    for (const Node& child : node.children) {
+    for (const Node& child : node.children)
         if (child.isExpression() && child.kind != Kind::Global)
             operands.push_back(child);
         else if (child.kind == Kind::List || child.kind == Kind::Pair)
             findOperands(child, operands);
-    }
 }
 
 struct Shrinker {

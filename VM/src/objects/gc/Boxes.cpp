@@ -30,17 +30,17 @@ struct BoxMarker {
 } // namespace
 
 void Collector::reclaimBoxes() {
-    Heap& heap = global.heap;
+    Heap& heap = global_.heap;
     const size_t enough = heap.isStarved() ? heap.usedBytes / kStarvedShare
                                            : std::max(heap.usedBytes / 2, kFewestBytes);
-    if (heap.allocatedBytes - boxesReclaimedAt < enough || !mayRun() || heap.mayHoldFragments())
+    if (heap.allocatedBytes - boxesReclaimedAt_ < enough || !mayRun() || heap.mayHoldFragments())
         return;
     BoxMarker marker;
-    visitRoots(global, marker);
-    visitCodeConstants(global, marker);
+    visitRoots(global_, marker);
+    visitCodeConstants(global_, marker);
     heap.forEachIntactObject(markBit, [&](Object* object) { visitReferences(object, marker); });
-    heap.sweepBoxes(global);
-    boxesReclaimedAt = heap.allocatedBytes;
+    heap.sweepBoxes(global_);
+    boxesReclaimedAt_ = heap.allocatedBytes;
 }
 
 } // namespace kalua::vm

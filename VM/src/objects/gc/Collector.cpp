@@ -60,26 +60,26 @@ void checkHeap(Global& global) {
 } // namespace
 
 void Collector::schedule() {
-    Heap& heap = global.heap;
+    Heap& heap = global_.heap;
     if (isStressed)
-        nurseryBytes = heap.usedBytes / kStressedShare;
-    else if (phase == Phase::Idle)
-        nurseryBytes = std::max(std::clamp(oldBytes / kNurseryShare, kMinNursery, kMaxNursery),
-                                runningStackBytes(global) / 2);
+        nurseryBytes_ = heap.usedBytes / kStressedShare;
+    else if (phase_ == Phase::Idle)
+        nurseryBytes_ = std::max(std::clamp(oldBytes_ / kNurseryShare, kMinNursery, kMaxNursery),
+                                 runningStackBytes(global_) / 2);
     else
-        nurseryBytes = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
+        nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
-        nurseryBytes = std::min(nurseryBytes, promptInterval());
-    const auto whole = static_cast<ptrdiff_t>(nurseryBytes);
-    const auto owed = static_cast<ptrdiff_t>(heap.allocatedBytes - paidBytes);
+        nurseryBytes_ = std::min(nurseryBytes_, promptInterval());
+    const auto whole = static_cast<ptrdiff_t>(nurseryBytes_);
+    const auto owed = static_cast<ptrdiff_t>(heap.allocatedBytes - paidBytes_);
     heap.allowance = isStopped ? PTRDIFF_MAX : whole - owed;
     heap.elidedAllowance = isStopped ? PTRDIFF_MAX : std::min(heap.elidedAllowance, whole);
     heap.collectionDue = !isStopped && (heap.allowance < 0 || heap.isStarved()) ? 1 : 0;
 }
 
 void Collector::scheduleAfresh() {
-    Heap& heap = global.heap;
-    paidBytes = boxesReclaimedAt = heap.allocatedBytes;
+    Heap& heap = global_.heap;
+    paidBytes_ = boxesReclaimedAt_ = heap.allocatedBytes;
     heap.elidedAllowance = PTRDIFF_MAX;
     schedule();
     heap.collectionDue = 0;
@@ -91,49 +91,49 @@ void Collector::step() {
         return;
     }
     // Hosts time the collector by these: 0 before a step, and more after it.
-    announceStep(global, 0);
+    announceStep(global_, 0);
     collectSome();
-    announceStep(global, 1);
+    announceStep(global_, 1);
 }
 
 bool Collector::isPrompt() const {
-    return hasWeakEntries && promptDebt < kMaxPromptDebt && !isStressed;
+    return hasWeakEntries_ && promptDebt_ < kMaxPromptDebt && !isStressed;
 }
 
 size_t Collector::promptInterval() const {
     return std::max(
-        {std::max(liveBytes, oldBytes) / 2, kMinPromptInterval, runningStackBytes(global)});
+        {std::max(liveBytes_, oldBytes_) / 2, kMinPromptInterval, runningStackBytes(global_)});
 }
 
 bool Collector::isMajorDue() const {
     if (isStressed)
         return (minorCollections + majorCollections) % kStressedMajorEvery == 0;
-    const size_t growth = liveBytes / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0));
-    return oldBytes > liveBytes + std::max(growth, kMinMajorGrowth) ||
-           agedBytes > kTurnovers * std::max(liveBytes, kMinNursery);
+    const size_t growth = liveBytes_ / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0));
+    return oldBytes_ > liveBytes_ + std::max(growth, kMinMajorGrowth) ||
+           agedBytes_ > kTurnovers * std::max(liveBytes_, kMinNursery);
 }
 
 void Collector::collectSome() {
-    Heap& heap = global.heap;
+    Heap& heap = global_.heap;
     if (heap.isStarved())
         return collectAll();
-    const size_t allocated = nurseryBytes - static_cast<size_t>(heap.allowance);
-    const size_t paced = std::max(allocated, nurseryBytes - heap.elidedAllowance);
-    agedBytes += paced;
-    promptDebt -= std::min(promptDebt, paced / kPromptShare);
-    const bool isPromptDue = isPrompt() && agedBytes >= promptInterval();
-    if (phase != Phase::Idle) {
+    const size_t allocated = nurseryBytes_ - static_cast<size_t>(heap.allowance);
+    const size_t paced = std::max(allocated, nurseryBytes_ - heap.elidedAllowance);
+    agedBytes_ += paced;
+    promptDebt_ -= std::min(promptDebt_, paced / kPromptShare);
+    const bool isPromptDue = isPrompt() && agedBytes_ >= promptInterval();
+    if (phase_ != Phase::Idle) {
         stepMajor(paced);
         return;
     }
 
-    isCollecting = true;
+    isCollecting_ = true;
     finishSweep();
-    isCollecting = false;
-    oldBytes = heap.usedBytes - std::min(allocated, heap.usedBytes);
+    isCollecting_ = false;
+    oldBytes_ = heap.usedBytes - std::min(allocated, heap.usedBytes);
     if (isPromptDue) {
-        promptDebt += oldBytes;
-        if (oldBytes <= kSmallHeap)
+        promptDebt_ += oldBytes_;
+        if (oldBytes_ <= kSmallHeap)
             return collectAll();
     }
     if (isPromptDue || isMajorDue()) {
@@ -147,51 +147,51 @@ void Collector::collectSome() {
 
 void Collector::startSweep(bool everything) {
     epoch ^= String::kEpoch;
-    global.heap.startSweep(global, everything);
+    global_.heap.startSweep(global_, everything);
 }
 
 void Collector::collectYoung() {
-    isCollecting = true;
+    isCollecting_ = true;
     finishMarking();
-    learnFromSamples(global);
+    learnFromSamples(global_);
     startSweep(false);
-    global.heap.sweepSome(global, SIZE_MAX, Heap::Cells::WithDestructors);
+    global_.heap.sweepSome(global_, SIZE_MAX, Heap::Cells::WithDestructors);
     ++minorCollections;
     if (isStressed) {
         finishSweep();
-        checkHeap(global);
+        checkHeap(global_);
     }
-    touchRunningThreads(global);
-    isCollecting = false;
+    touchRunningThreads(global_);
+    isCollecting_ = false;
 }
 
 bool Collector::stepMajor(size_t bytes) {
-    if (isCollecting)
+    if (isCollecting_)
         return false;
-    isCollecting = true;
+    isCollecting_ = true;
     // Unlike a heap without generations, this one gains no garbage to skip while it marks, so it
     // marks at twice the stated pace to finish before much has piled up.
     const size_t work = std::max<size_t>(bytes / 50 * static_cast<size_t>(stepPercent), 1);
-    if (phase == Phase::Idle)
+    if (phase_ == Phase::Idle)
         startMajor();
-    if (phase == Phase::Marking) {
+    if (phase_ == Phase::Marking) {
         if (drain(work))
             finishMajor();
-    } else if (!global.heap.sweepSome(global, 1 + work / kBytesPerSweptBlock)) {
+    } else if (!global_.heap.sweepSome(global_, 1 + work / kBytesPerSweptBlock)) {
         finishSweep();
     }
-    touchRunningThreads(global);
-    isCollecting = false;
+    touchRunningThreads(global_);
+    isCollecting_ = false;
     scheduleAfresh();
-    return phase == Phase::Idle;
+    return phase_ == Phase::Idle;
 }
 
 bool Collector::stepForHost(size_t bytes) {
-    const bool wasUnderWay = phase != Phase::Idle;
-    const uint64_t paid = std::min<uint64_t>(paidBytes + bytes, global.heap.allocatedBytes);
+    const bool wasUnderWay = phase_ != Phase::Idle;
+    const uint64_t paid = std::min<uint64_t>(paidBytes_ + bytes, global_.heap.allocatedBytes);
     const bool isFinished = stepMajor(bytes);
     if (wasUnderWay && !isFinished) {
-        paidBytes = paid;
+        paidBytes_ = paid;
         schedule();
     }
     return isFinished;
@@ -199,77 +199,77 @@ bool Collector::stepForHost(size_t bytes) {
 
 // The profiler knows this by its address, so it must not be inlined, in whole or in part.
 [[gnu::noinline]] void Collector::collectAll() {
-    if (isCollecting)
+    if (isCollecting_)
         return;
-    isCollecting = true;
+    isCollecting_ = true;
     // A cycle under way has marked objects that may have died since.
-    if (phase == Phase::Marking)
+    if (phase_ == Phase::Marking)
         finishMajor();
     startMajor();
     finishMajor();
     finishSweep();
-    global.heap.noteFullCollection(global);
-    touchRunningThreads(global);
-    isCollecting = false;
+    global_.heap.noteFullCollection(global_);
+    touchRunningThreads(global_);
+    isCollecting_ = false;
     scheduleAfresh();
 }
 
 size_t Collector::sweptBytes() {
     // A destructor may ask in the middle of a sweep, or while the state closes.
     if (mayRun())
-        global.heap.sweepSome(global, SIZE_MAX, Heap::Cells::WithoutDestructors);
-    return global.heap.objectBytes();
+        global_.heap.sweepSome(global_, SIZE_MAX, Heap::Cells::WithoutDestructors);
+    return global_.heap.objectBytes();
 }
 
 void Collector::startMajor() {
     // Garbage that is still unswept would look marked after the next swap of the bits.
     finishSweep();
     markBit ^= flag::kMarks;
-    gray.clear();
-    grayOverflowed = false;
-    hasWeakEntries = false;
-    phase = Phase::Marking;
+    gray_.clear();
+    grayOverflowed_ = false;
+    hasWeakEntries_ = false;
+    phase_ = Phase::Marking;
     ++cycle;
     if (embedderGc != nullptr)
-        embedderGc(global.mainThread, nullptr);
+        embedderGc(global_.mainThread, nullptr);
     markRoots();
 }
 
 void Collector::finishMajor() {
     finishMarking();
-    learnFromSamples(global);
-    if (global.jit != nullptr) {
-        global.jit->collectCode();
+    learnFromSamples(global_);
+    if (global_.jit != nullptr) {
+        global_.jit->collectCode();
         markCodeConstants();
     }
     forgetDeadFunctions();
-    forgetDeadFeedback(global);
-    global.shapes.prune(markBit);
-    if (global.jit != nullptr)
-        global.jit->entombDeadReferences();
-    phase = Phase::Sweeping;
+    forgetDeadFeedback(global_);
+    global_.shapes.prune(markBit);
+    if (global_.jit != nullptr)
+        global_.jit->entombDeadReferences();
+    phase_ = Phase::Sweeping;
     startSweep(true);
     ++majorCollections;
-    agedBytes = 0;
+    agedBytes_ = 0;
     if (isStressed)
         finishSweep();
     if (isStressed || verifies)
-        checkHeap(global);
+        checkHeap(global_);
 }
 
 void Collector::finishSweep() {
-    global.heap.sweepSome(global, SIZE_MAX);
-    if (phase != Phase::Sweeping)
+    global_.heap.sweepSome(global_, SIZE_MAX);
+    if (phase_ != Phase::Sweeping)
         return;
-    phase = Phase::Idle;
-    global.strings.shrink(global);
-    liveBytes = oldBytes = global.heap.usedBytes;
-    global.heap.trim(global, liveBytes + kMinNursery + kMinMajorGrowth);
-    global.heap.keepReserve(global);
+    phase_ = Phase::Idle;
+    global_.strings.shrink(global_);
+    liveBytes_ = oldBytes_ = global_.heap.usedBytes;
+    global_.heap.trim(global_, liveBytes_ + kMinNursery + kMinMajorGrowth);
+    global_.heap.keepReserve(global_);
 }
 
 void Collector::forgetDeadFunctions() {
-    for (Proto** link = &global.loaded; Proto* proto = *link;) {
+    for (Proto** link = &global_.loaded; Proto* proto = *link;) {
         if (!isMarked(proto)) {
             *link = proto->nextLoaded;
             continue;
@@ -280,9 +280,9 @@ void Collector::forgetDeadFunctions() {
 }
 
 void Collector::destroy() {
-    gray.destroy(global);
-    weakTables.destroy(global);
-    hugeTables.destroy(global);
+    gray_.destroy(global_);
+    weakTables_.destroy(global_);
+    hugeTables_.destroy(global_);
 }
 
 void finalize(Global& global, Object* object) {

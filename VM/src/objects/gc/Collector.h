@@ -34,28 +34,28 @@ struct Proto;
 class ObjectStack {
 public:
     bool push(Global& global, Object* object) {
-        if (size == capacity && !grow(global))
+        if (size_ == capacity_ && !grow(global))
             return false;
-        items[size++] = object;
+        items_[size_++] = object;
         return true;
     }
-    Object* pop() { return items[--size]; }
-    [[nodiscard]] bool empty() const { return size == 0; }
-    [[nodiscard]] std::span<Object* const> all() const { return {items, size}; }
-    void clear() { size = 0; }
+    Object* pop() { return items_[--size_]; }
+    [[nodiscard]] bool empty() const { return size_ == 0; }
+    [[nodiscard]] std::span<Object* const> all() const { return {items_, size_}; }
+    void clear() { size_ = 0; }
     void destroy(Global& global);
 
 private:
     bool grow(Global& global);
 
-    Object** items = nullptr;
-    size_t size = 0;
-    size_t capacity = 0;
+    Object** items_ = nullptr;
+    size_t size_ = 0;
+    size_t capacity_ = 0;
 };
 
 class Collector {
 public:
-    explicit Collector(Global& owner) : global(owner) {}
+    explicit Collector(Global& owner) : global_(owner) {}
 
     uint8_t markBit = 1;
     /// `String::kEpoch` or 0, by turns from one sweep to the next.
@@ -87,8 +87,8 @@ public:
     /// For where the host expects no collection: frees dead vectors, integers and light userdata,
     /// if enough may have piled up. Nothing else goes, and no callback runs.
     void reclaimBoxes();
-    [[nodiscard]] bool mayRun() const { return !isStopped && !isCollecting; }
-    [[nodiscard]] bool isPaused() const { return phase == Phase::Idle; }
+    [[nodiscard]] bool mayRun() const { return !isStopped && !isCollecting_; }
+    [[nodiscard]] bool isPaused() const { return phase_ == Phase::Idle; }
     /// The bytes in use once the known garbage is swept, so that a collection shows in the figure.
     size_t sweptBytes();
     /// Sets how much more may be allocated before the next step. Call it after changing the above.
@@ -106,7 +106,7 @@ public:
     }
     /// Whether an interned string is garbage that the sweep has not reached.
     [[nodiscard]] bool isCondemned(const String* string) const {
-        return !isMarked(string) && phase != Phase::Marking &&
+        return !isMarked(string) && phase_ != Phase::Marking &&
                ((string->flags & flag::kMarks) != 0 || (string->small & String::kEpoch) != epoch);
     }
     /// Between marking and sweeping: makes a dead object an empty one that survives, so that no
@@ -127,7 +127,7 @@ public:
     void noteStore(Object* object, Object* value);
     /// Call this before moving items within a table's array without a barrier.
     void beforeShuffling(const Table* table) {
-        if (table == sliced.table) [[unlikely]]
+        if (table == sliced_.table) [[unlikely]]
             scanSlice(SIZE_MAX);
     }
 
@@ -163,33 +163,33 @@ private:
     void finishSweep();
     void forgetDeadFunctions();
 
-    Global& global;
-    Phase phase = Phase::Idle;
-    ObjectStack gray;
-    ObjectStack weakTables;
+    Global& global_;
+    Phase phase_ = Phase::Idle;
+    ObjectStack gray_;
+    ObjectStack weakTables_;
     /// The huge table whose scan is under way, and those that wait their turn. These are gray.
     struct Slicing {
         Table* table;
         size_t item;
         size_t entry;
         bool isListed;
-    } sliced{};
-    ObjectStack hugeTables;
-    bool grayOverflowed = false;
-    bool isCollecting = false;
-    size_t liveBytes = 0; ///< after the last major collection
-    size_t oldBytes = 0;  ///< after the last collection of either kind that is fully swept
-    size_t nurseryBytes = 0;
+    } sliced_{};
+    ObjectStack hugeTables_;
+    bool grayOverflowed_ = false;
+    bool isCollecting_ = false;
+    size_t liveBytes_ = 0; ///< after the last major collection
+    size_t oldBytes_ = 0;  ///< after the last collection of either kind that is fully swept
+    size_t nurseryBytes_ = 0;
     /// How much of `Heap::allocatedBytes` the steps so far have answered.
-    uint64_t paidBytes = 0;
+    uint64_t paidBytes_ = 0;
     /// Allocated since the last major collection, whether it has died young or not.
-    size_t agedBytes = 0;
+    size_t agedBytes_ = 0;
     /// The last major collection, or a later minor one, met a weak reference to an object.
-    bool hasWeakEntries = false;
+    bool hasWeakEntries_ = false;
     /// The marking that was done for the sake of weak entries, less what allocation has paid off.
-    size_t promptDebt = 0;
+    size_t promptDebt_ = 0;
     /// `Heap::allocatedBytes` when dead boxes were last looked for, by any kind of collection.
-    uint64_t boxesReclaimedAt = 0;
+    uint64_t boxesReclaimedAt_ = 0;
 };
 
 /// Runs the destructor of a dead object, if its kind has one.

@@ -69,17 +69,17 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
     const size_t index = sizeClassOf(bytes);
     const bool oneByOne =
         kPoisons || L->global->callbacks.onallocate != nullptr || L->global->collector.isStressed;
-    FreeCell* cell = std::exchange(classes[index].parked, nullptr);
+    FreeCell* cell = std::exchange(classes_[index].parked, nullptr);
     if (cell == nullptr) {
         Block* block = takeBlock(L, index);
         const size_t room = size_t{block->cellCount - block->usedCells} * block->cellSize;
         usedBytes += room;
         charge(oneByOne ? 0 : room);
         block->usedCells = block->cellCount;
-        block->next = std::exchange(classes[index].young, block);
+        block->next = std::exchange(classes_[index].young, block);
         cell = block->freeCells;
     }
-    (oneByOne ? classes[index].parked : freeCells[index]) = cell->next;
+    (oneByOne ? classes_[index].parked : freeCells[index]) = cell->next;
     if (oneByOne) {
         unpoison(cell, kCellSizes[index]);
         charge(kCellSizes[index]);
@@ -89,12 +89,12 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
 }
 
 bool Heap::mayRunDestructors(const Global& global, size_t sizeClass) const {
-    return (hasDestructors && classes[sizeClass].holdsUserdata) ||
+    return (hasDestructors_ && classes_[sizeClass].holdsUserdata) ||
            (sizeClass == sizeClassOf(sizeof(lua_State)) && global.callbacks.userthread != nullptr);
 }
 
 Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
-    SizeClass& sizeClass = classes[index];
+    SizeClass& sizeClass = classes_[index];
     while (sizeClass.unswept != nullptr && !mayRunDestructors(*L->global, index)) {
         Block* block = std::exchange(sizeClass.unswept, sizeClass.unswept->next);
         sweep(*L->global, block);
@@ -150,13 +150,15 @@ void Heap::sweep(Global& global, Block* block, IsLive isLive) {
 }
 
 void Heap::sweep(Global& global, Block* block) {
-    sweep(global, block, [markBit = global.collector.markBit](const Object* object) {
-        return (object->flags & markBit) != 0;
-    });
+    sweep(
+        global, block,
+        [markBit = global.collector.markBit](const Object* object) {
+            return (object->flags & markBit) != 0;
+        });
 }
 
 void Heap::sweepBoxes(Global& global) {
-    SizeClass& sizeClass = classes[0];
+    SizeClass& sizeClass = classes_[0];
     freeCells[0] = sizeClass.parked = nullptr;
     for (Block* list :
          {std::exchange(sizeClass.young, nullptr), std::exchange(sizeClass.roomy, nullptr),
@@ -181,8 +183,8 @@ void Heap::file(SizeClass& sizeClass, Block* block) {
     if (block->usedCells == 0) {
         block->cellSize = 0;
         ++block->chunk->spare;
-        ++spareCount;
-        list = &spareBlocks;
+        ++spareCount_;
+        list = &spareBlocks_;
     } else if (block->isRoomy()) {
         list = &sizeClass.roomy;
     }
@@ -191,7 +193,7 @@ void Heap::file(SizeClass& sizeClass, Block* block) {
 
 void Heap::startSweep(Global& global, bool everything) {
     freeCells = {};
-    for (SizeClass& sizeClass : classes) {
+    for (SizeClass& sizeClass : classes_) {
         const auto requeue = [&](Block*& list) {
             while (Block* block = list) {
                 list = block->next;
@@ -208,16 +210,16 @@ void Heap::startSweep(Global& global, bool everything) {
         requeue(sizeClass.young);
     }
     if (everything)
-        sweepLarge(global, std::exchange(oldLarge, nullptr));
-    sweepLarge(global, std::exchange(youngLarge, nullptr));
+        sweepLarge(global, std::exchange(oldLarge_, nullptr));
+    sweepLarge(global, std::exchange(youngLarge_, nullptr));
 }
 
 bool Heap::sweepSome(Global& global, size_t blocks, Cells which) {
-    for (size_t index = 0; index < classes.size(); ++index) {
+    for (size_t index = 0; index < classes_.size(); ++index) {
         if (which != Cells::All &&
             mayRunDestructors(global, index) != (which == Cells::WithDestructors))
             continue;
-        SizeClass& sizeClass = classes[index];
+        SizeClass& sizeClass = classes_[index];
         while (Block* block = sizeClass.unswept) {
             if (blocks-- == 0)
                 return true;
@@ -230,15 +232,15 @@ bool Heap::sweepSome(Global& global, size_t blocks, Cells which) {
 }
 
 void Heap::parkFreeCells() {
-    for (size_t index = 0; index < classes.size(); ++index)
+    for (size_t index = 0; index < classes_.size(); ++index)
         if (freeCells[index] != nullptr)
-            classes[index].parked = std::exchange(freeCells[index], nullptr);
+            classes_[index].parked = std::exchange(freeCells[index], nullptr);
 }
 
 size_t Heap::objectBytes() const {
     size_t bytes = usedBytes;
-    for (size_t index = 0; index < classes.size(); ++index)
-        for (const FreeCell* list : {freeCells[index], classes[index].parked})
+    for (size_t index = 0; index < classes_.size(); ++index)
+        for (const FreeCell* list : {freeCells[index], classes_[index].parked})
             for (; list != nullptr; list = list->next)
                 bytes -= kCellSizes[index];
     return bytes;
@@ -246,10 +248,10 @@ size_t Heap::objectBytes() const {
 
 Object* Heap::allocateLarge(lua_State* L, size_t bytes) {
     auto* large = static_cast<Large*>(allocateRaw(L, sizeof(Large) + bytes));
-    *large = {youngLarge, &youngLarge, bytes};
-    if (youngLarge != nullptr)
-        youngLarge->link = &large->next;
-    youngLarge = large;
+    *large = {youngLarge_, &youngLarge_, bytes};
+    if (youngLarge_ != nullptr)
+        youngLarge_->link = &large->next;
+    youngLarge_ = large;
     return large->object();
 }
 
@@ -299,16 +301,16 @@ void Heap::sweepLarge(Global& global, Large* list) {
                 release(global, large);
             continue;
         }
-        *large = {oldLarge, &oldLarge, large->bytes};
-        if (oldLarge != nullptr)
-            oldLarge->link = &large->next;
-        oldLarge = large;
+        *large = {oldLarge_, &oldLarge_, large->bytes};
+        if (oldLarge_ != nullptr)
+            oldLarge_->link = &large->next;
+        oldLarge_ = large;
     }
     replaceAnchor(global, highest);
 }
 
 void Heap::replaceAnchor(Global& global, Large* large) {
-    if (Large* old = std::exchange(anchor, large))
+    if (Large* old = std::exchange(anchor_, large))
         release(global, old);
 }
 
@@ -320,14 +322,14 @@ void Heap::destroy(Global& global) {
     });
     replaceAnchor(global, nullptr);
     spendReserve(global);
-    for (Large* list : {youngLarge, oldLarge}) {
+    for (Large* list : {youngLarge_, oldLarge_}) {
         while (Large* large = list) {
             list = large->next;
             freeRaw(global, large, sizeof(Large) + large->bytes);
         }
     }
-    while (Chunk* chunk = chunks) {
-        chunks = chunk->next;
+    while (Chunk* chunk = chunks_) {
+        chunks_ = chunk->next;
         release(global, chunk);
     }
 }

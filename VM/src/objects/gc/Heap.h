@@ -63,7 +63,7 @@ public:
 
     /// Whether a step has been due for so long that no poll seems to be coming.
     [[nodiscard]] bool isOverdue() const {
-        return collectionDue != 0 && (allowance < -kOverdraft || starved);
+        return collectionDue != 0 && (allowance < -kOverdraft || starved_);
     }
 
     /// The slow path of `allocate`. The header is the caller's to fill.
@@ -83,9 +83,9 @@ public:
     /// it first does attach one.
     void noteUserdata(size_t bytes) {
         if (bytes <= kMaxCellSize)
-            classes[sizeClassOf(bytes)].holdsUserdata = true;
+            classes_[sizeClassOf(bytes)].holdsUserdata = true;
     }
-    void noteDestructors() { hasDestructors = true; }
+    void noteDestructors() { hasDestructors_ = true; }
     /// Makes the next allocation of each size take the slow path.
     void parkFreeCells();
     /// Bytes in objects, dead ones that await sweeping included.
@@ -113,9 +113,9 @@ public:
     void noteFailure();
     void noteFullCollection(Global& global);
     /// The host has refused, so the next step is to collect everything.
-    [[nodiscard]] bool isStarved() const { return starved; }
+    [[nodiscard]] bool isStarved() const { return starved_; }
     /// An error may have left an object half made, which only tracing is sure to avoid.
-    [[nodiscard]] bool mayHoldFragments() const { return hasFragments; }
+    [[nodiscard]] bool mayHoldFragments() const { return hasFragments_; }
 
 private:
     static constexpr ptrdiff_t kOverdraft = ptrdiff_t{1} << 20;
@@ -192,22 +192,22 @@ private:
     void sweepLarge(Global& global, Large* list);
     void replaceAnchor(Global& global, Large* large);
 
-    std::array<SizeClass, kCellSizes.size()> classes{};
-    Chunk* chunks = nullptr;
-    Block* spareBlocks = nullptr;
-    size_t spareCount = 0; ///< with the blocks that were never touched
-    size_t chunkBytes = 0;
-    Large* youngLarge = nullptr;
-    Large* oldLarge = nullptr;
-    Large* anchor = nullptr; ///< dead, but not freed yet; see `sweepLarge`
-    bool hasDestructors = false;
+    std::array<SizeClass, kCellSizes.size()> classes_{};
+    Chunk* chunks_ = nullptr;
+    Block* spareBlocks_ = nullptr;
+    size_t spareCount_ = 0; ///< with the blocks that were never touched
+    size_t chunkBytes_ = 0;
+    Large* youngLarge_ = nullptr;
+    Large* oldLarge_ = nullptr;
+    Large* anchor_ = nullptr; ///< dead, but not freed yet; see `sweepLarge`
+    bool hasDestructors_ = false;
 
-    void* reserve = nullptr;
-    size_t reserveBytes = 0;
-    uint64_t collectedAt = 0; ///< `allocatedBytes` at the last full collection
-    bool starved = false;
-    bool hasFailed = false; ///< an error was raised, and the host has given no chunk since
-    bool hasFragments = false;
+    void* reserve_ = nullptr;
+    size_t reserveBytes_ = 0;
+    uint64_t collectedAt_ = 0; ///< `allocatedBytes` at the last full collection
+    bool starved_ = false;
+    bool hasFailed_ = false; ///< an error was raised, and the host has given no chunk since
+    bool hasFragments_ = false;
 };
 
 /// Memory that the collector does not manage. `allocateRaw` raises an error if there is none.
@@ -217,20 +217,20 @@ void freeRaw(Global& global, void* memory, size_t bytes);
 
 template <typename Visit>
 void Heap::forEachObject(Visit visit) const {
-    for (const Chunk* chunk = chunks; chunk != nullptr; chunk = chunk->next) {
+    for (const Chunk* chunk = chunks_; chunk != nullptr; chunk = chunk->next) {
         for (size_t index = 0; index < chunk->carved; ++index) {
             Block* block = chunk->block(index);
             block->forEachObject([&](Object* object) { visit(object, size_t{block->cellSize}); });
         }
     }
-    for (Large* list : {youngLarge, oldLarge})
+    for (Large* list : {youngLarge_, oldLarge_})
         for (Large* large = list; large != nullptr; large = large->next)
             visit(large->object(), large->bytes);
 }
 
 template <typename Visit>
 void Heap::forEachIntactObject(uint8_t markBit, Visit visit) const {
-    for (const SizeClass& sizeClass : classes) {
+    for (const SizeClass& sizeClass : classes_) {
         for (Block* list : {sizeClass.young, sizeClass.roomy, sizeClass.full, sizeClass.reopened})
             for (Block* block = list; block != nullptr; block = block->next)
                 block->forEachObject(visit);
@@ -240,7 +240,7 @@ void Heap::forEachIntactObject(uint8_t markBit, Visit visit) const {
                     visit(object);
             });
     }
-    for (Large* list : {youngLarge, oldLarge})
+    for (Large* list : {youngLarge_, oldLarge_})
         for (Large* large = list; large != nullptr; large = large->next)
             visit(large->object());
 }

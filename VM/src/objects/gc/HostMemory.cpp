@@ -33,40 +33,40 @@ constexpr size_t kProgressShare = 64;
 } // namespace
 
 void Heap::starve() {
-    starved = true;
+    starved_ = true;
     collectionDue = 1;
     pollCredit = 0;
 }
 
 void Heap::noteFailure() {
     starve();
-    hasFailed = hasFragments = true;
+    hasFailed_ = hasFragments_ = true;
 }
 
 void Heap::noteFullCollection(Global& global) {
-    if (std::exchange(starved, false)) {
+    if (std::exchange(starved_, false)) {
         trim(global, 0);
         keepReserve(global);
     }
-    hasFragments = false;
-    collectedAt = allocatedBytes;
+    hasFragments_ = false;
+    collectedAt_ = allocatedBytes;
 }
 
 void Heap::spendReserve(Global& global) {
-    if (reserve != nullptr)
-        global.allocator(global.allocatorData, std::exchange(reserve, nullptr),
-                         std::exchange(reserveBytes, 0), 0);
+    if (reserve_ != nullptr)
+        global.allocator(global.allocatorData, std::exchange(reserve_, nullptr),
+                         std::exchange(reserveBytes_, 0), 0);
 }
 
 void Heap::keepReserve(Global& global) {
     const size_t wanted = std::clamp(usedBytes / kReserveShare, kMinReserve, kMaxReserve);
-    if (reserveBytes > wanted / 2 && reserveBytes < wanted * 4)
+    if (reserveBytes_ > wanted / 2 && reserveBytes_ < wanted * 4)
         return;
     // A new block, since resizing would copy the old one and so touch its pages.
     if (void* block = global.allocator(global.allocatorData, nullptr, 0, wanted)) {
         spendReserve(global);
-        reserve = block;
-        reserveBytes = wanted;
+        reserve_ = block;
+        reserveBytes_ = wanted;
     }
 }
 
@@ -77,7 +77,7 @@ void* Heap::request(Global& global, void* block, size_t oldBytes, size_t bytes) 
     starve();
     trim(global, 0);
     void* memory = ask();
-    if (memory != nullptr || bytes > oldBytes + reserveBytes)
+    if (memory != nullptr || bytes > oldBytes + reserveBytes_)
         return memory;
     spendReserve(global);
     return ask();
@@ -85,56 +85,55 @@ void* Heap::request(Global& global, void* block, size_t oldBytes, size_t bytes) 
 
 bool Heap::addChunk(Global& global) {
     constexpr size_t cacheLine = 64;
-    size_t blocks = std::clamp(chunkBytes / kBlockSize, kFirstChunkBlocks, kMaxChunkBlocks);
+    size_t blocks = std::clamp(chunkBytes_ / kBlockSize, kFirstChunkBlocks, kMaxChunkBlocks);
     const auto bytes = [&] { return sizeof(Chunk) + cacheLine + blocks * kBlockSize; };
     Chunk* chunk = nullptr;
-    while (!(
-        chunk = static_cast<Chunk*>(global.allocator(global.allocatorData, nullptr, 0, bytes())))) {
+    while (
+        !(chunk = static_cast<Chunk*>(global.allocator(global.allocatorData, nullptr, 0, bytes()))))
         if ((blocks /= 2) < kMinChunkBlocks)
             return false;
-    }
     // Only the first chunk has blocks that are not carved.
-    while (chunks != nullptr && chunks->carved < chunks->blockCount) {
-        Block* block = chunks->block(chunks->carved++);
-        *block = {spareBlocks, chunks, nullptr, 0, 0, 0};
-        spareBlocks = block;
-        ++chunks->spare;
+    while (chunks_ != nullptr && chunks_->carved < chunks_->blockCount) {
+        Block* block = chunks_->block(chunks_->carved++);
+        *block = {spareBlocks_, chunks_, nullptr, 0, 0, 0};
+        spareBlocks_ = block;
+        ++chunks_->spare;
     }
     // Cells start on a cache line, so that those of 64 bytes lie within one.
     const uintptr_t cells = reinterpret_cast<uintptr_t>(chunk + 1) + sizeof(Block);
     char* first = reinterpret_cast<char*>(chunk + 1) + (-cells & (cacheLine - 1));
-    *chunk = {chunks, first, bytes(), static_cast<uint32_t>(blocks), 0, 0};
-    chunks = chunk;
-    chunkBytes += chunk->bytes;
-    spareCount += blocks;
-    hasFailed = false;
+    *chunk = {chunks_, first, bytes(), static_cast<uint32_t>(blocks), 0, 0};
+    chunks_ = chunk;
+    chunkBytes_ += chunk->bytes;
+    spareCount_ += blocks;
+    hasFailed_ = false;
     return true;
 }
 
 Heap::Block* Heap::takeSpareBlock(lua_State* L) {
     Global& global = *L->global;
-    const size_t wanted = std::min(chunkBytes / kBlockSize / kSpareShare, kCellSizes.size());
-    if (spareCount <= wanted && !addChunk(global)) {
-        if (allocatedBytes - collectedAt >= chunkBytes / kProgressShare)
+    const size_t wanted = std::min(chunkBytes_ / kBlockSize / kSpareShare, kCellSizes.size());
+    if (spareCount_ <= wanted && !addChunk(global)) {
+        if (allocatedBytes - collectedAt_ >= chunkBytes_ / kProgressShare)
             starve();
         sweepSome(global, SIZE_MAX, Cells::WithoutDestructors);
-        if (spareCount == 0 && hasFailed) {
+        if (spareCount_ == 0 && hasFailed_) {
             starve();
             spendReserve(global);
             addChunk(global);
         }
-        if (spareCount == 0)
+        if (spareCount_ == 0)
             raiseOutOfMemory(L);
     }
-    --spareCount;
-    if (Block* block = spareBlocks) {
-        spareBlocks = block->next;
+    --spareCount_;
+    if (Block* block = spareBlocks_) {
+        spareBlocks_ = block->next;
         --block->chunk->spare;
         return block;
     }
-    ensure(chunks->carved < chunks->blockCount, "the heap has miscounted its spare blocks");
-    Block* block = chunks->block(chunks->carved++);
-    block->chunk = chunks;
+    ensure(chunks_->carved < chunks_->blockCount, "the heap has miscounted its spare blocks");
+    Block* block = chunks_->block(chunks_->carved++);
+    block->chunk = chunks_;
     return block;
 }
 
@@ -142,7 +141,7 @@ void Heap::trim(Global& global, size_t spare) {
     replaceAnchor(global, nullptr);
     Chunk* unused = nullptr;
     size_t kept = 0;
-    for (Chunk** link = &chunks; Chunk* chunk = *link;) {
+    for (Chunk** link = &chunks_; Chunk* chunk = *link;) {
         const bool isUnused = chunk->spare == chunk->carved;
         if (isUnused && kept >= spare) {
             *link = chunk->next;
@@ -153,16 +152,15 @@ void Heap::trim(Global& global, size_t spare) {
             link = &chunk->next;
         }
     }
-    for (Block** link = &spareBlocks; unused != nullptr && *link != nullptr;) {
+    for (Block** link = &spareBlocks_; unused != nullptr && *link != nullptr;)
         if ((*link)->chunk->carved == 0)
             *link = (*link)->next;
         else
             link = &(*link)->next;
-    }
     while (Chunk* chunk = unused) {
         unused = chunk->next;
-        chunkBytes -= chunk->bytes;
-        spareCount -= chunk->blockCount;
+        chunkBytes_ -= chunk->bytes;
+        spareCount_ -= chunk->blockCount;
         release(global, chunk);
     }
 }

@@ -62,25 +62,25 @@ size_t valueCount(const Table* table) {
 } // namespace
 
 bool ObjectStack::grow(Global& global) {
-    const size_t larger = std::max<size_t>(256, capacity * 2);
+    const size_t larger = std::max<size_t>(256, capacity_ * 2);
     auto* moved = static_cast<Object**>(global.allocator(
-        global.allocatorData, items, capacity * sizeof(void*), larger * sizeof(void*)));
+        global.allocatorData, items_, capacity_ * sizeof(void*), larger * sizeof(void*)));
     if (moved == nullptr)
         return false;
-    items = moved;
-    capacity = larger;
+    items_ = moved;
+    capacity_ = larger;
     return true;
 }
 
 void ObjectStack::destroy(Global& global) {
-    if (items != nullptr)
-        global.allocator(global.allocatorData, items, capacity * sizeof(void*), 0);
+    if (items_ != nullptr)
+        global.allocator(global.allocatorData, items_, capacity_ * sizeof(void*), 0);
     *this = {};
 }
 
 void Collector::pushGray(Object* object) {
-    if (!gray.push(global, object))
-        grayOverflowed = true;
+    if (!gray_.push(global_, object))
+        grayOverflowed_ = true;
 }
 
 void Collector::markFresh(Object* object) {
@@ -106,20 +106,20 @@ void Collector::noteStore(Object* object, Object* value) {
 
 void Collector::markRoots() {
     Marker marker{*this};
-    visitRoots(global, marker);
+    visitRoots(global_, marker);
 }
 
 bool Collector::drain(size_t budget) {
     for (size_t done = 0; done < budget;) {
-        if (!gray.empty()) {
-            done += scan(gray.pop());
-        } else if (sliced.table != nullptr) {
+        if (!gray_.empty()) {
+            done += scan(gray_.pop());
+        } else if (sliced_.table != nullptr) {
             done += scanSlice(kHugeTable);
-        } else if (!hugeTables.empty()) {
-            done += scan(hugeTables.pop());
-        } else if (grayOverflowed) {
-            grayOverflowed = false;
-            global.heap.forEachObject([&](Object* object, size_t) {
+        } else if (!hugeTables_.empty()) {
+            done += scan(hugeTables_.pop());
+        } else if (grayOverflowed_) {
+            grayOverflowed_ = false;
+            global_.heap.forEachObject([&](Object* object, size_t) {
                 if (isMarked(object) && (object->flags & flag::kClean) == 0)
                     done += scan(object);
             });
@@ -139,8 +139,8 @@ size_t Collector::scan(Object* object) {
     if (object->kind == Kind::Userdata) {
         auto* userdata = static_cast<Userdata*>(object);
         if (userdata->tag() < LUA_UTAG_LIMIT)
-            if (const lua_UserdataMark notify = global.hostTypes.markers[userdata->tag()])
-                notify(global.mainThread, userdata->data());
+            if (const lua_UserdataMark notify = global_.hostTypes.markers[userdata->tag()])
+                notify(global_.mainThread, userdata->data());
     }
     return kObjectCost;
 }
@@ -150,14 +150,14 @@ size_t Collector::scanTable(Table* table) {
     visitTableParts(table, marker);
     const size_t values = valueCount(table);
     // With no room to remember the table, its references count as strong this time.
-    if (const Weakness weak = weaknessOf(global, table);
-        (weak.keys || weak.values) && weakTables.push(global, table)) [[unlikely]] {
+    if (const Weakness weak = weaknessOf(global_, table);
+        (weak.keys || weak.values) && weakTables_.push(global_, table)) [[unlikely]] {
         scanWeakTable(table, weak.keys, weak.values);
-    } else if (values > kHugeTable && sliced.table == nullptr) {
+    } else if (values > kHugeTable && sliced_.table == nullptr) {
         std::ranges::for_each(std::span(table->slots, table->shape->count), marker);
-        sliced = {table, 0, 0, false};
+        sliced_ = {table, 0, 0, false};
         return kObjectCost;
-    } else if (values > kHugeTable && hugeTables.push(global, table)) {
+    } else if (values > kHugeTable && hugeTables_.push(global_, table)) {
         table->flags &= ~flag::kClean;
         return kObjectCost;
     } else {
@@ -172,7 +172,7 @@ void Collector::scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues
         if (!isWeak || !hasIdentity(value))
             mark(value);
         else
-            hasWeakEntries = true;
+            hasWeakEntries_ = true;
     };
     visitTableValues(table, [&](Value value) { keep(value, hasWeakValues); });
     for (const HashPart::Entry& entry : entriesOf(table)) {
@@ -185,7 +185,7 @@ bool Collector::scanEntries(Table* table, std::span<const HashPart::Entry> entri
     for (const HashPart::Entry& entry : entries) {
         // A removed key holds its place only while the program might still name it.
         if (entry.value.isNil() && hasIdentity(entry.key) && !isMarked(entry.key.asObject())) {
-            isListed = isListed || weakTables.push(global, table);
+            isListed = isListed || weakTables_.push(global_, table);
             if (isListed)
                 continue;
         }
@@ -203,13 +203,13 @@ size_t Collector::scanSlice(size_t values) {
         done += slice.size();
         return slice;
     };
-    Table* table = sliced.table;
-    const std::span items = next(std::span(table->array, table->arrayEnd), sliced.item);
-    const std::span entries = next(entriesOf(table), sliced.entry);
+    Table* table = sliced_.table;
+    const std::span items = next(std::span(table->array, table->arrayEnd), sliced_.item);
+    const std::span entries = next(entriesOf(table), sliced_.entry);
     std::ranges::for_each(items, Marker{*this});
-    sliced.isListed = scanEntries(table, entries, sliced.isListed);
+    sliced_.isListed = scanEntries(table, entries, sliced_.isListed);
     if (items.size() < values && entries.size() < values)
-        sliced = {};
+        sliced_ = {};
     return items.size_bytes() + entries.size_bytes();
 }
 
@@ -226,12 +226,11 @@ void Collector::clearWeakTable(Table* table) const {
     for (Value& field : std::span(table->slots, table->shape->count))
         if (isDead(field))
             field = Value::nil();
-    for (HashPart::Entry& entry : entriesOf(table)) {
+    for (HashPart::Entry& entry : entriesOf(table))
         if (isDead(entry.key))
             entry = {Value::absent(), Value::nil()};
         else if (isDead(entry.value))
             entry.value = Value::nil();
-    }
 }
 
 void Collector::markEmbedderReferences() {
@@ -242,32 +241,32 @@ void Collector::markEmbedderReferences() {
     };
     // What the host marks may lead to more of its own objects.
     for (bool markedMore = true; markedMore;) {
-        embedderGc(global.mainThread, markReference);
-        markedMore = !gray.empty() || grayOverflowed;
+        embedderGc(global_.mainThread, markReference);
+        markedMore = !gray_.empty() || grayOverflowed_;
         drain(SIZE_MAX);
     }
 }
 
 void Collector::markCodeConstants() {
     Marker marker{*this};
-    visitCodeConstants(global, marker);
+    visitCodeConstants(global_, marker);
     drain(SIZE_MAX);
-    ensure(weakTables.empty(), "native code kept a table alive");
+    ensure(weakTables_.empty(), "native code kept a table alive");
 }
 
 void Collector::entomb(Object* object) {
     assert(!isMarked(object));
-    finalize(global, object);
+    finalize(global_, object);
     *object = {Kind::Storage, markBit, object->category, 0};
 }
 
 // A key that was passed over as removed may have had a value since. That store fills the old entry,
 // and its barrier sees only the value.
 void Collector::markRestoredKeys() {
-    const size_t listed = weakTables.all().size();
+    const size_t listed = weakTables_.all().size();
     for (size_t index = 0; index < listed; ++index) {
-        const auto* table = static_cast<const Table*>(weakTables.all()[index]);
-        if (weaknessOf(global, table).keys)
+        const auto* table = static_cast<const Table*>(weakTables_.all()[index]);
+        if (weaknessOf(global_, table).keys)
             continue;
         for (const HashPart::Entry& entry : entriesOf(table))
             if (!entry.value.isNil())
@@ -281,8 +280,8 @@ void Collector::finishMarking() {
     drain(SIZE_MAX);
     if (embedderGc != nullptr)
         markEmbedderReferences();
-    while (!weakTables.empty())
-        clearWeakTable(static_cast<Table*>(weakTables.pop()));
+    while (!weakTables_.empty())
+        clearWeakTable(static_cast<Table*>(weakTables_.pop()));
 }
 
 } // namespace kalua::vm
