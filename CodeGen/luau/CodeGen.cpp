@@ -1,5 +1,6 @@
 // The JIT's public functions.
 #include "engine/Engine.h"
+#include "engine/FunctionIds.h"
 #include "instrument/Instrumentation.h"
 #include "luacodegen.h"
 #include "report/Recorder.h"

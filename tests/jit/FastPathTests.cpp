@@ -3,6 +3,7 @@
 #include "execution/Operations.h"
 #include "feedback/FieldCaches.h"
 #include "graph/FastPaths.h"
+#include "lower/Routines.h"
 #include "reference/Interpreter.h"
 #include "vm/Fixture.h"
 
@@ -264,4 +265,21 @@ PATH_TEST("of a poll agrees with isPollDue") {
         }
     }
     checkBothWays();
+}
+
+TEST_CASE("every routine compiles without a frame, for every target") {
+    for (const Target target : {Target::X64, Target::A64}) {
+        for (const Cpu cpu : {Cpu::Baseline, Cpu::Modern}) {
+            for (const Routine routine : kRoutines) {
+                const backend::CompileResult result =
+                    backend::compile(*buildRoutine(routine), {.target = target,
+                                                              .cpu = cpu,
+                                                              .optimize = false,
+                                                              .verify = true,
+                                                              .layout = kManagedLayout});
+                CAPTURE(target, cpu, routine);
+                CHECK(result.stats.skipped.empty());
+            }
+        }
+    }
 }

@@ -1,6 +1,6 @@
 // How long code lives, and how long compiling may take.
 #include "Native.h"
-#include "code/NativeCode.h"
+#include "code/FunctionData.h"
 
 namespace {
 
@@ -28,6 +28,18 @@ JIT_TEST("discarded code is freed once no frame is in it") {
     run("waiting = nil");
     collect();
     CHECK(versionsKeptOf(L, "add") == 0);
+}
+
+JIT_TEST("a wrong annotation costs static mode one more version, and profile mode none") {
+    const bool isStatic = GENERATE(true, false);
+    jit.mode = isStatic ? kalua::JitMode::Eager : kalua::JitMode::Auto;
+    jit.disabledPasses = {"inlining"};
+    // The change of shape makes the first instruction fail once in profile mode.
+    runNative(R"(
+        local function get(x: number, box) return box.v end
+        local first, second = { v = 1 }, { w = 1, v = 2 }
+        for i = 1, 8000 do get("text", if i < 4000 then first else second) end)");
+    CHECK(versionsOf(report(), "get").size() == 2);
 }
 
 JIT_TEST("a function that is over the budget is compiled simply, with a remark") {

@@ -66,8 +66,8 @@ void SafepointWriter::addRow(uint32_t returnOffset, uint32_t id, uint32_t callee
         records_.resize(offset);
         offset = found->second;
     } else {
-        char* lasting = scratch_.uninitialized<char>(record.size());
-        known_.emplace(std::string_view(lasting, record.copy(lasting, record.size())), offset);
+        char* kept = scratch_.uninitialized<char>(record.size());
+        known_.emplace(std::string_view(kept, record.copy(kept, record.size())), offset);
     }
     rows_.push(scratch_, {returnOffset, id, offset});
 }

@@ -5,10 +5,10 @@
 
 namespace kalua::jit {
 
-bool Assumption::holds(vm::Global& global) const {
+bool Assumption::watchAndCheck(vm::Global& global) const {
     switch (kind) {
     case Kind::Unused: return (global.shapes.metamethodsInUse() & metamethods) == 0;
-    case Kind::Environment: return owner->environment == table;
+    case Kind::Environment: return function->environment == table;
     case Kind::TypeMetatable: return global.metatables[type] == table;
     case Kind::Capture: return *place == value;
     case Kind::ClosureEnvironment: return closure->environment == table;

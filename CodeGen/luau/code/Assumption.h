@@ -20,7 +20,7 @@ struct Assumption {
         Capture,            ///< the upvalue of `closure` at `place` is `value`
         ClosureEnvironment, ///< `table` is the environment of `closure`
         Unused,             ///< no table has a key for any of `metamethods`
-        Environment,        ///< all closures of `owner` have `table` as their environment
+        Environment,        ///< all closures of `function` have `table` as their environment
     };
 
     Kind kind;
@@ -28,11 +28,12 @@ struct Assumption {
     uint16_t metamethods = 0;
     vm::Table* table = nullptr;
     vm::Closure* closure = nullptr;
+    const vm::Proto* function = nullptr;
     vm::String* name = nullptr;
     const vm::Value* place = nullptr;
     vm::Value value = vm::Value::nil();
     /// The instruction that wanted it.
-    vm::Proto* owner = nullptr;
+    vm::Proto* wantedBy = nullptr;
     int32_t instruction = 0;
 
     static Assumption metatableOfType(const vm::Global& global, int type) {
@@ -45,8 +46,12 @@ struct Assumption {
         return {.kind = Kind::Capture, .closure = closure, .place = place, .value = *place};
     }
 
-    /// Also watches the tables involved again.
-    [[nodiscard]] bool holds(vm::Global& global) const;
+    /// Tells whether it holds, and has the VM report any change that could end that.
+    [[nodiscard]] bool watchAndCheck(vm::Global& global) const;
+    /// Whether its instruction would assume it anew. The other kinds fail once, and for good.
+    [[nodiscard]] bool canFailAgain() const {
+        return kind != Kind::TypeMetatable && kind != Kind::Unused && kind != Kind::Environment;
+    }
 };
 
 } // namespace kalua::jit

@@ -1,9 +1,8 @@
-// What native code calls out to: helpers, which are C++, and routines, which are shared native
-// code.
+// Helpers: the C++ functions that native code calls for what it cannot do in line.
 #pragma once
 
 #include "code/Aliases.h"
-#include "code/Layout.h"
+#include "code/Offsets.h"
 #include "runtime/Managed.h"
 
 namespace kalua::jit {
@@ -82,34 +81,7 @@ constexpr const HelperInfo& infoOf(Helper helper) {
 using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;
 using HotHelpers = std::array<HotHelper, kHelpers.size()>;
 
-/// The fast paths that compact code shares; see lower/Routines.cpp.
-/// A site is passed as its instruction's `d`.
-enum class Routine : uint8_t {
-    Enter,     ///< (closure, argument count) gives the closure
-    Call,      ///< stands as the entry of any value: (value, argument count)
-    GetField,  ///< (object, site)
-    GetMethod, ///< (object, site)
-    SetField,  ///< (object, site, value)
-    GetGlobal, ///< (site)
-    SetGlobal, ///< (value, site)
-    GetImport, ///< (site)
-    GetIndex,  ///< (object, key)
-    SetIndex,  ///< (object, key, value)
-    Length,    ///< (value)
-    Equal,     ///< (a, b) gives an I32
-};
-inline constexpr size_t kRoutineCount = static_cast<size_t>(Routine::Equal) + 1;
-
-// The two tables that native code finds in the state's JIT areas.
-
-struct RoutineTable {
-    std::array<const void*, kRoutineCount> routines;
-    /// The entry that `Routine::Call` gives to what is no function.
-    const void* callOther;
-
-    static RoutineTable& of(vm::Global& global) { return global.nearJitArea.as<RoutineTable>(); }
-};
-
+/// Where native code finds them.
 struct HelperTable {
     std::array<const void*, backend::kStubCount> stubs;
     const void* callHost;
@@ -118,12 +90,8 @@ struct HelperTable {
     static HelperTable& of(vm::Global& global) { return global.farJitArea.as<HelperTable>(); }
 };
 
-constexpr int32_t offsetOf(Routine routine) {
-    return offset::kRoutines + static_cast<int32_t>(static_cast<size_t>(routine) * sizeof(void*));
-}
-
 constexpr int32_t offsetOf(Helper helper) {
-    return offset::kNativeTable + static_cast<int32_t>(offsetof(HelperTable, helpers) +
+    return offset::kHelperTable + static_cast<int32_t>(offsetof(HelperTable, helpers) +
                                                        static_cast<size_t>(helper) * sizeof(void*));
 }
 
@@ -134,10 +102,10 @@ inline constexpr backend::ManagedLayout kManagedLayout{
     .stackLimit = offset::kStackEnd,
     .stackNeeded = offset::kHelperSlots,
     .routineResult = offset::kHelperSlots,
-    .stubTable = offset::kNativeTable,
+    .stubTable = offset::kHelperTable,
     .stackHelper = offsetOf(Helper::GrowStack),
     .exitHelper = offsetOf(Helper::Exit),
-    .foreignHelper = offset::kNativeTable + offsetof(HelperTable, callHost),
+    .foreignHelper = offset::kHelperTable + offsetof(HelperTable, callHost),
 };
 
 } // namespace kalua::jit

@@ -59,13 +59,11 @@ void CodeCache::revalidate(NativeCode& code) {
         return;
     bool holds = (code.fatalMetamethods & global_.shapes.metamethodsInUse()) == 0;
     for (const Assumption& assumption : code.assumptions) {
-        if (assumption.holds(global_))
+        if (assumption.watchAndCheck(global_))
             continue;
         holds = false;
-        // The other kinds are simply not assumed again.
-        if (assumption.name != nullptr || assumption.closure != nullptr ||
-            assumption.kind == Assumption::Kind::Index)
-            noteFailure(assumption.owner, assumption.instruction);
+        if (assumption.canFailAgain())
+            noteFailure(assumption.wantedBy, assumption.instruction);
     }
     if (!holds)
         return discard(code);

@@ -6,7 +6,7 @@
 // that compares with a dead object, whose cell is kept empty so that nothing else gets the address.
 #pragma once
 
-#include "code/NativeCode.h"
+#include "code/FunctionData.h"
 
 #include <functional>
 #include <map>

@@ -25,20 +25,6 @@ constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>,
 /// Translating takes time in proportion to instructions times registers.
 constexpr size_t kMaxInstructions = 200'000;
 
-void visitInside(vm::Proto* proto, const std::string& id,
-                 const std::function<void(vm::Proto*, const std::string&)>& visit) {
-    visit(proto, id);
-    std::map<std::string_view, int> namesakes;
-    for (vm::Proto* child : proto->children) {
-        const std::string_view name = child->name != nullptr ? child->name->view() : "";
-        const int place = ++namesakes[name];
-        std::string step(name);
-        if (name.empty() || place > 1)
-            step += "#" + std::to_string(place);
-        visitInside(child, std::string(id).append("/").append(step), visit);
-    }
-}
-
 jit::Compiled refused(std::string reason) {
     jit::Compiled compiled;
     compiled.result.fail(backend::Failure::Lowering, std::move(reason));
@@ -143,11 +129,6 @@ jit::Compiled jit::compileFunction(lua_State* L, vm::Proto* proto, TranslateOpti
         failed.result.counters.add("compile.faults");
         return failed;
     }
-}
-
-void jit::forEachFunction(vm::Proto* outermost,
-                          const std::function<void(vm::Proto*, const std::string&)>& visit) {
-    visitInside(outermost, vm::shortSource(outermost->source->view()), visit);
 }
 
 } // namespace kalua

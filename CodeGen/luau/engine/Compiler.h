@@ -25,8 +25,4 @@ void checkOptions(const JitOptions& options);
 Compiled compileFunction(lua_State* L, vm::Proto* proto, TranslateOptions request,
                          const JitOptions& options, const Listener& listener);
 
-/// Calls `visit` for a function and each one inside it, with its id.
-void forEachFunction(vm::Proto* outermost,
-                     const std::function<void(vm::Proto*, const std::string&)>& visit);
-
 } // namespace kalua::jit

@@ -216,10 +216,7 @@ Value length(lua_State* L, Value value) {
 
 int compare(lua_State* L, Value a, Value b, vm::Metamethod method) {
     vm::openScratch(L);
-    if (method == vm::Metamethod::Eq)
-        return static_cast<int>(vm::equal(L, a, b));
-    return static_cast<int>(method == vm::Metamethod::Lt ? vm::lessThan(L, a, b)
-                                                         : vm::lessOrEqual(L, a, b));
+    return static_cast<int>(vm::compare(L, method, a, b));
 }
 
 template <auto join>

@@ -4,8 +4,6 @@
 #include "engine/HelperFunctions.h"
 #include "lower/Routines.h"
 
-#include <stdexcept>
-
 namespace kalua::jit {
 
 using backend::Type;
@@ -14,12 +12,12 @@ namespace {
 
 constexpr size_t kEntryAlignment = 16;
 
-/// Compiles `function` onto the end of `code`, and gives its entry.
+/// Compiles `function` onto the end of `code`, and gives its entry. It is the same in every state,
+/// and the tests compile it for every target, so a failure is no matter of input.
 uint32_t append(std::vector<uint8_t>& code, backend::Function& function, Cpu cpu) {
     const backend::CompileResult result =
         backend::compile(function, {.cpu = cpu, .optimize = false, .layout = kManagedLayout});
-    if (!result.ok())
-        throw std::logic_error(result.stats.skipped);
+    vm::ensure(result.ok(), result.stats.skipped.c_str());
     const size_t entry = (code.size() + kEntryAlignment - 1) & ~(kEntryAlignment - 1);
     code.resize(entry);
     code.insert(code.end(), result.code.begin(), result.code.end());
@@ -76,16 +74,16 @@ bool SharedCode::installRoutines(Cpu cpu) {
     if (routines_ || !refusal_.empty())
         return static_cast<bool>(routines_);
     std::vector<uint8_t> code;
-    std::array<uint32_t, kRoutineCount> entries{};
-    for (size_t index = 0; index < kRoutineCount; ++index)
-        entries[index] = append(code, *buildRoutine(static_cast<Routine>(index)), cpu);
+    std::array<uint32_t, kRoutines.size()> entries{};
+    for (size_t index = 0; index < kRoutines.size(); ++index)
+        entries[index] = append(code, *buildRoutine(kRoutines[index]), cpu);
     const uint32_t otherEntry = appendEntry(code, callOther, cpu);
     routines_ = heap_.install(code, refusal_);
     if (!routines_)
         return false;
 
     RoutineTable& table = RoutineTable::of(global_);
-    for (size_t index = 0; index < kRoutineCount; ++index)
+    for (size_t index = 0; index < kRoutines.size(); ++index)
         table.routines[index] = routines_.start() + entries[index];
     table.callOther = routines_.start() + otherEntry;
     return true;

@@ -1,5 +1,6 @@
 #include "engine/Tiering.h"
 
+#include "engine/FunctionIds.h"
 #include "execution/Errors.h"
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace {
 constexpr int32_t kHotBudget = 400;
 constexpr int32_t kBudgetPerInstruction = 2;
 /// The back edges that a frame takes in the interpreter before it is moved to native code.
-constexpr int32_t kLoopPatience = 200;
+constexpr int32_t kBackEdgesToEntry = 200;
 constexpr int32_t kStressedBudget = 3;
 constexpr uint32_t kInlineAfterCalls = 8;
 constexpr uint32_t kExitsToDiscard = 8;
@@ -138,13 +139,14 @@ const NativeCode* Tiering::becameHot(lua_State* L) {
         return nullptr;
     const int instruction = static_cast<int>(L->pc - proto->code.data()) - 1;
     const NativeCode* code = findLoopCode(proto, instruction);
-    proto->budget() = options_.stressTierUp ? kStressedBudget : kLoopPatience;
+    proto->budget() = options_.stressTierUp ? kStressedBudget : kBackEdgesToEntry;
     if (code == nullptr && proto->tier == Tier::Interpreted) {
         proto->tier = Tier::Pending;
         return nullptr;
     }
-    if (code == nullptr && dataOf(proto)->patience > 0 && findLoopCode(proto, -1) != nullptr) {
-        --dataOf(proto)->patience;
+    if (code == nullptr && dataOf(proto)->backEdgesToNextEntry > 0 &&
+        findLoopCode(proto, -1) != nullptr) {
+        --dataOf(proto)->backEdgesToNextEntry;
         proto->budget() = 0;
         return nullptr;
     }
@@ -153,7 +155,7 @@ const NativeCode* Tiering::becameHot(lua_State* L) {
     if (code == nullptr)
         code = build(L, proto, instruction);
     if (code != nullptr && !options_.stressTierUp)
-        dataOf(proto)->patience = code->installed.size() / kBytesPerExtraBackEdge;
+        dataOf(proto)->backEdgesToNextEntry = code->installed.size() / kBytesPerExtraBackEdge;
     return code;
 }
 
@@ -184,7 +186,8 @@ void Tiering::noteExit(NativeCode& code, SafepointInfo& exit) {
             continue;
         const bool canReturn = findLoopCode(proto, -1) != nullptr && !code.isDiscarded;
         if (proto->tier != Tier::Interpreted || canReturn)
-            proto->budget() = options_.stressTierUp || canReturn ? kStressedBudget : kLoopPatience;
+            proto->budget() =
+                options_.stressTierUp || canReturn ? kStressedBudget : kBackEdgesToEntry;
     }
     switch (exit.reason) {
     case Reason::Interrupt: break;

@@ -62,7 +62,6 @@ uint32_t Exits::addSafepoint(Reason reason, int32_t snapshot, int32_t held) {
                                    .reason = reason});
 }
 
-// Under an inlined `pcall` even a call has a snapshot, of the frames that an error would leave.
 backend::CallInfo Exits::describeCall(alias::Set writes) {
     std::vector<Ssa> values = inlinedClosures();
     const InlineFrame* guarded = frame_.top;
@@ -123,6 +122,17 @@ void Exits::guard(Ssa condition, Reason reason) {
     ir_.guard(condition, addSafepoint(reason, here_.snapshot), here_.state);
 }
 
+void Exits::guardResults(Ssa condition) {
+    const int call = frame_.pc();
+    startInstruction();
+    blame(call);
+    frame_.top->pc = call + 1;
+    frame_.dropUnheld(frame_.state, call + 1);
+    takeSnapshot(true);
+    guard(condition, Reason::Results);
+    frame_.top->pc = call;
+}
+
 void Exits::leave(Reason reason) {
     guard(ir_.truth(false), reason);
     ir_.unreachable();
@@ -130,9 +140,10 @@ void Exits::leave(Reason reason) {
 }
 
 void Exits::assume(Assumption assumption) {
-    assumption.owner = frame_.proto();
+    assumption.wantedBy = frame_.proto();
     assumption.instruction = frame_.pc();
-    expect(assumption.holds(global_), "something was assumed that does not hold");
+    const bool holds = assumption.watchAndCheck(global_);
+    expect(holds, "something was assumed that does not hold");
     for (vm::Object* object :
          std::initializer_list<vm::Object*>{assumption.table, assumption.closure})
         if (object != nullptr)

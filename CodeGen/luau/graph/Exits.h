@@ -21,7 +21,7 @@ public:
     /// The current instruction's, as a number in the code's table.
     int32_t position();
     /// Fixes the snapshot now, before the state changes or paths part.
-    void takeSnapshot(bool takesResults = false);
+    void takeSnapshot() { takeSnapshot(false); }
     /// An object has been materialized, which an older snapshot would make a second time.
     void dropSnapshot() { here_.snapshot = -1; }
     /// This instruction's exits count against that one instead.
@@ -30,6 +30,13 @@ public:
     void ignoreEffectsSoFar() { here_.firstValue = ir_.function().instructions.size(); }
 
     void guard(Ssa condition, Reason reason);
+    /// For the result of a function that gives absent where it will not do the work.
+    void guardNotAbsent(Ssa value, Reason reason) {
+        guard(ir_.holds(Condition::NotEqual, value, ir_.word(vm::Value::kAbsent)), reason);
+    }
+    /// For a call that has just given its results: on failure, the interpreter goes on with them
+    /// all at the next instruction.
+    void guardResults(Ssa condition);
     /// Ends the current path with an exit.
     void leave(Reason reason);
     void assume(Assumption assumption);
@@ -47,6 +54,7 @@ public:
     [[nodiscard]] size_t stateValues() const { return stateValues_; }
 
 private:
+    void takeSnapshot(bool takesResults);
     std::vector<Ssa> inlinedClosures();
     void expectNoEffectYet() const;
 

@@ -86,7 +86,7 @@ backend::Memory prepareCachedStore(VmBuilder& ir, Ssa table, Ssa cache, backend:
     const Ssa becomes = cached(ir, cache, offset::kCacheBecomes);
 
     const BlockId grows = ir.split(ir.equal(becomes, shape));
-    require(ir.lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly));
+    require(ir.isWritable(table));
     const BlockId hasKey = ir.block();
     ir.setBlock(grows);
     const auto fits = [&](Ssa capacity) {
@@ -124,7 +124,7 @@ Ssa requireLength(VmBuilder& ir, Ssa table, const Require& require) {
     return ir.lastItemOf(table);
 }
 
-// So do short strings, and the tags from Function up unless a table's metatable says otherwise.
+// That holds for short strings, and for the tags from Function up unless a table has `__eq`.
 void requireIdentity(VmBuilder& ir, const Operand& value, bool mayHaveHandler,
                      const Require& require) {
     std::vector<BlockId> paths;
@@ -139,10 +139,8 @@ void requireIdentity(VmBuilder& ir, const Operand& value, bool mayHaveHandler,
     paths.push_back(ir.block());
     ir.setBlock(lowerTag);
     require(ir.hasTag(value.ssa, vm::Tag::String));
-    require(
-        ir.holdsFor(Condition::BelowEqual,
-                    ir.fixed(Type::I32, ir.pointerOf(value, types::kString), offset::kStringSize),
-                    vm::String::kMaxShort));
+    require(ir.holdsFor(Condition::BelowEqual, ir.sizeOfString(ir.pointerOf(value, types::kString)),
+                        vm::String::kMaxShort));
     paths.push_back(ir.block());
     ir.meet(paths);
 }

@@ -1,5 +1,7 @@
 #include "graph/FrameState.h"
 
+#include "bytecode/Effects.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -34,7 +36,7 @@ vm::Instruction FrameState::instructionAt(int pc) const {
     return instruction;
 }
 
-uint64_t FrameState::placeKey(int pc) const {
+uint64_t FrameState::positionKey(int pc) const {
     constexpr uint64_t multiplier = 0x9E37'79B9'7F4A'7C15;
     return top->path * multiplier + static_cast<uint64_t>(pc);
 }
@@ -131,7 +133,7 @@ int FrameState::valuesBeforeOpenList(int start) const {
 
 int FrameState::resultsWanted(int pc) const {
     const vm::Instruction from = instructionAt(pc);
-    const uint8_t count = from.op == Opcode::Vararg ? from.b : from.c;
+    const uint8_t count = vm::bytecode::resultCountOf(from);
     if (count != vm::kMultiple)
         return count;
     // If they are only returned, the caller of an inlined function decides.
@@ -142,9 +144,7 @@ int FrameState::resultsWanted(int pc) const {
 }
 
 void FrameState::noteResults(int first, int count) {
-    const vm::Instruction now = current();
-    const bool isOpen = (now.op == Opcode::Call && now.c == vm::kMultiple) ||
-                        (now.op == Opcode::Vararg && now.b == vm::kMultiple);
+    const bool isOpen = vm::bytecode::leavesOpenList(current());
     open = isOpen ? OpenList{first, first + count} : OpenList{};
 }
 
@@ -183,6 +183,12 @@ void FrameState::branchTo(Ssa condition, int pc) {
     const BlockId rest = ir_.split(condition);
     addEdge(pc, {ir_.block(), state});
     ir_.setBlock(rest);
+}
+
+void FrameState::resume(Edge path) {
+    ir_.setBlock(path.block);
+    state = std::move(path.state);
+    isReachable = true;
 }
 
 void FrameState::endPath() {

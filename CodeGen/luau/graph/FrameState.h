@@ -91,13 +91,15 @@ public:
     [[nodiscard]] int pc() const { return top->pc; }
     [[nodiscard]] vm::Instruction instructionAt(int pc) const;
     [[nodiscard]] vm::Instruction current() const { return instructionAt(top->pc); }
+    /// The lowering has dealt with the instructions up to `pc` too.
+    void takeAlong(int pc) { top->pc = pc; }
     [[nodiscard]] int jumpTarget() const { return top->pc + 1 + current().d; }
     template <typename T>
     [[nodiscard]] T& site() const {
         return top->proto->siteOf<T>(current());
     }
     /// Names an instruction of the top function, within the calls that were inlined to reach it.
-    [[nodiscard]] uint64_t placeKey(int pc) const;
+    [[nodiscard]] uint64_t positionKey(int pc) const;
 
     // Registers. A reference to one lasts only until the next is asked for.
 
@@ -146,6 +148,8 @@ public:
     void addEdge(int pc, Edge edge) { top->edges[pc].push_back(std::move(edge)); }
     void goTo(int pc);
     void branchTo(Ssa condition, int pc);
+    /// Goes on with another path, which was set aside with its state.
+    void resume(Edge path);
     /// The current block has got its terminator.
     void endPath();
 

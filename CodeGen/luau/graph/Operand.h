@@ -25,12 +25,13 @@ inline constexpr Types kInteger = 1 << 8;
 inline constexpr Types kBuffer = 1 << 9;
 inline constexpr Types kCell = 1 << 10;
 inline constexpr Types kOther = 1 << 11;
-inline constexpr Types kCursor = 1 << 12; ///< of an iteration; no program sees one
+/// Bits that no program sees: an iteration's cursor, or a word of a frame's header.
+inline constexpr Types kRawWord = 1 << 12;
 
 inline constexpr Types kFalsy = kNil | kFalse;
 inline constexpr Types kBoolean = kFalse | kTrue;
 inline constexpr Types kAny = (1 << 12) - 1;
-inline constexpr Types kNeverObject = kNil | kBoolean | kNumber | kCursor;
+inline constexpr Types kNeverObject = kNil | kBoolean | kNumber | kRawWord;
 
 Types of(vm::Value value);
 /// The tag of a type whose values are all pointers.
@@ -80,7 +81,7 @@ struct Operand {
 
     static Operand constant(vm::Value value) { return word(value.bits, types::of(value)); }
     /// A constant that need be no value, such as a word of a frame's header.
-    static Operand word(uint64_t bits, Types types = types::kCursor) {
+    static Operand word(uint64_t bits, Types types = types::kRawWord) {
         return {.form = Form::Constant, .types = types, .bits = bits};
     }
     static Operand virtualObject(uint32_t id, Types type) {

@@ -1,8 +1,8 @@
 // What one translation is asked for.
 #pragma once
 
+#include "code/FunctionData.h"
 #include "code/Helpers.h"
-#include "code/NativeCode.h"
 
 namespace kalua::jit {
 

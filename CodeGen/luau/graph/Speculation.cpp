@@ -19,6 +19,11 @@ Confidence Speculation::confidenceAt(int pc) const {
     }
 }
 
+bool Speculation::assumesOnlyClosure() const {
+    return isProfiled() && options_.closure != nullptr && outermost_->closuresMade == 1 &&
+           !dataOf(outermost_)->hasOtherClosures;
+}
+
 bool Speculation::mayLeaveOut() const {
     return guessesFromFeedback() && dataOf(outermost_)->discards < kMaxPrunedVersions;
 }

@@ -2,7 +2,9 @@
 //
 // When an exit keeps being taken, its code is discarded and the instruction has *failed* once more.
 // Each failure lowers its Confidence by a level, and at the lowest it has no exit that can discard
-// code. So recompilation is bounded.
+// code. So recompilation is bounded. Only three guards need no confidence, since none can fail
+// twice: on a function's only closure, on its shared environment, and on what `__len` returns,
+// which is an error.
 #pragma once
 
 #include "graph/FrameState.h"
@@ -24,6 +26,7 @@ public:
                 const vm::Proto* outermost)
         : frame_(frame), options_(options), outermost_(outermost) {}
 
+    /// Whether there are sites and feedback to read. By itself that allows no guard.
     [[nodiscard]] bool isProfiled() const { return options_.mode == Mode::Profile; }
     /// Whether the code here is better short than fast; see lower/Routines.cpp.
     [[nodiscard]] bool isCompact() const {
@@ -48,6 +51,15 @@ public:
     }
     /// The same, and the interpreter has never left its own fast path here.
     [[nodiscard]] bool expectsFastPath() const { return guessesFromFeedback() && feedback() == 0; }
+    /// With no feedback to go by, static mode checks the annotations of parameters on entry.
+    [[nodiscard]] bool guessesFromAnnotations() const { return !isProfiled() && mayGuess(); }
+    /// Whether the function being compiled may be taken to have no closure but the one at hand.
+    [[nodiscard]] bool assumesOnlyClosure() const;
+    /// Whether an environment that all closures share is compiled in. In static mode only an
+    /// import, which may become a constant, repays the check.
+    [[nodiscard]] bool assumesEnvironment() const {
+        return isProfiled() || frame_.current().op == Opcode::GetImport;
+    }
     /// Whether an exit may take the place of an instruction that has never run.
     [[nodiscard]] bool mayLeaveOut() const;
     [[nodiscard]] bool hasFailedBefore() const {

@@ -151,13 +151,13 @@ Ssa VmBuilder::outgoingSlots(int slot, int count) {
     return plus(outgoing(), int64_t{slot} * kSlotBytes);
 }
 
-Ssa VmBuilder::countCalls(int change) {
+Ssa VmBuilder::changeCallsLeft(int change) {
     const Ssa left = plus(load(Type::I32, context(), offset::kCallsLeft, alias::kThread), change);
     store(context(), offset::kCallsLeft, alias::kThread, left);
     return left;
 }
 
-void VmBuilder::countHostCalls(int change) {
+void VmBuilder::changeHostCalls(int change) {
     if (change != 0)
         store(context(), offset::kHostCalls, alias::kSettled,
               plus(load(Type::I32, context(), offset::kHostCalls, alias::kSettled, Access::U16),

@@ -4,6 +4,7 @@
 
 #include "code/Helpers.h"
 #include "code/NativeCode.h"
+#include "code/Routines.h"
 #include "graph/Operand.h"
 #include "ir/Builder.h"
 
@@ -91,6 +92,8 @@ public:
         return holdsFor(Condition::TestZero,
                         load(Type::I32, object, offset::kFlags, alias, Access::U8), flags);
     }
+    Ssa isWritable(Ssa table) { return lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly); }
+    Ssa sizeOfString(Ssa string) { return fixed(Type::I32, string, offset::kStringSize); }
     Ssa lacksHoles(Ssa table) { return lacksFlags(table, vm::flag::kHoles, alias::kItems); }
     /// As Table::lastItem.
     Ssa lastItemOf(Ssa table) {
@@ -130,6 +133,11 @@ public:
 
     /// For nil, falsy, a number, or one of the types that has a tag to itself.
     Ssa hasType(const Operand& operand, Types type);
+    /// That it is not nil. In a float register that is a test for any NaN, so a number stays there.
+    Ssa isPresent(const Operand& operand) {
+        return operand.form == Form::Float ? holds(Condition::Ordered, operand.ssa, operand.ssa)
+                                           : opposite(hasType(operand, types::kNil));
+    }
     Operand booleanOf(Ssa condition);
 
     // Blocks.
@@ -158,9 +166,9 @@ public:
     void postOperands(std::initializer_list<Ssa> operands);
     /// The address of `count` slots of the outgoing area, for which the frame then has room.
     Ssa outgoingSlots(int slot, int count);
-    /// Changes the calls that are left, and gives how many are.
-    Ssa countCalls(int change);
-    void countHostCalls(int change);
+    /// Gives how many are left then.
+    Ssa changeCallsLeft(int change);
+    void changeHostCalls(int change);
 
 private:
     NativeCode& code_;

@@ -82,7 +82,7 @@ bool callBuiltin(Graph& g, Inliner& inliner, Builtin builtin, std::span<const in
     const std::optional<Results> results = lower(g, {builtin, registers, wanted});
     if (!results)
         return false;
-    frame.top->pc = call;
+    frame.takeAlong(call);
     frame.giveResults(function, *results, wanted);
     return true;
 }

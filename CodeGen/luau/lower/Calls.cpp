@@ -12,11 +12,32 @@ namespace {
 
 void returnNatively(Graph& g, Ssa first) {
     VmBuilder& ir = g.ir;
-    ir.countCalls(1);
+    ir.changeCallsLeft(1);
     ir.ret(first, g.code.proto->isVararg
                       ? ir.binary(Op::Sub, ir.frame(), ir.apply(Op::ShiftLeft, frameShift(ir), 3))
                       : Ssa());
     g.frame.endPath();
+}
+
+/// The closure to call. For a value with a `__call`, that adds one to the `count` of arguments.
+Ssa resolveCallee(Graph& g, const Operand& callee, Ssa& count) {
+    VmBuilder& ir = g.ir;
+    Attempt attempt(g, OnFailure::FallBack);
+    const Ssa pointer = requirePointer(g, attempt, callee, types::kFunction);
+    if (callee.is(types::kFunction))
+        return pointer;
+    const Ssa given = count;
+    Ssa oneMore{};
+    const Operand closure = attempt.finish(Operand::pointer(pointer, types::kFunction), [&] {
+        oneMore = ir.plus(given, 1);
+        const Ssa base = ir.outgoingSlots(vm::kFrameHeader, 0);
+        return Operand::pointer(g.runtime.callHelper(Helper::ResolveCallable, {base, given}),
+                                types::kFunction);
+    });
+    count = ir.phi(ir.block(), Type::I32);
+    ir.addPhiInput(count, given);
+    ir.addPhiInput(count, oneMore);
+    return closure.ssa;
 }
 
 } // namespace
@@ -81,7 +102,7 @@ void call(Graph& g, Inliner& inliner) {
     vm::Proto* target = frame.knownProto(frame.reg(now.a));
     if (target == nullptr && isSteady && g.speculation.followsFeedback())
         target = from.target;
-    if (target != nullptr && g.speculation.isProfiled() && inliner.isWorthInlining(from, target)) {
+    if (target != nullptr && inliner.isWorthInlining(from, target)) {
         guardCallee(g, now.a, target);
         return inliner.inlineCall(target, now.a, arguments, wanted, CallKind::Plain);
     }
@@ -97,7 +118,6 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
     FrameState& frame = g.frame;
     g.objects.materializeCallees();
     Operand callee = g.objects.materializeRegister(function);
-    Attempt attempt(g, OnFailure::FallBack);
     if (g.speculation.expectsFastPath() && kind == CallKind::Plain &&
         frame.current().op == Opcode::Call && !callee.is(types::kFunction))
         callee = Operand::pointer(guardPointer(g, callee, types::kFunction), types::kFunction);
@@ -112,39 +132,21 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
             vm::kFrameHeader * kSlotBytes, g.runtime.describeCall(alias::kAll));
 
     ir.store(ir.outgoing(), 0, alias::kStack, bits);
-    Ssa pointer = requirePointer(g, attempt, callee, types::kFunction);
-    if (!callee.is(types::kFunction)) {
-        const Ssa given = count;
-        Ssa oneMore{};
-        pointer = attempt
-                      .finish(Operand::pointer(pointer, types::kFunction),
-                              [&] {
-                                  oneMore = ir.plus(given, 1);
-                                  return Operand::pointer(
-                                      g.runtime.callHelper(
-                                          Helper::ResolveCallable,
-                                          {ir.outgoingSlots(vm::kFrameHeader, 0), given}),
-                                      types::kFunction);
-                              })
-                      .ssa;
-        count = ir.phi(ir.block(), Type::I32);
-        ir.addPhiInput(count, given);
-        ir.addPhiInput(count, oneMore);
-    }
+    const Ssa pointer = resolveCallee(g, callee, count);
     const Ssa proto =
         known != nullptr ? ir.address(known) : ir.fixed(Type::I64, pointer, offset::kProto);
     const int inlined = frame.top->depth + (kind == CallKind::Protected ? 1 : 0);
     if (inlined != 0)
-        ir.countCalls(-inlined);
-    ir.countHostCalls(frame.inlinedMetamethods());
+        ir.changeCallsLeft(-inlined);
+    ir.changeHostCalls(frame.inlinedMetamethods());
     const Ssa first =
         ir.callManaged(ir.load(Type::I64, proto, offset::kEntry, alias::kSettled), pointer, count,
                        vm::kFrameHeader * kSlotBytes,
                        kind == CallKind::Protected ? describeProtectedCall(g)
                                                    : g.runtime.describeCall(alias::kAll));
-    ir.countHostCalls(-frame.inlinedMetamethods());
+    ir.changeHostCalls(-frame.inlinedMetamethods());
     if (inlined != 0)
-        ir.countCalls(inlined);
+        ir.changeCallsLeft(inlined);
     return first;
 }
 
@@ -175,13 +177,7 @@ void takeResults(Graph& g, int function, Ssa first, int wanted) {
     const Ssa isOne = ir.holdsFor(Condition::Equal, count(), 1);
     if (g.speculation.guessesFromFeedback()) {
         frame.giveResults(function, values, wanted);
-        g.exits.startInstruction();
-        g.exits.blame(frame.top->pc++);
-        frame.dropUnheld(frame.state, frame.pc());
-        g.exits.takeSnapshot(true);
-        g.exits.guard(isOne, Reason::Results);
-        --frame.top->pc;
-        return;
+        return g.exits.guardResults(isOne);
     }
     const Ssa total = count();
     const int slot = vm::kFrameHeader + frame.valuesBeforeOpenList(function);

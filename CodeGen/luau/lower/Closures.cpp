@@ -66,9 +66,9 @@ void storeCell(Graph& g, const Operand& cell, Operand value) {
 Operand environment(Graph& g) {
     FrameState& frame = g.frame;
     if (vm::Table* shared = frame.proto()->environment;
-        shared != nullptr &&
-        (g.speculation.isProfiled() || frame.current().op == Opcode::GetImport)) {
-        g.exits.assume({.kind = Assumption::Kind::Environment, .table = shared});
+        shared != nullptr && g.speculation.assumesEnvironment()) {
+        g.exits.assume(
+            {.kind = Assumption::Kind::Environment, .table = shared, .function = frame.proto()});
         return Operand::constant(vm::Value::of(shared));
     }
     const Operand self = frame.closure();

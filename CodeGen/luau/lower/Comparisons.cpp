@@ -50,8 +50,7 @@ void jumpOnOutcome(Graph& g, Attempt& attempt, Ssa fast, Metamethod method, cons
         return;
     if (frame.isReachable)
         frame.addEdge(frame.pc() + 1, {fallsThrough, frame.state});
-    frame.state = before;
-    frame.isReachable = true;
+    frame.resume({ir.block(), before});
     const Ssa left = storable(g, a);
     const Ssa outcome = g.runtime.callHelper(
         Helper::Compare, {left, storable(g, b), ir.i32(static_cast<int>(method))});

@@ -47,7 +47,7 @@ bool storeInKnown(Graph& g, vm::Table* table, vm::String* name, const Operand& v
     Attempt attempt(g, OnFailure::Exit);
     g.exits.assume(
         {.kind = Assumption::Kind::Place, .table = table, .name = name, .place = found.place});
-    g.exits.guard(ir.lacksFlags(owner, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    g.exits.guard(ir.isWritable(owner), Reason::Metatable);
     requireNoMetamethod(g, attempt, owner, vm::Metamethod::NewIndex);
     storeValue(g, {ir.address(found.place), 0, alias::field(name)}, owner, value,
                storable(g, value));
@@ -79,8 +79,7 @@ bool storeByShape(Graph& g, const Operand& object, vm::FieldSite& site, const Op
             if (!isExact || !shape->inherits.isNil())
                 requireNoMetamethod(g, attempt, table, vm::Metamethod::NewIndex);
             if (isOwn(shape)) {
-                g.exits.guard(ir.lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly),
-                              Reason::Metatable);
+                g.exits.guard(ir.isWritable(table), Reason::Metatable);
                 storeValue(g,
                            {ir.slotsOf(table), shape->find(site.name) * kSlotBytes,
                             alias::field(site.name)},

@@ -17,17 +17,14 @@ Operand lookUpOutOfLine(Graph& g, Ssa object, vm::FieldSite& site) {
     VmBuilder& ir = g.ir;
     const Ssa value = ir.callDirect(Type::Tagged, direct::loadField,
                                     {ir.global(), object, ir.address(&site)}, alias::kLookup);
-    g.exits.guard(ir.holds(Condition::NotEqual, value, ir.word(vm::Value::kAbsent)),
-                  Reason::Metatable);
+    g.exits.guardNotAbsent(value, Reason::Metatable);
     return Operand::boxed(value);
 }
 
 Operand unlessNil(Graph& g, const Operand& value, Ssa table, vm::FieldSite& site) {
     VmBuilder& ir = g.ir;
     Attempt attempt(g, OnFailure::FallBack);
-    // A nil is a NaN, and testing for that keeps a number in its register.
-    attempt.prefer(value.form == Form::Float ? ir.holds(Condition::Ordered, value.ssa, value.ssa)
-                                             : ir.opposite(ir.hasType(value, types::kNil)));
+    attempt.prefer(ir.isPresent(value));
     return attempt.finish(value,
                           [&] { return lookUpOutOfLine(g, ir.tag(table, vm::Tag::Table), site); });
 }

@@ -6,12 +6,15 @@
 #include "lower/Calls.h"
 #include "lower/Closures.h"
 #include "lower/Comparisons.h"
+#include "lower/Concatenation.h"
+#include "lower/Constructors.h"
 #include "lower/FieldStores.h"
 #include "lower/Fields.h"
 #include "lower/ForLoops.h"
 #include "lower/Items.h"
 #include "lower/Iteration.h"
 #include "lower/KnownTables.h"
+#include "lower/Lengths.h"
 #include "lower/Varargs.h"
 
 namespace kalua::jit {

@@ -1,7 +1,6 @@
 #include "lower/Items.h"
 
 #include "feedback/KeyedAccess.h"
-#include "lower/Calls.h"
 #include "lower/Metamethods.h"
 
 namespace kalua::jit {
@@ -26,121 +25,27 @@ Operand lookUpKey(Graph& g, Ssa table, const Operand& key) {
     VmBuilder& ir = g.ir;
     const Ssa value = ir.callDirect(Type::Tagged, vm::tryLoadKey,
                                     {ir.global(), table, boxed(g, key)}, alias::kLookup);
-    g.exits.guard(ir.holds(Condition::NotEqual, value, ir.word(vm::Value::kAbsent)),
-                  Reason::Metatable);
+    g.exits.guardNotAbsent(value, Reason::Metatable);
     return Operand::boxed(value);
 }
 
-Operand lengthOfTable(Graph& g, Ssa table) {
+/// That neither freezing nor a `__newindex` has a say in a store.
+void requirePlainStore(Graph& g, Attempt& attempt, Ssa table) {
     VmBuilder& ir = g.ir;
-    constexpr Range lengths{0, vm::Table::kMaxItems};
-    Attempt attempt(g, OnFailure::FallBack);
-    const Ssa last = requireLength(ir, table, attempt.preferring());
-    return attempt.finish(Operand::whole(last, lengths), [&] {
-        return Operand::whole(ir.widen(ir.callDirect(Type::I32, vm::findBorder, {table}, 0)),
-                              lengths);
-    });
-}
-
-} // namespace
-
-void getIndex(Graph& g, Inliner& inliner, Operand key) {
-    VmBuilder& ir = g.ir;
-    FrameState& frame = g.frame;
-    if (const std::optional<size_t> part = virtualItem(frame, frame.reg(frame.current().b), key))
-        return frame.setResult(frame.objectOf(frame.reg(frame.current().b)).parts[*part]);
     const vm::Feedback met = g.speculation.feedback();
-    if ((met & vm::feedback::kNoPlainTable) != 0 &&
-        inlineAccessHandler(g, inliner, Operand(frame.reg(frame.current().b)), key))
-        return;
-    const Operand object = g.objects.materializeRegister(frame.current().b);
-    if (g.speculation.isCompact()) {
-        const Ssa table = boxed(g, object);
-        return frame.setResult(
-            Operand::boxed(g.runtime.callRoutine(Routine::GetIndex, {table, boxed(g, key)})));
-    }
-    const auto fallback = [&] {
-        const Ssa table = boxed(g, object);
-        return Operand::boxed(g.runtime.callHelper(Helper::GetIndex, {table, storable(g, key)}));
-    };
-    const bool mayBeItem = key.mayBe(types::kNumber);
-    if (!g.speculation.followsFeedback() || (met & vm::feedback::kNoPlainTable) != 0) {
-        if (!mayBeItem || !object.mayBe(types::kTable))
-            return frame.setResult(fallback());
-        Attempt attempt(g, OnFailure::FallBack);
-        const Ssa table = requirePointer(g, attempt, object, types::kTable);
-        const Ssa index = requireIndex(g, attempt, key);
-        const Operand item = loadValue(g, requireItem(ir, table, index, attempt.preferring()));
-        attempt.prefer(item.form == Form::Float ? ir.holds(Condition::Ordered, item.ssa, item.ssa)
-                                                : ir.opposite(ir.hasType(item, types::kNil)));
-        return frame.setResult(attempt.finish(item, fallback));
-    }
-
-    const Ssa table = guardPointer(g, object, types::kTable);
-    if (!mayBeItem || (met & kOtherKeys) != 0)
-        return frame.setResult(lookUpKey(g, table, key));
-    const bool staysInside = (met & vm::feedback::kOutsideArray) == 0 && g.speculation.mayAssume();
-    Attempt attempt(g, exitIf(staysInside));
-    const Ssa index = requireIndex(g, attempt, key);
-    Operand item = loadValue(g, requireItem(ir, table, index, attempt.requiring(Reason::Bounds)));
-    if (item.form == Form::Float && staysInside && g.speculation.mayGuess()) {
-        g.exits.guard(ir.holds(Condition::Ordered, item.ssa, item.ssa), Reason::Type);
-        item.types = types::kNumber;
-    } else if ((met & vm::feedback::kMetatable) == 0 && g.speculation.mayGuess()) {
-        g.exits.guard(ir.isNull(ir.metatableOf(table)), Reason::Metatable);
-    } else {
-        attempt.prefer(ir.opposite(ir.hasType(item, types::kNil)));
-    }
-    frame.setResult(attempt.finish(item, [&] { return lookUpKey(g, table, key); }));
-}
-
-void appendItem(Graph& g, Attempt& attempt, Ssa table, Ssa end, const Operand& value, Ssa bits) {
-    extendArray(g.ir, table, end, value, attempt.preferring());
-    storeValue(g, slotAt(g.ir.arrayOf(table), end, alias::kItems), table, value, bits);
-}
-
-void setIndex(Graph& g, Inliner& inliner, Operand key) {
-    VmBuilder& ir = g.ir;
-    FrameState& frame = g.frame;
-    const vm::Instruction now = frame.current();
-    if (const std::optional<size_t> part = virtualItem(frame, frame.reg(now.b), key);
-        part && frame.storeInObject(frame.reg(now.b), *part, frame.reg(now.a)))
-        return;
-    if ((g.speculation.feedback() & vm::feedback::kNoPlainTable) != 0 &&
-        inlineAccessHandler(g, inliner, Operand(frame.reg(now.b)), key, true))
-        return;
-    const Operand value = g.objects.materializeRegister(now.a);
-    const Operand object = g.objects.materializeRegister(now.b);
-    if (g.speculation.isCompact()) {
-        g.runtime.callRoutine(Routine::SetIndex, {boxed(g, object), boxed(g, key), boxed(g, value)},
-                              Type::Void);
-        return;
-    }
-    const Ssa bits = storable(g, value);
-    const auto fallback = [&] {
-        const Ssa table = boxed(g, object);
-        g.runtime.callHelper(Helper::SetIndex, {table, storable(g, key), bits});
-        return Operand{};
-    };
-    const vm::Feedback met = g.speculation.feedback();
-    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) || (met & kOtherKeys) != 0) {
-        fallback();
-        return;
-    }
-
-    Attempt attempt(
-        g, exitIf(g.speculation.followsFeedback() && g.speculation.mayAssume() &&
-                  (met & (vm::feedback::kNoPlainTable | vm::feedback::kOutsideArray)) == 0));
-    const Ssa table = requirePointer(g, attempt, object, types::kTable);
-    const Ssa index = requireIndex(g, attempt, key);
-    attempt.require(ir.lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    attempt.require(ir.isWritable(table), Reason::Metatable);
     if ((met & vm::feedback::kMetatable) != 0 ||
         (attempt.exits() &&
          (g.global.shapes.metamethodsInUse() & vm::bitOf(vm::Metamethod::NewIndex)) == 0))
         requireNoMetamethod(g, attempt, table, vm::Metamethod::NewIndex);
     else
         attempt.require(ir.isNull(ir.metatableOf(table)), Reason::Metatable);
+}
 
+/// Replaces, appends or clears an item.
+void storeItem(Graph& g, Attempt& attempt, Ssa table, Ssa index, const Operand& value, Ssa bits) {
+    VmBuilder& ir = g.ir;
+    const vm::Feedback met = g.speculation.feedback();
     const bool clears = value.is(types::kNil) ||
                         (value.mayBe(types::kNil) && (met & vm::feedback::kStoredNil) != 0);
     Operand item = value;
@@ -174,93 +79,100 @@ void setIndex(Graph& g, Inliner& inliner, Operand key) {
     }
     if (!value.is(types::kNil))
         storeValue(g, slotAt(ir.arrayOf(table), index, alias::kItems), table, value, bits);
-    attempt.finish({}, fallback);
 }
 
-void construct(Graph& g) {
-    FrameState& frame = g.frame;
-    const vm::Instruction now = frame.current();
-    auto& from = frame.site<vm::TableSite>();
-    if (leaveIfUnvisited(g, from.made != 0))
-        return;
-    VirtualObject table{.site = &from, .layout = from.shape, .parts = {Operand::nil()}};
-    for (int index = 0; index < now.c; ++index)
-        table.parts.push_back(frame.reg(now.b + index));
-    frame.setResult(g.objects.add(std::move(table)));
-}
+} // namespace
 
-void setList(Graph& g) {
+void getIndex(Graph& g, Inliner& inliner, Operand key) {
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;
-    const vm::Instruction now = frame.current();
-    const int count = frame.argumentCount(now.b, now.c);
-    const Ssa table = ir.pointerOf(g.objects.materializeRegister(now.a), types::kTable);
-    const Ssa total = passValues(g, now.b, count, vm::kFrameHeader);
-    g.runtime.callHelper(
-        Helper::SetList,
-        {table, ir.word(now.d), ir.outgoingSlots(vm::kFrameHeader, count), ir.widen(total)});
-    frame.open = {};
-}
-
-Operand lengthOfString(VmBuilder& ir, Ssa string) {
-    return Operand::whole(ir.widen(ir.fixed(Type::I32, string, offset::kStringSize)), kSize);
-}
-
-void length(Graph& g, Inliner& inliner) {
-    VmBuilder& ir = g.ir;
-    FrameState& frame = g.frame;
-    if (g.speculation.feedback() == vm::feedback::kOtherType &&
-        inlineLengthHandler(g, inliner, Operand(frame.reg(frame.current().b))))
-        return;
-    const Operand value = g.objects.materializeRegister(frame.current().b);
+    if (const std::optional<size_t> part = virtualItem(frame, frame.reg(frame.current().b), key))
+        return frame.setResult(frame.objectOf(frame.reg(frame.current().b)).parts[*part]);
     const vm::Feedback met = g.speculation.feedback();
-    if (value.isConstant() && value.is(types::kString))
-        return frame.setResult(Operand::constant(value.value().asString()->size));
-    if (value.is(types::kString) || (met == vm::feedback::kString && g.speculation.mayGuess()))
-        return frame.setResult(lengthOfString(ir, guardPointer(g, value, types::kString)));
-
-    if (g.speculation.isCompact())
-        return frame.setResult(Operand::boxed(
-            g.runtime.callRoutine(Routine::Length, {boxed(g, value)}), types::kNumber));
-
-    Attempt attempt(g, exitIf(g.speculation.expectsFastPath()));
-    if (!attempt.exits() && value.mayBe(types::kString)) {
-        const BlockId other = ir.split(ir.hasType(value, types::kString));
-        attempt.addResult(lengthOfString(ir, ir.pointerOf(value, types::kString)));
-        ir.setBlock(other);
+    if ((met & vm::feedback::kNoPlainTable) != 0 &&
+        inlineAccessHandler(g, inliner, Operand(frame.reg(frame.current().b)), key))
+        return;
+    const Operand object = g.objects.materializeRegister(frame.current().b);
+    if (g.speculation.isCompact()) {
+        const Ssa table = boxed(g, object);
+        return frame.setResult(
+            Operand::boxed(g.runtime.callRoutine(Routine::GetIndex, {table, boxed(g, key)})));
     }
-    const Ssa table = requirePointer(g, attempt, value, types::kTable);
-    requireNoMetamethod(g, attempt, table, vm::Metamethod::Len);
-    frame.setResult(attempt.finish(lengthOfTable(g, table), [&] {
-        return Operand::number(g.runtime.callHelper(Helper::Length, {boxed(g, value)}));
-    }));
+    const auto fallback = [&] {
+        const Ssa table = boxed(g, object);
+        return Operand::boxed(g.runtime.callHelper(Helper::GetIndex, {table, storable(g, key)}));
+    };
+    const bool mayBeItem = key.mayBe(types::kNumber);
+    if (!g.speculation.followsFeedback() || (met & vm::feedback::kNoPlainTable) != 0) {
+        if (!mayBeItem || !object.mayBe(types::kTable))
+            return frame.setResult(fallback());
+        Attempt attempt(g, OnFailure::FallBack);
+        const Ssa table = requirePointer(g, attempt, object, types::kTable);
+        const Ssa index = requireIndex(g, attempt, key);
+        const Operand item = loadValue(g, requireItem(ir, table, index, attempt.preferring()));
+        attempt.prefer(ir.isPresent(item));
+        return frame.setResult(attempt.finish(item, fallback));
+    }
+
+    const Ssa table = guardPointer(g, object, types::kTable);
+    if (!mayBeItem || (met & kOtherKeys) != 0)
+        return frame.setResult(lookUpKey(g, table, key));
+    const bool staysInside = (met & vm::feedback::kOutsideArray) == 0 && g.speculation.mayAssume();
+    Attempt attempt(g, exitIf(staysInside));
+    const Ssa index = requireIndex(g, attempt, key);
+    Operand item = loadValue(g, requireItem(ir, table, index, attempt.requiring(Reason::Bounds)));
+    if (item.form == Form::Float && staysInside && g.speculation.mayGuess()) {
+        g.exits.guard(ir.holds(Condition::Ordered, item.ssa, item.ssa), Reason::Type);
+        item.types = types::kNumber;
+    } else if ((met & vm::feedback::kMetatable) == 0 && g.speculation.mayGuess()) {
+        g.exits.guard(ir.isNull(ir.metatableOf(table)), Reason::Metatable);
+    } else {
+        attempt.prefer(ir.opposite(ir.hasType(item, types::kNil)));
+    }
+    frame.setResult(attempt.finish(item, [&] { return lookUpKey(g, table, key); }));
 }
 
-void concatenate(Graph& g, Helper helper) {
-    VmBuilder& ir = g.ir;
+void appendItem(Graph& g, Attempt& attempt, Ssa table, Ssa end, const Operand& value, Ssa bits) {
+    extendArray(g.ir, table, end, value, attempt.preferring());
+    storeValue(g, slotAt(g.ir.arrayOf(table), end, alias::kItems), table, value, bits);
+}
+
+void setIndex(Graph& g, Inliner& inliner, Operand key) {
     FrameState& frame = g.frame;
     const vm::Instruction now = frame.current();
-    // With no metamethod in play, a join changes nothing and gives a string.
-    const bool expectsText = g.speculation.expectsFastPath();
-    constexpr Types text = types::kString | types::kNumber;
-    bool isPlain = true;
-    for (int index = now.b; index < now.b + now.c; ++index)
-        if (const Operand part = frame.reg(index);
-            expectsText && part.mayBe(text) && !part.is(text))
-            g.exits.guard(ir.binary(Op::Or, ir.hasType(part, types::kString),
-                                    ir.hasType(part, types::kNumber)),
-                          Reason::Type);
-        else
-            isPlain = isPlain && part.is(text);
-    passValues(g, now.b, now.c, 0);
-    const bool mayCollect = !isPlain || !g.speculation.mayGuess() || g.speculation.isCompact();
-    const Ssa joined = g.runtime.callHelper(mayCollect ? helper : Helper::JoinText,
-                                            {ir.outgoingSlots(0, now.c), ir.i32(now.c)});
-    if (!mayCollect)
-        g.exits.guard(ir.holds(Condition::NotEqual, joined, ir.word(vm::Value::kAbsent)),
-                      Reason::Memory);
-    frame.setResult(Operand::boxed(joined, isPlain || helper == Helper::Interpolate ? types::kString
-                                                                                    : types::kAny));
+    if (const std::optional<size_t> part = virtualItem(frame, frame.reg(now.b), key);
+        part && frame.storeInObject(frame.reg(now.b), *part, frame.reg(now.a)))
+        return;
+    if ((g.speculation.feedback() & vm::feedback::kNoPlainTable) != 0 &&
+        inlineAccessHandler(g, inliner, Operand(frame.reg(now.b)), key, true))
+        return;
+    const Operand value = g.objects.materializeRegister(now.a);
+    const Operand object = g.objects.materializeRegister(now.b);
+    if (g.speculation.isCompact()) {
+        g.runtime.callRoutine(Routine::SetIndex, {boxed(g, object), boxed(g, key), boxed(g, value)},
+                              Type::Void);
+        return;
+    }
+    const Ssa bits = storable(g, value);
+    const auto fallback = [&] {
+        const Ssa table = boxed(g, object);
+        g.runtime.callHelper(Helper::SetIndex, {table, storable(g, key), bits});
+        return Operand{};
+    };
+    const vm::Feedback met = g.speculation.feedback();
+    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) || (met & kOtherKeys) != 0) {
+        fallback();
+        return;
+    }
+
+    Attempt attempt(
+        g, exitIf(g.speculation.followsFeedback() && g.speculation.mayAssume() &&
+                  (met & (vm::feedback::kNoPlainTable | vm::feedback::kOutsideArray)) == 0));
+    const Ssa table = requirePointer(g, attempt, object, types::kTable);
+    const Ssa index = requireIndex(g, attempt, key);
+    requirePlainStore(g, attempt, table);
+    storeItem(g, attempt, table, index, value, bits);
+    attempt.finish({}, fallback);
 }
 
 } // namespace kalua::jit

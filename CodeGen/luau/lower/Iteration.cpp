@@ -11,7 +11,7 @@ namespace kalua::jit {
 namespace {
 
 Operand cursorOf(Ssa bits) {
-    return Operand::boxed(bits, types::kCursor);
+    return Operand::boxed(bits, types::kRawWord);
 }
 
 void enterBody(Graph& g, Ssa cursor, const Operand& key, const Operand& value) {
@@ -155,7 +155,7 @@ void prepareIteration(Graph& g) {
         for (int index = 0; index < 3; ++index)
             frame.reg(first + index) = Operand::boxed(
                 ir.load(Type::Tagged, ir.outgoing(), index * kSlotBytes, alias::kStack),
-                types::kAny | (index == 2 ? types::kCursor : 0));
+                types::kAny | (index == 2 ? types::kRawWord : 0));
     }
     if (frame.isReachable)
         frame.goTo(frame.jumpTarget());
@@ -181,16 +181,14 @@ void stepIteration(Graph& g, Inliner& inliner) {
             frame.goTo(exit);
             if (!other.valid())
                 return;
-            ir.setBlock(other);
-            frame.state = before;
-            frame.isReachable = true;
+            frame.resume({other, before});
         }
     }
     frame.assign(now.a, mark);
     frame.assign(now.a + vm::kFrameHeader, frame.reg(now.a - 2));
     frame.assign(now.a + vm::kFrameHeader + 1, frame.reg(now.a - 1));
     vm::Proto* expected = frame.knownProto(mark);
-    if (expected != nullptr && g.speculation.isProfiled() && inliner.canInline(expected))
+    if (expected != nullptr && inliner.canInline(expected))
         inliner.inlineCall(expected, now.a, 2, now.c, CallKind::Plain);
     else
         callFunction(g, now.a, 2, now.c, nullptr);

@@ -16,18 +16,10 @@ public:
 
     void build(Routine routine) {
         switch (routine) {
-        case Routine::Enter: return enter();
-        case Routine::Call: return call();
-        case Routine::GetField: return getField(parameter(0), siteAt(parameter(1)), false);
-        case Routine::GetMethod: return getField(parameter(0), siteAt(parameter(1)), true);
-        case Routine::SetField: return setField(parameter(0), siteAt(parameter(1)), parameter(2));
-        case Routine::GetGlobal: return getField(globals(), siteAt(parameter(0)), false);
-        case Routine::SetGlobal: return setField(globals(), siteAt(parameter(1)), parameter(0));
-        case Routine::GetImport: return getImport();
-        case Routine::GetIndex: return getIndex();
-        case Routine::SetIndex: return setIndex();
-        case Routine::Length: return length();
-        case Routine::Equal: return compare();
+#define KALUA_CASE(name, builder, ...)                                                             \
+    case Routine::name: return builder();
+            KALUA_ROUTINES(KALUA_CASE)
+#undef KALUA_CASE
         }
     }
 
@@ -49,7 +41,9 @@ private:
     Ssa environment() {
         return load(Type::Ref, frameClosure(), offset::kEnvironment, alias::kSettled);
     }
-    Ssa globals() { return tag(environment(), vm::Tag::Table); }
+    Ssa globals() {
+        return tag(environment(), vm::Tag::Table);
+    }
     Ssa siteAt(Ssa distance) {
         const Ssa proto = fixed(Type::I64, frameClosure(), offset::kProto);
         return add(fixed(Type::I64, proto, offset::kSiteBase), distance);
@@ -60,7 +54,9 @@ private:
         return pointerOf(Operand::boxed(value), types::kTable);
     }
 
-    Ssa requireIndex(Ssa key) { return requireWhole(*this, bitcast(Type::F64, key), require_); }
+    Ssa requireIndex(Ssa key) {
+        return requireWhole(*this, bitcast(Type::F64, key), require_);
+    }
 
     void storeAndReturn(const backend::Memory& memory, Ssa table, Ssa value) {
         store(memory, value);
@@ -74,7 +70,7 @@ private:
 
     void enter() {
         const Ssa closure = parameter(0);
-        const Ssa callsLeft = countCalls(-1);
+        const Ssa callsLeft = changeCallsLeft(-1);
         require_(holdsFor(Condition::GreaterEqual, callsLeft, kMaxInlineDepth));
         const BlockId due = newColdBlock();
         const BlockId polled = newBlock();
@@ -111,39 +107,52 @@ private:
         const Ssa proto = fixed(Type::I64, closure, offset::kProto);
         tailJump(load(Type::I64, proto, offset::kEntry, alias::kSettled), closure, parameter(1));
         setBlock(slow_);
-        tailJump(fixed(Type::I64, global(), offset::kRoutines + offsetof(RoutineTable, callOther)),
-                 callee, parameter(1));
+        tailJump(
+            fixed(Type::I64, global(), offset::kRoutineTable + offsetof(RoutineTable, callOther)),
+            callee, parameter(1));
     }
 
-    void returnField(const backend::Memory& field, Ssa cache, bool isMethod) {
+    void returnField(const backend::Memory& field, Ssa cache, bool isMethod,
+                     const Require& require) {
         const Ssa value = load(Type::Tagged, field);
-        require_(isMethod ? opposite(hasType(Operand::boxed(value), types::kNil))
-                          : isFinal(*this, value, cache));
+        require(isMethod ? opposite(hasType(Operand::boxed(value), types::kNil))
+                         : isFinal(*this, value, cache));
         ret(value);
     }
 
-    void getField(Ssa object, Ssa site, bool isMethod) {
+    void loadField(Ssa object, Ssa site, bool isMethod) {
         const Ssa table = requireTable(object);
         const BlockId otherShape = newColdBlock();
         const auto orShared = [&](Ssa condition) { continueIf(condition, otherShape); };
         returnField(requireCachedField(*this, table, shapeOf(table), site, alias::kItems, orShared),
-                    site, isMethod);
+                    site, isMethod, require_);
 
         // An empty cache is left to the helper to fill.
         setBlock(otherShape);
         require_(isSet(cached(*this, site, offset::kCacheShape)));
-        const Ssa shared = requireSharedLoad(*this, shapeOf(table),
-                                             cached(*this, site, offset::kCacheName), require_);
+        const auto post = [&] {
+            if (isMethod)
+                postOperands({object, site, word(0), word(0)});
+            else
+                postOperands({object, site});
+        };
+        // There are too few registers to keep the operands during this lookup.
+        post();
+        const BlockId missed = newColdBlock();
+        const auto orMissed = [&](Ssa condition) { continueIf(condition, missed); };
+        const Ssa name = cached(*this, site, offset::kCacheName);
+        const Ssa shared = requireSharedLoad(*this, shapeOf(table), name, orMissed);
         returnField(
-            requireCachedField(*this, table, shapeOf(table), shared, alias::kItems, require_),
-            shared, isMethod);
-        if (isMethod)
-            handOver(slow_, Helper::GetMethod, {object, site, word(0), word(0)});
-        else
-            handOver(slow_, Helper::GetField, {object, site});
+            requireCachedField(*this, table, shapeOf(table), shared, alias::kItems, orMissed),
+            shared, isMethod, orMissed);
+
+        setBlock(slow_);
+        post();
+        jump(missed);
+        handOver(missed, isMethod ? Helper::GetMethod : Helper::GetField, {});
     }
 
-    void setField(Ssa object, Ssa site, Ssa value) {
+    void storeField(Ssa object, Ssa site, Ssa value) {
         // The operands wait there from the start, since there are few registers.
         postOperands({object, site, value});
         const Ssa table = requireTable(object);
@@ -156,6 +165,22 @@ private:
                        load(Type::Tagged, context(), offset::kHelperSlots + 2 * kSlotBytes,
                             alias::kHelperSlots));
         handOver(slow_, Helper::SetField, {});
+    }
+
+    void getField() {
+        loadField(parameter(0), siteAt(parameter(1)), false);
+    }
+    void getMethod() {
+        loadField(parameter(0), siteAt(parameter(1)), true);
+    }
+    void setField() {
+        storeField(parameter(0), siteAt(parameter(1)), parameter(2));
+    }
+    void getGlobal() {
+        loadField(globals(), siteAt(parameter(0)), false);
+    }
+    void setGlobal() {
+        storeField(globals(), siteAt(parameter(1)), parameter(0));
     }
 
     void getImport() {
@@ -180,11 +205,12 @@ private:
         const Ssa table = requireTable(parameter(0));
         const Ssa index = requireIndex(parameter(1));
         require_(opposite(hasType(Operand::boxed(value), types::kNil)));
-        require_(lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly));
+        require_(isWritable(table));
         requireNoMetamethod(*this, table, vm::Metamethod::NewIndex, require_);
+        const Ssa end = arrayEndOf(table);
         const BlockId inside = newBlock();
-        continueIf(holds(Condition::AboveEqual, index, arrayEndOf(table)), inside);
-        require_(equal(index, arrayEndOf(table)));
+        continueIf(opposite(holds(Condition::Below, index, end)), inside);
+        require_(equal(index, end));
         extendArray(*this, table, index, Operand::boxed(value, types::kAny & ~types::kNil),
                     require_);
         jump(inside);
@@ -199,7 +225,7 @@ private:
             ret(bitcast(Type::Tagged, unary(Op::IntToFloat, Type::F64, count)));
         };
         const BlockId other = split(hasType(value, types::kString));
-        give(fixed(Type::I32, pointerOf(value, types::kString), offset::kStringSize));
+        give(sizeOfString(pointerOf(value, types::kString)));
         setBlock(other);
         const Ssa table = requireTable(value.ssa);
         requireNoMetamethod(*this, table, vm::Metamethod::Len, require_);
@@ -226,18 +252,10 @@ private:
 std::pair<std::vector<Type>, Type> signatureOf(Routine routine) {
     using enum Type;
     switch (routine) {
-    case Routine::Enter: return {{Ref, I32}, Ref};
-    case Routine::Call: return {{Tagged, I32}, Tagged};
-    case Routine::GetField:
-    case Routine::GetMethod: return {{Tagged, I64}, Tagged};
-    case Routine::SetField: return {{Tagged, I64, Tagged}, Void};
-    case Routine::GetGlobal:
-    case Routine::GetImport: return {{I64}, Tagged};
-    case Routine::SetGlobal: return {{Tagged, I64}, Void};
-    case Routine::GetIndex: return {{Tagged, Tagged}, Tagged};
-    case Routine::SetIndex: return {{Tagged, Tagged, Tagged}, Void};
-    case Routine::Length: return {{Tagged}, Tagged};
-    case Routine::Equal: return {{Tagged, Tagged}, I32};
+#define KALUA_CASE(name, builder, result, ...)                                                     \
+    case Routine::name: return {{__VA_ARGS__}, result};
+        KALUA_ROUTINES(KALUA_CASE)
+#undef KALUA_CASE
     }
     return {};
 }

@@ -64,7 +64,7 @@ bool selectFromFrame(Graph& g) {
         const Ssa index = guardSelector(g, selector);
         chosen = loadVararg(g, ir.plus(index, -1));
     }
-    ++frame.top->pc;
+    frame.takeAlong(frame.pc() + 1);
     frame.giveResults(call.a, std::array{chosen}, frame.resultsWanted(frame.pc()));
     return true;
 }

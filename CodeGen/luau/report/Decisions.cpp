@@ -73,13 +73,12 @@ std::optional<Remark> explainField(const vm::Proto* proto, int pc) {
 
 /// How the object that instruction `pc` needed got away.
 std::string escapeAt(const vm::Proto* proto, int pc) {
+    if (vm::infoOf(proto->opcodes[pc]).method == vm::Metamethod::NewIndex)
+        return fill("of the store to `$1`", {vm::expressionAt(proto, pc)});
     switch (proto->opcodes[pc]) {
     case Opcode::Builtin:
     case Opcode::Call: return fill("it is passed to `$1`", {vm::calleeAt(proto, pc)});
-    case Opcode::SetField:
-    case Opcode::SetGlobal:
-    case Opcode::SetIndex:
-    case Opcode::SetIndexN: return fill("of the store to `$1`", {vm::expressionAt(proto, pc)});
+
     case Opcode::GetIndex: return fill("`$1` has a computed key", {vm::expressionAt(proto, pc)});
     case Opcode::SetCell:
     case Opcode::SetUpvalueCell: return "it is stored in a captured variable";
@@ -127,7 +126,7 @@ public:
         if (!isInLoop && made.origin.proto == code_.proto &&
             (code_.loopEntry >= 0 || !isProfiled()))
             return;
-        const bool isClosure = op == Opcode::Closure || op == Opcode::SharedClosure;
+        const bool isClosure = vm::infoOf(op).d == vm::Wide::Function;
         add(remarkAt(
                 made.origin.proto, made.origin.instruction, Kind::Allocation,
                 fill("a $1 is made $2, and must be allocated because $3",
@@ -224,21 +223,18 @@ private:
     }
 
     [[nodiscard]] std::optional<Remark> explainInstruction(const vm::Proto* proto, int pc) const {
-        switch (proto->opcodes[pc]) {
-        case Opcode::GetField:
-        case Opcode::GetMethod:
-        case Opcode::SetField: return isProfiled() ? explainField(proto, pc) : std::nullopt;
-        case Opcode::GetIndex:
-        case Opcode::GetIndexN:
-            if (isProfiled() && (proto->feedback[pc] & vm::feedback::kOutsideArray) != 0)
-                return outsideArray(proto, pc);
-            return std::nullopt;
-        case Opcode::Concat:
-        case Opcode::Interpolate:
+        const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
+        if (info.has(vm::trait::kJoins))
             return remarkAt(proto, pc, Kind::Allocation, "a string is made each time",
                             "if it is a key or the same each time, make it once and keep it");
-        default: return std::nullopt;
-        }
+        if (!isProfiled() || !info.indexesRegister())
+            return std::nullopt;
+        if (info.d == vm::Wide::FieldSite)
+            return explainField(proto, pc);
+        if (info.method == vm::Metamethod::Index &&
+            (proto->feedback[pc] & vm::feedback::kOutsideArray) != 0)
+            return outsideArray(proto, pc);
+        return std::nullopt;
     }
 
     [[nodiscard]] std::optional<Remark> explainCall(const Position& at) const {

@@ -2,7 +2,7 @@
 
 #include "bytecode/Effects.h"
 #include "lower/ForLoops.h"
-#include "translate/Loops.h"
+#include "translate/Walker.h"
 
 #include <cmath>
 
@@ -27,7 +27,7 @@ Ssa enterCompactly(Graph& g) {
     if (!g.code.proto->isVararg)
         return ir.callRoutine(Type::Ref, offsetOf(Routine::Enter),
                               {ir.parameter(0), ir.parameter(1)}, unfinished);
-    ir.countCalls(-1);
+    ir.changeCallsLeft(-1);
     return ir.callRuntime(Type::Ref, g.runtime.addressOf(Helper::EnterAndPoll),
                           std::array{ir.context(), ir.parameter(1)}, unfinished);
 }
@@ -38,7 +38,7 @@ Ssa enterInLine(Graph& g) {
     const backend::CallInfo unfinished{.id = g.code.add(SafepointInfo{.position = -1})};
     ir.function().stackCheck = unfinished.id;
     const Ssa arguments = ir.parameter(1);
-    const Ssa callsLeft = ir.countCalls(-1);
+    const Ssa callsLeft = ir.changeCallsLeft(-1);
     if (proto->isVararg) {
         // Nothing may be live here: a spill would overwrite the extra arguments.
         ir.callRuntime(Type::Void, g.runtime.addressOf(Helper::EnterFrame),
@@ -74,7 +74,7 @@ void enterFunction(Graph& g) {
     if (g.speculation.isProfiled())
         g.runtime.poll(true);
 
-    for (int index = 0; index < proto->parameterCount && !g.speculation.guessesFromFeedback();
+    for (int index = 0; index < proto->parameterCount && g.speculation.guessesFromAnnotations();
          ++index) {
         const Types hinted = typesOf(proto->parameterHints[index]);
         if (hinted == types::kNumber)
@@ -101,6 +101,41 @@ void speculateOnEntry(Graph& g, int index, vm::Value now, bool isAssigned) {
     }
 }
 
+/// Takes over the hidden registers of a `for` that is under way, and tells which they are.
+vm::RegisterSet pinLoopState(Graph& g, vm::Instruction latch, const vm::RegisterSet& held) {
+    FrameState& frame = g.frame;
+    const vm::Value* now = g.options.registers;
+    const auto pin = [&](int index) {
+        g.exits.guard(g.ir.equal(g.ir.bitsOf(frame.reg(index)), g.ir.tagged(now[index])),
+                      Reason::Constant);
+        frame.reg(index) = Operand::constant(now[index]);
+    };
+    // A loop that never comes round again from here has no state left.
+    const auto isHeldFrom = [&](int first) {
+        return held.has(first) && held.has(first + 1) && held.has(first + 2);
+    };
+    const int a = latch.a;
+    if (latch.op == Opcode::ForLoop && isHeldFrom(a)) {
+        frame.reg(a).types = frame.reg(a + 1).types = frame.reg(a + 2).types = types::kNumber;
+        if (std::fabs(now[a + 2].asNumber()) == 1)
+            pin(a + 2);
+        const auto isWhole = [&](int index) {
+            return Operand::constant(now[index]).wholeRange().has_value();
+        };
+        narrowNumericLoop(g, a,
+                          isWhole(a) && isWhole(a + 2) &&
+                              (frame.reg(a + 2).isConstant() || now[a + 2].asNumber() > 0));
+        return vm::bytecode::registerRange(a, a + 3);
+    }
+    if (latch.op == Opcode::IterNext && isHeldFrom(a - 3) && now[a - 3].isFalsy()) {
+        pin(a - 3);
+        frame.reg(a - 2).types = types::kTable;
+        frame.reg(a - 1).types = types::kRawWord;
+        return vm::bytecode::registerRange(a - 3, a);
+    }
+    return {};
+}
+
 void enterLoop(Graph& g) {
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;
@@ -123,36 +158,7 @@ void enterLoop(Graph& g) {
         if (!vm::bytecode::hasJump(instruction.op) || pc + 1 + instruction.d > frame.pc())
             continue;
         last = pc;
-        const auto pin = [&](int index) {
-            g.exits.guard(
-                ir.equal(ir.bitsOf(frame.reg(index)), ir.tagged(g.options.registers[index])),
-                Reason::Constant);
-            frame.reg(index) = Operand::constant(g.options.registers[index]);
-        };
-        const int a = instruction.a;
-        // A loop that never comes round again from here has no state left.
-        const auto isHeldFrom = [&](int first) {
-            return held.has(first) && held.has(first + 1) && held.has(first + 2);
-        };
-        if (instruction.op == Opcode::ForLoop && isHeldFrom(a)) {
-            frame.reg(a).types = frame.reg(a + 1).types = frame.reg(a + 2).types = types::kNumber;
-            if (std::fabs(g.options.registers[a + 2].asNumber()) == 1)
-                pin(a + 2);
-            const auto isWhole = [&](int index) {
-                return Operand::constant(g.options.registers[index]).wholeRange().has_value();
-            };
-            narrowNumericLoop(
-                g, a,
-                isWhole(a) && isWhole(a + 2) &&
-                    (frame.reg(a + 2).isConstant() || g.options.registers[a + 2].asNumber() > 0));
-            loopState = vm::bytecode::unionOf(loopState, vm::bytecode::registerRange(a, a + 3));
-        } else if (instruction.op == Opcode::IterNext && isHeldFrom(a - 3) &&
-                   g.options.registers[a - 3].isFalsy()) {
-            pin(a - 3);
-            frame.reg(a - 2).types = types::kTable;
-            frame.reg(a - 1).types = types::kCursor;
-            loopState = vm::bytecode::unionOf(loopState, vm::bytecode::registerRange(a - 3, a));
-        }
+        loopState = vm::bytecode::unionOf(loopState, pinLoopState(g, instruction, held));
     }
     // A variable that the enclosing loops assign has met other values than the one it has now.
     int first = frame.pc();
@@ -166,10 +172,8 @@ void enterLoop(Graph& g) {
 
 /// With its one closure known, a function's upvalues are too.
 void guardOnlyClosure(Graph& g) {
-    const vm::Proto* proto = g.code.proto;
     vm::Closure* only = g.options.closure;
-    if (!g.speculation.isProfiled() || only == nullptr || proto->closuresMade != 1 ||
-        proto->captures.empty() || dataOf(proto)->hasOtherClosures)
+    if (g.code.proto->captures.empty() || !g.speculation.assumesOnlyClosure())
         return;
     g.exits.guard(g.ir.equal(g.frame.closure().ssa, g.ir.reference(only)), Reason::Closure);
     g.frame.closure() = Operand::constant(vm::Value::of(only));

@@ -15,17 +15,58 @@ constexpr size_t kTinyCallee = 16;
 constexpr size_t kInliningBudget = 500;
 constexpr int kMaxRecursion = 2;
 
+/// Writes what the interpreter would for a call of register `function`. Gives the caller's
+/// position.
+int32_t writeHeader(Graph& g, int function, CallKind kind) {
+    FrameState& frame = g.frame;
+    const int origin = function + vm::kFrameHeader;
+    const vm::Instruction* next = &frame.proto()->code[frame.pc()] + 1;
+    frame.reg(origin + vm::kLinkSlot) = Operand::word(reinterpret_cast<uintptr_t>(next));
+    frame.reg(origin + vm::kReturnSlot) = {};
+    g.exits.startInstruction();
+    int32_t callerPosition = g.exits.position();
+    if (kind == CallKind::Protected) {
+        callerPosition = enterPcall(g);
+        frame.reg(origin + vm::kLinkSlot) = Operand::word(
+            vm::Link::to(vm::Link::Caller::Protected, vm::kFrameHeader, LUA_MULTRET).bits);
+    } else if (kind == CallKind::Metamethod) {
+        frame.reg(origin + vm::kLinkSlot) =
+            Operand::word(vm::Link::to(vm::Link::Caller::Operator, origin).bits);
+        const vm::SlowPathRecord record{next, nullptr, nullptr, frame.proto()->frameSize};
+        int slot = function - vm::Link::kSlowPathSlots;
+        for (const uint64_t bits :
+             std::bit_cast<std::array<uint64_t, vm::Link::kSlowPathSlots>>(record))
+            frame.reg(slot++) = Operand::word(bits);
+    }
+    return callerPosition;
+}
+
+/// As vm::prepareFrame does for a function with `...`. Gives the new base.
+int moveAboveVarargs(FrameState& frame, int origin, int arguments, int parameters) {
+    const int base = origin + std::max(arguments, parameters) + vm::kFrameHeader;
+    const Operand closure = frame.reg(origin + vm::kClosureSlot);
+    for (int index = 0; index < parameters; ++index)
+        frame.reg(base + index) = Operand(std::exchange(frame.reg(origin + index), Operand::nil()));
+    frame.reg(base + vm::kReturnSlot) = {};
+    frame.reg(base + vm::kLinkSlot) =
+        Operand::word(vm::Link::to(vm::Link::Caller::Vararg, base - origin).bits);
+    frame.reg(base + vm::kClosureSlot) = closure;
+    return base;
+}
+
 } // namespace
 
 bool Walker::hasRoom() const {
-    return g_.options.inlines && g_.frame.top->depth + 2 < kMaxInlineDepth;
+    return g_.options.inlines && g_.speculation.isProfiled() &&
+           g_.frame.top->depth + 2 < kMaxInlineDepth;
 }
 
 bool Walker::canInline(const vm::Proto* callee) const {
     FrameState& frame = g_.frame;
     const size_t size = callee->code.size();
     if (!hasRoom() || dataOf(callee) == nullptr || callee->needsInterpreter ||
-        size > kLargestCallee || corrections_.callsNotToInline.contains(frame.placeKey(frame.pc())))
+        size > kLargestCallee ||
+        corrections_.callsNotToInline.contains(frame.positionKey(frame.pc())))
         return false;
     int recursion = 0;
     for (const InlineFrame* call = frame.top; call != nullptr; call = call->caller)
@@ -45,37 +86,11 @@ void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int want
     const Operand self = frame.reg(function);
     const int origin = function + vm::kFrameHeader;
     const int parameters = callee->parameterCount;
-    const vm::Instruction* next = &frame.proto()->code[frame.pc()] + 1;
     for (int index = arguments; index < parameters; ++index)
         frame.reg(origin + index) = Operand::nil();
-    frame.reg(origin + vm::kLinkSlot) = Operand::word(reinterpret_cast<uintptr_t>(next));
-    frame.reg(origin + vm::kReturnSlot) = {};
-    g_.exits.startInstruction();
-    int32_t callerPosition = g_.exits.position();
-    if (kind == CallKind::Protected) {
-        callerPosition = enterPcall(g_);
-        frame.reg(origin + vm::kLinkSlot) = Operand::word(
-            vm::Link::to(vm::Link::Caller::Protected, vm::kFrameHeader, LUA_MULTRET).bits);
-    } else if (isMetamethod) {
-        frame.reg(origin + vm::kLinkSlot) =
-            Operand::word(vm::Link::to(vm::Link::Caller::Operator, origin).bits);
-        const vm::SlowPathRecord record{next, nullptr, nullptr, frame.proto()->frameSize};
-        int slot = function - vm::Link::kSlowPathSlots;
-        for (const uint64_t bits :
-             std::bit_cast<std::array<uint64_t, vm::Link::kSlowPathSlots>>(record))
-            frame.reg(slot++) = Operand::word(bits);
-    }
-    int base = origin;
-    if (callee->isVararg) {
-        base += std::max(arguments, parameters) + vm::kFrameHeader;
-        for (int index = 0; index < parameters; ++index)
-            frame.reg(base + index) =
-                Operand(std::exchange(frame.reg(origin + index), Operand::nil()));
-        frame.reg(base + vm::kReturnSlot) = {};
-        frame.reg(base + vm::kLinkSlot) =
-            Operand::word(vm::Link::to(vm::Link::Caller::Vararg, base - origin).bits);
-        frame.reg(base + vm::kClosureSlot) = self;
-    }
+    const int32_t callerPosition = writeHeader(g_, function, kind);
+    const int base =
+        callee->isVararg ? moveAboveVarargs(frame, origin, arguments, parameters) : origin;
 
     int firstResult = kind == CallKind::Protected ? frame.current().a + 1 : function;
     if (isMetamethod) // the slot past the frame is the result of an instruction that writes none
@@ -90,7 +105,7 @@ void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int want
                         .caller = frame.top,
                         .base = frame.top->base + base,
                         .depth = g_.code.position(callerPosition).depth + 1,
-                        .path = frame.placeKey(frame.pc()),
+                        .path = frame.positionKey(frame.pc()),
                         .callerPosition = callerPosition,
                         .shownClosure = shownClosure,
                         .kind = kind,

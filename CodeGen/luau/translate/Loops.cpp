@@ -1,6 +1,4 @@
 // Walking a loop: peeling, and the phis of its header.
-#include "translate/Loops.h"
-
 #include "bytecode/Effects.h"
 #include "translate/Walker.h"
 
@@ -72,7 +70,8 @@ void Walker::walkLoop(int header, int last) {
     // The numbers let the statistics count each loop of the source once, whatever became of it.
     const BlockId head = ir.newBlock();
     ir.function()[head].isPeeled = peels;
-    ir.function()[head].sourceLoop = static_cast<uint32_t>(frame.placeKey(header) % UINT32_MAX) + 1;
+    ir.function()[head].sourceLoop =
+        static_cast<uint32_t>(frame.positionKey(header) % UINT32_MAX) + 1;
     if (!entries.empty())
         walkLoopProper(header, last, head);
     frame.top->isInTightLoop = wasInTightLoop;
@@ -105,7 +104,7 @@ Operand Walker::guessLoopValue(int header, int last, int index) {
     FrameState& frame = g_.frame;
     const Operand entry = frame.reg(index);
     if (g_.options.isSimplified)
-        return Operand::boxed({}, types::kAny | types::kCursor);
+        return Operand::boxed({}, types::kAny | types::kRawWord);
     // What is Constant must still be given a form.
     Operand guess =
         entry.isConstant() && !entry.wholeRange()
@@ -123,7 +122,7 @@ Operand Walker::guessLoopValue(int header, int last, int index) {
             guess.range = step->low > 0 ? Range{range->low, std::max(range->high, limit->high)}
                                         : Range{std::min(range->low, limit->low), range->high};
     }
-    if (const auto known = corrections_.loopValues.find({frame.placeKey(header), index});
+    if (const auto known = corrections_.loopValues.find({frame.positionKey(header), index});
         known != corrections_.loopValues.end())
         guess = widest(guess, known->second);
     return guess;
@@ -137,7 +136,7 @@ Ssa Walker::closeLoopValue(int header, int last, int index, const Operand& phi) 
     // The entry has a say in the form, so another correction about that alone might change nothing.
     const bool holdsAnything = phi.form == Form::Boxed || phi.form == Form::Float;
     const bool isSettled = holdsAnything && (value.types & ~phi.types) == 0 &&
-                           corrections_.loopValues.contains({frame.placeKey(header), index});
+                           corrections_.loopValues.contains({frame.positionKey(header), index});
     if (g_.options.isSimplified || isSettled || fits(value, phi))
         return convert(g_, value, phi);
 
@@ -160,7 +159,7 @@ Ssa Walker::closeLoopValue(int header, int last, int index, const Operand& phi) 
         else
             wider = Operand::number({});
     }
-    Operand& correction = corrections_.loopValues[{frame.placeKey(header), index}];
+    Operand& correction = corrections_.loopValues[{frame.positionKey(header), index}];
     correction = correction.form == Form::None ? wider : widest(correction, wider);
     corrections_.hasNews = true;
     return phi.ssa;
@@ -172,8 +171,9 @@ void Walker::walkLoopProper(int header, int last, BlockId head) {
     mergeAt(header); // the preheader
     const vm::RegisterSet assigned = assignedIn(frame, header, last);
     // A closure never changes, so it can stay virtual around the loop unless the body needs it.
-    const bool keepsClosures = g_.speculation.isProfiled() &&
-                               !corrections_.loopsThatNeedObjects.contains(frame.placeKey(header));
+    const bool keepsClosures =
+        g_.speculation.isProfiled() &&
+        !corrections_.loopsThatNeedObjects.contains(frame.positionKey(header));
     for (int index = 0; index < frame.proto()->frameSize; ++index)
         if (assigned.has(index))
             g_.objects.materializeRegister(index);
@@ -213,7 +213,7 @@ void Walker::walkLoopProper(int header, int last, BlockId head) {
     const auto isOlder = [&](const auto& entry) { return entry.first < objectsBefore; };
     if (static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) !=
         virtualClosures) {
-        corrections_.loopsThatNeedObjects.insert(frame.placeKey(header));
+        corrections_.loopsThatNeedObjects.insert(frame.positionKey(header));
         corrections_.hasNews = true;
     }
     // Boxing comes before the poll, which must know whether the loop allocates.

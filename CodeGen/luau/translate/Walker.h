@@ -13,7 +13,7 @@
 
 namespace kalua::jit {
 
-/// What earlier walks of one translation found out. Keys are those of `FrameState::placeKey`.
+/// What earlier walks of one translation found out. Keys are those of `FrameState::positionKey`.
 struct Corrections {
     std::map<std::pair<uint64_t, int>, Operand> loopValues;
     std::set<uint64_t> loopsThatNeedObjects;
@@ -21,6 +21,9 @@ struct Corrections {
     /// The current walk has added one, so its IR is of no use.
     bool hasNews = false;
 };
+
+/// The registers that the instructions from `header` to `last` write.
+vm::RegisterSet assignedIn(const FrameState& frame, int header, int last);
 
 class Walker final : Inliner {
 public:

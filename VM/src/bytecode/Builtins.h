@@ -8,8 +8,7 @@ namespace kalua::vm {
 
 /// What a builtin may change, of all that native code can know.
 enum class Changes : uint8_t {
-    Nothing,
-    Buffers,
+    Nothing, ///< but the bytes of buffers, which native code reads afresh after any call
     Tables,
     Anything, ///< its fast form changes nothing, but the whole function may run a script
 };
@@ -19,7 +18,8 @@ enum class Changes : uint8_t {
 //  - its result, a TypeHint. Other than Any, that also says that there is exactly one;
 //  - what it Changes;
 //  - its forms in C++, the whole function and the fast one; see lib/FastBuiltins.cpp;
-//  - how native code inlines it; see lower/Builtins.h in the JIT.
+//  - how native code inlines it; see lower/builtins/Lowering.h in the JIT. `pcall`, which
+//    makes a frame, has lower/ProtectedCalls.h instead.
 // Each layer expands only the columns that it knows, so this file includes neither of those.
 // clang-format off
 #define KALUA_BUILTINS(X) \
@@ -85,16 +85,16 @@ enum class Changes : uint8_t {
     X(ReadU32,         "buffer",  "readu32",      Number,  Nothing,  kReads<uint32_t>,                   bufferRead<uint32_t>) \
     X(ReadF32,         "buffer",  "readf32",      Number,  Nothing,  kReads<float>,                      bufferRead<float>) \
     X(ReadF64,         "buffer",  "readf64",      Number,  Nothing,  kReads<double>,                     bufferRead<double>) \
-    X(WriteI8,         "buffer",  "writei8",      Any,     Buffers,  kWrites<uint8_t>,                   bufferWrite<uint8_t>) \
-    X(WriteU8,         "buffer",  "writeu8",      Any,     Buffers,  kWrites<uint8_t>,                   bufferWrite<uint8_t>) \
-    X(WriteI16,        "buffer",  "writei16",     Any,     Buffers,  kWrites<uint16_t>,                  bufferWrite<uint16_t>) \
-    X(WriteU16,        "buffer",  "writeu16",     Any,     Buffers,  kWrites<uint16_t>,                  bufferWrite<uint16_t>) \
-    X(WriteI32,        "buffer",  "writei32",     Any,     Buffers,  kWrites<uint32_t>,                  bufferWrite<uint32_t>) \
-    X(WriteU32,        "buffer",  "writeu32",     Any,     Buffers,  kWrites<uint32_t>,                  bufferWrite<uint32_t>) \
-    X(WriteF32,        "buffer",  "writef32",     Any,     Buffers,  kWrites<float>,                     bufferWrite<float>) \
-    X(WriteF64,        "buffer",  "writef64",     Any,     Buffers,  kWrites<double>,                    bufferWrite<double>) \
+    X(WriteI8,         "buffer",  "writei8",      Any,     Nothing,  kWrites<uint8_t>,                   bufferWrite<uint8_t>) \
+    X(WriteU8,         "buffer",  "writeu8",      Any,     Nothing,  kWrites<uint8_t>,                   bufferWrite<uint8_t>) \
+    X(WriteI16,        "buffer",  "writei16",     Any,     Nothing,  kWrites<uint16_t>,                  bufferWrite<uint16_t>) \
+    X(WriteU16,        "buffer",  "writeu16",     Any,     Nothing,  kWrites<uint16_t>,                  bufferWrite<uint16_t>) \
+    X(WriteI32,        "buffer",  "writei32",     Any,     Nothing,  kWrites<uint32_t>,                  bufferWrite<uint32_t>) \
+    X(WriteU32,        "buffer",  "writeu32",     Any,     Nothing,  kWrites<uint32_t>,                  bufferWrite<uint32_t>) \
+    X(WriteF32,        "buffer",  "writef32",     Any,     Nothing,  kWrites<float>,                     bufferWrite<float>) \
+    X(WriteF64,        "buffer",  "writef64",     Any,     Nothing,  kWrites<double>,                    bufferWrite<double>) \
     X(ReadInteger,     "buffer",  "readinteger",  Integer, Nothing,  kReads<int64_t>,                    bufferRead<int64_t>) \
-    X(WriteInteger,    "buffer",  "writeinteger", Any,     Buffers,  kWrites<int64_t>,                   bufferWrite<int64_t>) \
+    X(WriteInteger,    "buffer",  "writeinteger", Any,     Nothing,  kWrites<int64_t>,                   bufferWrite<int64_t>) \
     X(VectorCreate,    "vector",  "create",       Vector,  Nothing,  kFastForm<fastVector>,              createVector) \
     X(VectorDot,       "vector",  "dot",          Number,  Nothing,  kBound<dot>,                        dot) \
     X(VectorCross,     "vector",  "cross",        Vector,  Nothing,  kBound<cross>,                      cross) \

@@ -1,6 +1,7 @@
 #include "bytecode/Effects.h"
 
 #include <algorithm>
+#include <cassert>
 
 namespace kalua::vm::bytecode {
 namespace {
@@ -54,6 +55,7 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
     const int a = at->a;
     const int b = at->b;
     const int c = at->c;
+    const OpcodeInfo& info = infoOf(at->op);
     Effects effects;
     switch (at->op) {
     case Opcode::GetMethod:
@@ -102,7 +104,10 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
         else
             effects.writes = registerRange(a, a + b);
         break;
-    default: break;
+    default:
+        // A register that is missed here would be no root for the collector.
+        assert(info.a != OperandRole::Special && info.b != OperandRole::Special &&
+               info.c != OperandRole::Special);
     }
 
     const auto add = [&](OperandRole role, int reg) {
@@ -111,7 +116,6 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
         else if (role == OperandRole::Write)
             effects.writes.add(reg);
     };
-    const OpcodeInfo& info = infoOf(at->op);
     add(info.a, a);
     add(info.b, b);
     add(info.c, c);

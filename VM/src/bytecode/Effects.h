@@ -39,6 +39,15 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures = {})
 /// The same for an instruction of a function whose children are in `module`.
 Effects effectsOf(const Module& module, const Function& function, size_t index);
 
+/// Of an instruction with `trait::kResults`. It may be kMultiple.
+constexpr uint8_t resultCountOf(Instruction instruction) {
+    return infoOf(instruction.op).c == OperandRole::Immediate ? instruction.c : instruction.b;
+}
+
+constexpr bool leavesOpenList(Instruction instruction) {
+    return infoOf(instruction.op).has(trait::kResults) && resultCountOf(instruction) == kMultiple;
+}
+
 /// Whether it takes the list of values that the instruction before it has left.
 constexpr bool takesOpenList(Instruction instruction) {
     switch (instruction.op) {
@@ -70,11 +79,9 @@ constexpr bool hasJump(Opcode op) {
 /// of a table, and then writes no variable.
 constexpr Successors successorsOf(Instruction instruction) {
     const int32_t jump = instruction.d + 1;
+    if (infoOf(instruction.op).has(trait::kEndsPath))
+        return hasJump(instruction.op) ? Successors{{jump}, 1} : Successors{};
     switch (instruction.op) {
-    case Opcode::Return: return {};
-    case Opcode::Jump:
-    case Opcode::Loop:
-    case Opcode::IterPrepare: return {{jump}, 1};
     case Opcode::IterNext: return {{1, jump, 2}, 3};
     case Opcode::Builtin: return {{1, 2}, 2};
     default: return hasJump(instruction.op) ? Successors{{1, jump}, 2} : Successors{{1}, 1};

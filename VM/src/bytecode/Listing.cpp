@@ -91,7 +91,8 @@ void addOperands(const Function& function, size_t index, std::vector<std::string
         else if (role != OperandRole::None)
             operands.push_back(numbered("r", value));
     switch (info.d) {
-    case Wide::None: break;
+    case Wide::None:
+    case Wide::CallSite: break;
     case Wide::Immediate: operands.push_back(std::to_string(d)); break;
     case Wide::Constant: operands.push_back(constantText(function, d)); break;
     case Wide::JumpAndConstant:

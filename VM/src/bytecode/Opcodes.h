@@ -39,6 +39,7 @@ enum class Wide : uint8_t {
     FieldSite,
     ImportSite,
     TableSite,
+    CallSite, ///< only once it is loaded
     Function,
 };
 
@@ -49,6 +50,7 @@ inline constexpr uint8_t kCallPrefix = 4; ///< its Call comes next, and nothing 
 inline constexpr uint8_t kResults = 8;    ///< it leaves any number of values from R[A]
 inline constexpr uint8_t kJoins = 16;     ///< it makes a string of several registers
 inline constexpr uint8_t kCounter = 32;   ///< instrumentation put it there
+inline constexpr uint8_t kEndsPath = 64;  ///< the next instruction does not follow it
 } // namespace trait
 
 // A row has the name, the operands `a`, `b`, `c` and `d`, the operator, and the traits.
@@ -102,8 +104,8 @@ inline constexpr uint8_t kCounter = 32;   ///< instrumentation put it there
     X(Length,         Write,   Read,      None,      None,            Len,      0)                   /* R[A] = #R[B] */ \
     X(Concat,         Write,   Special,   Immediate, None,            Concat,   kJoins)              /* R[A] = R[B] .. ... .. R[B+C-1], which it destroys */ \
     X(Interpolate,    Write,   Special,   Immediate, None,            ToString, kJoins)              /* R[A] = tostring of each of R[B] ... R[B+C-1], joined; destroys them */ \
-    X(Jump,           None,    None,      None,      Jump,            None,     0)                   /* jump forward */ \
-    X(Loop,           None,    None,      None,      Jump,            None,     0)                   /* poll, and jump back */ \
+    X(Jump,           None,    None,      None,      Jump,            None,     kEndsPath)           /* jump forward */ \
+    X(Loop,           None,    None,      None,      Jump,            None,     kEndsPath)           /* poll, and jump back */ \
     X(JumpIf,         Read,    None,      None,      Jump,            None,     0)                   /* jump forward if R[A] */ \
     X(JumpIfNot,      Read,    None,      None,      Jump,            None,     kNegated)            /* jump forward if not R[A] */ \
     X(JumpEq,         Read,    Read,      None,      Jump,            Eq,       0)                   /* jump forward if R[A] == R[B] */ \
@@ -124,12 +126,12 @@ inline constexpr uint8_t kCounter = 32;   ///< instrumentation put it there
     X(JumpNotGeK,     Read,    None,      None,      JumpAndConstant, Le,       kSwapped | kNegated) /* jump forward unless the number K <= R[A] */ \
     X(ForPrepare,     Special, None,      None,      Jump,            None,     0)                   /* make numbers of index R[A], limit R[A+1] and step R[A+2]; jump past an empty loop */ \
     X(ForLoop,        Special, None,      None,      Jump,            None,     0)                   /* poll, step R[A], and jump back while in range; the body never assigns R[A] */ \
-    X(IterPrepare,    Special, None,      None,      Jump,            Iter,     0)                   /* turn R[A-3] ... R[A-1] into an iteration's state; jump to its IterNext */ \
+    X(IterPrepare,    Special, None,      None,      Jump,            Iter,     kEndsPath)           /* turn R[A-3] ... R[A-1] into an iteration's state; jump to its IterNext */ \
     X(IterNext,       Special, None,      Immediate, Jump,            None,     0)                   /* poll; over a table, set C variables from R[A] and jump back, or else skip the IterCheck; over a function, call it at A for C results (this needs 5 registers) */ \
     X(IterCheck,      Special, None,      None,      Jump,            None,     0)                   /* follows IterNext: unless R[A] is nil, R[A-1] = R[A] and jump back */ \
     X(Builtin,        Special, Special,   Special,   Immediate,       None,     kCallPrefix)         /* precedes a Call at A that is expected to reach a builtin; see BuiltinCall */ \
-    X(Call,           Special, Immediate, Immediate, None,            Call,     kResults)            /* call at A with B arguments for C results; either may be kMultiple */ \
-    X(Return,         Special, Immediate, None,      None,            None,     0)                   /* return B values from R[A]; B may be kMultiple */ \
+    X(Call,           Special, Immediate, Immediate, CallSite,        Call,     kResults)            /* call at A with B arguments for C results; either may be kMultiple */ \
+    X(Return,         Special, Immediate, None,      None,            None,     kEndsPath)           /* return B values from R[A]; B may be kMultiple */ \
     X(Vararg,         Special, Immediate, None,      None,            None,     kResults)            /* B values from R[A] = ...; B may be kMultiple */ \
     X(Coverage,       None,    None,      None,      Immediate,       None,     0)                   /* count a hit in D */ \
     X(Count,          None,    Immediate, None,      Immediate,       None,     kCounter)            /* add 1 to counter D, of kind B; see Instrumentation.h */ \

@@ -13,15 +13,15 @@ Frame frameAt(const lua_State* L, Value* base) {
 }
 
 /// Makes a native frame show the call that is inlined in it at `depth`.
-void descend(Frame& frame, const Global& global, const NativePosition& site, int depth) {
-    InlinedFrame shown{closureAt(frame.base), site.instruction, false};
+void descend(Frame& frame, const Global& global, const NativePosition& position, int depth) {
+    InlinedFrame shown{closureAt(frame.base), position.instruction, false};
     if (depth > 0)
         shown = global.jit->inlinedAt(frame.nativeAddress, frame.base, frame.savedRegisters, depth);
     frame.closure = shown.closure;
     frame.instruction = shown.instruction;
     frame.isInlinedMetamethod = shown.isMetamethod;
     frame.inlineDepth = depth;
-    frame.isCounted = depth == 0 || site.calleeOffset != 0;
+    frame.isCounted = depth == 0 || position.calleeOffset != 0;
 }
 
 void place(Frame& frame, const Global& global, const Instruction* pc, const void* address) {
@@ -29,8 +29,8 @@ void place(Frame& frame, const Global& global, const Instruction* pc, const void
         frame.instruction = static_cast<int32_t>(pc - frame.closure->proto->code.data()) - 1;
     } else if (address != nullptr) {
         frame.nativeAddress = address;
-        const NativePosition site = global.jit->positionAt(address);
-        descend(frame, global, site, site.inlineDepth);
+        const NativePosition position = global.jit->positionAt(address);
+        descend(frame, global, position, position.inlineDepth);
     }
 }
 
@@ -91,10 +91,10 @@ Frame Frame::caller(lua_State* L) const {
     }
     case Link::Caller::Native: {
         const auto* address = reinterpret_cast<const void*>(start[kReturnSlot].bits);
-        const NativePosition site = global.jit->positionAt(address);
-        Frame frame = frameAt(L, start - site.calleeOffset);
+        const NativePosition position = global.jit->positionAt(address);
+        Frame frame = frameAt(L, start - position.calleeOffset);
         frame.nativeAddress = address;
-        descend(frame, global, site, site.inlineDepth);
+        descend(frame, global, position, position.inlineDepth);
         return frame;
     }
     case Link::Caller::Operator:

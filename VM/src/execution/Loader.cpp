@@ -16,9 +16,9 @@ namespace {
 FreeCell* const kNoCells = nullptr;
 
 /// Lays arrays out in a block. With no block, it only measures.
-class Layout {
+class Placer {
 public:
-    explicit Layout(char* start) : block(start) {}
+    explicit Placer(char* start) : block(start) {}
 
     template <typename T>
     void place(std::span<T>& array, size_t count) {
@@ -34,29 +34,29 @@ public:
 
 size_t layOut(Proto& proto, const bytecode::Function& from, char* block) {
     const auto calls = std::ranges::count(from.code, Opcode::Call, &Instruction::op);
-    Layout layout(block);
-    layout.place(proto.constants, from.constants.size());
+    Placer placer(block);
+    placer.place(proto.constants, from.constants.size());
     proto.siteBase = proto.constants.data();
     Sites sites;
-    layout.place(sites.imports, from.importPaths.size());
-    layout.place(sites.fields, from.fieldSites.size());
-    layout.place(sites.calls, calls);
-    layout.place(sites.tables, from.tableTemplates.size());
-    layout.place(proto.children, from.children.size());
-    layout.place(proto.code, from.code.size());
-    layout.place(proto.captures, from.captures.size());
-    layout.place(proto.feedback, from.code.size());
-    layout.place(proto.notes, from.notes.size());
-    layout.place(proto.heldSets, from.heldSets.size());
-    layout.place(proto.locals, from.locals.size());
-    layout.place(proto.upvalueNames, from.upvalueNames.size());
-    layout.place(proto.parameterHints, from.parameterHints.size());
-    layout.place(proto.opcodes, from.code.size());
+    placer.place(sites.imports, from.importPaths.size());
+    placer.place(sites.fields, from.fieldSites.size());
+    placer.place(sites.calls, calls);
+    placer.place(sites.tables, from.tableTemplates.size());
+    placer.place(proto.children, from.children.size());
+    placer.place(proto.code, from.code.size());
+    placer.place(proto.captures, from.captures.size());
+    placer.place(proto.feedback, from.code.size());
+    placer.place(proto.notes, from.notes.size());
+    placer.place(proto.heldSets, from.heldSets.size());
+    placer.place(proto.locals, from.locals.size());
+    placer.place(proto.upvalueNames, from.upvalueNames.size());
+    placer.place(proto.parameterHints, from.parameterHints.size());
+    placer.place(proto.opcodes, from.code.size());
     std::span<Sites> home;
-    layout.place(home, 1);
+    placer.place(home, 1);
     if (block != nullptr)
         proto.sites = std::construct_at(home.data(), sites);
-    return layout.size;
+    return placer.size;
 }
 
 struct ConstantLoader {
@@ -75,23 +75,23 @@ void loadSites(lua_State* L, Proto& proto, const bytecode::Function& from) {
     for (size_t index = 0; index < from.fieldSites.size(); ++index)
         proto.sites->fields[index].name = name(from.fieldSites[index]);
     for (size_t index = 0; index < from.importPaths.size(); ++index) {
-        const bytecode::ImportPath site = from.importPaths[index];
-        proto.sites->imports[index].global = name(site.global);
-        proto.sites->imports[index].member = site.member >= 0 ? name(site.member) : nullptr;
+        const bytecode::ImportPath path = from.importPaths[index];
+        proto.sites->imports[index].global = name(path.global);
+        proto.sites->imports[index].member = path.member >= 0 ? name(path.member) : nullptr;
     }
     ShapeTree& shapes = L->global->shapes;
     for (size_t index = 0; index < from.tableTemplates.size(); ++index) {
-        const bytecode::TableTemplate& site = from.tableTemplates[index];
+        const bytecode::TableTemplate& given = from.tableTemplates[index];
         TableSite& loaded = proto.sites->tables[index];
         loaded.shape = shapes.root();
-        for (const uint32_t key : site.keys)
+        for (const uint32_t key : given.keys)
             loaded.shape = shapes.withKey(L, loaded.shape, name(key));
         loaded.freeList = &kNoCells;
-        loaded.items = site.expectedItems;
-        loaded.fields = std::max(site.expectedFields, loaded.shape->count);
-        loaded.pairs = site.expectedPairs;
-        loaded.nominalItems = site.nominalItems;
-        loaded.nominalPairs = site.nominalPairs;
+        loaded.items = given.expectedItems;
+        loaded.fields = std::max(given.expectedFields, loaded.shape->count);
+        loaded.pairs = given.expectedPairs;
+        loaded.nominalItems = given.nominalItems;
+        loaded.nominalPairs = given.nominalPairs;
     }
 }
 
@@ -108,12 +108,12 @@ void loadCode(Proto& proto, const bytecode::Function& from) {
         case Wide::Constant: d = distanceTo(proto.constants[d]); break;
         case Wide::FieldSite: d = distanceTo(proto.sites->fields[d]); break;
         case Wide::ImportSite: d = distanceTo(proto.sites->imports[d]); break;
+        case Wide::CallSite: d = distanceTo(proto.sites->calls[calls++]); break;
         case Wide::Function: d = distanceTo(proto.children[d]); break;
         case Wide::TableSite: d = distanceTo(proto.sites->tables[d]); break;
         default: break;
         }
-        if (instruction.op == Opcode::Call)
-            d = distanceTo(proto.sites->calls[calls++]);
+
         proto.needsInterpreter |= instruction.op == Opcode::Coverage;
         proto.code[index] = instruction;
         proto.opcodes[index] = instruction.op;

@@ -40,6 +40,13 @@ bool equal(lua_State* L, Value a, Value b);
 bool lessThan(lua_State* L, Value a, Value b);
 bool lessOrEqual(lua_State* L, Value a, Value b);
 
+/// `method` is Eq, Lt or Le.
+inline bool compare(lua_State* L, Metamethod method, Value a, Value b) {
+    if (method == Metamethod::Eq)
+        return equal(L, a, b);
+    return method == Metamethod::Lt ? lessThan(L, a, b) : lessOrEqual(L, a, b);
+}
+
 /// These take `count` values from `L->base + first`, and destroy them.
 Value concatenate(lua_State* L, ptrdiff_t first, int count);
 Value interpolate(lua_State* L, ptrdiff_t first, int count);

@@ -1,7 +1,8 @@
 // What the interpreter learns about each instruction, for itself and for the JIT.
 //
 // An instruction that looks something up, calls, or makes a table has a *site*: its own inline
-// cache and record of what it has met. Every instruction also has some bits of Feedback.
+// cache and record of what it has met. Every instruction also has some bits of Feedback,
+// and one that calls a metamethod borrows an OperatorSite; see Caches.h.
 #pragma once
 
 #include "objects/Constructors.h"
@@ -36,7 +37,7 @@ struct FieldSite : FieldCache {
     bool metMoreShapes;
     bool metOtherType; ///< a receiver that is no table, string or vector
     bool metString;
-    bool metHandler; ///< a load that only a metamethod or an error could settle
+    bool metHandler; ///< an access that only a metamethod or an error could settle
     bool metVector;
     bool metUncached; ///< a table for which the cache could not answer
 };
@@ -80,7 +81,7 @@ struct Sites {
 /// What an instruction has met beyond its fast path. The interpreter sets these on slow paths only.
 namespace feedback {
 
-// An operand or a key that was no number.
+// An operand, a key or a loop's bound that the fast path did not take, by its type.
 inline constexpr Feedback kVector = 1 << 0;
 inline constexpr Feedback kString = 1 << 1;
 inline constexpr Feedback kOtherType = 1 << 2;
@@ -101,7 +102,7 @@ inline constexpr Feedback kWalkedItems = 1 << 11;
 inline constexpr Feedback kCalledIterator = 1 << 12;
 
 // Calls.
-inline constexpr Feedback kOtherCallee = 1 << 13; ///< not the expected builtin, or no function
+inline constexpr Feedback kOtherCallee = 1 << 13; ///< not what the instruction expects
 inline constexpr Feedback kFastFormRefused = 1 << 14;
 
 } // namespace feedback

@@ -139,9 +139,7 @@ bool compare(lua_State* L, Metamethod method, Value a, Value b) {
     note(L, feedbackOf(a) | feedbackOf(b));
     noteHandler(L, a, method);
     openScratch(L);
-    if (method == Metamethod::Eq)
-        return equal(L, a, b);
-    return method == Metamethod::Lt ? lessThan(L, a, b) : lessOrEqual(L, a, b);
+    return vm::compare(L, method, a, b);
 }
 
 void missBuiltin(lua_State* L, Instruction at) {

@@ -265,6 +265,7 @@ Value fastVector(lua_State* L, const Value* arguments, int count) {
 struct Forms {
     lua_CFunction function;
     FastBuiltin fast;
+    bool hasFastForm = true;
 };
 
 /// Both forms, from one plain function; see Binding.h.
@@ -279,7 +280,7 @@ constexpr Forms kWrites{writeBuffer<T>, fastWrite<T>};
 /// With these two, the builtin's library exports the function.
 template <FastBuiltin form>
 constexpr Forms kFastForm{nullptr, form};
-constexpr Forms kNoFastForm{nullptr, giveUp};
+constexpr Forms kNoFastForm{nullptr, giveUp, false};
 
 using Least = Folded<double, minimum>;
 using Greatest = Folded<double, maximum>;
@@ -291,6 +292,13 @@ constexpr Forms kUnsigned = kBound<compareAs<uint64_t, Compare>>;
 #define KALUA_ROW(id, library, name, result, changes, forms, lowering) forms,
 constexpr std::array kForms{kNoFastForm, KALUA_BUILTINS(KALUA_ROW)};
 #undef KALUA_ROW
+
+static_assert([] {
+    for (size_t i = 0; i < kForms.size(); ++i)
+        if (kBuiltins[i].hasFastForm != kForms[i].hasFastForm)
+            return false;
+    return true;
+}());
 
 template <FastBuiltin form, int count>
 [[gnu::flatten]] Value looseForm(lua_State* L, Value first, Value second, Value third) {

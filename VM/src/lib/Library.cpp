@@ -20,14 +20,7 @@ void openLibrary(lua_State* L, const char* name, std::span<const Export> exports
     const std::string_view library = name;
     constexpr luaL_Reg kNothing{nullptr, nullptr};
     luaL_register(L, library.empty() ? "_G" : name, &kNothing);
-    const auto add = [&](const Export& function, Builtin builtin) {
-        Closure* closure = newFunction(L, function);
-        if (builtin != Builtin::None)
-            registerBuiltin(L, closure, builtin);
-        setField(L, function.name, Value::of(closure));
-    };
-    for (const Export& function : exports)
-        add(function, findBuiltin(library, function.name));
+    std::vector<Export> functions(exports.begin(), exports.end());
     for (size_t index = 0; index < kBuiltins.size(); ++index) {
         const BuiltinInfo& row = kBuiltins[index];
         if (row.library != library || row.name.empty())
@@ -37,7 +30,17 @@ void openLibrary(lua_State* L, const char* name, std::span<const Export> exports
         ensure(isExported == (functionOf(builtin) == nullptr),
                "a builtin needs one function: from its row, or from its library");
         if (!isExported)
-            add({row.name.data(), functionOf(builtin)}, builtin);
+            functions.push_back({row.name.data(), functionOf(builtin)});
+    }
+    // So that making a function a builtin does not move it in the order of iteration.
+    if (functions.size() > exports.size())
+        std::ranges::sort(functions, {},
+                          [](const Export& of) { return std::string_view(of.name); });
+    for (const Export& function : functions) {
+        Closure* closure = newFunction(L, function);
+        if (const Builtin builtin = findBuiltin(library, function.name); builtin != Builtin::None)
+            registerBuiltin(L, closure, builtin);
+        setField(L, function.name, Value::of(closure));
     }
 }
 

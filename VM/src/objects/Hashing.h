@@ -1,4 +1,4 @@
-// Hash functions. Each takes the state's seed, so that a script cannot choose keys that collide.
+// Hash functions. Those for keys take the state's seed, so that a script cannot make keys collide.
 #pragma once
 
 #include <cstdint>

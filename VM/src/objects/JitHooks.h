@@ -11,7 +11,7 @@
 namespace kalua::vm {
 
 /// Room in a state that the JIT lays out as it likes, so that native code finds its own tables from
-/// the register that points at the state.
+/// the register that points at the state. The VM only reserves it; `as` checks that a table fits.
 template <size_t bytes>
 struct alignas(void*) JitArea {
     template <typename Table>

@@ -41,7 +41,7 @@ inline std::optional<Results> ipairs(Graph& g, const Use& use) {
     return iterationOf(g, use, vm::Builtin::IpairsStep, Operand::constant(0.0));
 }
 
-// The rest can do without the address of a virtual object.
+// Those below take a Use, so that a virtual argument can stay virtual.
 
 inline std::optional<Operand> nameOfType(Graph& g, const Operand& value, bool isTypeof) {
     VmBuilder& ir = g.ir;

@@ -38,8 +38,7 @@ Operand runBuiltin(Graph& g, vm::Builtin builtin, Arguments arguments, bool reli
         {ir.outgoingSlots(0, count + 1), ir.i32(count), ir.i32(static_cast<int>(builtin))}, writes);
     if (reliesOnFastForm) {
         g.exits.ignoreEffectsSoFar(); // a form that gives up has no effect
-        g.exits.guard(ir.holds(Condition::NotEqual, value, ir.word(vm::Value::kAbsent)),
-                      Reason::Type);
+        g.exits.guardNotAbsent(value, Reason::Type);
     }
     switch (vm::infoOf(builtin).result) {
     case vm::TypeHint::Number: return Operand::number(ir.bitcast(Type::F64, value));

@@ -7,7 +7,8 @@
 //
 // The first two run only where the instruction may guess, and get no virtual object. They may give
 // an optional or not, and an Operand with no form if the builtin returns nothing. Where a lowering
-// gives nothing, or the row says kOutOfLine, the builtin's fast form is called.
+// gives nothing, or the row says kOutOfLine, the builtin's fast form is called, or if it has none,
+// the function.
 #pragma once
 
 #include "graph/Values.h"
@@ -31,8 +32,8 @@ inline constexpr std::nullptr_t kOutOfLine = nullptr;
 std::vector<Operand> argumentsOf(Graph& g, const Use& use);
 std::optional<Results> resultsOf(const std::optional<Operand>& value);
 
-/// Out of line, but without a frame if the fast form will do. If that is relied on, the whole
-/// function is left to the interpreter, and then nothing here can call or collect.
+/// Out of line, but without a frame if the fast form will do. If that is relied on, a refusal exits
+/// rather than call the library's function, and then nothing here can call or collect.
 Operand runBuiltin(Graph& g, vm::Builtin builtin, Arguments arguments,
                    bool reliesOnFastForm = false);
 

@@ -1,7 +1,7 @@
 // `string`, for lengths and single bytes.
 #pragma once
 
-#include "lower/Items.h"
+#include "lower/Lengths.h"
 #include "lower/builtins/Lowering.h"
 
 namespace kalua::jit::builtins {
@@ -36,7 +36,7 @@ inline Operand stringLength(Graph& g, const Operand& string) {
 
 /// `place` counts from 0.
 inline Ssa requireByte(VmBuilder& ir, Attempt& attempt, Ssa string, Ssa place) {
-    const Ssa size = ir.fixed(Type::I32, string, offset::kStringSize);
+    const Ssa size = ir.sizeOfString(string);
     attempt.require(ir.holds(Condition::Below, place, size), Reason::Bounds);
     return byteOf(ir, string, place, 0);
 }

@@ -12,7 +12,7 @@ inline std::optional<Operand> tableInsert(Graph& g, const Operand& list, const O
         return std::nullopt;
     Attempt attempt(g, OnFailure::Exit);
     const Ssa table = requirePointer(g, attempt, list, types::kTable);
-    g.exits.guard(ir.lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    g.exits.guard(ir.isWritable(table), Reason::Metatable);
     const Ssa bits = storable(g, value);
     const Ssa end = ir.arrayEndOf(table);
     attempt.prefer(ir.lacksHoles(table));
@@ -29,7 +29,7 @@ inline std::optional<Operand> tableInsert(Graph& g, const Operand& list, const O
 inline Operand removeLastItem(Graph& g, const Operand& list) {
     VmBuilder& ir = g.ir;
     const Ssa table = guardPointer(g, list, types::kTable);
-    g.exits.guard(ir.lacksFlags(table, vm::flag::kReadOnly, alias::kReadOnly), Reason::Metatable);
+    g.exits.guard(ir.isWritable(table), Reason::Metatable);
     Attempt attempt(g, OnFailure::FallBack);
     const Ssa last = ir.plus(ir.arrayEndOf(table), -1);
     attempt.prefer(ir.holdsFor(Condition::Greater, last, 0));

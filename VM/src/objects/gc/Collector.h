@@ -142,7 +142,7 @@ private:
     size_t scan(Object* object);
     size_t scanTable(Table* table);
     void scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues);
-    /// Tells whether the table is now among `weakTables`.
+    /// Tells whether the table is now among `weakTables_`.
     bool scanEntries(Table* table, std::span<const HashPart::Entry> entries, bool isListed);
     size_t scanSlice(size_t values);
     void markRestoredKeys();
