@@ -44,6 +44,7 @@ enum class Changes : uint8_t {
     X(Min,             "math",    "min",          Number,  Nothing,  kFolded<Least>,                     minimum) \
     X(Max,             "math",    "max",          Number,  Nothing,  kFolded<Greatest>,                  maximum) \
     X(Clamp,           "math",    "clamp",        Number,  Nothing,  kFastForm<fastClamp>,               clamp) \
+    X(Lerp,            "math",    "lerp",         Number,  Nothing,  kBound<interpolateNumbers>,         lerp) \
     X(Sin,             "math",    "sin",          Number,  Nothing,  kBound<sine>,                       callOf<lib::sine>) \
     X(Cos,             "math",    "cos",          Number,  Nothing,  kBound<cosine>,                     callOf<lib::cosine>) \
     X(Tan,             "math",    "tan",          Number,  Nothing,  kBound<tangent>,                    callOf<lib::tangent>) \

@@ -23,11 +23,6 @@ bool isInfinite(double x) { return std::isinf(x); }
 bool isFinite(double x) { return std::isfinite(x); }
 // clang-format on
 
-/// Exact at both ends.
-double interpolateNumbers(double from, double to, double t) {
-    return t == 1 ? to : from + (to - from) * t;
-}
-
 double mapRange(double x, double fromLow, double fromHigh, double toLow, double toHigh) {
     return toLow + (x - fromLow) * (toHigh - toLow) / (fromHigh - fromLow);
 }
@@ -98,7 +93,6 @@ constexpr Export kExports[] = {
     {"isinf", kFunction<isInfinite>},
     {"isnan", kFunction<isNan>},
     {"ldexp", kFunction<scale>},
-    {"lerp", kFunction<interpolateNumbers>},
     {"log", logarithmInBase},
     {"log10", kFunction<decimalLogarithm>},
     {"map", kFunction<mapRange>},

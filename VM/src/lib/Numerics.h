@@ -53,6 +53,11 @@ T clamp(T x, T low, T high) {
     return raised > high ? high : raised;
 }
 
+/// Exact at both ends.
+inline double interpolateNumbers(double from, double to, double t) {
+    return t == 1 ? to : from + (to - from) * t;
+}
+
 // Bits. T is `uint32_t` for `bit32` and `int64_t` for `integer`.
 
 template <typename T>

@@ -98,4 +98,14 @@ inline Operand clamp(Graph& g, const Operand& value, const Operand& least, const
     return Operand::number(g.ir.binary(Op::FloatMin, g.ir.binary(Op::FloatMax, x, low), high));
 }
 
+inline Operand lerp(Graph& g, const Operand& start, const Operand& end, const Operand& share) {
+    VmBuilder& ir = g.ir;
+    const Ssa from = guardNumber(g, start);
+    const Ssa to = guardNumber(g, end);
+    const Ssa t = guardNumber(g, share);
+    const Ssa step = ir.binary(Op::FloatMul, ir.binary(Op::FloatSub, to, from), t);
+    const Ssa between = ir.binary(Op::FloatAdd, from, step);
+    return Operand::number(ir.select(ir.equal(t, ir.f64(1)), to, between));
+}
+
 } // namespace kalua::jit::builtins
