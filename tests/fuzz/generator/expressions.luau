@@ -48,6 +48,7 @@ kinds.num = {
         "(- <num>)", "(<num> {+ 0|- 0|* 1|* -1|/ 1})", "(0 - <num>)",
         "math.{abs|floor|ceil|round|sin|cos|atan}(<num>)", "math.sqrt(math.abs(<num>))",
         "math.{min|max|fmod|atan2}(<num>, <num>)", "math.clamp(<num>, -100, 100.5)",
+        "math.lerp(<num>, <num>, <num>)", "math.lerp(<num>, <num>, {0|1|0.5})",
         "(math.modf(<num>))", "<rec>.<field>", "<rec>.<field>", "(<rec>.<extra> or <num>)",
         "<rec>[<name>]", "(rawget(<rec>, <name>) or 0)", "<a:&arr>[<int> % #<a> + 1]",
         "(<arr>[<int>] or <num>)", "<arr>[{1|2}]", "(<&map>[<key>] or 0)", "<fn>(<num>, <num>)",
@@ -181,7 +182,7 @@ kinds.key = {
 }
 kinds.builtin = {
     leaves = {
-        "math.{abs|floor|round|sign|min|max|clamp|log|pow|fmod|sqrt}", "string.{byte|len|sub}",
+        "math.{abs|floor|round|sign|min|max|clamp|lerp|log|pow|fmod|sqrt}", "string.{byte|len|sub}",
         "bit32.{band|bnot|lshift|arshift|lrotate|extract|extract|countlz}", "{tonumber|select|assert}",
     },
 }

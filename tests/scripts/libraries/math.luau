@@ -82,3 +82,12 @@ refuse(math.random, 0)("invalid argument #1 to 'random' (interval is empty)")
 refuse(math.random, 2, 1)("invalid argument #2 to 'random' (interval is empty)")
 refuse(math.random, -2 ^ 31, 2 ^ 31 - 1)("invalid argument #2 to 'random' (interval is too large)")
 refuse(math.random, 1, 2, 3)("wrong number of arguments")
+
+-- `lerp` is exact at both ends in line too, and converts or refuses other types.
+for _ = 1, 1000 do
+    for _, case in { { 1e300, 0.1, 1, 0.1 }, { 0.1, 1e300, 0, 0.1 }, { 2, 4, -1, 0 }, { 0 / 0, 3, 1, 3 } } do
+        assert(math.lerp(case[1], case[2], case[3]) == case[4])
+    end
+end
+expect(math.lerp("1", 5, "0.25"))(2)
+refuse(math.lerp, 1, 2)("missing argument #3 to 'lerp' (number expected)")
