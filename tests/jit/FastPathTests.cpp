@@ -157,6 +157,23 @@ PATH_TEST("of a field's store agrees with storeCached") {
     checkBothWays();
 }
 
+PATH_TEST("of a hash part's entry agrees with rawGet") {
+    for (vm::Table* table : freshTables()) {
+        for (const int entry : {0, 1, 7, -1}) {
+            const auto read = [&](auto part) {
+                return run([&](VmBuilder& ir, const Require& require) {
+                    const Ssa hash = ir.hashPartOf(addressOf(ir, table));
+                    const Ssa index = requireHashEntry(ir, hash, ir.i32(entry), require);
+                    return ir.load(Type::I64, part(hash, index, alias::kItems));
+                });
+            };
+            if (const auto key = read(keyAt))
+                CHECK(read(valueAt) == vm::rawGet(global, table, Value{*key}).bits);
+        }
+    }
+    checkBothWays();
+}
+
 PATH_TEST("of an import gives the site's value for its environment alone") {
     const std::vector<vm::Table*> tables = freshTables();
     const vm::ImportSite site{tables[0], Value::number(5), name, nullptr, nullptr};

@@ -3,6 +3,7 @@
 
 #include "code/Aliases.h"
 #include "code/Offsets.h"
+#include "execution/Driver.h"
 #include "runtime/Managed.h"
 
 namespace kalua::jit {

@@ -1,5 +1,6 @@
 #include "engine/Boundary.h"
 
+#include "execution/Driver.h"
 #include "execution/Errors.h"
 
 #include <utility>

@@ -1,6 +1,7 @@
 #include "engine/Deoptimizer.h"
 
 #include "engine/FrameRewriting.h"
+#include "execution/Driver.h"
 #include "execution/Errors.h"
 
 #include <utility>

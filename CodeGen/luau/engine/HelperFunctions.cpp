@@ -11,6 +11,8 @@
 #include "feedback/KeyedAccess.h"
 #include "lib/FastBuiltins.h"
 
+#include "execution/Driver.h"
+#include "execution/Retrying.h"
 #include "objects/Constructors.h"
 
 #include <cstring>

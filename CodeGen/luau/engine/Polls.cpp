@@ -1,5 +1,6 @@
 #include "engine/Polls.h"
 
+#include "execution/Driver.h"
 #include "execution/Errors.h"
 
 #include <utility>

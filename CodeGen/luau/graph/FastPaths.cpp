@@ -62,6 +62,22 @@ Ssa isFinal(VmBuilder& ir, Ssa value, Ssa cache) {
     return ir.holds(Condition::NotEqual, value, cached(ir, cache, offset::kCacheRetryOn));
 }
 
+Ssa requireHashEntry(VmBuilder& ir, Ssa hash, Ssa entry, const Require& require) {
+    require(ir.isSet(hash));
+    const Ssa used = ir.load(Type::I32, hash, offset::kHashUsed, alias::kSettled);
+    require(
+        ir.holds(Condition::Below, entry, ir.typeOf(entry) == Type::I32 ? used : ir.widen(used)));
+    return ir.apply(Op::ShiftLeft, entry, 1);
+}
+
+backend::Memory keyAt(Ssa hash, Ssa index, backend::AliasClass alias) {
+    return slotAt(hash, index, alias, sizeof(vm::HashPart));
+}
+
+backend::Memory valueAt(Ssa hash, Ssa index, backend::AliasClass alias) {
+    return slotAt(hash, index, alias, sizeof(vm::HashPart) + sizeof(vm::Value));
+}
+
 backend::Memory requireCachedImport(VmBuilder& ir, Ssa site, Ssa environment,
                                     const Require& require) {
     require(ir.equal(cached(ir, site, offset::kImportEnvironment), environment));

@@ -35,6 +35,11 @@ backend::Memory requireCachedField(VmBuilder& ir, Ssa table, Ssa shape, Ssa cach
                                    backend::AliasClass alias, const Require& require);
 /// Whether a loaded value is the answer; see `FieldCache::retryOn`.
 Ssa isFinal(VmBuilder& ir, Ssa value, Ssa cache);
+/// As HashPart::entries, for an entry that is in use. `hash` may be null. Gives the index for
+/// `keyAt` and `valueAt`.
+Ssa requireHashEntry(VmBuilder& ir, Ssa hash, Ssa entry, const Require& require);
+backend::Memory keyAt(Ssa hash, Ssa index, backend::AliasClass alias);
+backend::Memory valueAt(Ssa hash, Ssa index, backend::AliasClass alias);
 /// As the interpreter's GetImport.
 backend::Memory requireCachedImport(VmBuilder& ir, Ssa site, Ssa environment,
                                     const Require& require);

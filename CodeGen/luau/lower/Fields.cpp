@@ -88,15 +88,10 @@ Operand probeHash(Graph& g, Attempt& probe, Ssa table, vm::FieldSite& site) {
     VmBuilder& ir = g.ir;
     const Ssa hash = ir.hashPartOf(table);
     const Ssa entry = ir.load(Type::I32, ir.address(&site), offset::kSiteEntry, alias::kCaches);
-    probe.prefer(ir.isSet(hash));
-    probe.prefer(ir.holds(Condition::Below, entry,
-                          ir.load(Type::I32, hash, offset::kHashUsed, alias::kSettled)));
-    const Ssa pair = ir.apply(Op::ShiftLeft, entry, 1);
-    probe.prefer(
-        ir.equal(ir.load(Type::I64, slotAt(hash, pair, alias::kSettled, sizeof(vm::HashPart))),
-                 ir.tagged(vm::Value::of(site.name))));
-    const Operand value = loadValue(
-        g, slotAt(hash, pair, alias::field(site.name), sizeof(vm::HashPart) + sizeof(vm::Value)));
+    const Ssa pair = requireHashEntry(ir, hash, entry, probe.preferring());
+    probe.prefer(ir.equal(ir.load(Type::I64, keyAt(hash, pair, alias::kSettled)),
+                          ir.tagged(vm::Value::of(site.name))));
+    const Operand value = loadValue(g, valueAt(hash, pair, alias::field(site.name)));
     probe.prefer(ir.opposite(ir.hasType(value, types::kNil)));
     return value;
 }

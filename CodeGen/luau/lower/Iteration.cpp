@@ -30,8 +30,7 @@ void enterBody(Graph& g, Ssa cursor, const Operand& key, const Operand& value) {
 // call.
 void walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
     VmBuilder& ir = g.ir;
-    const auto volatileLoad = [&](Ssa base, Ssa index, int32_t offset) {
-        backend::Memory memory = slotAt(base, index, alias::kItems, offset);
+    const auto volatileLoad = [&](backend::Memory memory) {
         memory.isVolatile = true;
         return Operand::boxed(ir.load(Type::Tagged, memory));
     };
@@ -40,24 +39,21 @@ void walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
     const Ssa slot = ir.plus(cursor, -int64_t{vm::kPastItems});
     const BlockId pastSlots = ir.split(
         ir.holds(Condition::Below, slot, ir.widen(ir.fixed(Type::I32, shape, offset::kKeyCount))));
-    const Operand field = volatileLoad(ir.slotsOf(table), slot, 0);
+    const Operand field = volatileLoad(slotAt(ir.slotsOf(table), slot, alias::kItems));
     attempt.prefer(ir.opposite(ir.hasType(field, types::kNil)));
-    Operand name = volatileLoad(ir.fixed(Type::I64, shape, offset::kKeyList), slot,
-                                sizeof(vm::Storage) + sizeof(vm::Value));
+    const Ssa keys = ir.fixed(Type::I64, shape, offset::kKeyList);
+    Operand name =
+        volatileLoad(slotAt(keys, slot, alias::kItems, sizeof(vm::Storage) + sizeof(vm::Value)));
     name.types = types::kString;
     enterBody(g, ir.plus(cursor, 1), name, field);
 
     ir.setBlock(pastSlots);
     const Ssa hash = ir.hashPartOf(table);
     const Ssa entry = ir.plus(cursor, -int64_t{vm::kPastSlots});
-    attempt.prefer(ir.isSet(hash));
-    attempt.prefer(
-        ir.holds(Condition::Below, entry,
-                 ir.widen(ir.load(Type::I32, hash, offset::kHashUsed, alias::kSettled))));
-    const Ssa pair = ir.apply(Op::ShiftLeft, entry, 1);
-    const Operand value = volatileLoad(hash, pair, sizeof(vm::HashPart) + sizeof(vm::Value));
+    const Ssa pair = requireHashEntry(ir, hash, entry, attempt.preferring());
+    const Operand value = volatileLoad(valueAt(hash, pair, alias::kItems));
     attempt.prefer(ir.opposite(ir.hasType(value, types::kNil)));
-    enterBody(g, ir.plus(cursor, 1), volatileLoad(hash, pair, sizeof(vm::HashPart)), value);
+    enterBody(g, ir.plus(cursor, 1), volatileLoad(keyAt(hash, pair, alias::kItems)), value);
     attempt.enterFallback();
 }
 

@@ -5,7 +5,7 @@
 // ends; it ends at native code, which has no unwind tables. A sample is a few raw words, and is
 // made sense of afterwards, so the handler neither allocates nor reads what may be half changed.
 #include "engine/HelperFunctions.h"
-#include "execution/Calls.h"
+#include "execution/Driver.h"
 #include "luacode.h"
 #include "report/Samples.h"
 

@@ -1,7 +1,7 @@
 // Loading and calling functions.
 #include "api/Text.h"
 #include "bytecode/Serialize.h"
-#include "execution/Calls.h"
+#include "execution/Driver.h"
 #include "execution/Loader.h"
 #include "instrument/Instrumentation.h"
 

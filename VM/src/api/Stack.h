@@ -6,6 +6,7 @@
 
 #include "api/State.h"
 #include "execution/Calls.h"
+#include "execution/Retrying.h"
 #include "lualib.h"
 
 #include <cassert>

@@ -2,6 +2,7 @@
 // program can see until it is finished. If it is filled exactly, it becomes the result uncopied.
 #include "api/Stack.h"
 #include "execution/Operations.h"
+#include "execution/Retrying.h"
 
 #include <algorithm>
 

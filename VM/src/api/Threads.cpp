@@ -1,6 +1,7 @@
 // States, threads and coroutines.
 #include "api/Stack.h"
 #include "execution/Calls.h"
+#include "execution/Retrying.h"
 
 using namespace kalua::vm;
 using namespace kalua::vm::api;

@@ -1,6 +1,7 @@
 // Setting up calls from C++.
 #include "execution/Calls.h"
 
+#include "execution/Driver.h"
 #include "execution/Errors.h"
 #include "execution/Operations.h"
 

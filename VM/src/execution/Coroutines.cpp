@@ -1,6 +1,7 @@
 // Suspending and resuming. A suspended thread is just its VM stack.
-#include "execution/Calls.h"
+#include "execution/Driver.h"
 #include "execution/Errors.h"
+#include "execution/Retrying.h"
 
 #include <utility>
 

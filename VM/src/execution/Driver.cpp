@@ -1,5 +1,5 @@
 // The driver, and the recovery from errors.
-#include "execution/Calls.h"
+#include "execution/Driver.h"
 #include "execution/Errors.h"
 
 #include <utility>

@@ -3,6 +3,7 @@
 #include "bytecode/Arithmetic.h"
 #include "execution/Calls.h"
 #include "execution/Errors.h"
+#include "execution/Retrying.h"
 #include "feedback/FieldCaches.h"
 #include "objects/Bytes.h"
 

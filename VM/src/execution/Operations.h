@@ -5,6 +5,7 @@
 
 #include "bytecode/Arithmetic.h"
 #include "execution/Calls.h"
+#include "execution/Retrying.h"
 #include "feedback/KeyedAccess.h"
 #include "objects/Types.h"
 

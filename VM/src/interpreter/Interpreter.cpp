@@ -6,6 +6,7 @@
 
 #include "bytecode/Arithmetic.h"
 #include "bytecode/Effects.h"
+#include "execution/Driver.h"
 #include "execution/Loops.h"
 #include "execution/Operations.h"
 #include "feedback/FieldCaches.h"

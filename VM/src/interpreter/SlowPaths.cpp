@@ -1,5 +1,6 @@
 #include "interpreter/SlowPaths.h"
 
+#include "execution/Driver.h"
 #include "execution/Loops.h"
 #include "execution/Operations.h"
 #include "feedback/FieldCaches.h"

@@ -3,7 +3,7 @@
 // They take the instruction from `L->pc`, and may move the stack.
 #pragma once
 
-#include "execution/Calls.h"
+#include "execution/Driver.h"
 #include "execution/Operations.h"
 
 namespace kalua::vm::slow {

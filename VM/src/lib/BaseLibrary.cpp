@@ -1,5 +1,6 @@
 #include "execution/Errors.h"
 #include "execution/Operations.h"
+#include "execution/Retrying.h"
 #include "instrument/Instrumentation.h"
 #include "lib/Binding.h"
 #include "lib/Library.h"

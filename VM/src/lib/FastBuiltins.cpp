@@ -1,6 +1,7 @@
 #include "lib/FastBuiltins.h"
 
 #include "execution/Operations.h"
+#include "execution/Retrying.h"
 #include "lib/BufferAccess.h"
 #include "lib/Integers.h"
 #include "lib/Items.h"

@@ -1,5 +1,6 @@
 #include "lib/Library.h"
 
+#include "execution/Retrying.h"
 #include "lib/FastBuiltins.h"
 
 #include <algorithm>

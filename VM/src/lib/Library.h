@@ -1,6 +1,7 @@
 // Putting functions into libraries.
 #pragma once
 
+#include "execution/Retrying.h"
 #include "lib/Arguments.h"
 
 namespace kalua::vm::lib {

@@ -3,6 +3,7 @@
 
 #include "execution/Errors.h"
 #include "execution/Operations.h"
+#include "execution/Retrying.h"
 #include "lib/Items.h"
 #include "lib/Library.h"
 #include "lib/Pace.h"

@@ -1,6 +1,7 @@
 // Taking strings apart and putting them together. Nothing here collects unless told to.
 #pragma once
 
+#include "execution/Retrying.h"
 #include "lib/Arguments.h"
 #include "objects/Bytes.h"
 
