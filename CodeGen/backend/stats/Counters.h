@@ -55,13 +55,17 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"compile.faults", "compilations that failed for invalid IR or another fault, and not a limit"},
 });
 
+/// Never defined: it is there to be named by the compiler's error.
+void noCounterHasThisName();
+
 class Counters {
 public:
     /// A row of `kCounters`, looked up while compiling.
     struct Key {
         consteval Key(const char* name) { // NOLINT(google-explicit-constructor)
-            while (kCounters.at(index).name != name)
-                ++index;
+            while (kCounters[index].name != name)
+                if (++index == kCounters.size())
+                    noCounterHasThisName();
         }
         size_t index = 0;
     };

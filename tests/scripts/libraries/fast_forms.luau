@@ -11,18 +11,27 @@ local function samples()
     )
 end
 
+-- All of them, so that one is covered as soon as it becomes a builtin.
+local function functionsOf(library)
+    local names = {}
+    for name, value in library do
+        if type(value) == "function" and not string.find(name, "^random") then
+            table.insert(names, name)
+        end
+    end
+    return table.concat(names, " ")
+end
+
 local builtins = {
     [""] = "assert type typeof rawget rawset rawequal rawlen getmetatable setmetatable tonumber",
-    ["math."] = "abs floor ceil round sqrt sign min max clamp sin cos tan asin acos atan atan2 \z
-        exp log pow fmod",
-    ["bit32."] = "band bor bxor bnot btest lshift rshift arshift lrotate rrotate extract countlz \z
-        countrz byteswap",
+    ["math."] = functionsOf(math),
+    ["bit32."] = functionsOf(bit32),
     ["string."] = "byte char len sub",
-    ["table."] = "insert",
+    ["table."] = "insert remove",
     ["buffer."] = "len readi8 readu8 readi16 readu16 readi32 readu32 readf32 readf64 writei8 \z
-        writeu8 writei16 writeu16 writei32 writeu32 writef32 writef64",
-    ["vector."] = "create dot cross magnitude normalize",
-    ["integer."] = "add sub mul band bor bxor bnot lshift rshift lrotate rrotate",
+        writeu8 writei16 writeu16 writei32 writeu32 writef32 writef64 readinteger writeinteger",
+    ["vector."] = functionsOf(vector),
+    ["integer."] = functionsOf(integer),
 }
 
 -- What a call gave, and what it left in its first argument.
