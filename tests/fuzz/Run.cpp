@@ -139,6 +139,7 @@ private:
         for (const kalua::FunctionStats& function : stats.functions) {
             const unsigned size = std::max(function.bcodeCount, function.bcodeCountWithInlined);
             outcome_.compiledSizes.push_back(size);
+            outcome_.irInstructions += function.irCount;
             if (!function.skipped.empty())
                 outcome_.faults.push_back({"a function was skipped", function.skipped});
             if (function.irCount > kMaxIrPerInstruction * (size + kSpareInstructions) ||

@@ -42,6 +42,7 @@ struct Outcome {
     uint64_t work = 0;
     /// The bytecode instructions of each compilation, with those that it inlined.
     std::vector<unsigned> compiledSizes{};
+    uint64_t irInstructions = 0;
     std::vector<Fault> faults{};
 };
 

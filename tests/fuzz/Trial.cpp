@@ -43,6 +43,8 @@ constexpr uint64_t kPollsToBeHot = 400;
 constexpr uint64_t kWorkPerState = 2'000'000;
 constexpr uint64_t kWorkPerFunction = 200'000;
 constexpr uint64_t kWorkPerInstruction = 120'000;
+/// Allocating in line makes dozens of these for one instruction. Run.cpp bounds how many.
+constexpr uint64_t kWorkPerIrInstruction = 5'000;
 
 std::vector<const Tier*> tiersFor(const TrialOptions& options) {
     std::vector<const Tier*> tiers;
@@ -273,7 +275,8 @@ private:
 
     /// Native code counts no work, so what a tier does far beyond the interpreter is compiling.
     void checkCompileWork(const Outcome& actual) {
-        uint64_t allowed = 4 * expected_.work + kWorkPerState;
+        uint64_t allowed =
+            4 * expected_.work + kWorkPerState + kWorkPerIrInstruction * actual.irInstructions;
         for (const unsigned size : actual.compiledSizes)
             allowed += kWorkPerFunction + kWorkPerInstruction * size;
         if (actual.work > allowed)
