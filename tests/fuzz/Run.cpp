@@ -14,7 +14,8 @@ namespace {
 constexpr size_t kFrugalSlack = size_t{512} << 10;
 /// Bounds on what a compilation gives, for each bytecode instruction and for a few more.
 constexpr unsigned kMaxIrPerInstruction = 250;
-constexpr unsigned kMaxDataPerInstruction = 2000;
+/// Each snapshot may describe 48 virtual objects.
+constexpr unsigned kMaxDataPerInstruction = 8000;
 constexpr unsigned kSpareInstructions = 20;
 constexpr const char* kModestProgram = R"(
     local list = {}
@@ -42,7 +43,12 @@ public:
         lua_setpointerencodekey(L, conditions.addressKey, 1, conditions.addressKey, 0);
         luaL_openlibs(L);
         installGlobals(L, outcome_.console);
-        kalua::configure(L, jitOptionsFor(tier));
+        kalua::JitOptions options = jitOptionsFor(tier);
+        options.onInstall = [this](const auto&... /*code*/) {
+            if (conditions_.onCompiled && outcome_.end != Outcome::End::TimedOut)
+                conditions_.onCompiled();
+        };
+        kalua::configure(L, options);
         luaL_sandbox(L);
     }
 

@@ -20,6 +20,8 @@ struct Conditions {
     uint64_t maxWork = UINT64_MAX;
     std::clock_t maxTime = 0; ///< for builds that do not count work; 0 for no limit
     std::function<void()> onTimeout{};
+    /// Called after each compilation, unless the run has timed out.
+    std::function<void()> onCompiled{};
     /// Collect between any two instructions if the heap has grown, so that only live data counts
     /// against `maxMemory`.
     bool isFrugal = false;

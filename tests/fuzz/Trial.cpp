@@ -39,12 +39,15 @@ constexpr uint64_t kHastyWork = 40'000'000;
 constexpr time_t kHastySeconds = 2;
 /// Below this many polls, `--jit=auto` compiles nothing.
 constexpr uint64_t kPollsToBeHot = 400;
-/// What compiling may cost: once for a state, once for a function, and for each instruction.
+/// What compiling may cost: once for a state, once for a function, and for each instruction, whose
+/// snapshots may name 255 registers.
 constexpr uint64_t kWorkPerState = 2'000'000;
 constexpr uint64_t kWorkPerFunction = 200'000;
-constexpr uint64_t kWorkPerInstruction = 120'000;
+constexpr uint64_t kWorkPerInstruction = 600'000;
 /// Allocating in line makes dozens of these for one instruction. Run.cpp bounds how many.
 constexpr uint64_t kWorkPerIrInstruction = 5'000;
+/// An error that unwinds native frames takes about 20 times the interpreter's work.
+constexpr uint64_t kWorkPerInterpreted = 32;
 
 std::vector<const Tier*> tiersFor(const TrialOptions& options) {
     std::vector<const Tier*> tiers;
@@ -200,9 +203,12 @@ private:
             failIfLate(&tier == &kInterpreter ? "it does not poll" : "it hangs");
     }
 
-    Outcome runChecked(const Tier& tier, const Conditions& conditions) {
+    Outcome runChecked(const Tier& tier, Conditions conditions) {
         progress_.begin(tier.flags);
         allowTimeFor(tier);
+        // Under `--stress=hot` each loop of a long function gets a version, and that is no hang.
+        if (options_.areMutants && !tier.options.stressCollector)
+            conditions.onCompiled = [&] { allowTimeFor(tier); };
         Outcome outcome = run(source_, tier, conditions);
         for (const Fault& fault : outcome.faults)
             fail(fault.symptom + (&tier == &kInterpreter ? " in the interpreter" : ""),
@@ -275,8 +281,8 @@ private:
 
     /// Native code counts no work, so what a tier does far beyond the interpreter is compiling.
     void checkCompileWork(const Outcome& actual) {
-        uint64_t allowed =
-            4 * expected_.work + kWorkPerState + kWorkPerIrInstruction * actual.irInstructions;
+        uint64_t allowed = kWorkPerInterpreted * expected_.work + kWorkPerState +
+                           kWorkPerIrInstruction * actual.irInstructions;
         for (const unsigned size : actual.compiledSizes)
             allowed += kWorkPerFunction + kWorkPerInstruction * size;
         if (actual.work > allowed)
