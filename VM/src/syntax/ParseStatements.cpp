@@ -24,7 +24,9 @@ bool continuesName(TokenKind kind) {
     return false;
 }
 
-const Statement* parseIf(ParserState& parser) {
+// Inlined, the locals of all these rules would be on the stack at every level of nesting.
+
+[[gnu::noinline]] const Statement* parseIf(ParserState& parser) {
     TokenStream& tokens = parser.tokens;
     const Position start = tokens.open().position;
     std::vector<If::Arm> arms;
@@ -59,13 +61,13 @@ Block parseLoopBody(ParserState& parser, Variables variables) {
     return body;
 }
 
-const Statement* parseWhile(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseWhile(ParserState& parser) {
     const Position start = parser.tokens.open().position;
     const Expression* condition = parseExpression(parser);
     return parser.tree.make<While>(start, condition, parseLoopBody(parser, {}));
 }
 
-const Statement* parseRepeat(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseRepeat(ParserState& parser) {
     NameResolver& names = parser.names;
     const Opener keyword = parser.tokens.open();
     const size_t outerSize = names.openScope();
@@ -82,14 +84,14 @@ const Statement* parseRepeat(ParserState& parser) {
     return parser.tree.make<Repeat>(keyword.position, parser.tree.list(body), condition);
 }
 
-const Statement* parseDo(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseDo(ParserState& parser) {
     const Opener keyword = parser.tokens.open();
     const Block body = parseBlock(parser);
     parser.tokens.closeBlock(TokenKind::End, keyword);
     return parser.tree.make<Do>(keyword.position, body);
 }
 
-const Statement* parseFor(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseFor(ParserState& parser) {
     TokenStream& tokens = parser.tokens;
     TreeBuilder& tree = parser.tree;
     const Position start = tokens.open().position;
@@ -111,7 +113,7 @@ const Statement* parseFor(ParserState& parser) {
     return tree.make<GenericFor>(start, variables, values, parseLoopBody(parser, variables));
 }
 
-const Statement* parseReturn(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseReturn(ParserState& parser) {
     const Position start = parser.tokens.open().position;
     if (parser.names.isInMain())
         parser.exports.noteMainReturn(start);
@@ -119,7 +121,7 @@ const Statement* parseReturn(ParserState& parser) {
     return parser.tree.make<Return>(start, isBare ? Expressions{} : parseExpressions(parser));
 }
 
-const Statement* parseLoopExit(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseLoopExit(ParserState& parser) {
     if (!parser.names.isInLoop())
         fail(parser.tokens.position(), {parser.tokens.text(), " statement must be inside a loop"});
     const Opener keyword = parser.tokens.open();
@@ -136,7 +138,7 @@ bool atContextualKeyword(TokenStream& tokens) {
            !continuesName(tokens.peek().kind);
 }
 
-const Statement* parseCallOrAssignment(ParserState& parser) {
+[[gnu::noinline]] const Statement* parseCallOrAssignment(ParserState& parser) {
     TokenStream& tokens = parser.tokens;
     TreeBuilder& tree = parser.tree;
     const Position start = tokens.position();
