@@ -53,7 +53,9 @@ if(KALUA_BUILD_JIT)
 
     kalua_add_library(jit SOURCES CodeGen/luau HEADERS CodeGen/include)
     target_include_directories(kalua_jit PRIVATE VM/src CodeGen/backend)
-    target_link_libraries(kalua_jit PUBLIC kalua::vm kalua::backend PRIVATE asmjit::asmjit)
+    find_package(Threads REQUIRED)
+    target_link_libraries(kalua_jit
+        PUBLIC kalua::vm kalua::backend PRIVATE asmjit::asmjit Threads::Threads)
     kalua_precompile(kalua_jit CodeGen/luau/graph/Values.h)
 endif()
 

@@ -68,8 +68,8 @@ test-sanitizers: sanitized
 	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(ADDRESS_TESTS)
 	$(CTEST) --test-dir $(BUILD)/sanitized -R '^($(subst $() ,|,$(ADDRESS_TESTS)))$$'
 	$(SANITIZED) -B $(BUILD)/thread-sanitized -DCMAKE_CXX_FLAGS=-fsanitize=thread
-	cmake --build $(BUILD)/thread-sanitized -j $(JOBS) --target threads
-	$(CTEST) --test-dir $(BUILD)/thread-sanitized -R '^threads$$'
+	cmake --build $(BUILD)/thread-sanitized -j $(JOBS) --target threads jobs
+	$(CTEST) --test-dir $(BUILD)/thread-sanitized -R '^(threads|jobs)$$'
 
 generate: sanitized
 	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(GENERATORS) kalua

@@ -124,6 +124,14 @@ private:
                 "--codegen", [this] { options_.jit.mode = JitMode::Auto; },
                 "The same as --jit=auto")
             ->excludes("--jit");
+        options_.jit.compileThread = true;
+        addChoice("--compile-thread", options_.jit.compileThread, {{"on", true}, {"off", false}},
+                  "Generate code on a second thread; on by default");
+        app_.add_option("--optimize-after", options_.jit.optimizeAfter,
+                        "Optimize fully after N calls and iterations, whatever it costs")
+            ->check(CLI::PositiveNumber.description(""))
+            ->type_name("N");
+        app_.add_flag("--pause-stats", options_.timesPauses, "Time the pauses for compiling");
         app_.add_option("--max-memory", options_.maxMemory, "Limit the heap, as in 64M or 2G")
             ->transform(CLI::AsSizeValue(false).description(""))
             ->type_name("SIZE");
@@ -221,10 +229,12 @@ private:
             stresses.insert(stresses.end(), {{"deopt", &jit.stressExits},
                                              {"gc", &jit.stressCollector},
                                              {"hot", &jit.stressTierUp},
+                                             {"steps", &jit.stressSteps},
                                              {"interrupt", &options_.keepsInterruptSet}});
-        addSwitches("--stress", stresses,
-                    "For testing: use few registers; leave native code often; collect often; "
-                    "compile at once; keep an interrupt callback set");
+        addSwitches(
+            "--stress", stresses,
+            "For testing: use few registers; leave native code often; collect often; "
+            "compile at once; compile in steps almost at once; keep an interrupt callback set");
         app_.add_flag("--verify", jit.verify,
                       "Check the IR, the register allocation and the JIT's invariants, and fail if "
                       "one is broken");

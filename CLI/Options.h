@@ -49,6 +49,7 @@ struct Options {
     char csvSeparator = ',';
     RecordLevel recordLevel = RecordLevel::None;
     bool namesCodeForPerf = false;
+    bool timesPauses = false;
     bool keepsInterruptSet = false;
     unsigned jobs = 0; ///< zero for one on each core
     std::vector<std::string> limits;

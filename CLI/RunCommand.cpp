@@ -74,6 +74,8 @@ ExitStatus runCommand(const Options& options) {
     }
     if (options.wantsReports())
         writeReports(report(session.mainThread()), options, session.sourceText(), stderr);
+    if (options.timesPauses)
+        fmt::print(stderr, "{}", session.pauses().table());
     if (options.jit.verify)
         succeeded &= isFreeOfFaults(report(session.mainThread()));
     return succeeded ? ExitStatus::Success : ExitStatus::Failure;

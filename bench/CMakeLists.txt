@@ -20,3 +20,5 @@ set_source_files_properties(backend/KernelsInC.cpp PROPERTIES
 
 kalua_add_program(round_trip EXCLUDE_FROM_ALL hosting/RoundTrip.cpp)
 target_link_libraries(round_trip PRIVATE kalua::jit)
+kalua_add_program(frame_loop EXCLUDE_FROM_ALL hosting/FrameLoop.cpp)
+target_link_libraries(frame_loop PRIVATE kalua::jit)

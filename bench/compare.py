@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Compare Kalua with its peers on the programs of upstream Luau's bench/tests folder.
+"""Compare Kalua with its peers on upstream Luau's bench/tests, or on real programs.
 
 measures:
-  warm     the best of 5 repeats in one process
+  real     each script in the folder as a whole process, where it lies; all must print the same
   cold     the whole process with one repeat, compilation included, and its peak memory
+  warm     the best repeat in one process, of as many as take the first engine a second
   compile  time and code size (data and exit tables included) for every source in the folder
   check    one run of each program, to see that it passes its own checks
 
@@ -17,6 +18,7 @@ import argparse
 import json
 import os
 import re
+import resource
 import shlex
 import shutil
 import signal
@@ -30,9 +32,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 RATIO_CAP = 10.0
-MEASURES = ("warm", "cold", "compile", "check")
+MEASURES = ("real", "cold", "warm", "compile", "check")
 PEERS = ("luau", "codegen", "luajit")
-MODES = ("off", "auto", "eager")
+MODES = {
+    "off": ["--jit=off"],
+    "auto": ["--jit=auto"],
+    "slices": ["--jit=auto", "--compile-thread=off"],
+    "eager": ["--jit=eager"],
+}
+FASTER_PEER = "upstream's faster mode"
+MOST_REPEATS = 2000
 
 # The first two use classes; the checks of the others depend on upstream's hash order.
 EXCLUDED = {"chess-classes", "n-body-oop-classes", "compiler-physics", "sarcasm-med-x64"}
@@ -75,12 +84,16 @@ class Results:
     failures: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Workspace:
     """A temporary copy of the programs, beside a support module of our own."""
 
     root: Path
     timeout: float
+    least_repeats: int
+    # By program, from the first engine that ran it.
+    repeats: dict[str, int] = field(default_factory=dict)
+    outputs: dict[str, str] = field(default_factory=dict)
 
     def set_repeats(self, repeats: int) -> None:
         (self.root / "bench_support.lua").write_text(SUPPORT % repeats)
@@ -120,17 +133,38 @@ def reported_seconds(output: str) -> float:
 
 
 def measure_warm(workspace: Workspace, engine: Engine, program: str) -> Figures:
-    output, _ = workspace.run([*engine.command, program])
-    return {"ms": 1000 * reported_seconds(output)}
+    def best_of(repeats: int) -> float:
+        workspace.set_repeats(repeats)
+        return reported_seconds(workspace.run([*engine.command, program])[0])
+
+    if program not in workspace.repeats:
+        in_a_second = int(1 / max(best_of(1), 1 / MOST_REPEATS))
+        workspace.repeats[program] = max(workspace.least_repeats, in_a_second)
+    return {"ms": 1000 * best_of(workspace.repeats[program])}
+
+
+def run_whole(workspace: Workspace, engine: Engine, program: str) -> tuple[str, Figures]:
+    # A child inherits the peak memory of its parent, so the parent has to be small.
+    peak = workspace.root / "peak.txt"
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output, seconds = workspace.run(["time", "-f", "%M", "-o", str(peak), *engine.command, program])
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    return output, {"ms": 1000 * seconds, "cpu": 1000 * busy, "MB": int(peak.read_text()) / 1024}
 
 
 def measure_cold(workspace: Workspace, engine: Engine, program: str) -> Figures:
-    # A child inherits the peak memory of its parent, so the parent has to be small.
-    peak = workspace.root / "peak.txt"
-    command = ["time", "-f", "%M", "-o", str(peak), *engine.command, program]
-    output, seconds = workspace.run(command)
+    workspace.set_repeats(1)
+    output, figures = run_whole(workspace, engine, program)
     reported_seconds(output)
-    return {"ms": 1000 * seconds, "MB": int(peak.read_text()) / 1024}
+    return figures
+
+
+def measure_real(workspace: Workspace, engine: Engine, program: str) -> Figures:
+    output, figures = run_whole(workspace, engine, program)
+    if output != workspace.outputs.setdefault(program, output):
+        raise RunError("its output differs from the first engine's")
+    return figures
 
 
 def measure_compile(workspace: Workspace, engine: Engine, source: str) -> Figures:
@@ -160,7 +194,7 @@ def collect(
 ) -> Results:
     """Run the engines alternately, keep the least of each figure, and print a row per program."""
     results = Results()
-    print(f"{'':36}" + "".join(f"{engine.name:>24}" for engine in engines))
+    print(f"{'':36}" + "".join(f"{engine.name:>30}" for engine in engines))
     for program in programs:
         samples: dict[str, list[Figures]] = {engine.name: [] for engine in engines}
         for _ in range(rounds):
@@ -175,38 +209,44 @@ def collect(
             name: {unit: min(sample[unit] for sample in taken) for unit in taken[0]}
             for name, taken in samples.items()
         }
-        label = program.removeprefix("tests/")
+        if measure is measure_real and "luau" in row and "codegen" in row:
+            row[FASTER_PEER] = min(row["luau"], row["codegen"], key=lambda figures: figures["ms"])
+        label = Path(program).name if measure is measure_real else program.removeprefix("tests/")
         results.figures[label] = row
         cells = (format_cell(row.get(engine.name)) for engine in engines)
-        print(f"{label[-36:]:36}" + "".join(f"{cell:>24}" for cell in cells), flush=True)
+        print(f"{label[-36:]:36}" + "".join(f"{cell:>30}" for cell in cells), flush=True)
     return results
 
 
 def format_cell(figures: Figures | None) -> str:
     if figures is None:
         return "failed"
-    return " ".join(f"{value:.2f} {unit}" for unit, value in figures.items())
+    return " ".join(f"{value:.4g} {unit}" for unit, value in figures.items())
 
 
 def print_means(results: Results, engines: list[Engine]) -> None:
     """Compare each Kalua with every engine listed before it, on the programs that both ran."""
     for index, engine in enumerate(engines):
-        for baseline in engines[:index] if engine.is_kalua else []:
-            pairs = [
-                (row[baseline.name], row[engine.name])
-                for row in results.figures.values()
-                if baseline.name in row and engine.name in row
-            ]
+        baselines = [FASTER_PEER, *(earlier.name for earlier in engines[:index])]
+        for baseline in baselines if engine.is_kalua else []:
+            pairs = {
+                program: (row[baseline], row[engine.name])
+                for program, row in results.figures.items()
+                if baseline in row and engine.name in row
+            }
             if not pairs:
                 continue
-            means = ", ".join(format_mean(pairs, unit) for unit in pairs[0][0])
-            print(f"{engine.name} against {baseline.name}: {means} over {len(pairs)} files")
+            both = list(pairs.values())
+            means = ", ".join(format_mean(both, unit) for unit in both[0][0])
+            least, worst = min((ratio(a["ms"], b["ms"]), name) for name, (a, b) in pairs.items())
+            print(f"{engine.name} against {baseline}: {means} over {len(pairs)} files")
+            print(f"  the worst is {worst}, at {least:.2f}x in time")
 
 
 def format_mean(pairs: list[tuple[Figures, Figures]], unit: str) -> str:
     mean = statistics.geometric_mean(ratio(old[unit], new[unit]) for old, new in pairs)
-    if unit == "ms":
-        return f"{mean:.2f}x in time"
+    if unit in ("ms", "cpu"):
+        return f"{mean:.2f}x in {'time' if unit == 'ms' else 'processor time'}"
     before, after = (statistics.fmean(pair[side][unit] for pair in pairs) for side in (0, 1))
     return f"{mean:.2f}x in size ({after:.2f} {unit} on average, against {before:.2f})"
 
@@ -233,11 +273,16 @@ def select_engines(options: argparse.Namespace, measure: str) -> list[Engine]:
         ]
         peers = [peer for peer in known if peer.name in options.peers and measure != "check"]
         ours = [
-            Engine(f"{name} {mode}", [binary, "-O2", f"--jit={mode}", *extra], True)
+            Engine(f"{name} {mode}", [binary, "-O2", *MODES[mode], *extra], True)
             for name, binary in builds
             for mode in options.modes
         ]
     return [peer for peer in peers if peer.command[0]] + ours
+
+
+def select_scripts(folder: Path, patterns: list[str]) -> list[str]:
+    wanted = re.compile("|".join(patterns))
+    return sorted(str(path.resolve()) for path in folder.glob("*.lua*") if wanted.search(path.name))
 
 
 def select_files(root: Path, patterns: list[str], measure: str) -> list[str]:
@@ -281,17 +326,17 @@ def parse_options() -> argparse.Namespace:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("folder", type=Path, help="bench/tests of an upstream Luau checkout")
+    add("folder", type=Path, help="bench/tests of an upstream Luau checkout, or real programs")
     add("--kalua", type=executable, action="append", help="build/kalua; repeat to compare builds")
     add("--luau", type=executable, help="upstream's luau, for the peers luau and codegen")
     add("--luau-compile", type=executable, help="upstream's luau-compile")
     add("--luajit", type=executable, help="LuaJIT 2.1")
     add("--measure", type=list_of(MEASURES), default=["warm"], help="a list; warm by default")
-    add("--modes", type=list_of(MODES), default=["auto"], help="Kalua's --jit modes, as a list")
+    add("--modes", type=list_of(tuple(MODES)), default=["auto"], help=f"of {','.join(MODES)}")
     add("--peers", type=list_of(PEERS), default=PEERS, help="a list; all that have a binary")
     add("--filter", action="append", default=[], metavar="REGEX", help="on paths; repeatable")
     add("--kalua-flags", default="", metavar="FLAGS", help="as --kalua-flags='--cpu=baseline'")
-    add("--repeats", type=positive, default=5, help="repeats in a warm process")
+    add("--repeats", type=positive, default=5, help="the fewest repeats in a warm process")
     add("--rounds", type=positive, default=1, help="processes per engine; the best counts")
     add("--timeout", type=positive, default=300, help="seconds for one process")
     add("--json", type=Path, metavar="FILE", help="also write every figure there")
@@ -300,7 +345,7 @@ def parse_options() -> argparse.Namespace:
         parser.error(f"{options.folder} is not a folder")
     try:
         options.kalua = options.kalua or [executable(f"{Path(__file__).parents[1]}/build/kalua")]
-        if "cold" in options.measure:
+        if {"real", "cold", "check"} & set(options.measure):
             executable("time")
     except argparse.ArgumentTypeError as error:
         parser.error(str(error))
@@ -309,20 +354,22 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
-    measures = {"cold": measure_cold, "compile": measure_compile}
+    measures = {"real": measure_real, "warm": measure_warm, "compile": measure_compile}
     everything: dict[str, Results] = {}
     with tempfile.TemporaryDirectory(prefix="kalua-compare-") as folder:
-        workspace = Workspace(Path(folder), options.timeout)
+        workspace = Workspace(Path(folder), options.timeout, options.repeats)
         shutil.copytree(options.folder, workspace.root / "tests")
         for name in options.measure:
-            files = select_files(workspace.root, options.filter, name)
+            if name == "real":
+                files = select_scripts(options.folder, options.filter)
+            else:
+                files = select_files(workspace.root, options.filter, name)
             if not files:
                 sys.exit(f"no program in {options.folder} matches")
-            workspace.set_repeats(options.repeats if name == "warm" else 1)
             engines = select_engines(options, name)
             print(f"\n{name}")
             results = collect(
-                workspace, measures.get(name, measure_warm), engines, files, options.rounds
+                workspace, measures.get(name, measure_cold), engines, files, options.rounds
             )
             if name != "check":
                 print_means(results, engines)

@@ -12,6 +12,8 @@ namespace {
 
 /// Any number of these can be summed.
 constexpr int64_t kLargestFigure = int64_t{1} << 40;
+constexpr std::array<std::string_view, 5> kCircumstances{"line", "loopLine", "version", "work",
+                                                         "cost"};
 
 [[noreturn]] void refuse(const std::string& cause) {
     throw std::invalid_argument(cause);
@@ -57,7 +59,7 @@ int64_t figure(const Document& object, const char* name) {
 
 void addFigures(Figures& figures, const Document& object) {
     for (const auto& [name, value] : object.items())
-        if (value.is_number_unsigned())
+        if (value.is_number_unsigned() && isFigure(name))
             figures[name] = figure(object, name.c_str());
 }
 
@@ -82,9 +84,7 @@ Baseline interpret(const Document& json) {
         Baseline::Function function;
         function.figures["asmSize"] = figure(row, "asmSize");
         addFigures(function.figures, row);
-        function.version = function.figures["version"];
-        function.figures.erase("version");
-        function.figures.erase("line");
+        function.version = row.contains("version") ? figure(row, "version") : 0;
         if (row.contains("skipped"))
             function.skipped = member(row, "skipped", Type::string, "a function");
         Baseline::Function& known = baseline.functions[id];
@@ -95,6 +95,10 @@ Baseline interpret(const Document& json) {
 }
 
 } // namespace
+
+bool isFigure(std::string_view field) {
+    return std::ranges::count(kCircumstances, field) == 0;
+}
 
 Baseline readBaseline(const std::filesystem::path& file) {
     const std::string text = readText(file);

@@ -25,6 +25,9 @@ struct Baseline {
     Figures counts;
 };
 
+/// Whether a number in a function's row measures its code, and not where or when that was made.
+bool isFigure(std::string_view field);
+
 /// Throws an exception that names the file and what is wrong with it.
 Baseline readBaseline(const std::filesystem::path& file);
 

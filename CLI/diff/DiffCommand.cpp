@@ -94,7 +94,7 @@ struct Comparison {
     Comparison(const Baseline& old, const Baseline& now) : totals{"", old.counts, now.counts} {
         // So that limits on them are valid even if nothing was compiled.
         FunctionStats::forEachField([&]<typename Field>(std::string name, Field FunctionStats::*) {
-            if (std::is_integral_v<Field> && name != "line" && name != "version")
+            if (std::is_integral_v<Field> && isFigure(name))
                 functionFields.insert(std::move(name));
         });
         for (const auto& [id, before] : old.functions) {

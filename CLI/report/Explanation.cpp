@@ -11,7 +11,10 @@ namespace {
 constexpr size_t kMaxEntries = 5;
 constexpr size_t kMaxCauses = 2;
 constexpr size_t kMaxOtherLines = 4;
+constexpr size_t kMaxUnpaid = 3;
 constexpr double kSmallestShare = 0.01;
+/// Some loss is the price of not knowing how long a function will go on.
+constexpr double kSmallestUnpaidShare = 0.05;
 /// With fewer, one sample would pass for a finding.
 constexpr size_t kFewestSamples = 20;
 constexpr size_t kLongestQuote = 80;
@@ -60,6 +63,28 @@ std::string entry(const Profile::Place& place, const std::string& share,
     return text;
 }
 
+std::string unpaid(const Profile& profile) {
+    double compiling = 0;
+    double native = 0;
+    std::vector<Row> rows;
+    for (const Profile::Unpaid& function : profile.unpaid) {
+        compiling += function.compiling;
+        native += function.native;
+        if (rows.size() < kMaxUnpaid)
+            rows.push_back({fmt::format("{:>6}", percent(function.compiling)),
+                            fmt::format("{} in {}", position(function.source, function.line),
+                                        printable(function.function)),
+                            countOf(function.compilations, "compilation")});
+    }
+    if (compiling < kSmallestUnpaidShare)
+        return "";
+    return fmt::format("\nCompiling did not pay for {}: it took {} of the time, and the code ran "
+                       "for {}.\n",
+                       countOf(profile.unpaid.size(), "function"), percent(compiling),
+                       percent(native)) +
+           formatTable(rows, 3);
+}
+
 std::string unranked(const JitReport& report, const SourceText& sources) {
     std::string text = "The run was too short to rank by time; give it more work.\n";
     size_t entries = 0;
@@ -79,7 +104,7 @@ std::string explanation(const Profile& profile, double seconds, const JitReport&
                                    report.stats.skippedFunctions);
     if (profile.samples < kFewestSamples)
         return text + unranked(report, sources);
-    text += timeSplit(profile);
+    text += timeSplit(profile) + unpaid(profile);
 
     size_t entries = 0;
     std::vector<Row> others;

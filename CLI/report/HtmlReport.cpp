@@ -163,6 +163,8 @@ Json summaryOf(const FunctionStats& row) {
             {"line", row.line},
             {"mode", row.mode},
             {"version", row.version},
+            {"step", row.step},
+            {"why", reasonFor(row)},
             {"bytecode", row.bcodeCount},
             {"ir", row.irCount},
             {"asm", row.asmCount},

@@ -83,6 +83,13 @@ std::string functionPosition(const FunctionStats& function) {
     return position(function.source, function.line);
 }
 
+std::string reasonFor(const FunctionStats& function) {
+    if (function.loopLine < 0)
+        return function.reason;
+    const std::string loop = fmt::format("loop at {}", function.loopLine);
+    return function.reason == "loop" ? loop : fmt::format("{}, {}", loop, function.reason);
+}
+
 std::string describe(const Remark& remark) {
     // Any other count is one of compilations.
     const bool ran = remark.kind == Remark::Kind::Exit ||

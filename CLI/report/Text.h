@@ -21,6 +21,8 @@ std::string formatTable(const std::vector<Row>& rows, size_t textColumns);
 std::string position(std::string_view source, int line);
 std::string functionName(const FunctionStats& function);
 std::string functionPosition(const FunctionStats& function);
+/// Why it was compiled, and for which loop.
+std::string reasonFor(const FunctionStats& function);
 /// Its kind, its message, and its count if that is more than one.
 std::string describe(const Remark& remark);
 

@@ -49,14 +49,14 @@ std::vector<const FunctionStats*> largestFunctions(const LoweringStats& stats) {
 std::string functionTable(const LoweringStats& stats) {
     using fmt::to_string;
     std::vector<Row> rows = {{"function", "at", "bytecode", "IR", "asm", "bytes", "blocks",
-                              "spills", "reloads", "inlined", "mode", "version"}};
+                              "spills", "reloads", "inlined", "mode", "version", "step", "why"}};
     for (const FunctionStats* row : largestFunctions(stats))
         rows.push_back({functionName(*row), functionPosition(*row), to_string(row->bcodeCount),
                         to_string(row->irCount), to_string(row->asmCount), to_string(row->asmSize),
                         fmt::format("{} > {}", row->blocksPreOpt, row->blocksPostOpt),
                         to_string(row->spillsToSlot + row->spillsToRestore),
                         to_string(row->reloads), to_string(row->inlinedFunctions), row->mode,
-                        to_string(row->version)});
+                        to_string(row->version), row->step, reasonFor(*row)});
     if (rows.size() == 1)
         return "";
     return "\n" + formatTable(rows, 2) +

@@ -53,6 +53,8 @@ Session::Session(const Options& options)
     JitOptions jit = sources_.jitOptions();
     if (options.namesCodeForPerf)
         jit.onInstall = openPerfMap();
+    if (options.timesPauses)
+        jit.onPause = std::bind_front(&PauseTimes::add, &pauses_);
     configure(L, jit);
     if (options.keepsInterruptSet)
         lua_callbacks(L)->interrupt = [](lua_State*, int) {};

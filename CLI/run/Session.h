@@ -5,6 +5,7 @@
 #include "State.h"
 #include "require/Modules.h"
 #include "run/MemoryLimit.h"
+#include "run/PauseTimes.h"
 
 namespace kalua::cli {
 
@@ -17,6 +18,7 @@ public:
 
     lua_State* mainThread() const { return state_.get(); }
     const SourceText& sourceText() const { return sources_; }
+    const PauseTimes& pauses() const { return pauses_; }
 
     /// A thread with globals of its own over the frozen libraries. It lives as long as the session.
     lua_State* newEnvironment();
@@ -35,6 +37,7 @@ private:
     const Options& options_;
     SourceText sources_;
     MemoryLimit memory_;
+    PauseTimes pauses_;
     Modules modules_;
     OwnedState state_;
 };

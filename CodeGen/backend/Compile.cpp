@@ -12,72 +12,139 @@
 namespace kalua::backend {
 namespace {
 
-void generateCode(Compilation& compilation) {
-    const CompileOptions& options = compilation.options;
-    const Isa isa = describe(options.target, options.cpu);
-    const ControlFlow flow = [&] {
-        const PassScope scope(compilation, "order");
-        return ControlFlow(compilation.function, compilation.scratch);
-    }();
-    FunctionStats& stats = compilation.result.stats;
-    stats.blocksPostOpt = static_cast<unsigned>(flow.order().size());
-    for (const BlockId block : flow.order())
-        stats.irCount += compilation.function[block].instructions.size();
-
-    MachineFunction machine{compilation.function, flow};
-    {
-        const PassScope scope(compilation, "select");
-        selectInstructions(compilation, isa, machine);
-    }
-    if (options.recordPressure)
-        compilation.result.pressure = measurePressure(isa, machine);
-    {
-        const PassScope scope(compilation, "regalloc");
-        allocateRegisters(compilation, isa, machine);
-    }
-    if (options.verify) {
-        if (const std::optional<std::string> fault = checkAllocation(isa, machine))
-            throw CompileError(Failure::RegisterAllocation, "wrong register allocation: " + *fault);
-    }
-    const PassScope scope(compilation, "emit");
-    isa.emit(compilation, isa, machine);
-}
-
-void runPasses(Compilation& compilation) {
-    const CompileOptions& options = compilation.options;
-    if (options.verify) {
-        if (const std::optional<std::string> fault = verify(compilation.function))
-            throw CompileError(Failure::Lowering, "invalid IR: " + *fault);
-    }
-    const Function::Size size = compilation.function.measure();
-    compilation.result.stats.blocksPreOpt = size.blocks;
-    compilation.result.stats.maxBlockInstructions = size.longestBlock;
-
-    optimize(compilation);
-    if (options.listIr) {
-        compilation.result.irListing =
-            print(compilation.function, {.renumber = false, .sourceLines = options.sourceLines});
-    }
-}
+// For each instruction, as measured on large programs. The passes have theirs in their table.
+constexpr Nanoseconds kSelecting = 70;
+constexpr Nanoseconds kFindingLiveness = 90;
+constexpr Nanoseconds kAllocating = 130;
+constexpr Nanoseconds kEmitting = 120;
 
 } // namespace
 
-CompileResult compile(Function& function, const CompileOptions& options) {
-    CompileResult result;
-    result.stats.name = function.name;
-    try {
-        // Each half frees its side tables, so that the second reuses the memory of the first.
-        for (const auto half : {runPasses, generateCode}) {
-            Compilation compilation{function, options, result};
-            half(compilation);
+class StagedCompilation::Stages {
+public:
+    Stages(Function& function, const CompileOptions& options, CompileResult& result)
+        : compilation_{function, options, result} {}
+
+    bool isDone() const { return next_ == nullptr; }
+    Nanoseconds advance() { return (this->*next_)(); }
+
+private:
+    Nanoseconds start() {
+        const Function& function = compilation_.function;
+        if (compilation_.options.verify)
+            if (const std::optional<std::string> fault = verify(function))
+                throw CompileError(Failure::Lowering, "invalid IR: " + *fault);
+        const Function::Size size = function.measure();
+        stats().blocksPreOpt = size.blocks;
+        stats().maxBlockInstructions = size.longestBlock;
+        optimizer_.emplace(compilation_);
+        next_ = &Stages::optimize;
+        return optimize();
+    }
+
+    Nanoseconds optimize() {
+        if (const std::optional<Nanoseconds> cost = optimizer_->advance())
+            return *cost;
+        const CompileOptions& options = compilation_.options;
+        if (options.listIr)
+            compilation_.result.irListing = print(
+                compilation_.function, {.renumber = false, .sourceLines = options.sourceLines});
+        optimizer_.reset();
+        compilation_.scratch.clear();
+        return select();
+    }
+
+    Nanoseconds select() {
+        const Function& function = compilation_.function;
+        {
+            const PassScope scope(compilation_, "order");
+            flow_.emplace(function, compilation_.scratch);
         }
+        stats().blocksPostOpt = static_cast<unsigned>(flow_->order().size());
+        for (const BlockId block : flow_->order())
+            stats().irCount += function[block].instructions.size();
+        {
+            const PassScope scope(compilation_, "select");
+            selectInstructions(compilation_, isa_,
+                               machine_.emplace(MachineFunction{compilation_.function, *flow_}));
+        }
+        if (compilation_.options.recordPressure)
+            compilation_.result.pressure = measurePressure(isa_, *machine_);
+        next_ = &Stages::findLiveness;
+        return kSelecting * stats().irCount;
+    }
+
+    Nanoseconds findLiveness() {
+        const PassScope scope(compilation_, "liveness");
+        liveness_.emplace(*machine_, compilation_.scratch);
+        next_ = &Stages::allocate;
+        return kFindingLiveness * stats().irCount;
+    }
+
+    Nanoseconds allocate() {
+        {
+            const PassScope scope(compilation_, "regalloc");
+            allocateRegisters(compilation_, isa_, *machine_, *liveness_);
+        }
+        if (compilation_.options.verify)
+            if (const std::optional<std::string> fault = checkAllocation(isa_, *machine_))
+                throw CompileError(Failure::RegisterAllocation,
+                                   "wrong register allocation: " + *fault);
+        next_ = &Stages::emit;
+        return kAllocating * stats().irCount;
+    }
+
+    Nanoseconds emit() {
+        const PassScope scope(compilation_, "emit");
+        isa_.emit(compilation_, isa_, *machine_);
+        next_ = nullptr;
+        return kEmitting * stats().irCount;
+    }
+
+    FunctionStats& stats() { return compilation_.result.stats; }
+
+    Compilation compilation_;
+    const Isa isa_ = describe(compilation_.options.target, compilation_.options.cpu);
+    std::optional<Optimizer> optimizer_;
+    std::optional<ControlFlow> flow_;
+    std::optional<MachineFunction> machine_;
+    std::optional<Liveness> liveness_;
+    Nanoseconds (Stages::*next_)() = &Stages::start;
+};
+
+StagedCompilation::StagedCompilation(Function& function, const CompileOptions& options)
+    : stages_(std::make_unique<Stages>(function, options, result)) {
+    result.stats.name = function.name;
+}
+
+StagedCompilation::~StagedCompilation() = default;
+
+Nanoseconds StagedCompilation::estimate(const Function& function, const CompileOptions& options) {
+    return (Optimizer::estimate(options) + kSelecting + kFindingLiveness + kAllocating +
+            kEmitting) *
+           std::ssize(function.instructions);
+}
+
+Nanoseconds StagedCompilation::advance() {
+    Nanoseconds cost = 0;
+    try {
+        cost = stages_->advance();
     } catch (const LimitError& error) {
         result.fail(error.failure, error.what());
     } catch (const CompileError& error) {
         result.fail(error.failure, error.what());
         result.counters.add("compile.faults");
     }
-    return result;
+    if (!result.ok() || stages_->isDone())
+        stages_.reset();
+    return cost;
+}
+
+CompileResult compile(Function& function, const CompileOptions& options) {
+    StagedCompilation compilation(function, options);
+    while (!compilation.isDone())
+        compilation.advance();
+    return std::move(compilation.result);
 }
 
 Isa describe(Target target, Cpu cpu) {

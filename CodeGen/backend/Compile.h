@@ -11,6 +11,7 @@
 #include "runtime/Safepoints.h"
 #include "stats/Counters.h"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct CompileOptions {
 
     /// If false, no optional pass runs.
     bool optimize = true;
+    /// Run only the few passes that repay their time in the later stages.
+    bool isQuick = false;
     std::vector<std::string> disabledPasses{};
     /// Stress: allocate from just a handful of registers.
     bool fewRegisters = false;
@@ -95,6 +98,32 @@ struct CompileResult {
     void fail(Failure kind, std::string reason);
     /// Adds this compilation to `total`, with its row if `total` keeps rows.
     void addTo(LoweringStats& total) const;
+};
+
+/// A cost that is estimated from sizes, and so is the same in every run.
+using Nanoseconds = int64_t;
+
+/// A compilation that runs a stage at a time: a pass, or a step of generating code. Any thread may
+/// run the next. The function and the options must outlive it.
+class StagedCompilation {
+public:
+    StagedCompilation(Function& function, const CompileOptions& options);
+    ~StagedCompilation();
+
+    /// Of all the stages, before the first has run.
+    static Nanoseconds estimate(const Function& function, const CompileOptions& options);
+
+    bool isDone() const { return stages_ == nullptr; }
+    /// Gives the cost of the stage. Throws nothing but `std::bad_alloc`, after which there is no
+    /// going on.
+    Nanoseconds advance();
+
+    /// Complete once it is done.
+    CompileResult result;
+
+private:
+    class Stages;
+    std::unique_ptr<Stages> stages_;
 };
 
 /// Optimizes `function` in place and generates its code. Throws nothing but `std::bad_alloc`.

@@ -60,8 +60,8 @@ JitReport compileNow(lua_State* L, int index, const JitOptions& options) {
     jit::checkOptions(options);
     jit::Recorder recorder(options);
     jit::forEachFunction(protoAt(L, index), [&](vm::Proto* proto, const std::string& id) {
-        jit::Compiled compiled = jit::compileFunction(L, proto, {}, options, recorder);
-        recorder.compiled(compiled, proto, id, 0);
+        jit::Job job(L, {proto}, options, recorder);
+        recorder.compiled(job.finish(), id, 0);
     });
     return std::move(recorder).report();
 }

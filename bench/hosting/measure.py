@@ -39,25 +39,31 @@ def report(measure: Callable[[list[str]], Figures], commands: list[list[str]], r
     samples = [[measure(command) for command in commands] for _ in range(rounds)]
     for label in samples[0][0]:
         ours, theirs = (min(sample[side][label] for sample in samples) for side in (0, 1))
-        print(f"{label:32}{ours:10.2f}{theirs:10.2f}{theirs / ours:9.2f}x", flush=True)
+        print(f"{label:36}{ours:10.2f}{theirs:10.2f}{theirs / ours:9.2f}x", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kalua", default="build/kalua")
     parser.add_argument("--luau", default="luau", help="upstream's command")
-    parser.add_argument("--hosts", nargs=2, help="RoundTrip.cpp as built with Kalua, and upstream")
+    parser.add_argument(
+        "--hosts",
+        nargs=2,
+        action="append",
+        default=[],
+        help="RoundTrip.cpp or FrameLoop.cpp as built with Kalua, and with upstream; repeatable",
+    )
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
     engines = [[options.kalua, "-O2"], [options.luau, "-O2", "--codegen"]]
     frames, coroutines = str(HERE / "frames.luau"), str(HERE / "coroutines.luau")
-    print(f"{'':32}{'kalua':>10}{'codegen':>10}")
+    print(f"{'':36}{'kalua':>10}{'codegen':>10}")
     report(start_up, engines, options.rounds)
     report(lambda run: printed_by([*run, frames], "frame loop, MB"), engines, options.rounds)
     report(lambda run: printed_by([*run, coroutines], "coroutines, MB"), engines, options.rounds)
-    if options.hosts:
-        report(printed_by, [[host] for host in options.hosts], options.rounds)
+    for builds in options.hosts:
+        report(printed_by, [[host] for host in builds], options.rounds)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,8 @@ struct Allocation {
 
     Allocation() {
         selectInstructions(compilation, isa, machine);
-        allocateRegisters(compilation, isa, machine);
+        Liveness liveness(machine, compilation.scratch);
+        allocateRegisters(compilation, isa, machine, liveness);
     }
 
     Node& node(Op op) { return *std::ranges::find(machine.nodes, op, &Node::op); }

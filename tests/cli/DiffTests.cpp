@@ -126,7 +126,7 @@ TEST_CASE_METHOD(Diff, "A report of schema 1 stays readable, and its fields stay
     for (const std::string name : {"schema1.json", "schema1.luau"})
         std::filesystem::copy_file(KALUA_SOURCE_DIR "/tests/reports/" + name, folder / name);
     outputOf("--instrument --pass-stats --bytecode-summary --stress=regs --codegen-stats=json "
-             "--stats-file=now.json schema1.luau");
+             "--optimize-after=400 --stats-file=now.json schema1.luau");
     CHECK_THAT(outputOf("diff schema1.json now.json"), Contains(" 0 removed"));
 
     const auto fieldsOf = [&](const std::string& file) {

@@ -17,6 +17,12 @@ target_include_directories(threads PRIVATE ..)
 target_link_libraries(threads PRIVATE kalua::jit Threads::Threads)
 add_test(NAME threads COMMAND threads)
 
+kalua_add_program(jobs Jobs.cpp)
+target_include_directories(jobs PRIVATE ..)
+target_link_libraries(jobs PRIVATE kalua::jit)
+add_test(NAME jobs COMMAND jobs)
+set_tests_properties(jobs PROPERTIES TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
+
 # libFuzzer targets, which link only with Clang. `make fuzz` builds them with the sanitizers.
 function(kalua_add_fuzzer name source library)
     kalua_add_program(fuzz_${name} EXCLUDE_FROM_ALL parsers/${source})

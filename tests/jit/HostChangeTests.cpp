@@ -11,9 +11,11 @@ using kalua::JitMode;
 
 struct AnyTier : Native {
     AnyTier() {
-        const int tier = GENERATE(0, 1, 2, 3);
+        const int tier = GENERATE(0, 1, 2, 3, 4);
         jit.mode = tier == 0 ? JitMode::Off : tier == 1 ? JitMode::Eager : JitMode::Auto;
         jit.stressTierUp = tier == 3;
+        jit.stressSteps = tier == 4;
+        jit.optimizeAfter = tier == 2 ? jit.optimizeAfter : 0;
     }
 
     /// Has `act` run on the value of the global `subject` at each interrupt.

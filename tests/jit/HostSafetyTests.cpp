@@ -124,7 +124,9 @@ JIT_TEST("refused executable memory leaves the program in the interpreter, and i
 }
 
 TEST_CASE("the failure of any one allocation, in the JIT too, is survived and leaks nothing") {
-    const kalua::JitMode mode = GENERATE(kalua::JitMode::Eager, kalua::JitMode::Auto);
+    const kalua::JitOptions options =
+        GENERATE(kalua::JitOptions{.mode = kalua::JitMode::Eager},
+                 kalua::JitOptions{.optimizeAfter = 400}, kalua::JitOptions{.stressSteps = true});
     const std::string bytecode = compile(kWork, {});
     bool wasReached = true;
     long place = 0;
@@ -136,7 +138,7 @@ TEST_CASE("the failure of any one allocation, in the JIT too, is survived and le
         Memory memory;
         lua_State* L = lua_newstate(Memory::allocate, &memory);
         luaL_openlibs(L);
-        kalua::configure(L, {.mode = mode});
+        kalua::configure(L, options);
 
         watched.newsBeforeFailure = place;
         const bool hasFinished = attemptWork(L, bytecode, problem);

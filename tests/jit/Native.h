@@ -39,9 +39,11 @@ inline kalua::FunctionStats rowOf(const kalua::JitReport& report, std::string_vi
 }
 
 struct Native : Fixture {
+    /// Mode `Auto` goes by counts here, so that a short run shows fully optimized code.
     kalua::JitOptions jit{.mode = kalua::JitMode::Eager,
                           .functionStatsFlags = kalua::FunctionStats_Enable,
-                          .verify = true};
+                          .verify = true,
+                          .optimizeAfter = 400};
 
     Native() = default;
     Native(const Native&) = delete;

@@ -42,7 +42,7 @@ TEST_CASE("the code is the same with no statistics as with all of them") {
     INFO(name);
 
     Recording plain;
-    plain.jit = {.mode = mode};
+    plain.jit = {.mode = mode, .compileThread = true, .stressSteps = true};
     plain.run(source);
     Recording observed;
     observed.jit = {.mode = mode,
@@ -55,7 +55,7 @@ TEST_CASE("the code is the same with no statistics as with all of them") {
                     .recordPasses = true,
                     .recordRemarks = true,
                     .listPasses = true,
-                    .recordPressure = true};
+                    .recordPressure = true, .compileThread = true, .stressSteps = true};
     observed.run(source);
 
     const kalua::JitReport report = observed.report();

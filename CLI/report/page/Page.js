@@ -7,6 +7,7 @@ const PART_ROWS = 100;
 const PANES = ["source", "bytecode", "ir", "assembly"];
 const COLUMNS = [
   ["name", "function"], ["place", "at"], ["mode", "mode"], ["version", "version"],
+  ["step", "step"], ["why", "why"],
   ["bytecode", "bytecode"], ["ir", "IR"], ["asm", "asm"], ["bytes", "bytes"], ["spills", "spills"],
   ["inlined", "inlined"], ["exits", "exits"], ["remarks", "remarks"], ["time", "\u00b5s"],
 ];

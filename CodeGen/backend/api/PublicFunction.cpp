@@ -114,7 +114,8 @@ Function Function::optimized(const Options& options) const {
     backend::CompileResult unused;
     backend::Compilation compilation{*copy, internal, unused};
     try {
-        backend::optimize(compilation);
+        for (backend::Optimizer optimizer(compilation); optimizer.advance();) {
+        }
     } catch (const backend::CompileError& error) {
         throw Error(error.what());
     }

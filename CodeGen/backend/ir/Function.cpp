@@ -57,12 +57,13 @@ Value& Function::floatingBucket(Op op, Type type, uint64_t bits) {
     }
 }
 
-void Function::growFloatingTable() {
-    for (const Value value :
-         std::exchange(floatingTable_, arena.array<Value>(floatingTable_.size() * 4))) {
-        if (value.valid()) {
+void Function::rebuildFloatingTable(size_t size) {
+    floatingCount_ = 0;
+    for (const Value value : std::exchange(floatingTable_, arena.array<Value>(size))) {
+        if (value.valid() && value.index < instructions.size()) {
             const Instruction& moved = instructions[value];
             floatingBucket(moved.op, moved.type, static_cast<uint64_t>(moved.immediate)) = value;
+            ++floatingCount_;
         }
     }
 }
@@ -71,7 +72,7 @@ Value Function::floating(Op op, Type type, uint64_t bits) {
     if (byteSize(type) == 4)
         bits = static_cast<uint32_t>(bits);
     if (floatingCount_ * 2 >= floatingTable_.size())
-        growFloatingTable();
+        rebuildFloatingTable(floatingTable_.size() * 4);
     Value& bucket = floatingBucket(op, type, bits);
     if (!bucket.valid()) {
         bucket = create({.op = op, .type = type, .immediate = static_cast<int64_t>(bits)}, {});
@@ -118,6 +119,20 @@ bool Function::readsFrame(const Instruction& instruction) const {
     if (instruction.op == Op::Store)
         return isFrame(instruction.operands[0]);
     return instruction.op != Op::Load && std::ranges::any_of(instruction.operands, isFrame);
+}
+
+Function::Mark Function::mark(BlockId block) const {
+    return {block, blocks[block].instructions.size(), instructions.size(), blocks.size(),
+            states.size()};
+}
+
+void Function::rewind(const Mark& mark) {
+    instructions.resize(mark.instructions);
+    blocks.resize(mark.blocks);
+    states.resize(mark.states);
+    blocks[mark.block].instructions.truncate(mark.blockSize);
+    blocks[mark.block].successors.clear();
+    rebuildFloatingTable(floatingTable_.size());
 }
 
 Function::Size Function::measure() const {

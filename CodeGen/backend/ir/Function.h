@@ -1,8 +1,8 @@
 // A function in SSA form: three flat tables (instructions, blocks, frame states) indexed by id,
 // whose variable-length parts live in the function's arena.
 //
-// Ids are never reused and there are no use lists. A pass removes an instruction by dropping it
-// from its block's list, and replaces values by sweeping the operands and frame states once. A
+// Passes never reuse an id, and there are no use lists. A pass removes an instruction by dropping
+// it from its block's list, and replaces values by sweeping the operands and frame states once. A
 // reference into a table dies when that table grows, and asking for a constant may grow it.
 #pragma once
 
@@ -168,6 +168,16 @@ public:
         }
     }
 
+    /// How far building has got, with `block` as the one unfinished block that it goes on from.
+    struct Mark {
+        BlockId block;
+        uint32_t blockSize;
+        size_t instructions, blocks, states;
+    };
+    Mark mark(BlockId block) const;
+    /// Takes back all that was built since. No older block but the mark's may have changed.
+    void rewind(const Mark& mark);
+
     struct Size {
         uint32_t blocks = 0;
         uint32_t instructions = 0;
@@ -179,7 +189,7 @@ public:
     size_t bytes() const;
 
 private:
-    void growFloatingTable();
+    void rebuildFloatingTable(size_t size);
     Value& floatingBucket(Op op, Type type, uint64_t bits);
 
     /// Open addressing, at most half full.

@@ -55,10 +55,8 @@ public:
     /// Between passes: frees their side tables, unless a later pass still needs one. The next then
     /// works in memory that is already mapped and cached.
     void releaseScratch() {
-        if (flowIsStale_ && isLinearized.empty()) {
-            std::destroy_at(&scratch);
-            std::construct_at(&scratch);
-        }
+        if (flowIsStale_ && isLinearized.empty())
+            scratch.clear();
     }
 
 private:

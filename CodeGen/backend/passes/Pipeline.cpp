@@ -1,7 +1,6 @@
 #include "passes/Pipeline.h"
 
 #include "ir/Verifier.h"
-#include "passes/Passes.h"
 
 #include <utility>
 
@@ -11,23 +10,26 @@ namespace {
 struct Pass {
     std::string_view name;
     void (*run)(PassContext&);
+    /// For each instruction of the function.
+    Nanoseconds cost;
     /// If set, the pass runs only while this flag is raised, and running lowers it.
     bool PassContext::*wanted = nullptr;
     /// If set, the pass's time is always measured, and added here.
     double BlockLinearizationStats::*seconds = nullptr;
 };
 
-constexpr Pass kSimplify{"cfg-simplification", simplifyControlFlow, &PassContext::wantsSimplifying};
-constexpr Pass kFold{"folding", fold, &PassContext::wantsFolding};
-constexpr Pass kLinearize{"block-linearization", linearizeBlocks, nullptr,
+constexpr Pass kSimplify{"cfg-simplification", simplifyControlFlow, 30,
+                         &PassContext::wantsSimplifying};
+constexpr Pass kFold{"folding", fold, 130, &PassContext::wantsFolding};
+constexpr Pass kLinearize{"block-linearization", linearizeBlocks, 50, nullptr,
                           &BlockLinearizationStats::timeSeconds};
-constexpr Pass kRegions{"regions", optimizeRegions};
-constexpr Pass kHoist{"loop-hoisting", hoistInvariants};
-constexpr Pass kInline{"recursion-inlining", inlineRecursion};
-constexpr Pass kReduce{"strength-reduction", reduceStrength};
-constexpr Pass kSink{"sinking", sinkInstructions};
-constexpr Pass kSchedule{"schedule", scheduleBlocks};
-constexpr Pass kDeadCode{"dead-code", removeDeadCode, &PassContext::wantsSweeping};
+constexpr Pass kRegions{"regions", optimizeRegions, 15};
+constexpr Pass kHoist{"loop-hoisting", hoistInvariants, 15};
+constexpr Pass kInline{"recursion-inlining", inlineRecursion, 0};
+constexpr Pass kReduce{"strength-reduction", reduceStrength, 5};
+constexpr Pass kSink{"sinking", sinkInstructions, 25};
+constexpr Pass kSchedule{"schedule", scheduleBlocks, 60};
+constexpr Pass kDeadCode{"dead-code", removeDeadCode, 10, &PassContext::wantsSweeping};
 
 // clang-format off
 constexpr std::array kPipeline = {
@@ -38,6 +40,13 @@ constexpr std::array kPipeline = {
     &kSchedule, &kSimplify,                               // and to its best place there.
 };
 // clang-format on
+constexpr std::array kQuickPipeline = {&kSimplify, &kFold, &kSimplify, &kDeadCode};
+
+std::span<const Pass* const> pipelineFor(const CompileOptions& options) {
+    if (!options.optimize)
+        return {};
+    return options.isQuick ? std::span<const Pass* const>(kQuickPipeline) : kPipeline;
+}
 
 /// What can be switched off within a pass.
 struct Part {
@@ -122,27 +131,40 @@ std::optional<std::string> checkPassNames(std::span<const std::string> names) {
     return std::nullopt;
 }
 
-void optimize(Compilation& compilation) {
+Optimizer::Optimizer(Compilation& compilation) : context_(compilation) {
     const std::vector<std::string>& disabled = compilation.options.disabledPasses;
     if (const std::optional<std::string> fault = checkPassNames(disabled))
         throw CompileError(Failure::Lowering, *fault);
 
-    PassContext context(compilation);
     const size_t sourceLoops = countSourceLoops(compilation.function);
-    context.counters.add("loops.total", sourceLoops);
-    context.hasCountedLoops = sourceLoops != 0;
+    context_.counters.add("loops.total", sourceLoops);
+    context_.hasCountedLoops = sourceLoops != 0;
     for (const Part& part : kParts)
-        context.*part.enabled = !contains(disabled, part.name);
-    for (const Pass* pass : kPipeline) {
-        if (!compilation.options.optimize || contains(disabled, pass->name) ||
-            (pass->wanted != nullptr && !std::exchange(context.*pass->wanted, false)))
+        context_.*part.enabled = !contains(disabled, part.name);
+}
+
+std::optional<Nanoseconds> Optimizer::advance() {
+    Compilation& compilation = context_.compilation;
+    for (const std::span pipeline = pipelineFor(compilation.options); next_ < pipeline.size();) {
+        const Pass& pass = *pipeline[next_++];
+        if (contains(compilation.options.disabledPasses, pass.name) ||
+            (pass.wanted != nullptr && !std::exchange(context_.*pass.wanted, false)))
             continue;
-        run(*pass, context, compilation);
-        inspect(*pass, compilation);
-        context.releaseScratch();
+        run(pass, context_, compilation);
+        inspect(pass, compilation);
+        context_.releaseScratch();
+        return pass.cost * std::ssize(compilation.function.instructions);
     }
-    if (!context.hasCountedLoops)
-        context.flow();
+    if (!context_.hasCountedLoops)
+        context_.flow();
+    return std::nullopt;
+}
+
+Nanoseconds Optimizer::estimate(const CompileOptions& options) {
+    Nanoseconds cost = 0;
+    for (const Pass* pass : pipelineFor(options))
+        cost += pass->cost;
+    return cost;
 }
 
 } // namespace kalua::backend

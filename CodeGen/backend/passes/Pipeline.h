@@ -1,6 +1,8 @@
 // The optimizer's way in: the names of its passes, and the driver that runs them.
 #pragma once
 
+#include "passes/Passes.h"
+
 #include <optional>
 #include <span>
 #include <string>
@@ -8,8 +10,6 @@
 #include <vector>
 
 namespace kalua::backend {
-
-struct Compilation;
 
 /// What `CompileOptions::disabledPasses` may hold.
 std::vector<std::string_view> passNames();
@@ -20,6 +20,17 @@ std::optional<std::string> checkPassNames(std::span<const std::string> names);
 /// Runs the passes that the options allow, which is none without `optimize`. The function must be
 /// valid. Throws a CompileError for an unknown pass name, and with `verify` for a pass that leaves
 /// invalid IR.
-void optimize(Compilation& compilation);
+class Optimizer {
+public:
+    explicit Optimizer(Compilation& compilation);
+    /// Runs the next pass, and gives its estimated cost; or nothing, once there is none left.
+    std::optional<Nanoseconds> advance();
+    /// What all the passes are likely to cost for each instruction.
+    static Nanoseconds estimate(const CompileOptions& options);
+
+private:
+    PassContext context_;
+    size_t next_ = 0;
+};
 
 } // namespace kalua::backend

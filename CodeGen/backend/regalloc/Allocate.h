@@ -2,13 +2,15 @@
 
 #include "Compilation.h"
 #include "machine/Isa.h"
+#include "regalloc/Liveness.h"
 
 #include <optional>
 
 namespace kalua::backend {
 
 /// Gives `machine` its registers, spill slots, moves and roots, and counts the spills.
-void allocateRegisters(Compilation& compilation, const Isa& isa, MachineFunction& machine);
+void allocateRegisters(Compilation& compilation, const Isa& isa, MachineFunction& machine,
+                       Liveness& liveness);
 
 /// Proves that every input, frame state, phi and root of an allocated function finds its value, and
 /// that no value the collector was not told of is used after a safepoint. Gives the first fault.

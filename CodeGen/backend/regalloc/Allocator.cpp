@@ -5,11 +5,8 @@
 
 namespace kalua::backend {
 
-void allocateRegisters(Compilation& compilation, const Isa& isa, MachineFunction& machine) {
-    Liveness liveness = [&] {
-        const PassScope scope(compilation, "liveness");
-        return Liveness(machine, compilation.scratch);
-    }();
+void allocateRegisters(Compilation& compilation, const Isa& isa, MachineFunction& machine,
+                       Liveness& liveness) {
     Allocator allocator(compilation, isa, machine, liveness);
     allocator.walk();
     allocator.resolve();

@@ -18,6 +18,12 @@ void preferHugePages(void* start, size_t bytes) {
 } // namespace
 
 Arena::~Arena() {
+    clear();
+}
+
+void Arena::clear() {
+    next_ = end_ = nullptr;
+    bytesTaken_ = 0;
     while (last_ != nullptr) {
         Chunk* previous = last_->previous;
         ::operator delete(last_);

@@ -33,7 +33,10 @@ public:
         return {items, count};
     }
 
-    /// Bytes handed out so far; never decreases.
+    /// Ends the life of all that it has handed out.
+    void clear();
+
+    /// Bytes handed out since it was last cleared.
     size_t bytesTaken() const { return bytesTaken_; }
 
 private:

@@ -64,6 +64,19 @@ struct JitOptions {
     /// major collection. It changes no decision. A compilation that fails counts in
     /// `compile.faults`.
     bool verify = false;
+
+    /// In mode `Auto`, generate code on a thread that the state starts and ends. Otherwise the
+    /// state does that itself, a slice at a time. Either way, equal runs give equal reports.
+    bool compileThread = false;
+    /// If not 0, mode `Auto` disregards what compiling costs: it optimizes a function fully, at
+    /// once, after about this many calls and iterations. That shows what a short run would become.
+    unsigned optimizeAfter = 0;
+    /// For testing: take compiling to cost next to nothing, so that even a short run goes through
+    /// both steps and the queue.
+    bool stressSteps = false;
+    /// Told each time that compiling has held the state up: the processor time of the state's
+    /// thread, and the time that it waited for the compile thread.
+    std::function<void(double busySeconds, double waitingSeconds)> onPause{};
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.

@@ -324,6 +324,18 @@ struct FunctionStats {
     /// Why the function gave no code; empty if it did.
     std::string skipped;
 
+    /// "quick" or "full".
+    std::string step;
+    /// Why it was compiled: "asked for", "first call", "calls", "loop", "stayed hot", "exits" or
+    /// "discarded".
+    std::string reason;
+    /// The line of the loop that the code is entered at, or -1 if it is entered by calls.
+    int loopLine = -1;
+    /// In interpreted instructions: the work that paid for it, and what it is estimated to have
+    /// cost.
+    std::uint64_t work = 0;
+    std::uint64_t cost = 0;
+
     /// Calls `visit(name, pointer to member)` for each field.
     template <class Visitor>
     static void forEachField(Visitor&& visit) {
@@ -349,6 +361,11 @@ struct FunctionStats {
         visit("inlinedFunctions", &Self::inlinedFunctions);
         visit("bcodeCountWithInlined", &Self::bcodeCountWithInlined);
         visit("skipped", &Self::skipped);
+        visit("step", &Self::step);
+        visit("reason", &Self::reason);
+        visit("loopLine", &Self::loopLine);
+        visit("work", &Self::work);
+        visit("cost", &Self::cost);
         visit("bytecodeSummary", &Self::bytecodeSummary);
         visit("spills", &Self::spills);
         visit("exits", &Self::exits);

@@ -23,6 +23,17 @@ struct Profile {
         std::vector<Remark> remarks;
     };
 
+    /// A function whose compiling took more of the state's time than its code is likely to have
+    /// saved, if that ran three times as fast as the interpreter would have.
+    struct Unpaid {
+        std::string source;
+        int line = -1;
+        std::string function;
+        unsigned compilations = 0;
+        double compiling = 0;
+        double native = 0;
+    };
+
     size_t samples = 0;
     double interpreter = 0;
     double native = 0;
@@ -31,9 +42,12 @@ struct Profile {
     double libraries = 0;
     /// With sweeping and finding free memory.
     double collector = 0;
+    /// From source to bytecode as well as to native code, but without the compile thread's time.
     double compiler = 0;
     /// The costliest first.
     std::vector<Place> places;
+    /// The greatest loss first.
+    std::vector<Unpaid> unpaid{};
 };
 
 /// Signals belong to the host, so it keeps the timer and calls `sample`. To see native code line by

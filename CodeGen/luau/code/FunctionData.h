@@ -5,16 +5,72 @@
 
 namespace kalua::jit {
 
+/// The unit of all costs: the time of one interpreted instruction.
+using Work = int64_t;
+/// In quick code, this many instructions take that time.
+inline constexpr Work kQuickSpeedUp = 3;
+
+/// A loop that lies in no other, by its instructions.
+struct LoopNest {
+    int32_t first;
+    int32_t last;
+
+    [[nodiscard]] bool contains(int instruction) const {
+        return first <= instruction && instruction <= last;
+    }
+};
+
+/// The rent at which each kind of compilation starts.
+struct Prices {
+    /// Of the first code, and of that which replaces stale code.
+    Work first = 0;
+    Step firstStep = Step::Quick;
+    /// Of the full step, for what has proved hot in native code.
+    Work second = 0;
+    /// More of the function may have run once the rent has got this far.
+    Work validUntil = 0;
+};
+
+/// What a function has done towards paying for its next compilation.
+struct Rent {
+    Work total = 0;
+    /// The part of that which was interpreted, or went on exits.
+    Work interpreted = 0;
+    /// The part that its latest call has done, and of that, the part in the loop nest at `nest`.
+    Work inCall = 0;
+    Work inLoop = 0;
+    int32_t nest = -1;
+    Prices ofWhole{};
+    Prices ofLoop{};
+};
+
 struct FunctionData {
-    /// By instruction: how many versions were discarded because of it.
+    /// By instruction: how many versions were given up because of it.
     std::vector<uint8_t> failures{};
     /// A discarded one stays until a major collection finds no frame in it.
     std::vector<std::unique_ptr<NativeCode>> versions{};
+    /// In order; found when they are first asked for.
+    std::optional<std::vector<LoopNest>> nests{};
     std::string id;
+
+    Rent rent{};
+    /// The meter as it was last set and read.
+    vm::Meter meter{};
+    /// What it paid for its latest fully optimized loop, and its calls when one was last entered.
+    Work loopRent = 0;
+    int64_t callsAtLoop = 0;
+    /// Its place among those that wait to be compiled, or 0.
+    int64_t priority = 0;
+    /// Where tiering goes by counts: the calls and back edges left before it is looked at.
+    int64_t ticksLeft = 0;
+
     unsigned compilations = 0;
     unsigned discards = 0;
     /// The back edges left before one more of its loops gets an entry.
     size_t backEdgesToNextEntry = 0;
+    bool isBeingCompiled = false;
+    /// The code that its calls entered has been discarded.
+    bool hasLostCode = false;
     bool hasFailed = false;
     bool isOverBudget = false;
     /// Its one closure was folded into its code, and then it had another.
@@ -25,7 +81,21 @@ inline FunctionData* dataOf(const vm::Proto* proto) {
     return static_cast<FunctionData*>(proto->jitData);
 }
 
-/// Code has been discarded because of this instruction.
+/// Has the function's next tick come after this much work. What it has done so far stays to be
+/// read.
+inline void setBudget(const vm::Proto* proto, Work budget) {
+    dataOf(proto)->meter.budget += budget - proto->meter().budget;
+    proto->meter().budget = budget;
+}
+
+/// Null if the instruction is in no loop.
+const LoopNest* nestAround(const vm::Proto* proto, int instruction);
+/// The version that is now entered at that loop header, or for -1 by calls; or null.
+NativeCode* currentCode(const vm::Proto* proto, int loopEntry);
+/// Any such version for a loop of that nest, a fully optimized one if there is one; or null.
+NativeCode* currentCodeIn(const vm::Proto* proto, const LoopNest& nest);
+
+/// Code has been given up because of this instruction.
 inline void noteFailure(const vm::Proto* proto, int instruction) {
     std::vector<uint8_t>& failures = dataOf(proto)->failures;
     failures.resize(proto->code.size());

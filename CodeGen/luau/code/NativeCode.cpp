@@ -23,6 +23,7 @@ std::string_view describe(Reason reason) {
     case Reason::Escape: return "a metamethod or an error needed an inlined closure";
     case Reason::Memory: return "the collector had to run first";
     case Reason::Stress: return "stress";
+    case Reason::LoopEnded: return "the loop that was compiled came to its end";
     }
     return "";
 }

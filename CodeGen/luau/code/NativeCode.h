@@ -13,6 +13,9 @@ namespace kalua::jit {
 
 enum class Mode : uint8_t { Static, Profile };
 
+/// Quick code is cheap to make, and goes on counting its work and noting its callees.
+enum class Step : uint8_t { Quick, Full };
+
 /// Why native code may go back to the interpreter.
 enum class Reason : uint8_t {
     None,
@@ -32,6 +35,7 @@ enum class Reason : uint8_t {
     Escape,
     Memory,
     Stress,
+    LoopEnded,
 };
 
 std::string_view describe(Reason reason);
@@ -65,11 +69,17 @@ struct SafepointInfo {
 struct NativeCode {
     vm::Proto* proto = nullptr;
     Mode mode = Mode::Static;
-    /// The loop header that it starts at, or -1 if it is the whole function.
+    Step step = Step::Full;
+    /// The loop header that it starts at, or -1 if it is the whole function. The code for a loop
+    /// ends with the outermost loop around that one.
     int32_t loopEntry = -1;
     /// Native code checks this before it relies on an assumption.
     bool isValid = true;
     bool isDiscarded = false;
+    /// One of its exits is taken often. It runs on until those have paid for another version.
+    bool isStale = false;
+    /// Nothing enters it any more, but the frames that are in it run on.
+    bool isReplaced = false;
     /// It is in the simplest form, since the usual one took too much work.
     bool isSimplified = false;
     /// It is discarded as soon as any table has one of these, but the calls under way go on.
@@ -100,6 +110,18 @@ struct NativeCode {
     /// assumption, or while a frame holds it.
     std::vector<vm::Object*> strongReferences;
     std::vector<vm::Object*> weakReferences;
+
+    /// The instructions that have failed in it, each of which counts once.
+    std::vector<std::pair<const vm::Proto*, int32_t>> failed;
+
+    /// Calls `visit` for each table that a translation only appends to.
+    template <typename Visit>
+    void forEachTable(Visit visit) {
+        const auto all = [&](auto&... tables) { (visit(tables), ...); };
+        all(infos, positions, snapshots, outlines, words, assumptions, heldConstants,
+            strongReferences, weakReferences);
+    }
+    [[nodiscard]] bool isCurrent() const { return !isDiscarded && !isReplaced; }
 
     void refer(vm::Object* object);
     uint32_t add(const SafepointInfo& info);

@@ -47,6 +47,11 @@ inline constexpr int32_t kCacheName = offsetof(vm::FieldCache, name);
 inline constexpr int32_t kSiteEntry = offsetof(vm::FieldSite, entry);
 inline constexpr int32_t kImportEnvironment = offsetof(vm::ImportSite, environment);
 inline constexpr int32_t kImportValue = offsetof(vm::ImportSite, value);
+inline constexpr int32_t kSiteCalls = offsetof(vm::CallSite, calls);
+inline constexpr int32_t kSiteTarget = offsetof(vm::CallSite, target);
+inline constexpr int32_t kSiteMetSeveral = offsetof(vm::CallSite, metSeveral);
+inline constexpr int32_t kMeterBudget = offsetof(vm::Meter, budget);
+inline constexpr int32_t kMeterCalls = offsetof(vm::Meter, calls);
 inline constexpr int32_t kSiteFreeList = offsetof(vm::TableSite, freeList);
 inline constexpr int32_t kSiteFields = offsetof(vm::TableSite, fields);
 

@@ -1,16 +1,24 @@
 #include "engine/CodeCache.h"
 
+#include <bit>
 #include <cassert>
 #include <utility>
 
 namespace kalua::jit {
 
-NativeCode& CodeCache::add(std::unique_ptr<NativeCode> version) {
-    FunctionData& data = *dataOf(version->proto);
-    NativeCode& code = *data.versions.emplace_back(std::move(version));
+void CodeCache::expect(NativeCode& code) {
     adoptReferences(code);
-    installed_.emplace(code.installed.start(), &code);
-    // Translating may itself have changed what was assumed before.
+    expected_.push_back(&code);
+}
+
+NativeCode& CodeCache::add(std::unique_ptr<NativeCode> version) {
+    auto& versions = dataOf(version->proto)->versions;
+    // Nothing below may fail for memory once the code is listed.
+    versions.reserve(versions.size() + 1);
+    relying_.reserve(std::bit_ceil(installed_.size() + 1));
+    installed_.emplace(version->installed.start(), version.get());
+    NativeCode& code = *versions.emplace_back(std::move(version));
+    // What was assumed may have changed since, even by translating.
     code.isValid = false;
     revalidate(code);
     return code;
@@ -35,14 +43,21 @@ void CodeCache::discard(NativeCode& code) {
     code.isValid = false;
     if (std::exchange(code.isDiscarded, true))
         return;
-    vm::noteChange(global_);
-    onDiscard_(code);
+    if (code.installed)
+        vm::noteChange(global_);
+    if (!code.isReplaced)
+        onDiscard_(code);
 }
 
 void CodeCache::discardIf(const std::function<bool(const NativeCode&)>& isUnfit) {
     for (const auto& [start, code] : installed_)
         if (isUnfit(*code))
             discard(*code);
+    std::erase_if(expected_, [&](NativeCode* code) {
+        if (isUnfit(*code))
+            discard(*code);
+        return code->isDiscarded;
+    });
 }
 
 void CodeCache::invalidate() {

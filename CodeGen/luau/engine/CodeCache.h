@@ -1,9 +1,10 @@
 // The installed code of a state: finding it, whether it is still valid, and how long it lives.
 //
 // Code names closures, tables and functions weakly, or a listener that it once inlined would never
-// die. A major collection discards the code whose objects have died, and frees discarded code that
-// no frame is in. A frame that is in it runs on: its next assumption fails, and so does any guard
-// that compares with a dead object, whose cell is kept empty so that nothing else gets the address.
+// die. A major collection discards the code whose objects have died, and frees discarded or
+// replaced code that no frame is in. A frame that is in it runs on: its next assumption fails, and
+// so does any guard that compares with a dead object, whose cell is kept empty so that nothing else
+// gets the address.
 #pragma once
 
 #include "code/FunctionData.h"
@@ -19,6 +20,10 @@ public:
     CodeCache(vm::Global& global, std::function<void(const NativeCode&)> onDiscard)
         : global_(global), onDiscard_(std::move(onDiscard)) {}
 
+    /// Looks after the references of code that is still being compiled, until `forget`. It is
+    /// discarded, and so forgotten, for whatever would discard installed code but its assumptions.
+    void expect(NativeCode& code);
+    void forget(const NativeCode& code) { std::erase(expected_, &code); }
     /// Takes installed code. It is discarded at once if its assumptions have ceased to hold.
     NativeCode& add(std::unique_ptr<NativeCode> version);
     /// The code that a return address is in.
@@ -50,6 +55,7 @@ private:
     std::function<void(const NativeCode&)> onDiscard_;
     /// By the start of their code.
     std::map<const uint8_t*, NativeCode*> installed_;
+    std::vector<NativeCode*> expected_;
     mutable NativeCode* lastFound_ = nullptr;
     /// The valid code that has assumptions.
     std::vector<NativeCode*> relying_;

@@ -1,5 +1,6 @@
 #include "engine/Compiler.h"
 
+#include "engine/Costs.h"
 #include "engine/HelperFunctions.h"
 #include "engine/Listener.h"
 #include "execution/Errors.h"
@@ -25,10 +26,9 @@ constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>,
 /// Translating takes time in proportion to instructions times registers.
 constexpr size_t kMaxInstructions = 200'000;
 
-jit::Compiled refused(std::string reason) {
-    jit::Compiled compiled;
-    compiled.result.fail(backend::Failure::Lowering, std::move(reason));
-    return compiled;
+void failWith(backend::CompileResult& result, const std::exception& fault) {
+    result.fail(backend::Failure::Lowering, std::string("internal error: ") + fault.what());
+    result.counters.add("compile.faults");
 }
 
 backend::CompileOptions backendOptions(const JitOptions& options) {
@@ -56,43 +56,6 @@ void addFirstPass(FunctionStats& stats, PassStats row) {
     stats.passes.insert(stats.passes.begin(), std::move(row));
 }
 
-jit::Compiled translateAndCompile(lua_State* L, vm::Proto* proto, jit::TranslateOptions request,
-                                  const JitOptions& options, const jit::Listener& listener) {
-    using Clock = std::chrono::steady_clock;
-    backend::CompileOptions wanted = backendOptions(options);
-    listener.willCompile(proto, wanted);
-    request.helpers = &jit::kHotHelpers;
-    request.namesVariables = wanted.recordSpills;
-    request.stressExits = options.stressExits;
-    request.verifies = wanted.verify;
-    for (const auto& [name, flag] : kTranslatorPasses)
-        request.*flag =
-            std::ranges::find(options.disabledPasses, name) == options.disabledPasses.end();
-
-    const Clock::time_point start = Clock::now();
-    jit::Compiled compiled{.translation = jit::translate(L, proto, request), .result = {}};
-    const jit::Translation& translation = compiled.translation;
-    PassStats row;
-    if (wanted.recordPasses) {
-        row.name = "translate";
-        row.microseconds = std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-        row.irBytes = translation.function->bytes();
-    }
-    wanted.optimize = !translation.code->isSimplified;
-    compiled.result = backend::compile(*translation.function, wanted);
-    compiled.result.counters.add("compile.simplified", translation.code->isSimplified ? 1 : 0);
-    addFirstPass(compiled.result.stats, std::move(row));
-    compiled.frameExtent =
-        (compiled.result.safepoints.frameBytes() + translation.function->outgoingBytes) /
-        sizeof(vm::Value);
-    FunctionStats& stats = compiled.result.stats;
-    stats.inlinedFunctions = translation.inlinedFunctions;
-    stats.bcodeCountWithInlined = translation.inlinedInstructions;
-    if (compiled.result.ok())
-        stats.dataSize += translation.code->tableBytes();
-    return compiled;
-}
-
 } // namespace
 
 std::vector<std::string_view> passNames() {
@@ -109,26 +72,120 @@ void jit::checkOptions(const JitOptions& options) {
             throw std::invalid_argument("there is no pass named '" + name + "'");
 }
 
-jit::Compiled jit::compileFunction(lua_State* L, vm::Proto* proto, TranslateOptions request,
-                                   const JitOptions& options, const Listener& listener) {
-    if (proto->needsInterpreter)
-        return refused("it has coverage counters or breakpoints");
-    if (proto->code.size() > kMaxInstructions)
-        return refused("it has more than " + std::to_string(kMaxInstructions) +
-                       " bytecode instructions");
+namespace jit {
+
+std::string_view describe(Cause cause) {
+    switch (cause) {
+    case Cause::Asked: return "asked for";
+    case Cause::FirstCall: return "first call";
+    case Cause::Calls: return "calls";
+    case Cause::Loop: return "loop";
+    case Cause::StayedHot: return "stayed hot";
+    case Cause::Exits: return "exits";
+    case Cause::Discarded: return "discarded";
+    }
+    return "";
+}
+
+Job::Job(lua_State* L, const Request& request, const JitOptions& options, const Listener& listener)
+    : compiled_{request}, wanted_(backendOptions(options)) {
+    const auto refuse = [&](std::string reason) {
+        compiled_.result.fail(backend::Failure::Lowering, std::move(reason));
+    };
     try {
-        return translateAndCompile(L, proto, request, options, listener);
+        if (request.proto->needsInterpreter)
+            refuse("it has coverage counters or breakpoints");
+        else if (request.proto->code.size() > kMaxInstructions)
+            refuse("it has more than " + std::to_string(kMaxInstructions) +
+                   " bytecode instructions");
+        else
+            translate(L, options, listener);
     } catch (const OverBudget&) {
-        return refused("even the simplest translation of it takes too much work");
+        refuse("even the simplest translation of it takes too much work");
     } catch (const vm::LuaError&) {
         throw;
     } catch (const std::bad_alloc&) {
         throw;
     } catch (const std::exception& fault) {
-        Compiled failed = refused(std::string("internal error: ") + fault.what());
-        failed.result.counters.add("compile.faults");
-        return failed;
+        failWith(compiled_.result, fault);
     }
 }
+
+void Job::translate(lua_State* L, const JitOptions& options, const Listener& listener) {
+    using Clock = std::chrono::steady_clock;
+    listener.willCompile(proto(), wanted_);
+    TranslateOptions request = compiled_.request.translation;
+    request.helpers = &kHotHelpers;
+    request.namesVariables = wanted_.recordSpills;
+    request.stressExits = options.stressExits;
+    request.verifies = wanted_.verify;
+    for (const auto& [name, flag] : kTranslatorPasses)
+        request.*flag =
+            std::ranges::find(options.disabledPasses, name) == options.disabledPasses.end();
+
+    const Clock::time_point start = Clock::now();
+    compiled_.translation = jit::translate(L, proto(), request);
+    backend::Function& function = *compiled_.translation.function;
+    if (wanted_.recordPasses) {
+        translating_.name = "translate";
+        translating_.microseconds =
+            std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+        translating_.irBytes = function.bytes();
+    }
+    wanted_.optimize = !code()->isSimplified;
+    wanted_.isQuick = code()->step == Step::Quick;
+    compiled_.cost = costOfTranslating(function);
+    costOfStages_ = workOf(backend::StagedCompilation::estimate(function, wanted_));
+    stages_.emplace(function, wanted_);
+}
+
+bool Job::callsHost() const {
+    return wanted_.sourceLines && (wanted_.listIr || wanted_.listPasses || wanted_.listAssembly);
+}
+
+Work Job::advance() noexcept {
+    try {
+        const Work cost = workOf(stages_->advance());
+        compiled_.cost += cost;
+        return cost;
+    } catch (...) {
+        exception_ = std::current_exception();
+        stages_.reset();
+        return 0;
+    }
+}
+
+Compiled& Job::finish() {
+    while (!isDone())
+        advance();
+    backend::CompileResult& result = compiled_.result;
+    try {
+        if (exception_)
+            std::rethrow_exception(exception_);
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception& fault) {
+        failWith(result, fault);
+    }
+    if (!stages_)
+        return compiled_;
+
+    result = std::move(stages_->result);
+    const Translation& translation = compiled_.translation;
+    result.counters.add("compile.simplified", code()->isSimplified ? 1 : 0);
+    result.counters.add("compile.quick", wanted_.isQuick ? 1 : 0);
+    result.counters.add("compile.full", wanted_.isQuick ? 0 : 1);
+    result.counters.add("compile.rewalks", translation.counts.rewalks);
+    addFirstPass(result.stats, std::move(translating_));
+    compiled_.frameExtent =
+        (result.safepoints.frameBytes() + translation.function->outgoingBytes) / sizeof(vm::Value);
+    result.stats.inlinedFunctions = translation.counts.inlinedFunctions;
+    result.stats.bcodeCountWithInlined = translation.counts.inlinedInstructions;
+    if (result.ok())
+        result.stats.dataSize += code()->tableBytes();
+    return compiled_;
+}
+
+} // namespace jit
 
 } // namespace kalua

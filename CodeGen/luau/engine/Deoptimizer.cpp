@@ -10,17 +10,22 @@ namespace kalua::jit {
 
 using vm::Value;
 
-void Deoptimizer::noteExit(const lua_State* L, NativeCode& code, uint32_t safepoint) {
+void Deoptimizer::noteExit(lua_State* L, NativeCode& code, uint32_t safepoint) {
     listener_.exited(L, code, code.listedInfo(safepoint));
-    tiering_.noteExit(code, code.listedInfo(safepoint));
+    tiering_.noteExit(L, code, code.listedInfo(safepoint));
+}
+
+void Deoptimizer::moveOn(lua_State* L) {
+    const NativeCode& code = cache_.at(L->returnAddress);
+    boundary_.linkToCaller(originOf(L->base, code.proto));
+    rewriteFrame(L, code, code.safepointAt(L->returnAddress));
 }
 
 void Deoptimizer::deoptimize(lua_State* L) {
     NativeCode& code = cache_.at(L->returnAddress);
-    const backend::Safepoint safepoint = code.safepointAt(L->returnAddress);
-    boundary_.linkToCaller(originOf(L->base, code.proto));
-    rewriteFrame(L, code, safepoint);
-    noteExit(L, code, safepoint.id);
+    const uint32_t safepoint = code.safepointAt(L->returnAddress).id;
+    moveOn(L);
+    noteExit(L, code, safepoint);
 }
 
 void Deoptimizer::exit(lua_State* L) {

@@ -13,6 +13,8 @@ public:
 
     /// Makes the top frame, which is in a cold call that has a snapshot, the interpreter's.
     void deoptimize(lua_State* L);
+    /// The same, when it leaves only for better code. That is no exit.
+    void moveOn(lua_State* L);
     /// A guard has failed.
     void exit(lua_State* L);
     /// For a helper's catch block. `registers` are those of its cold call.
@@ -21,7 +23,7 @@ public:
     void unwindTo(lua_State* L, const void* address, vm::Value* base, int depth);
 
 private:
-    void noteExit(const lua_State* L, NativeCode& code, uint32_t safepoint);
+    void noteExit(lua_State* L, NativeCode& code, uint32_t safepoint);
     void abandonRegisters(lua_State* L, const void* registers);
 
     const CodeCache& cache_;

@@ -17,9 +17,10 @@ Engine::Engine(vm::Global& global, JitOptions options, std::unique_ptr<Listener>
     : options_(std::move(options)), listener_(std::move(listener)), heap_(kCodeLimit),
       shared_(global, heap_),
       cache(global, [this](const NativeCode& code) { tiering.noteDiscard(code); }),
-      boundary(global, shared_), tiering(global, options_, heap_, shared_, cache, *listener_),
+      boundary(global, shared_), installer(options_, heap_, shared_, cache, *listener_),
+      tiering(global, options_, cache, installer),
       deoptimizer(cache, boundary, tiering, *listener_),
-      polls(global, cache, boundary, deoptimizer) {}
+      polls(global, cache, boundary, tiering, deoptimizer) {}
 
 void Engine::configure(JitOptions options) {
     // The stubs save registers in the way that suits the first choice.
@@ -27,8 +28,8 @@ void Engine::configure(JitOptions options) {
     options_ = std::move(options);
 }
 
-std::optional<vm::Transfer> Engine::becameHot(lua_State* L) {
-    const NativeCode* code = tiering.becameHot(L);
+std::optional<vm::Transfer> Engine::tick(lua_State* L) {
+    const NativeCode* code = tiering.tick(L);
     if (code == nullptr)
         return std::nullopt;
     return boundary.enterLoop(L, code->installed.start());

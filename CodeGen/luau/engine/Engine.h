@@ -18,7 +18,7 @@ public:
     [[nodiscard]] Listener& listener() const { return *listener_; }
 
     void compile(lua_State* L, vm::Proto* proto) noexcept override { tiering.compile(L, proto); }
-    std::optional<vm::Transfer> becameHot(lua_State* L) override;
+    std::optional<vm::Transfer> tick(lua_State* L) override;
     vm::Transfer enter(lua_State* L) override { return boundary.enter(L); }
     vm::Transfer resume(lua_State* L) override { return boundary.resume(L); }
     [[nodiscard]] vm::NativePosition positionAt(const void* address) const override;
@@ -38,7 +38,10 @@ public:
     void visitConstants(vm::Visitor& visit) const override { cache.visitConstants(visit); }
     void collectCode() override { cache.collect(); }
     void entombDeadReferences() override { cache.entombDeadReferences(); }
-    void release(vm::Proto* proto) override { cache.release(proto); }
+    void release(vm::Proto* proto) override {
+        tiering.release(proto);
+        cache.release(proto);
+    }
 
 private:
     // The parts refer to these, so they come first.
@@ -50,6 +53,7 @@ private:
 public:
     CodeCache cache;
     Boundary boundary;
+    Installer installer;
     Tiering tiering;
     Deoptimizer deoptimizer;
     Polls polls;

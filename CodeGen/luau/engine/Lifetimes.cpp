@@ -54,6 +54,9 @@ void CodeCache::visitConstants(vm::Visitor& visit) const {
     for (const auto& [start, code] : installed_)
         for (vm::Object* object : code->strongReferences)
             visit(object);
+    for (const NativeCode* code : expected_)
+        for (vm::Object* object : code->strongReferences)
+            visit(object);
 }
 
 void CodeCache::collect() {
@@ -62,6 +65,8 @@ void CodeCache::collect() {
     discardIf([&](const NativeCode& code) {
         return isDead(code.proto) || std::ranges::any_of(code.weakReferences, isDead);
     });
+    for (const auto& [start, code] : installed_)
+        code->isDiscarded |= code->isReplaced && code->lastSeen != collector.cycle;
     std::erase_if(relying_, [](const NativeCode* code) { return code->isDiscarded; });
 
     for (auto entry = installed_.begin(); entry != installed_.end();) {
@@ -90,6 +95,8 @@ void CodeCache::entombDeadReferences() {
 // A dead function has no code left by now, unless the state is closing.
 void CodeCache::release(vm::Proto* proto) {
     const std::unique_ptr<FunctionData> data(dataOf(proto));
+    std::erase_if(expected_,
+                  [&](NativeCode* code) { return code->isDiscarded |= code->proto == proto; });
     for (const std::unique_ptr<NativeCode>& code : data->versions)
         uninstall(*code);
     if (!data->versions.empty())

@@ -16,8 +16,9 @@ public:
     /// Says what the backend is to record while it compiles `proto`.
     virtual void willCompile(const vm::Proto* proto, backend::CompileOptions& wanted) const = 0;
     /// Comes after installing, if the code is to be installed. It may take the result's listings.
-    virtual void compiled(Compiled& compiled, const vm::Proto* proto, const std::string& id,
-                          unsigned version) = 0;
+    virtual void compiled(Compiled& compiled, const std::string& id, unsigned version) = 0;
+    /// A compilation has been given up before it had an outcome.
+    virtual void abandoned() noexcept = 0;
     /// The thread has just been deoptimized.
     virtual void exited(const lua_State* L, const NativeCode& code,
                         const SafepointInfo& exit) noexcept = 0;

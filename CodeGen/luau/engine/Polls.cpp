@@ -29,6 +29,16 @@ void Polls::noteQuiet(uint32_t earlier) {
     global_.heap.pollCredit = static_cast<int32_t>(quietPolls_ / kQuietPollsPerSkip);
 }
 
+bool Polls::tickIfSpent(lua_State* L) {
+    if (vm::closureAt(L->base)->proto->meter().budget >= 0)
+        return false;
+    const NativeCode& code = cache_.at(L->returnAddress);
+    if (code.step != Step::Quick)
+        return false;
+    const SafepointInfo info = code.infoOf(code.safepointAt(L->returnAddress).id);
+    return tiering_.tickIn(L, code, code.position(info.position).instruction);
+}
+
 void Polls::poll(lua_State* L, bool collects) {
     const auto changes = [&] {
         return global_.changes +
@@ -50,11 +60,15 @@ void Polls::poll(lua_State* L, bool collects) {
     if (interrupt != nullptr)
         vm::callBack(L, [&] { interrupt(L, -1); });
     L->hostCalls -= metamethods;
-    if (L->status == LUA_OK && changes() == before)
+    const bool movesOn = L->status == LUA_OK && tickIfSpent(L);
+    if (L->status == LUA_OK && changes() == before && !movesOn)
         return noteQuiet(quiet);
 
     L->base -= std::exchange(L->hiddenSlots, 0);
-    deoptimizer_.deoptimize(L);
+    if (movesOn)
+        deoptimizer_.moveOn(L);
+    else
+        deoptimizer_.deoptimize(L);
     if (L->status != LUA_OK) {
         ++L->pc;
         vm::openScratch(L);

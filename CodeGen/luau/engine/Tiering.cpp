@@ -12,46 +12,57 @@ using vm::Tier;
 
 namespace {
 
-constexpr int32_t kHotBudget = 400;
-constexpr int32_t kBudgetPerInstruction = 2;
-/// The back edges that a frame takes in the interpreter before it is moved to native code.
-constexpr int32_t kBackEdgesToEntry = 200;
-constexpr int32_t kStressedBudget = 3;
+/// A budget that stays spent, whatever jumps give back.
+constexpr Work kSpent = -vm::Meter::kEndless;
+constexpr int64_t kStressedTicks = 3;
+/// For a frame that eager code has left.
+constexpr int64_t kEagerTicks = 200;
 constexpr uint32_t kInlineAfterCalls = 8;
-constexpr uint32_t kExitsToDiscard = 8;
-constexpr uint32_t kStressedExitsToDiscard = 2;
-/// Larger code costs more to make again, so it is given more exits, and its frames more back edges
-/// to come round to a loop that already has an entry.
+constexpr uint32_t kExitsToFail = 8;
+constexpr uint32_t kStressedExitsToFail = 2;
+/// By counts, larger code is given more exits, and its frames more back edges to come round to a
+/// loop that already has an entry, since it costs more to make again.
 constexpr uint32_t kBytesPerExtraExit = 512;
 constexpr uint32_t kBytesPerExtraBackEdge = 2;
-constexpr unsigned kMaxProfiledDiscards = 16;
 constexpr int32_t kGuardsBetweenStressedExits = 37;
 
-bool isLoopHeader(const vm::Proto* proto, int instruction) {
-    for (int pc = instruction; pc < std::ssize(proto->code); ++pc)
-        if (vm::infoOf(proto->opcodes[pc]).d == vm::Wide::Jump &&
-            pc + 1 + proto->code[pc].d == instruction)
-            return true;
-    return false;
+bool hasLoopCode(const vm::Proto* proto) {
+    return currentCodeIn(proto, {0, INT32_MAX}) != nullptr;
 }
 
-NativeCode* findLoopCode(const vm::Proto* proto, int instruction) {
-    for (const std::unique_ptr<NativeCode>& code : dataOf(proto)->versions)
-        if (!code->isDiscarded && code->loopEntry >= 0 &&
-            (instruction < 0 || code->loopEntry == instruction))
-            return code.get();
-    return nullptr;
+int64_t ticksToCompile(const JitOptions& options) {
+    if (options.stressTierUp)
+        return kStressedTicks;
+    return options.optimizeAfter != 0 ? options.optimizeAfter : kEagerTicks;
 }
 
 } // namespace
 
-int32_t Tiering::warmUp(const vm::Proto* proto) const {
-    if (options_.stressTierUp)
-        return kStressedBudget;
+bool Tiering::goesByCounts() const {
+    return options_.mode != JitMode::Auto || options_.stressTierUp || options_.optimizeAfter != 0;
+}
+
+template <typename Decide>
+void Tiering::attempt(vm::Proto* proto, Decide decide) noexcept {
+    try {
+        if (dataOf(proto)->hasFailed)
+            setBudget(proto, vm::Meter::kEndless);
+        else
+            decide();
+    } catch (const std::bad_alloc&) {
+        restartCount(proto);
+    } catch (const vm::LuaError&) {
+        restartCount(proto);
+    }
+    pauses_.end();
+}
+
+void Tiering::restartCount(vm::Proto* proto) const {
     // A function that has been wrong before waits longer, to see more.
-    const auto budget =
-        static_cast<int32_t>(kHotBudget + kBudgetPerInstruction * proto->code.size());
-    return budget << std::min(dataOf(proto)->discards / 2, 6U);
+    const unsigned doublings =
+        options_.stressTierUp ? 0 : std::min(dataOf(proto)->discards / 2, 6U);
+    dataOf(proto)->ticksLeft = ticksToCompile(options_) << doublings;
+    setBudget(proto, goesByCounts() ? kSpent : 0);
 }
 
 void Tiering::admit(vm::Proto* outermost) {
@@ -60,154 +71,160 @@ void Tiering::admit(vm::Proto* outermost) {
     forEachFunction(outermost, [&](vm::Proto* proto, const std::string& id) {
         if (proto->jitData != nullptr)
             return;
-        proto->jitData = new FunctionData{.id = id};
+        proto->jitData = new FunctionData{.id = id, .meter = proto->meter()};
         if (options_.mode == JitMode::Eager)
             proto->tier = Tier::Pending;
+        else if (goesByCounts())
+            restartCount(proto);
         else
-            proto->budget() = warmUp(proto);
+            renting_.admit(proto);
     });
 }
 
-// Out of memory. The interpreter needs none to go on, and the function may be hot again.
-NativeCode* Tiering::postpone(vm::Proto* proto) const {
-    proto->budget() = warmUp(proto);
-    return nullptr;
-}
-
-void Tiering::install(Compiled& compiled) {
-    NativeCode& code = *compiled.translation.code;
-    const bool hasSharedCode =
-        shared_.hasStubs() && (code.mode != Mode::Static || shared_.installRoutines(options_.cpu));
-    std::string error = shared_.refusal();
-    if (hasSharedCode)
-        code.installed = heap_.install(compiled.result.code, error);
-    if (!code.installed)
-        compiled.result.fail(backend::Failure::Lowering, error);
-}
-
-NativeCode* Tiering::build(lua_State* L, vm::Proto* proto, int loopEntry) noexcept {
-    FunctionData& data = *dataOf(proto);
-    if (data.hasFailed)
-        return nullptr;
-    try {
-        shared_.installStubs(options_.cpu);
-        const bool isProfiled =
-            options_.mode == JitMode::Auto && data.discards < kMaxProfiledDiscards;
-        Compiled compiled =
-            compileFunction(L, proto,
-                            {.mode = isProfiled ? Mode::Profile : Mode::Static,
-                             .loopEntry = loopEntry,
-                             .registers = L->base,
-                             .closure = vm::closureAt(L->base),
-                             .inlineAfterCalls = options_.stressTierUp ? 0 : kInlineAfterCalls,
-                             .isSimplified = data.isOverBudget},
-                            options_, listener_);
-        std::unique_ptr<NativeCode>& made = compiled.translation.code;
-        backend::CompileResult& result = compiled.result;
-        if (result.ok()) {
-            data.isOverBudget = made->isSimplified;
-            install(compiled);
-        }
-        listener_.compiled(compiled, proto, data.id, data.compilations++);
-        data.hasFailed = !result.ok();
-        if (data.hasFailed)
-            return nullptr;
-
-        made->safepoints = std::move(result.safepoints);
-        made->stressCountdown = kGuardsBetweenStressedExits;
-        proto->frameExtent = std::max(proto->frameExtent, compiled.frameExtent);
-        NativeCode& code = cache_.add(std::move(made));
-        return code.isDiscarded ? nullptr : &code;
-    } catch (const std::bad_alloc&) {
-        return postpone(proto);
-    } catch (const vm::LuaError&) {
-        return postpone(proto);
-    }
+NativeCode* Tiering::compileAtOnce(lua_State* L, vm::Proto* proto, int loopEntry) {
+    const Pauses::Busy busy(pauses_);
+    Cause cause = options_.mode == JitMode::Eager ? Cause::FirstCall : Cause::Calls;
+    if (loopEntry >= 0 || dataOf(proto)->hasLostCode)
+        cause = loopEntry >= 0 ? Cause::Loop : Cause::Discarded;
+    const Request request{proto,
+                          {.mode = Mode::Profile,
+                           .loopEntry = loopEntry,
+                           .registers = L->base,
+                           .closure = vm::closureAt(L->base),
+                           .inlineAfterCalls = options_.stressTierUp ? 0 : kInlineAfterCalls},
+                          cause};
+    return installer_.finish(*installer_.start(L, request));
 }
 
 void Tiering::compile(lua_State* L, vm::Proto* proto) noexcept {
     proto->tier = Tier::Interpreted;
-    if (const NativeCode* code = build(L, proto, -1)) {
-        proto->tier = Tier::Native;
-        proto->entry = code->installed.start();
-    }
+    attempt(proto, [&] { compileAtOnce(L, proto, -1); });
 }
 
-const NativeCode* Tiering::becameHot(lua_State* L) {
+const NativeCode* Tiering::tickByCounts(lua_State* L, int instruction) {
     vm::Proto* proto = vm::closureAt(L->base)->proto;
-    if (dataOf(proto) == nullptr || dataOf(proto)->hasFailed || proto->needsInterpreter)
+    FunctionData& data = *dataOf(proto);
+    setBudget(proto, kSpent);
+    if (--data.ticksLeft >= 0)
         return nullptr;
-    const int instruction = static_cast<int>(L->pc - proto->code.data()) - 1;
-    const NativeCode* code = findLoopCode(proto, instruction);
-    proto->budget() = options_.stressTierUp ? kStressedBudget : kBackEdgesToEntry;
+    const LoopNest* nest = nestAround(proto, instruction);
+    const NativeCode* code = nest != nullptr ? currentCode(proto, instruction) : nullptr;
+    data.ticksLeft = ticksToCompile(options_);
     if (code == nullptr && proto->tier == Tier::Interpreted) {
         proto->tier = Tier::Pending;
         return nullptr;
     }
-    if (code == nullptr && dataOf(proto)->backEdgesToNextEntry > 0 &&
-        findLoopCode(proto, -1) != nullptr) {
-        --dataOf(proto)->backEdgesToNextEntry;
-        proto->budget() = 0;
+    if (nest == nullptr || L->callsLeft < kMaxInlineDepth)
+        return nullptr;
+    if (code == nullptr && data.backEdgesToNextEntry > 0 &&
+        currentCodeIn(proto, *nest) != nullptr) {
+        --data.backEdgesToNextEntry;
+        data.ticksLeft = 0;
         return nullptr;
     }
-    if (L->callsLeft < kMaxInlineDepth || !isLoopHeader(proto, instruction))
-        return nullptr;
     if (code == nullptr)
-        code = build(L, proto, instruction);
+        code = compileAtOnce(L, proto, instruction);
     if (code != nullptr && !options_.stressTierUp)
-        dataOf(proto)->backEdgesToNextEntry = code->installed.size() / kBytesPerExtraBackEdge;
+        data.backEdgesToNextEntry = code->installed.size() / kBytesPerExtraBackEdge;
     return code;
+}
+
+const NativeCode* Tiering::tick(lua_State* L) noexcept {
+    vm::Proto* proto = vm::closureAt(L->base)->proto;
+    const int instruction = static_cast<int>(L->pc - proto->code.data()) - 1;
+    const NativeCode* code = nullptr;
+    attempt(proto, [&] {
+        if (proto->needsInterpreter)
+            setBudget(proto, vm::Meter::kEndless);
+        else
+            code = goesByCounts() ? tickByCounts(L, instruction) : renting_.tick(L, instruction);
+    });
+    return code;
+}
+
+bool Tiering::tickIn(lua_State* L, const NativeCode& code, int instruction) noexcept {
+    bool leaves = false;
+    attempt(code.proto, [&] { leaves = renting_.tickIn(L, code, instruction); });
+    return leaves;
 }
 
 void Tiering::noteDiscard(const NativeCode& code) {
     vm::Proto* proto = code.proto;
-    ++dataOf(proto)->discards;
-    if (code.loopEntry >= 0)
+    FunctionData& data = *dataOf(proto);
+    if (!code.installed) {
+        data.isBeingCompiled = false;
         return;
+    }
+    ++data.discards;
+    if (code.loopEntry >= 0 || currentCode(proto, -1) != nullptr)
+        return;
+    data.hasLostCode = true;
     proto->entry = global_.jit->interpreterEntry;
     proto->tier = options_.mode == JitMode::Eager && !proto->needsInterpreter ? Tier::Pending
                                                                               : Tier::Interpreted;
-    proto->budget() = warmUp(proto);
+    restartCount(proto);
 }
 
-size_t Tiering::exitsToDiscard(const NativeCode& code) const {
-    if (options_.stressTierUp)
-        return kStressedExitsToDiscard;
-    return std::min<size_t>(kExitsToDiscard + code.installed.size() / kBytesPerExtraExit,
-                            UINT16_MAX);
+void Tiering::noteFailedCheck(NativeCode& code, const SafepointInfo& exit) {
+    size_t limit = kExitsToFail;
+    if (options_.stressTierUp || options_.stressSteps)
+        limit = kStressedExitsToFail;
+    else if (goesByCounts())
+        limit = std::min<size_t>(limit + code.installed.size() / kBytesPerExtraExit, UINT16_MAX);
+    if (exit.exits < limit || !code.isCurrent())
+        return;
+    // Code that has now run has not failed, and only needs compiling.
+    const std::pair<const vm::Proto*, int32_t> place{code.position(exit.position).proto,
+                                                     exit.blamed};
+    if (exit.reason != Reason::Unvisited && exit.exits == limit &&
+        std::ranges::count(code.failed, place) == 0) {
+        code.failed.push_back(place);
+        noteFailure(place.first, place.second);
+    }
+    code.isStale = true;
+    // These two leave while an error is under way, which is no time to compile.
+    if (goesByCounts() || exit.reason == Reason::Caught || exit.reason == Reason::Escape)
+        cache_.discard(code);
 }
 
-void Tiering::noteExit(NativeCode& code, SafepointInfo& exit) {
+void Tiering::noteExit(lua_State* L, NativeCode& code, SafepointInfo& exit) noexcept {
     exit.exits += static_cast<uint16_t>(exit.exits != UINT16_MAX);
     // The frames that are now interpreted should find their way back if they go on looping.
     for (int32_t place = exit.position; place >= 0; place = code.position(place).caller) {
         const vm::Proto* proto = code.position(place).proto;
         if (proto->tier == Tier::Host)
             continue;
-        const bool canReturn = findLoopCode(proto, -1) != nullptr && !code.isDiscarded;
-        if (proto->tier != Tier::Interpreted || canReturn)
-            proto->budget() =
-                options_.stressTierUp || canReturn ? kStressedBudget : kBackEdgesToEntry;
+        const bool canReturn = hasLoopCode(proto) && !code.isDiscarded;
+        if (goesByCounts() && (proto->tier != Tier::Interpreted || canReturn)) {
+            dataOf(proto)->ticksLeft = canReturn ? kStressedTicks : ticksToCompile(options_);
+            setBudget(proto, kSpent);
+        } else if (canReturn && exit.reason != Reason::LoopEnded) {
+            setBudget(proto, 0);
+        }
     }
-    switch (exit.reason) {
-    case Reason::Interrupt: break;
-    case Reason::Stress:
-        code.stressCountdown = kGuardsBetweenStressedExits +
-                               static_cast<int32_t>(exit.exits % kGuardsBetweenStressedExits);
-        break;
-    case Reason::Invalidated: cache_.revalidate(code); break;
-    case Reason::Closure:
-        dataOf(code.proto)->hasOtherClosures = true;
-        cache_.discard(code);
-        break;
-    default:
-        if (exit.exits < exitsToDiscard(code) || code.isDiscarded)
+    bool isCharged = false;
+    try {
+        switch (exit.reason) {
+        case Reason::Interrupt:
+        case Reason::LoopEnded: break;
+        case Reason::Stress:
+            code.stressCountdown = kGuardsBetweenStressedExits +
+                                   static_cast<int32_t>(exit.exits % kGuardsBetweenStressedExits);
             break;
-        // Code that has now run has not failed, and only needs compiling.
-        if (exit.reason != Reason::Unvisited)
-            noteFailure(code.position(exit.position).proto, exit.blamed);
+        case Reason::Invalidated: cache_.revalidate(code); break;
+        case Reason::Closure:
+            dataOf(code.proto)->hasOtherClosures = true;
+            cache_.discard(code);
+            break;
+        default:
+            noteFailedCheck(code, exit);
+            isCharged = exit.reason != Reason::Caught && exit.reason != Reason::Escape;
+        }
+    } catch (const std::bad_alloc&) {
         cache_.discard(code);
     }
+    if (isCharged && !goesByCounts())
+        attempt(code.proto, [&] { renting_.noteExit(L, code); });
 }
 
 } // namespace kalua::jit

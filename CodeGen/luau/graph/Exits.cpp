@@ -21,6 +21,13 @@ void Exits::startInstruction() {
     here_ = {.firstValue = ir_.function().instructions.size()};
 }
 
+void Exits::rewind(size_t stateValues) {
+    stateValues_ = stateValues;
+    validIn_ = {};
+    writer_.rewind();
+    startInstruction();
+}
+
 int32_t Exits::position() {
     if (here_.position < 0)
         here_.position = code_.add(Position{

@@ -52,6 +52,8 @@ public:
 
     /// How many values all safepoints so far name.
     [[nodiscard]] size_t stateValues() const { return stateValues_; }
+    /// The IR and the code's tables have been cut back to when that was `stateValues`.
+    void rewind(size_t stateValues);
 
 private:
     void takeSnapshot(bool takesResults);

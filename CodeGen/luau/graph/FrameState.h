@@ -38,6 +38,8 @@ struct VirtualObject {
 struct State {
     std::vector<Operand> slots;
     std::map<uint32_t, VirtualObject> objects;
+    /// The instructions that have run and are not on the meter yet, as a mean over the paths.
+    Work unmetered = 0;
 };
 
 /// A way into an instruction. Its block is unfinished, so a merge can add conversions to it.
@@ -59,6 +61,8 @@ struct InlineFrame {
     int32_t callerPosition = -1;
     vm::Closure* shownClosure = nullptr;
     CallKind kind = CallKind::Plain;
+    /// Turns the counts of its function's sites into those of this one call of it.
+    double share = 1;
     int varargs = 0;
     int resultSlot = 0;
     int wanted = 0;

@@ -16,7 +16,7 @@ struct Graph {
           const TranslateOptions& wanted)
         : L(thread), global(*thread->global), options(wanted), code(native), ir(function, native),
           frame(ir, options.namesVariables), speculation(frame, options, code.proto),
-          exits(ir, frame, code, global, options), runtime(ir, frame, exits, *options.helpers),
+          exits(ir, frame, code, global, options), runtime(ir, frame, exits, options),
           objects(*this) {}
     Graph(const Graph&) = delete;
     Graph& operator=(const Graph&) = delete;

@@ -8,6 +8,8 @@ namespace kalua::jit {
 
 struct TranslateOptions {
     Mode mode = Mode::Static;
+    /// Static mode has the full step only.
+    Step step = Step::Full;
     /// To start at a loop header, the registers of the frame that has reached it.
     int32_t loopEntry = -1;
     const vm::Value* registers = nullptr;
@@ -16,8 +18,10 @@ struct TranslateOptions {
     const HotHelpers* helpers = nullptr;
     bool namesVariables = false;
     bool stressExits = false;
-    /// The calls that a site must have made to be inlined.
+    /// The calls that a site must have made to be inlined, and more for each instruction of the
+    /// callee.
     uint32_t inlineAfterCalls = 0;
+    uint32_t callsPerInlinedInstruction = 0;
     /// Static mode at its plainest, which takes one walk: for what is over the budget otherwise.
     bool isSimplified = false;
     /// Also make the checks that take a search of the IR.

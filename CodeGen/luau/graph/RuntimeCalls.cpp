@@ -2,6 +2,8 @@
 
 #include "graph/FastPaths.h"
 
+#include <utility>
+
 namespace kalua::jit {
 
 namespace {
@@ -69,21 +71,44 @@ Ssa RuntimeCalls::callRoutine(Routine routine, std::initializer_list<Ssa> argume
     return ir_.callRoutine(type, offsetOf(routine), arguments, describeCall(alias::kAll));
 }
 
+Ssa RuntimeCalls::meter() {
+    if (options_.step != Step::Quick)
+        return {};
+    const backend::Memory budget{ir_.address(&frame_.proto()->meter()), offset::kMeterBudget,
+                                 alias::kThread};
+    const Ssa before = ir_.load(Type::I64, budget);
+    const Work work =
+        (std::exchange(frame_.state.unmetered, 0) + kQuickSpeedUp - 1) / kQuickSpeedUp;
+    if (work == 0)
+        return before;
+    const Ssa after = ir_.plus(before, -work);
+    ir_.store(budget, after);
+    return after;
+}
+
 // The helper leaves through the snapshot if the callback yields or changes anything, so a poll that
 // comes back has disturbed only what a collection can, and buffers, whose bytes a host may hold.
 void RuntimeCalls::poll(bool mayHaveAllocated) {
-    const Ssa due = isPollDue(ir_, mayHaveAllocated);
     forgetFresh();
-    const BlockId polled = ir_.nextBlock();
-    for (const bool isFirstTest : {true, false}) {
-        const BlockId further = ir_.newColdBlock();
-        ir_.branch(isFirstTest ? ir_.isSet(due) : spendsLastCredit(ir_), further, polled);
-        ir_.setBlock(further);
+    const BlockId called = ir_.newColdBlock();
+    const Ssa budget = meter();
+    if (budget.valid()) {
+        const BlockId next = ir_.nextBlock();
+        ir_.branch(ir_.holdsFor(Condition::Less, budget, 0), called, next);
+        ir_.setBlock(next);
     }
+    const BlockId polled = ir_.nextBlock();
+    const BlockId due = ir_.newColdBlock();
+    ir_.branch(ir_.isSet(isPollDue(ir_, mayHaveAllocated)), due, polled);
+    ir_.setBlock(due);
+    ir_.branch(spendsLastCredit(ir_), called, polled);
+    ir_.setBlock(called);
     const Helper helper = mayHaveAllocated ? Helper::Poll : Helper::Interrupt;
+    // A spent budget may lead to compiling, which sets the meter and looks through caches.
+    const alias::Set compiling = budget.valid() ? alias::of(alias::kThread) | alias::kLookup : 0;
     ir_.coldCall(offsetOf(helper),
-                 exits_.describeExitingCall(Reason::Interrupt,
-                                            infoOf(helper).writes | alias::of(alias::kBuffers)));
+                 exits_.describeExitingCall(Reason::Interrupt, infoOf(helper).writes | compiling |
+                                                                   alias::of(alias::kBuffers)));
     ir_.jump(polled);
     ir_.setBlock(polled);
 }

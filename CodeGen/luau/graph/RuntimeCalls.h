@@ -9,8 +9,8 @@ namespace kalua::jit {
 
 class RuntimeCalls {
 public:
-    RuntimeCalls(VmBuilder& ir, const FrameState& frame, Exits& exits, const HotHelpers& helpers)
-        : ir_(ir), frame_(frame), exits_(exits), helpers_(helpers) {}
+    RuntimeCalls(VmBuilder& ir, FrameState& frame, Exits& exits, const TranslateOptions& options)
+        : ir_(ir), frame_(frame), exits_(exits), options_(options) {}
 
     /// `alsoWrites` is what this call may change beyond what the helper's row says.
     Ssa callHelper(Helper helper, std::initializer_list<Ssa> operands, alias::Set alsoWrites = 0);
@@ -18,8 +18,13 @@ public:
                     Type type = Type::Tagged);
     /// For any other call that is a safepoint.
     backend::CallInfo describeCall(alias::Set writes);
-    Ssa addressOf(Helper helper) { return ir_.address(helpers_[static_cast<size_t>(helper)]); }
+    Ssa addressOf(Helper helper) {
+        return ir_.address((*options_.helpers)[static_cast<size_t>(helper)]);
+    }
     void poll(bool mayHaveAllocated);
+    /// In quick code, takes the instructions that have run off the function's budget, and gives
+    /// what is left.
+    Ssa meter();
 
     /// How many places so far may have allocated. A loop with none need not poll for collection.
     [[nodiscard]] unsigned allocations() const { return allocations_; }
@@ -38,9 +43,9 @@ private:
     Ssa emitCall(Helper helper, std::initializer_list<Ssa> operands, const backend::CallInfo& call);
 
     VmBuilder& ir_;
-    const FrameState& frame_;
+    FrameState& frame_;
     Exits& exits_;
-    const HotHelpers& helpers_;
+    const TranslateOptions& options_;
     unsigned allocations_ = 0;
     std::vector<Ssa> fresh_;
 };

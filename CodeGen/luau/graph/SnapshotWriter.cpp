@@ -133,6 +133,13 @@ int32_t SnapshotWriter::listHeldConstants() {
     return static_cast<int32_t>(lastHeld_);
 }
 
+void SnapshotWriter::rewind() {
+    std::erase_if(wordIndices_,
+                  [&](const auto& word) { return word.second >= code_.words.size(); });
+    lastSnapshot_ = code_.snapshots.size();
+    lastHeld_ = code_.heldConstants.size();
+}
+
 // A local keeps its object alive for as long as it is in scope, used or not.
 void SnapshotWriter::listHeldValues(std::vector<Ssa>& values) const {
     forEachHeld(

@@ -20,6 +20,8 @@ public:
     int32_t listHeldConstants();
     /// Appends the IR values that the interpreter would keep alive.
     void listHeldValues(std::vector<Ssa>& values) const;
+    /// The code's tables have been cut back.
+    void rewind();
 
 private:
     Recipe describe(const Operand& operand, std::vector<Ssa>& values,

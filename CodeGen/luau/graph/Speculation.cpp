@@ -25,7 +25,11 @@ bool Speculation::assumesOnlyClosure() const {
 }
 
 bool Speculation::mayLeaveOut() const {
-    return guessesFromFeedback() && dataOf(outermost_)->discards < kMaxPrunedVersions;
+    return guessesFromFeedback() && prunesUnvisited(outermost_);
+}
+
+bool prunesUnvisited(const vm::Proto* proto) {
+    return dataOf(proto)->discards < kMaxPrunedVersions;
 }
 
 bool isStable(vm::Value value) {

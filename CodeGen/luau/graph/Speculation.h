@@ -1,6 +1,6 @@
 // The one place that says how far the code for an instruction may rely on what is only likely.
 //
-// When an exit keeps being taken, its code is discarded and the instruction has *failed* once more.
+// When an exit keeps being taken, its code is given up and the instruction has *failed* once more.
 // Each failure lowers its Confidence by a level, and at the lowest it has no exit that can discard
 // code. So recompilation is bounded. Only three guards need no confidence, since none can fail
 // twice: on a function's only closure, on its shared environment, and on what `__len` returns,
@@ -28,6 +28,7 @@ public:
 
     /// Whether there are sites and feedback to read. By itself that allows no guard.
     [[nodiscard]] bool isProfiled() const { return options_.mode == Mode::Profile; }
+    [[nodiscard]] bool isQuick() const { return options_.step == Step::Quick; }
     /// Whether the code here is better short than fast; see lower/Routines.cpp.
     [[nodiscard]] bool isCompact() const {
         return !isProfiled() && (!frame_.top->isInTightLoop || options_.isSimplified) &&
@@ -77,6 +78,9 @@ private:
     const TranslateOptions& options_;
     const vm::Proto* outermost_;
 };
+
+/// Whether a version of this function may still have exits in place of what has never run.
+bool prunesUnvisited(const vm::Proto* proto);
 
 /// Whether the program is unlikely to make this function or class again, so that its identity is
 /// worth compiling in.

@@ -41,7 +41,8 @@ public:
 
     /// Objects are numbered in the order in which they are added.
     [[nodiscard]] uint32_t count() const { return count_; }
-    std::vector<Materialization> takeHistory() { return std::move(history_); }
+
+    std::vector<Materialization> history;
 
 private:
     void chargeForElided();
@@ -50,7 +51,6 @@ private:
     uint32_t count_ = 0;
     /// What each object last became, for copies of its Operand that are not in the state.
     std::map<uint32_t, Operand> allocated_;
-    std::vector<Materialization> history_;
 };
 
 } // namespace kalua::jit

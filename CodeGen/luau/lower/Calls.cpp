@@ -12,6 +12,8 @@ namespace {
 
 void returnNatively(Graph& g, Ssa first) {
     VmBuilder& ir = g.ir;
+    g.frame.state.unmetered += vm::Meter::kCallWork;
+    g.runtime.meter();
     ir.changeCallsLeft(1);
     ir.ret(first, g.code.proto->isVararg
                       ? ir.binary(Op::Sub, ir.frame(), ir.apply(Op::ShiftLeft, frameShift(ir), 3))
@@ -38,6 +40,25 @@ Ssa resolveCallee(Graph& g, const Operand& callee, Ssa& count) {
     ir.addPhiInput(count, given);
     ir.addPhiInput(count, oneMore);
     return closure.ssa;
+}
+
+/// Quick code keeps a site up to date, for the full step to inline by. A site whose target has died
+/// takes any callee for another.
+void noteCall(Graph& g, Ssa callee, bool isKnown) {
+    VmBuilder& ir = g.ir;
+    const auto& site = g.frame.site<vm::CallSite>();
+    if (site.metSeveral || site.target == nullptr || site.target->tier == vm::Tier::Host)
+        return;
+    const Ssa address = ir.address(&site);
+    ir.store(address, offset::kSiteCalls, alias::kCaches,
+             ir.plus(ir.load(Type::I32, address, offset::kSiteCalls, alias::kCaches), 1));
+    if (isKnown)
+        return;
+    const Ssa isOther = ir.holds(Condition::NotEqual, callee,
+                                 ir.load(Type::I64, address, offset::kSiteTarget, alias::kCaches));
+    ir.inColdBlockIf(isOther, [&] {
+        ir.store(address, offset::kSiteMetSeveral, alias::kCaches, ir.i32(1), Access::U8);
+    });
 }
 
 } // namespace
@@ -135,6 +156,8 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
     const Ssa pointer = resolveCallee(g, callee, count);
     const Ssa proto =
         known != nullptr ? ir.address(known) : ir.fixed(Type::I64, pointer, offset::kProto);
+    if (g.speculation.isQuick() && kind == CallKind::Plain && frame.current().op == Opcode::Call)
+        noteCall(g, proto, known != nullptr);
     const int inlined = frame.top->depth + (kind == CallKind::Protected ? 1 : 0);
     if (inlined != 0)
         ir.changeCallsLeft(-inlined);

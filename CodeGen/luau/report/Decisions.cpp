@@ -7,6 +7,7 @@
 #include "bytecode/Effects.h"
 #include "instrument/SourceNames.h"
 #include "report/Findings.h"
+#include "translate/Policy.h"
 
 #include <algorithm>
 #include <map>
@@ -107,7 +108,7 @@ public:
                 const SafepointInfo info = code_.infoOf(instruction.safepoint);
                 const int32_t position = code_.sourcePositionOf(info);
                 if (!isRepeated(position) || info.reason == Reason::Unvisited ||
-                    info.reason == Reason::Interrupt)
+                    info.reason == Reason::Interrupt || info.reason == Reason::LoopEnded)
                     continue;
                 const Position at = code_.position(position);
                 if (seen.emplace(at.proto, at.instruction, isCall).second)
@@ -260,6 +261,8 @@ private:
             return say(Kind::Polymorphic,
                        "`$1` was several different functions, so none is inlined",
                        "call each from a place of its own, or group the objects by class");
+        if (code_.step == Step::Quick)
+            return std::nullopt;
         for (Position outer = at;; outer = code_.position(outer.caller)) {
             if (outer.proto == site.target)
                 return say(Kind::NotInlined, "`$1` is not inlined further, since it is recursive");
@@ -296,6 +299,9 @@ std::vector<Finding> findDecisions(const Translation& translation, const Functio
                  Finding::Scope::Function, proto->id}};
     Reader reader(*translation.code);
     reader.readSafepoints(*translation.function);
+    // What follows is left undone in quick code by design, whatever the program is like.
+    if (translation.code->step == Step::Quick)
+        return std::move(reader.findings);
     for (const Materialization& allocation : translation.materializations)
         reader.readAllocation(allocation);
     reader.readSpills(stats.spills);

@@ -18,7 +18,11 @@ using Scope = Finding::Scope;
 using Version = Recorder::Version;
 
 constexpr std::array kShares{&Profile::interpreter, &Profile::native,    &Profile::runtime,
-                             &Profile::libraries,   &Profile::collector, &Profile::compiler};
+                             &Profile::libraries,   &Profile::collector, &Profile::compiler,
+                             &Profile::compiler};
+
+/// What a moment in native code is taken to save.
+constexpr double kSavedByNative = 2;
 
 /// Most loops are not vectorized, and are none the worse for it. That is the cause of a loop's time
 /// only if there is something to change, and nothing else is wrong there.
@@ -48,11 +52,13 @@ public:
 
     /// Gives the activity, which only now is certain.
     Activity add(const Sample& sample) {
+        if (sample.activity == Activity::Compiler || sample.activity == Activity::Loader) {
+            compiling_ += sample.activity == Activity::Compiler ? 1 : 0;
+            return sample.activity;
+        }
         if (sample.functionId != 0) {
             if (sample.activity == Activity::Collector)
                 ++collecting_;
-            else if (sample.activity == Activity::Compiler)
-                ++inFunctions_[sample.functionId].compiling;
             else
                 ++inFunctions_[sample.functionId].interpreting;
             return sample.activity;
@@ -76,6 +82,7 @@ public:
     }
 
     std::vector<Profile::Place> finish(double samples) {
+        shareCompiling();
         for (const auto& [place, weight] : inLines_)
             chargeLine(*versions_[place.first], place.second, weight);
         for (const auto& [id, weight] : inFunctions_)
@@ -94,6 +101,20 @@ public:
         return ranked;
     }
 
+    /// Call it after `finish`.
+    [[nodiscard]] std::vector<Profile::Unpaid> findUnpaid(double samples) const {
+        std::vector<Profile::Unpaid> unpaid;
+        for (const auto& [id, time] : inFunctions_)
+            if (time.compiling > kSavedByNative * time.native)
+                unpaid.push_back({time.place->source, time.place->line, time.place->function,
+                                  time.compilations, time.compiling / samples,
+                                  time.native / samples});
+        std::ranges::stable_sort(unpaid, std::greater(), [](const Profile::Unpaid& function) {
+            return function.compiling - kSavedByNative * function.native;
+        });
+        return unpaid;
+    }
+
 private:
     struct Cause {
         Remark remark;
@@ -101,9 +122,12 @@ private:
         /// Of the versions that have this cause, those whose counts are in `remark`.
         std::vector<const Finding*> findings{};
     };
-    struct OutsideNative {
+    struct FunctionTime {
         double interpreting = 0;
         double compiling = 0;
+        double native = 0;
+        unsigned compilations = 0;
+        const Remark* place = nullptr;
     };
     struct Entry {
         std::string function;
@@ -123,7 +147,22 @@ private:
         return known->second;
     }
 
+    /// A job runs while any function does, so that time is shared out by the estimates of cost.
+    void shareCompiling() {
+        double total = 0;
+        for (const Version* version : versions_)
+            total += static_cast<double>(version->cost);
+        for (const Version* version : versions_) {
+            FunctionTime& time = inFunctions_[version->functionId];
+            time.compiling +=
+                compiling_ * static_cast<double>(version->cost) / std::max(total, 1.0);
+            time.place = &version->function;
+            ++time.compilations;
+        }
+    }
+
     void addNative(const Version& version, const void* address, bool isRunning) {
+        inFunctions_[version.functionId].native += isRunning ? 1 : 0;
         if (const auto path = version.slowPaths.find(address);
             !isRunning && path != version.slowPaths.end() && path->second.finding != nullptr)
             return charge(*path->second.finding, 1);
@@ -186,8 +225,10 @@ private:
         return innermost != nullptr ? vm::nameOf(innermost) : place.function;
     }
 
-    void chargeFunction(int32_t id, OutsideNative time) {
+    void chargeFunction(int32_t id, FunctionTime time) {
         const double weight = time.interpreting + time.compiling;
+        if (weight == 0)
+            return;
         std::vector<const Finding*> causes;
         double total = 0;
         for (const Version* version : versions_) {
@@ -261,8 +302,9 @@ private:
 
     /// By index of version, and line.
     std::map<std::pair<size_t, int>, double> inLines_;
-    std::map<int32_t, OutsideNative> inFunctions_;
+    std::map<int32_t, FunctionTime> inFunctions_;
     double collecting_ = 0;
+    double compiling_ = 0;
     /// By source, line, and whether the time has a cause.
     std::map<std::tuple<std::string, int, bool>, Entry> entries_;
 };
@@ -277,6 +319,7 @@ Profile rank(std::span<const Sample> samples, const vm::Global& global, const Re
     for (const Sample& sample : samples)
         profile.*kShares[static_cast<size_t>(ranking.add(sample))] += 1 / total;
     profile.places = ranking.finish(total);
+    profile.unpaid = ranking.findUnpaid(total);
     return profile;
 }
 

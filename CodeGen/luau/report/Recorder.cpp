@@ -1,5 +1,6 @@
 #include "report/Recorder.h"
 
+#include "bytecode/Effects.h"
 #include "engine/Engine.h"
 #include "execution/Errors.h"
 
@@ -33,6 +34,15 @@ std::vector<std::vector<unsigned>> summarize(const vm::Proto* proto) {
         ++summary[depth][static_cast<size_t>(proto->opcodes[index])];
     }
     return summary;
+}
+
+/// That of its back edge, which is where a `for` or a `while` starts.
+int lineOfLoop(const vm::Proto* proto, int header) {
+    int latch = header;
+    while (!vm::bytecode::hasJump(proto->opcodes[latch]) ||
+           latch + 1 + proto->code[latch].d != header)
+        ++latch;
+    return proto->debugLevel != 0 ? proto->notes[latch].line : -1;
 }
 
 auto keyOf(const Remark& remark) {
@@ -95,8 +105,7 @@ void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& want
     wanted.sourceLines = sourceLinesOf(proto, options_);
 }
 
-void Recorder::compiled(Compiled& compiled, const vm::Proto* proto, const std::string& id,
-                        unsigned version) {
+void Recorder::compiled(Compiled& compiled, const std::string& id, unsigned version) {
     backend::CompileResult& result = compiled.result;
     history_.stats.functionStatsFlags = options_.functionStatsFlags;
     result.counters.forEach([&](const backend::CounterInfo& counter, uint64_t count) {
@@ -107,14 +116,15 @@ void Recorder::compiled(Compiled& compiled, const vm::Proto* proto, const std::s
     if (result.ok() && native->installed && options_.onInstall)
         options_.onInstall(native->installed.start(), native->installed.size(), id);
     if (keepsRows(options_))
-        addRow(compiled, proto, id, version);
+        addRow(compiled, id, version);
     result.addTo(history_.stats);
 }
 
-void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
-                      unsigned version) {
+void Recorder::addRow(Compiled& compiled, const std::string& id, unsigned version) {
     backend::CompileResult& result = compiled.result;
     const NativeCode* native = compiled.translation.code.get();
+    const Request& request = compiled.request;
+    const vm::Proto* proto = request.proto;
     FunctionStats& row = result.stats;
     std::vector<Finding> findings;
     if (options_.recordRemarks && result.ok())
@@ -124,6 +134,12 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
     row.source = vm::shortSource(proto->source->view());
     row.id = id;
     row.mode = native != nullptr && native->mode == Mode::Profile ? "profile" : "static";
+    row.step = native != nullptr && native->step == Step::Quick ? "quick" : "full";
+    row.reason = describe(request.cause);
+    if (const int header = request.translation.loopEntry; header >= 0)
+        row.loopLine = lineOfLoop(proto, header);
+    row.work = request.work;
+    row.cost = compiled.cost;
     row.version = version;
     row.bcodeCount = proto->code.size();
     row.bcodeCountWithInlined += row.bcodeCount;
@@ -152,6 +168,8 @@ void Recorder::addRow(Compiled& compiled, const vm::Proto* proto, const std::str
 
     Version& record = all_.emplace_back();
     record.row = history_.stats.functions.size();
+    record.functionId = proto->id;
+    record.cost = compiled.cost;
     record.function = remarkAt(proto, -1, {}, "");
     record.findings.assign(findings.begin(), findings.end());
     if (result.ok()) {
@@ -179,7 +197,8 @@ Recorder::Version* Recorder::versionAt(const void* address) {
 void Recorder::exited(const lua_State* L, const NativeCode& code,
                       const SafepointInfo& exit) noexcept try {
     Version* version = keepsRows(options_) ? versionAt(code.installed.start() + 1) : nullptr;
-    if (version == nullptr || version->row >= history_.stats.functions.size())
+    if (version == nullptr || version->row >= history_.stats.functions.size() ||
+        exit.reason == Reason::LoopEnded)
         return;
     std::vector<Exit>& exits = history_.stats.functions[version->row].exits;
     auto known = version->exits.find(&exit);

@@ -18,6 +18,8 @@ public:
         size_t size = 0;
         const NativeCode* code = nullptr;
         size_t row = 0;
+        int32_t functionId = 0;
+        Work cost = 0;
         /// Names the function, and has the line that defines it.
         Remark function;
         std::vector<backend::LineStart> lines;
@@ -39,8 +41,8 @@ public:
     static Recorder* of(const vm::Global& global);
 
     void willCompile(const vm::Proto* proto, backend::CompileOptions& wanted) const override;
-    void compiled(Compiled& compiled, const vm::Proto* proto, const std::string& id,
-                  unsigned version) override;
+    void compiled(Compiled& compiled, const std::string& id, unsigned version) override;
+    void abandoned() noexcept override { ++abandoned_; }
     void exited(const lua_State* L, const NativeCode& code,
                 const SafepointInfo& exit) noexcept override;
     void fallsBack(lua_State* L, Helper helper, const HelperOperands& operands) noexcept override;
@@ -53,11 +55,12 @@ public:
 
 private:
     Version* versionAt(const void* address);
-    void addRow(Compiled& compiled, const vm::Proto* proto, const std::string& id,
-                unsigned version);
+    void addRow(Compiled& compiled, const std::string& id, unsigned version);
 
     JitOptions options_;
     JitReport history_;
+    /// Its counter in the history.
+    uint64_t& abandoned_ = history_.counters["compile.abandoned"];
     std::deque<Version> all_;
     size_t published_ = 0;
     std::map<const uint8_t*, Version*> byStart_;

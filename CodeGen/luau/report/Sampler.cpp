@@ -5,6 +5,7 @@
 // ends; it ends at native code, which has no unwind tables. A sample is a few raw words, and is
 // made sense of afterwards, so the handler neither allocates nor reads what may be half changed.
 #include "engine/HelperFunctions.h"
+#include "engine/Queue.h"
 #include "execution/Driver.h"
 #include "luacode.h"
 #include "report/Samples.h"
@@ -85,7 +86,8 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context* context, void* data) {
     for (const Landmark& landmark : walk.landmarks) {
         if (landmark.function != function)
             continue;
-        walk.isFrameCurrent = !landmark.activity || landmark.activity == Activity::Compiler;
+        walk.isFrameCurrent = !landmark.activity || landmark.activity == Activity::Compiler ||
+                              landmark.activity == Activity::Loader;
         walk.activity = walk.activity ? walk.activity : landmark.activity;
     }
     return walk.isFrameCurrent || ++walk.depth == kDeepestWalk ? _URC_END_OF_STACK : _URC_NO_REASON;
@@ -152,7 +154,7 @@ public:
 private:
     [[nodiscard]] const jit::Recorder* recorder() const { return jit::Recorder::of(global_); }
 
-    static std::array<Landmark, 15> findLandmarks() {
+    static std::array<Landmark, 16> findLandmarks() {
         constexpr auto callBuiltin = static_cast<size_t>(jit::Helper::CallBuiltin);
         constexpr auto tryBuiltin = static_cast<size_t>(jit::Helper::TryBuiltin);
         return {{
@@ -166,11 +168,12 @@ private:
             {addressOf(&vm::Collector::stepMajor), Activity::Collector},
             {addressOf(&vm::Collector::collectAll), Activity::Collector},
             {addressOf(&vm::Heap::refill), Activity::Collector},
-            {addressOf(&jit::compileFunction), Activity::Compiler},
-            {addressOf(&jit::findDecisions), Activity::Compiler},
-            {addressOf(&backend::CodeHeap::install), Activity::Compiler},
-            {addressOf(&luau_compile), Activity::Compiler},
-            {addressOf(&luau_load), Activity::Compiler},
+            {addressOf(&jit::Installer::start), Activity::Compiler},
+            {addressOf(&jit::Job::advance), Activity::Compiler},
+            {addressOf(&jit::Worker::await), Activity::Compiler},
+            {addressOf(&jit::Installer::finish), Activity::Compiler},
+            {addressOf(&luau_compile), Activity::Loader},
+            {addressOf(&luau_load), Activity::Loader},
         }};
     }
 

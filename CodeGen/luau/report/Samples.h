@@ -7,10 +7,18 @@
 namespace kalua::jit {
 
 struct Sample {
-    enum class Activity : uint8_t { Interpreter, Native, Runtime, Library, Collector, Compiler };
+    enum class Activity : uint8_t {
+        Interpreter,
+        Native,
+        Runtime,
+        Library,
+        Collector,
+        Compiler,
+        Loader
+    };
 
     Activity activity = Activity::Native;
-    /// Of the function that was being interpreted or compiled, or 0.
+    /// Of the function that was running when it was taken in the interpreter or the compiler, or 0.
     int32_t functionId = 0;
     /// How many versions had been compiled, since a later one may reuse an address.
     size_t versions = 0;

@@ -71,6 +71,11 @@ void enterFunction(Graph& g) {
     g.exits.startInstruction();
     for (int index = 0; index < proto->parameterCount; ++index)
         frame.reg(index) = Operand::boxed(g.ir.frameSlot(Type::Tagged, index * kSlotBytes));
+    if (g.speculation.isQuick()) {
+        const backend::Memory calls{g.ir.address(&proto->meter()), offset::kMeterCalls,
+                                    alias::kThread};
+        g.ir.store(calls, g.ir.plus(g.ir.load(Type::I64, calls), 1));
+    }
     if (g.speculation.isProfiled())
         g.runtime.poll(true);
 

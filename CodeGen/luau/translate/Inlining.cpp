@@ -1,7 +1,7 @@
 // Inlining: walking a callee's bytecode in a frame laid out as the interpreter would lay it out.
 #include "lower/ProtectedCalls.h"
 #include "translate/Merges.h"
-#include "translate/Translate.h"
+#include "translate/Policy.h"
 #include "translate/Walker.h"
 
 #include <utility>
@@ -10,10 +10,12 @@ namespace kalua::jit {
 
 namespace {
 
-/// In bytecode instructions. A callee this small is about the size of the call.
-constexpr size_t kTinyCallee = 16;
-constexpr size_t kInliningBudget = 500;
-constexpr int kMaxRecursion = 2;
+/// The share of a callee that is called from the current instruction; see InlineFrame.
+double shareOfCallee(const FrameState& frame, const vm::Proto* callee) {
+    if (frame.current().op != Opcode::Call)
+        return 1;
+    return shareOf(frame.top->share * frame.site<vm::CallSite>().calls, callee);
+}
 
 /// Writes what the interpreter would for a call of register `function`. Gives the caller's
 /// position.
@@ -63,21 +65,18 @@ bool Walker::hasRoom() const {
 
 bool Walker::canInline(const vm::Proto* callee) const {
     FrameState& frame = g_.frame;
-    const size_t size = callee->code.size();
-    if (!hasRoom() || dataOf(callee) == nullptr || callee->needsInterpreter ||
-        size > kLargestCallee ||
+    if (!hasRoom() || !isInlinable(callee, counts_.inlinedInstructions, g_.options) ||
         corrections_.callsNotToInline.contains(frame.positionKey(frame.pc())))
         return false;
     int recursion = 0;
     for (const InlineFrame* call = frame.top; call != nullptr; call = call->caller)
         recursion += static_cast<int>(call->proto == callee);
-    const size_t budget = size <= kTinyCallee ? 2 * kInliningBudget : kInliningBudget;
-    return recursion < kMaxRecursion && inlinedInstructions_ + size <= budget;
+    return recursion < kMaxRecursion;
 }
 
 bool Walker::isWorthInlining(const vm::CallSite& site, const vm::Proto* callee) const {
     return canInline(callee) &&
-           (callee->code.size() <= kTinyCallee || site.calls >= g_.options.inlineAfterCalls);
+           isCalledEnough(g_.frame.top->share * site.calls, callee, g_.options);
 }
 
 void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int wanted, CallKind kind) {
@@ -109,14 +108,15 @@ void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int want
                         .callerPosition = callerPosition,
                         .shownClosure = shownClosure,
                         .kind = kind,
+                        .share = shareOfCallee(frame, callee),
                         .varargs = std::max(arguments - parameters, 0),
                         .resultSlot = frame.top->base + firstResult,
                         .wanted = wanted};
     if (uint32_t& reserved = g_.ir.function().reservedBytes; !self.isConstant())
         reserved =
             std::max<uint32_t>(reserved, (g_.code.closureSlots + inlined.depth) * kSlotBytes);
-    ++inlinedFunctions_;
-    inlinedInstructions_ += callee->code.size();
+    ++counts_.inlinedFunctions;
+    counts_.inlinedInstructions += callee->code.size();
     frame.open = {};
     frame.top = &inlined;
     walk(0);
@@ -141,8 +141,8 @@ void Walker::returnFromInlined(int first, int count) {
         frame.top->caller->proto->opcodes[frame.top->caller->pc] == Opcode::Length)
         guardNumber(g_, count > 0 ? Operand(frame.reg(first)) : Operand::nil());
     if (frame.open.isDynamic() || frame.top->returnedCount.value_or(given) != given) {
+        expect(frame.top->wanted == LUA_MULTRET, "a call with a fixed count got an open list");
         corrections_.callsNotToInline.insert(frame.top->path);
-        corrections_.hasNews = true;
         g_.ir.unreachable();
     } else {
         std::vector<Operand> values(given, Operand::nil());

@@ -1,5 +1,6 @@
 // Walking a loop: peeling, and the phis of its header.
 #include "bytecode/Effects.h"
+#include "translate/Policy.h"
 #include "translate/Walker.h"
 
 #include <utility>
@@ -8,7 +9,6 @@ namespace kalua::jit {
 
 namespace {
 
-constexpr int kMaxPeeledInstructions = 150;
 constexpr size_t kMaxIrToPeel = 6000;
 /// The range of a whole number that a loop keeps changing. Two of them can still be added, or one
 /// multiplied by a small constant, without leaving whole numbers.
@@ -46,7 +46,6 @@ vm::RegisterSet assignedIn(const FrameState& frame, int header, int last) {
 }
 
 void Walker::walkLoop(int header, int last) {
-    VmBuilder& ir = g_.ir;
     FrameState& frame = g_.frame;
     std::vector<Edge>& entries = frame.top->edges[header];
     const auto walkBody = [&] {
@@ -67,21 +66,30 @@ void Walker::walkLoop(int header, int last) {
         mergeAt(header);
         walkBody();
     }
-    // The numbers let the statistics count each loop of the source once, whatever became of it.
-    const BlockId head = ir.newBlock();
-    ir.function()[head].isPeeled = peels;
-    ir.function()[head].sourceLoop =
-        static_cast<uint32_t>(frame.positionKey(header) % UINT32_MAX) + 1;
-    if (!entries.empty())
-        walkLoopProper(header, last, head);
+    if (entries.empty()) {
+        newLoopHeader(header, peels);
+    } else {
+        mergeAt(header); // the preheader
+        g_.runtime.meter();
+        walkUntilSettled([&] { return walkLoopProper(header, last, peels); });
+    }
     frame.top->isInTightLoop = wasInTightLoop;
+}
+
+// The numbers let the statistics count each loop of the source once, whatever became of it.
+BlockId Walker::newLoopHeader(int header, bool isPeeled) {
+    const BlockId head = g_.ir.newBlock();
+    g_.ir.function()[head].isPeeled = isPeeled;
+    g_.ir.function()[head].sourceLoop =
+        static_cast<uint32_t>(g_.frame.positionKey(header) % UINT32_MAX) + 1;
+    return head;
 }
 
 // A first iteration on its own leaves its checks and loads where they dominate the rest, so that
 // whatever does not change is never repeated, and gives the phis their types.
 bool Walker::isWorthPeeling(int header, int last) const {
     FrameState& frame = g_.frame;
-    if (!g_.speculation.isProfiled() || !g_.options.peelsLoops ||
+    if (!g_.speculation.isProfiled() || g_.speculation.isQuick() || !g_.options.peelsLoops ||
         g_.ir.function().instructions.size() > kMaxIrToPeel)
         return false;
     size_t size = last - header;
@@ -161,14 +169,13 @@ Ssa Walker::closeLoopValue(int header, int last, int index, const Operand& phi) 
     }
     Operand& correction = corrections_.loopValues[{frame.positionKey(header), index}];
     correction = correction.form == Form::None ? wider : widest(correction, wider);
-    corrections_.hasNews = true;
-    return phi.ssa;
+    return {};
 }
 
-void Walker::walkLoopProper(int header, int last, BlockId head) {
+bool Walker::walkLoopProper(int header, int last, bool isPeeled) {
     VmBuilder& ir = g_.ir;
     FrameState& frame = g_.frame;
-    mergeAt(header); // the preheader
+    const BlockId head = newLoopHeader(header, isPeeled);
     const vm::RegisterSet assigned = assignedIn(frame, header, last);
     // A closure never changes, so it can stay virtual around the loop unless the body needs it.
     const bool keepsClosures =
@@ -205,23 +212,26 @@ void Walker::walkLoopProper(int header, int last, BlockId head) {
     if (frame.isReachable)
         frame.goTo(last + 1);
     if (frame.top->edges[header].empty())
-        return;
+        return true;
 
     mergeAt(header);
     for (const auto& [index, phi] : phis)
         g_.objects.materializeRegister(index);
     const auto isOlder = [&](const auto& entry) { return entry.first < objectsBefore; };
-    if (static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) !=
-        virtualClosures) {
+    bool holds =
+        static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) == virtualClosures;
+    if (!holds)
         corrections_.loopsThatNeedObjects.insert(frame.positionKey(header));
-        corrections_.hasNews = true;
-    }
     // Boxing comes before the poll, which must know whether the loop allocates.
-    for (const auto& [index, phi] : phis)
-        ir.addPhiInput(phi.ssa, closeLoopValue(header, last, index, phi));
+    for (const auto& [index, phi] : phis) {
+        const Ssa input = closeLoopValue(header, last, index, phi);
+        ir.addPhiInput(phi.ssa, input);
+        holds &= input.valid();
+    }
     g_.runtime.poll(g_.runtime.allocations() != allocationsBefore);
     ir.jump(head);
     frame.endPath();
+    return holds;
 }
 
 } // namespace kalua::jit

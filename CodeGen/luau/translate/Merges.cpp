@@ -90,6 +90,9 @@ void merge(Graph& g, WorkBudget& budget, std::vector<Edge> edges) {
     std::vector<Operand> values(edges.size());
 
     State merged = edges[0].state;
+    for (const Edge& edge : std::span(edges).subspan(1))
+        merged.unmetered += edge.state.unmetered;
+    merged.unmetered /= std::ssize(edges);
     const auto mergeInto = [&](Operand& into, const auto& pick) {
         for (size_t index = 0; index < edges.size(); ++index)
             values[index] = pick(edges[index].state);

@@ -6,14 +6,16 @@
 
 namespace kalua::jit {
 
-/// In bytecode instructions: the largest function that is inlined.
-inline constexpr size_t kLargestCallee = 140;
+struct WalkCounts {
+    unsigned inlinedFunctions = 0;
+    unsigned inlinedInstructions = 0;
+    unsigned rewalks = 0;
+};
 
 struct Translation {
     std::unique_ptr<backend::Function> function;
     std::unique_ptr<NativeCode> code;
-    unsigned inlinedFunctions = 0;
-    unsigned inlinedInstructions = 0;
+    WalkCounts counts;
     std::vector<Materialization> materializations;
 };
 

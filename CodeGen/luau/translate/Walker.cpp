@@ -8,6 +8,18 @@
 
 namespace kalua::jit {
 
+namespace {
+
+/// Whether the current instruction is a call that takes all its callee's results, or the prefix of
+/// one.
+bool isOpenCall(const FrameState& frame) {
+    const vm::Instruction call =
+        frame.instructionAt(frame.pc() + (frame.current().op == Opcode::Builtin ? 1 : 0));
+    return call.op == Opcode::Call && call.c == vm::kMultiple;
+}
+
+} // namespace
+
 void Walker::walk(int entry) {
     FrameState& frame = g_.frame;
     const int size = static_cast<int>(frame.proto()->code.size());
@@ -20,7 +32,37 @@ void Walker::walk(int entry) {
     }
     if (entry != 0)
         frame.goTo(entry);
-    walkRange(0, size - 1, false);
+    if (frame.top->depth > 0 || g_.options.loopEntry < 0)
+        return walkRange(0, size - 1, false);
+    const LoopNest nest = *nestAround(frame.proto(), entry);
+    walkRange(nest.first, nest.last, false);
+    leaveAfter(nest.last);
+}
+
+void Walker::leaveAfter(int last) {
+    FrameState& frame = g_.frame;
+    for (int pc = last + 1; pc < std::ssize(frame.proto()->code); ++pc) {
+        for (Edge& edge : std::exchange(frame.top->edges[pc], {})) {
+            frame.top->pc = pc;
+            frame.resume(std::move(edge));
+            frame.dropUnheld(frame.state, pc);
+            g_.exits.startInstruction();
+            g_.exits.leave(Reason::LoopEnded);
+        }
+    }
+}
+
+void Walker::walkUntilSettled(const std::function<bool()>& walk) {
+    const Checkpoint start(g_);
+    const WalkCounts before = counts_;
+    while (!walk()) {
+        expect(!g_.options.isSimplified, "a simplified translation had to go back");
+        start.rewind();
+        budget_.spendOnRewind(g_);
+        counts_.inlinedFunctions = before.inlinedFunctions;
+        counts_.inlinedInstructions = before.inlinedInstructions;
+        ++counts_.rewalks;
+    }
 }
 
 void Walker::walkRange(int first, int last, bool isLoopBody) {
@@ -37,7 +79,15 @@ void Walker::walkRange(int first, int last, bool isLoopBody) {
         if (!frame.isReachable)
             continue;
         frame.top->pc = pc;
-        visitInstruction();
+        if (hasRoom() && isOpenCall(frame))
+            walkUntilSettled([&] {
+                const uint64_t call = frame.positionKey(pc);
+                const bool wasRefused = corrections_.callsNotToInline.contains(call);
+                visitInstruction();
+                return wasRefused || !corrections_.callsNotToInline.contains(call);
+            });
+        else
+            visitInstruction();
         pc = frame.pc(); // some take the next one along
     }
 }
@@ -47,6 +97,7 @@ void Walker::visitInstruction() {
     g_.exits.startInstruction();
     frame.dropUnheld(frame.state, frame.pc());
     budget_.spend(g_, frame.state);
+    ++frame.state.unmetered;
     // A helper may have left for the interpreter for want of these.
     if (g_.speculation.hasFailedBefore() && !frame.open.isDynamic())
         g_.objects.materializeCallees();

@@ -2,24 +2,24 @@
 //
 // Jumps leave edges, which are merged when the walk gets to their target. An inlined call is a walk
 // within the walk. A loop's header must choose forms for its phis before the body has been seen. It
-// guesses; if the back edge proves a guess too narrow, Corrections records a wider one, and the
-// translation starts over.
+// guesses; if the back edge proves a guess too narrow, Corrections records a wider one, and that
+// loop is walked again. So is a call whose callee turns out to give a varying number of results.
 #pragma once
 
+#include "graph/Checkpoint.h"
 #include "lower/Inliner.h"
 #include "translate/Budget.h"
+#include "translate/Translate.h"
 
 #include <set>
 
 namespace kalua::jit {
 
-/// What earlier walks of one translation found out. Keys are those of `FrameState::positionKey`.
+/// What earlier walks of a loop or a call found out. Keys are those of `FrameState::positionKey`.
 struct Corrections {
     std::map<std::pair<uint64_t, int>, Operand> loopValues;
     std::set<uint64_t> loopsThatNeedObjects;
     std::set<uint64_t> callsNotToInline;
-    /// The current walk has added one, so its IR is of no use.
-    bool hasNews = false;
 };
 
 /// The registers that the instructions from `header` to `last` write.
@@ -27,25 +27,29 @@ vm::RegisterSet assignedIn(const FrameState& frame, int header, int last);
 
 class Walker final : Inliner {
 public:
-    Walker(Graph& g, Corrections& corrections, WorkBudget& budget)
-        : g_(g), corrections_(corrections), budget_(budget) {}
+    explicit Walker(Graph& g) : g_(g), budget_(g.code.proto) {}
 
     /// Walks the function of the top frame from `entry`.
     void walk(int entry);
 
-    [[nodiscard]] unsigned inlinedFunctions() const { return inlinedFunctions_; }
-    [[nodiscard]] unsigned inlinedInstructions() const { return inlinedInstructions_; }
+    [[nodiscard]] const WalkCounts& counts() const { return counts_; }
 
 private:
     void walkRange(int first, int last, bool isLoopBody);
+    void leaveAfter(int last);
+    /// Runs `walk`, from the same point each time, until it says that its guesses held.
+    void walkUntilSettled(const std::function<bool()>& walk);
     void visitInstruction();
     void mergeAt(int pc);
 
     // Loops.cpp. A loop is the instructions from `header` to `last`.
     void walkLoop(int header, int last);
     [[nodiscard]] bool isWorthPeeling(int header, int last) const;
-    void walkLoopProper(int header, int last, BlockId head);
+    BlockId newLoopHeader(int header, bool isPeeled);
+    /// Tells whether its guesses held.
+    bool walkLoopProper(int header, int last, bool isPeeled);
     Operand guessLoopValue(int header, int last, int index);
+    /// Gives none if the guess was too narrow.
     Ssa closeLoopValue(int header, int last, int index, const Operand& phi);
 
     // Inlining.cpp
@@ -58,10 +62,9 @@ private:
     void returnFromInlined(int first, int count) override;
 
     Graph& g_;
-    Corrections& corrections_;
-    WorkBudget& budget_;
-    unsigned inlinedFunctions_ = 0;
-    unsigned inlinedInstructions_ = 0;
+    Corrections corrections_;
+    WorkBudget budget_;
+    WalkCounts counts_;
 };
 
 } // namespace kalua::jit

@@ -29,7 +29,7 @@ public:
     }
 
     char* block;
-    size_t size = sizeof(Value); // the budget comes first
+    size_t size = sizeof(Meter); // which comes first
 };
 
 size_t layOut(Proto& proto, const bytecode::Function& from, char* block) {
@@ -113,7 +113,8 @@ void loadCode(Proto& proto, const bytecode::Function& from) {
         case Wide::TableSite: d = distanceTo(proto.sites->tables[d]); break;
         default: break;
         }
-
+        if (instruction.op == Opcode::Return)
+            d = static_cast<int32_t>(index);
         proto.needsInterpreter |= instruction.op == Opcode::Coverage;
         proto.code[index] = instruction;
         proto.opcodes[index] = instruction.op;
@@ -131,7 +132,7 @@ Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Prot
     auto* block = static_cast<char*>(allocateRaw(L, bytes));
     std::memset(block, 0, bytes);
     proto->blockSize = layOut(*proto, from, block);
-    proto->budget() = INT32_MAX;
+    proto->meter() = {};
     proto->parameterCount = from.parameterCount;
     proto->frameExtent = proto->frameSize = from.frameSize;
     proto->isVararg = from.isVararg;

@@ -141,24 +141,38 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         RA = slowResult;                                                                           \
         NEXT();                                                                                    \
     } while (false)
+#define METER (Meter::before(constants))
+#define JUMP()                                                                                     \
+    do {                                                                                           \
+        METER.budget += OP.d;                                                                      \
+        pc += OP.d;                                                                                \
+    } while (false)
 #define JUMP_IF(condition)                                                                         \
     do {                                                                                           \
         if (condition) {                                                                           \
-            pc += OP.d;                                                                            \
+            JUMP();                                                                                \
             NEXT();                                                                                \
         }                                                                                          \
         NEXT();                                                                                    \
     } while (false)
-#define POLL_AND_GO()                                                                              \
+#define POLL_AND_GO(work)                                                                          \
     do {                                                                                           \
-        if (--Proto::budgetBefore(constants) < 0 || isPollDue(L)) [[unlikely]]                     \
+        if ((METER.budget -= (work)) < 0 || isPollDue(L)) [[unlikely]]                             \
             goto safepoint;                                                                        \
         NEXT();                                                                                    \
     } while (false)
 #define JUMP_BACK()                                                                                \
     do {                                                                                           \
-        pc += OP.d;                                                                                \
-        POLL_AND_GO();                                                                             \
+        const int64_t distance = OP.d;                                                             \
+        pc += distance;                                                                            \
+        POLL_AND_GO(-distance);                                                                    \
+    } while (false)
+#define ENTER()                                                                                    \
+    do {                                                                                           \
+        pc = callee->code.data();                                                                  \
+        constants = callee->constants.data();                                                      \
+        ++METER.calls;                                                                             \
+        POLL_AND_GO(Meter::kCallWork);                                                             \
     } while (false)
 
 // An operand that is no number is a NaN, and so is the result then.
@@ -428,7 +442,7 @@ Interpolate:
     SLOW_RESULT(interpolate(L, OP.b, OP.c));
 
 Jump:
-    pc += OP.d;
+    JUMP();
     NEXT();
 Loop:
     JUMP_BACK();
@@ -458,7 +472,7 @@ ForLoop : {
 }
 IterPrepare:
     SLOW(slow::prepareIteration(L, OP.a - 3));
-    pc += OP.d;
+    JUMP();
     NEXT();
 IterNext : {
     Value* variables = &RA;
@@ -547,9 +561,7 @@ callAtA:
         base + callee->frameExtent > L->stackEnd) [[unlikely]]
         goto enterSlowly;
     --L->callsLeft;
-    pc = callee->code.data();
-    constants = callee->constants.data();
-    POLL_AND_GO();
+    ENTER();
 enterSlowly:
     L->pc = nullptr;
     L->returnAddress = nullptr;
@@ -557,11 +569,10 @@ enterSlowly:
         raiseStackOverflow(L);
     prepareFrame(L, callee, count);
     base = L->base;
-    pc = callee->code.data();
-    constants = callee->constants.data();
-    POLL_AND_GO();
+    ENTER();
 
 Return:
+    METER.budget -= OP.d;
     results = &RA;
     count = OP.b == kMultiple ? static_cast<int>(L->top - results) : OP.b;
     ++L->callsLeft;
@@ -644,12 +655,9 @@ safepoint:
     poll(L);
     if (L->status != LUA_OK)
         return Transfer::Suspend;
-    if (Proto::budgetBefore(constants) < 0) {
-        Proto::budgetBefore(constants) = INT32_MAX;
-        if (JitHooks* jit = L->global->jit; jit != nullptr && !L->singleStep)
-            if (const std::optional<Transfer> next = jit->becameHot(L))
-                return *next;
-    }
+    if (METER.budget < 0 && !L->singleStep)
+        if (const std::optional<Transfer> next = L->global->jit->tick(L))
+            return *next;
     base = L->base;
     NEXT();
 }

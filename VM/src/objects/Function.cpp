@@ -110,7 +110,7 @@ void destroyProto(Global& global, Proto* proto) {
     if (proto->jitData != nullptr)
         global.jit->release(proto);
     if (proto->blockSize != 0)
-        freeRaw(global, &proto->budget(), proto->blockSize);
+        freeRaw(global, &proto->meter(), proto->blockSize);
 }
 
 } // namespace kalua::vm

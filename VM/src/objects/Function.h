@@ -29,8 +29,27 @@ enum class Tier : uint8_t {
     Host, ///< the one prototype that all C functions share
 };
 
+/// How much a function has run in the interpreter, and in native code that still counts.
+///
+/// The interpreter counts instructions without visiting them: a return takes off its distance from
+/// the function's start, a jump back its length, and a jump forward gives back what it skipped.
+struct Meter {
+    /// What a call and its return are worth beyond their two instructions.
+    static constexpr int64_t kCallWork = 6;
+    /// A budget that is never spent.
+    static constexpr int64_t kEndless = INT64_MAX / 4;
+
+    /// Once a call or a back edge finds it below zero, the JIT is told.
+    int64_t budget = kEndless;
+    int64_t calls = 0;
+
+    /// It lies just before a function's constants.
+    static Meter& before(Value* constants) { return reinterpret_cast<Meter*>(constants)[-1]; }
+};
+
 /// In loaded code, the `d` of an instruction that names a constant or a site is the distance in
-/// bytes from `constants`, since they all lie in one block.
+/// bytes from `constants`, since they all lie in one block. That of a Return is its distance from
+/// the first instruction.
 struct Proto : Object {
     Tier tier;
     uint8_t parameterCount;
@@ -80,11 +99,7 @@ struct Proto : Object {
     [[nodiscard]] T& siteOf(Instruction instruction) const {
         return *reinterpret_cast<T*>(reinterpret_cast<char*>(constants.data()) + instruction.d);
     }
-    /// Counts down at calls and back edges; below zero, the function is hot.
-    [[nodiscard]] int32_t& budget() const { return budgetBefore(constants.data()); }
-    static int32_t& budgetBefore(Value* constants) {
-        return *reinterpret_cast<int32_t*>(constants - 1);
-    }
+    [[nodiscard]] Meter& meter() const { return Meter::before(constants.data()); }
     [[nodiscard]] const RegisterSet& heldAt(size_t index) const {
         return heldSets[notes[index].held];
     }

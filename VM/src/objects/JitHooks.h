@@ -51,7 +51,7 @@ public:
     /// The budget of the top frame's function ran out at a call or a back edge, with `L->pc` just
     /// past the instruction to run next. Gives nothing if the frame is to carry on
     /// where it is, and otherwise runs the rest of it natively.
-    virtual std::optional<Transfer> becameHot(lua_State* L) = 0;
+    virtual std::optional<Transfer> tick(lua_State* L) = 0;
     /// Carries out `Transfer::Enter` for a native function.
     virtual Transfer enter(lua_State* L) = 0;
     /// Carries out `Transfer::Return` to a native caller.

@@ -11,7 +11,11 @@ using Mode = Tier::Mode;
 constexpr Tier kTiers[] = {
     {.flags = "--jit=off", .mode = Mode::Off},
     {.flags = "--jit=eager", .mode = Mode::Eager},
-    {.flags = "--jit=auto", .mode = Mode::Auto},
+    {.flags = "--stress=steps", .mode = Mode::Auto, .takesSteps = true, .hasThread = true},
+    {.flags = "--stress=steps,gc --compile-thread=off",
+     .mode = Mode::Auto,
+     .collectsOften = true,
+     .takesSteps = true},
     {.flags = "--stress=hot", .mode = Mode::Auto, .isHot = true},
     {.flags = "--stress=hot,deopt", .mode = Mode::Auto, .isHot = true, .exitsOften = true},
     {.flags = "--stress=hot,gc,regs",
@@ -27,6 +31,8 @@ kalua::JitOptions optionsFor(const Tier& tier) {
                    : tier.mode == Mode::Eager ? kalua::JitMode::Eager
                                               : kalua::JitMode::Auto;
     options.stressTierUp = tier.isHot;
+    options.stressSteps = tier.takesSteps;
+    options.compileThread = tier.hasThread;
     options.stressExits = tier.exitsOften;
     options.stressCollector = tier.collectsOften;
     options.stressRegisters = tier.hasFewRegisters;

@@ -14,6 +14,8 @@ struct Tier {
     bool exitsOften = false;
     bool collectsOften = false;
     bool hasFewRegisters = false;
+    bool takesSteps = false;
+    bool hasThread = false;
 };
 
 /// The interpreter is the first.

@@ -1,0 +1,51 @@
+// Times the pauses for compiling, for `JitOptions::onPause` alone.
+#pragma once
+
+#include "kalua/CodeGen.h"
+
+#include <ctime>
+#include <utility>
+
+namespace kalua::jit {
+
+class Pauses {
+public:
+    explicit Pauses(const JitOptions& options) : options_(options) {}
+
+    /// Adds what one clock measures during its life to the pause under way.
+    template <clockid_t clock, double Pauses::*total>
+    class Timer {
+    public:
+        explicit Timer(Pauses& pauses) : pauses_(pauses) { pauses_.*total -= now(); }
+        Timer(const Timer&) = delete;
+        Timer& operator=(const Timer&) = delete;
+        ~Timer() { pauses_.*total += now(); }
+
+    private:
+        [[nodiscard]] double now() const {
+            timespec time{};
+            if (pauses_.options_.onPause)
+                clock_gettime(clock, &time);
+            return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+        }
+
+        Pauses& pauses_;
+    };
+
+    /// The program is about to go on.
+    void end() {
+        if (busy_ > 0)
+            options_.onPause(std::exchange(busy_, 0), std::exchange(waiting_, 0));
+    }
+
+private:
+    const JitOptions& options_;
+    double busy_ = 0;
+    double waiting_ = 0;
+
+public:
+    using Busy = Timer<CLOCK_THREAD_CPUTIME_ID, &Pauses::busy_>;
+    using Waiting = Timer<CLOCK_MONOTONIC, &Pauses::waiting_>;
+};
+
+} // namespace kalua::jit

@@ -1,0 +1,129 @@
+#include "translate/Policy.h"
+
+#include "bytecode/Effects.h"
+#include "graph/Speculation.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace kalua::jit {
+
+namespace {
+
+/// In bytecode instructions. A callee this small is about the size of the call.
+constexpr size_t kTinyCallee = 16;
+constexpr size_t kInliningBudget = 500;
+
+bool hasPrefix(const vm::Proto* proto, int call) {
+    return call > 0 && proto->opcodes[call - 1] == Opcode::Builtin;
+}
+
+/// Quick code counts loops and calls only in the function's own frame.
+bool hasLoopOrCall(const vm::Proto* proto) {
+    for (int pc = 0; pc < std::ssize(proto->code); ++pc)
+        if ((proto->opcodes[pc] == Opcode::Call && !hasPrefix(proto, pc)) ||
+            (vm::bytecode::hasJump(proto->opcodes[pc]) && proto->code[pc].d < 0))
+            return true;
+    return false;
+}
+
+bool isKnownNotToHaveRun(const vm::Proto* proto, int pc) {
+    const vm::Instruction instruction = proto->code[pc];
+    switch (vm::infoOf(proto->opcodes[pc]).d) {
+    case vm::Wide::FieldSite: return !proto->siteOf<vm::FieldSite>(instruction).wasRun;
+    case vm::Wide::TableSite: return proto->siteOf<vm::TableSite>(instruction).made == 0;
+    case vm::Wide::CallSite:
+        return proto->siteOf<vm::CallSite>(instruction).calls == 0 && proto->feedback[pc] == 0 &&
+               !hasPrefix(proto, pc);
+    default: return false;
+    }
+}
+
+class Estimate {
+public:
+    Estimate(const vm::Proto* outermost, const TranslateOptions& options)
+        : options_(options), prunes_(prunesUnvisited(outermost)) {}
+
+    size_t sizeOf(const vm::Proto* proto, LoopNest range, int entry, double share) {
+        callers_.push_back(proto);
+        std::vector<bool> isReached(proto->code.size() + 1);
+        isReached[range.first] = isReached[entry] = true;
+        // The size so far at each instruction, from which a back edge finds that of its loop.
+        std::vector<size_t> sizeAt(proto->code.size());
+        size_t size = 0;
+        int lastLatch = -1;
+        for (int pc = range.first; pc <= range.last; ++pc) {
+            sizeAt[pc] = size;
+            if (!isReached[pc] || (prunes_ && isKnownNotToHaveRun(proto, pc)))
+                continue;
+            vm::Instruction instruction = proto->code[pc];
+            instruction.op = proto->opcodes[pc];
+            ++size;
+            if (instruction.op == Opcode::Call)
+                size += sizeOfCall(proto->siteOf<vm::CallSite>(instruction), share);
+            // The body of a generic loop is reached only by jumping back to it.
+            isReached[pc + 1] = isReached[pc + 1] || instruction.op == Opcode::IterPrepare;
+            for (const int32_t distance : vm::bytecode::successorsOf(instruction)) {
+                isReached[pc + distance] = true;
+                if (distance > 0)
+                    continue;
+                const size_t loop = size - sizeAt[pc + distance];
+                if (options_.step == Step::Full && std::exchange(lastLatch, pc) < pc + distance &&
+                    loop <= kMaxPeeledInstructions)
+                    size += loop;
+            }
+        }
+        callers_.pop_back();
+        return size;
+    }
+
+private:
+    size_t sizeOfCall(const vm::CallSite& site, double share) {
+        const vm::Proto* callee = site.target;
+        const double calls = share * site.calls;
+        if (callee == nullptr || site.metSeveral || !isInlinable(callee, inlined_, options_) ||
+            !isCalledEnough(calls, callee, options_) ||
+            std::ssize(callers_) + 1 >= kMaxInlineDepth ||
+            std::ranges::count(callers_, callee) >= kMaxRecursion)
+            return 0;
+        inlined_ += callee->code.size();
+        return sizeOf(callee, {0, static_cast<int32_t>(callee->code.size()) - 1}, 0,
+                      shareOf(calls, callee));
+    }
+
+    const TranslateOptions& options_;
+    const bool prunes_;
+    std::vector<const vm::Proto*> callers_;
+    size_t inlined_ = 0;
+};
+
+} // namespace
+
+bool isInlinable(const vm::Proto* callee, size_t inlined, const TranslateOptions& options) {
+    const size_t size = callee->code.size();
+    const bool isTiny = size <= kTinyCallee;
+    if (!options.inlines || dataOf(callee) == nullptr || callee->needsInterpreter ||
+        inlined + size > (isTiny ? 2 * kInliningBudget : kInliningBudget))
+        return false;
+    return options.step == Step::Quick ? isTiny && !hasLoopOrCall(callee) : size <= kLargestCallee;
+}
+
+bool isCalledEnough(double calls, const vm::Proto* callee, const TranslateOptions& options) {
+    const size_t size = callee->code.size();
+    return size <= kTinyCallee ||
+           calls >= static_cast<double>(options.inlineAfterCalls +
+                                        options.callsPerInlinedInstruction * size);
+}
+
+double shareOf(double calls, const vm::Proto* callee) {
+    return calls / static_cast<double>(std::max<int64_t>(callee->meter().calls, 1));
+}
+
+size_t estimateSize(const vm::Proto* proto, const TranslateOptions& options) {
+    const LoopNest range = options.loopEntry >= 0
+                               ? *nestAround(proto, options.loopEntry)
+                               : LoopNest{0, static_cast<int32_t>(proto->code.size()) - 1};
+    return Estimate(proto, options).sizeOf(proto, range, std::max(options.loopEntry, 0), 1);
+}
+
+} // namespace kalua::jit

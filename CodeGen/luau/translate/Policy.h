@@ -1,0 +1,25 @@
+// What is inlined and peeled. The walk and the estimate of its size both ask here.
+#pragma once
+
+#include "graph/Options.h"
+
+namespace kalua::jit {
+
+// In bytecode instructions.
+inline constexpr size_t kLargestCallee = 140;
+inline constexpr size_t kMaxPeeledInstructions = 150;
+
+/// How often one function may be among the calls that lead to an instruction.
+inline constexpr int kMaxRecursion = 2;
+
+/// Whether it may join a translation that has `inlined` instructions inlined already.
+bool isInlinable(const vm::Proto* callee, size_t inlined, const TranslateOptions& options);
+/// Whether a site that has made so many calls has paid for inlining their callee.
+bool isCalledEnough(double calls, const vm::Proto* callee, const TranslateOptions& options);
+/// What turns the counts of the sites in `callee` into those for `calls` of its calls.
+double shareOf(double calls, const vm::Proto* callee);
+
+/// The instructions that translating a function in profile mode is likely to walk.
+size_t estimateSize(const vm::Proto* proto, const TranslateOptions& options);
+
+} // namespace kalua::jit

@@ -1,0 +1,184 @@
+// What may happen to a state while one of its compilations is under way, with the compile thread
+// and without. Like Threads.cpp it is a program of its own, for ThreadSanitizer.
+#include "kalua/CodeGen.h"
+#include "luacodegen.h"
+#include "support/Host.h"
+
+#include <atomic>
+#include <cstdio>
+#include <stdexcept>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace {
+
+constexpr std::string_view kScript = R"(
+    Shape = {} Shape.__index = Shape
+    function Shape:area() return self.side * self.side end
+    local shape = setmetatable({ side = 3 }, Shape)
+    function step(n)
+        local sum = shape:area()
+        for i = 1, 4 do sum += if i % 2 == 0 then #{ n, i } else n end
+        return sum
+    end
+)";
+constexpr int kMostSteps = 100'000;
+
+std::atomic<bool> isWorkerRefused = false;
+thread_local bool isMainThread = false;
+
+void require(bool holds, const char* claim) {
+    if (!holds)
+        throw std::logic_error(claim);
+}
+
+/// A state whose first compilation has been translated, and is not yet installed.
+class Trial {
+public:
+    explicit Trial(bool hasThread) {
+        luaL_openlibs(L);
+        kalua::configure(L, {.verify = true,
+                             .compileThread = hasThread,
+                             .onPause = [this](double, double) { hasPaused_ = true; }});
+        run(kScript);
+        stepUntil([&] { return hasPaused_; });
+        require(installed() == 0, "the job is under way");
+    }
+    Trial(const Trial&) = delete;
+    Trial& operator=(const Trial&) = delete;
+    ~Trial() { lua_close(L); }
+
+    void run(std::string_view source) const {
+        require(loadSource(L, "=script", source), "the script loads");
+        luau_codegen_compile(L, -1);
+        lua_call(L, 0, 0);
+    }
+
+    [[nodiscard]] int tryStep() const {
+        lua_getglobal(L, "step");
+        lua_pushinteger(L, 5);
+        const int status = lua_pcall(L, 1, 1, 0);
+        require(status != LUA_OK || lua_tointeger(L, -1) == area + 14, "the result is right");
+        lua_pop(L, 1);
+        return status;
+    }
+
+    template <typename IsDone>
+    void stepUntil(IsDone isDone) const {
+        for (int steps = 0; !isDone(); ++steps)
+            require(steps < kMostSteps && tryStep() == LUA_OK, "the state gets there");
+    }
+
+    void finish() const {
+        stepUntil([&] { return installed() > 0; });
+        require(tryStep() == LUA_OK && counter("compile.faults") == 0, "the code runs");
+    }
+
+    [[nodiscard]] unsigned installed() const { return kalua::report(L).stats.totalFunctions; }
+    [[nodiscard]] uint64_t counter(const char* name) const {
+        return kalua::report(L).counters.at(name);
+    }
+
+    Memory memory;
+    lua_State* L = lua_newstate(Memory::allocate, &memory);
+    int area = 9;
+
+private:
+    bool hasPaused_ = false;
+};
+
+void closeAtOnce(Trial& /*trial*/) {}
+
+void forkAndGoOn(Trial& trial) {
+    const pid_t child = fork();
+    require(child >= 0, "fork works");
+    trial.finish();
+    if (child == 0) {
+        trial.run(kScript);
+        const unsigned before = trial.installed();
+        trial.stepUntil([&] { return trial.installed() > before; });
+        lua_close(trial.L);
+        _exit(0);
+    }
+    int status = -1;
+    require(waitpid(child, &status, 0) == child && status == 0, "the child goes on compiling");
+}
+
+void collectLive(Trial& trial) {
+    lua_gc(trial.L, LUA_GCCOLLECT, 0);
+    trial.finish();
+    require(trial.counter("compile.abandoned") == 0, "a job outlives a collection");
+}
+
+void collectDead(Trial& trial) {
+    trial.run(kScript);
+    lua_gc(trial.L, LUA_GCCOLLECT, 0);
+    trial.finish();
+    require(trial.counter("compile.abandoned") > 0, "the job of a dead function is given up");
+}
+
+void invalidate(Trial& trial) {
+    trial.run("function Shape:area() return 1 end");
+    trial.area = 1;
+    trial.finish();
+}
+
+void starveHeap(Trial& trial) {
+    trial.memory.grants = 0;
+    for (int steps = 0; steps < 2'000; ++steps)
+        require(trial.tryStep() != LUA_ERRRUN, "only memory is lacking");
+    trial.memory.grants = SIZE_MAX;
+    trial.finish();
+}
+
+/// If the thread is late the state runs the job itself, so it may take several to see a refusal.
+void starveWorker() {
+    isWorkerRefused = true;
+    Trial trial(true);
+    for (int tries = 0; trial.counter("compile.abandoned") == 0; ++tries) {
+        require(tries < 1'000, "the thread is refused memory");
+        trial.run(kScript);
+        const unsigned before = trial.installed();
+        trial.stepUntil(
+            [&] { return trial.installed() > before || trial.counter("compile.abandoned") > 0; });
+    }
+    isWorkerRefused = false;
+    trial.finish();
+}
+
+} // namespace
+
+void* operator new(size_t size) {
+    void* block = isWorkerRefused && !isMainThread ? nullptr : std::malloc(size);
+    if (block == nullptr)
+        throw std::bad_alloc();
+    return block;
+}
+
+void operator delete(void* block) noexcept {
+    std::free(block);
+}
+
+void operator delete(void* block, size_t /*size*/) noexcept {
+    operator delete(block);
+}
+
+int main() try {
+    isMainThread = true;
+    for (const auto event :
+         {closeAtOnce, forkAndGoOn, collectLive, collectDead, invalidate, starveHeap}) {
+        for (const bool hasThread : {false, true}) {
+            // The event finds the thread before its first stage, in one, or after the last.
+            for (const useconds_t delay : {0, 100, 400, 5'000}) {
+                Trial trial(hasThread);
+                usleep(delay);
+                event(trial);
+            }
+        }
+    }
+    starveWorker();
+} catch (const std::exception& error) {
+    std::printf("it does not hold that %s\n", error.what());
+    return 1;
+}
