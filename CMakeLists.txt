@@ -39,7 +39,7 @@ kalua_precompile(kalua_vm)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # Each opcode's handler must keep its own indirect jump, and its values in scalar registers.
     set_source_files_properties(VM/src/interpreter/Interpreter.cpp PROPERTIES
-        COMPILE_OPTIONS "-fno-crossjumping;-fno-gcse;-fno-tree-vectorize"
+        COMPILE_OPTIONS "-fno-crossjumping;-fno-gcse;-fno-tree-pre;-fno-tree-vectorize"
         SKIP_PRECOMPILE_HEADERS ON)
 endif()
 

@@ -26,7 +26,7 @@ if(KALUA_STATIC_CLI)
     target_include_directories(kalua SYSTEM PRIVATE ${libedit_INCLUDE_DIRS})
     target_link_libraries(kalua PRIVATE
         fmt::fmt-header-only -l:libedit.a -l:libtinfo.a -l:libbsd.a -l:libmd.a)
-    target_link_options(kalua PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+    target_link_options(kalua PRIVATE -static-pie LINKER:--gc-sections)
 else()
     target_link_libraries(kalua PRIVATE fmt::fmt PkgConfig::libedit)
 endif()

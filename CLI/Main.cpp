@@ -4,8 +4,21 @@
 #include <cstdio>
 #include <exception>
 
+#include <malloc.h>
+
 namespace kalua::cli {
 namespace {
+
+/// By default the C library keeps giving memory back and asking for it again. Each page that is
+/// touched anew costs microseconds.
+void keepMemoryMapped() {
+#ifdef __GLIBC__
+    constexpr int megabyte = 1 << 20;
+    mallopt(M_TOP_PAD, megabyte);
+    mallopt(M_MMAP_THRESHOLD, 4 * megabyte);
+    mallopt(M_TRIM_THRESHOLD, 16 * megabyte);
+#endif
+}
 
 ExitStatus dispatch(const Options& options) {
     switch (options.command) {
@@ -36,5 +49,6 @@ ExitStatus execute(std::vector<std::string> arguments) try {
 } // namespace kalua::cli
 
 int main(int argc, char** argv) {
+    kalua::cli::keepMemoryMapped();
     return static_cast<int>(kalua::cli::execute({argv + 1, argv + argc}));
 }

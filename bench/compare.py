@@ -94,6 +94,8 @@ class Workspace:
     # By program, from the first engine that ran it.
     repeats: dict[str, int] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)
+    # By engine and program.
+    peaks: dict[tuple[str, str], float] = field(default_factory=dict)
 
     def set_repeats(self, repeats: int) -> None:
         (self.root / "bench_support.lua").write_text(SUPPORT % repeats)
@@ -144,13 +146,17 @@ def measure_warm(workspace: Workspace, engine: Engine, program: str) -> Figures:
 
 
 def run_whole(workspace: Workspace, engine: Engine, program: str) -> tuple[str, Figures]:
-    # A child inherits the peak memory of its parent, so the parent has to be small.
-    peak = workspace.root / "peak.txt"
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output, seconds = workspace.run(["time", "-f", "%M", "-o", str(peak), *engine.command, program])
+    output, seconds = workspace.run([*engine.command, program])
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return output, {"ms": 1000 * seconds, "cpu": 1000 * busy, "MB": int(peak.read_text()) / 1024}
+    # A child inherits the peak memory of its parent, so that takes a run under a small one.
+    if (engine.name, program) not in workspace.peaks:
+        peak = workspace.root / "peak.txt"
+        workspace.run(["time", "-f", "%M", "-o", str(peak), *engine.command, program])
+        workspace.peaks[engine.name, program] = int(peak.read_text()) / 1024
+    megabytes = workspace.peaks[engine.name, program]
+    return output, {"ms": 1000 * seconds, "cpu": 1000 * busy, "MB": megabytes}
 
 
 def measure_cold(workspace: Workspace, engine: Engine, program: str) -> Figures:

@@ -3,6 +3,8 @@
 
 #include "code/NativeCode.h"
 
+#include <map>
+
 namespace kalua::jit {
 
 /// The unit of all costs: the time of one interpreted instruction.
@@ -27,7 +29,7 @@ struct Prices {
     Step firstStep = Step::Quick;
     /// Of the full step, for what has proved hot in native code.
     Work second = 0;
-    /// More of the function may have run once the rent has got this far.
+    /// They are worked out again at this rent, since more of the function may have run by then.
     Work validUntil = 0;
 };
 
@@ -40,8 +42,8 @@ struct Rent {
     Work inCall = 0;
     Work inLoop = 0;
     int32_t nest = -1;
-    Prices ofWhole{};
-    Prices ofLoop{};
+    /// By the first instruction of the loop nest, or -1 for the whole function.
+    std::map<int32_t, Prices> prices{};
 };
 
 struct FunctionData {
@@ -68,6 +70,8 @@ struct FunctionData {
     unsigned discards = 0;
     /// The back edges left before one more of its loops gets an entry.
     size_t backEdgesToNextEntry = 0;
+    /// Each back edge is a tick, until one comes to such an entry.
+    bool isSeekingEntry = false;
     bool isBeingCompiled = false;
     /// The code that its calls entered has been discarded.
     bool hasLostCode = false;

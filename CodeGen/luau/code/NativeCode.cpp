@@ -53,7 +53,14 @@ uint32_t NativeCode::add(const SafepointInfo& info) {
 int32_t NativeCode::add(const Position& position) {
     if (position.depth == 0)
         return position.instruction;
-    positions.push_back(position);
+    Position call = position;
+    call.instruction = 0;
+    const auto known = std::find(inlinedCalls.rbegin(), inlinedCalls.rend(), call);
+    const size_t index =
+        known != inlinedCalls.rend() ? inlinedCalls.rend() - known - 1 : inlinedCalls.size();
+    if (index == inlinedCalls.size())
+        inlinedCalls.push_back(call);
+    positions.emplace_back(index, position.instruction);
     return static_cast<int32_t>(proto->code.size() + positions.size()) - 1;
 }
 
@@ -64,8 +71,12 @@ SafepointInfo NativeCode::infoOf(uint32_t number) const {
 }
 
 Position NativeCode::position(int32_t number) const {
-    return number < std::ssize(proto->code) ? Position{proto, number, -1, 0}
-                                            : positions[number - proto->code.size()];
+    if (number < std::ssize(proto->code))
+        return {proto, number, -1, 0};
+    const auto [call, instruction] = positions[number - proto->code.size()];
+    Position found = inlinedCalls[call];
+    found.instruction = instruction;
+    return found;
 }
 
 int32_t NativeCode::sourcePositionOf(const SafepointInfo& info) const {
@@ -77,8 +88,8 @@ int32_t NativeCode::sourcePositionOf(const SafepointInfo& info) const {
 
 size_t NativeCode::tableBytes() const {
     const auto bytesOf = [](const auto& table) { return std::span(table).size_bytes(); };
-    return bytesOf(infos) + bytesOf(positions) + bytesOf(snapshots) + bytesOf(outlines) +
-           bytesOf(words) + bytesOf(heldConstants);
+    return bytesOf(infos) + bytesOf(positions) + bytesOf(inlinedCalls) + bytesOf(snapshots) +
+           bytesOf(outlines) + bytesOf(words) + bytesOf(heldConstants);
 }
 
 backend::Safepoint NativeCode::safepointAt(const void* address) const {

@@ -53,6 +53,8 @@ struct Position {
     vm::Closure* shownClosure = nullptr;
     uint8_t depth = 0;
     bool isMetamethod = false;
+
+    bool operator==(const Position&) const = default;
 };
 
 /// What is known of a call or an exit. Its state starts with the closures of the inlined calls.
@@ -97,7 +99,10 @@ struct NativeCode {
     /// The first numbers of safepoints and of positions stand for the function's own instructions,
     /// and take no room: most safepoints are plain calls in code that is not inlined.
     std::vector<SafepointInfo> infos;
-    std::vector<Position> positions;
+    /// The other positions: each is an instruction in one of the inlined calls, which are kept as
+    /// the positions of their first instructions.
+    std::vector<std::pair<uint32_t, int32_t>> positions;
+    std::vector<Position> inlinedCalls;
     std::vector<uint8_t> snapshots;
     std::vector<Outline> outlines;
     std::vector<vm::Value> words;
@@ -118,7 +123,7 @@ struct NativeCode {
     template <typename Visit>
     void forEachTable(Visit visit) {
         const auto all = [&](auto&... tables) { (visit(tables), ...); };
-        all(infos, positions, snapshots, outlines, words, assumptions, heldConstants,
+        all(infos, positions, inlinedCalls, snapshots, outlines, words, assumptions, heldConstants,
             strongReferences, weakReferences);
     }
     [[nodiscard]] bool isCurrent() const { return !isDiscarded && !isReplaced; }

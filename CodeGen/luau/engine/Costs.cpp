@@ -2,14 +2,7 @@
 
 #include "translate/Policy.h"
 
-#include <cstdlib>
-
 namespace kalua::jit {
-
-double tune(const char* name, double value) {
-    const char* text = std::getenv(name);
-    return text != nullptr ? std::atof(text) : value;
-}
 
 namespace {
 
@@ -23,14 +16,26 @@ constexpr Work kFullInstruction = 3'200;
 /// The IR of an entry and a return, in the same terms.
 constexpr size_t kFrameInstructions = 10;
 
+/// The shares of its cost that a function's first code, and then the full step, must have paid.
+struct Shares {
+    double first;
+    double second;
+};
+constexpr Shares kSharesAlone{1, 2};
+/// The state itself then bears less than a third of the cost.
+constexpr Shares kSharesWithThread{0.15, 0.4};
+/// Quick code is not worth making if the full step costs no more than this many times as much.
+constexpr double kNearlyAsCheap = 2;
+constexpr Work kCallsPerInlinedInstruction = 3;
+
 /// Enough to make the smallest function pay after a few calls.
 constexpr Work kStressDivisor = 2'000;
 
-} // namespace
-
-Work Costs::scaled(Work work) const {
-    return options_.stressSteps ? work / kStressDivisor : work;
+Shares sharesFor(const JitOptions& options) {
+    return options.compileThread && !options.stressSteps ? kSharesWithThread : kSharesAlone;
 }
+
+} // namespace
 
 Work workOf(backend::Nanoseconds time) {
     return time / kWorkTime;
@@ -40,33 +45,51 @@ Work costOfTranslating(const backend::Function& translated) {
     return kOverhead + workOf(kTranslating * std::ssize(translated.instructions));
 }
 
+Work Costs::scaled(Work work) const {
+    return options_.stressSteps ? work / kStressDivisor : work;
+}
+
+double Costs::costOf(size_t instructions, Step step) const {
+    const Work each = step == Step::Quick ? kQuickInstruction : kFullInstruction;
+    return static_cast<double>(
+        scaled(kOverhead + each * static_cast<Work>(kFrameInstructions + instructions)));
+}
+
 TranslateOptions Costs::request(Step step, int loopEntry) const {
     return {.mode = Mode::Profile,
             .step = step,
             .loopEntry = loopEntry,
-            .callsPerInlinedInstruction = static_cast<uint32_t>(scaled(TUNE("INL", 3)))};
+            .callsPerInlinedInstruction =
+                static_cast<uint32_t>(scaled(kCallsPerInlinedInstruction))};
+}
+
+Work Costs::leastPrice() const {
+    return static_cast<Work>(sharesFor(options_).first * costOf(0, Step::Quick));
 }
 
 Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const {
-    const double first = options_.compileThread ? TUNE("T1", 0.25) : TUNE("S1", 1);
-    const double second = options_.compileThread ? TUNE("T2", 0.5) : TUNE("S2", 2);
-    // Most functions never get as far as the price of an empty one.
-    const auto least = static_cast<Work>(
-        first * static_cast<double>(scaled(kOverhead + kQuickInstruction * kFrameInstructions)));
-    if (rent < least)
-        return {least, Step::Quick, least, least};
+    const auto [first, second] = sharesFor(options_);
+    const double quick =
+        costOf(estimateSize(proto, request(Step::Quick, loopEntry)).all, Step::Quick);
+    const SizeEstimate size = estimateSize(proto, request(Step::Full, loopEntry));
+    const double full = costOf(size.all, Step::Full);
 
-    const auto costOf = [&](Step step, Work each) {
-        const size_t size = kFrameInstructions + estimateSize(proto, request(step, loopEntry));
-        return static_cast<double>(scaled(kOverhead + each * static_cast<Work>(size)));
-    };
-    const double quick = costOf(Step::Quick, kQuickInstruction);
-    const double full = costOf(Step::Full, kFullInstruction);
-    const bool skipsQuick = full <= TUNE("SKIP", 1.7) * quick && !options_.stressSteps;
-    return {.first = static_cast<Work>(first * (skipsQuick ? full : quick)),
+    // What callees have run pays for inlining them, but only once.
+    const NativeCode* before = currentCode(proto, loopEntry);
+    const bool wasPaid =
+        dataOf(proto)->discards > 0 || (before != nullptr && before->step == Step::Full);
+    const double leastSecond =
+        second * (wasPaid ? full : costOf(size.all - size.inlined, Step::Full));
+
+    const bool skipsQuick = full <= kNearlyAsCheap * quick && !options_.stressSteps;
+    const double firstPrice = first * (skipsQuick ? full : quick);
+    const bool awaitsFirst = before == nullptr || (before->isStale && before->step == Step::Quick);
+    return {.first = static_cast<Work>(firstPrice),
             .firstStep = skipsQuick ? Step::Full : Step::Quick,
-            .second = static_cast<Work>(second * full),
-            .validUntil = 2 * rent};
+            .second = static_cast<Work>(std::max(second * full - size.inlinedRun, leastSecond)),
+            .validUntil = std::max(
+                rent + rent / 2,
+                static_cast<Work>(awaitsFirst ? std::min(firstPrice, leastSecond) : leastSecond))};
 }
 
 } // namespace kalua::jit

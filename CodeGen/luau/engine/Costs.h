@@ -1,7 +1,7 @@
 // What compiling costs, and how much a function must have run to pay for it.
 //
 // All is in Work, and is worked out from sizes, so no decision depends on a clock or the machine.
-// The figures were measured on large programs; see docs/performance.md.
+// The figures are means over large programs, from the times that `--pass-stats` gives.
 #pragma once
 
 #include "Compile.h"
@@ -9,13 +9,6 @@
 #include "kalua/CodeGen.h"
 
 namespace kalua::jit {
-
-double tune(const char* name, double value);
-#define TUNE(name, value)                                                                          \
-    ([] {                                                                                          \
-        static const double v = tune(name, value);                                                 \
-        return v;                                                                                  \
-    }())
 
 Work workOf(backend::Nanoseconds time);
 /// With that of installing, which is also for the state's own thread.
@@ -25,6 +18,8 @@ class Costs {
 public:
     explicit Costs(const JitOptions& options) : options_(options) {}
 
+    /// Most functions never get this far, and so need no estimate.
+    [[nodiscard]] Work leastPrice() const;
     /// For the function, or for the loop at `loopEntry`, which has paid `rent` so far.
     [[nodiscard]] Prices pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const;
     /// What a translation is asked for, as far as costs decide that.
@@ -34,6 +29,8 @@ public:
     [[nodiscard]] Work scaled(Work work) const;
 
 private:
+    [[nodiscard]] double costOf(size_t instructions, Step step) const;
+
     const JitOptions& options_;
 };
 

@@ -9,6 +9,12 @@ namespace {
 
 /// About half a millisecond.
 constexpr Work kMostCredit = 250'000;
+/// A host that allows a thread wants its code soon, and the ration then covers only translating.
+constexpr Work kRationWithThread = 3;
+/// The thread is rented too: starting it, and each hand-over, cost as much as a small job.
+constexpr Work kPriceOfThread = 1'000'000;
+/// Libraries, the collector and full code are not counted, so work passes slower than its measure.
+constexpr Work kUncountedFactor = 2;
 /// A function that does not run for this long when it is its turn is not hot now.
 constexpr Work kTurn = 10'000;
 /// The worker goes on with one while the state installs and translates.
@@ -22,15 +28,23 @@ bool isDiscarded(const Job& job) {
 
 void Queue::advance(Work work) noexcept {
     now_ += work;
-    credit_ = std::min<Work>(credit_ + work * TUNE("R", 1), costs_.scaled(kMostCredit));
+    debt_ = std::max<Work>(debt_ - work * ration(), 0);
     if (!running_.empty())
         runJobs();
     if (!waiting_.empty() && hasRoom())
         callNext();
 }
 
+Work Queue::ration() const {
+    return options_.compileThread ? kRationWithThread : 1;
+}
+
+bool Queue::hasCredit() const {
+    return debt_ <= costs_.scaled(kMostCredit * ration());
+}
+
 bool Queue::hasRoom() const {
-    return credit_ >= 0 && running_.size() < (options_.compileThread ? kMostJobsOfWorker : 1);
+    return hasCredit() && running_.size() < (options_.compileThread ? kMostJobsOfWorker : 1);
 }
 
 void Queue::callNext() noexcept {
@@ -73,18 +87,21 @@ void Queue::start(lua_State* L, const Request& request) {
         throw;
     }
     Job& job = *entry.job;
-    credit_ -= costs_.scaled(job.cost());
+    debt_ += costs_.scaled(job.cost());
+    backendWork_ += job.costOfStages();
     if (job.code() == nullptr) {
         // Nothing tells the cache of it, so its function could die while it waited.
         const std::unique_ptr<Job> refused = std::move(entry.job);
         running_.pop_back();
         installer_.finish(*refused);
-    } else if (options_.compileThread) {
-        entry.due = free + costs_.scaled(job.costOfStages() * TUNE("DUE", 1));
+    } else if (options_.compileThread && backendWork_ >= costs_.scaled(kPriceOfThread)) {
+        entry.due = free + costs_.scaled(job.costOfStages() / kUncountedFactor);
         if (!worker_)
             worker_.emplace();
         if (!job.callsHost())
             worker_->give(job);
+    } else {
+        runJobs();
     }
 }
 
@@ -97,15 +114,15 @@ bool Queue::runStages(Entry& entry) {
         worker_->await(job);
         return true;
     }
-    while (credit_ >= 0 && !job.isDone())
-        credit_ -= costs_.scaled(job.advance());
+    while (hasCredit() && !job.isDone())
+        debt_ += costs_.scaled(job.advance());
     return job.isDone();
 }
 
 void Queue::runJobs() {
     while (!running_.empty()) {
         Entry& entry = running_.front();
-        if (entry.due ? now_ < *entry.due : credit_ < 0)
+        if (entry.due ? now_ < *entry.due : !hasCredit())
             return;
         const Pauses::Busy busy(pauses_);
         if (isDiscarded(*entry.job)) {

@@ -5,6 +5,7 @@
 // functions that get hot together are spread over many frames of the host.
 //
 // Without a thread, credit buys the stages of one job. With one it buys translations, and each job
+// but the first few
 // is installed at a due point that is fixed when it starts: after the work that its stages are
 // estimated to take. If the thread is late then, the state waits. So the same run installs the same
 // code at the same places, on any machine.
@@ -45,6 +46,9 @@ private:
         std::optional<Work> due;
     };
 
+    /// How much compiling each unit of work earns.
+    [[nodiscard]] Work ration() const;
+    [[nodiscard]] bool hasCredit() const;
     void runJobs();
     /// Tells whether it is done.
     bool runStages(Entry& entry);
@@ -56,7 +60,10 @@ private:
     Pauses& pauses_;
 
     Work now_ = 0;
-    Work credit_ = 0;
+    /// What has been spent and not yet earned back.
+    Work debt_ = 0;
+    /// The cost of the stages of all jobs so far.
+    Work backendWork_ = 0;
     /// The hottest first, and then by id.
     std::map<std::pair<int64_t, int32_t>, vm::Proto*, std::greater<>> waiting_;
     /// The one that has been told of its turn, and when it loses that.

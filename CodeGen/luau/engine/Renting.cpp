@@ -52,8 +52,6 @@ void Renting::collect(vm::Proto* proto, const LoopNest* nest, bool isInterpreted
     const bool isSameNest = std::exchange(rent.nest, place) == place;
     rent.inCall = isSameCall ? rent.inCall + spent : 0;
     rent.inLoop = isSameCall && isSameNest ? rent.inLoop + spent : 0;
-    if (!isSameNest)
-        rent.ofLoop = {};
 
     meter.budget = nextBudget();
     data.meter = meter;
@@ -69,7 +67,9 @@ std::optional<Renting::Purchase> Renting::choose(const vm::Proto* proto, int loo
     if (isFinal(code) || data.isBeingCompiled || (isWhole && 2 * rent.inCall > rent.total))
         return std::nullopt;
     const Work paid = isWhole ? rent.total : rent.inLoop;
-    Prices& prices = isWhole ? rent.ofWhole : rent.ofLoop;
+    if (paid < costs_.leastPrice())
+        return std::nullopt;
+    Prices& prices = rent.prices[isWhole ? -1 : nestAround(proto, loopEntry)->first];
     if (paid >= prices.validUntil)
         prices = costs_.pricesOf(proto, loopEntry, paid);
     if (paid >= prices.second)
@@ -111,6 +111,7 @@ const NativeCode* Renting::findLoopCode(lua_State* L, const LoopNest& nest, int 
         near != nullptr && data.backEdgesToNextEntry > 0) {
         data.backEdgesToNextEntry =
             std::min(data.backEdgesToNextEntry - 1, near->installed.size() / kBytesPerBackEdge);
+        data.isSeekingEntry = true;
         setBudget(proto, 0);
         return nullptr;
     }
@@ -130,6 +131,14 @@ const NativeCode* Renting::findLoopCode(lua_State* L, const LoopNest& nest, int 
 
 const NativeCode* Renting::tick(lua_State* L, int instruction) {
     vm::Closure* closure = vm::closureAt(L->base);
+    FunctionData& data = *dataOf(closure->proto);
+    if (data.isSeekingEntry && data.backEdgesToNextEntry > 0 &&
+        closure->proto->meter().budget > -kLongestBudget &&
+        currentCode(closure->proto, instruction) == nullptr) {
+        --data.backEdgesToNextEntry;
+        return nullptr;
+    }
+    data.isSeekingEntry = false;
     const LoopNest* nest = nestAround(closure->proto, instruction);
     collect(closure->proto, nest, true);
     buy(L, closure->proto, -1, closure);

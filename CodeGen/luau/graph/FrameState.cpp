@@ -31,9 +31,7 @@ void dropUnreachableObjects(State& state) {
 }
 
 vm::Instruction FrameState::instructionAt(int pc) const {
-    vm::Instruction instruction = top->proto->code[pc];
-    instruction.op = top->proto->opcodes[pc];
-    return instruction;
+    return top->proto->instructionAt(pc);
 }
 
 uint64_t FrameState::positionKey(int pc) const {

@@ -152,6 +152,7 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
             ir.load(Type::I64, ir.global(), offsetOf(Routine::Call), alias::kSettled), bits, count,
             vm::kFrameHeader * kSlotBytes, g.runtime.describeCall(alias::kAll));
 
+    frame.state.unmetered += kQuickSpeedUp * vm::Meter::kCallWork;
     ir.store(ir.outgoing(), 0, alias::kStack, bits);
     const Ssa pointer = resolveCallee(g, callee, count);
     const Ssa proto =

@@ -70,8 +70,7 @@ std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& 
     std::string text;
     int line = 0;
     for (size_t index = 0; index < proto->code.size(); ++index) {
-        vm::Instruction instruction = proto->code[index];
-        instruction.op = proto->opcodes[index];
+        vm::Instruction instruction = proto->instructionAt(index);
         unload(*proto, instruction, function);
         const bool isNewLine = proto->notes[index].line != line;
         line = proto->notes[index].line;

@@ -198,7 +198,7 @@ private:
     Loop loopAround(int line) {
         if (loops_.empty()) {
             std::vector<const vm::Proto*> protos{code_.proto};
-            for (const Position& position : code_.positions)
+            for (const Position& position : code_.inlinedCalls)
                 if (position.proto->source == code_.proto->source &&
                     std::ranges::count(protos, position.proto) == 0)
                     protos.push_back(position.proto);

@@ -56,8 +56,7 @@ public:
             sizeAt[pc] = size;
             if (!isReached[pc] || (prunes_ && isKnownNotToHaveRun(proto, pc)))
                 continue;
-            vm::Instruction instruction = proto->code[pc];
-            instruction.op = proto->opcodes[pc];
+            const vm::Instruction instruction = proto->instructionAt(pc);
             ++size;
             if (instruction.op == Opcode::Call)
                 size += sizeOfCall(proto->siteOf<vm::CallSite>(instruction), share);
@@ -77,6 +76,8 @@ public:
         return size;
     }
 
+    SizeEstimate result;
+
 private:
     size_t sizeOfCall(const vm::CallSite& site, double share) {
         const vm::Proto* callee = site.target;
@@ -87,8 +88,13 @@ private:
             std::ranges::count(callers_, callee) >= kMaxRecursion)
             return 0;
         inlined_ += callee->code.size();
-        return sizeOf(callee, {0, static_cast<int32_t>(callee->code.size()) - 1}, 0,
-                      shareOf(calls, callee));
+        const size_t nestedBefore = result.inlined;
+        const size_t size = sizeOf(callee, {0, static_cast<int32_t>(callee->code.size()) - 1}, 0,
+                                   shareOf(calls, callee));
+        const size_t own = size - (result.inlined - nestedBefore);
+        result.inlined += own;
+        result.inlinedRun += calls * static_cast<double>(own + vm::Meter::kCallWork);
+        return size;
     }
 
     const TranslateOptions& options_;
@@ -119,11 +125,13 @@ double shareOf(double calls, const vm::Proto* callee) {
     return calls / static_cast<double>(std::max<int64_t>(callee->meter().calls, 1));
 }
 
-size_t estimateSize(const vm::Proto* proto, const TranslateOptions& options) {
+SizeEstimate estimateSize(const vm::Proto* proto, const TranslateOptions& options) {
     const LoopNest range = options.loopEntry >= 0
                                ? *nestAround(proto, options.loopEntry)
                                : LoopNest{0, static_cast<int32_t>(proto->code.size()) - 1};
-    return Estimate(proto, options).sizeOf(proto, range, std::max(options.loopEntry, 0), 1);
+    Estimate estimate(proto, options);
+    estimate.result.all = estimate.sizeOf(proto, range, std::max(options.loopEntry, 0), 1);
+    return estimate.result;
 }
 
 } // namespace kalua::jit

@@ -19,7 +19,13 @@ bool isCalledEnough(double calls, const vm::Proto* callee, const TranslateOption
 /// What turns the counts of the sites in `callee` into those for `calls` of its calls.
 double shareOf(double calls, const vm::Proto* callee);
 
-/// The instructions that translating a function in profile mode is likely to walk.
-size_t estimateSize(const vm::Proto* proto, const TranslateOptions& options);
+/// What translating a function in profile mode is likely to walk, in instructions.
+struct SizeEstimate {
+    size_t all = 0;
+    size_t inlined = 0;
+    /// How many of the inlined ones have been run, by the calls that would be inlined.
+    double inlinedRun = 0;
+};
+SizeEstimate estimateSize(const vm::Proto* proto, const TranslateOptions& options);
 
 } // namespace kalua::jit

@@ -21,8 +21,7 @@ void forEachFunction(Proto* proto, const Visit& visit, int depth = 0) {
 
 /// An instruction that takes a list of values from the one before must not be parted from it.
 bool canStopAt(const Proto* proto, size_t index) {
-    Instruction instruction = proto->code[index];
-    instruction.op = proto->opcodes[index];
+    const Instruction instruction = proto->instructionAt(index);
     return !bytecode::takesOpenList(instruction) && instruction.op != Opcode::IterCheck;
 }
 

@@ -16,26 +16,32 @@ void pushCall(FunctionState& state, const Call& call, int results) {
     const bool isMethod = !call.method.empty();
     const Expressions arguments = call.arguments;
     const bool isOpen = !arguments.empty() && state.folder.isOpen(*arguments.back());
+    const ExpectedBuiltin expected = state.folder.builtinOf(call);
+    const bool isFast = hasFastForm(expected.builtin) && (results <= 1 || results == kMultiple);
+    const bool isLoose = isFast && arguments.size() <= BuiltinCall::kLooseArguments && !isOpen;
+    // A builtin is loaded after its arguments, where the interpreter need not load it at all.
+    const bool isLoadedLast =
+        isLoose && (expected.isDirect || call.callee->tryAs<Local>() != nullptr);
     Pending object;
     // Nothing may come between an open list and its call, so then a cell is opened early.
     if (isMethod)
         object = isOpen ? Pending{compileAnywhere(state, *call.callee, base)}
                         : prepare(state, *call.callee, base);
-    else
+    else if (!isLoadedLast)
         compileInto(state, *call.callee, base);
     registers.reserve(kFrameHeader - 1 + (isMethod ? 1 : 0));
 
-    const Builtin builtin = state.folder.builtinOf(call).builtin;
-    const bool isFast = hasFastForm(builtin) && (results <= 1 || results == kMultiple);
-    BuiltinCall fast{.builtin = static_cast<uint8_t>(builtin)};
+    BuiltinCall fast{.builtin = static_cast<uint8_t>(expected.builtin)};
     int count = 0;
-    if (isFast && arguments.size() <= BuiltinCall::kLooseArguments && !isOpen) {
+    if (isLoose) {
         for (const Expression* argument : arguments)
             fast.loose[count++] =
                 static_cast<uint8_t>(compileAnywhere(state, *argument, registers.reserve(1)));
     } else {
         count = pushAll(state, arguments);
     }
+    if (isLoadedLast)
+        compileInto(state, *call.callee, base);
 
     code.position = call.position;
     if (isMethod) {

@@ -44,7 +44,8 @@ Transfer completeOperator(lua_State* L, Link link) {
     L->pc = SlowPathRecord::below(L->base).pc;
     L->base -= link.distance();
     --L->hostCalls;
-    const Instruction instruction = L->pc[-1];
+    const Proto* proto = closureAt(L->base)->proto;
+    const Instruction instruction = proto->instructionAt(L->pc - 1 - proto->code.data());
     if (instruction.op == Opcode::Length && !result.isNumber())
         raiseError(L, "'__len' must return a number");
     if (infoOf(instruction.op).a == OperandRole::Write)

@@ -1,6 +1,7 @@
 // All the arrays of a prototype lie in one block.
 #include "execution/Loader.h"
 
+#include "bytecode/Shortcuts.h"
 #include "feedback/Sites.h"
 
 #include <algorithm>
@@ -119,6 +120,7 @@ void loadCode(Proto& proto, const bytecode::Function& from) {
         proto.code[index] = instruction;
         proto.opcodes[index] = instruction.op;
     }
+    addShortcuts(proto.code, from.notes);
 }
 
 Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Proto*> earlier) {

@@ -102,9 +102,9 @@ void Instrumentation::adopt(Proto* proto, int column) {
     for (int pc = 0; pc < std::ssize(proto->code); ++pc) {
         Instruction& instruction = proto->code[pc];
         const InstructionNote& note = proto->notes[pc];
-        if (infoOf(instruction.op).d == Wide::Function)
+        if (infoOf(proto->opcodes[pc]).d == Wide::Function)
             adopt(proto->siteOf<Proto*>(instruction), note.column);
-        if (!infoOf(instruction.op).has(trait::kCounter))
+        if (!infoOf(proto->opcodes[pc]).has(trait::kCounter))
             continue;
         const Kind kind{instruction.b};
         const bool isEntry = kind == Kind::Method;

@@ -6,6 +6,7 @@
 
 #include "bytecode/Arithmetic.h"
 #include "bytecode/Effects.h"
+#include "bytecode/Shortcuts.h"
 #include "execution/Driver.h"
 #include "execution/Loops.h"
 #include "execution/Operations.h"
@@ -47,7 +48,8 @@ inline Value loadItem(lua_State* L, Value object, uint64_t index) {
     return item.isNil() ? Value::absent() : item;
 }
 
-inline bool storeItem(lua_State* L, Value object, uint64_t index, Value value) {
+[[gnu::always_inline]] inline bool storeItem(lua_State* L, Value object, uint64_t index,
+                                             Value value) {
     if (!object.isTable()) [[unlikely]]
         return false;
     Table* table = object.asTable();
@@ -85,11 +87,33 @@ inline bool isEqualityPlain(Value a, Value b) {
     return !a.isObject() || !b.isObject() || a.isFunction();
 }
 
-bool isWithinOpenList(const Instruction* at) {
-    if (at->op == Opcode::Count)
-        return isWithinOpenList(at + 1);
-    return infoOf(at->op).has(trait::kCallPrefix) ? at[1].b == kMultiple
-                                                  : bytecode::takesOpenList(*at);
+bool isWithinOpenList(const Proto* proto, size_t index) {
+    const Instruction at = proto->instructionAt(index);
+    if (at.op == Opcode::Count)
+        return isWithinOpenList(proto, index + 1);
+    return infoOf(at.op).has(trait::kCallPrefix) ? proto->code[index + 1].b == kMultiple
+                                                 : bytecode::takesOpenList(at);
+}
+
+/// What the instruction under a builtin's shortcut would load, or absent if that takes a lookup.
+[[gnu::always_inline]] inline Value calleeOf(const Instruction& load, Value* base,
+                                             Value* constants) {
+    if (Opcode{load.c} == Opcode::GetImport) [[likely]] {
+        const auto& cache = siteAt<ImportSite>(constants, load.d);
+        if (cache.environment == closureAt(base)->environment) [[likely]]
+            return cache.value;
+        return Value::absent();
+    }
+    return Opcode{load.c} == Opcode::GetUpvalue ? closureAt(base)->upvalues()[load.b]
+                                                : base[load.b];
+}
+
+inline float laneOfVector(Value value, int lane) {
+    return value.asVector()->lanes[lane];
+}
+
+inline float laneOfNumber(Value value, int /*lane*/) {
+    return static_cast<float>(value.asNumber());
 }
 
 /// Whether this Vararg is that of `f(x, ...)` with one result. If `f` is `select`, no value but one
@@ -144,8 +168,9 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
 #define METER (Meter::before(constants))
 #define JUMP()                                                                                     \
     do {                                                                                           \
-        METER.budget += OP.d;                                                                      \
-        pc += OP.d;                                                                                \
+        const int64_t distance = OP.d;                                                             \
+        METER.budget += distance;                                                                  \
+        pc += distance;                                                                            \
     } while (false)
 #define JUMP_IF(condition)                                                                         \
     do {                                                                                           \
@@ -182,7 +207,7 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         const double y = (right).asNumber();                                                       \
         const double result = (expression);                                                        \
         if (result != result) [[unlikely]]                                                         \
-            SLOW_RESULT(slow::arithmetic<Metamethod::method>(L, left, right));                     \
+            SLOW_RESULT(slow::arithmetic(L, Metamethod::method, left, right));                     \
         RA = Value::number(result);                                                                \
         NEXT();                                                                                    \
     }
@@ -222,11 +247,56 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         JUMP_IF((RA.asNumber() == KBC.asNumber()) == (jumpsIf));                                   \
     JUMP_IF((RA == KBC) == (jumpsIf));
 
+// `pc` is at the Builtin, which is followed by a Call that wants no result or one.
+#define BUILTIN_SHORTCUT(name, count)                                                              \
+    KFast##name##count : RA = KD;                                                                  \
+    ++pc;                                                                                          \
+    Fast##name##count : {                                                                          \
+        constexpr auto index = static_cast<size_t>(Builtin::name);                                 \
+        if (calleeOf(OP, base, constants) != L->global->builtins[index]) [[unlikely]]              \
+            goto loadCallee;                                                                       \
+        L->pc = pc + 1;                                                                            \
+        const Value result = runLoose<Builtin::name, count>(                                       \
+            L, base[pc->b], (count) > 1 ? base[pc->c] : Value{},                                   \
+            (count) > 2 ? base[BuiltinCall::decode(*pc).loose[2]] : Value{});                      \
+        if (result == Value::absent() || result == kNoResult) [[unlikely]]                         \
+            goto loadCallee;                                                                       \
+        RA = result;                                                                               \
+        pc += 2;                                                                                   \
+        NEXT();                                                                                    \
+    }
+#define VECTOR_SHORTCUT(op, a, b, left, right)                                                     \
+    op##left##right : {                                                                            \
+        const Value first = a;                                                                     \
+        const Value second = b;                                                                    \
+        if (!first.is##left() || !second.is##right()) [[unlikely]]                                 \
+            goto op;                                                                               \
+        constexpr Metamethod method = infoOf(Opcode::op).method;                                   \
+        const float x = apply(method, laneOf##left(first, 0), laneOf##right(second, 0));           \
+        const float y = apply(method, laneOf##left(first, 1), laneOf##right(second, 1));           \
+        const float z = apply(method, laneOf##left(first, 2), laneOf##right(second, 2));           \
+        L->pc = pc;                                                                                \
+        RA = newVector(L, x, y, z);                                                                \
+        NEXT();                                                                                    \
+    }
+
 Transfer interpret(lua_State* L, Transfer start) { // NOLINT(readability-function-size)
-#define KALUA_LABEL(name, ...) &&name,             // NOLINT(bugprone-macro-parentheses)
-#define KALUA_STEP(name, ...) &&step,
-    static const std::array<const void*, kOpcodes.size()> kHandlers{KALUA_OPCODES(KALUA_LABEL)};
-    static const std::array<const void*, kOpcodes.size()> kStepping{KALUA_OPCODES(KALUA_STEP)};
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define KALUA_LABEL(name, ...) &&name,
+#define KALUA_BUILTIN_LABELS(name, count) &&Fast##name##count, &&KFast##name##count,
+#define KALUA_VECTOR_LABEL(op, a, b, left, right) &&op##left##right,
+    // NOLINTEND(bugprone-macro-parentheses)
+#define KALUA_STEP(...) &&step,
+#define KALUA_TWO_STEPS(...) &&step, &&step,
+    // clang-format off
+    using Handlers = std::array<const void*, static_cast<size_t>(Shortcut::End)>;
+    static const Handlers kHandlers{
+        KALUA_OPCODES(KALUA_LABEL) &&GetLane, &&ReturnOne,
+        KALUA_BUILTIN_SHORTCUTS(KALUA_BUILTIN_LABELS) KALUA_VECTOR_SHORTCUTS(KALUA_VECTOR_LABEL)};
+    static const Handlers kStepping{
+        KALUA_OPCODES(KALUA_STEP) &&step, &&step,
+        KALUA_BUILTIN_SHORTCUTS(KALUA_TWO_STEPS) KALUA_VECTOR_SHORTCUTS(KALUA_STEP)};
+    // clang-format on
     const void* const* handlers = L->singleStep ? kStepping.data() : kHandlers.data();
 
     Value* base = L->base;
@@ -309,6 +379,11 @@ GetField : {
     }
     SLOW_RESULT(slow::getField(L, object, site));
 }
+GetLane:
+    if (!RB.isVector()) [[unlikely]]
+        goto GetField;
+    RA = Value::canonical(RB.asVector()->lanes[OP.c]);
+    NEXT();
 SetField : {
     auto& site = siteAt<FieldSite>(constants, OP.d);
     const Value object = RB;
@@ -419,7 +494,13 @@ ORDER(JumpGtK, Lt, KBC, <, RA, true)
 ORDER(JumpNotGtK, Lt, KBC, <, RA, false)
 ORDER(JumpGeK, Le, KBC, <=, RA, true)
 ORDER(JumpNotGeK, Le, KBC, <=, RA, false)
+
+KALUA_BUILTIN_SHORTCUTS(BUILTIN_SHORTCUT)
+KALUA_VECTOR_SHORTCUTS(VECTOR_SHORTCUT)
     // clang-format on
+
+loadCallee:
+    goto* kHandlers[OP.c];
 
 Negate:
     if (!RB.isNumber()) [[unlikely]]
@@ -530,19 +611,28 @@ Builtin : {
     ++pc;
     NEXT();
 }
-Call:
-    count = OP.b == kMultiple ? static_cast<int>(L->top - &RA) - kFrameHeader : OP.b;
-    if (RA.isFunction()) [[likely]] {
-        auto& site = siteAt<CallSite>(constants, OP.d);
-        ++site.calls;
-        if (RA.asClosure()->proto != site.target) [[unlikely]]
-            slow::noteCallee(site, RA.asClosure());
-    }
+Call : {
+    Value* const function = &RA;
+    count = OP.b;
+    if (count == kMultiple) [[unlikely]]
+        count = static_cast<int>(L->top - function) - kFrameHeader;
+    if (!function->isFunction()) [[unlikely]]
+        goto callAtA;
+    const Closure* closure = function->asClosure();
+    callee = closure->proto;
+    auto& site = siteAt<CallSite>(constants, OP.d);
+    ++site.calls;
+    if (callee != site.target) [[unlikely]]
+        slow::noteCallee(site, closure);
+    base = function + kFrameHeader;
+    goto link;
+}
 callAtA:
     if (!RA.isFunction()) [[unlikely]]
         SLOW(count = slow::resolveCallable(L, OP.a, count));
     callee = RA.asClosure()->proto;
     base += OP.a + kFrameHeader;
+link:
     base[kLinkSlot].bits = reinterpret_cast<uintptr_t>(pc);
     L->base = base;
     if (callee->tier != Tier::Interpreted) {
@@ -571,6 +661,19 @@ enterSlowly:
     base = L->base;
     ENTER();
 
+ReturnOne : {
+    const Link link = Link::of(base);
+    if (link.caller() != Link::Caller::Interpreter || link.pc()[-1].c > 1) [[unlikely]]
+        goto Return;
+    Value* const to = base + kClosureSlot;
+    METER.budget -= OP.d;
+    *to = RA;
+    ++L->callsLeft;
+    pc = link.pc();
+    L->base = base = to - OP.a;
+    constants = closureAt(base)->proto->constants.data();
+    NEXT();
+}
 Return:
     METER.budget -= OP.d;
     results = &RA;
@@ -640,14 +743,19 @@ Breakpoint : {
     const Proto* proto = closureAt(base)->proto;
     goto* kHandlers[static_cast<size_t>(proto->opcodes[pc - 1 - proto->code.data()])];
 }
-step:
+step : {
+    const Proto* proto = closureAt(base)->proto;
+    const size_t index = pc - 1 - proto->code.data();
     // An instruction that takes an open list is part of the one that left it.
-    if (!isWithinOpenList(pc - 1)) {
+    if (!isWithinOpenList(proto, index)) {
         SLOW(slow::callDebugger(L, L->global->callbacks.debugstep));
         if (L->status != LUA_OK)
             return Transfer::Suspend;
     }
-    goto* kHandlers[static_cast<size_t>(OP.op)];
+    if (OP.op == Opcode::Breakpoint)
+        goto Breakpoint;
+    goto* kHandlers[static_cast<size_t>(proto->opcodes[index])];
+}
 
 safepoint:
     // `pc` is at the instruction to run next, which a stopped frame has as its current one.

@@ -1,5 +1,6 @@
 #include "interpreter/SlowPaths.h"
 
+#include "bytecode/Shortcuts.h"
 #include "execution/Driver.h"
 #include "execution/Loops.h"
 #include "execution/Operations.h"
@@ -11,6 +12,19 @@ namespace kalua::vm::slow {
 
 namespace {
 
+Instruction& currentInstruction(lua_State* L) {
+    return const_cast<Instruction&>(L->pc[-1]);
+}
+
+void noteVectorArithmetic(lua_State* L, Value a, Value b) {
+    if (!(a.isVector() || a.isNumber()) || !(b.isVector() || b.isNumber()))
+        return;
+    const Proto* proto = closureAt(L->base)->proto;
+    const Opcode op = proto->opcodes[L->pc - 1 - proto->code.data()];
+    if (const std::optional<Shortcut> shortcut = findVectorShortcut(op, a.isVector(), b.isVector()))
+        setShortcut(currentInstruction(L), *shortcut);
+}
+
 Feedback feedbackOf(Value operand) {
     if (operand.isNumber())
         return 0;
@@ -19,7 +33,7 @@ Feedback feedbackOf(Value operand) {
     return operand.isVector() ? feedback::kVector : feedback::kOtherType;
 }
 
-Feedback feedbackOfAccess(Value object, Value key, bool isStore) {
+[[gnu::always_inline]] inline Feedback feedbackOfAccess(Value object, Value key, bool isStore) {
     if (!object.isTable())
         return feedback::kNoPlainTable;
     const Table* table = object.asTable();
@@ -68,6 +82,10 @@ void noteCallee(CallSite& site, const Closure* callee) {
 }
 
 Value getField(lua_State* L, Value object, FieldSite& site) {
+    if (const int lane = object.isVector() ? laneOf(site.name) : -1; lane >= 0) {
+        currentInstruction(L).c = static_cast<uint8_t>(lane);
+        setShortcut(currentInstruction(L), Shortcut::GetLane);
+    }
     if (const Value value = tryLoadField(*L->global, object, site); value != Value::absent())
         return value;
     site.metHandler = true;
@@ -123,6 +141,7 @@ void setIndex(lua_State* L, Value object, Value key, Value value) {
 Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
     const bool isMixed = a.isNumber() != b.isNumber();
     note(L, feedbackOf(a) | feedbackOf(b) | (isMixed ? feedback::kNumber : 0));
+    noteVectorArithmetic(L, a, b);
     if (!noteHandler(L, a, method) && a.isNumber())
         noteHandler(L, b, method, true);
     openScratch(L);

@@ -32,28 +32,6 @@ inline void note(lua_State* L, Feedback feedback) {
     proto->feedback[L->pc - 1 - proto->code.data()] |= feedback;
 }
 
-/// The same as `arithmetic`, with a short way for vectors.
-template <Metamethod method>
-[[gnu::noinline]] Value arithmetic(lua_State* L, Value a, Value b) {
-    constexpr bool scales = method == Metamethod::Mul || method == Metamethod::Div;
-    if constexpr (scales || method == Metamethod::Add || method == Metamethod::Sub) {
-        const auto lanesOf = [](Value value) {
-            const auto scale = static_cast<float>(value.asNumber());
-            return value.isVector() ? value.asVector()->lanes : std::array{scale, scale, scale};
-        };
-        const bool isScaled =
-            scales && ((a.isVector() && b.isNumber()) || (a.isNumber() && b.isVector()));
-        if (isScaled || (a.isVector() && b.isVector())) {
-            note(L, feedback::kVector | (isScaled ? feedback::kNumber : 0));
-            const std::array x = lanesOf(a);
-            const std::array y = lanesOf(b);
-            return newVector(L, apply(method, x[0], y[0]), apply(method, x[1], y[1]),
-                             apply(method, x[2], y[2]));
-        }
-    }
-    return slow::arithmetic(L, method, a, b);
-}
-
 /// Runs a debugger's callback, if it is set, before the current instruction.
 void callDebugger(lua_State* L, lua_Hook hook);
 

@@ -1,5 +1,6 @@
 #include "lib/FastBuiltins.h"
 
+#include "bytecode/Shortcuts.h"
 #include "execution/Operations.h"
 #include "execution/Retrying.h"
 #include "lib/BufferAccess.h"
@@ -314,6 +315,17 @@ constexpr std::array<LooseBuiltin, kBuiltins.size()> looseForms(std::index_seque
 
 } // namespace
 } // namespace lib
+
+template <Builtin builtin, int count>
+[[gnu::flatten]] Value runLoose(lua_State* L, Value first, Value second, Value third) {
+    return lib::looseForm<lib::kForms[static_cast<size_t>(builtin)].fast, count>(L, first, second,
+                                                                                 third);
+}
+
+#define KALUA_DEFINE(name, count)                                                                  \
+    template Value runLoose<Builtin::name, count>(lua_State*, Value, Value, Value);
+KALUA_BUILTIN_SHORTCUTS(KALUA_DEFINE)
+#undef KALUA_DEFINE
 
 lua_CFunction functionOf(Builtin builtin) {
     return lib::kForms[static_cast<size_t>(builtin)].function;

@@ -26,4 +26,8 @@ extern const std::array<std::array<LooseBuiltin, kBuiltins.size()>,
                         BuiltinCall::kLooseArguments + 1>
     kLooseBuiltins;
 
+/// The same, to call directly. It is defined for those that have a shortcut.
+template <Builtin builtin, int count>
+Value runLoose(lua_State* L, Value first, Value second, Value third);
+
 } // namespace kalua::vm

@@ -99,6 +99,12 @@ struct Proto : Object {
     [[nodiscard]] T& siteOf(Instruction instruction) const {
         return *reinterpret_cast<T*>(reinterpret_cast<char*>(constants.data()) + instruction.d);
     }
+    /// As it was loaded, without a breakpoint or a shortcut.
+    [[nodiscard]] Instruction instructionAt(size_t index) const {
+        Instruction instruction = code[index];
+        instruction.op = opcodes[index];
+        return instruction;
+    }
     [[nodiscard]] Meter& meter() const { return Meter::before(constants.data()); }
     [[nodiscard]] const RegisterSet& heldAt(size_t index) const {
         return heldSets[notes[index].held];

@@ -11,6 +11,8 @@ namespace kalua::vm {
 namespace {
 
 constexpr size_t kKilobyte = 1024;
+constexpr size_t kFirstNursery = 128 * kKilobyte;
+constexpr size_t kFirstNurseryShare = 32;
 constexpr size_t kMinNursery = 1024 * kKilobyte;
 constexpr size_t kMaxNursery = 8192 * kKilobyte;
 /// The nursery grows with the heap, at this share of it.
@@ -57,6 +59,12 @@ void checkHeap(Global& global) {
     ensure(fault == nullptr, fault);
 }
 
+/// A page costs more to touch for the first time than several collections of it, so a short
+/// program makes do with few.
+size_t leastNursery(const Heap& heap) {
+    return std::clamp<size_t>(heap.allocatedBytes / kFirstNurseryShare, kFirstNursery, kMinNursery);
+}
+
 } // namespace
 
 void Collector::schedule() {
@@ -64,8 +72,9 @@ void Collector::schedule() {
     if (isStressed)
         nurseryBytes_ = heap.usedBytes / kStressedShare;
     else if (phase_ == Phase::Idle)
-        nurseryBytes_ = std::max(std::clamp(oldBytes_ / kNurseryShare, kMinNursery, kMaxNursery),
-                                 runningStackBytes(global_) / 2);
+        nurseryBytes_ =
+            std::max(std::clamp(oldBytes_ / kNurseryShare, leastNursery(heap), kMaxNursery),
+                     runningStackBytes(global_) / 2);
     else
         nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
