@@ -72,7 +72,7 @@ private:
     Clock::time_point last_ = Clock::now();
 };
 
-void compile(Job& job, const Options& options) try {
+void compile(Job& job, const Options& options, bool hasSpareThread) try {
     FileRecord& record = job.record;
     // Each file gets the state that a script starts in, so it compiles as it would in a run.
     OwnedState state = newState();
@@ -89,7 +89,9 @@ void compile(Job& job, const Options& options) try {
     }
     record.compileSeconds = stopwatch.lap();
     job.sources.add(chunkName(job.file), source);
-    job.report = compileNow(L, -1, job.sources.jitOptions());
+    JitOptions jit = job.sources.jitOptions();
+    jit.compileThread = hasSpareThread;
+    job.report = compileNow(L, -1, jit);
     record.codegenSeconds = stopwatch.lap();
 
     if (options.recordLevel != RecordLevel::None) {
@@ -130,15 +132,15 @@ private:
 void compileAll(std::vector<Job>& jobs, const Options& options) {
     Progress progress(jobs.size());
     std::atomic<size_t> next = 0;
+    const size_t allowed = options.jobs != 0 ? options.jobs : std::thread::hardware_concurrency();
     const auto work = [&] {
         for (size_t index = next++; index < jobs.size(); index = next++) {
             if (jobs[index].error.empty())
-                compile(jobs[index], options);
+                compile(jobs[index], options, allowed >= 2 * jobs.size());
             progress.advance();
         }
     };
-    const size_t threads = std::min<size_t>(
-        options.jobs != 0 ? options.jobs : std::thread::hardware_concurrency(), jobs.size());
+    const size_t threads = std::min(allowed, jobs.size());
     std::vector<std::jthread> helpers;
     while (helpers.size() + 1 < threads)
         helpers.emplace_back(work);

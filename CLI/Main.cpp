@@ -11,16 +11,20 @@ namespace {
 
 /// By default the C library keeps giving memory back and asking for it again. Each page that is
 /// touched anew costs microseconds.
-void keepMemoryMapped() {
+void keepMemoryMapped([[maybe_unused]] const Options& options) {
 #ifdef __GLIBC__
     constexpr int megabyte = 1 << 20;
     mallopt(M_TOP_PAD, megabyte);
     mallopt(M_MMAP_THRESHOLD, 4 * megabyte);
     mallopt(M_TRIM_THRESHOLD, 16 * megabyte);
+    // The compile thread works in what the translator has just freed.
+    if (options.command != Command::Compile)
+        mallopt(M_ARENA_MAX, 1);
 #endif
 }
 
 ExitStatus dispatch(const Options& options) {
+    keepMemoryMapped(options);
     switch (options.command) {
     case Command::Compile: return compileCommand(options);
     case Command::Ir: return irCommand(options);
@@ -49,6 +53,5 @@ ExitStatus execute(std::vector<std::string> arguments) try {
 } // namespace kalua::cli
 
 int main(int argc, char** argv) {
-    kalua::cli::keepMemoryMapped();
     return static_cast<int>(kalua::cli::execute({argv + 1, argv + argc}));
 }

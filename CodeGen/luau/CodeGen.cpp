@@ -1,4 +1,5 @@
 // The JIT's public functions.
+#include "engine/Batch.h"
 #include "engine/Engine.h"
 #include "engine/FunctionIds.h"
 #include "instrument/Instrumentation.h"
@@ -59,10 +60,7 @@ JitReport report(lua_State* L) {
 JitReport compileNow(lua_State* L, int index, const JitOptions& options) {
     jit::checkOptions(options);
     jit::Recorder recorder(options);
-    jit::forEachFunction(protoAt(L, index), [&](vm::Proto* proto, const std::string& id) {
-        jit::Job job(L, {proto}, options, recorder);
-        recorder.compiled(job.finish(), id, 0);
-    });
+    jit::compileChunk(L, protoAt(L, index), options, recorder);
     return std::move(recorder).report();
 }
 

@@ -65,7 +65,7 @@ struct JitOptions {
     /// `compile.faults`.
     bool verify = false;
 
-    /// In mode `Auto`, generate code on a thread that the state starts and ends. Otherwise the
+    /// In mode `Auto` and in `compileNow`, generate code on a second thread. Otherwise the
     /// state does that itself, a slice at a time. Either way, equal runs give equal reports.
     bool compileThread = false;
     /// If not 0, mode `Auto` disregards what compiling costs: it optimizes a function fully, at

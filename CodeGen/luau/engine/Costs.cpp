@@ -20,12 +20,12 @@ constexpr size_t kFrameInstructions = 10;
 struct Shares {
     double first;
     double second;
+    /// Quick code is not worth making if the full step costs no more than this many times as much.
+    double nearlyAsCheap;
 };
-constexpr Shares kSharesAlone{1, 2};
+constexpr Shares kSharesAlone{1, 2, 2};
 /// The state itself then bears less than a third of the cost.
-constexpr Shares kSharesWithThread{0.15, 0.4};
-/// Quick code is not worth making if the full step costs no more than this many times as much.
-constexpr double kNearlyAsCheap = 2;
+constexpr Shares kSharesWithThread{0.12, 0.4, 3.3};
 constexpr Work kCallsPerInlinedInstruction = 3;
 
 /// Enough to make the smallest function pay after a few calls.
@@ -68,7 +68,7 @@ Work Costs::leastPrice() const {
 }
 
 Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const {
-    const auto [first, second] = sharesFor(options_);
+    const auto [first, second, nearlyAsCheap] = sharesFor(options_);
     const double quick =
         costOf(estimateSize(proto, request(Step::Quick, loopEntry)).all, Step::Quick);
     const SizeEstimate size = estimateSize(proto, request(Step::Full, loopEntry));
@@ -81,7 +81,7 @@ Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const {
     const double leastSecond =
         second * (wasPaid ? full : costOf(size.all - size.inlined, Step::Full));
 
-    const bool skipsQuick = full <= kNearlyAsCheap * quick && !options_.stressSteps;
+    const bool skipsQuick = full <= nearlyAsCheap * quick && !options_.stressSteps;
     const double firstPrice = first * (skipsQuick ? full : quick);
     const bool awaitsFirst = before == nullptr || (before->isStale && before->step == Step::Quick);
     return {.first = static_cast<Work>(firstPrice),

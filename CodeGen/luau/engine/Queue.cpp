@@ -11,8 +11,8 @@ namespace {
 constexpr Work kMostCredit = 250'000;
 /// A host that allows a thread wants its code soon, and the ration then covers only translating.
 constexpr Work kRationWithThread = 3;
-/// The thread is rented too: starting it, and each hand-over, cost as much as a small job.
-constexpr Work kPriceOfThread = 1'000'000;
+/// The thread is rented too: it starts once the backend has had this much to do.
+constexpr Work kPriceOfThread = 600'000;
 /// Libraries, the collector and full code are not counted, so work passes slower than its measure.
 constexpr Work kUncountedFactor = 2;
 /// A function that does not run for this long when it is its turn is not hot now.

@@ -5,6 +5,18 @@
 
 namespace kalua::jit {
 
+namespace {
+
+/// Linux may start a thread on the core of its maker, which then waits milliseconds to be moved. If
+/// any of this fails, that is all that happens.
+void startOnAnotherCore(pthread_attr_t& attributes, cpu_set_t allowed) {
+    CPU_CLR(sched_getcpu(), &allowed);
+    if (CPU_COUNT(&allowed) > 0)
+        pthread_attr_setaffinity_np(&attributes, sizeof(allowed), &allowed);
+}
+
+} // namespace
+
 Worker::Worker() {
     static const bool handlesForks =
         pthread_atfork(beforeFork, afterForkInParent, afterForkInChild) == 0;
@@ -39,8 +51,16 @@ void Worker::startThread() {
         static_cast<Worker*>(worker)->work();
         return nullptr;
     };
-    if (pthread_t made{}; pthread_create(&made, nullptr, body, this) == 0)
+    cpu_set_t allowed{};
+    sched_getaffinity(0, sizeof(allowed), &allowed);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    startOnAnotherCore(attributes, allowed);
+    if (pthread_t made{}; pthread_create(&made, &attributes, body, this) == 0) {
         thread_ = made;
+        pthread_setaffinity_np(made, sizeof(allowed), &allowed);
+    }
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 

@@ -81,10 +81,10 @@ void FrameState::dropUnheld(State& from, int pc) const {
     const int frameSize = top->proto->frameSize;
     from.slots.resize(top->base + std::max(frameSize, open.end));
     Operand* registers = from.slots.data() + top->base;
-    for (int index = 0; index < frameSize; ++index)
-        if (registers[index].form != Form::None && !held.has(index) &&
-            (index < open.start || index >= open.end))
+    held.forEachMissing(frameSize, [&](int index) {
+        if (registers[index].form != Form::None && (index < open.start || index >= open.end))
             registers[index] = {};
+    });
     dropUnreachableObjects(from);
 }
 

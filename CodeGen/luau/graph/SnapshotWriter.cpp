@@ -38,7 +38,8 @@ Recipe SnapshotWriter::describe(const Operand& operand, std::vector<Ssa>& values
                                 std::vector<uint32_t>& objects) {
     const auto fromState = [&](Recipe::From from) {
         values.push_back(operand.ssa);
-        return Recipe{from, types::tagOf(operand.types)};
+        return Recipe{from,
+                      from == Recipe::From::Pointer ? types::tagOf(operand.types) : vm::Tag{}};
     };
     switch (operand.form) {
     case Form::Constant: {

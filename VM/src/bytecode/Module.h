@@ -38,6 +38,17 @@ public:
                 visit(word * 64 + std::countr_zero(bits));
     }
 
+    /// Visits the registers below `end` that it lacks.
+    template <typename Visit>
+    void forEachMissing(int end, Visit visit) const {
+        for (int first = 0; first < end; first += 64) {
+            const uint64_t below =
+                end - first < 64 ? (uint64_t{1} << (end - first)) - 1 : UINT64_MAX;
+            for (uint64_t bits = ~words[first / 64] & below; bits != 0; bits &= bits - 1)
+                visit(first + std::countr_zero(bits));
+        }
+    }
+
     auto operator<=>(const RegisterSet&) const = default; // NOLINT(modernize-use-nullptr)
 
     std::array<uint64_t, 4> words{};

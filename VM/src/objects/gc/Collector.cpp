@@ -60,9 +60,10 @@ void checkHeap(Global& global) {
 }
 
 /// A page costs more to touch for the first time than several collections of it, so a short
-/// program makes do with few.
-size_t leastNursery(const Heap& heap) {
-    return std::clamp<size_t>(heap.allocatedBytes / kFirstNurseryShare, kFirstNursery, kMinNursery);
+/// program makes do with few, unless its objects last.
+size_t leastNursery(const Heap& heap, size_t oldBytes) {
+    return std::clamp<size_t>(std::max<size_t>(heap.allocatedBytes / kFirstNurseryShare, oldBytes),
+                              kFirstNursery, kMinNursery);
 }
 
 } // namespace
@@ -72,9 +73,9 @@ void Collector::schedule() {
     if (isStressed)
         nurseryBytes_ = heap.usedBytes / kStressedShare;
     else if (phase_ == Phase::Idle)
-        nurseryBytes_ =
-            std::max(std::clamp(oldBytes_ / kNurseryShare, leastNursery(heap), kMaxNursery),
-                     runningStackBytes(global_) / 2);
+        nurseryBytes_ = std::max(
+            std::clamp(oldBytes_ / kNurseryShare, leastNursery(heap, oldBytes_), kMaxNursery),
+            runningStackBytes(global_) / 2);
     else
         nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
