@@ -72,6 +72,15 @@ TEST_CASE_METHOD(Explain, "A planted problem comes first, and its advice removes
         CHECK_THAT(remark.at("message").get<std::string>(), !Contains(expected[2]));
 }
 
+TEST_CASE_METHOD(Explain, "Compiling that did not pay is named, and no other") {
+    write("once.luau", "local s = ('x += y * 2 '):rep(400) "
+                       "for i = 1, 30 do loadstring('local x, y = ... ' .. s, '=part')(1, 2) end");
+    const std::string text = outputOf("explain --jit=eager once.luau");
+    CHECK_THAT(text, Contains("Compiling did not pay for 3") && Contains("%  part:1 in "));
+    CHECK_THAT(outputOf("explain -", "local x = 0 for i = 1, 1e8 do x = x * 0.5 + i end"),
+               !Contains("did not pay"));
+}
+
 TEST_CASE_METHOD(Explain, "The time is split by what the VM was doing") {
     const auto [column, flags, program] = GENERATE(table<size_t, std::string, std::string>({
         {0, "--jit=off", "local x = 0 for i = 1, 1e7 do x = x * 0.5 + i end"},

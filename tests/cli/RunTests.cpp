@@ -187,6 +187,16 @@ TEST_CASE_METHOD(Project, "A program may catch running out of memory") {
     CHECK_THAT(errorsOf("--max-memory=1", 1, "buffer.create(1e7)"), Contains("not enough memory"));
 }
 
+TEST_CASE_METHOD(Project, "A report says at which step each function was compiled, and why") {
+    write("main.luau", "local x = 0\nfor i = 1, 5e6 do x += i end");
+    for (const std::string thread : {"on", "off"}) {
+        const Outcome run =
+            kalua("--codegen-stats --pause-stats --compile-thread=" + thread + " main.luau");
+        CHECK_THAT(run.errors, Contains("full  loop at 2") && Contains("pauses, in ms") &&
+                                   !Contains("compiling          0"));
+    }
+}
+
 TEST_CASE_METHOD(Project, "The examples run") {
     auto [name, expected] = GENERATE(table<std::string, std::string>({
         {"raytracer.luau' -a 20", "4320 rays"},

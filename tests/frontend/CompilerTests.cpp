@@ -89,7 +89,7 @@ TEST_CASE("globals that may change are not imports") {
 
 TEST_CASE("builtins are expected under other names") {
     CHECK(bodyOf("return math.max(b, 1)") ==
-          "GetImport r3, math.max; LoadK r7, 1; Builtin r3, math.max, r1, r7; Call r3, 2, 1; "
+          "LoadK r7, 1; GetImport r3, math.max; Builtin r3, math.max, r1, r7; Call r3, 2, 1; "
           "Return r3, 1");
     for (const char* alias : {"local f = bit32.band", "local f = bit32 and bit32.band or slow",
                               "local bit = bit32 or require('bit') local f = bit.band"})

@@ -7,22 +7,27 @@
 #include <atomic>
 #include <cstdio>
 #include <stdexcept>
+#include <utility>
 
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace {
 
-constexpr std::string_view kScript = R"(
+/// Its `step` is too large to be compiled at once.
+const std::string kScript = R"(
     Shape = {} Shape.__index = Shape
     function Shape:area() return self.side * self.side end
-    local shape = setmetatable({ side = 3 }, Shape)
+    local shape, seen = setmetatable({ side = 3 }, Shape), {}
     function step(n)
         local sum = shape:area()
         for i = 1, 4 do sum += if i % 2 == 0 then #{ n, i } else n end
-        return sum
-    end
-)";
+)" + [] {
+    std::string stores;
+    for (int line = 0; line < 40; ++line)
+        stores += "seen[n] = sum seen[sum] = n ";
+    return stores;
+}() + "return sum end";
 constexpr int kMostSteps = 100'000;
 
 std::atomic<bool> isWorkerRefused = false;
@@ -38,12 +43,19 @@ class Trial {
 public:
     explicit Trial(bool hasThread) {
         luaL_openlibs(L);
-        kalua::configure(L, {.verify = true,
+        const auto onInstall = [this](const void*, size_t, const std::string& name) {
+            hasInstalled_ = true;
+            versions += name.ends_with("step") ? 1 : 0;
+        };
+        kalua::configure(L, {.onInstall = onInstall,
+                             .verify = true,
                              .compileThread = hasThread,
                              .onPause = [this](double, double) { hasPaused_ = true; }});
         run(kScript);
-        stepUntil([&] { return hasPaused_; });
-        require(installed() == 0, "the job is under way");
+        stepUntil([&] {
+            return std::exchange(hasPaused_, false) && !std::exchange(hasInstalled_, false);
+        });
+        require(versions == 0, "the job is under way");
     }
     Trial(const Trial&) = delete;
     Trial& operator=(const Trial&) = delete;
@@ -71,11 +83,10 @@ public:
     }
 
     void finish() const {
-        stepUntil([&] { return installed() > 0; });
+        stepUntil([&] { return versions > 0; });
         require(tryStep() == LUA_OK && counter("compile.faults") == 0, "the code runs");
     }
 
-    [[nodiscard]] unsigned installed() const { return kalua::report(L).stats.totalFunctions; }
     [[nodiscard]] uint64_t counter(const char* name) const {
         return kalua::report(L).counters.at(name);
     }
@@ -83,9 +94,12 @@ public:
     Memory memory;
     lua_State* L = lua_newstate(Memory::allocate, &memory);
     int area = 9;
+    /// Of `step`.
+    unsigned versions = 0;
 
 private:
     bool hasPaused_ = false;
+    bool hasInstalled_ = false;
 };
 
 void closeAtOnce(Trial& /*trial*/) {}
@@ -96,8 +110,8 @@ void forkAndGoOn(Trial& trial) {
     trial.finish();
     if (child == 0) {
         trial.run(kScript);
-        const unsigned before = trial.installed();
-        trial.stepUntil([&] { return trial.installed() > before; });
+        const unsigned before = trial.versions;
+        trial.stepUntil([&] { return trial.versions > before; });
         lua_close(trial.L);
         _exit(0);
     }
@@ -139,9 +153,9 @@ void starveWorker() {
     for (int tries = 0; trial.counter("compile.abandoned") == 0; ++tries) {
         require(tries < 1'000, "the thread is refused memory");
         trial.run(kScript);
-        const unsigned before = trial.installed();
+        const unsigned before = trial.versions;
         trial.stepUntil(
-            [&] { return trial.installed() > before || trial.counter("compile.abandoned") > 0; });
+            [&] { return trial.versions > before || trial.counter("compile.abandoned") > 0; });
     }
     isWorkerRefused = false;
     trial.finish();

@@ -317,6 +317,34 @@ STATE_TEST("a debugger reads and writes variables") {
     CHECK(drain(thread) == "4 350");
 }
 
+STATE_TEST("an instruction with a breakpoint still takes its metamethod's result") {
+    load(L, R"(local t = setmetatable({}, { __unm = function() return 5 end })
+               local x = -t
+               return x)");
+    REQUIRE(lua_breakpoint(L, 1, 2, 1) == 2);
+    lua_call(L, 0, 1);
+    CHECK(drain(L) == "5");
+}
+
+STATE_TEST("a breakpoint is met in a call of a builtin, and on arithmetic that has met vectors") {
+    lua_callbacks(L)->debugbreak = [](lua_State* L, lua_Debug* info) {
+        journal(L) += std::to_string(info->currentline);
+    };
+    luaL_sandbox(L);
+    load(L, R"(local v, n = vector.one, 7
+               for i = 1, 3 do
+                   v = v + v
+                   n = bit32.band(
+                       n, 6)
+               end
+               return v.x, n)");
+    for (const int line : {3, 4, 5})
+        REQUIRE(lua_breakpoint(L, 1, line, 1) == line);
+    lua_call(L, 0, 2);
+    CHECK(drain(L) == "8 6");
+    CHECK(notes == "354354354");
+}
+
 STATE_TEST("a breakpoint stops a thread, which a hook can then use") {
     lua_callbacks(L)->debugbreak = [](lua_State* L, lua_Debug* info) {
         journal(L) += std::to_string(info->currentline) + (lua_atbreakpoint(L) != 0 ? "!" : "?");

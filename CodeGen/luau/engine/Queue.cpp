@@ -40,7 +40,7 @@ Work Queue::ration() const {
 }
 
 bool Queue::hasCredit() const {
-    return debt_ <= costs_.scaled(kMostCredit * ration());
+    return debt_ <= (options_.stressSteps ? 0 : kMostCredit * ration());
 }
 
 bool Queue::hasRoom() const {
@@ -94,7 +94,7 @@ void Queue::start(lua_State* L, const Request& request) {
         const std::unique_ptr<Job> refused = std::move(entry.job);
         running_.pop_back();
         installer_.finish(*refused);
-    } else if (options_.compileThread && backendWork_ >= costs_.scaled(kPriceOfThread)) {
+    } else if (options_.compileThread && (backendWork_ >= kPriceOfThread || options_.stressSteps)) {
         entry.due = free + costs_.scaled(job.costOfStages() / kUncountedFactor);
         if (!worker_)
             worker_.emplace();
