@@ -50,6 +50,8 @@ public:
         };
         kalua::configure(L, options);
         luaL_sandbox(L);
+        if (conditions.keepsGarbage)
+            lua_gc(L, LUA_GCSTOP, 0);
     }
 
     Outcome finish(const std::string& source) && {

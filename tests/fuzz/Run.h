@@ -27,6 +27,8 @@ struct Conditions {
     bool isFrugal = false;
     /// Changes how addresses are shown, to reveal output that is derived from them.
     uint64_t addressKey = 0;
+    /// Stops the collector, so that no address is used twice.
+    bool keepsGarbage = false;
 };
 
 struct Fault {

@@ -37,7 +37,7 @@ constexpr uint64_t kHangWork = 800'000'000;
 constexpr time_t kHangSeconds = 20;
 constexpr uint64_t kHastyWork = 40'000'000;
 constexpr time_t kHastySeconds = 2;
-/// Below this many polls, `--jit=auto` compiles nothing.
+/// Below this many polls, `--jit=auto` hardly ever compiles.
 constexpr uint64_t kPollsToBeHot = 400;
 /// What compiling may cost: once for a state, once for a function, and for each instruction, whose
 /// snapshots may name 255 registers.
@@ -249,7 +249,8 @@ private:
         if (!options_.areMutants || tier.options.mode == kalua::JitMode::Eager ||
             tier.options.stressCollector)
             return false;
-        return tier.options.stressTierUp ? staysCold_ : expected_.polls < kPollsToBeHot;
+        const bool isHasty = tier.options.stressTierUp || tier.options.stressSteps;
+        return isHasty ? staysCold_ : expected_.polls < kPollsToBeHot;
     }
 
     void refuseIfOutputMayVary() {
@@ -260,6 +261,12 @@ private:
             if (rerun(conditions).console.output != expected_.console.output)
                 progress_.end(Kind::Unusable, "its output depends on addresses");
         }
+        Conditions roomy = usual();
+        roomy.keepsGarbage = true;
+        roomy.maxMemory *= 16;
+        if (const Outcome kept = rerun(roomy);
+            kept.end == expected_.end && kept.console.output != expected_.console.output)
+            progress_.end(Kind::Unusable, "its output depends on the reuse of addresses");
         conditions.console.watchesNans = true;
         if (rerun(conditions).console.hasExposedNan)
             progress_.end(Kind::Unusable, "it shows the bits of a NaN");
@@ -267,7 +274,7 @@ private:
 
     void compareWith(const Tier& tier) {
         const Outcome actual = runChecked(tier, usual());
-        staysCold_ = tier.options.stressTierUp && actual.compiledSizes.empty();
+        staysCold_ |= tier.options.stressTierUp && actual.compiledSizes.empty();
         if (actual.console.output != expected_.console.output) {
             if (options_.areMutants)
                 refuseIfOutputMayVary();

@@ -87,6 +87,38 @@ COST_TEST("a few exits do not pay for another version, and many do") {
     CHECK(historyOf("double") == before + ", full for exits");
 }
 
+COST_TEST("coroutines in different loops of one function each pay for their own") {
+    runNative(R"(
+        step = 1
+        local function task(isFirst)
+            local sum = 0
+            while isFirst do sum += step coroutine.yield() end
+            while true do sum -= step coroutine.yield() end
+        end
+        local first, second = coroutine.wrap(task), coroutine.wrap(task)
+        function both() first(true) second(false) end)");
+    call("both", 100'000);
+    run("step = '1'");
+    call("both", 300'000);
+    std::map<int, std::string> latest;
+    uint64_t exits = 0;
+    for (const kalua::FunctionStats& row : versionsOf(report(), "task")) {
+        latest[row.loopLine] = row.step;
+        for (const kalua::Exit& exit : row.exits)
+            exits += exit.count;
+    }
+    CHECK(latest == std::map<int, std::string>{{5, "full"}, {6, "full"}});
+    CHECK(exits < 10'000);
+}
+
+COST_TEST("loops that each go stale once do not add up to static mode") {
+    runNative("local function pick(i) return if i < 150000 then 1 else '1' end local sum = 0 " +
+              numbered("for i = 1, 300000 do sum += pick(i) + # end ", 20));
+    const kalua::LoweringStats stats = report().stats;
+    CHECK(stats.functions.size() >= 40);
+    CHECK(std::ranges::count(stats.functions, "static", &kalua::FunctionStats::mode) == 0);
+}
+
 COST_TEST("functions that get hot together are compiled over many frames") {
     constexpr unsigned scripts = 100;
     for (unsigned script = 0; script < scripts; ++script) {

@@ -23,12 +23,16 @@ std::vector<LoopNest> findNests(const vm::Proto* proto) {
 
 } // namespace
 
-const LoopNest* nestAround(const vm::Proto* proto, int instruction) {
+LoopNest* nestAround(const vm::Proto* proto, int instruction) {
     std::optional<std::vector<LoopNest>>& nests = dataOf(proto)->nests;
     if (!nests)
         nests = findNests(proto);
     const auto found = std::ranges::lower_bound(*nests, instruction, {}, &LoopNest::last);
     return found != nests->end() && found->contains(instruction) ? &*found : nullptr;
+}
+
+Account& accountOf(const vm::Proto* proto, int loopEntry) {
+    return loopEntry < 0 ? dataOf(proto)->account : nestAround(proto, loopEntry)->account;
 }
 
 NativeCode* currentCode(const vm::Proto* proto, int loopEntry) {

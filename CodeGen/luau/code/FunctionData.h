@@ -3,24 +3,12 @@
 
 #include "code/NativeCode.h"
 
-#include <map>
-
 namespace kalua::jit {
 
 /// The unit of all costs: the time of one interpreted instruction.
 using Work = int64_t;
 /// In quick code, this many instructions take that time.
 inline constexpr Work kQuickSpeedUp = 3;
-
-/// A loop that lies in no other, by its instructions.
-struct LoopNest {
-    int32_t first;
-    int32_t last;
-
-    [[nodiscard]] bool contains(int instruction) const {
-        return first <= instruction && instruction <= last;
-    }
-};
 
 /// The rent at which each kind of compilation starts.
 struct Prices {
@@ -33,17 +21,26 @@ struct Prices {
     Work validUntil = 0;
 };
 
-/// What a function has done towards paying for its next compilation.
-struct Rent {
-    Work total = 0;
-    /// The part of that which was interpreted, or went on exits.
-    Work interpreted = 0;
-    /// The part that its latest call has done, and of that, the part in the loop nest at `nest`.
-    Work inCall = 0;
-    Work inLoop = 0;
-    int32_t nest = -1;
-    /// By the first instruction of the loop nest, or -1 for the whole function.
-    std::map<int32_t, Prices> prices{};
+/// What is kept for each thing that is compiled by itself: a function, or one of its loop nests.
+struct Account {
+    /// The work that it has done towards its next compilation. That of a loop nest is from the
+    /// time since the function's calls were `calls`.
+    Work rent = 0;
+    int64_t calls = 0;
+    Prices prices{};
+    /// How many of its versions have been given up.
+    unsigned discards = 0;
+};
+
+/// A loop that lies in no other, by its instructions.
+struct LoopNest {
+    int32_t first;
+    int32_t last;
+    Account account{};
+
+    [[nodiscard]] bool contains(int instruction) const {
+        return first <= instruction && instruction <= last;
+    }
 };
 
 struct FunctionData {
@@ -55,7 +52,10 @@ struct FunctionData {
     std::optional<std::vector<LoopNest>> nests{};
     std::string id;
 
-    Rent rent{};
+    Account account{};
+    /// Of its rent: the part that was interpreted or went on exits, and that since its latest call.
+    Work interpreted = 0;
+    Work inCall = 0;
     /// The meter as it was last set and read.
     vm::Meter meter{};
     /// What it paid for its latest fully optimized loop, and its calls when one was last entered.
@@ -67,7 +67,6 @@ struct FunctionData {
     int64_t ticksLeft = 0;
 
     unsigned compilations = 0;
-    unsigned discards = 0;
     /// The back edges left before one more of its loops gets an entry.
     size_t backEdgesToNextEntry = 0;
     /// Each back edge is a tick, until one comes to such an entry.
@@ -93,7 +92,9 @@ inline void setBudget(const vm::Proto* proto, Work budget) {
 }
 
 /// Null if the instruction is in no loop.
-const LoopNest* nestAround(const vm::Proto* proto, int instruction);
+LoopNest* nestAround(const vm::Proto* proto, int instruction);
+/// That of the nest with this loop header, or for -1 of the function.
+Account& accountOf(const vm::Proto* proto, int loopEntry);
 /// The version that is now entered at that loop header, or for -1 by calls; or null.
 NativeCode* currentCode(const vm::Proto* proto, int loopEntry);
 /// Any such version for a loop of that nest, a fully optimized one if there is one; or null.

@@ -72,8 +72,8 @@ struct NativeCode {
     vm::Proto* proto = nullptr;
     Mode mode = Mode::Static;
     Step step = Step::Full;
-    /// The loop header that it starts at, or -1 if it is the whole function. The code for a loop
-    /// ends with the outermost loop around that one.
+    /// The loop header that it starts at, or -1 if it is the whole function. In profile mode, the
+    /// code for a loop ends with the outermost loop around that one.
     int32_t loopEntry = -1;
     /// Native code checks this before it relies on an assumption.
     bool isValid = true;

@@ -76,8 +76,8 @@ Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const {
 
     // What callees have run pays for inlining them, but only once.
     const NativeCode* before = currentCode(proto, loopEntry);
-    const bool wasPaid =
-        dataOf(proto)->discards > 0 || (before != nullptr && before->step == Step::Full);
+    const bool wasPaid = accountOf(proto, loopEntry).discards > 0 ||
+                         (before != nullptr && before->step == Step::Full);
     const double leastSecond =
         second * (wasPaid ? full : costOf(size.all - size.inlined, Step::Full));
 

@@ -6,8 +6,8 @@ namespace kalua::jit {
 
 namespace {
 
-/// After this many, a function is compiled in static mode, which makes no guess that can fail
-/// again.
+/// After this many, a function or a loop nest is compiled in static mode, which makes no guess that
+/// can fail again.
 constexpr unsigned kMaxProfiledDiscards = 16;
 constexpr int32_t kGuardsBetweenStressedExits = 37;
 
@@ -23,7 +23,8 @@ bool replaces(const NativeCode& code, const NativeCode& older) {
 std::unique_ptr<Job> Installer::start(lua_State* L, Request request) {
     FunctionData& data = *dataOf(request.proto);
     TranslateOptions& wanted = request.translation;
-    if (options_.mode != JitMode::Auto || data.discards >= kMaxProfiledDiscards) {
+    if (options_.mode != JitMode::Auto ||
+        accountOf(request.proto, wanted.loopEntry).discards >= kMaxProfiledDiscards) {
         wanted.mode = Mode::Static;
         wanted.step = Step::Full;
     }
@@ -81,7 +82,7 @@ NativeCode* Installer::finish(Job& job) {
     for (const std::unique_ptr<NativeCode>& older : data.versions) {
         if (older.get() != &code && older->isCurrent() && replaces(code, *older)) {
             older->isReplaced = true;
-            data.discards += older->isStale ? 1 : 0;
+            accountOf(proto, code.loopEntry).discards += older->isStale ? 1 : 0;
         }
     }
     if (code.loopEntry < 0) {

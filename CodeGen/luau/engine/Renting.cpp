@@ -40,18 +40,17 @@ Work Renting::nextBudget() {
     return (random_ >> 16) % (costs_.scaled(kLongestBudget) + 1);
 }
 
-void Renting::collect(vm::Proto* proto, const LoopNest* nest, bool isInterpreted) {
+void Renting::collect(vm::Proto* proto, LoopNest* nest, bool isInterpreted) {
     FunctionData& data = *dataOf(proto);
     vm::Meter& meter = proto->meter();
-    Rent& rent = data.rent;
     const Work spent = std::max<Work>(data.meter.budget - meter.budget, 0);
-    const int32_t place = nest != nullptr ? nest->first : -1;
-    rent.total += spent;
-    rent.interpreted += isInterpreted ? spent : 0;
-    const bool isSameCall = meter.calls == data.meter.calls;
-    const bool isSameNest = std::exchange(rent.nest, place) == place;
-    rent.inCall = isSameCall ? rent.inCall + spent : 0;
-    rent.inLoop = isSameCall && isSameNest ? rent.inLoop + spent : 0;
+    data.account.rent += spent;
+    data.interpreted += isInterpreted ? spent : 0;
+    data.inCall = meter.calls == data.meter.calls ? data.inCall + spent : 0;
+    if (nest != nullptr) {
+        Account& loop = nest->account;
+        loop.rent = std::exchange(loop.calls, meter.calls) == meter.calls ? loop.rent + spent : 0;
+    }
 
     meter.budget = nextBudget();
     data.meter = meter;
@@ -61,15 +60,15 @@ void Renting::collect(vm::Proto* proto, const LoopNest* nest, bool isInterpreted
 std::optional<Renting::Purchase> Renting::choose(const vm::Proto* proto, int loopEntry,
                                                  const NativeCode* code) const {
     FunctionData& data = *dataOf(proto);
-    Rent& rent = data.rent;
+    Account& account = accountOf(proto, loopEntry);
     const bool isWhole = loopEntry < 0;
     // Code for the whole function is of no use to a call that is under way.
-    if (isFinal(code) || data.isBeingCompiled || (isWhole && 2 * rent.inCall > rent.total))
+    if (isFinal(code) || data.isBeingCompiled || (isWhole && 2 * data.inCall > account.rent))
         return std::nullopt;
-    const Work paid = isWhole ? rent.total : rent.inLoop;
+    const Work paid = account.rent;
     if (paid < costs_.leastPrice())
         return std::nullopt;
-    Prices& prices = rent.prices[isWhole ? -1 : nestAround(proto, loopEntry)->first];
+    Prices& prices = account.prices;
     if (paid >= prices.validUntil)
         prices = costs_.pricesOf(proto, loopEntry, paid);
     if (paid >= prices.second)
@@ -77,7 +76,7 @@ std::optional<Renting::Purchase> Renting::choose(const vm::Proto* proto, int loo
     const bool hasProvedHot =
         (code != nullptr && code->step == Step::Full) || (isWhole && data.loopRent > 0);
     if (hasProvedHot || (code != nullptr && !code->isStale) ||
-        std::min(paid, rent.interpreted) < prices.first)
+        std::min(paid, data.interpreted) < prices.first)
         return std::nullopt;
     return Purchase{prices.firstStep, prices.first};
 }
@@ -86,7 +85,8 @@ void Renting::buy(lua_State* L, vm::Proto* proto, int loopEntry, vm::Closure* cl
     FunctionData& data = *dataOf(proto);
     const NativeCode* before = currentCode(proto, loopEntry);
     const std::optional<Purchase> purchase = choose(proto, loopEntry, before);
-    const Work paid = loopEntry < 0 ? data.rent.total : data.rent.inLoop;
+    Account& account = accountOf(proto, loopEntry);
+    const Work paid = account.rent;
     if (!purchase || !queue_.isTurnOf(proto, 1 + kPriorityScale * paid / (purchase->price + 1)))
         return;
     Request request{proto, costs_.request(purchase->step, loopEntry), {}, paid};
@@ -98,7 +98,11 @@ void Renting::buy(lua_State* L, vm::Proto* proto, int loopEntry, vm::Closure* cl
         data.callsAtLoop = data.meter.calls;
         data.loopRent = purchase->step == Step::Full ? paid : data.loopRent;
     }
-    data.rent = {};
+    // Work counts for the function as well as for its loop, but pays only once.
+    for (Work* rent : {&data.account.rent, &data.interpreted, &data.inCall})
+        *rent = std::max<Work>(*rent - paid, 0);
+    account.rent = 0;
+    account.prices = {};
     queue_.start(L, request);
 }
 
@@ -122,7 +126,7 @@ const NativeCode* Renting::findLoopCode(lua_State* L, const LoopNest& nest, int 
     // Full code counts nothing, so each further call is taken to do half of what paid for it.
     if (code->step == Step::Full &&
         std::exchange(data.callsAtLoop, data.meter.calls) != data.meter.calls) {
-        data.rent.total += data.loopRent / 2;
+        data.account.rent += data.loopRent / 2;
         queue_.advance(data.loopRent / 2);
         buy(L, proto, -1, closure);
     }
@@ -139,7 +143,7 @@ const NativeCode* Renting::tick(lua_State* L, int instruction) {
         return nullptr;
     }
     data.isSeekingEntry = false;
-    const LoopNest* nest = nestAround(closure->proto, instruction);
+    LoopNest* nest = nestAround(closure->proto, instruction);
     collect(closure->proto, nest, true);
     buy(L, closure->proto, -1, closure);
     // The last calls before the depth limit are left to the interpreter.
@@ -151,10 +155,10 @@ const NativeCode* Renting::tick(lua_State* L, int instruction) {
 // frame.
 bool Renting::tickIn(lua_State* L, const NativeCode& code, int instruction) {
     vm::Proto* proto = code.proto;
-    const LoopNest* nest = nestAround(proto, instruction);
+    LoopNest* nest = nestAround(proto, instruction);
     collect(proto, nest, false);
     buy(L, proto, -1, proto->firstClosure);
-    if (nest == nullptr || dataOf(proto)->rent.inLoop == 0 || L->callsLeft < kMaxInlineDepth)
+    if (nest == nullptr || nest->account.rent == 0 || L->callsLeft < kMaxInlineDepth)
         return false;
     const NativeCode* loop = currentCodeIn(proto, *nest);
     const bool hasBetter = loop != nullptr && (loop->step == Step::Full || !code.isCurrent());
@@ -167,19 +171,19 @@ bool Renting::tickIn(lua_State* L, const NativeCode& code, int instruction) {
 
 void Renting::noteExit(lua_State* L, const NativeCode& code) {
     vm::Proto* proto = code.proto;
-    Rent& rent = dataOf(proto)->rent;
+    FunctionData& data = *dataOf(proto);
     const Work work = costs_.scaled(kExitWork) + 1;
-    rent.total += work;
-    rent.interpreted += work;
+    data.account.rent += work;
+    data.interpreted += work;
     queue_.advance(work);
     if (code.loopEntry >= 0) {
-        rent.inLoop += work;
-        rent.inCall += work;
+        accountOf(proto, code.loopEntry).rent += work;
+        data.inCall += work;
     } else if (code.isStale && code.isCurrent()) {
         // What is left of the call may have no loop, and so never come to a tick.
         if (proto->meter().budget < 0)
             collect(proto, nullptr, true);
-        rent.inCall = 0;
+        data.inCall = 0;
         buy(L, proto, -1, proto->firstClosure);
     }
 }

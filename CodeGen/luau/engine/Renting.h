@@ -31,7 +31,7 @@ public:
 private:
     Work nextBudget();
     /// Reads the meter into the rent, and sets it again.
-    void collect(vm::Proto* proto, const LoopNest* nest, bool isInterpreted);
+    void collect(vm::Proto* proto, LoopNest* nest, bool isInterpreted);
     struct Purchase {
         Step step;
         Work price;

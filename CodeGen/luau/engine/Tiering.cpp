@@ -60,7 +60,7 @@ void Tiering::attempt(vm::Proto* proto, Decide decide) noexcept {
 void Tiering::restartCount(vm::Proto* proto) const {
     // A function that has been wrong before waits longer, to see more.
     const unsigned doublings =
-        options_.stressTierUp ? 0 : std::min(dataOf(proto)->discards / 2, 6U);
+        options_.stressTierUp ? 0 : std::min(dataOf(proto)->account.discards / 2, 6U);
     dataOf(proto)->ticksLeft = ticksToCompile(options_) << doublings;
     setBudget(proto, goesByCounts() ? kSpent : 0);
 }
@@ -155,7 +155,7 @@ void Tiering::noteDiscard(const NativeCode& code) {
         data.isBeingCompiled = false;
         return;
     }
-    ++data.discards;
+    ++accountOf(proto, code.loopEntry).discards;
     if (code.loopEntry >= 0 || currentCode(proto, -1) != nullptr)
         return;
     data.hasLostCode = true;
@@ -183,7 +183,8 @@ void Tiering::noteFailedCheck(NativeCode& code, const SafepointInfo& exit) {
     }
     code.isStale = true;
     // These two leave while an error is under way, which is no time to compile.
-    if (goesByCounts() || exit.reason == Reason::Caught || exit.reason == Reason::Escape)
+    const bool isInError = exit.reason == Reason::Caught || exit.reason == Reason::Escape;
+    if (goesByCounts() || isInError || dataOf(code.proto)->hasFailed)
         cache_.discard(code);
 }
 

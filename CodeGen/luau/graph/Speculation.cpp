@@ -25,11 +25,11 @@ bool Speculation::assumesOnlyClosure() const {
 }
 
 bool Speculation::mayLeaveOut() const {
-    return guessesFromFeedback() && prunesUnvisited(outermost_);
+    return guessesFromFeedback() && prunesUnvisited(outermost_, options_.loopEntry);
 }
 
-bool prunesUnvisited(const vm::Proto* proto) {
-    return dataOf(proto)->discards < kMaxPrunedVersions;
+bool prunesUnvisited(const vm::Proto* proto, int loopEntry) {
+    return accountOf(proto, loopEntry).discards < kMaxPrunedVersions;
 }
 
 bool isStable(vm::Value value) {

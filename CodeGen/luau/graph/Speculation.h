@@ -79,8 +79,8 @@ private:
     const vm::Proto* outermost_;
 };
 
-/// Whether a version of this function may still have exits in place of what has never run.
-bool prunesUnvisited(const vm::Proto* proto);
+/// Whether a version of this function or loop may still have exits in place of what has never run.
+bool prunesUnvisited(const vm::Proto* proto, int loopEntry);
 
 /// Whether the program is unlikely to make this function or class again, so that its identity is
 /// worth compiling in.

@@ -20,8 +20,8 @@ bool keepsRows(const JitOptions& options) {
 backend::SourceLines sourceLinesOf(const vm::Proto* proto, const JitOptions& options) {
     if (!options.sourceLine)
         return {};
-    return [&options, proto](uint32_t line) {
-        return options.sourceLine(proto->source->view(), static_cast<int>(line));
+    return [sourceLine = options.sourceLine, proto](uint32_t line) {
+        return sourceLine(proto->source->view(), static_cast<int>(line));
     };
 }
 

@@ -36,7 +36,8 @@ vm::RegisterSet assignedIn(const FrameState& frame, int header, int last) {
         const vm::Instruction instruction = frame.instructionAt(pc);
         if (vm::infoOf(instruction.op).a == vm::OperandRole::Write)
             assigned.add(instruction.a);
-        else if (vm::infoOf(instruction.op).a == vm::OperandRole::Special)
+        else if (vm::infoOf(instruction.op).a == vm::OperandRole::Special &&
+                 instruction.op != Opcode::Return)
             assigned = vm::bytecode::unionOf(
                 assigned, vm::bytecode::effectsOf(&frame.proto()->code[pc]).writes);
         if (instruction.op == Opcode::IterNext)

@@ -42,9 +42,9 @@ bool isKnownNotToHaveRun(const vm::Proto* proto, int pc) {
 class Estimate {
 public:
     Estimate(const vm::Proto* outermost, const TranslateOptions& options)
-        : options_(options), prunes_(prunesUnvisited(outermost)) {}
+        : options_(options), prunes_(prunesUnvisited(outermost, options.loopEntry)) {}
 
-    size_t sizeOf(const vm::Proto* proto, LoopNest range, int entry, double share) {
+    size_t sizeOf(const vm::Proto* proto, const LoopNest& range, int entry, double share) {
         callers_.push_back(proto);
         std::vector<bool> isReached(proto->code.size() + 1);
         isReached[range.first] = isReached[entry] = true;

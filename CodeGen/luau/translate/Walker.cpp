@@ -32,7 +32,9 @@ void Walker::walk(int entry) {
     }
     if (entry != 0)
         frame.goTo(entry);
-    if (frame.top->depth > 0 || g_.options.loopEntry < 0)
+    // Static mode has no profile to wait for, so its code for a loop goes on to the function's end.
+    const bool goesOn = !g_.speculation.isProfiled() && !g_.options.isSimplified;
+    if (frame.top->depth > 0 || g_.options.loopEntry < 0 || goesOn)
         return walkRange(0, size - 1, false);
     const LoopNest nest = *nestAround(frame.proto(), entry);
     walkRange(nest.first, nest.last, false);

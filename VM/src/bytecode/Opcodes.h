@@ -15,6 +15,7 @@
 #include "bytecode/Metamethods.h"
 
 #include <array>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -171,6 +172,7 @@ inline constexpr std::array kOpcodes = [] {
 }();
 
 constexpr const OpcodeInfo& infoOf(Opcode op) {
+    assert(static_cast<size_t>(op) < kOpcodes.size() && "a shortcut was read as an opcode");
     return kOpcodes[static_cast<size_t>(op)];
 }
 

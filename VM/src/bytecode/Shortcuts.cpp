@@ -1,5 +1,7 @@
 #include "bytecode/Shortcuts.h"
 
+#include <algorithm>
+
 namespace kalua::vm {
 
 namespace {
@@ -23,6 +25,14 @@ bool loadsCallee(Instruction load, Instruction builtin) {
 }
 
 } // namespace
+
+bool hasShortcut(Builtin builtin, size_t arguments) {
+    return std::ranges::any_of(
+        kBuiltinShortcuts,
+        [&](const BuiltinShortcut& row) {
+            return row.builtin == builtin && row.count == arguments;
+        });
+}
 
 void addShortcuts(std::span<Instruction> code, std::span<const InstructionNote> notes) {
     for (size_t pc = 0; pc < code.size(); ++pc) {

@@ -51,6 +51,8 @@ inline void setShortcut(Instruction& instruction, Shortcut shortcut) {
         instruction.op = static_cast<Opcode>(shortcut);
 }
 
+bool hasShortcut(Builtin builtin, size_t arguments);
+
 /// Puts in those that need no feedback. One of a builtin keeps the opcode that it replaced in `c`.
 void addShortcuts(std::span<Instruction> code, std::span<const InstructionNote> notes);
 

@@ -1,5 +1,6 @@
 #include "compiler/Calls.h"
 
+#include "bytecode/Shortcuts.h"
 #include "compiler/Expressions.h"
 #include "compiler/Places.h"
 
@@ -19,9 +20,9 @@ void pushCall(FunctionState& state, const Call& call, int results) {
     const ExpectedBuiltin expected = state.folder.builtinOf(call);
     const bool isFast = hasFastForm(expected.builtin) && (results <= 1 || results == kMultiple);
     const bool isLoose = isFast && arguments.size() <= BuiltinCall::kLooseArguments && !isOpen;
-    // A builtin is loaded after its arguments, where the interpreter need not load it at all.
-    const bool isLoadedLast =
-        isLoose && (expected.isDirect || call.callee->tryAs<Local>() != nullptr);
+    // A shortcut needs the load beside the call. Upstream too loads these after their arguments.
+    const bool isLoadedLast = isLoose && hasShortcut(expected.builtin, arguments.size()) &&
+                              (expected.isDirect || call.callee->tryAs<Local>() != nullptr);
     Pending object;
     // Nothing may come between an open list and its call, so then a cell is opened early.
     if (isMethod)

@@ -247,7 +247,8 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         JUMP_IF((RA.asNumber() == KBC.asNumber()) == (jumpsIf));                                   \
     JUMP_IF((RA == KBC) == (jumpsIf));
 
-// `pc` is at the Builtin, which is followed by a Call that wants no result or one.
+// `pc` is at the Builtin, which is followed by a Call that wants no result or one. The load stays
+// the current instruction, since the Builtin would hold a callee that was never written.
 #define BUILTIN_SHORTCUT(name, count)                                                              \
     KFast##name##count : RA = KD;                                                                  \
     ++pc;                                                                                          \
@@ -255,7 +256,7 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         constexpr auto index = static_cast<size_t>(Builtin::name);                                 \
         if (calleeOf(OP, base, constants) != L->global->builtins[index]) [[unlikely]]              \
             goto loadCallee;                                                                       \
-        L->pc = pc + 1;                                                                            \
+        L->pc = pc;                                                                                \
         const Value result = runLoose<Builtin::name, count>(                                       \
             L, base[pc->b], (count) > 1 ? base[pc->c] : Value{},                                   \
             (count) > 2 ? base[BuiltinCall::decode(*pc).loose[2]] : Value{});                      \

@@ -36,6 +36,15 @@ fails("attempt to index nil with 'floor'", floorOf, 1)
 setfenv(floorOf, globals)
 assert(floorOf(-1.5) == -2)
 
+-- A builtin that has no shortcut is found before its arguments run.
+local function replacing()
+	getfenv().table = { create = error }
+	return 2
+end
+local library = table
+assert(#table.create((replacing()), 0) == 2)
+getfenv().table = library
+
 -- One instruction meets vectors, then other things, then vectors again.
 local v = vector.create(1, 2, 4)
 local answers = setmetatable({}, {
