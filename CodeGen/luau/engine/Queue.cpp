@@ -9,6 +9,8 @@ namespace {
 
 /// About half a millisecond.
 constexpr Work kMostCredit = 250'000;
+/// No further stage starts in a pause that has had this much.
+constexpr Work kSlice = 120'000;
 /// A host that allows a thread wants its code soon, and the ration then covers only translating.
 constexpr Work kRationWithThread = 3;
 /// The thread is rented too: it starts once the backend has had this much to do.
@@ -100,7 +102,7 @@ void Queue::start(lua_State* L, const Request& request) {
             worker_.emplace();
         if (!job.callsHost())
             worker_->give(job);
-    } else {
+    } else if (job.cost() < kSlice / 2) {
         runJobs();
     }
 }
@@ -114,7 +116,7 @@ bool Queue::runStages(Entry& entry) {
         worker_->await(job);
         return true;
     }
-    while (hasCredit() && !job.isDone())
+    for (const Work end = job.cost() + kSlice; hasCredit() && !job.isDone() && job.cost() < end;)
         debt_ += costs_.scaled(job.advance());
     return job.isDone();
 }
