@@ -71,8 +71,8 @@ lua_State* startScript(lua_State* L, std::string_view bytecode, int number) {
     if (luau_load(thread, "=script", bytecode.data(), bytecode.size(), 0) != LUA_OK)
         std::abort();
     luau_codegen_compile(thread, -1);
-    *static_cast<Position*>(lua_newuserdatataggedwithmetatable(thread, sizeof(Position),
-                                                               kPartTag)) = {};
+    *static_cast<Position*>(
+        lua_newuserdatataggedwithmetatable(thread, sizeof(Position), kPartTag)) = {};
     lua_pushvector(thread, static_cast<float>(10 + number % 50), static_cast<float>(number % 7), 5);
     if (lua_resume(thread, nullptr, 2) != LUA_YIELD)
         std::abort();

@@ -31,7 +31,10 @@ constexpr std::string_view kWork = R"(
 bool givesTheAnswer(kalua::JitMode mode) {
     lua_State* L = luaL_newstate();
     luaL_openlibs(L);
-    kalua::configure(L, {.mode = mode, .functionStatsFlags = kalua::FunctionStats_Enable, .compileThread = true, .stressSteps = true});
+    kalua::configure(L, {.mode = mode,
+                         .functionStatsFlags = kalua::FunctionStats_Enable,
+                         .compileThread = true,
+                         .stressSteps = true});
     bool isRight = loadSource(L, "=work", kWork);
     luau_codegen_compile(L, -1);
     isRight = isRight && lua_pcall(L, 0, 1, 0) == LUA_OK &&

@@ -55,7 +55,9 @@ TEST_CASE("the code is the same with no statistics as with all of them") {
                     .recordPasses = true,
                     .recordRemarks = true,
                     .listPasses = true,
-                    .recordPressure = true, .compileThread = true, .stressSteps = true};
+                    .recordPressure = true,
+                    .compileThread = true,
+                    .stressSteps = true};
     observed.run(source);
 
     const kalua::JitReport report = observed.report();
