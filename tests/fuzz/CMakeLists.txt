@@ -20,6 +20,7 @@ add_test(NAME threads COMMAND threads)
 kalua_add_program(jobs Jobs.cpp)
 target_include_directories(jobs PRIVATE ..)
 target_link_libraries(jobs PRIVATE kalua::jit)
+target_link_options(jobs PRIVATE LINKER:--wrap=_Znwm)
 add_test(NAME jobs COMMAND jobs)
 set_tests_properties(jobs PROPERTIES TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
 

@@ -163,19 +163,15 @@ void starveWorker() {
 
 } // namespace
 
-void* operator new(size_t size) {
-    void* block = isWorkerRefused && !isMainThread ? nullptr : std::malloc(size);
-    if (block == nullptr)
+// The linker puts `guardedNew` in front of `operator new`, which cannot be replaced in a program
+// that has ThreadSanitizer's.
+void* realNew(size_t size) asm("__real__Znwm");
+void* guardedNew(size_t size) asm("__wrap__Znwm");
+
+void* guardedNew(size_t size) {
+    if (isWorkerRefused && !isMainThread)
         throw std::bad_alloc();
-    return block;
-}
-
-void operator delete(void* block) noexcept {
-    std::free(block);
-}
-
-void operator delete(void* block, size_t /*size*/) noexcept {
-    operator delete(block);
+    return realNew(size);
 }
 
 int main() try {
