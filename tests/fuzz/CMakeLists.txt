@@ -20,9 +20,11 @@ add_test(NAME threads COMMAND threads)
 kalua_add_program(jobs Jobs.cpp)
 target_include_directories(jobs PRIVATE ..)
 target_link_libraries(jobs PRIVATE kalua::jit)
+target_compile_definitions(jobs PRIVATE
+    KALUA_IS_EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING_EMULATOR}>)
 target_link_options(jobs PRIVATE LINKER:--wrap=_Znwm)
 add_test(NAME jobs COMMAND jobs)
-set_tests_properties(jobs PROPERTIES TIMEOUT 300 ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
+set_tests_properties(jobs PROPERTIES TIMEOUT 600 ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
 
 # libFuzzer targets, which link only with Clang. `make fuzz` builds them with the sanitizers.
 function(kalua_add_fuzzer name source library)

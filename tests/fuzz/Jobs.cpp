@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +30,7 @@ const std::string kScript = R"(
     return stores;
 }() + "return sum end";
 constexpr int kMostSteps = 100'000;
+constexpr bool kIsEmulated = KALUA_IS_EMULATED != 0;
 
 std::atomic<bool> isWorkerRefused = false;
 thread_local bool isMainThread = false;
@@ -104,9 +106,25 @@ private:
 
 void closeAtOnce(Trial& /*trial*/) {}
 
+/// No thread can start from now on, since none can have its stack.
+void refuseThreads() {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SIZE_MAX / 4);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+    pthread_t thread{};
+    const auto idle = [](void*) -> void* { return nullptr; };
+    require(pthread_create(&thread, nullptr, idle, nullptr) != 0, "threads are refused");
+}
+
+template <bool ChildMayHaveThreads>
 void forkAndGoOn(Trial& trial) {
     const pid_t child = fork();
     require(child >= 0, "fork works");
+    // QEMU 7.2 itself aborts at a new thread in the child of a process that had several.
+    if (child == 0 && (!ChildMayHaveThreads || kIsEmulated))
+        refuseThreads();
     trial.finish();
     if (child == 0) {
         trial.run(kScript);
@@ -176,8 +194,8 @@ void* guardedNew(size_t size) {
 
 int main() try {
     isMainThread = true;
-    for (const auto event :
-         {closeAtOnce, forkAndGoOn, collectLive, collectDead, invalidate, starveHeap}) {
+    for (const auto event : {closeAtOnce, forkAndGoOn<true>, forkAndGoOn<false>, collectLive,
+                             collectDead, invalidate, starveHeap}) {
         for (const bool hasThread : {false, true}) {
             // The event finds the thread before its first stage, in one, or after the last.
             for (const useconds_t delay : {0, 100, 400, 5'000}) {
