@@ -20,7 +20,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 namespace kalua::vm {
 
@@ -39,26 +38,29 @@ bool isPresent(Value value) {
     return !value.isNil();
 }
 
-/// Integer keys, counted by the least power of two that reaches them.
-using Bands = std::array<uint32_t, std::bit_width(Table::kMaxItems) + 1>;
-
-size_t bandOf(uint32_t index) {
-    return std::bit_width(index - 1);
+/// The keys from 1 to `last` that have a value, with `newKey`.
+size_t countKeys(const Table* table, uint32_t last, uint32_t newKey) {
+    const uint32_t items = std::min(last, table->lastItem());
+    const auto isCounted = [&](const HashPart::Entry& entry) {
+        return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= last;
+    };
+    return (table->hasHoles() ? std::count_if(table->array + 1, table->array + 1 + items, isPresent)
+                              : items) +
+           std::ranges::count_if(entriesOf(table), isCounted) + (newKey <= last ? 1 : 0);
 }
 
-Bands countKeys(const Table* table) {
-    Bands bands{};
-    for (uint32_t first = 1; first < table->arrayEnd;) {
-        const uint32_t end = std::min(std::bit_ceil(first) + 1, table->arrayEnd);
-        bands[bandOf(first)] =
-            table->hasHoles() ? std::count_if(table->array + first, table->array + end, isPresent)
-                              : end - first;
-        first = end;
-    }
-    for (const HashPart::Entry& entry : entriesOf(table))
-        if (const int64_t index = indexOf(entry.key); index > 0 && isPresent(entry.value))
-            ++bands[bandOf(index)];
-    return bands;
+/// The largest power of two that is more than half used, or 0.
+uint32_t findHalfUsedPower(const Table* table, uint32_t newKey) {
+    // Each count rules out all the powers that it is too small for.
+    size_t count =
+        std::min<size_t>(table->lastItem() + entriesOf(table).size() + 1, Table::kMaxItems);
+    do {
+        const auto power = static_cast<uint32_t>(std::bit_ceil(count));
+        count = countKeys(table, power, newKey);
+        if (count * 2 > power)
+            return power;
+    } while (count != 0);
+    return 0;
 }
 
 /// Moves `size` over the keys that follow it, among them `newKey`.
@@ -190,21 +192,17 @@ void resize(lua_State* L, Table* table, uint32_t size) {
 /// Resets the nominal size for the store of a new key, and gives it.
 uint32_t reset(lua_State* L, Table* table, uint32_t newKey) {
     const uint32_t before = nominalSize(table);
-    Bands bands = countKeys(table);
-    ++bands[bandOf(newKey)];
-    uint32_t power = 0;
-    for (uint32_t band = 0, count = 0; 1U << band <= Table::kMaxItems; ++band)
-        if (count += bands[band]; count * 2 > 1U << band)
-            power = 1U << band;
+    uint32_t power = findHalfUsedPower(table, newKey);
     // A long queue that is still fairly full would only move to the hash part and back.
     if (before > Table::kMaxSmallItems && newKey == before + 1 && power < before &&
-        std::reduce(bands.begin(), bands.begin() + bandOf(before) + 1) * kDenseShare > before)
+        countKeys(table, std::bit_ceil(before), newKey) * kDenseShare > before)
         power = std::min(std::bit_ceil(newKey), Table::kMaxItems);
     const uint32_t end = extended(L, table, power, newKey);
     const uint32_t size = extended(L, table, std::min(2 * end - power, Table::kMaxItems), newKey);
 
     size_t outside = 0;
-    if (isModelled(table, before, newKey)) {
+    if ((table->hash != nullptr || size < before || newKey > size) &&
+        isModelled(table, before, newKey)) {
         const auto isInside = [&](const HashPart::Entry& entry) {
             return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= end;
         };
@@ -229,7 +227,11 @@ bool resetsSize(Global& global, const Table* table, uint32_t size, uint32_t inde
         return false;
     if (index == size + 1 && isPresent(value))
         return true;
-    return isModelled(table, size, index) && (index == size + 1 || isNominallyFull(table));
+    if (isModelled(table, size, index))
+        return index == size + 1 || isNominallyFull(table);
+    // A hash part that is really full is about to be rebuilt, which pays for counting its keys.
+    return index <= Table::kMaxSmallItems && place == nullptr && isPresent(value) &&
+           table->hash != nullptr && isHashFull(table);
 }
 
 void setPastEnd(lua_State* L, Table* table, uint32_t index, Value value) {
@@ -328,11 +330,12 @@ bool absorbDenseRun(lua_State* L, Table* table) {
         uint32_t highest = 0;
     };
     const uint32_t size = nominalSize(table);
-    std::array<Band, Bands().size()> bands{};
+    // By the least power of two that reaches from the array's end to the key.
+    std::array<Band, std::bit_width(Table::kMaxItems) + 1> bands{};
     for (const HashPart::Entry& entry : entriesOf(table)) {
         const int64_t index = indexOf(entry.key);
         if (index > size && index <= Table::kMaxItems && isPresent(entry.value)) {
-            Band& band = bands[bandOf(static_cast<uint32_t>(index) - size)];
+            Band& band = bands[std::bit_width(static_cast<uint32_t>(index) - size - 1)];
             ++band.count;
             band.highest = std::max(band.highest, static_cast<uint32_t>(index));
         }
