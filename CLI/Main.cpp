@@ -15,8 +15,8 @@ void keepMemoryMapped([[maybe_unused]] const Options& options) {
 #ifdef __GLIBC__
     constexpr int megabyte = 1 << 20;
     mallopt(M_TOP_PAD, megabyte);
-    mallopt(M_MMAP_THRESHOLD, 4 * megabyte);
-    mallopt(M_TRIM_THRESHOLD, 16 * megabyte);
+    mallopt(M_MMAP_THRESHOLD, 32 * megabyte);
+    mallopt(M_TRIM_THRESHOLD, 64 * megabyte);
     // The compile thread works in what the translator has just freed.
     if (options.command != Command::Compile)
         mallopt(M_ARENA_MAX, 1);
