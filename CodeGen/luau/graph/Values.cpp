@@ -74,7 +74,7 @@ Ssa convert(Graph& g, const Operand& operand, const Operand& to) {
     switch (to.form) {
     case Form::Float:
         // `floatOf` is for arithmetic, where any NaN may stand for what has no box yet.
-        return operand.form == Form::Lanes || operand.form == Form::Integer
+        return operand.form == Form::Lanes || operand.form == Form::Integer || operand.isVirtual()
                    ? ir.bitcast(Type::F64, boxed(g, operand))
                    : ir.floatOf(operand);
     case Form::Whole: return ir.wholeOf(operand);

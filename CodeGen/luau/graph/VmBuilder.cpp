@@ -49,7 +49,8 @@ Ssa VmBuilder::floatOf(const Operand& operand) {
     case Form::Float: return operand.ssa;
     case Form::Whole: return unary(Op::IntToFloat, Type::F64, operand.ssa);
     case Form::Lanes:
-    case Form::Integer: return constant(Type::F64, vm::Value::kCanonicalNan);
+    case Form::Integer:
+    case Form::Virtual: return constant(Type::F64, vm::Value::kCanonicalNan);
     default: return bitcast(Type::F64, bitsOf(operand));
     }
 }
