@@ -1,6 +1,8 @@
 add_library(trial STATIC DeadObjects.cpp Globals.cpp Run.cpp Tiers.cpp Trial.cpp Work.cpp)
 kalua_set_options(trial)
 target_include_directories(trial PUBLIC . .. ${PROJECT_SOURCE_DIR}/VM/src)
+target_include_directories(trial PRIVATE ${PROJECT_SOURCE_DIR}/CodeGen/luau
+    ${PROJECT_SOURCE_DIR}/CodeGen/backend)
 target_link_libraries(trial PUBLIC kalua::jit)
 set_source_files_properties(Work.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 

@@ -2,6 +2,7 @@
 
 #include "DeadObjects.h"
 #include "Work.h"
+#include "code/FunctionData.h"
 #include "luacodegen.h"
 #include "objects/State.h"
 #include "support/Host.h"
@@ -121,6 +122,7 @@ private:
             return;
         }
         lua_xpush(thread, L, -1);
+        chunk_ = static_cast<const kalua::vm::Closure*>(lua_topointer(L, -1))->proto;
         luau_codegen_compile(thread, -1);
         if (usesWeakTables(source))
             lua_gc(L, LUA_GCSTOP, 0);
@@ -142,8 +144,26 @@ private:
         output.append("\nstacktrace:\n").append(lua_debugtrace(thread));
     }
 
+    /// A compilation that is still under way has done work, but has no row. Gives the size of the
+    /// largest function.
+    unsigned noteUnfinished(const kalua::vm::Proto* proto) {
+        auto largest = static_cast<unsigned>(proto->code.size());
+        if (const auto* data = kalua::jit::dataOf(proto); data != nullptr && data->isBeingCompiled)
+            outcome_.compiledSizes.push_back(largest);
+        for (const kalua::vm::Proto* child : proto->children)
+            largest = std::max(largest, noteUnfinished(child));
+        return largest;
+    }
+
     void checkCompilations() {
-        const kalua::LoweringStats stats = kalua::report(L).stats;
+        const kalua::JitReport report = kalua::report(L);
+        const kalua::LoweringStats& stats = report.stats;
+        if (chunk_ != nullptr) {
+            // Nor has one that was abandoned, and nothing says whose it was.
+            const unsigned largest = noteUnfinished(chunk_);
+            outcome_.compiledSizes.insert(outcome_.compiledSizes.end(),
+                                          report.counters.at("compile.abandoned"), largest);
+        }
         for (const kalua::FunctionStats& function : stats.functions) {
             const unsigned size = std::max(function.bcodeCount, function.bcodeCountWithInlined);
             outcome_.compiledSizes.push_back(size);
@@ -182,6 +202,7 @@ private:
     const uint64_t start_ = workDone();
     const std::clock_t startTime_ = std::clock();
     Outcome outcome_;
+    const kalua::vm::Proto* chunk_ = nullptr;
     Memory memory_;
     size_t usedAfterCollection_ = 0;
     lua_State* L = lua_newstate(allocate, this);
