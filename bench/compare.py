@@ -125,6 +125,13 @@ class Workspace:
             raise RunError(f"status {process.returncode}: {reason}")
         return output, seconds
 
+    def run_with_peak(self, command: list[str]) -> tuple[str, float, float]:
+        """As `run`, with the command's peak memory in megabytes."""
+        # A child inherits the peak memory of its parent, so that takes a run under a small one.
+        peak = self.root / "peak.txt"
+        output, seconds = self.run(["time", "-f", "%M", "-o", str(peak), *command])
+        return output, seconds, int(peak.read_text()) / 1024
+
 
 def reported_seconds(output: str) -> float:
     """Sum the best times of a program, which may have several parts."""
@@ -150,11 +157,9 @@ def run_whole(workspace: Workspace, engine: Engine, program: str) -> tuple[str, 
     output, seconds = workspace.run([*engine.command, program])
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    # A child inherits the peak memory of its parent, so that takes a run under a small one.
     if (engine.name, program) not in workspace.peaks:
-        peak = workspace.root / "peak.txt"
-        workspace.run(["time", "-f", "%M", "-o", str(peak), *engine.command, program])
-        workspace.peaks[engine.name, program] = int(peak.read_text()) / 1024
+        _, _, peak = workspace.run_with_peak([*engine.command, program])
+        workspace.peaks[engine.name, program] = peak
     megabytes = workspace.peaks[engine.name, program]
     return output, {"ms": 1000 * seconds, "cpu": 1000 * busy, "MB": megabytes}
 
