@@ -11,14 +11,15 @@ bool Assumption::watchAndCheck(vm::Global& global) const {
     case Kind::Environment: return function->environment == table;
     case Kind::TypeMetatable: return global.metatables[type] == table;
     case Kind::Capture: return *place == value;
-    case Kind::ClosureEnvironment: return closure->environment == table;
     case Kind::Index:
+        if ((table->flags & vm::flag::kDetached) != 0)
+            return false;
         table->flags |= vm::flag::kWatched;
         global.names.of(vm::Metamethod::Index)->small |= vm::String::kInherited;
         return vm::metamethod(global, table, vm::Metamethod::Index) == value;
     default: break;
     }
-    const vm::Inherited found = vm::findInherited(global, vm::Value::of(table), name);
+    const vm::Inherited found = vm::findInherited(vm::Value::of(table), name);
     if (!found.isKnown || found.place != place)
         return false;
     if (kind == Kind::Frozen)

@@ -18,7 +18,6 @@ struct Assumption {
         Index,              ///< the `__index` of `table` is `value`
         TypeMetatable,      ///< `table`, or null, is the metatable of `type`
         Capture,            ///< the upvalue of `closure` at `place` is `value`
-        ClosureEnvironment, ///< `table` is the environment of `closure`
         Unused,             ///< no table has a key for any of `metamethods`
         Environment,        ///< all closures of `function` have `table` as their environment
     };
@@ -48,6 +47,18 @@ struct Assumption {
 
     /// Tells whether it holds, and has the VM report any change that could end that.
     [[nodiscard]] bool watchAndCheck(vm::Global& global) const;
+    /// Calls `visit` for each table that `watchAndCheck`, having found it to hold, has watched.
+    template <typename Visit>
+    void forEachWatched(Visit visit) const {
+        if (kind == Kind::Index)
+            return visit(table);
+        for (vm::Value next = name != nullptr ? vm::Value::of(table) : vm::Value::nil();
+             next.isTable(); next = next.asTable()->shape->inherits) {
+            visit(next.asTable());
+            if (vm::findName(next.asTable(), name) != nullptr)
+                break;
+        }
+    }
     /// Whether its instruction would assume it anew. The other kinds fail once, and for good.
     [[nodiscard]] bool canFailAgain() const {
         return kind != Kind::TypeMetatable && kind != Kind::Unused && kind != Kind::Environment;

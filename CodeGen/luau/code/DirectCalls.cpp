@@ -22,8 +22,28 @@ uint64_t direct::advance(lua_State* L, vm::Table* table, uint64_t cursor) noexce
     return next;
 }
 
+int direct::next(lua_State* L, vm::Table* table, Value key) noexcept {
+    const std::optional<vm::Cursor> cursor = vm::findCursor(*L->global, table, key);
+    if (cursor && advance(L, table, *cursor) == 0)
+        L->helperSlots[0] = L->helperSlots[1] = Value::kNil;
+    return static_cast<int>(cursor.has_value());
+}
+
 Value direct::loadField(vm::Global& global, Value object, vm::FieldSite& site) noexcept {
     return vm::tryLoadField(global, object, site);
+}
+
+int direct::testEquality(Value a, Value b) noexcept {
+    const vm::Table* metatable = nullptr;
+    if (a.isString() && b.isString() && a.asString()->isInterned() && b.asString()->isInterned())
+        return static_cast<int>(a == b);
+    if (a.isTable())
+        metatable = a.asTable()->metatable;
+    else if (const auto* userdata = vm::objectOf<vm::Userdata>(a))
+        metatable = userdata->metatable;
+    if (metatable != nullptr && (metatable->shape->metamethods & bitOf(vm::Metamethod::Eq)) != 0)
+        return kNeedsHandler;
+    return static_cast<int>(vm::rawEqual(a, b));
 }
 
 int direct::compareStrings(const vm::String* a, const vm::String* b) noexcept {

@@ -29,6 +29,7 @@ enum class HelperKind : uint8_t {
     X(Interrupt,          poll<false>,                         Plain,    kInterrupt,  Tagged) \
     X(Refill,             refill,                              Plain,    kAllocation, Ref) \
     X(NewTable,           newTable,                            Plain,    kAllocation, Ref) \
+    X(RefillTable,        refillTable,                         Plain,    kAllocation, Ref) \
     X(NewClosure,         vm::newClosure,                      Plain,    kAllocation, Ref) \
     X(AssembleTable,      makeTable,                           Plain,    kAllocation, Ref) \
     X(AssembleClosure,    makeClosure,                         Plain,    kAllocation, Ref) \

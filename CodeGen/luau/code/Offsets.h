@@ -28,11 +28,15 @@ inline constexpr int32_t kArrayCapacity =
     int32_t{offsetof(vm::Storage, capacity)} - int32_t{sizeof(vm::Storage)};
 inline constexpr int32_t kNominalSize =
     int32_t{offsetof(vm::Storage, small)} - int32_t{sizeof(vm::Storage)};
+inline constexpr int32_t kHashCapacity = offsetof(vm::HashPart, capacity);
 inline constexpr int32_t kHashUsed = offsetof(vm::HashPart, used);
 
 inline constexpr int32_t kMetamethods = offsetof(vm::Shape, metamethods);
 inline constexpr int32_t kIndexSlot = offsetof(vm::Shape, indexSlot);
 inline constexpr int32_t kKeyCount = offsetof(vm::Shape, count);
+inline constexpr int32_t kIsOpen = offsetof(vm::Shape, isOpen);
+inline constexpr int32_t kIndexMask = offsetof(vm::Shape, indexMask);
+inline constexpr int32_t kKeyIndex = offsetof(vm::Shape, index);
 inline constexpr int32_t kLayout = offsetof(vm::Shape, layout);
 inline constexpr int32_t kInherits = offsetof(vm::Shape, inherits);
 inline constexpr int32_t kKeyList = offsetof(vm::Shape, keyList);
@@ -44,7 +48,6 @@ inline constexpr int32_t kCacheOffset = offsetof(vm::FieldCache, offset);
 inline constexpr int32_t kCacheRetryOn = offsetof(vm::FieldCache, retryOn);
 inline constexpr int32_t kCacheBecomes = offsetof(vm::FieldCache, becomes);
 inline constexpr int32_t kCacheName = offsetof(vm::FieldCache, name);
-inline constexpr int32_t kSiteEntry = offsetof(vm::FieldSite, entry);
 inline constexpr int32_t kImportEnvironment = offsetof(vm::ImportSite, environment);
 inline constexpr int32_t kImportValue = offsetof(vm::ImportSite, value);
 inline constexpr int32_t kSiteCalls = offsetof(vm::CallSite, calls);
@@ -56,6 +59,7 @@ inline constexpr int32_t kSiteFreeList = offsetof(vm::TableSite, freeList);
 inline constexpr int32_t kSiteFields = offsetof(vm::TableSite, fields);
 
 inline constexpr int32_t kStringSize = offsetof(vm::String, size);
+inline constexpr int32_t kStringHash = offsetof(vm::String, hash);
 inline constexpr int32_t kStringBytes = offsetof(vm::String, bytes);
 inline constexpr int32_t kBufferSize = offsetof(vm::Buffer, size);
 inline constexpr int32_t kCellValue = offsetof(vm::Cell, value);
@@ -84,6 +88,8 @@ inline constexpr int32_t kInlined = offsetof(lua_State, inlined);
 inline constexpr int32_t kInterrupt = offsetof(vm::Global, callbacks.interrupt);
 inline constexpr int32_t kErrorCallback = offsetof(vm::Global, callbacks.debugprotectederror);
 inline constexpr int32_t kFreeCells = offsetof(vm::Global, heap.freeCells);
+inline constexpr int32_t kCountedCells = offsetof(vm::Global, heap.countedCells);
+inline constexpr int32_t kCategoryBytes = offsetof(vm::Global, heap.categoryBytes);
 inline constexpr int32_t kCollectionDue = offsetof(vm::Global, heap.collectionDue);
 inline constexpr int32_t kElidedAllowance = offsetof(vm::Global, heap.elidedAllowance);
 inline constexpr int32_t kPollCredit = offsetof(vm::Global, heap.pollCredit);

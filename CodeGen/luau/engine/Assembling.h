@@ -24,8 +24,7 @@ inline vm::Table* assembleTable(lua_State* L, vm::TableSite& site, vm::Shape* la
     vm::fillItems(table, items);
     if (parts[0].isTable())
         vm::setMetatable(L, table, parts[0].asTable());
-    if (site.made < vm::kSampledTables) [[unlikely]]
-        vm::sampleSite(L, site, table, static_cast<uint32_t>(items.size()));
+    vm::noteTable(L, site, table, static_cast<uint32_t>(items.size()));
     return table;
 }
 

@@ -6,6 +6,13 @@
 
 namespace kalua::jit {
 
+namespace {
+
+/// More than a table does by growing.
+constexpr uint32_t kMostInvalidations = 100;
+
+} // namespace
+
 void CodeCache::expect(NativeCode& code) {
     adoptReferences(code);
     expected_.push_back(&code);
@@ -13,14 +20,18 @@ void CodeCache::expect(NativeCode& code) {
 
 NativeCode& CodeCache::add(std::unique_ptr<NativeCode> version) {
     auto& versions = dataOf(version->proto)->versions;
-    // Nothing below may fail for memory once the code is listed.
+    // Once the code is listed, lack of memory may only discard it.
     versions.reserve(versions.size() + 1);
     relying_.reserve(std::bit_ceil(installed_.size() + 1));
     installed_.emplace(version->installed.start(), version.get());
     NativeCode& code = *versions.emplace_back(std::move(version));
     // What was assumed may have changed since, even by translating.
     code.isValid = false;
-    revalidate(code);
+    try {
+        revalidate(code);
+    } catch (const std::bad_alloc&) {
+        discard(code);
+    }
     return code;
 }
 
@@ -37,6 +48,18 @@ NativeCode& CodeCache::at(const void* address) const {
 void CodeCache::uninstall(const NativeCode& code) {
     installed_.erase(code.installed.start());
     lastFound_ = nullptr;
+    for (Stop& stop : stops_)
+        stop.address = nullptr;
+}
+
+CodeCache::Stop CodeCache::decodeStop(const void* address) const {
+    NativeCode& code = at(address);
+    Stop stop{address, &code, code.safepointAt(address), {-1, 0, 0}};
+    if (const int32_t innermost = code.infoOf(stop.safepoint.id).position; innermost >= 0)
+        stop.position = {code.positionAt(stop.safepoint, 0).instruction,
+                         static_cast<int32_t>(stop.safepoint.calleeFrameOffset / sizeof(vm::Value)),
+                         code.position(innermost).depth};
+    return stop;
 }
 
 void CodeCache::discard(NativeCode& code) {
@@ -69,13 +92,26 @@ void CodeCache::invalidate() {
         discardIf([&](const NativeCode& code) { return (code.fatalMetamethods & inUse) != 0; });
 }
 
+void CodeCache::invalidateWatching(vm::Table* table) {
+    const auto found = watched_.find(table);
+    if (found == watched_.end() || relying_.empty())
+        return;
+    // A new name leaves the table watched. Code that outlives any other change would go on paying
+    // an exit for each.
+    if ((table->flags & vm::flag::kWatched) == 0 && ++found->second >= kMostInvalidations)
+        table->flags |= vm::flag::kDetached;
+    invalidate();
+}
+
 void CodeCache::revalidate(NativeCode& code) {
     if (code.isDiscarded || code.isValid)
         return;
     bool holds = (code.fatalMetamethods & global_.shapes.metamethodsInUse()) == 0;
     for (const Assumption& assumption : code.assumptions) {
-        if (assumption.watchAndCheck(global_))
+        if (assumption.watchAndCheck(global_)) {
+            assumption.forEachWatched([&](const vm::Table* table) { watched_.try_emplace(table); });
             continue;
+        }
         holds = false;
         if (assumption.canFailAgain())
             noteFailure(assumption.wantedBy, assumption.instruction);

@@ -11,11 +11,20 @@
 
 #include <functional>
 #include <map>
+#include <unordered_map>
 
 namespace kalua::jit {
 
 class CodeCache {
 public:
+    /// All that a walk of the stack asks about a return address.
+    struct Stop {
+        const void* address = nullptr;
+        NativeCode* code = nullptr;
+        backend::Safepoint safepoint;
+        vm::NativePosition position{};
+    };
+
     /// `onDiscard` hears of each version once, when no call may enter it any more.
     CodeCache(vm::Global& global, std::function<void(const NativeCode&)> onDiscard)
         : global_(global), onDiscard_(std::move(onDiscard)) {}
@@ -28,11 +37,21 @@ public:
     NativeCode& add(std::unique_ptr<NativeCode> version);
     /// The code that a return address is in.
     [[nodiscard]] NativeCode& at(const void* address) const;
+    /// It lasts until the next is asked for.
+    [[nodiscard]] const Stop& stopAt(const void* address) const {
+        const auto bits = reinterpret_cast<uintptr_t>(address);
+        Stop& stop = stops_[(bits ^ bits >> 7) % stops_.size()];
+        if (stop.address != address) [[unlikely]]
+            stop = decodeStop(address);
+        return stop;
+    }
 
     void discard(NativeCode& code);
     void discardIf(const std::function<bool(const NativeCode&)>& isUnfit);
     /// Makes all code that has assumptions exit before it next relies on one.
     void invalidate();
+    /// The same, if any assumption rests on this table.
+    void invalidateWatching(vm::Table* table);
     /// Makes invalidated code valid again if its assumptions all hold, and otherwise discards it.
     void revalidate(NativeCode& code);
     /// Spares the code at `address` an exit, if it has just invalidated all code itself.
@@ -50,6 +69,7 @@ public:
 private:
     void adoptReferences(NativeCode& code);
     void uninstall(const NativeCode& code);
+    [[nodiscard]] Stop decodeStop(const void* address) const;
 
     vm::Global& global_;
     std::function<void(const NativeCode&)> onDiscard_;
@@ -59,6 +79,10 @@ private:
     mutable NativeCode* lastFound_ = nullptr;
     /// The valid code that has assumptions.
     std::vector<NativeCode*> relying_;
+    /// The tables that assumptions have rested on, with how often each has invalidated the code.
+    std::unordered_map<const vm::Table*, uint32_t> watched_;
+    /// Deep stacks repeat a few addresses, and decoding one takes several searches.
+    mutable std::array<Stop, 128> stops_{};
     /// The metamethods in use when code was last checked against them.
     uint16_t metamethodsSeen_ = 0;
 };

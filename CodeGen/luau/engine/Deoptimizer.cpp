@@ -2,7 +2,7 @@
 
 #include "engine/FrameRewriting.h"
 #include "execution/Driver.h"
-#include "execution/Errors.h"
+#include "execution/Levels.h"
 
 #include <utility>
 
@@ -57,6 +57,7 @@ void Deoptimizer::abandonRegisters(lua_State* L, const void* registers) {
         vm::ensure(!frame.isBottom(), "a helper has failed that no frame called");
         callee = frame.origin();
     }
+    vm::levelsOf(*L->global).forget();
     if (callee != nullptr)
         vm::SlowPathRecord::below(callee).savedRegisters = nullptr;
     if (frame.inlineDepth == 0)

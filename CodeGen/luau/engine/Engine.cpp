@@ -41,21 +41,19 @@ void Engine::discardForBreakpoint() {
     });
 }
 
+void Engine::discardForCategories() {
+    cache.discardIf([](const NativeCode& /*code*/) { return true; });
+}
+
 vm::NativePosition Engine::positionAt(const void* address) const {
-    const NativeCode& code = cache.at(address);
-    const backend::Safepoint safepoint = code.safepointAt(address);
-    const int32_t innermost = code.infoOf(safepoint.id).position;
-    if (innermost < 0)
-        return {-1, 0, 0};
-    return {code.positionAt(safepoint, 0).instruction,
-            static_cast<int32_t>(safepoint.calleeFrameOffset / sizeof(Value)),
-            code.position(innermost).depth};
+    return cache.stopAt(address).position;
 }
 
 vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const void* registers,
                                    int depth) const {
-    const NativeCode& code = cache.at(address);
-    const backend::Safepoint safepoint = code.safepointAt(address);
+    const CodeCache::Stop& stop = cache.stopAt(address);
+    const NativeCode& code = *stop.code;
+    const backend::Safepoint& safepoint = stop.safepoint;
     const Position position = code.positionAt(safepoint, depth);
     vm::Closure* closure = code.closureAt(safepoint, base, registers, depth);
     return {closure != nullptr ? closure : position.shownClosure, position.instruction,

@@ -28,6 +28,8 @@ public:
         deoptimizer.unwindTo(L, address, base, depth);
     }
     void invalidateCode() override { cache.invalidate(); }
+    void invalidateCodeWatching(vm::Table* table) override { cache.invalidateWatching(table); }
+    void discardForCategories() override;
     void discardForBreakpoint() override;
 
     void visitRoots(const void* address, const vm::Value* base, const void* registers,

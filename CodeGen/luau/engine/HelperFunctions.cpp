@@ -135,8 +135,17 @@ vm::Object* refill(lua_State* L, size_t bytes) {
 
 vm::Table* newTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t items) {
     vm::Table* table = vm::newShapedTable(L, L->global->shapes.root(), *site, fields);
-    if (site->made < vm::kSampledTables)
-        vm::sampleSite(L, *site, table, items);
+    vm::noteTable(L, *site, table, items);
+    return table;
+}
+
+/// For code that has the site's sizes built in, and so makes its other tables unseen.
+vm::Table* refillTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t items,
+                       uint8_t shrinkings) {
+    site->made = vm::kSampledTables + vm::kTablesPerLateSample - 1;
+    vm::Table* table = newTable(L, site, fields, items);
+    if (CodeCache& cache = Engine::of(L).cache; site->shrinkings != shrinkings)
+        cache.discard(cache.at(L->returnAddress));
     return table;
 }
 

@@ -35,9 +35,10 @@ void CodeCache::keep(const void* address) const {
 
 void CodeCache::visitRoots(const void* address, const Value* base, const void* registers,
                            vm::Visitor& visit) const {
-    keep(address);
-    const NativeCode& code = at(address);
-    const backend::Safepoint safepoint = code.safepointAt(address);
+    const Stop& stop = stopAt(address);
+    NativeCode& code = *stop.code;
+    const backend::Safepoint& safepoint = stop.safepoint;
+    code.lastSeen = global_.collector.cycle;
     for (const backend::ValueLocation& root : safepoint.roots) {
         if (!isReadable(root, registers))
             continue; // the frame never resumes
@@ -67,6 +68,7 @@ void CodeCache::collect() {
     });
     for (const auto& [start, code] : installed_)
         code->isDiscarded |= code->isReplaced && code->lastSeen != collector.cycle;
+    std::erase_if(watched_, [&](const auto& entry) { return isDead(entry.first); });
     std::erase_if(relying_, [](const NativeCode* code) { return code->isDiscarded; });
 
     for (auto entry = installed_.begin(); entry != installed_.end();) {

@@ -48,19 +48,19 @@ void Polls::poll(lua_State* L, bool collects) {
     const size_t before = changes();
     const uint32_t quiet = start();
     auto* interrupt = global_.callbacks.interrupt;
-    int metamethods = 0;
-    if (interrupt != nullptr) {
-        const NativeCode& code = cache_.at(L->returnAddress);
-        metamethods = code.metamethodsAt(
-            code.position(code.infoOf(code.safepointAt(L->returnAddress).id).position));
-    }
+    const CodeCache::Stop& stop = cache_.stopAt(L->returnAddress);
+    const NativeCode& code = *stop.code;
+    const int metamethods =
+        interrupt != nullptr && stop.position.inlineDepth != 0
+            ? code.metamethodsAt(code.position(code.infoOf(stop.safepoint.id).position))
+            : 0;
     L->hostCalls += metamethods;
     if (collects)
         vm::collectInFrame(L);
     if (interrupt != nullptr)
         vm::callBack(L, [&] { interrupt(L, -1); });
     L->hostCalls -= metamethods;
-    const bool movesOn = L->status == LUA_OK && tickIfSpent(L);
+    const bool movesOn = L->status == LUA_OK && (tickIfSpent(L) || code.isDiscarded);
     if (L->status == LUA_OK && changes() == before && !movesOn)
         return noteQuiet(quiet);
 

@@ -13,7 +13,9 @@ int32_t slotOffset(size_t bytesBefore, size_t index) {
     return static_cast<int32_t>(bytesBefore + index * sizeof(vm::Value));
 }
 
-void fillTableHeader(VmBuilder& ir, Ssa table, Ssa fields, vm::Storage items) {
+void fillTableHeader(VmBuilder& ir, Ssa table, Ssa fields, vm::Storage items, uint32_t given) {
+    if (given == 0)
+        ir.store(table, offset::kArrayEnd, alias::kFresh, ir.i32(items.capacity != 0 ? 1 : 0));
     ir.store(table, 0, alias::kFresh, headerWord(ir, vm::Kind::Table, fields));
     ir.store(table, offset::kSlots, alias::kFresh, ir.plus(table, sizeof(vm::Table)));
     ir.store(table, offset::kMetatable, alias::kFresh, ir.i64(0));
@@ -28,7 +30,36 @@ void fillTableHeader(VmBuilder& ir, Ssa table, Ssa fields, vm::Storage items) {
     ir.store(table, offset::kArray, alias::kFresh, ir.plus(storage, sizeof(vm::Storage)));
 }
 
-// Gives a table whose shape, `arrayEnd`, fields and first `items` items are still to be stored.
+/// The first cell of a list, which `attempt` falls back without.
+Ssa popCell(VmBuilder& ir, Attempt& attempt, const backend::Memory& list) {
+    const Ssa cell = ir.load(Type::Ref, list);
+    attempt.prefer(ir.isSet(cell));
+    ir.store(list, ir.load(Type::I64, cell, offset::kNextFree, alias::kFresh));
+    return cell;
+}
+
+Ssa activeCategory(VmBuilder& ir) {
+    return ir.load(Type::I32, ir.context(), offset::kCategory, alias::kSettled, Access::U8);
+}
+
+/// As Heap::refill, where it has a cell at hand.
+Ssa popCellOfSize(Graph& g, Attempt& attempt, size_t bytes) {
+    VmBuilder& ir = g.ir;
+    const bool isCounted = g.global.heap.countsCategories();
+    const size_t sizeClass = vm::sizeClassOf(bytes);
+    const int32_t lists = isCounted ? offset::kCountedCells : offset::kFreeCells;
+    const Ssa cell =
+        popCell(ir, attempt, {ir.global(), slotOffset(lists, sizeClass), alias::kFreeCells});
+    if (isCounted) {
+        const backend::Memory total =
+            slotAt(ir.global(), activeCategory(ir), alias::kFreeCells, offset::kCategoryBytes);
+        ir.store(total, ir.plus(ir.load(Type::I64, total), vm::kCellSizes[sizeClass]));
+    }
+    return cell;
+}
+
+// Gives a table whose shape, fields and first `items` items are still to be stored, and its
+// `arrayEnd` if it has such items.
 Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t items) {
     VmBuilder& ir = g.ir;
     const auto viaHelper = [&] {
@@ -51,11 +82,24 @@ Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t 
         const uint32_t capacity = site.items != 0 ? site.items + 1 : 0;
         uint32_t slots = std::max(site.fields, fields);
         slots += capacity == 0 ? slots % 2 : 0;
-        const Ssa table = takeCell(g, vm::tableBytes(slots, capacity));
-        fillTableHeader(ir, table, ir.i32(static_cast<int32_t>(slots)),
-                        vm::embeddedItems(capacity, site.nominalItems));
-        clearItems(table, slots, capacity);
-        return table;
+        const size_t bytes = vm::tableBytes(slots, capacity);
+        const auto fill = [&](Ssa table) {
+            fillTableHeader(ir, table, ir.i32(static_cast<int32_t>(slots)),
+                            vm::embeddedItems(capacity, site.nominalItems), items);
+            clearItems(table, slots, capacity);
+            return Operand::pointer(table, types::kTable);
+        };
+        if (!vm::mayShrink(site))
+            return fill(takeCell(g, bytes)).ssa;
+        const auto sample = [&] {
+            return Operand::pointer(
+                g.runtime.callHelper(Helper::RefillTable,
+                                     {ir.address(&site), ir.word(fields), ir.word(items),
+                                      ir.word(site.shrinkings)}),
+                types::kTable);
+        };
+        Attempt attempt(g, OnFailure::FallBack);
+        return attempt.finish(fill(popCellOfSize(g, attempt, bytes)), sample).ssa;
     }
     if (fields > site.fields || (items != 0 && fields != 0))
         return viaHelper().ssa;
@@ -63,17 +107,14 @@ Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t 
     // The site has yet to learn its sizes, so it says at run time where its cells come from.
     const Ssa list =
         ir.load(Type::I64, ir.address(&site), offset::kSiteFreeList, alias::kFreeCells);
-    const Ssa table = ir.load(Type::Ref, list, 0, alias::kFreeCells);
     Attempt attempt(g, OnFailure::FallBack);
-    attempt.prefer(ir.isSet(table));
-    ir.store(list, 0, alias::kFreeCells,
-             ir.load(Type::I64, table, offset::kNextFree, alias::kFresh));
+    const Ssa table = popCell(ir, attempt, {list, 0, alias::kFreeCells});
     const uint32_t capacity = items != 0 ? items + 1 : 0;
     fillTableHeader(
         ir, table,
         items != 0 ? ir.i32(0)
                    : ir.load(Type::I32, ir.address(&site), offset::kSiteFields, alias::kFreeCells),
-        vm::embeddedItems(capacity, site.nominalItems));
+        vm::embeddedItems(capacity, site.nominalItems), items);
     clearItems(table, 0, capacity);
     return attempt.finish(Operand::pointer(table, types::kTable), viaHelper).ssa;
 }
@@ -82,13 +123,8 @@ Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t 
 
 Ssa takeCell(Graph& g, size_t bytes) {
     VmBuilder& ir = g.ir;
-    const auto list =
-        static_cast<int32_t>(offset::kFreeCells + vm::sizeClassOf(bytes) * sizeof(void*));
-    const Ssa cell = ir.load(Type::Ref, ir.global(), list, alias::kFreeCells);
     Attempt attempt(g, OnFailure::FallBack);
-    attempt.prefer(ir.isSet(cell));
-    ir.store(ir.global(), list, alias::kFreeCells,
-             ir.load(Type::I64, cell, offset::kNextFree, alias::kFresh));
+    const Ssa cell = popCellOfSize(g, attempt, bytes);
     return attempt
         .finish(Operand::pointer(cell, types::kCell),
                 [&] {
@@ -99,8 +135,7 @@ Ssa takeCell(Graph& g, size_t bytes) {
 }
 
 Ssa headerWord(VmBuilder& ir, vm::Kind kind, Ssa small) {
-    const Ssa category =
-        ir.load(Type::I32, ir.context(), offset::kCategory, alias::kSettled, Access::U8);
+    const Ssa category = activeCategory(ir);
     return ir.add(ir.apply(Op::ShiftLeft, category, kCategoryShift),
                   ir.plus(ir.apply(Op::ShiftLeft, small, kSmallShift), static_cast<int>(kind)));
 }
@@ -128,8 +163,8 @@ Ssa allocateTable(Graph& g, const VirtualObject& object) {
     for (uint32_t item = 0; item < items; ++item)
         ir.store(array, slotOffset(sizeof(vm::Value), item), alias::kFresh, values[fields + item]);
 
-    ir.store(table, offset::kArrayEnd, alias::kFresh,
-             ir.i32(items != 0 || object.site->items != 0 ? static_cast<int32_t>(items) + 1 : 0));
+    if (items != 0)
+        ir.store(table, offset::kArrayEnd, alias::kFresh, ir.i32(static_cast<int32_t>(items) + 1));
 
     Ssa hasHoles = ir.truth(false);
     for (uint32_t item = 0; item < items; ++item)

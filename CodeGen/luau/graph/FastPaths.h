@@ -40,6 +40,17 @@ Ssa isFinal(VmBuilder& ir, Ssa value, Ssa cache);
 Ssa requireHashEntry(VmBuilder& ir, Ssa hash, Ssa entry, const Require& require);
 backend::Memory keyAt(Ssa hash, Ssa index, backend::AliasClass alias);
 backend::Memory valueAt(Ssa hash, Ssa index, backend::AliasClass alias);
+
+/// Where a search looks for a name, and whether it is worth the code to show that it is missing.
+struct Search {
+    bool inSlots;
+    bool inHash;
+    bool provesMissing;
+};
+/// As vm::findName, but it refuses after two probes of a part. It calls `found` where it has
+/// the name, and with `provesMissing` goes on where the table lacks it.
+void searchName(VmBuilder& ir, Ssa table, Ssa name, Search search, backend::AliasClass alias,
+                const std::function<void(const backend::Memory&)>& found, const Require& require);
 /// As the interpreter's GetImport.
 backend::Memory requireCachedImport(VmBuilder& ir, Ssa site, Ssa environment,
                                     const Require& require);

@@ -103,6 +103,10 @@ struct Operand {
     [[nodiscard]] bool mayBe(Types set) const { return (types & set) != 0; }
     [[nodiscard]] bool isConstant() const { return form == Form::Constant; }
     [[nodiscard]] bool isVirtual() const { return form == Form::Virtual; }
+    /// Whether it has the bits of a value only once something is allocated.
+    [[nodiscard]] bool needsAllocation() const {
+        return form == Form::Lanes || form == Form::Integer || form == Form::Virtual;
+    }
     [[nodiscard]] vm::Value value() const { return {bits}; }
     [[nodiscard]] uint32_t object() const { return id; }
     [[nodiscard]] vm::Table* constantTable() const {

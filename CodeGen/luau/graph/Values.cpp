@@ -74,8 +74,7 @@ Ssa convert(Graph& g, const Operand& operand, const Operand& to) {
     switch (to.form) {
     case Form::Float:
         // `floatOf` is for arithmetic, where any NaN may stand for what has no box yet.
-        return operand.form == Form::Lanes || operand.form == Form::Integer || operand.isVirtual()
-                   ? ir.bitcast(Type::F64, boxed(g, operand))
+        return operand.needsAllocation() ? ir.bitcast(Type::F64, boxed(g, operand))
                    : ir.floatOf(operand);
     case Form::Whole: return ir.wholeOf(operand);
     case Form::Pointer: return ir.pointerOf(operand, to.types);
@@ -83,6 +82,18 @@ Ssa convert(Graph& g, const Operand& operand, const Operand& to) {
     case Form::Integer: return integerOf(g, operand);
     default: return boxed(g, operand);
     }
+}
+
+// Until it is canonical a NaN could pass for a pointer, and no pass keeps such a load across a
+// safepoint.
+Operand canonical(Graph& g, Ssa number) {
+    VmBuilder& ir = g.ir;
+    Attempt attempt(g, OnFailure::FallBack);
+    attempt.prefer(ir.holds(Condition::Ordered, number, number));
+    return attempt.finish(Operand::number(number), [&] {
+        return Operand::number(
+            ir.binary(Op::FloatCopySign, ir.constant(Type::F64, vm::Value::kCanonicalNan), number));
+    });
 }
 
 Ssa requirePointer(Graph& g, Attempt& attempt, const Operand& operand, Types type) {
@@ -118,6 +129,11 @@ Ssa requireNumber(Graph& g, Attempt& attempt, const Operand& operand) {
 Ssa guardNumber(Graph& g, const Operand& operand) {
     Attempt attempt(g, OnFailure::Exit);
     return requireNumber(g, attempt, operand);
+}
+
+Ssa guardAnyNumber(Graph& g, const Operand& operand) {
+    g.exits.guard(g.ir.hasType(operand, types::kNumber), Reason::Type);
+    return g.ir.floatOf(operand);
 }
 
 Ssa requireLanes(Graph& g, Attempt& attempt, const Operand& operand) {

@@ -13,6 +13,8 @@ Ssa storable(Graph& g, const Operand& operand);
 Ssa integerOf(Graph& g, const Operand& operand);
 /// Into the form of `to`, which must be able to hold it.
 Ssa convert(Graph& g, const Operand& operand, const Operand& to);
+/// For a double that was loaded as `alias::kBuffers`, and may be any NaN.
+Operand canonical(Graph& g, Ssa number);
 
 // Checks. If the attempt exits, the state learns what they found.
 
@@ -20,6 +22,8 @@ Ssa requirePointer(Graph& g, Attempt& attempt, const Operand& operand, Types typ
 Ssa guardPointer(Graph& g, const Operand& operand, Types type);
 Ssa requireNumber(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa guardNumber(Graph& g, const Operand& operand);
+/// The same where a NaN is to be expected, which that may refuse.
+Ssa guardAnyNumber(Graph& g, const Operand& operand);
 Ssa requireLanes(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa requireInteger(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa requireIndex(Graph& g, Attempt& attempt, const Operand& operand);

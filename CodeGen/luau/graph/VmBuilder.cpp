@@ -45,12 +45,11 @@ Ssa VmBuilder::bitsOf(const Operand& operand) {
 }
 
 Ssa VmBuilder::floatOf(const Operand& operand) {
+    if (operand.needsAllocation())
+        return constant(Type::F64, vm::Value::kCanonicalNan);
     switch (operand.form) {
     case Form::Float: return operand.ssa;
     case Form::Whole: return unary(Op::IntToFloat, Type::F64, operand.ssa);
-    case Form::Lanes:
-    case Form::Integer:
-    case Form::Virtual: return constant(Type::F64, vm::Value::kCanonicalNan);
     default: return bitcast(Type::F64, bitsOf(operand));
     }
 }
@@ -78,6 +77,15 @@ Ssa VmBuilder::lanesOf(const Operand& operand) {
     // The box is one header lane and three of data. As a float the header could be a slow denormal.
     constexpr uint8_t dropHeader = 0b11'11'10'01;
     return shuffle(fixed(Type::V128, pointerOf(operand, types::kVector), 0), dropHeader);
+}
+
+Ssa VmBuilder::holdsInLanes(Condition condition, Ssa a, Ssa b) {
+    Ssa all = truth(true);
+    for (uint32_t lane = 0; lane < 3; ++lane) {
+        const Ssa left = extractLane(kVectorLanes, a, lane);
+        all = binary(Op::And, all, holds(condition, left, extractLane(kVectorLanes, b, lane)));
+    }
+    return all;
 }
 
 Operand VmBuilder::booleanOf(Ssa condition) {

@@ -106,9 +106,8 @@ public:
     }
     /// That of the native frame itself.
     Ssa frameClosure() {
-        return pointerOf(Operand::boxed(load(Type::Tagged, frame(), vm::kClosureSlot * kSlotBytes,
-                                             alias::kStack)),
-                         types::kFunction);
+        const Ssa bits = load(Type::Tagged, frame(), vm::kClosureSlot * kSlotBytes, alias::kStack);
+        return binary(Op::And, Type::Ref, bits, word(vm::kPayloadMask));
     }
     Ssa lacksMetamethods(Ssa metatable, uint16_t bits) {
         return holdsFor(Condition::TestZero,
@@ -126,6 +125,13 @@ public:
     Ssa wholeOf(const Operand& operand);
     Ssa pointerOf(const Operand& operand, Types type);
     Ssa lanesOf(const Operand& operand);
+    /// Of three F32.
+    Ssa joinLanes(const std::array<Ssa, 3>& lanes) {
+        const Ssa withX = insertLane(kVectorLanes, splat(kVectorLanes, lanes[2]), 0, lanes[0]);
+        return insertLane(kVectorLanes, withX, 1, lanes[1]);
+    }
+    /// Whether `condition` holds in all three lanes.
+    Ssa holdsInLanes(Condition condition, Ssa a, Ssa b);
     Ssa tag(Ssa pointer, vm::Tag tag) {
         return binary(Op::Add, Type::Tagged, pointer, word(vm::tagBits(tag)));
     }

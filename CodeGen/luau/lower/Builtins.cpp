@@ -23,11 +23,12 @@ constexpr std::array<Lowering, vm::kBuiltins.size()> kLowerings{adapt<kOutOfLine
 #undef KALUA_ROW
 
 std::optional<Results> lower(Graph& g, const Use& use) {
-    if (!use.registers.empty())
-        if (std::optional<Results> results = kLowerings[static_cast<size_t>(use.builtin)](g, use))
-            return results;
     // With no arguments, nearly all others raise an error.
-    if (!vm::hasFastForm(use.builtin) || (use.registers.empty() && use.builtin != Builtin::Random))
+    if (use.registers.empty() && use.builtin != Builtin::Random)
+        return std::nullopt;
+    if (std::optional<Results> results = kLowerings[static_cast<size_t>(use.builtin)](g, use))
+        return results;
+    if (!vm::hasFastForm(use.builtin))
         return std::nullopt;
     const std::vector<Operand> arguments = argumentsOf(g, use);
     if (vm::infoOf(use.builtin).result == vm::TypeHint::Any && use.wanted != 0 && use.wanted != 1)

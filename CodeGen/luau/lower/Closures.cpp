@@ -7,15 +7,13 @@ namespace {
 /// The first closure that the instruction made, if it can be given again on guards alone.
 vm::Closure* guardShared(Graph& g, const VirtualObject& made) {
     vm::Closure* shared = made.proto->shared;
-    const auto needsBox = [](const Operand& part) {
-        return part.isVirtual() || part.form == Form::Lanes || part.form == Form::Integer;
-    };
-    if (shared == nullptr || !g.speculation.guessesFromFeedback() ||
-        std::ranges::any_of(made.parts, needsBox))
+    if (shared == nullptr || shared->environment != made.proto->environment ||
+        !g.speculation.guessesFromFeedback() ||
+        std::ranges::any_of(made.parts, &Operand::needsAllocation))
         return nullptr;
-    g.exits.assume({.kind = Assumption::Kind::ClosureEnvironment,
+    g.exits.assume({.kind = Assumption::Kind::Environment,
                     .table = shared->environment,
-                    .closure = shared});
+                    .function = made.proto});
     for (size_t index = 0; index < shared->upvalueCount; ++index)
         g.exits.assume(Assumption::captureOf(shared, index));
     for (size_t part = 0; part < made.parts.size(); ++part) {

@@ -38,6 +38,38 @@ std::optional<Ssa> plainEquality(Graph& g, const Operand& a, const Operand& b) {
     return ir.equal(ir.bitsOf(a), ir.bitsOf(b));
 }
 
+std::optional<Ssa> vectorEquality(Graph& g, const Operand& a, const Operand& b) {
+    VmBuilder& ir = g.ir;
+    const bool isLikely = (a.is(types::kVector) && b.is(types::kVector)) ||
+                          g.speculation.feedback() == vm::feedback::kVector;
+    if (!isLikely || !g.speculation.mayGuess() || !a.mayBe(types::kVector) ||
+        !b.mayBe(types::kVector))
+        return std::nullopt;
+    Attempt attempt(g, OnFailure::Exit);
+    const Ssa x = requireLanes(g, attempt, a);
+    return ir.holdsInLanes(Condition::Equal, x, requireLanes(g, attempt, b));
+}
+
+/// For values other than numbers. Where the interpreter has had to look at more than their bits, so
+/// does a plain call.
+Ssa testEquality(Graph& g, Attempt& attempt, const Operand& a, Ssa b, bool mayHaveHandler) {
+    VmBuilder& ir = g.ir;
+    if (g.speculation.feedback() == 0) {
+        requireIdentity(ir, a, mayHaveHandler, attempt.preferring());
+        return ir.equal(a.ssa, b);
+    }
+    std::vector<BlockId> refused;
+    requireIdentity(ir, a, mayHaveHandler,
+                    [&](Ssa condition) { refused.push_back(ir.split(condition)); });
+    Join join(g);
+    join.add(Operand::whole(ir.widen(ir.equal(a.ssa, b)), {0, 1}));
+    ir.meet(refused);
+    const Ssa outcome = ir.callDirect(Type::I32, direct::testEquality, {a.ssa, b}, 0);
+    attempt.prefer(ir.holdsFor(Condition::NotEqual, outcome, direct::kNeedsHandler));
+    join.add(Operand::whole(ir.widen(outcome), {0, 1}));
+    return ir.isSet(join.close().ssa);
+}
+
 void jumpOnOutcome(Graph& g, Attempt& attempt, Ssa fast, Metamethod method, const Operand& a,
                    const Operand& b, bool jumpsIf) {
     VmBuilder& ir = g.ir;
@@ -94,7 +126,8 @@ void compareOrder(Graph& g, Inliner& inliner, Metamethod method, Operand a, Oper
 void compareEqual(Graph& g, Inliner& inliner, Operand a, Operand b, bool jumpsIf) {
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;
-    if (const std::optional<Ssa> same = plainEquality(g, a, b))
+    const std::optional<Ssa> known = plainEquality(g, a, b);
+    if (const std::optional<Ssa> same = known ? known : vectorEquality(g, a, b))
         return frame.branchTo(jumpsIf ? *same : ir.opposite(*same), frame.jumpTarget());
     if (inlineComparison(g, inliner, Metamethod::Eq, a, b, jumpsIf))
         return;
@@ -117,8 +150,8 @@ void compareEqual(Graph& g, Inliner& inliner, Operand a, Operand b, bool jumpsIf
 
     ir.setBlock(notNumber);
     Attempt attempt(g, OnFailure::FallBack);
-    requireIdentity(ir, left, !hasNoHandlers, attempt.preferring());
-    jumpOnOutcome(g, attempt, ir.equal(x, y), Metamethod::Eq, left, Operand::boxed(y), jumpsIf);
+    const Ssa same = testEquality(g, attempt, left, y, !hasNoHandlers);
+    jumpOnOutcome(g, attempt, same, Metamethod::Eq, left, Operand::boxed(y), jumpsIf);
 }
 
 } // namespace kalua::jit

@@ -12,7 +12,7 @@ namespace {
 bool storeVirtualField(Graph& g, const Operand& object, vm::String* name, const Operand& value) {
     FrameState& frame = g.frame;
     const VirtualObject before = frame.objectOf(object);
-    if (before.kind != vm::Kind::Table || !name->isShort() || frame.reaches(value, object.object()))
+    if (before.kind != vm::Kind::Table || frame.reaches(value, object.object()))
         return false;
     const int slot = before.layout->find(name);
     if (slot < 0 && before.layout->count >=
@@ -40,7 +40,7 @@ bool storeVirtualField(Graph& g, const Operand& object, vm::String* name, const 
 
 bool storeInKnown(Graph& g, vm::Table* table, vm::String* name, const Operand& value) {
     VmBuilder& ir = g.ir;
-    const vm::Inherited found = vm::findInherited(g.global, vm::Value::of(table), name);
+    const vm::Inherited found = vm::findInherited(vm::Value::of(table), name);
     if (found.holder != table || table->isReadOnly() || !g.speculation.mayAssume())
         return false;
     const Ssa owner = ir.reference(table);
@@ -49,8 +49,11 @@ bool storeInKnown(Graph& g, vm::Table* table, vm::String* name, const Operand& v
         {.kind = Assumption::Kind::Place, .table = table, .name = name, .place = found.place});
     g.exits.guard(ir.isWritable(owner), Reason::Metatable);
     requireNoMetamethod(g, attempt, owner, vm::Metamethod::NewIndex);
-    storeValue(g, {ir.address(found.place), 0, alias::field(name)}, owner, value,
-               storable(g, value));
+    const backend::Memory place{ir.address(found.place), 0, alias::field(name)};
+    // Only the runtime may bring a removed entry of a hash part back.
+    if (table->shape->find(name) < 0)
+        g.exits.guard(ir.isPresent(Operand::boxed(ir.load(Type::Tagged, place))), Reason::Shape);
+    storeValue(g, place, owner, value, storable(g, value));
     return true;
 }
 
@@ -102,6 +105,25 @@ bool storeByShape(Graph& g, const Operand& object, vm::FieldSite& site, const Op
         return Operand{};
     });
     return true;
+}
+
+/// Replaces a value in a map, or in one of too many shapes.
+void storeBySearch(Graph& g, const Operand& object, vm::FieldSite& site, const Operand& value) {
+    VmBuilder& ir = g.ir;
+    const Ssa bits = storable(g, value);
+    Attempt attempt(g, OnFailure::FallBack);
+    const Ssa table = requirePointer(g, attempt, object, types::kTable);
+    attempt.prefer(ir.isWritable(table));
+    const auto store = [&](const backend::Memory& place) {
+        attempt.prefer(ir.isPresent(Operand::boxed(ir.load(Type::Tagged, place))));
+        storeValue(g, place, table, value, bits);
+    };
+    searchName(ir, table, ir.reference(site.name), searchFor(site, false), alias::field(site.name),
+               store, attempt.preferring());
+    attempt.finish({}, [&] {
+        g.runtime.callHelper(Helper::SetField, {boxed(g, object), ir.address(&site), bits});
+        return Operand{};
+    });
 }
 
 void storeThroughCache(Graph& g, const Operand& object, vm::FieldSite& site, const Operand& value) {
@@ -159,6 +181,8 @@ void setField(Graph& g, Inliner& inliner, Operand object) {
             return;
         if (!to.metUncached && storeByShape(g, object, to, value))
             return;
+        if (!to.metMissing && (to.metOpen || to.metMoreShapes))
+            return storeBySearch(g, object, to, value);
     }
     storeThroughCache(g, object, to, value);
 }

@@ -41,7 +41,7 @@ Operand loadOwnField(Graph& g, Ssa table, const vm::Shape* shape, bool isExact,
         return Operand::number(value.ssa);
     }
     const vm::Inherited found =
-        vm::findInherited(g.global, isExact ? shape->inherits : vm::Value::absent(), site.name);
+        vm::findInherited(isExact ? shape->inherits : vm::Value::absent(), site.name);
     if (found.isKnown && found.place == nullptr &&
         loadFromKnown(g, shape->inherits.asTable(), site.name))
         return value;
@@ -60,7 +60,7 @@ std::optional<Operand> loadByShape(Graph& g, const Operand& object, vm::FieldSit
         shapes = isExact ? shapes : layouts;
     }
     const auto isSettled = [&](const vm::Shape* shape) {
-        const vm::Inherited found = vm::findInherited(g.global, shape->inherits, site.name);
+        const vm::Inherited found = vm::findInherited(shape->inherits, site.name);
         return isOwn(shape) ||
                (isExact && !shape->isOpen && found.isKnown && g.speculation.mayAssume() &&
                 (found.place == nullptr || !found.place->isNil()));
@@ -83,17 +83,32 @@ std::optional<Operand> loadByShape(Graph& g, const Operand& object, vm::FieldSit
     return join.close();
 }
 
-/// For a table used as a map: tries the entry of its hash part where the site last found the name.
-Operand probeHash(Graph& g, Attempt& probe, Ssa table, vm::FieldSite& site) {
+/// For tables that no cache would serve for long: maps, and records of too many shapes.
+Operand searchField(Graph& g, Ssa table, vm::FieldSite& site) {
     VmBuilder& ir = g.ir;
-    const Ssa hash = ir.hashPartOf(table);
-    const Ssa entry = ir.load(Type::I32, ir.address(&site), offset::kSiteEntry, alias::kCaches);
-    const Ssa pair = requireHashEntry(ir, hash, entry, probe.preferring());
-    probe.prefer(ir.equal(ir.load(Type::I64, keyAt(hash, pair, alias::kSettled)),
-                          ir.tagged(vm::Value::of(site.name))));
-    const Operand value = loadValue(g, valueAt(hash, pair, alias::field(site.name)));
-    probe.prefer(ir.opposite(ir.hasType(value, types::kNil)));
-    return value;
+    const Ssa name = ir.reference(site.name);
+    const auto lookUp = [&](auto* function) {
+        const Ssa value = ir.callDirect(Type::Tagged, function, {ir.global(), table, name}, 0);
+        g.exits.guardNotAbsent(value, Reason::Metatable);
+        return Operand::boxed(value);
+    };
+    g.exits.takeSnapshot();
+    Attempt attempt(g, OnFailure::FallBack);
+    const auto load = [&](const backend::Memory& place) {
+        const Operand value = loadValue(g, place);
+        attempt.prefer(site.metMissing && !site.metInherited ? ir.isNull(ir.metatableOf(table))
+                                                             : ir.isPresent(value));
+        attempt.addResult(value);
+    };
+    searchName(ir, table, name, searchFor(site, site.metMissing), alias::field(site.name), load,
+               attempt.preferring());
+    if (site.metInherited) {
+        attempt.addResult(lookUp(vm::tryLoadInherited));
+    } else if (site.metMissing) {
+        attempt.prefer(ir.isNull(ir.metatableOf(table)));
+        attempt.addResult(Operand::nil());
+    }
+    return attempt.finish([&] { return lookUp(vm::tryLoadName); });
 }
 
 /// Tries the site's own cache, or the shared one where several shapes are likely.
@@ -118,15 +133,20 @@ Operand probeCache(Graph& g, Attempt& probe, Ssa table, vm::FieldSite& site) {
 
 /// Leaves the misses to a call that changes nothing, and exits if a metamethod is due.
 Operand probeOrLookUp(Graph& g, Ssa table, vm::FieldSite& site) {
-    const bool isHashed =
-        site.metUncached && std::ranges::all_of(site.shapes, [&](const vm::Shape* shape) {
-            return shape == nullptr || (shape->isOpen && shape->find(site.name) < 0);
-        });
     Attempt probe(g, OnFailure::FallBack);
-    const Operand value =
-        isHashed ? probeHash(g, probe, table, site) : probeCache(g, probe, table, site);
+    const Operand value = probeCache(g, probe, table, site);
     return probe.finish(value,
                         [&] { return lookUpOutOfLine(g, g.ir.tag(table, vm::Tag::Table), site); });
+}
+
+bool prefersSearch(const vm::FieldSite& site) {
+    const auto isUncached = [&](const vm::Shape* shape) {
+        return shape == nullptr || shape->isOpen ||
+               !vm::findInherited(shape->inherits, site.name).isKnown;
+    };
+    if (site.metInherited)
+        return site.metUncached && std::ranges::all_of(site.shapes, isUncached);
+    return site.metOpen || site.metMoreShapes;
 }
 
 /// Whether the site has met only tables, and no metamethod.
@@ -158,8 +178,11 @@ Operand loadThroughCache(Graph& g, const Operand& object, vm::FieldSite& site, b
         return fallback();
     Attempt attempt(g, exitIf(expectsPlainTable(g, site)));
     const Ssa table = requirePointer(g, attempt, object, types::kTable);
-    const Operand value =
-        attempt.exits() ? probeOrLookUp(g, table, site) : probeCache(g, attempt, table, site);
+    Operand value;
+    if (!attempt.exits())
+        value = probeCache(g, attempt, table, site);
+    else
+        value = prefersSearch(site) ? searchField(g, table, site) : probeOrLookUp(g, table, site);
     const Operand found = attempt.finish(value, fallback);
     if (isMethod && attempt.exits())
         g.exits.guard(ir.opposite(ir.hasType(found, types::kNil)), Reason::Type);
@@ -184,7 +207,7 @@ std::optional<Operand> loadVirtualField(Graph& g, const Operand& object, vm::Fie
                                : nullptr;
     if (inherited != nullptr && vm::metamethod(g.global, metatable.constantTable(),
                                                vm::Metamethod::Index) == table.shape->inherits) {
-        const vm::Inherited found = vm::findInherited(g.global, table.shape->inherits, site.name);
+        const vm::Inherited found = vm::findInherited(table.shape->inherits, site.name);
         if (found.isKnown && (found.place == nullptr || own.is(types::kNil))) {
             g.exits.assume({.kind = Assumption::Kind::Index,
                             .table = metatable.constantTable(),

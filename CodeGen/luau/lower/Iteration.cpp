@@ -43,7 +43,7 @@ void walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
     attempt.prefer(ir.opposite(ir.hasType(field, types::kNil)));
     const Ssa keys = ir.fixed(Type::I64, shape, offset::kKeyList);
     Operand name =
-        volatileLoad(slotAt(keys, slot, alias::kItems, sizeof(vm::Storage) + sizeof(vm::Value)));
+        volatileLoad(slotAt(keys, slot, alias::kItems, sizeof(vm::KeyList)));
     name.types = types::kString;
     enterBody(g, ir.plus(cursor, 1), name, field);
 

@@ -12,9 +12,51 @@ namespace {
 bool isWorthFolding(Graph& g, const vm::ImportSite& path) {
     vm::Table* shared = g.frame.proto()->environment;
     const vm::Value value =
-        shared != nullptr ? vm::findFrozen(g.global, shared, path) : vm::Value::absent();
+        shared != nullptr ? vm::findFrozen(shared, path) : vm::Value::absent();
     return value.isNumber() ||
            (value.isFunction() && value.asClosure()->builtin() != vm::Builtin::None);
+}
+
+/// The import as `table`, or what that inherits from, has it.
+std::optional<Operand> importFromKnown(Graph& g, vm::Table* table, const vm::ImportSite& path) {
+    VmBuilder& ir = g.ir;
+    std::optional<Operand> value = loadFromKnown(g, table, path.global);
+    if (!value || path.member == nullptr)
+        return value;
+    // A library that is not frozen may still be the same one each time.
+    const vm::Value* place = vm::findInherited(vm::Value::of(table), path.global).place;
+    if (!value->isConstant() && place->isTable() && g.speculation.mayGuess()) {
+        g.exits.guard(ir.equal(ir.bitsOf(*value), ir.tagged(*place)), Reason::Constant);
+        value = Operand::constant(*place);
+    }
+    return value->constantTable() != nullptr ? loadFromKnown(g, value->constantTable(), path.member)
+                                             : std::nullopt;
+}
+
+/// For a function whose closures differ in their environments, which mostly have one shape.
+std::optional<Operand> importByShape(Graph& g, Ssa environment, const vm::ImportSite& path) {
+    VmBuilder& ir = g.ir;
+    vm::Shape* shape = path.shape;
+    if (shape == nullptr || !g.speculation.guessesFromFeedback() || !isStable(shape->inherits))
+        return std::nullopt;
+    const int slot = shape->find(path.global);
+    if (slot < 0 && (shape->isOpen || !shape->inherits.isTable()))
+        return std::nullopt;
+    g.exits.guard(ir.equal(ir.shapeOf(environment), ir.reference(shape)), Reason::Shape);
+    if (slot < 0)
+        return importFromKnown(g, shape->inherits.asTable(), path);
+    const backend::Memory place{ir.slotsOf(environment), slot * kSlotBytes,
+                                alias::field(path.global)};
+    if (path.member == nullptr) {
+        const Operand value = loadValue(g, place);
+        g.exits.guard(ir.isPresent(value), Reason::Type);
+        return value;
+    }
+    const Ssa library = guardPointer(g, Operand::boxed(ir.load(Type::Tagged, place)), types::kTable);
+    const Ssa value = ir.callDirect(Type::Tagged, vm::tryLoadName,
+                                    {ir.global(), library, ir.reference(path.member)}, 0);
+    g.exits.guardNotAbsent(value, Reason::Metatable);
+    return Operand::boxed(value);
 }
 
 } // namespace
@@ -22,7 +64,7 @@ bool isWorthFolding(Graph& g, const vm::ImportSite& path) {
 std::optional<Operand> loadFromKnown(Graph& g, vm::Table* start, vm::String* name) {
     VmBuilder& ir = g.ir;
     using enum Assumption::Kind;
-    const vm::Inherited found = vm::findInherited(g.global, vm::Value::of(start), name);
+    const vm::Inherited found = vm::findInherited(vm::Value::of(start), name);
     if (!found.isKnown || !g.speculation.mayAssume())
         return std::nullopt;
     Assumption assumption{.kind = Place, .table = start, .name = name, .place = found.place};
@@ -63,7 +105,7 @@ std::optional<Operand> loadStringMethod(Graph& g, const Operand& object, vm::Str
     if (!methods.isTable() || !g.speculation.mayGuess() || !metatable->isReadOnly())
         return std::nullopt;
     vm::String* namecall = g.global.names.of(vm::Metamethod::Namecall);
-    if (const vm::Inherited found = vm::findInherited(g.global, vm::Value::of(metatable), namecall);
+    if (const vm::Inherited found = vm::findInherited(vm::Value::of(metatable), namecall);
         !found.isKnown || found.place != nullptr)
         return std::nullopt;
     guardPointer(g, object, types::kString);
@@ -81,32 +123,24 @@ void getImport(Graph& g) {
         return frame.setResult(Operand::boxed(
             g.runtime.callRoutine(Routine::GetImport, {ir.word(frame.current().d)})));
     const Operand globals = environment(g);
-    if (vm::Table* table = globals.constantTable();
-        table != nullptr && (g.speculation.isProfiled() ||
-                             vm::findFrozen(g.global, table, cache) != vm::Value::absent())) {
-        std::optional<Operand> value = loadFromKnown(g, table, cache.global);
-        if (value && cache.member != nullptr) {
-            // A library that is not frozen may still be the same one each time.
-            const vm::Value* place =
-                vm::findInherited(g.global, vm::Value::of(table), cache.global).place;
-            if (!value->isConstant() && place->isTable() && g.speculation.mayGuess()) {
-                g.exits.guard(ir.equal(ir.bitsOf(*value), ir.tagged(*place)), Reason::Constant);
-                value = Operand::constant(*place);
-            }
-            value = value->constantTable() != nullptr
-                        ? loadFromKnown(g, value->constantTable(), cache.member)
-                        : std::nullopt;
-        }
-        if (value)
-            return frame.setResult(*value);
-    }
-    Attempt attempt(g, OnFailure::FallBack);
     const Ssa table = ir.pointerOf(globals, types::kTable);
+    std::optional<Operand> known;
+    if (!globals.isConstant())
+        known = importByShape(g, table, cache);
+    else if (g.speculation.isProfiled() ||
+             vm::findFrozen(globals.constantTable(), cache) != vm::Value::absent())
+        known = importFromKnown(g, globals.constantTable(), cache);
+    if (known)
+        return frame.setResult(*known);
     const Ssa entry = ir.address(&cache);
-    const backend::Memory value = requireCachedImport(ir, entry, table, attempt.preferring());
-    frame.setResult(attempt.finish(loadValue(g, value), [&] {
+    const auto lookUp = [&] {
         return Operand::boxed(g.runtime.callHelper(Helper::GetImport, {table, entry}));
-    }));
+    };
+    if (g.speculation.isProfiled() && cache.isUncached)
+        return frame.setResult(lookUp());
+    Attempt attempt(g, OnFailure::FallBack);
+    const backend::Memory value = requireCachedImport(ir, entry, table, attempt.preferring());
+    frame.setResult(attempt.finish(loadValue(g, value), lookUp));
 }
 
 } // namespace kalua::jit

@@ -95,7 +95,7 @@ _Unwind_Reason_Code visitFrame(_Unwind_Context* context, void* data) {
 
 void readTopFrame(const lua_State* L, Sample& sample) {
     const vm::Value* base = L->base;
-    if (L->hiddenSlots != 0 || base == vm::bottomBase(L) || !base[vm::kClosureSlot].isFunction())
+    if (L->hiddenSlots != 0 || base == vm::bottomBase(L) || !base[vm::kClosureSlot].isObject())
         return;
     if (const vm::Proto* proto = vm::closureAt(base)->proto; proto != &L->global->hostProto) {
         sample.functionId = proto->id;

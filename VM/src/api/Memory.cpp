@@ -49,21 +49,20 @@ int lua_gc(lua_State* L, int operation, int data) {
 
 void lua_setmemcat(lua_State* L, int category) {
     assert(category >= 0 && category < LUA_MEMORY_CATEGORIES);
-    if (category != L->activeCategory)
-        noteChange(*L->global);
+    if (category == L->activeCategory)
+        return;
+    Global& global = *L->global;
+    noteChange(global);
+    if (!global.heap.countsCategories() && global.jit != nullptr)
+        global.jit->discardForCategories();
     L->activeCategory = static_cast<uint8_t>(category);
+    global.heap.noteCategory(L->activeCategory);
 }
 
 size_t lua_totalbytes(lua_State* L, int category) {
+    assert(category < LUA_MEMORY_CATEGORIES);
     const Heap& heap = L->global->heap;
-    if (category < 0)
-        return heap.objectBytes();
-    size_t total = 0;
-    heap.forEachObject([&](const Object* object, size_t bytes) {
-        if (object->category == category)
-            total += bytes;
-    });
-    return total;
+    return category < 0 ? heap.objectBytes() : heap.bytesOf(static_cast<uint8_t>(category));
 }
 
 int64_t lua_allocationrate(lua_State* L) {

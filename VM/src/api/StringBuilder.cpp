@@ -1,4 +1,4 @@
-// `luaL_Strbuf`. Text that outgrows the inline buffer moves to a long string on the stack, which no
+// `luaL_Strbuf`. Text that outgrows the inline buffer moves to a blank string on the stack, which no
 // program can see until it is finished. If it is filled exactly, it becomes the result uncopied.
 #include "api/Stack.h"
 #include "execution/Operations.h"
@@ -10,8 +10,6 @@ using namespace kalua::vm;
 using namespace kalua::vm::api;
 
 namespace {
-
-static_assert(LUA_BUFFERSIZE >= String::kMaxShort, "storage must not be an interned string");
 
 std::string_view textOf(const luaL_Strbuf* builder) {
     const auto* storage = static_cast<const String*>(builder->storage);
@@ -29,7 +27,7 @@ void grow(luaL_Strbuf* builder, size_t more, int slot) {
         std::max(text.size() + more, std::min(2 * text.size(), String::kMaxSize));
 
     char* bytes = nullptr;
-    String* storage = newLongString(L, capacity, bytes);
+    String* storage = newBlankString(L, capacity, bytes);
     if (builder->storage == nullptr) {
         push(L, Value::of(storage));
         lua_insert(L, slot);
@@ -95,11 +93,15 @@ void luaL_addvalueany(luaL_Strbuf* builder, int index) {
 
 void luaL_pushresult(luaL_Strbuf* builder) {
     lua_State* L = builder->L;
-    if (builder->storage == nullptr)
+    auto* storage = static_cast<String*>(builder->storage);
+    const auto finish = [&] {
+        return builder->p == builder->end ? L->global->strings.intern(L, storage)
+                                          : newString(L, textOf(builder));
+    };
+    if (storage == nullptr)
         push(L, Value::of(newString(L, textOf(builder))));
-    else if (builder->p != builder->end)
-        storeAt(L, -1,
-                Value::of(collectingIfRefused(L, [&] { return newString(L, textOf(builder)); })));
+    else
+        storeAt(L, -1, Value::of(collectingIfRefused(L, finish)));
     collectIfDue(L);
 }
 

@@ -34,7 +34,7 @@ enum class Changes : uint8_t {
     X(SetMetatable,    "",        "setmetatable", Table,   Tables,   kFastForm<fastSetMetatable>,        setMetatable) \
     X(ToNumber,        "",        "tonumber",     Any,     Nothing,  kFastForm<fastToNumber>,            kOutOfLine) \
     X(ToString,        "",        "tostring",     String,  Anything, kFastForm<fastToString>,            kOutOfLine) \
-    X(Random,          "math",    "random",       Number,  Nothing,  kFastForm<fastRandom>,              kOutOfLine) \
+    X(Random,          "math",    "random",       Number,  Nothing,  kFastForm<fastRandom>,              random) \
     X(Abs,             "math",    "abs",          Number,  Nothing,  kBound<absolute>,                   absolute) \
     X(Floor,           "math",    "floor",        Number,  Nothing,  kBound<roundDown>,                  rounded<Op::FloatFloor>) \
     X(Ceil,            "math",    "ceil",         Number,  Nothing,  kBound<roundUp>,                    rounded<Op::FloatCeil>) \
@@ -56,17 +56,33 @@ enum class Changes : uint8_t {
     X(Log,             "math",    "log",          Number,  Nothing,  kFastForm<fastLogarithm>,           logarithm) \
     X(Pow,             "math",    "pow",          Number,  Nothing,  kBound<power>,                      powerOf) \
     X(Fmod,            "math",    "fmod",         Number,  Nothing,  kBound<truncatedModulo>,            callOf<lib::truncatedModulo>) \
+    X(Sinh,            "math",    "sinh",         Number,  Nothing,  kBound<hyperbolicSine>,             callOf<lib::hyperbolicSine>) \
+    X(Cosh,            "math",    "cosh",         Number,  Nothing,  kBound<hyperbolicCosine>,           callOf<lib::hyperbolicCosine>) \
+    X(Tanh,            "math",    "tanh",         Number,  Nothing,  kBound<hyperbolicTangent>,          callOf<lib::hyperbolicTangent>) \
+    X(Log10,           "math",    "log10",        Number,  Nothing,  kBound<decimalLogarithm>,           callOf<lib::decimalLogarithm>) \
+    X(Deg,             "math",    "deg",          Number,  Nothing,  kBound<toDegrees>,                  byDegree<Op::FloatDiv>) \
+    X(Rad,             "math",    "rad",          Number,  Nothing,  kBound<toRadians>,                  byDegree<Op::FloatMul>) \
+    X(Ldexp,           "math",    "ldexp",        Number,  Nothing,  kBound<scale>,                      scale) \
+    X(Frexp,           "math",    "frexp",        Any,     Nothing,  kNoFastForm,                        splitExponent) \
+    X(Modf,            "math",    "modf",         Any,     Nothing,  kNoFastForm,                        splitFraction) \
+    X(Map,             "math",    "map",          Number,  Nothing,  kBound<mapRange>,                   mapRange) \
+    X(Noise,           "math",    "noise",        Number,  Nothing,  kFastForm<fastNoise>,               noise) \
+    X(IsNan,           "math",    "isnan",        Boolean, Nothing,  kBound<isNan>,                      sizeIs<Condition::Unordered>) \
+    X(IsInf,           "math",    "isinf",        Boolean, Nothing,  kBound<isInfinite>,                 sizeIs<Condition::Equal>) \
+    X(IsFinite,        "math",    "isfinite",     Boolean, Nothing,  kBound<isFinite>,                   sizeIs<Condition::Less>) \
+    X(RandomSeed,      "math",    "randomseed",   Any,     Nothing,  kFastForm<fastRandomSeed>,          kOutOfLine) \
     X(Band,            "bit32",   "band",         Number,  Nothing,  kFolded<AllAnd<uint32_t>>,          onBits<Op::And>) \
     X(Bor,             "bit32",   "bor",          Number,  Nothing,  kFolded<AllOr<uint32_t>>,           onBits<Op::Or>) \
     X(Bxor,            "bit32",   "bxor",         Number,  Nothing,  kFolded<AllXor<uint32_t>>,          onBits<Op::Xor>) \
     X(Bnot,            "bit32",   "bnot",         Number,  Nothing,  kBound<bitNot<uint32_t>>,           onBits<Op::Not>) \
-    X(Btest,           "bit32",   "btest",        Boolean, Nothing,  kFastForm<fastTestBits>,            testBits) \
+    X(Btest,           "bit32",   "btest",        Boolean, Nothing,  kFastForm<fastTestBits<uint32_t>>,  testBits<uint32_t>) \
     X(Lshift,          "bit32",   "lshift",       Number,  Nothing,  kBound<shiftLeft<uint32_t>>,        onBits<Op::ShiftLeft>) \
     X(Rshift,          "bit32",   "rshift",       Number,  Nothing,  kBound<shiftRight<uint32_t>>,       onBits<Op::ShiftRight>) \
     X(Arshift,         "bit32",   "arshift",      Number,  Nothing,  kBound<shiftRightSigned<uint32_t>>, onBits<Op::ShiftRightSigned>) \
     X(Lrotate,         "bit32",   "lrotate",      Number,  Nothing,  kBound<rotateLeft<uint32_t>>,       onBits<Op::RotateLeft>) \
     X(Rrotate,         "bit32",   "rrotate",      Number,  Nothing,  kBound<rotateRight<uint32_t>>,      onBits<Op::RotateRight>) \
-    X(Extract,         "bit32",   "extract",      Number,  Nothing,  kFastForm<fastExtract>,             extractBits) \
+    X(Extract,         "bit32",   "extract",      Number,  Nothing,  kExtracts<uint32_t>,                extractBits<uint32_t>) \
+    X(Replace,         "bit32",   "replace",      Number,  Nothing,  kReplaces<uint32_t>,                replaceBits<uint32_t>) \
     X(Countlz,         "bit32",   "countlz",      Number,  Nothing,  kBound<leadingZeros<uint32_t>>,     onBits<Op::CountLeadingZeros>) \
     X(Countrz,         "bit32",   "countrz",      Number,  Nothing,  kBound<trailingZeros<uint32_t>>,    onBits<Op::CountTrailingZeros>) \
     X(Byteswap,        "bit32",   "byteswap",     Number,  Nothing,  kBound<swapBytes<uint32_t>>,        onBits<Op::ByteSwap>) \
@@ -78,6 +94,15 @@ enum class Changes : uint8_t {
     X(TableRemove,     "table",   "remove",       Any,     Tables,   kFastForm<fastRemove>,              tableRemove) \
     X(TableCreate,     "table",   "create",       Table,   Nothing,  kFastForm<fastCreate>,              kOutOfLine) \
     X(BufferLen,       "buffer",  "len",          Number,  Nothing,  kBound<bufferLength>,               bufferLength) \
+    X(BufferCreate,    "buffer",  "create",       Buffer,  Nothing,  kFastForm<fastBuffer>,              kOutOfLine) \
+    X(BufferFromString,"buffer",  "fromstring",   Buffer,  Nothing,  kFastForm<fastBufferOf>,             kOutOfLine) \
+    X(BufferToString,  "buffer",  "tostring",     String,  Nothing,  kFastForm<fastBufferText>,          kOutOfLine) \
+    X(ReadString,      "buffer",  "readstring",   String,  Nothing,  kFastForm<fastReadString>,          kOutOfLine) \
+    X(WriteString,     "buffer",  "writestring",  Any,     Nothing,  kTries<TextWrites>,                 tryDirectly<lib::TextWrites>) \
+    X(BufferCopy,      "buffer",  "copy",         Any,     Nothing,  kTries<Copies>,                     tryDirectly<lib::Copies>) \
+    X(BufferFill,      "buffer",  "fill",         Any,     Nothing,  kTries<Fills>,                      tryDirectly<lib::Fills>) \
+    X(ReadBits,        "buffer",  "readbits",     Number,  Nothing,  kTries<BitReads>,                   tryDirectly<lib::BitReads>) \
+    X(WriteBits,       "buffer",  "writebits",    Any,     Nothing,  kTries<BitWrites>,                  tryDirectly<lib::BitWrites>) \
     X(ReadI8,          "buffer",  "readi8",       Number,  Nothing,  kReads<int8_t>,                     bufferRead<int8_t>) \
     X(ReadU8,          "buffer",  "readu8",       Number,  Nothing,  kReads<uint8_t>,                    bufferRead<uint8_t>) \
     X(ReadI16,         "buffer",  "readi16",      Number,  Nothing,  kReads<int16_t>,                    bufferRead<int16_t>) \
@@ -101,6 +126,15 @@ enum class Changes : uint8_t {
     X(VectorCross,     "vector",  "cross",        Vector,  Nothing,  kBound<cross>,                      cross) \
     X(VectorMagnitude, "vector",  "magnitude",    Number,  Nothing,  kBound<magnitude>,                  magnitude) \
     X(VectorNormalize, "vector",  "normalize",    Vector,  Nothing,  kBound<normalize>,                  normalize) \
+    X(VectorAngle,     "vector",  "angle",        Number,  Nothing,  kFastForm<fastAngle>,               angle) \
+    X(VectorFloor,     "vector",  "floor",        Vector,  Nothing,  kBound<eachLane<roundDown>>,        eachLane<Op::VectorFloor>) \
+    X(VectorCeil,      "vector",  "ceil",         Vector,  Nothing,  kBound<eachLane<roundUp>>,          eachLane<Op::VectorCeil>) \
+    X(VectorAbs,       "vector",  "abs",          Vector,  Nothing,  kBound<eachLane<absolute>>,         eachLane<Op::VectorAbs>) \
+    X(VectorSign,      "vector",  "sign",         Vector,  Nothing,  kBound<eachLane<sign<double>>>,     signOfLanes) \
+    X(VectorMin,       "vector",  "min",          Vector,  Nothing,  kFolded<LanesOf<minimum>>,          foldLanes<Op::VectorMin>) \
+    X(VectorMax,       "vector",  "max",          Vector,  Nothing,  kFolded<LanesOf<maximum>>,          foldLanes<Op::VectorMax>) \
+    X(VectorClamp,     "vector",  "clamp",        Vector,  Nothing,  kTries<Overloads<tryClampLanes>>,   clampLanes) \
+    X(VectorLerp,      "vector",  "lerp",         Vector,  Nothing,  kBound<interpolateLanes>,           interpolateLanes) \
     X(IntegerAdd,      "integer", "add",          Integer, Nothing,  kBound<wrappingAdd>,                onIntegers<Op::Add>) \
     X(IntegerSub,      "integer", "sub",          Integer, Nothing,  kBound<wrappingSubtract>,           onIntegers<Op::Sub>) \
     X(IntegerMul,      "integer", "mul",          Integer, Nothing,  kBound<wrappingMultiply>,           onIntegers<Op::Mul>) \
@@ -117,8 +151,21 @@ enum class Changes : uint8_t {
     X(IntegerBswap,    "integer", "bswap",        Integer, Nothing,  kBound<swapBytes<int64_t>>,         onIntegers<Op::ByteSwap>) \
     X(IntegerCreate,   "integer", "create",       Any,     Nothing,  kFastForm<fastInteger>,             createInteger) \
     X(IntegerToNumber, "integer", "tonumber",     Number,  Nothing,  kBound<integerToNumber>,            integerToNumber) \
-    X(IntegerRem,      "integer", "rem",          Integer, Nothing,  kFastForm<fastRemainder<int64_t>>,  onIntegers<Op::Rem>) \
-    X(IntegerUrem,     "integer", "urem",         Integer, Nothing,  kFastForm<fastRemainder<uint64_t>>, onIntegers<Op::RemUnsigned>) \
+    X(IntegerFromText, "integer", "fromstring",   Any,     Nothing,  kFastForm<fastIntegerOfText>,       kOutOfLine) \
+    X(IntegerDiv,      "integer", "div",          Integer, Nothing,  kDivides<Division::Div>,            divide<lib::Division::Div>) \
+    X(IntegerRem,      "integer", "rem",          Integer, Nothing,  kDivides<Division::Rem>,            divide<lib::Division::Rem>) \
+    X(IntegerIdiv,     "integer", "idiv",         Integer, Nothing,  kDivides<Division::Idiv>,           divide<lib::Division::Idiv>) \
+    X(IntegerMod,      "integer", "mod",          Integer, Nothing,  kDivides<Division::Mod>,            divide<lib::Division::Mod>) \
+    X(IntegerUdiv,     "integer", "udiv",         Integer, Nothing,  kDivides<Division::Udiv>,           divide<lib::Division::Udiv>) \
+    X(IntegerUrem,     "integer", "urem",         Integer, Nothing,  kDivides<Division::Urem>,           divide<lib::Division::Urem>) \
+    X(IntegerMin,      "integer", "min",          Integer, Nothing,  kFolded<IntegersOf<lesser>>,        extremeInteger<Condition::Less>) \
+    X(IntegerMax,      "integer", "max",          Integer, Nothing,  kFolded<IntegersOf<greater>>,       extremeInteger<Condition::Greater>) \
+    X(IntegerClamp,    "integer", "clamp",        Integer, Nothing,  kTries<Overloads<tryClampInteger>>, clampInteger) \
+    X(IntegerCountlz,  "integer", "countlz",      Integer, Nothing,  kBound<leadingZeros<int64_t>>,      onIntegers<Op::CountLeadingZeros>) \
+    X(IntegerCountrz,  "integer", "countrz",      Integer, Nothing,  kBound<trailingZeros<int64_t>>,     onIntegers<Op::CountTrailingZeros>) \
+    X(IntegerBtest,    "integer", "btest",        Boolean, Nothing,  kFastForm<fastTestBits<int64_t>>,   testBits<int64_t>) \
+    X(IntegerExtract,  "integer", "extract",      Integer, Nothing,  kExtracts<int64_t>,                 extractBits<int64_t>) \
+    X(IntegerReplace,  "integer", "replace",      Integer, Nothing,  kReplaces<int64_t>,                 replaceBits<int64_t>) \
     X(IntegerLt,       "integer", "lt",           Boolean, Nothing,  kSigned<std::less>,                 comparison<Condition::Less>) \
     X(IntegerLe,       "integer", "le",           Boolean, Nothing,  kSigned<std::less_equal>,           comparison<Condition::LessEqual>) \
     X(IntegerGt,       "integer", "gt",           Boolean, Nothing,  kSigned<std::greater>,              comparison<Condition::Greater>) \
@@ -127,7 +174,7 @@ enum class Changes : uint8_t {
     X(IntegerUle,      "integer", "ule",          Boolean, Nothing,  kUnsigned<std::less_equal>,         comparison<Condition::BelowEqual>) \
     X(IntegerUgt,      "integer", "ugt",          Boolean, Nothing,  kUnsigned<std::greater>,            comparison<Condition::Above>) \
     X(IntegerUge,      "integer", "uge",          Boolean, Nothing,  kUnsigned<std::greater_equal>,      comparison<Condition::AboveEqual>) \
-    X(Next,            "",        "next",         Any,     Nothing,  kNoFastForm,                        kOutOfLine) \
+    X(Next,            "",        "next",         Any,     Nothing,  kNoFastForm,                        next) \
     X(Pairs,           "",        "pairs",        Any,     Nothing,  kNoFastForm,                        pairs) \
     X(Ipairs,          "",        "ipairs",       Any,     Nothing,  kNoFastForm,                        ipairs) \
     X(IpairsStep,      "",        "",             Any,     Nothing,  kNoFastForm,                        kOutOfLine) \

@@ -26,6 +26,8 @@ namespace kalua::vm {
 inline constexpr int kFrameHeader = 3;
 inline constexpr uint8_t kMultiple = 255;
 inline constexpr int kMaxRegisters = 255;
+/// A longer string may equal one at another address.
+inline constexpr size_t kLongestUniqueString = 255;
 
 /// What an instruction's `a`, `b` or `c` names. Lists of registers are `Special`.
 enum class OperandRole : uint8_t { None, Read, Write, Immediate, Special };
@@ -115,7 +117,7 @@ inline constexpr uint8_t kEndsPath = 64;  ///< the next instruction does not fol
     X(JumpNotLt,      Read,    Read,      None,      Jump,            Lt,       kNegated)            /* jump forward unless R[A] < R[B] */ \
     X(JumpLe,         Read,    Read,      None,      Jump,            Le,       0)                   /* jump forward if R[A] <= R[B] */ \
     X(JumpNotLe,      Read,    Read,      None,      Jump,            Le,       kNegated)            /* jump forward unless R[A] <= R[B] */ \
-    X(JumpEqK,        Read,    None,      None,      JumpAndConstant, Eq,       0)                   /* jump forward if R[A] == K: nil, a boolean, a number or a string of up to 40 bytes */ \
+    X(JumpEqK,        Read,    None,      None,      JumpAndConstant, Eq,       0)                   /* jump forward if R[A] == K: nil, a boolean, a number or a string of up to kLongestUniqueString bytes */ \
     X(JumpNotEqK,     Read,    None,      None,      JumpAndConstant, Eq,       kNegated)            /* jump forward if R[A] ~= such a K */ \
     X(JumpLtK,        Read,    None,      None,      JumpAndConstant, Lt,       0)                   /* jump forward if R[A] < the number K */ \
     X(JumpNotLtK,     Read,    None,      None,      JumpAndConstant, Lt,       kNegated)            /* jump forward unless R[A] < the number K */ \

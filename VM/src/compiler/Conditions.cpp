@@ -43,7 +43,7 @@ std::optional<uint32_t> comparableConstant(FunctionState& state, const Expressio
     if (!value)
         return std::nullopt;
     const auto* string = std::get_if<std::string_view>(value);
-    const bool hasIdentity = string ? string->size() <= kLongestInterned
+    const bool hasIdentity = string ? string->size() <= kLongestUniqueString
                                     : std::holds_alternative<bool>(*value) || *value == Known{};
     if (!std::holds_alternative<double>(*value) && !(isEquality && hasIdentity))
         return std::nullopt;

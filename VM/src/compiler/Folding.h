@@ -14,9 +14,6 @@ namespace kalua::vm::compiler {
 using Known =
     std::variant<std::monostate, bool, double, int64_t, bytecode::Vector, std::string_view>;
 
-/// Longer strings are not interned, so no instruction may tell them apart by address.
-inline constexpr size_t kLongestInterned = 40;
-
 inline bool isTruthy(const Known& value) {
     return value != Known{} && value != Known{false};
 }

@@ -87,8 +87,7 @@ size_t pushLeadingRun(FunctionState& state, const Table& table, size_t site) {
         if (key) {
             const auto* name = state.folder.constantAs<std::string_view>(*key);
             std::vector<uint32_t>& keys = state.code.function.tableTemplates[site].keys;
-            if (!name || name->size() > kLongestInterned ||
-                std::ranges::count(keys, state.code.constant(*name)) > 0)
+            if (!name || std::ranges::count(keys, state.code.constant(*name)) > 0)
                 break;
             keys.push_back(state.code.constant(*name));
         }

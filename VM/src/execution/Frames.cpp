@@ -48,15 +48,6 @@ Frame Frame::top(lua_State* L) {
     return frame;
 }
 
-std::optional<Frame> Frame::atLevel(lua_State* L, int level) {
-    Frame frame = top(L);
-    for (; level > 0 && !frame.isBottom(); --level)
-        frame = frame.caller(L);
-    if (level != 0 || frame.isBottom())
-        return std::nullopt;
-    return frame;
-}
-
 Value* Frame::origin() const {
     const bool hasMoved = inlineDepth == 0 && closure->proto->isVararg && instruction >= 0;
     return hasMoved ? base - Link::of(base).distance() : base;

@@ -1,6 +1,6 @@
 // Frames. All of them, in every tier, lie on their thread's VM stack:
 //
-//     base[-3]  the closure
+//     base[-3]  the closure, whose tag is not to be relied on; see Levels.h
 //     base[-2]  a Link, which says who called and how to find that frame
 //     base[-1]  the machine return address, if the caller is native
 //     base[0]   arguments, then registers (or, in native code, spill slots)

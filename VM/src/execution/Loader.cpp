@@ -13,9 +13,6 @@ namespace kalua::vm {
 
 namespace {
 
-/// The list that a table site takes its cells from until it has settled.
-FreeCell* const kNoCells = nullptr;
-
 /// Lays arrays out in a block. With no block, it only measures.
 class Placer {
 public:
@@ -88,7 +85,7 @@ void loadSites(lua_State* L, Proto& proto, const bytecode::Function& from) {
         for (const uint32_t key : given.keys)
             loaded.shape = shapes.withKey(L, loaded.shape, name(key));
         loaded.freeList = &kNoCells;
-        loaded.items = given.expectedItems;
+        loaded.items = loaded.leastItems = given.expectedItems;
         loaded.fields = std::max(given.expectedFields, loaded.shape->count);
         loaded.pairs = given.expectedPairs;
         loaded.nominalItems = given.nominalItems;
@@ -134,6 +131,7 @@ Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Prot
     auto* block = static_cast<char*>(allocateRaw(L, bytes));
     std::memset(block, 0, bytes);
     proto->blockSize = layOut(*proto, from, block);
+    global.heap.categoryBytes[proto->category] += bytes;
     proto->meter() = {};
     proto->parameterCount = from.parameterCount;
     proto->frameExtent = proto->frameSize = from.frameSize;

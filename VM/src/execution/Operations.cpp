@@ -166,7 +166,8 @@ Value getMethod(lua_State* L, Value object, FieldSite& site) {
     if (!object.isTable()) {
         const Value handler = metamethod(global, object, Metamethod::Namecall);
         if (!handler.isNil()) {
-            site.wasRun = site.metOtherType = true;
+            site.wasRun = true;
+            noteOtherType(global, site, object);
             L->namecall = site.name;
             return handler;
         }

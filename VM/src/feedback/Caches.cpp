@@ -30,6 +30,13 @@ void invalidateDependents(Global& global) {
         global.jit->invalidateCode();
 }
 
+void invalidateWatchers(Global& global, Table* table) {
+    noteChange(global);
+    emptyDependents(global);
+    if (global.jit != nullptr)
+        global.jit->invalidateCodeWatching(table);
+}
+
 void visitSites(const Proto* proto, Visitor& visit) {
     if (proto->sites == nullptr)
         return;
@@ -54,7 +61,10 @@ void forgetDeadFeedback(Global& global) {
             site.shape = nullptr;
             for (Shape*& shape : site.shapes)
                 collector.forgetIfDead(shape);
+            collector.forgetIfDead(site.hostType);
         }
+        for (ImportSite& site : proto->sites->imports)
+            collector.forgetIfDead(site.shape);
         for (CallSite& site : proto->sites->calls)
             if (site.target != &global.hostProto)
                 collector.forgetIfDead(site.target);

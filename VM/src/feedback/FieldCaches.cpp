@@ -9,8 +9,6 @@ namespace kalua::vm {
 
 namespace {
 
-constexpr int kMaxCachedChain = 16;
-
 void copyInto(FieldCache& to, const FieldCache& from) {
     to.shape = from.shape;
     to.mask = from.mask;
@@ -19,6 +17,8 @@ void copyInto(FieldCache& to, const FieldCache& from) {
 }
 
 void noteShape(FieldSite& site, Shape* shape) {
+    site.metSlots |= shape->count != 0;
+    site.metOpen |= shape->isOpen;
     if (site.metMoreShapes)
         return;
     for (const Shape* known : site.shapes)
@@ -33,35 +33,13 @@ void noteShape(FieldSite& site, Shape* shape) {
     site.metMoreShapes = true;
 }
 
-Value loadUncached(Global& global, Table* table, String* name) {
-    return tryLoadKey(global, table, Value::of(name));
-}
-
-/// The value of a name in the hash part, or nil. Entries keep their order, so the one that had the
-/// name last time nearly always has it still.
-Value loadFromHash(Global& global, const Table* table, FieldSite& site) {
-    HashPart* hash = table->hash;
-    const Value key = Value::of(site.name);
-    if (site.entry >= hash->used || hash->entries()[site.entry].key != key) {
-        const Value* place = findInHash(global, table, key);
-        if (place == nullptr)
-            return Value::nil();
-        site.entry = reinterpret_cast<const HashPart::Entry*>(place - 1) - hash->entries();
-    }
-    site.metUncached = true;
-    return hash->entries()[site.entry].value;
-}
-
 Value loadFromTable(Global& global, Table* table, FieldSite& site) {
     Shape* shape = table->shape;
-    if (shape->isOpen && table->hash != nullptr)
-        if (const Value value = loadFromHash(global, table, site); !value.isNil())
-            return value;
-    if (site.shape != shape) {
-        if (shape->isOpen && shape->count == 0) {
-            site.metUncached = true;
-            return loadUncached(global, table, site.name);
-        }
+    const Value* own = findName(table, site.name);
+    const bool isMissing = own == nullptr || own->isNil();
+    site.metMissing |= isMissing;
+    site.metInherited |= isMissing && table->metatable != nullptr;
+    if (site.shape != shape && !(shape->isOpen && shape->find(site.name) < 0)) {
         FieldCache& shared = sharedLoadOf(global, shape, site.name);
         if ((shared.shape == shape && shared.name == site.name) ||
             fillLoad(global, shared, shape, site.name)) {
@@ -74,16 +52,16 @@ Value loadFromTable(Global& global, Table* table, FieldSite& site) {
         if (const Value value = site.load(table); value != site.retryOn)
             return value;
     site.metUncached = true;
-    return loadUncached(global, table, site.name);
+    return isMissing ? tryLoadInherited(global, table, site.name) : *own;
 }
 
 } // namespace
 
 bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
-    const int slot = global.shapes.findSlot(shape, name);
-    if ((slot < 0 && shape->isOpen) || !name->isShort())
+    const int slot = shape->find(name);
+    if (slot < 0 && shape->isOpen)
         return false;
-    const Inherited inherited = findInherited(global, shape->inherits, name);
+    const Inherited inherited = findInherited(shape->inherits, name);
     if (slot < 0 && !inherited.isKnown)
         return false;
     const Value* place = inherited.place != nullptr ? inherited.place : &kNoItems.end;
@@ -98,35 +76,44 @@ bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name) {
     return true;
 }
 
-Inherited findInherited(Global& global, Value start, String* name) {
-    // A store could come through an equal string, which would lack the mark.
-    if (!name->isShort())
-        return {};
+Inherited findInherited(Value start, String* name) {
     name->small |= String::kInherited;
     Value next = start;
-    for (int depth = 0; next.isTable() && depth < kMaxCachedChain; ++depth) {
+    for (int depth = 0; next.isTable() && depth < kLongestChain; ++depth) {
         Table* table = next.asTable();
         if ((table->flags & flag::kDetached) != 0)
             return {};
         table->flags |= flag::kWatched;
-        if (Value* place = findField(global, table, name))
+        if (Value* place = findName(table, name))
             return {true, table, place};
         next = table->shape->inherits;
     }
     return {next.isNil()};
 }
 
-Value findFrozen(Global& global, Table* environment, const ImportSite& path) {
+Value findFrozen(Table* environment, const ImportSite& path) {
     Value value = Value::of(environment);
     for (String* name : {path.global, path.member}) {
         if (name == nullptr)
             break;
-        const Inherited found = findInherited(global, value, name);
+        const Inherited found = findInherited(value, name);
         if (found.holder == nullptr || !hasFixedFields(found.holder) || found.place->isNil())
             return Value::absent();
         value = *found.place;
     }
     return value;
+}
+
+void noteOtherType(Global& global, FieldSite& site, Value object) {
+    const auto* userdata = objectOf<Userdata>(object);
+    Table* metatable = userdata != nullptr ? userdata->metatable : nullptr;
+    if (site.metSeveralTypes || (site.hostType == metatable && metatable != nullptr))
+        return;
+    site.metOtherType = true;
+    site.metSeveralTypes = metatable == nullptr || site.hostType != nullptr;
+    site.hostType = site.metSeveralTypes ? nullptr : metatable;
+    if (site.hostType != nullptr)
+        global.collector.mark(site.hostType); // only a major collection checks weak references
 }
 
 Value tryLoadField(Global& global, Value object, FieldSite& site) {
@@ -139,11 +126,14 @@ Value tryLoadField(Global& global, Value object, FieldSite& site) {
         site.metVector = true;
         return Value::canonical(object.asVector()->lanes[lane]);
     }
-    (object.isString() ? site.metString : site.metOtherType) = true;
+    if (object.isString())
+        site.metString = true;
+    else
+        noteOtherType(global, site, object);
     const Value methods = metamethod(global, object, Metamethod::Index);
     if (!methods.isTable())
         return Value::absent();
-    const Value value = loadUncached(global, methods.asTable(), site.name);
+    const Value value = tryLoadName(global, methods.asTable(), site.name);
     site.shape = nullptr; // so that the next table is noted
     return value;
 }
@@ -152,12 +142,15 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
     Global& global = *L->global;
     site.wasRun = true;
     if (!object.isTable()) {
-        site.metOtherType = true;
+        noteOtherType(global, site, object);
         return false;
     }
     Table* table = object.asTable();
     Shape* shape = table->shape;
     noteShape(site, shape);
+    const Value* own = findName(table, site.name);
+    const bool isMissing = own == nullptr || own->isNil();
+    site.metMissing |= isMissing;
     auto& stores = cachesOf(global).sharedStores;
     FieldCache& shared = stores[hashAddresses(shape, site.name) % stores.size()];
     if (shared.shape == shape && shared.name == site.name && storeCached(L, table, shared, value)) {
@@ -166,13 +159,12 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
     }
 
     if (table->isReadOnly() ||
-        (!metamethod(global, table->metatable, Metamethod::NewIndex).isNil() &&
-         rawGetField(global, table, site.name).isNil())) {
+        (isMissing && !metamethod(global, table->metatable, Metamethod::NewIndex).isNil())) {
         site.metUncached = true;
         return false;
     }
     rawSetField(L, table, site.name, value);
-    const int slot = global.shapes.findSlot(table->shape, site.name);
+    const int slot = table->shape->find(site.name);
     // Replacing `__index` may detach a table, which the fast path would not notice.
     if (slot < 0 || (table->shape == shape && slot == shape->indexSlot)) {
         site.metUncached = true;
@@ -187,15 +179,27 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
 }
 
 Value tryLoadImport(Global& global, Table* environment, ImportSite& site) {
-    const Value value = findFrozen(global, environment, site);
-    if (value != Value::absent()) {
+    site.shape = environment->shape;
+    if (std::exchange(site.lastEnvironment, environment) != environment &&
+        site.environments < ImportSite::kManyEnvironments)
+        ++site.environments;
+    // To watch each of many environments would have any change to one empty all caches.
+    Value value = site.environments < ImportSite::kManyEnvironments
+                      ? findFrozen(environment, site)
+                      : Value::absent();
+    site.isUncached = value == Value::absent();
+    if (!site.isUncached) {
         // Dependents are emptied by major collections only, so no minor one may free the key.
         global.collector.mark(environment);
         site.environment = environment;
         site.value = value;
         enlist(cachesOf(global).dependentImports, site);
+        return value;
     }
-    return value;
+    value = tryLoadName(global, environment, site.global);
+    if (site.member == nullptr)
+        return value;
+    return value.isTable() ? tryLoadName(global, value.asTable(), site.member) : Value::absent();
 }
 
 } // namespace kalua::vm

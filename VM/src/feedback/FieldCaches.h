@@ -21,7 +21,7 @@ struct Inherited {
 };
 
 /// Watches the tables that the answer relies on.
-Inherited findInherited(Global& global, Value start, String* name);
+Inherited findInherited(Value start, String* name);
 /// Whether it is frozen, and not weak either, since the collector clears even a frozen table.
 inline bool hasFixedFields(const Table* table) {
     return table->isReadOnly() &&
@@ -29,7 +29,7 @@ inline bool hasFixedFields(const Table* table) {
             (table->metatable->shape->metamethods & bitOf(Metamethod::Mode)) == 0);
 }
 /// The value of an import if only frozen tables hold its parts, and otherwise absent.
-Value findFrozen(Global& global, Table* environment, const ImportSite& path);
+Value findFrozen(Table* environment, const ImportSite& path);
 
 inline FieldCache& sharedLoadOf(Global& global, const Shape* shape, const String* name) {
     return cachesOf(global).sharedLoads[hashAddresses(shape, name) % Caches::kSharedLoads];
@@ -37,6 +37,9 @@ inline FieldCache& sharedLoadOf(Global& global, const Shape* shape, const String
 
 /// Tells whether a cache can serve this load. If not, it is left as it was.
 bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name);
+
+/// For a receiver that is no table, string or vector.
+void noteOtherType(Global& global, FieldSite& site, Value object);
 
 /// These answer through the caches, and refill the site. They give absent or false, having done
 /// nothing, where a metamethod or an error may be due, so they never call.

@@ -1,4 +1,4 @@
-// Nearly all such keys are equal only to their own bits: short strings, numbers, tables. For those
+// Nearly all such keys are equal only to their own bits: interned strings, numbers, tables. For those
 // the common cases are settled here without a further call.
 #include "feedback/KeyedAccess.h"
 
@@ -10,10 +10,8 @@ namespace kalua::vm {
 
 namespace {
 
-constexpr int kLongestChain = 16;
-
 bool isName(Value key) {
-    return key.isString() && key.asString()->isShort();
+    return key.isString() && key.asString()->isInterned();
 }
 
 /// Zero has two spellings, and the numbers that the array part may hold are not in the hash part.
@@ -27,17 +25,6 @@ bool isHashedByBits(const Table* table, Value key) {
 bool leavesArrayAlone(const Table* table, Value key) {
     return !key.isNumber() || key.asNumber() < 0 ||
            key.asNumber() > std::max(table->arrayCapacity(), Table::kMaxSmallItems + 1);
-}
-
-inline Value* findName(Global& global, Table* table, String* name) {
-    const Shape* shape = table->shape;
-    if (shape->isOpen && table->hash != nullptr)
-        if (Value* place = findByBits(table->hash, Value::of(name), name->hash))
-            return place;
-    if (shape->count == 0)
-        return nullptr;
-    const int slot = global.shapes.findSlot(shape, name);
-    return slot >= 0 ? &table->slots[slot] : nullptr;
 }
 
 [[gnu::noinline]] Value loadAlongChain(Global& global, Table* table, Value key) {
@@ -55,36 +42,50 @@ inline Value* findName(Global& global, Table* table, String* name) {
 
 /// Only methods are cached. Other chains, such as an interpreter's scopes, change too often to
 /// watch.
-[[gnu::noinline]] Value loadInherited(Global& global, Table* table, String* name,
-                                      FieldCache& shared) {
-    const Value value = loadAlongChain(global, table, Value::of(name));
-    if (value.isFunction() && table->shape->inherits.isTable() &&
-        fillLoad(global, shared, table->shape, name))
+[[gnu::noinline]] Value loadInherited(Global& global, Table* table, String* name) {
+    Shape* shape = table->shape;
+    FieldCache& shared = sharedLoadOf(global, shape, name);
+    if (shared.shape == shape && shared.name == name)
+        if (const Value value = shared.load(table); value != shared.retryOn)
+            return value;
+    const Value value = tryLoadInherited(global, table, name);
+    if (value.isFunction() && shape->inherits.isTable() && fillLoad(global, shared, shape, name))
         global.collector.mark(name); // caches are emptied by major collections only
     return value;
 }
 
 } // namespace
 
+Value tryLoadInherited(Global& global, const Table* table, const String* name) noexcept {
+    for (int depth = 1; depth < kLongestChain; ++depth) {
+        const Value next = metamethod(global, table->metatable, Metamethod::Index);
+        if (!next.isTable())
+            return next.isNil() ? next : Value::absent();
+        table = next.asTable();
+        if (const Value* place = findName(table, name); place != nullptr && !place->isNil())
+            return *place;
+    }
+    return Value::absent();
+}
+
+Value tryLoadName(Global& global, const Table* table, const String* name) noexcept {
+    const Value* place = findName(table, name);
+    return place != nullptr && !place->isNil() ? *place : tryLoadInherited(global, table, name);
+}
+
 Value tryLoadKey(Global& global, Table* table, Value key) noexcept {
     const Value* place = nullptr;
     if (isName(key)) [[likely]] {
-        String* name = key.asString();
-        if (table->metatable != nullptr && !table->shape->isOpen) {
-            FieldCache& shared = sharedLoadOf(global, table->shape, name);
-            if (shared.shape == table->shape && shared.name == name)
-                if (const Value value = shared.load(table); value != shared.retryOn)
-                    return value;
-            place = findName(global, table, name);
-            return place != nullptr && !place->isNil() ? *place
-                                                       : loadInherited(global, table, name, shared);
-        }
-        place = findName(global, table, name);
-    } else if (!isHashedByBits(table, key)) {
-        return loadAlongChain(global, table, key);
-    } else if (table->hash != nullptr) {
-        place = findByBits(table->hash, key, hashWord(key.bits, global.hashSeed));
+        place = findName(table, key.asString());
+        if (place != nullptr && !place->isNil())
+            return *place;
+        return table->metatable == nullptr ? Value::nil()
+                                           : loadInherited(global, table, key.asString());
     }
+    if (!isHashedByBits(table, key))
+        return loadAlongChain(global, table, key);
+    if (table->hash != nullptr)
+        place = table->hash->findByBits(key, hashWord(key.bits, global.hashSeed));
     if (place != nullptr && !place->isNil())
         return *place;
     return table->metatable == nullptr ? Value::nil() : loadAlongChain(global, table, key);
@@ -98,12 +99,12 @@ bool storeKeyDirectly(lua_State* L, Table* table, Value key, Value value) {
     uint32_t code = 0;
     bool mayInsert = false;
     if (isName(key) && (table->flags & (flag::kWatched | flag::kMetatable)) == 0) {
-        place = findName(global, table, key.asString());
+        place = findName(table, key.asString());
         code = key.asString()->hash;
         mayInsert = table->shape->isOpen && key.asString()->metamethodBit == 0;
     } else if (table->hash != nullptr && isHashedByBits(table, key)) {
         code = hashWord(key.bits, global.hashSeed);
-        place = findByBits(table->hash, key, code);
+        place = table->hash->findByBits(key, code);
         mayInsert = leavesArrayAlone(table, key);
         if (!mayInsert && place != nullptr && place->isNil())
             place = nullptr;
@@ -112,15 +113,14 @@ bool storeKeyDirectly(lua_State* L, Table* table, Value key, Value value) {
         (table->metatable->shape->metamethods & bitOf(Metamethod::NewIndex)) != 0)
         return false;
     if (place != nullptr) {
-        *place = value;
+        storeInPlace(L, table, place, value);
     } else if (mayInsert && !value.isNil() && !isHashFull(table)) {
         appendEntry(table->hash, {key, value}, code);
         writeBarrier(L, table, key);
+        writeBarrier(L, table, value);
     } else {
         rawSet(L, table, key, value);
-        return true;
     }
-    writeBarrier(L, table, value);
     return true;
 }
 

@@ -32,14 +32,21 @@ struct FieldCache {
 struct FieldSite : FieldCache {
     /// The first shapes that it met; weak.
     std::array<Shape*, 4> shapes;
-    bool wasRun;
-    uint32_t entry; ///< where a hash part had the name last time
-    bool metMoreShapes;
-    bool metOtherType; ///< a receiver that is no table, string or vector
-    bool metString;
-    bool metHandler; ///< an access that only a metamethod or an error could settle
-    bool metVector;
-    bool metUncached; ///< a table for which the cache could not answer
+    /// The metatable of the last userdata that it met; weak.
+    Table* hostType;
+    bool wasRun : 1;
+    bool metMoreShapes : 1;
+    bool metOtherType : 1; ///< a receiver that is no table, string or vector
+    bool metSeveralTypes : 1; ///< such receivers that had no `hostType` in common
+    bool metString : 1;
+    bool metVector : 1;
+    bool metHandler : 1; ///< an access that only a metamethod or an error could settle
+    // Of the tables that it met:
+    bool metUncached : 1;  ///< one for which the cache could not answer
+    bool metSlots : 1;     ///< one with any slots
+    bool metOpen : 1;      ///< one with names in its hash part
+    bool metMissing : 1;   ///< one without the name
+    bool metInherited : 1; ///< the same, and it had a metatable
 };
 
 struct CallSite {
@@ -56,19 +63,33 @@ struct ImportSite {
     String* global;
     String* member; ///< may be null
     ImportSite* nextDependent;
+    /// The last environment that was looked in, which may be dead, and its shape, which is weak.
+    const Table* lastEnvironment;
+    Shape* shape;
+    /// How often that has changed, up to kManyEnvironments. From there on nothing is cached.
+    uint8_t environments;
+    bool isUncached; ///< the last lookup was
+
+    static constexpr uint8_t kManyEnvironments = 4;
 };
 
-/// What the tables of one constructor start with. The room follows what the last one grew to.
+/// What the tables of one constructor start with. The room follows what earlier ones grew to.
 struct TableSite : TableSizes {
     Shape* shape;
     /// Where native code takes the cell from. It is a list that is always empty until the sizes
     /// have settled, and after that unless the table's parts are those that the instruction fills.
     FreeCell* const* freeList;
     uint32_t made;
-    uint32_t lastItems; ///< of the sample before this one
+    uint32_t leastItems; ///< the room that the constructor itself asks for
+    uint32_t lastItems;  ///< of the sample before this one
+    /// How many more of the late samples had far too much room than had not.
+    uint8_t waste;
+    uint8_t shrinkings;
     Table* sample;      ///< a recent table from here; weak
     TableSite* nextSampled;
 };
+
+inline FreeCell* const kNoCells = nullptr;
 
 /// The sites of one function.
 struct Sites {

@@ -11,41 +11,74 @@ namespace {
 /// Sites learn only small sizes: a large table amortizes its own growth.
 constexpr uint32_t kMaxLearnedItems = 64;
 
+constexpr uint8_t kMostWaste = 8;
+
+size_t bytesWith(uint32_t fields, uint32_t items) {
+    return tableBytes(fields, items != 0 ? items + 1 : 0);
+}
+
+bool isWasteful(const TableSite& site, uint32_t fields, uint32_t items) {
+    return bytesWith(site.fields, site.items) > 2 * bytesWith(fields, items);
+}
+
 // Not whether there is a hash part: that has a nominal size, which shows in lengths.
-void learn(TableSite& site) {
-    const Table* sample = std::exchange(site.sample, nullptr);
-    if (sample == nullptr)
-        return;
+void learn(TableSite& site, const Table* sample) {
     site.fields = std::max(site.fields, sample->shape->count);
     // Lengths vary more than fields do, so it takes two samples to raise the guess.
     const uint32_t items = std::min(sample->lastItem(), kMaxLearnedItems);
     site.items = std::max(site.items, std::min(items, std::exchange(site.lastItems, items)));
 }
 
+void unlearn(TableSite& site, const Table* sample) {
+    const uint32_t fields = std::min(sample->shape->count, site.fields);
+    const uint32_t items = std::clamp(sample->lastItem(), site.leastItems, site.items);
+    if (!isWasteful(site, fields, items)) {
+        site.waste -= site.waste != 0 ? 1 : 0;
+    } else if (++site.waste == kMostWaste) {
+        site.fields = fields;
+        site.items = items;
+        site.waste = 0;
+        ++site.shrinkings;
+    }
+}
+
+void lookAtSample(TableSite& site, bool isLate) {
+    if (const Table* sample = std::exchange(site.sample, nullptr))
+        (isLate ? unlearn : learn)(site, sample);
+}
+
+void settle(Global& global, TableSite& site, uint32_t givenItems) {
+    if (site.items != givenItems || site.pairs != 0 || (givenItems != 0 && site.fields != 0))
+        return;
+    site.fields = std::min(site.fields + site.fields % 2, Shape::kMaxKeys);
+    if (!mayShrink(site))
+        site.freeList = &global.heap.freeCells[sizeClassOf(bytesWith(site.fields, givenItems))];
+}
+
 } // namespace
+
+bool mayShrink(const TableSite& site) {
+    return isWasteful(site, site.shape->count, site.leastItems);
+}
 
 void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems) {
     Global& global = *L->global;
-    learn(site);
-    if (++site.made < kSampledTables) {
-        site.sample = table;
-        if (site.nextSampled == nullptr) {
-            site.nextSampled =
-                cachesOf(global).sampledSites != nullptr ? cachesOf(global).sampledSites : &site;
-            cachesOf(global).sampledSites = &site;
-        }
-    } else if (site.items == givenItems && site.pairs == 0 &&
-               (givenItems == 0 || site.fields == 0)) {
-        site.fields = std::min(site.fields + site.fields % 2, Shape::kMaxKeys);
-        const size_t bytes = tableBytes(site.fields, givenItems != 0 ? givenItems + 1 : 0);
-        site.freeList = &global.heap.freeCells[sizeClassOf(bytes)];
+    lookAtSample(site, site.made > kSampledTables);
+    if (site.made == kSampledTables)
+        return settle(global, site, givenItems);
+    site.made = std::min(site.made, kSampledTables);
+    site.sample = table;
+    if (site.nextSampled == nullptr) {
+        TableSite*& list = cachesOf(global).sampledSites;
+        site.nextSampled = list != nullptr ? list : &site;
+        list = &site;
     }
 }
 
 void learnFromSamples(Global& global) {
     for (TableSite* site = std::exchange(cachesOf(global).sampledSites, nullptr);
          site != nullptr;) {
-        learn(*site);
+        lookAtSample(*site, site->made >= kSampledTables);
         TableSite* next = std::exchange(site->nextSampled, nullptr);
         site = next != site ? next : nullptr;
     }

@@ -1,4 +1,5 @@
-// A constructor samples its first tables, and gives later ones the room that those grew to.
+// A constructor samples its first tables, and gives later ones the room that those grew to. From
+// then on it samples one now and then, and takes the room back if most of it goes unused.
 #pragma once
 
 #include "feedback/Sites.h"
@@ -8,12 +9,22 @@ namespace kalua::vm {
 /// How many of a site's tables are looked at before its sizes count as settled.
 inline constexpr uint32_t kSampledTables = 8;
 
+inline constexpr uint32_t kTablesPerLateSample = 128;
+
+/// For a table that has just been counted as made.
 void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems);
+/// Whether its tables may have so much room that it would take some back.
+bool mayShrink(const TableSite& site);
+
+inline void noteTable(lua_State* L, TableSite& site, Table* table, uint32_t givenItems) {
+    if (++site.made <= kSampledTables || site.made == kSampledTables + kTablesPerLateSample)
+        [[unlikely]]
+        sampleSite(L, site, table, givenItems);
+}
 
 inline Table* newTableAt(lua_State* L, TableSite& site, uint32_t givenItems) {
     Table* table = newShapedTable(L, site.shape, site);
-    if (site.made < kSampledTables) [[unlikely]]
-        sampleSite(L, site, table, givenItems);
+    noteTable(L, site, table, givenItems);
     return table;
 }
 

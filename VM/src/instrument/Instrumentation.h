@@ -7,7 +7,7 @@
 // as a traceback would. A state that is not instrumented has neither, and pays nothing.
 #pragma once
 
-#include "execution/Errors.h"
+#include "execution/Levels.h"
 
 #include <deque>
 #include <map>
@@ -64,7 +64,7 @@ private:
     std::deque<uint64_t> counters_;
 };
 
-struct GlobalWithCounts : GlobalWithErrors {
+struct GlobalWithCounts : GlobalWithLevels {
     std::unique_ptr<Instrumentation> instrumentation;
 };
 

@@ -20,7 +20,8 @@ std::string textOf(const String* string) {
 }
 
 std::string literal(Value value) {
-    if (value.isString() && value.asString()->isShort())
+    constexpr size_t kLongestQuoted = 40;
+    if (value.isString() && value.asString()->size <= kLongestQuoted)
         return '"' + textOf(value.asString()).append(1, '"');
     if (!value.isNumber())
         return kUnknown;

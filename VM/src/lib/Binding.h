@@ -8,6 +8,7 @@
 #include "lib/Arguments.h"
 #include "lib/FastBuiltins.h"
 
+#include <optional>
 #include <tuple>
 
 namespace kalua::vm::lib {
@@ -72,9 +73,20 @@ struct Parameter<Buffer*> {
     }
 };
 
+// A definition that may refuse its arguments has done nothing then, and leaves the error to the
+// library's function. It gives an optional, or if native code calls it, one of these two.
+enum class Done : int32_t { Refused = -1, Yes };
+enum class Bits : int64_t { Refused = -1 };
+
 template <typename T>
 Value box([[maybe_unused]] lua_State* L, T result) {
-    if constexpr (std::is_same_v<T, bool>)
+    if constexpr (requires { result.has_value(); })
+        return result ? box(L, *result) : Value::absent();
+    else if constexpr (std::is_same_v<T, Done>)
+        return result == Done::Yes ? kNoResult : Value::absent();
+    else if constexpr (std::is_same_v<T, Bits>)
+        return result != Bits::Refused ? numberOf(static_cast<int64_t>(result)) : Value::absent();
+    else if constexpr (std::is_same_v<T, bool>)
         return Value::boolean(result);
     else if constexpr (std::is_same_v<T, int64_t>)
         return newInteger(L, result);
@@ -89,6 +101,8 @@ struct Bound;
 
 template <auto definition, typename Result, typename... Types>
 struct Bound<definition, Result (*)(Types...)> {
+    static constexpr int kArity = sizeof...(Types);
+
     static int function(lua_State* L) {
         return [&]<size_t... index>(std::index_sequence<index...>) {
             // Braces evaluate in order, so the first bad argument is the one reported.
@@ -106,6 +120,25 @@ struct Bound<definition, Result (*)(Types...)> {
             return box(L, definition(Parameter<Types>::read(arguments[index])...));
         }
         (std::index_sequence_for<Types...>{});
+    }
+};
+
+/// The fast form of a function with optional arguments: a definition for each count.
+template <auto... definitions>
+struct Overloads {
+    /// Calls `use<definition>()` for the one that takes so many arguments, if any does.
+    template <typename Use>
+    static void forArity(int count, Use use) {
+        ((count == Bound<definitions>::kArity ? use.template operator()<definitions>() : void()),
+         ...);
+    }
+
+    static Value fastForm(lua_State* L, const Value* arguments, int count) {
+        Value result = Value::absent();
+        forArity(count, [&]<auto definition>() {
+            result = Bound<definition>::fastForm(L, arguments, count);
+        });
+        return result;
     }
 };
 

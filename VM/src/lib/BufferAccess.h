@@ -17,6 +17,12 @@ inline uint32_t bufferLength(Buffer* buffer) {
     return buffer->size;
 }
 
+inline Value bufferOf(lua_State* L, const String* text) {
+    Buffer* buffer = newBuffer(L, text->size);
+    std::memcpy(buffer->data(), text->bytes, text->size);
+    return Value::of(buffer);
+}
+
 /// What a value is converted to on its way to being stored as a T.
 template <typename T>
 using Written = std::conditional_t<std::is_floating_point_v<T>, double,

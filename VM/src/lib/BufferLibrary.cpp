@@ -1,13 +1,15 @@
-#include "lib/BufferAccess.h"
+#include "lib/BufferRanges.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
 
 namespace kalua::vm::lib {
 namespace {
 
-/// A count of bytes that defaults to the rest of the buffer.
-int64_t countArgument(lua_State* L, int position, const Buffer* buffer, int64_t offset) {
-    return hasArgument(L, position) ? intArgument(L, position) : buffer->size - offset;
+/// For a function whose other errors have been ruled out.
+int doneOrOutOfBounds(lua_State* L, Done done) {
+    if (done == Done::Refused)
+        raiseOutOfBounds(L);
+    return 0;
 }
 
 int create(lua_State* L) {
@@ -17,10 +19,7 @@ int create(lua_State* L) {
 }
 
 int fromString(lua_State* L) {
-    const String* text = stringArgument(L, 1);
-    Buffer* buffer = newBuffer(L, text->size);
-    std::memcpy(buffer->data(), text->bytes, text->size);
-    return results(L, Value::of(buffer));
+    return results(L, bufferOf(L, stringArgument(L, 1)));
 }
 
 int toString(lua_State* L) {
@@ -39,78 +38,53 @@ int readString(lua_State* L) {
 int writeString(lua_State* L) {
     Buffer* buffer = bufferArgument(L, 1);
     const int offset = intArgument(L, 2);
-    const String* text = stringArgument(L, 3);
+    String* text = stringArgument(L, 3);
     const int count = intArgument(L, 4, static_cast<int>(text->size));
     luaL_argcheck(L, count >= 0, 4, "count");
     if (static_cast<uint32_t>(count) > text->size)
         luaL_error(L, "string length overflow");
-    std::memcpy(bytesAt(L, buffer, offset, count), text->bytes, count);
-    return 0;
+    return doneOrOutOfBounds(L, tryWriteText(buffer, offset, text, count));
 }
 
 int copy(lua_State* L) {
     Buffer* target = bufferArgument(L, 1);
-    const int targetOffset = intArgument(L, 2);
+    const int to = intArgument(L, 2);
     Buffer* source = bufferArgument(L, 3);
-    const int sourceOffset = intArgument(L, 4, 0);
-    const int64_t count = countArgument(L, 5, source, sourceOffset);
-    const char* from = bytesAt(L, source, sourceOffset, count);
-    std::memmove(bytesAt(L, target, targetOffset, count), from, count);
-    return 0;
+    const int from = intArgument(L, 4, 0);
+    return doneOrOutOfBounds(L, hasArgument(L, 5)
+                                    ? tryCopy(target, to, source, from, intArgument(L, 5))
+                                    : tryCopy(target, to, source, from));
 }
 
 int fill(lua_State* L) {
     Buffer* buffer = bufferArgument(L, 1);
     const int offset = intArgument(L, 2);
-    const auto byte = static_cast<uint8_t>(Parameter<uint32_t>::check(L, 3));
-    const int64_t count = countArgument(L, 4, buffer, offset);
-    std::memset(bytesAt(L, buffer, offset, count), byte, count);
-    return 0;
+    const uint32_t byte = Parameter<uint32_t>::check(L, 3);
+    return doneOrOutOfBounds(L, hasArgument(L, 4) ? tryFill(buffer, offset, byte, intArgument(L, 4))
+                                                  : tryFill(buffer, offset, byte));
 }
 
-/// The up to five bytes that hold a run of bits, as one word.
-class BitWindow {
-public:
-    BitWindow(lua_State* L, Buffer* buffer, int64_t firstBit, int count)
-        : shift_(static_cast<int>(firstBit & 7)) {
-        if (firstBit < 0)
-            raiseOutOfBounds(L);
-        if (count < 0 || count > 32)
-            luaL_error(L, "bit count is out of range of [0; 32]");
-        size_ = (shift_ + count + 7) / 8;
-        bytes_ = bytesAt(L, buffer, firstBit / 8, size_);
-        mask_ = ((uint64_t{1} << count) - 1) << shift_;
-        for (int i = 0; i < size_; ++i)
-            word_ |= uint64_t{static_cast<uint8_t>(bytes_[i])} << 8 * i;
-    }
-
-    [[nodiscard]] uint32_t read() const { return static_cast<uint32_t>((word_ & mask_) >> shift_); }
-    void write(uint64_t value) {
-        word_ = (word_ & ~mask_) | (value << shift_ & mask_);
-        for (int i = 0; i < size_; ++i)
-            bytes_[i] = static_cast<char>(word_ >> 8 * i);
-    }
-
-private:
-    int shift_;
-    int size_;
-    char* bytes_;
-    uint64_t mask_;
-    uint64_t word_ = 0;
-};
+BitWindow openBits(lua_State* L, Buffer* buffer, double position, int count) {
+    if (toInt64(position) >= 0 && (count < 0 || count > BitWindow::kMostBits))
+        luaL_error(L, "bit count is out of range of [0; 32]");
+    const std::optional<BitWindow> window = BitWindow::open(buffer, position, count);
+    if (!window)
+        raiseOutOfBounds(L);
+    return *window;
+}
 
 int readBits(lua_State* L) {
     Buffer* buffer = bufferArgument(L, 1);
-    const int64_t firstBit = toInt64(numberArgument(L, 2));
-    return results(L, numberOf(BitWindow(L, buffer, firstBit, intArgument(L, 3)).read()));
+    const double position = numberArgument(L, 2);
+    return results(L, numberOf(openBits(L, buffer, position, intArgument(L, 3)).read()));
 }
 
 int writeBits(lua_State* L) {
     Buffer* buffer = bufferArgument(L, 1);
-    const int64_t firstBit = toInt64(numberArgument(L, 2));
+    const double position = numberArgument(L, 2);
     const int count = intArgument(L, 3);
     const uint32_t value = Parameter<uint32_t>::check(L, 4);
-    BitWindow(L, buffer, firstBit, count).write(value);
+    openBits(L, buffer, position, count).write(value);
     return 0;
 }
 

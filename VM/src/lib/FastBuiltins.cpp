@@ -3,9 +3,10 @@
 #include "bytecode/Shortcuts.h"
 #include "execution/Operations.h"
 #include "execution/Retrying.h"
-#include "lib/BufferAccess.h"
+#include "lib/BufferRanges.h"
 #include "lib/Integers.h"
 #include "lib/Items.h"
+#include "lib/Noise.h"
 #include "lib/Numerics.h"
 #include "lib/Random.h"
 #include "lib/Text.h"
@@ -111,9 +112,15 @@ Value fastLogarithm(lua_State* L, const Value* arguments, int count) {
     return (count == 1 ? kFast<naturalLogarithm> : kFast<logarithm>)(L, arguments, count);
 }
 
-Value fastTestBits(lua_State* L, const Value* arguments, int count) {
-    const Value bits = AllAnd<uint32_t>::fastForm(L, arguments, count);
-    return bits == kGiveUp ? kGiveUp : Value::boolean(bits.asNumber() != 0);
+template <typename T>
+Value fastTestBits(lua_State*, const Value* arguments, int count) {
+    auto bits = static_cast<T>(-1);
+    for (const Value argument : std::span(arguments, count)) {
+        if (!Parameter<T>::accepts(argument))
+            return kGiveUp;
+        bits &= Parameter<T>::read(argument);
+    }
+    return Value::boolean(bits != 0);
 }
 
 /// Whether there are at least `fewest` arguments, and the second and third, if any, are
@@ -127,11 +134,11 @@ int32_t intAt(const Value* arguments, int count, int index, int32_t otherwise = 
     return index < count ? toInt32(arguments[index].asNumber()) : otherwise;
 }
 
-Value fastExtract(lua_State*, const Value* arguments, int count) {
-    if (!hasNumbersAfterFirst(arguments, count, 2) || !arguments[0].isNumber())
+Value fastNoise(lua_State*, const Value* arguments, int count) {
+    if (!hasNumbersAfterFirst(arguments, count, 1) || !arguments[0].isNumber())
         return kGiveUp;
-    const BitField<uint32_t> field{intAt(arguments, count, 1), intAt(arguments, count, 2, 1)};
-    return field.isValid() ? numberOf(field.extract(toUint32(arguments[0].asNumber()))) : kGiveUp;
+    const auto at = [&](int index) { return index < count ? arguments[index].asNumber() : 0; };
+    return Value::number(noise(at(0), at(1), at(2)));
 }
 
 Value fastByte(lua_State*, const Value* arguments, int count) {
@@ -225,14 +232,56 @@ Value fastInteger(lua_State* L, const Value* arguments, int count) {
                                                  : kGiveUp;
 }
 
-template <typename As>
-Value fastRemainder(lua_State* L, const Value* arguments, int count) {
-    if (count < 2 || !isInteger(arguments[0]) || !isInteger(arguments[1]))
+Value fastRandomSeed(lua_State* L, const Value* arguments, int count) {
+    if (count < 1 || !arguments[0].isNumber())
         return kGiveUp;
-    const auto divisor = static_cast<As>(asInteger(arguments[1]));
-    if (divisor <= 0)
+    seedRandom(*L->global, intAt(arguments, count, 0));
+    return kNoResult;
+}
+
+Value fastIntegerOfText(lua_State* L, const Value* arguments, int count) {
+    const int32_t base = intAt(arguments, count, 1, 10);
+    const bool isPlain = count >= 1 && arguments[0].isString() && arguments[0].asString()->isShort();
+    return isPlain && base >= 2 && base <= 36 ? parseInteger(L, arguments[0].asString(), base)
+                                              : kGiveUp;
+}
+
+/// For a result of `size` bytes. A large one is left to the function, which may collect first.
+template <typename Make>
+Value makeIfSmall(lua_State* L, int64_t size, Make make) {
+    constexpr int64_t largest = 32768;
+    return size >= 0 && size <= largest ? unlessCollectionIsNeeded(L, make) : kGiveUp;
+}
+
+Value fastBuffer(lua_State* L, const Value* arguments, int count) {
+    const int32_t size = intAt(arguments, count, 0, -1);
+    return makeIfSmall(L, size, [L, size] { return Value::of(newBuffer(L, size)); });
+}
+
+Value fastBufferOf(lua_State* L, const Value* arguments, int count) {
+    if (count < 1 || !arguments[0].isString())
         return kGiveUp;
-    return newInteger(L, static_cast<int64_t>(static_cast<As>(asInteger(arguments[0])) % divisor));
+    const String* text = arguments[0].asString();
+    return makeIfSmall(L, text->size, [L, text] { return bufferOf(L, text); });
+}
+
+Value textIn(lua_State* L, Buffer* buffer, int64_t offset, int64_t size) {
+    if (!isWithin(buffer, offset, size))
+        return kGiveUp;
+    const std::string_view bytes(buffer->data() + offset, size);
+    return makeIfSmall(L, size, [L, bytes] { return makeString(L, bytes); });
+}
+
+Value fastBufferText(lua_State* L, const Value* arguments, int count) {
+    auto* buffer = count >= 1 ? objectOf<Buffer>(arguments[0]) : nullptr;
+    return buffer != nullptr ? textIn(L, buffer, 0, buffer->size) : kGiveUp;
+}
+
+Value fastReadString(lua_State* L, const Value* arguments, int count) {
+    auto* buffer = count >= 3 ? objectOf<Buffer>(arguments[0]) : nullptr;
+    return buffer != nullptr
+               ? textIn(L, buffer, intAt(arguments, count, 1), intAt(arguments, count, 2))
+               : kGiveUp;
 }
 
 /// Where a buffer and an offset point, or null.
@@ -262,6 +311,10 @@ Value fastVector(lua_State* L, const Value* arguments, int count) {
                       : kFast<makeLanes>(L, arguments, count);
 }
 
+Value fastAngle(lua_State* L, const Value* arguments, int count) {
+    return Overloads<angleBetween, angleAbout>::fastForm(L, arguments, count);
+}
+
 // The column of forms in the table of builtins.
 
 struct Forms {
@@ -279,13 +332,25 @@ template <typename T>
 constexpr Forms kReads{readBuffer<T>, fastRead<T>};
 template <typename T>
 constexpr Forms kWrites{writeBuffer<T>, fastWrite<T>};
-/// With these two, the builtin's library exports the function.
+// With the rest of these, the builtin's library exports the function.
 template <FastBuiltin form>
 constexpr Forms kFastForm{nullptr, form};
 constexpr Forms kNoFastForm{nullptr, giveUp, false};
+template <typename Definitions>
+constexpr Forms kTries{nullptr, Definitions::fastForm};
+template <Division kind>
+constexpr Forms kDivides = kTries<Overloads<tryDivide<kind>>>;
+template <typename T>
+constexpr Forms kExtracts = kTries<Overloads<&tryExtract<T>, &tryExtract<T, Signed<T>>>>;
+template <typename T>
+constexpr Forms kReplaces = kTries<Overloads<&tryReplace<T>, &tryReplace<T, Signed<T>>>>;
 
 using Least = Folded<double, minimum>;
 using Greatest = Folded<double, maximum>;
+template <auto combine>
+using LanesOf = Folded<Lanes, eachPair<combine>>;
+template <auto combine>
+using IntegersOf = Folded<int64_t, combine>;
 template <template <typename> class Compare>
 constexpr Forms kSigned = kBound<compareAs<int64_t, Compare>>;
 template <template <typename> class Compare>

@@ -8,25 +8,6 @@
 namespace kalua::vm::lib {
 namespace {
 
-constexpr double kRadiansPerDegree = std::numbers::pi / 180;
-
-// clang-format off
-double hyperbolicSine(double x) { return std::sinh(x); }
-double hyperbolicCosine(double x) { return std::cosh(x); }
-double hyperbolicTangent(double x) { return std::tanh(x); }
-double decimalLogarithm(double x) { return std::log10(x); }
-double scale(double x, int32_t exponent) { return std::ldexp(x, exponent); }
-double toDegrees(double x) { return x / kRadiansPerDegree; }
-double toRadians(double x) { return x * kRadiansPerDegree; }
-bool isNan(double x) { return std::isnan(x); }
-bool isInfinite(double x) { return std::isinf(x); }
-bool isFinite(double x) { return std::isfinite(x); }
-// clang-format on
-
-double mapRange(double x, double fromLow, double fromHigh, double toLow, double toHigh) {
-    return toLow + (x - fromLow) * (toHigh - toLow) / (fromHigh - fromLow);
-}
-
 int logarithmInBase(lua_State* L) {
     return hasArgument(L, 2) ? kFunction<logarithm>(L) : kFunction<naturalLogarithm>(L);
 }
@@ -40,15 +21,13 @@ int clampNumber(lua_State* L) {
 }
 
 int splitExponent(lua_State* L) {
-    int exponent = 0;
-    const double mantissa = std::frexp(numberArgument(L, 1), &exponent);
-    return results(L, Value::number(mantissa), numberOf(exponent));
+    const double x = numberArgument(L, 1);
+    return results(L, Value::number(mantissaOf(x)), numberOf(exponentOf(x)));
 }
 
 int splitFraction(lua_State* L) {
-    double whole = 0;
-    const double fraction = std::modf(numberArgument(L, 1), &whole);
-    return results(L, Value::number(whole), Value::number(fraction));
+    const double x = numberArgument(L, 1);
+    return results(L, Value::number(std::trunc(x)), Value::number(fractionOf(x)));
 }
 
 int noiseAt(lua_State* L) {
@@ -56,13 +35,6 @@ int noiseAt(lua_State* L) {
     const double y = hasArgument(L, 2) ? numberArgument(L, 2) : 0;
     const double z = hasArgument(L, 3) ? numberArgument(L, 3) : 0;
     return results(L, Value::number(noise(x, y, z)));
-}
-
-void seedRandom(Global& global, uint64_t seed) {
-    librariesOf(global).random = 0;
-    nextRandom(global);
-    librariesOf(global).random += seed;
-    nextRandom(global);
 }
 
 int random(lua_State* L) {
@@ -80,29 +52,18 @@ int random(lua_State* L) {
 }
 
 int randomSeed(lua_State* L) {
-    seedRandom(*L->global, static_cast<uint64_t>(int64_t{intArgument(L, 1)}));
+    seedRandom(*L->global, intArgument(L, 1));
     return 0;
 }
 
 constexpr Export kExports[] = {
     {"clamp", clampNumber},
-    {"cosh", kFunction<hyperbolicCosine>},
-    {"deg", kFunction<toDegrees>},
     {"frexp", splitExponent},
-    {"isfinite", kFunction<isFinite>},
-    {"isinf", kFunction<isInfinite>},
-    {"isnan", kFunction<isNan>},
-    {"ldexp", kFunction<scale>},
     {"log", logarithmInBase},
-    {"log10", kFunction<decimalLogarithm>},
-    {"map", kFunction<mapRange>},
     {"modf", splitFraction},
     {"noise", noiseAt},
-    {"rad", kFunction<toRadians>},
     {"random", random},
     {"randomseed", randomSeed},
-    {"sinh", kFunction<hyperbolicSine>},
-    {"tanh", kFunction<hyperbolicTangent>},
 };
 
 constexpr std::pair<const char*, double> kConstants[] = {

@@ -6,8 +6,11 @@
 
 #include <bit>
 #include <limits>
+#include <numbers>
 
 namespace kalua::vm::lib {
+
+inline constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
 // The standard's own functions are overloaded, and their addresses may not be taken.
 // clang-format off
@@ -24,7 +27,36 @@ inline double arcTangent(double x) { return std::atan(x); }
 inline double arcTangent2(double y, double x) { return std::atan2(y, x); }
 inline double exponential(double x) { return std::exp(x); }
 inline double naturalLogarithm(double x) { return std::log(x); }
+inline double decimalLogarithm(double x) { return std::log10(x); }
+inline double hyperbolicSine(double x) { return std::sinh(x); }
+inline double hyperbolicCosine(double x) { return std::cosh(x); }
+inline double hyperbolicTangent(double x) { return std::tanh(x); }
+inline double scale(double x, int32_t exponent) { return std::ldexp(x, exponent); }
+inline double toDegrees(double x) { return x / kRadiansPerDegree; }
+inline double toRadians(double x) { return x * kRadiansPerDegree; }
+inline bool isNan(double x) { return std::isnan(x); }
+inline bool isInfinite(double x) { return std::isinf(x); }
+inline bool isFinite(double x) { return std::isfinite(x); }
 // clang-format on
+
+inline double mantissaOf(double x) {
+    int exponent = 0;
+    return std::frexp(x, &exponent);
+}
+
+inline int32_t exponentOf(double x) {
+    int exponent = 0;
+    std::frexp(x, &exponent);
+    return exponent;
+}
+
+inline double fractionOf(double x) {
+    return std::copysign(std::isinf(x) ? 0 : x - std::trunc(x), x);
+}
+
+inline double mapRange(double x, double fromLow, double fromHigh, double toLow, double toHigh) {
+    return toLow + (x - fromLow) * (toHigh - toLow) / (fromHigh - fromLow);
+}
 
 /// `fmod` works a bit at a time, so whole numbers take the machine's division.
 inline double truncatedModulo(double a, double b) {
@@ -141,6 +173,18 @@ struct BitField {
     }
 };
 
+template <typename T, typename... Width>
+std::optional<T> tryExtract(T from, Signed<T> first, Width... width) {
+    const BitField<T> field{first, (1 * ... * width)};
+    return field.isValid() ? std::optional(field.extract(from)) : std::nullopt;
+}
+
+template <typename T, typename... Width>
+std::optional<T> tryReplace(T in, T with, Signed<T> first, Width... width) {
+    const BitField<T> field{first, (1 * ... * width)};
+    return field.isValid() ? std::optional(field.replace(in, with)) : std::nullopt;
+}
+
 // Integer arithmetic wraps around.
 // clang-format off
 inline int64_t wrappingAdd(int64_t a, int64_t b) { return int64_t(uint64_t(a) + uint64_t(b)); }
@@ -173,6 +217,41 @@ inline float magnitude(Lanes a) {
 inline Lanes normalize(Lanes a) {
     const float scale = 1.0F / magnitude(a);
     return {a[0] * scale, a[1] * scale, a[2] * scale};
+}
+
+template <double (*operation)(double)>
+Lanes eachLane(Lanes a) {
+    return makeLanes(operation(a[0]), operation(a[1]), operation(a[2]));
+}
+
+template <double (*operation)(double, double)>
+Lanes eachPair(Lanes a, Lanes b) {
+    return makeLanes(operation(a[0], b[0]), operation(a[1], b[1]), operation(a[2], b[2]));
+}
+
+inline std::optional<Lanes> tryClampLanes(Lanes value, Lanes low, Lanes high) {
+    for (size_t i = 0; i < value.size(); ++i) {
+        if (!(low[i] <= high[i]))
+            return std::nullopt;
+        value[i] = clamp(value[i], low[i], high[i]);
+    }
+    return value;
+}
+
+inline Lanes interpolateLanes(Lanes from, Lanes to, double fraction) {
+    const auto t = static_cast<float>(fraction);
+    for (size_t i = 0; i < from.size(); ++i)
+        from[i] = t == 1 ? to[i] : from[i] + (to[i] - from[i]) * t;
+    return from;
+}
+
+inline double angleBetween(Lanes a, Lanes b) {
+    return arcTangent2(magnitude(cross(a, b)), dot(a, b));
+}
+
+/// Negative if the turn from `a` to `b` is clockwise about the axis.
+inline double angleAbout(Lanes a, Lanes b, Lanes axis) {
+    return dot(cross(a, b), axis) < 0 ? -angleBetween(a, b) : angleBetween(a, b);
 }
 
 } // namespace kalua::vm::lib

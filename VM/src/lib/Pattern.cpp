@@ -277,7 +277,7 @@ Value compilePattern(lua_State* L, String* source, Caret caret) {
     Table*& cache = librariesOf(*L->global).patterns;
     if (cache == nullptr)
         cache = newFilledList(L, kSets * kSetSize, Value::boolean(false));
-    const uint32_t hash = source->isShort() ? source->hash : hashOf(*L->global, source);
+    const uint32_t hash = source->isInterned() ? source->hash : hashOf(*L->global, source);
     Value* set = cache->array + 1 + hash % kSets * kSetSize;
     const Value key = Value::of(source);
     for (uint32_t place = 0; place < kSetSize; place += 2)

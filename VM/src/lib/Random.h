@@ -13,6 +13,13 @@ inline uint32_t nextRandom(Global& global) {
                      static_cast<int>(state >> 59));
 }
 
+inline void seedRandom(Global& global, uint64_t seed) {
+    librariesOf(global).random = 0;
+    nextRandom(global);
+    librariesOf(global).random += seed;
+    nextRandom(global);
+}
+
 inline double randomFraction(Global& global) {
     const uint64_t low = nextRandom(global);
     const uint64_t high = nextRandom(global);

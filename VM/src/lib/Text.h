@@ -29,9 +29,10 @@ Value makeString(lua_State* L, uint64_t size, Fill fill) {
         raiseStringTooLarge(L);
     std::array<char, String::kMaxShort> room;
     char* bytes = room.data();
-    const String* longString = size > room.size() ? newLongString(L, size, bytes) : nullptr;
+    String* longString = size > room.size() ? newBlankString(L, size, bytes) : nullptr;
     fill(bytes);
-    return longString != nullptr ? Value::of(longString) : makeString(L, {bytes, size});
+    return longString != nullptr ? Value::of(L->global->strings.intern(L, longString))
+                                 : makeString(L, {bytes, size});
 }
 
 /// A position from 1, given one that counts back from the end if it is negative.

@@ -12,45 +12,21 @@ int create(lua_State* L) {
     return argumentCount(L) >= 3 ? kFunction<makeLanes>(L) : kFunction<makeFlatLanes>(L);
 }
 
-template <double (*operation)(double)>
-Lanes eachLane(Lanes a) {
-    return makeLanes(operation(a[0]), operation(a[1]), operation(a[2]));
-}
-
-template <double (*operation)(double, double)>
-Lanes eachPair(Lanes a, Lanes b) {
-    return makeLanes(operation(a[0], b[0]), operation(a[1], b[1]), operation(a[2], b[2]));
-}
-
-/// Negative if the turn from the first to the second is clockwise about the optional axis.
 int angle(lua_State* L) {
-    const Lanes a = vectorArgument(L, 1);
-    const Lanes b = vectorArgument(L, 2);
-    const Lanes normal = cross(a, b);
-    const double size = arcTangent2(magnitude(normal), dot(a, b));
-    const bool isClockwise = hasArgument(L, 3) && dot(normal, vectorArgument(L, 3)) < 0;
-    return results(L, Value::number(isClockwise ? -size : size));
+    return hasArgument(L, 3) ? kFunction<angleAbout>(L) : kFunction<angleBetween>(L);
 }
 
 int clampLanes(lua_State* L) {
     constexpr std::array kComplaints{"max.x must be greater than or equal to min.x",
                                      "max.y must be greater than or equal to min.y",
                                      "max.z must be greater than or equal to min.z"};
-    Lanes value = vectorArgument(L, 1);
+    vectorArgument(L, 1);
     const Lanes low = vectorArgument(L, 2);
     const Lanes high = vectorArgument(L, 3);
-    for (size_t i = 0; i < value.size(); ++i) {
+    for (size_t i = 0; i < low.size(); ++i)
         luaL_argcheck(L, low[i] <= high[i], 3, kComplaints[i]);
-        value[i] = clamp(value[i], low[i], high[i]);
-    }
-    return results(L, box(L, value));
-}
-
-Lanes interpolateLanes(Lanes from, Lanes to, double fraction) {
-    const auto t = static_cast<float>(fraction);
-    for (size_t i = 0; i < from.size(); ++i)
-        from[i] = t == 1 ? to[i] : from[i] + (to[i] - from[i]) * t;
-    return from;
+    L->top = L->base + 3;
+    return runFastForm(L, Builtin::VectorClamp);
 }
 
 int index(lua_State* L) {
@@ -63,18 +39,7 @@ int index(lua_State* L) {
     return results(L, Value::canonical(lanes[lane % lanes.size()]));
 }
 
-constexpr Export kExports[] = {
-    {"create", create},
-    {"angle", angle},
-    {"floor", kFunction<eachLane<roundDown>>},
-    {"ceil", kFunction<eachLane<roundUp>>},
-    {"abs", kFunction<eachLane<absolute>>},
-    {"sign", kFunction<eachLane<sign<double>>>},
-    {"clamp", clampLanes},
-    {"min", Folded<Lanes, eachPair<minimum>>::function},
-    {"max", Folded<Lanes, eachPair<maximum>>::function},
-    {"lerp", kFunction<interpolateLanes>},
-};
+constexpr Export kExports[] = {{"create", create}, {"angle", angle}, {"clamp", clampLanes}};
 
 } // namespace
 } // namespace kalua::vm::lib

@@ -40,7 +40,6 @@ inline int compareBytes(std::string_view a, std::string_view b) {
     return static_cast<int>(a.size()) - static_cast<int>(b.size());
 }
 
-/// For short strings.
 inline bool haveSameBytes(std::string_view a, std::string_view b) {
     const size_t size = a.size();
     const auto agreeAt = [&]<typename Word>(Word, size_t offset) {
@@ -48,6 +47,8 @@ inline bool haveSameBytes(std::string_view a, std::string_view b) {
     };
     if (size != b.size())
         return false;
+    if (size > 48)
+        return a == b;
     if (size >= 8) {
         for (size_t offset = 0; offset + 8 < size; offset += 8)
             if (!agreeAt(uint64_t{}, offset))

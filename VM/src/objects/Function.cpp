@@ -70,9 +70,6 @@ void setEnvironment(lua_State* L, Closure* closure, Table* environment) {
         return;
     noteChange(*L->global);
     forgetEnvironment(L, closure->proto);
-    // Native code may have taken for granted when a function's shared closure can be reused.
-    if (closure == closure->proto->shared)
-        invalidateDependents(*L->global);
     closure->environment = environment;
     touch(L, closure);
 }
@@ -109,6 +106,7 @@ Closure* shareClosure(lua_State* L, Closure* made) {
 void destroyProto(Global& global, Proto* proto) {
     if (proto->jitData != nullptr)
         global.jit->release(proto);
+    global.heap.categoryBytes[proto->category] -= proto->blockSize;
     if (proto->blockSize != 0)
         freeRaw(global, &proto->meter(), proto->blockSize);
 }

@@ -10,8 +10,6 @@ namespace kalua::vm {
 namespace {
 
 bool isComparedByContent(Value key) {
-    if (key.isString())
-        return !key.asString()->isShort();
     return key.isVector() || objectOf<IntegerBox>(key) != nullptr ||
            objectOf<LightBox>(key) != nullptr;
 }
@@ -32,10 +30,8 @@ uint32_t hashContent(const Global& global, Value key) {
 }
 
 inline uint32_t hashKey(const Global& global, Value key) {
-    if (key.isString()) {
-        String* string = key.asString();
-        return string->isShort() ? string->hash : hashOf(global, string);
-    }
+    if (key.isString())
+        return key.asString()->hash;
     if (key.isVector() || key.has(Tag::Other)) [[unlikely]]
         return hashContent(global, key);
     return hashWord(key.bits, global.hashSeed);
@@ -48,12 +44,13 @@ inline void append(const Global& global, HashPart* hash, HashPart::Entry entry) 
 } // namespace
 
 Value* findInHash(Global& global, const Table* table, Value key) {
+    assert(!key.isString());
     HashPart* hash = table->hash;
     if (hash == nullptr)
         return nullptr;
     const uint32_t code = hashKey(global, key);
     if (!isComparedByContent(key)) [[likely]]
-        return findByBits(hash, key, code);
+        return hash->findByBits(key, code);
     for (uint32_t index = hash->buckets()[code & (hash->capacity - 1)]; index != HashPart::kEnd;
          index = hash->links()[index])
         if (rawEqual(key, hash->entries()[index].key))
@@ -82,7 +79,7 @@ void resizeHash(lua_State* L, Table* table, size_t extra) {
         hash->capacity = static_cast<uint32_t>(capacity);
         hash->small = old != nullptr ? old->small : 0;
         hash->used = 0;
-        hash->lastVisited = 0;
+        hash->firstUsed = 0;
         std::fill_n(hash->buckets(), capacity, HashPart::kEnd);
         for (const HashPart::Entry& entry : entriesOf(table))
             if (isLive(entry))

@@ -26,6 +26,28 @@ T loadUnaligned(const char* bytes) {
     return value;
 }
 
+inline constexpr size_t kHashStride = 64;
+
+/// In four chains, so that the multiplications overlap.
+[[gnu::noinline]] inline uint64_t hashStrides(std::string_view text, uint64_t seed,
+                                              uint64_t state) {
+    uint64_t a = state;
+    uint64_t b = state + kGoldenRatio;
+    uint64_t c = b + kGoldenRatio;
+    uint64_t d = c + kGoldenRatio;
+    const auto mix = [seed](uint64_t& chain, const char* bytes) {
+        chain = foldedProduct(loadUnaligned<uint64_t>(bytes) ^ seed,
+                              loadUnaligned<uint64_t>(bytes + 8) ^ chain);
+    };
+    for (size_t at = 0; at < text.size(); at += kHashStride) {
+        mix(a, text.data() + at);
+        mix(b, text.data() + at + 16);
+        mix(c, text.data() + at + 32);
+        mix(d, text.data() + at + 48);
+    }
+    return foldedProduct(a ^ seed, b) ^ foldedProduct(c, d ^ seed);
+}
+
 /// Never 0.
 inline uint32_t hashBytes(std::string_view text, uint64_t seed) {
     const char* bytes = text.data();
@@ -35,6 +57,10 @@ inline uint32_t hashBytes(std::string_view text, uint64_t seed) {
     uint64_t last = 0;
     if (size >= 8) {
         size_t at = 0;
+        if (size > kHashStride) [[unlikely]] {
+            at = (size - 1) / kHashStride * kHashStride;
+            state = hashStrides(text.substr(0, at), seed, state);
+        }
         for (; at + 16 < size; at += 16)
             state = foldedProduct(loadUnaligned<uint64_t>(bytes + at) ^ seed,
                                   loadUnaligned<uint64_t>(bytes + at + 8) ^ state);

@@ -26,6 +26,8 @@ protected:
 
 /// Something that caches and native code may rely on has changed, or is about to.
 void invalidateDependents(Global& global);
+/// The same for a change to a watched table.
+void invalidateWatchers(Global& global, Table* table);
 /// What the sites of a function keep alive.
 void visitSites(const Proto* proto, Visitor& visit);
 /// Before any sweep: table sites take the sizes of their samples, and let go of them.

@@ -31,19 +31,21 @@ bool advance(const Table* table, Cursor& cursor, Value& key, Value& value) {
     HashPart* hash = table->hash;
     if (hash == nullptr)
         return false;
-    for (uint32_t index = std::max(cursor, kPastSlots) - kPastSlots; index < hash->used; ++index) {
-        if (const HashPart::Entry entry = hash->entries()[index]; !entry.value.isNil()) {
-            cursor = kPastSlots + index + 1;
-            hash->lastVisited = index;
-            key = entry.key;
-            value = entry.value;
-            return true;
-        }
-    }
-    return false;
+    const uint32_t start = std::max(std::max(cursor, kPastSlots) - kPastSlots, hash->firstUsed);
+    uint32_t index = start;
+    while (index < hash->used && hash->entries()[index].value.isNil())
+        ++index;
+    if (start == hash->firstUsed)
+        hash->firstUsed = index;
+    if (index >= hash->used)
+        return false;
+    cursor = kPastSlots + index + 1;
+    key = hash->entries()[index].key;
+    value = hash->entries()[index].value;
+    return true;
 }
 
-Cursor cursorAfter(lua_State* L, const Table* table, Value key) {
+std::optional<Cursor> findCursor(Global& global, const Table* table, Value key) {
     if (key.isNil())
         return 0;
     const auto afterItem = [](int64_t index) { return index == 0 ? kPastItems : Cursor(index); };
@@ -51,22 +53,25 @@ Cursor cursorAfter(lua_State* L, const Table* table, Value key) {
     if (index >= 0 && index < table->arrayEnd)
         return afterItem(index);
 
-    HashPart* hash = table->hash;
-    if (hash != nullptr && hash->lastVisited < hash->used &&
-        hash->entries()[hash->lastVisited].key == key)
-        return kPastSlots + hash->lastVisited + 1;
-    const Value* place = key.isString() ? findField(*L->global, table, key.asString())
-                                        : findInHash(*L->global, table, key);
+    const Value* place =
+        key.isString() ? findField(global, table, key.asString()) : findInHash(global, table, key);
     if (place == nullptr) {
         // The loop may have removed the last items, which shortens the array.
         if (index >= 0 && index <= nominalSize(table))
             return afterItem(index);
-        raiseError(L, "invalid key to 'next'");
+        return std::nullopt;
     }
     if (place >= table->slots && place < table->slots + table->shape->count)
         return kPastItems + static_cast<Cursor>(place - table->slots) + 1;
     const auto* entry = reinterpret_cast<const HashPart::Entry*>(place - 1);
     return kPastSlots + static_cast<Cursor>(entry - table->hash->entries()) + 1;
+}
+
+Cursor cursorAfter(lua_State* L, const Table* table, Value key) {
+    const std::optional<Cursor> cursor = findCursor(*L->global, table, key);
+    if (!cursor)
+        raiseError(L, "invalid key to 'next'");
+    return *cursor;
 }
 
 } // namespace kalua::vm

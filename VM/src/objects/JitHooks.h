@@ -65,6 +65,9 @@ public:
     virtual void unwindTo(lua_State* L, const void* address, Value* base, int depth) = 0;
     /// See `invalidateDependents`.
     virtual void invalidateCode() = 0;
+    virtual void invalidateCodeWatching(Table* table) = 0;
+    /// The host has first set a memory category, which code made so far does not count.
+    virtual void discardForCategories() = 0;
     /// A function has got a breakpoint, so no code may inline it.
     virtual void discardForBreakpoint() = 0;
 

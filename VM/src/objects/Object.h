@@ -1,6 +1,7 @@
 // The header of every heap object, and the objects that are little more than their bytes.
 #pragma once
 
+#include "bytecode/Opcodes.h"
 #include "objects/Value.h"
 
 #include <array>
@@ -37,7 +38,8 @@ inline constexpr uint8_t kReadOnly = 8;
 /// Some cache relies on which keys this table has and on where they are kept.
 inline constexpr uint8_t kWatched = 16;
 inline constexpr uint8_t kMetatable = 32;
-/// A metatable stopped naming this table as `__index`, so shapes that name it may be wrong.
+/// Nothing may watch this table. A metatable stopped naming it as `__index`, so shapes that name it
+/// may be wrong; or it has changed too often.
 inline constexpr uint8_t kDetached = 64;
 /// A table may have nils among the items before its `arrayEnd`.
 inline constexpr uint8_t kHoles = 128;
@@ -120,28 +122,32 @@ struct Userdata : Object {
     char* data() { return reinterpret_cast<char*>(this + 1); }
 };
 
-/// Short strings are interned, so they are equal only if identical. A long one may share its bytes
-/// with longer strings that were appended to it; see Strings.cpp.
+/// Strings are interned, and so equal only if identical, but for those that share their bytes with
+/// the strings that they were appended to; see Strings.cpp.
 struct String : Object {
     static constexpr Tag kTag = Tag::String;
-    static constexpr size_t kMaxShort = 40;
+    /// Up to this size a string is always interned.
+    static constexpr size_t kMaxShort = kLongestUniqueString;
     static constexpr size_t kMaxSize = size_t{1} << 30;
     static constexpr int16_t kNoAtom = INT16_MIN;
 
     // Bits of `small`.
     static constexpr uint8_t kShared = 1; ///< the bytes are in a Storage
-    static constexpr uint8_t kHashed = 2;
+    static constexpr uint8_t kInterned = 2;
     static constexpr uint8_t kJoined = 4;    ///< made by `..`
     static constexpr uint8_t kInherited = 8; ///< was looked up through a watched table
     static constexpr uint8_t kEpoch = 16;    ///< `Collector::epoch` when it was interned
+    static constexpr uint8_t kExtended = 32; ///< a string has been made by appending to it
 
     uint32_t size;
     const char* bytes;
-    uint32_t hash;
+    uint32_t hash; ///< 0 until it is needed, unless the string is interned
     int16_t atom;
     uint16_t metamethodBit; ///< nonzero for the name of a metamethod that shapes keep track of
 
+    /// Then it is equal only to itself.
     [[nodiscard]] bool isShort() const { return size <= kMaxShort; }
+    [[nodiscard]] bool isInterned() const { return (small & kInterned) != 0; }
     /// Not terminated, and valid only until the next collection. See `stableBytes`.
     [[nodiscard]] std::string_view view() const { return {bytes, size}; }
     Storage*& sharedStorage() { return *reinterpret_cast<Storage**>(this + 1); }

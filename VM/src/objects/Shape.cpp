@@ -7,18 +7,48 @@
 
 namespace kalua::vm {
 
-int Shape::find(const String* name) const {
-    const Value key = Value::of(name);
-    for (uint32_t slot = 0; slot < count; ++slot)
-        if (keyAt(slot) == key)
-            return static_cast<int>(slot);
-    return -1;
+namespace {
+
+constexpr uint32_t kFewestKeys = 6;
+constexpr uint8_t kEmptyIndex = KeyList::kFree;
+
+constexpr uint32_t indexSizeFor(uint32_t capacity) {
+    return std::bit_ceil(2 * capacity);
 }
+
+void append(KeyList* list, Value key) {
+    const uint32_t mask = indexSizeFor(list->capacity) - 1;
+    uint32_t place = key.asString()->hash & mask;
+    while (list->index()[place] != KeyList::kFree)
+        place = (place + 1) & mask;
+    list->index()[place] = static_cast<uint8_t>(list->used);
+    list->keys()[list->used++] = key;
+}
+
+/// A list with the keys of `shape`, and room for more.
+KeyList* copyKeys(lua_State* L, const Shape* shape) {
+    const uint32_t capacity = std::clamp(2 * shape->count, kFewestKeys, Shape::kMaxKeys);
+    auto* list = allocate<KeyList>(
+        L, Kind::Storage, sizeof(KeyList) + capacity * sizeof(Value) + indexSizeFor(capacity));
+    list->capacity = capacity;
+    list->used = 0;
+    std::fill_n(list->index(), indexSizeFor(capacity), KeyList::kFree);
+    for (uint32_t slot = 0; slot < shape->count; ++slot)
+        append(list, shape->keyAt(slot));
+    return list;
+}
+
+} // namespace
 
 void ShapeTree::create(lua_State* L) {
     empty_ = allocate<Shape>(L, Kind::Shape);
-    *empty_ = {*empty_, 0,       -1,           0,       false, empty_, Value::nil(),
-               nullptr, nullptr, Value::nil(), nullptr, empty_};
+    const Object header = *empty_;
+    *empty_ = {};
+    static_cast<Object&>(*empty_) = header;
+    empty_->indexSlot = -1;
+    empty_->layout = empty_->lastInheriting = empty_;
+    empty_->inherits = empty_->edge = Value::nil();
+    empty_->index = &kEmptyIndex;
     grow(L);
 }
 
@@ -90,22 +120,16 @@ Shape* ShapeTree::withKey(lua_State* L, Shape* shape, String* name) {
 }
 
 Shape* ShapeTree::addKey(lua_State* L, Shape* shape, String* name) {
-    const Value key = Value::of(name);
-
+    assert(name->isInterned());
     const uint32_t slot = shape->count;
-    Storage* keys = shape->keyList;
-    if (keys == nullptr || keys->values()[0].bits != slot || slot == keys->capacity) {
-        const uint32_t capacity = std::max(6U, slot * 2);
-        keys =
-            allocate<Storage>(L, Kind::Storage, sizeof(Storage) + (capacity + 1) * sizeof(Value));
-        keys->capacity = capacity;
-        for (uint32_t index = 0; index < slot; ++index)
-            keys->values()[index + 1] = shape->keyAt(index);
-    }
-    Shape* next = derive(L, shape, key);
-    keys->values()[0].bits = slot + 1;
-    keys->values()[slot + 1] = key;
+    KeyList* keys = shape->keyList;
+    if (keys == nullptr || keys->used != slot || slot == keys->capacity)
+        keys = copyKeys(L, shape);
+    Shape* next = derive(L, shape, Value::of(name));
+    append(keys, Value::of(name));
     next->keyList = keys;
+    next->index = keys->index();
+    next->indexMask = static_cast<uint8_t>(indexSizeFor(keys->capacity) - 1);
     next->count = slot + 1;
     next->metamethods |= name->metamethodBit;
     if (name->metamethodBit == bitOf(Metamethod::Index))
@@ -144,7 +168,6 @@ Shape* ShapeTree::inheriting(lua_State* L, Shape* shape, Value inherits) {
 }
 
 void ShapeTree::prune(uint8_t markBit) {
-    slotCaches_ = {};
     const auto isDead = [&](const Object* object) { return (object->flags & markBit) == 0; };
     const auto isOrphan = [&](const Shape* shape) {
         return shape->inherits.isTable() && isDead(shape->inherits.asTable());

@@ -20,6 +20,19 @@ namespace kalua::vm {
 
 struct Global;
 
+/// The keys of a chain of shapes, each of which has the first so many. `capacity` keys follow the
+/// header, and then their index: slots by the hash of their key, with open addressing. A key that
+/// came later never lies before an earlier one in a search, so a shape takes those for free places.
+struct KeyList : Storage {
+    static constexpr uint8_t kFree = UINT8_MAX;
+
+    uint32_t used;
+    uint32_t padding;
+
+    Value* keys() { return reinterpret_cast<Value*>(this + 1); }
+    uint8_t* index() { return reinterpret_cast<uint8_t*>(keys() + capacity); }
+};
+
 struct Shape : Object {
     static constexpr uint32_t kMaxKeys = 128;
 
@@ -27,20 +40,29 @@ struct Shape : Object {
     int16_t indexSlot;    ///< of the key `__index`, or -1
     uint32_t count;
     bool isOpen;
+    uint8_t indexMask;
     Shape* layout;
     /// The inherited table; nil without a metatable; absent if the metatable must be asked.
     Value inherits;
-    /// Strings, after a count of how many are in use. A chain of shapes shares one list.
-    Storage* keyList;
+    KeyList* keyList;
+    const uint8_t* index; ///< that of the list; never null
     Shape* parent;
     Value edge;
     Shape* nextInBucket;
     /// Of a layout: where setting a metatable led last time, or the layout itself.
     Shape* lastInheriting;
 
-    [[nodiscard]] Value keyAt(uint32_t slot) const { return keyList->values()[slot + 1]; }
-    /// The slot of `name`, or -1. Linear; hot paths go through a cache.
-    [[nodiscard]] int find(const String* name) const;
+    [[nodiscard]] Value keyAt(uint32_t slot) const { return keyList->keys()[slot]; }
+    /// The slot of `name`, which is interned, or -1.
+    [[nodiscard]] int find(const String* name) const {
+        for (uint32_t place = name->hash;; ++place) {
+            const uint8_t slot = index[place & indexMask];
+            if (slot >= count)
+                return -1;
+            if (keyAt(slot) == Value::of(name))
+                return slot;
+        }
+    }
 };
 
 /// All edges of a state's shape tree, by parent and label.
@@ -55,14 +77,6 @@ public:
     Shape* opened(lua_State* L, Shape* shape, uint16_t metamethodBit);
     Shape* inheriting(lua_State* L, Shape* shape, Value inherits);
 
-    /// As `Shape::find`, through a cache.
-    int findSlot(const Shape* shape, const String* name) {
-        SlotCache& cache = slotCaches_[hashAddresses(shape, name) % slotCaches_.size()];
-        if (cache.shape != shape || cache.name != name) [[unlikely]]
-            cache = {shape, name, shape->find(name)};
-        return cache.slot;
-    }
-
     /// The bits of the metamethods that any table has ever had a key for.
     [[nodiscard]] uint16_t metamethodsInUse() const { return metamethods_; }
     /// Some table has, or may soon have, the metamethods with these bits.
@@ -73,12 +87,6 @@ public:
     void prune(uint8_t markBit);
 
 private:
-    struct SlotCache {
-        const Shape* shape;
-        const String* name;
-        int slot;
-    };
-
     Shape* find(const Shape* parent, Value edge) const;
     Shape* derive(lua_State* L, Shape* parent, Value edge);
     void link(lua_State* L, Shape* shape);
@@ -91,7 +99,6 @@ private:
     size_t bucketCount_ = 0;
     size_t size_ = 0;
     uint16_t metamethods_ = 0;
-    std::array<SlotCache, 512> slotCaches_{};
 };
 
 } // namespace kalua::vm

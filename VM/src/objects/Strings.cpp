@@ -1,3 +1,6 @@
+// All strings are interned, but for those made by appending, which would else take quadratic time.
+// The keys of tables are always interned: an appended string stands for its interned *twin* there.
+//
 // Appending. When the result of `..` is itself the left operand of `..`, the program is probably
 // building a string, so the new result gets its bytes in a Storage with room to spare. The next
 // append writes into that room and makes only a new header; the older strings are prefixes of the
@@ -16,7 +19,6 @@ namespace kalua::vm {
 
 namespace {
 
-constexpr size_t kMinSharedSize = 128;
 constexpr size_t kFewestPlaces = 2048;
 constexpr size_t kBytesPerPlace = sizeof(void*) + sizeof(uint32_t);
 /// The set grows when it is half full, and shrinks when less than this share of it is.
@@ -53,24 +55,28 @@ void checkSize(lua_State* L, size_t size) {
         raiseError(L, "memory allocation error: block too big");
 }
 
+/// Whether it looks like a string that is being built. One that has been appended to before is more
+/// likely the start of many strings, which may well be equal.
+bool isGrowing(const String* string) {
+    return !string->isShort() &&
+           (string->small & (String::kJoined | String::kExtended)) == String::kJoined;
+}
+
 /// A string of `size` bytes that begins with `left`; the caller writes the rest at `rest`.
 String* extend(lua_State* L, String* left, size_t size, char*& rest) {
     auto* shared = (left->small & String::kShared) != 0
                        ? static_cast<SharedBytes*>(left->sharedStorage())
                        : nullptr;
-    if (shared == nullptr || shared->isSealed || shared->used != left->size ||
-        size > shared->capacity) {
-        // If `left` was extended before, it is a prefix of many strings rather than a string that
-        // grows, and spare room would be wasted.
-        const bool isGrowing = shared == nullptr || shared->used == left->size;
-        shared = newSharedBytes(L, left->view(), isGrowing ? size + size / 2 : size);
-    }
+    assert(shared == nullptr || shared->used == left->size);
+    if (shared == nullptr || shared->isSealed || size > shared->capacity)
+        shared = newSharedBytes(L, left->view(), size + size / 2);
     String* string = allocateString(L, size, sizeof(void*));
     string->small = String::kShared;
     string->sharedStorage() = shared;
     string->bytes = shared->data();
     shared->used = static_cast<uint32_t>(size);
     rest = shared->data() + left->size;
+    left->small |= String::kExtended;
     return string;
 }
 
@@ -81,33 +87,34 @@ void copyParts(char* to, std::span<const std::string_view> parts) {
 
 } // namespace
 
-String* StringSet::intern(lua_State* L, std::string_view text) {
-    Global& global = *L->global;
-    if (size_ * 2 >= capacity_) {
-        const size_t larger = std::max(kFewestPlaces, capacity_ * 2);
-        moveTo(global, allocateRaw(L, larger * kBytesPerPlace), larger);
-    }
-    const uint32_t hash = hashBytes(text, global.hashSeed);
+inline String* StringSet::find(const Global& global, std::string_view text, uint32_t hash) {
     const size_t mask = capacity_ - 1;
     for (size_t place = hash & mask; hashes_[place] != 0; place = (place + 1) & mask) {
-        if (hashes_[place] == hash && haveSameBytes(strings_[place]->view(), text)) {
-            String* found = strings_[place];
-            if (!global.collector.isCondemned(found)) [[likely]]
-                return found;
-            // To mark it would make it old, so it is left to the sweep, and another takes its
-            // place.
-            remove(found);
-            found->kind = Kind::Storage;
-            break;
-        }
+        if (hashes_[place] != hash || !haveSameBytes(strings_[place]->view(), text))
+            continue;
+        String* found = strings_[place];
+        if (!global.collector.isCondemned(found)) [[likely]]
+            return found;
+        // To mark it would make it old, so it is left to the sweep, and another takes its place.
+        remove(found);
+        found->small &= ~String::kInterned;
+        break;
     }
+    return nullptr;
+}
 
-    String* string = allocateString(L, text.size(), text.size() + 1);
-    char* bytes = reinterpret_cast<char*>(string + 1);
-    *copyBytes(bytes, text) = '\0';
+inline void StringSet::reserve(lua_State* L) {
+    if (size_ * 2 >= capacity_) [[unlikely]] {
+        const size_t larger = std::max(kFewestPlaces, capacity_ * 2);
+        moveTo(*L->global, allocateRaw(L, larger * kBytesPerPlace), larger);
+    }
+}
+
+// It searches for itself, since allocating the string may have swept, and so removed others.
+inline String* StringSet::add(const Global& global, String* string, uint32_t hash) {
     string->hash = hash;
-    string->small = String::kHashed | global.collector.epoch;
-    // Allocating may have swept, and so removed strings, since the search above.
+    string->small = String::kInterned | global.collector.epoch;
+    const size_t mask = capacity_ - 1;
     size_t place = hash & mask;
     while (hashes_[place] != 0)
         place = (place + 1) & mask;
@@ -115,6 +122,33 @@ String* StringSet::intern(lua_State* L, std::string_view text) {
     strings_[place] = string;
     ++size_;
     return string;
+}
+
+String* StringSet::intern(lua_State* L, std::string_view text) {
+    const Global& global = *L->global;
+    reserve(L);
+    const uint32_t hash = hashBytes(text, global.hashSeed);
+    if (String* found = find(global, text, hash))
+        return found;
+    String* string = allocateString(L, text.size(), text.size() + 1);
+    *copyBytes(reinterpret_cast<char*>(string + 1), text) = '\0';
+    return add(global, string, hash);
+}
+
+String* StringSet::intern(lua_State* L, String* filled) {
+    const Global& global = *L->global;
+    reserve(L);
+    const uint32_t hash = hashOf(global, filled);
+    String* found = find(global, filled->view(), hash);
+    return found != nullptr ? found : add(global, filled, hash);
+}
+
+String* StringSet::findTwin(Global& global, String* string) {
+    const uint32_t hash = hashOf(global, string);
+    Twins& known = twins_[hash % twins_.size()];
+    if (known.appended != string || known.interned == nullptr)
+        known = {string, find(global, string->view(), hash)};
+    return known.interned;
 }
 
 void StringSet::remove(const String* string) {
@@ -174,15 +208,11 @@ String* newString(lua_State* L, std::string_view text) {
     if (text.size() == 1)
         if (String* character = L->global->names.characters[static_cast<uint8_t>(text[0])])
             return character;
-    if (text.size() <= String::kMaxShort)
-        return L->global->strings.intern(L, text);
-    char* bytes = nullptr;
-    String* string = newLongString(L, text.size(), bytes);
-    text.copy(bytes, text.size());
-    return string;
+    checkSize(L, text.size());
+    return L->global->strings.intern(L, text);
 }
 
-String* newLongString(lua_State* L, size_t size, char*& bytes) {
+String* newBlankString(lua_State* L, size_t size, char*& bytes) {
     checkSize(L, size);
     String* string = allocateString(L, size, size + 1);
     bytes = reinterpret_cast<char*>(string + 1);
@@ -222,14 +252,14 @@ String* joinStrings(lua_State* L, std::span<const Value> parts) {
     checkSize(L, size);
     char* rest = nullptr;
     String* string = nullptr;
-    if (String* left = parts[0].isString() ? parts[0].asString() : nullptr;
-        left != nullptr && left->size >= kMinSharedSize && (left->small & String::kJoined) != 0) {
-        string = extend(L, left, size, rest);
-        texts = texts.subspan(1);
+    if (parts[0].isString() && isGrowing(parts[0].asString())) {
+        string = extend(L, parts[0].asString(), size, rest);
+        copyParts(rest, texts.subspan(1));
     } else {
-        string = newLongString(L, size, rest);
+        string = newBlankString(L, size, rest);
+        copyParts(rest, texts);
+        string = L->global->strings.intern(L, string);
     }
-    copyParts(rest, texts);
     string->small |= String::kJoined;
     return string;
 }
@@ -248,10 +278,8 @@ const char* sealBytes(lua_State* L, String* string) {
 }
 
 uint32_t hashOf(const Global& global, String* string) {
-    if ((string->small & String::kHashed) == 0) [[unlikely]] {
+    if (string->hash == 0) [[unlikely]]
         string->hash = hashBytes(string->view(), global.hashSeed);
-        string->small |= String::kHashed;
-    }
     return string->hash;
 }
 

@@ -35,24 +35,40 @@ struct FixedStrings {
 class StringSet {
 public:
     String* intern(lua_State* L, std::string_view text);
+    /// For a string from `newBlankString`, once it is filled: gives it, or an earlier equal one.
+    String* intern(lua_State* L, String* filled);
+    /// The interned string that equals one that is not, or null if there is none.
+    String* findTwin(Global& global, String* string);
+    void forgetTwins() { twins_ = {}; }
     void remove(const String* string);
     /// Gives room back if most of it is unused.
     void shrink(Global& global);
     void destroy(Global& global);
 
 private:
+    struct Twins {
+        const String* appended;
+        String* interned;
+    };
+
+    String* find(const Global& global, std::string_view text, uint32_t hash);
+    void reserve(lua_State* L);
+    String* add(const Global& global, String* string, uint32_t hash);
     void moveTo(Global& global, void* memory, size_t newCapacity);
 
     String** strings_ = nullptr;
     uint32_t* hashes_ = nullptr; ///< 0 for an empty place
     size_t capacity_ = 0;
     size_t size_ = 0;
+    /// Found since the last collection, so that a long key is not compared at each use.
+    std::array<Twins, 16> twins_{};
 };
 
 String* newString(lua_State* L, std::string_view text);
 
-/// A long string (above String::kMaxShort) whose terminated bytes the caller fills through `bytes`.
-String* newLongString(lua_State* L, size_t size, char*& bytes);
+/// A string whose terminated bytes the caller fills through `bytes`. No program may see it before
+/// `StringSet::intern` has.
+String* newBlankString(lua_State* L, size_t size, char*& bytes);
 
 /// Joins strings and numbers. Appending to the last result takes amortized constant time a byte.
 String* joinStrings(lua_State* L, std::span<const Value> parts);

@@ -13,11 +13,6 @@ const NoItems kNoItems{{{Kind::Embedded, 0, 0, 0}, 0}, Value::nil()};
 
 namespace {
 
-void store(lua_State* L, Table* table, Value* place, Value value) {
-    *place = value;
-    writeBarrier(L, table, value);
-}
-
 void setShape(lua_State* L, Table* table, Shape* shape) {
     table->shape = shape;
     if (!L->global->collector.isMarked(shape))
@@ -30,7 +25,7 @@ void noteFieldChange(lua_State* L, Table* table, const String* name, const Value
                      Value value) {
     if (place == nullptr) {
         if ((table->flags & flag::kWatched) != 0 && (name->small & String::kInherited) != 0)
-            invalidateDependents(*L->global);
+            invalidateWatchers(*L->global, table);
     } else if (name->metamethodBit == bitOf(Metamethod::Index) && *place != value) {
         notePartsMoved(L, table);
         if ((table->flags & flag::kMetatable) != 0 && place->isTable()) {
@@ -48,7 +43,8 @@ void addName(lua_State* L, Table* table, String* name, Value value, bool mayGetS
         if (shape->count == table->slotCapacity())
             growSlots(L, table);
         setShape(L, table, shapes.withKey(L, shape, name));
-        store(L, table, &table->slots[shape->count], value);
+        table->slots[shape->count] = value;
+        writeBarrier(L, table, value);
         return;
     }
     if (!shape->isOpen || (name->metamethodBit & ~shape->metamethods) != 0)
@@ -59,11 +55,15 @@ void addName(lua_State* L, Table* table, String* name, Value value, bool mayGetS
 }
 
 void setName(lua_State* L, Table* table, String* name, Value value, bool mayGetSlot) {
-    Value* place = findField(*L->global, table, name);
+    if (!name->isInterned()) [[unlikely]] {
+        String* twin = L->global->strings.findTwin(*L->global, name);
+        name = twin != nullptr ? twin : newString(L, name->view());
+    }
+    Value* place = findName(table, name);
     if ((table->flags & (flag::kWatched | flag::kMetatable)) != 0) [[unlikely]]
         noteFieldChange(L, table, name, place, value);
     if (place != nullptr)
-        store(L, table, place, value);
+        storeInPlace(L, table, place, value);
     else if (!value.isNil() || (mayGetSlot && !table->shape->isOpen))
         addName(L, table, name, value, mayGetSlot);
 }
@@ -72,7 +72,7 @@ void setName(lua_State* L, Table* table, String* name, Value value, bool mayGetS
 
 void setInHash(lua_State* L, Table* table, Value key, Value value) {
     if (Value* place = findInHash(*L->global, table, key))
-        return store(L, table, place, value);
+        return storeInPlace(L, table, place, value);
     if (value.isNil())
         return;
     if (isHashFull(table)) {
@@ -100,10 +100,9 @@ void growSlots(lua_State* L, Table* table) {
 }
 
 Value* findField(Global& global, const Table* table, String* name) {
-    const Shape* shape = table->shape;
-    if (const int slot = shape->count != 0 ? global.shapes.findSlot(shape, name) : -1; slot >= 0)
-        return &table->slots[slot];
-    return shape->isOpen ? findInHash(global, table, Value::of(name)) : nullptr;
+    if (!name->isInterned()) [[unlikely]]
+        name = global.strings.findTwin(global, name);
+    return name != nullptr ? findName(table, name) : nullptr;
 }
 
 Value rawGet(Global& global, const Table* table, Value key) {
@@ -116,7 +115,7 @@ Value rawGet(Global& global, const Table* table, Value key) {
 }
 
 void rawSetField(lua_State* L, Table* table, String* name, Value value) {
-    setName(L, table, name, value, name->isShort());
+    setName(L, table, name, value, true);
 }
 
 void rawSet(lua_State* L, Table* table, Value key, Value value) {
@@ -151,7 +150,7 @@ void clearTable(lua_State* L, Table* table) {
     std::fill_n(table->slots, table->shape->count, Value::nil());
     if (HashPart* hash = table->hash) {
         hash->small = std::max(hash->small, nominalHashSize(hash->used));
-        hash->used = 0;
+        hash->used = hash->firstUsed = 0;
         std::fill_n(hash->buckets(), hash->capacity, HashPart::kEnd);
     }
 }

@@ -14,6 +14,7 @@
 #include "objects/Shape.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace kalua::vm {
 
@@ -28,11 +29,20 @@ struct HashPart : Storage {
     };
 
     uint32_t used;
-    uint32_t lastVisited; ///< lets `next` continue without a lookup
+    /// No entry before this one has a value, so `next` on a set that is a queue need not skip them.
+    uint32_t firstUsed;
 
     Entry* entries() { return reinterpret_cast<Entry*>(this + 1); }
     uint32_t* buckets() { return reinterpret_cast<uint32_t*>(entries() + capacity); }
     uint32_t* links() { return buckets() + capacity; }
+    /// For a key that is equal only to its own bits, and whose hash is `code`.
+    Value* findByBits(Value key, uint32_t code) {
+        for (uint32_t index = buckets()[code & (capacity - 1)]; index != kEnd;
+             index = links()[index])
+            if (entries()[index].key == key)
+                return &entries()[index].value;
+        return nullptr;
+    }
     static size_t bytesFor(size_t capacity) {
         return sizeof(HashPart) + capacity * (sizeof(Entry) + 2 * sizeof(uint32_t));
     }
@@ -82,8 +92,21 @@ void setReadOnly(lua_State* L, Table* table, bool readOnly);
 /// `metatable` may be null.
 void setMetatable(lua_State* L, Table* table, Table* metatable);
 
-/// Where the value of a key is kept, or null. The value there may be nil.
+// Where the value of a key is kept, or null. The value there may be nil.
+
+inline Value* findName(const Table* table, const String* name) {
+    assert(name->isInterned());
+    const Shape* shape = table->shape;
+    if (const int slot = shape->find(name); slot >= 0)
+        return &table->slots[slot];
+    return shape->isOpen && table->hash != nullptr
+               ? table->hash->findByBits(Value::of(name), name->hash)
+               : nullptr;
+}
+
+/// For any string.
 Value* findField(Global& global, const Table* table, String* name);
+/// For any key but a string.
 Value* findInHash(Global& global, const Table* table, Value key);
 
 Value rawGet(Global& global, const Table* table, Value key);
@@ -145,7 +168,9 @@ inline constexpr Cursor kPastSlots = kPastItems + Shape::kMaxKeys;
 
 /// Moves to the next pair, or returns false at the end.
 bool advance(const Table* table, Cursor& cursor, Value& key, Value& value);
-/// The cursor just after `key`, which may be nil. Raises an error if there is no such key.
+/// The cursor just after `key`, which may be nil, if the table has that key.
+std::optional<Cursor> findCursor(Global& global, const Table* table, Value key);
+/// The same, or an error.
 Cursor cursorAfter(lua_State* L, const Table* table, Value key);
 
 } // namespace kalua::vm

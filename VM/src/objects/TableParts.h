@@ -26,18 +26,20 @@ inline void notePartsMoved(lua_State* L, Table* table) {
     touch(L, table);
     if ((table->flags & flag::kWatched) != 0) [[unlikely]] {
         table->flags &= ~flag::kWatched;
-        invalidateDependents(*L->global);
+        invalidateWatchers(*L->global, table);
     }
 }
 
-/// For a key that is equal only to its own bits, and whose hash is `code`.
-inline Value* findByBits(HashPart* hash, Value key, uint32_t code) {
-    HashPart::Entry* entries = hash->entries();
-    for (uint32_t index = hash->buckets()[code & (hash->capacity - 1)]; index != HashPart::kEnd;
-         index = hash->links()[index])
-        if (entries[index].key == key)
-            return &entries[index].value;
-    return nullptr;
+/// A store to a place that `findName` or `findInHash` gave.
+inline void storeInPlace(lua_State* L, Table* table, Value* place, Value value) {
+    if (HashPart* hash = table->hash; hash != nullptr && place->isNil()) {
+        // For a slot this is beyond any entry.
+        const uintptr_t distance =
+            reinterpret_cast<uintptr_t>(place) - reinterpret_cast<uintptr_t>(hash->entries());
+        hash->firstUsed = std::min<uintptr_t>(hash->firstUsed, distance / sizeof(HashPart::Entry));
+    }
+    *place = value;
+    writeBarrier(L, table, value);
 }
 
 inline void appendEntry(HashPart* hash, HashPart::Entry entry, uint32_t code) {

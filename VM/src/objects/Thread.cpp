@@ -28,9 +28,19 @@ void emptyStack(lua_State* L) {
     L->waitingArguments = -1;
 }
 
-void giveStack(lua_State* thread, void* memory) {
+/// Frees the stack that the thread had, if any. `memory` may be null.
+void replaceStack(lua_State* thread, void* memory, size_t slots) {
+    Global& global = *thread->global;
+    const size_t before = thread->stack != nullptr ? stackBytes(thread->stackEnd - thread->stack) : 0;
+    freeRaw(global, thread->stack, before);
+    global.heap.categoryBytes[thread->category] +=
+        (memory != nullptr ? stackBytes(slots) : 0) - before;
     thread->stack = static_cast<Value*>(memory);
-    thread->stackEnd = thread->stack + kFirstStackSlots;
+    thread->stackEnd = thread->stack + slots;
+}
+
+void giveStack(lua_State* thread, void* memory) {
+    replaceStack(thread, memory, kFirstStackSlots);
     std::fill_n(thread->stack, kFrameHeader, Value::nil());
     emptyStack(thread);
 }
@@ -71,7 +81,6 @@ void resetThread(lua_State* L) {
                         : nullptr;
     if (smaller == nullptr)
         return emptyStack(L);
-    freeRaw(*L->global, L->stack, stackBytes(slots));
     giveStack(L, smaller);
 }
 
@@ -80,7 +89,7 @@ void destroyThread(Global& global, lua_State* thread) {
         return;
     if (global.callbacks.userthread != nullptr)
         global.callbacks.userthread(nullptr, thread);
-    freeRaw(global, thread->stack, stackBytes(thread->stackEnd - thread->stack));
+    replaceStack(thread, nullptr, 0);
 }
 
 void growStack(lua_State* L, size_t slots) {
@@ -94,8 +103,7 @@ void growStack(lua_State* L, size_t slots) {
     std::memcpy(stack, L->stack, stackBytes(oldSlots));
     L->base = stack + (L->base - L->stack);
     L->top = stack + (L->top - L->stack);
-    freeRaw(*L->global, std::exchange(L->stack, stack), stackBytes(oldSlots));
-    L->stackEnd = stack + slots;
+    replaceStack(L, stack, slots);
 }
 
 } // namespace kalua::vm

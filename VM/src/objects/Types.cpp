@@ -35,7 +35,8 @@ int typeOf(Value value) {
 
 bool equalByContent(Value a, Value b) {
     if (a.isString())
-        return !a.asString()->isShort() && a.asString()->view() == b.asString()->view();
+        return !(a.asString()->isInterned() && b.asString()->isInterned()) &&
+               a.asString()->view() == b.asString()->view();
     if (a.isVector())
         return a.asVector()->lanes == b.asVector()->lanes;
     if (const auto* x = objectOf<IntegerBox>(a), *y = objectOf<IntegerBox>(b); x && y)

@@ -22,7 +22,8 @@ inline Value metamethod(Global& global, Table* metatable, Metamethod method) {
         return Value::nil();
     if (method == Metamethod::Index && metatable->shape->indexSlot >= 0)
         return metatable->slots[metatable->shape->indexSlot];
-    return rawGetField(global, metatable, global.names.of(method));
+    const Value* found = findName(metatable, global.names.of(method));
+    return found != nullptr ? *found : Value::nil();
 }
 
 inline Value metamethod(Global& global, Value value, Metamethod method) {

@@ -1,6 +1,7 @@
 // The global functions.
 #pragma once
 
+#include "code/DirectCalls.h"
 #include "execution/Operations.h"
 #include "graph/Allocation.h"
 #include "lower/Varargs.h"
@@ -39,6 +40,23 @@ inline std::optional<Results> pairs(Graph& g, const Use& use) {
 
 inline std::optional<Results> ipairs(Graph& g, const Use& use) {
     return iterationOf(g, use, vm::Builtin::IpairsStep, Operand::constant(0.0));
+}
+
+inline std::optional<Results> next(Graph& g, const Use& use) {
+    VmBuilder& ir = g.ir;
+    if (!g.speculation.mayGuess() || use.wanted == LUA_MULTRET)
+        return std::nullopt;
+    const std::vector<Operand> arguments = argumentsOf(g, use);
+    const Ssa table = guardPointer(g, arguments[0], types::kTable);
+    const Ssa key = boxed(g, arguments.size() > 1 ? arguments[1] : Operand::nil());
+    const Ssa isValid = ir.callDirect(Type::I32, direct::next, {ir.context(), table, key},
+                                      alias::of(alias::kHelperSlots));
+    g.exits.guard(isValid, Reason::Bounds);
+    Results pair;
+    for (const int32_t place : {offset::kHelperSlots, offset::kHelperSlots + kSlotBytes})
+        pair.push_back(
+            Operand::boxed(ir.load(Type::Tagged, ir.context(), place, alias::kHelperSlots)));
+    return pair;
 }
 
 // Those below take a Use, so that a virtual argument can stay virtual.
@@ -113,7 +131,8 @@ inline std::optional<Operand> changeMetatable(Graph& g, int table, int metatable
     if (object.isVirtual() && object.is(types::kTable) &&
         frame.objectOf(object).parts[0].is(types::kNil) && !isWeak && staysStrong(g, meta)) {
         vm::Shape* shape = nullptr;
-        if (vm::Table* known = meta.constantTable()) {
+        if (vm::Table* known = meta.constantTable();
+            known != nullptr && (known->flags & vm::flag::kDetached) == 0) {
             const vm::Value index = vm::metamethod(g.global, known, vm::Metamethod::Index);
             g.exits.assume({.kind = Assumption::Kind::Index, .table = known, .value = index});
             known->flags |= vm::flag::kMetatable;

@@ -1,6 +1,7 @@
 // `bit32` and `integer`.
 #pragma once
 
+#include "lib/Integers.h"
 #include "lower/builtins/Lowering.h"
 
 namespace kalua::jit::builtins {
@@ -28,8 +29,6 @@ inline std::optional<Ssa> bitOperation(Graph& g, Op op, size_t count,
                 return std::nullopt;
             g.exits.guard(ir.holdsFor(Condition::Below, other, width), Reason::Bounds);
         }
-        if (op == Op::Rem || op == Op::RemUnsigned)
-            g.exits.guard(ir.isSet(other), Reason::Bounds);
         bits = ir.binary(op, bits, other);
     }
     return bits;
@@ -59,30 +58,64 @@ std::optional<Operand> onBits(Graph& g, Arguments arguments) {
     return Operand::whole(g.ir.widen(*bits), range);
 }
 
-inline std::optional<Operand> testBits(Graph& g, Arguments arguments) {
-    const std::optional<Ssa> bits = bitsAfter(g, Op::And, arguments);
-    return bits ? std::optional(g.ir.booleanOf(g.ir.isSet(*bits))) : std::nullopt;
+template <typename T>
+Operand testBits(Graph& g, Arguments arguments) {
+    Ssa bits = argumentAs<T>(g, arguments[0]);
+    for (const Operand& other : arguments.subspan(1))
+        bits = g.ir.binary(Op::And, bits, argumentAs<T>(g, other));
+    return g.ir.booleanOf(g.ir.isSet(bits));
 }
 
-inline std::optional<Operand> extractBits(Graph& g, Arguments arguments) {
+/// As lib::BitField.
+struct Field {
+    Ssa first;
+    Ssa mask; ///< not shifted to `first` yet
+};
+
+/// `place` is the first bit and an optional width.
+template <typename T>
+Field guardField(Graph& g, Arguments place) {
     VmBuilder& ir = g.ir;
-    const std::optional<Range> size =
-        arguments.size() >= 3 ? arguments[2].wholeRange() : Range{1, 1};
-    if (arguments.size() < 2 || !size || size->low != size->high || size->low < 1 ||
-        size->low > kBitWidth)
-        return std::nullopt;
-    const Ssa bits = bitsArgument(g, arguments[0]);
-    const Ssa first = intArgument(g, arguments[1]);
-    g.exits.guard(ir.holdsFor(Condition::BelowEqual, first, kBitWidth - size->low), Reason::Bounds);
-    const int64_t mask = (int64_t{1} << size->low) - 1;
-    return Operand::whole(ir.widen(ir.apply(Op::And, ir.binary(Op::ShiftRight, bits, first), mask)),
-                          {0, mask});
+    const Ssa first = argumentAs<lib::Signed<T>>(g, place[0]);
+    const Ssa width =
+        place.size() > 1 ? argumentAs<lib::Signed<T>>(g, place[1]) : ir.like(first, 1);
+    const Ssa spare = ir.binary(Op::Sub, ir.like(first, lib::kWidth<T>), width);
+    g.exits.guard(ir.holdsFor(Condition::Below, spare, lib::kWidth<T>), Reason::Bounds);
+    g.exits.guard(ir.holds(Condition::BelowEqual, first, spare), Reason::Bounds);
+    return {first, ir.binary(Op::ShiftRight, ir.like(first, -1), spare)};
 }
 
-inline Ssa integerArgument(Graph& g, const Operand& operand) {
-    g.exits.takeSnapshot(); // its guards lie on one of two paths
-    Attempt attempt(g, OnFailure::Exit);
-    return requireInteger(g, attempt, operand);
+inline Operand wordOperand(VmBuilder& ir, Ssa word, Range range = kUint32) {
+    return ir.typeOf(word) == Type::I64 ? Operand::integer(word)
+                                        : Operand::whole(ir.widen(word), range);
+}
+
+template <typename T>
+std::optional<Operand> extractBits(Graph& g, Arguments arguments) {
+    VmBuilder& ir = g.ir;
+    if (arguments.size() < 2)
+        return std::nullopt;
+    const Ssa bits = argumentAs<T>(g, arguments[0]);
+    const Field field = guardField<T>(g, arguments.subspan(1));
+    const Range width = arguments.size() > 2 ? arguments[2].wholeRange().value_or(kUint32)
+                                             : Range{1, 1};
+    return wordOperand(
+        ir, ir.binary(Op::And, ir.binary(Op::ShiftRight, bits, field.first), field.mask),
+        {0, (int64_t{1} << std::clamp<int64_t>(width.high, 1, kBitWidth)) - 1});
+}
+
+template <typename T>
+std::optional<Operand> replaceBits(Graph& g, Arguments arguments) {
+    VmBuilder& ir = g.ir;
+    if (arguments.size() < 3)
+        return std::nullopt;
+    const Ssa bits = argumentAs<T>(g, arguments[0]);
+    const Ssa with = argumentAs<T>(g, arguments[1]);
+    const Field field = guardField<T>(g, arguments.subspan(2));
+    const Ssa kept = ir.binary(Op::And, bits,
+                               ir.unary(Op::Not, ir.binary(Op::ShiftLeft, field.mask, field.first)));
+    const Ssa added = ir.binary(Op::ShiftLeft, ir.binary(Op::And, with, field.mask), field.first);
+    return wordOperand(ir, ir.binary(Op::Or, kept, added));
 }
 
 template <Op op>
@@ -97,6 +130,50 @@ template <Condition condition>
 Operand comparison(Graph& g, const Operand& a, const Operand& b) {
     const Ssa left = integerArgument(g, a);
     return g.ir.booleanOf(g.ir.holds(condition, left, integerArgument(g, b)));
+}
+
+template <lib::Division kind>
+Operand divide(Graph& g, const Operand& dividend, const Operand& divisor) {
+    using enum lib::Division;
+    VmBuilder& ir = g.ir;
+    const Ssa a = integerArgument(g, dividend);
+    const Ssa b = integerArgument(g, divisor);
+    g.exits.guard(ir.isSet(b), Reason::Bounds);
+    if (kind == Udiv || kind == Urem)
+        return Operand::integer(ir.binary(kind == Udiv ? Op::DivUnsigned : Op::RemUnsigned, a, b));
+    if (kind == Rem)
+        return Operand::integer(ir.binary(Op::Rem, a, b));
+    if (kind != Mod) {
+        const Ssa isLowest = ir.apply(Op::Xor, a, INT64_MIN);
+        g.exits.guard(ir.isSet(ir.binary(Op::Or, isLowest, ir.unary(Op::Not, b))), Reason::Bounds);
+    }
+    const Ssa quotient = ir.binary(Op::Div, a, b);
+    if (kind == Div)
+        return Operand::integer(quotient);
+    const Ssa remainder = ir.binary(Op::Sub, a, ir.binary(Op::Mul, quotient, b));
+    const Ssa signs = ir.apply(Op::ShiftRightSigned, ir.binary(Op::Xor, a, b), 63);
+    const Ssa step = ir.select(ir.isSet(remainder), signs, ir.i64(0));
+    return Operand::integer(kind == Idiv ? ir.add(quotient, step)
+                                         : ir.add(remainder, ir.binary(Op::And, step, b)));
+}
+
+template <Condition isBetter>
+Operand extremeInteger(Graph& g, Arguments arguments) {
+    Ssa best = integerArgument(g, arguments[0]);
+    for (const Operand& argument : arguments.subspan(1)) {
+        const Ssa next = integerArgument(g, argument);
+        best = g.ir.select(g.ir.holds(isBetter, next, best), next, best);
+    }
+    return Operand::integer(best);
+}
+
+inline Operand clampInteger(Graph& g, const Operand& value, const Operand& least,
+                            const Operand& most) {
+    const Operand low = Operand::integer(integerArgument(g, least));
+    const Operand high = Operand::integer(integerArgument(g, most));
+    g.exits.guard(g.ir.holds(Condition::LessEqual, low.ssa, high.ssa), Reason::Bounds);
+    const Operand raised = extremeInteger<Condition::Greater>(g, std::array{value, low});
+    return extremeInteger<Condition::Less>(g, std::array{raised, high});
 }
 
 inline Operand createInteger(Graph& g, const Operand& number) {

@@ -1,6 +1,7 @@
 // `buffer`. T is the C++ type of what is read or written.
 #pragma once
 
+#include "lib/BufferRanges.h"
 #include "lower/builtins/Lowering.h"
 
 namespace kalua::jit::builtins {
@@ -47,18 +48,6 @@ inline backend::Memory guardBytes(Graph& g, const Operand& buffer, const Operand
             .access = access};
 }
 
-// Until it is canonical a NaN could pass for a pointer, and no pass keeps such a load across a
-// safepoint.
-inline Operand canonical(Graph& g, Ssa number) {
-    VmBuilder& ir = g.ir;
-    Attempt attempt(g, OnFailure::FallBack);
-    attempt.prefer(ir.holds(Condition::Ordered, number, number));
-    return attempt.finish(Operand::number(number), [&] {
-        return Operand::number(
-            ir.binary(Op::FloatCopySign, ir.constant(Type::F64, vm::Value::kCanonicalNan), number));
-    });
-}
-
 template <typename T>
 Operand bufferRead(Graph& g, const Operand& buffer, const Operand& offset) {
     VmBuilder& ir = g.ir;
@@ -88,6 +77,29 @@ Operand bufferWrite(Graph& g, const Operand& buffer, const Operand& offset, cons
     default: g.ir.store(memory, guardNumber(g, value));
     }
     return {};
+}
+
+/// Calls a definition that gives lib::Done or lib::Bits, and exits if it refuses.
+template <typename Result, typename... Parameters>
+Operand callOrExit(Graph& g, Result (*definition)(Parameters...), Arguments arguments) {
+    VmBuilder& ir = g.ir;
+    constexpr bool reads = std::is_same_v<Result, lib::Bits>;
+    const Operand* next = arguments.data();
+    const std::array words{argumentAs<Parameters>(g, *next++)...};
+    g.exits.takeSnapshot(); // or a stressed exit would come after the effect
+    const Ssa result = ir.callC(reads ? Type::I64 : Type::I32, ir.address(definition), words,
+                                reads ? 0 : alias::of(alias::kBuffers));
+    g.exits.guard(ir.holdsFor(Condition::GreaterEqual, result, 0), Reason::Bounds);
+    return reads ? Operand::whole(result, kUint32) : Operand{};
+}
+
+template <typename Definitions>
+std::optional<Operand> tryDirectly(Graph& g, Arguments arguments) {
+    std::optional<Operand> result;
+    Definitions::forArity(static_cast<int>(arguments.size()), [&]<auto definition>() {
+        result = callOrExit(g, definition, arguments);
+    });
+    return result;
 }
 
 } // namespace kalua::jit::builtins

@@ -44,6 +44,7 @@ Operand runBuiltin(Graph& g, vm::Builtin builtin, Arguments arguments, bool reli
     case vm::TypeHint::Number: return Operand::number(ir.bitcast(Type::F64, value));
     case vm::TypeHint::String: return Operand::boxed(value, types::kString);
     case vm::TypeHint::Table: return Operand::boxed(value, types::kTable);
+    case vm::TypeHint::Buffer: return Operand::boxed(value, types::kBuffer);
     default: return Operand::boxed(value);
     }
 }
@@ -62,6 +63,17 @@ Ssa intArgument(Graph& g, const Operand& operand) {
     if (operand.wholeRange())
         return ir.narrow(guardInt32(g, operand).ssa);
     return ir.unary(Op::FloatToInt, Type::I32, guardNumber(g, operand));
+}
+
+Ssa integerArgument(Graph& g, const Operand& operand) {
+    g.exits.takeSnapshot(); // its guards lie on one of two paths
+    Attempt attempt(g, OnFailure::Exit);
+    return requireInteger(g, attempt, operand);
+}
+
+Ssa vectorArgument(Graph& g, const Operand& operand) {
+    Attempt attempt(g, OnFailure::Exit);
+    return requireLanes(g, attempt, operand);
 }
 
 } // namespace kalua::jit::builtins

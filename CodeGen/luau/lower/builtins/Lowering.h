@@ -13,7 +13,11 @@
 
 #include "graph/Values.h"
 
+namespace kalua::vm::lib {}
+
 namespace kalua::jit::builtins {
+
+namespace lib = vm::lib;
 
 /// A call that is known to reach a builtin.
 struct Use {
@@ -40,6 +44,24 @@ Operand runBuiltin(Graph& g, vm::Builtin builtin, Arguments arguments,
 // As a library function reads a number into 32 bits: modulo 2^32, or as an `int`.
 Ssa bitsArgument(Graph& g, const Operand& operand);
 Ssa intArgument(Graph& g, const Operand& operand);
+Ssa integerArgument(Graph& g, const Operand& operand);
+Ssa vectorArgument(Graph& g, const Operand& operand);
+
+/// As lib::Parameter reads it.
+template <typename T>
+Ssa argumentAs(Graph& g, const Operand& operand) {
+    if constexpr (std::is_same_v<T, double>)
+        return guardNumber(g, operand);
+    else if constexpr (std::is_same_v<T, int32_t>)
+        return intArgument(g, operand);
+    else if constexpr (std::is_same_v<T, uint32_t>)
+        return bitsArgument(g, operand);
+    else if constexpr (std::is_same_v<T, int64_t>)
+        return integerArgument(g, operand);
+    else
+        return guardPointer(g, operand,
+                            std::is_same_v<T, vm::Buffer*> ? types::kBuffer : types::kString);
+}
 
 /// Any of the forms above as the last one.
 template <auto lowering>

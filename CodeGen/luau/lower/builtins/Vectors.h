@@ -1,14 +1,10 @@
 // `vector`, step for step as lib/Numerics.h defines it.
 #pragma once
 
+#include "lib/Numerics.h"
 #include "lower/builtins/Lowering.h"
 
 namespace kalua::jit::builtins {
-
-inline Ssa vectorArgument(Graph& g, const Operand& operand) {
-    Attempt attempt(g, OnFailure::Exit);
-    return requireLanes(g, attempt, operand);
-}
 
 inline Ssa multiply(VmBuilder& ir, Ssa a, Ssa b) {
     return ir.vectorBinary(Op::VectorMul, kVectorLanes, a, b);
@@ -32,9 +28,7 @@ inline std::optional<Operand> createVector(Graph& g, Arguments arguments) {
                    ? ir.unary(Op::FloatConvert, Type::F32, guardNumber(g, arguments[index]))
                    : ir.f32(0);
     };
-    const std::array values{lane(0), lane(1), lane(2)};
-    const Ssa withX = ir.insertLane(kVectorLanes, ir.splat(kVectorLanes, values[2]), 0, values[0]);
-    return Operand::lanes(ir.insertLane(kVectorLanes, withX, 1, values[1]));
+    return Operand::lanes(ir.joinLanes({lane(0), lane(1), lane(2)}));
 }
 
 inline Operand dot(Graph& g, const Operand& left, const Operand& right) {
@@ -69,6 +63,76 @@ inline Operand normalize(Graph& g, const Operand& vector) {
     const Ssa length = ir.unary(Op::FloatSqrt, sumOfProducts(ir, a, a));
     return Operand::lanes(
         multiply(ir, a, ir.splat(kVectorLanes, ir.binary(Op::FloatDiv, ir.f32(1), length))));
+}
+
+inline std::optional<Operand> angle(Graph& g, Arguments arguments) {
+    VmBuilder& ir = g.ir;
+    if (arguments.size() < 2 || arguments.size() > 3)
+        return std::nullopt;
+    const Operand normal = cross(g, arguments[0], arguments[1]);
+    const std::array sides{magnitude(g, normal).ssa, dot(g, arguments[0], arguments[1]).ssa};
+    const Ssa size = ir.callPure(Type::F64, ir.address(lib::arcTangent2), sides);
+    if (arguments.size() == 2)
+        return Operand::number(size);
+    const Ssa isClockwise = ir.holds(Condition::Less, dot(g, normal, arguments[2]).ssa, ir.f64(0));
+    return Operand::number(ir.select(isClockwise, ir.unary(Op::FloatNeg, size), size));
+}
+
+template <Op op>
+Operand eachLane(Graph& g, const Operand& vector) {
+    return Operand::lanes(g.ir.vectorUnary(op, kVectorLanes, vectorArgument(g, vector)));
+}
+
+template <Op op>
+Operand foldLanes(Graph& g, Arguments arguments) {
+    Ssa lanes = vectorArgument(g, arguments[0]);
+    for (const Operand& next : arguments.subspan(1))
+        lanes = g.ir.vectorBinary(op, kVectorLanes, lanes, vectorArgument(g, next));
+    return Operand::lanes(lanes);
+}
+
+inline Operand signOfLanes(Graph& g, const Operand& vector) {
+    VmBuilder& ir = g.ir;
+    const Ssa a = vectorArgument(g, vector);
+    const Ssa zero = ir.splat(kVectorLanes, ir.f32(0));
+    const auto where = [&](Condition condition, float sign) {
+        backend::Instruction compare{.op = Op::VectorCompare, .type = Type::V128};
+        compare.condition = condition;
+        compare.lanes = kVectorLanes;
+        const Ssa mask = ir.Builder::add(compare, {a, zero});
+        return ir.vectorBinary(Op::VectorAnd, kVectorLanes, mask,
+                               ir.splat(kVectorLanes, ir.f32(sign)));
+    };
+    const Ssa above = where(Condition::Greater, 1);
+    return Operand::lanes(
+        ir.vectorBinary(Op::VectorOr, kVectorLanes, above, where(Condition::Less, -1)));
+}
+
+inline Operand clampLanes(Graph& g, const Operand& value, const Operand& least,
+                          const Operand& most) {
+    VmBuilder& ir = g.ir;
+    const Ssa a = vectorArgument(g, value);
+    const Ssa low = vectorArgument(g, least);
+    const Ssa high = vectorArgument(g, most);
+    g.exits.guard(ir.holdsInLanes(Condition::LessEqual, low, high), Reason::Bounds);
+    const Ssa raised = ir.vectorBinary(Op::VectorMax, kVectorLanes, a, low);
+    return Operand::lanes(ir.vectorBinary(Op::VectorMin, kVectorLanes, raised, high));
+}
+
+inline Operand interpolateLanes(Graph& g, const Operand& start, const Operand& end,
+                                const Operand& share) {
+    VmBuilder& ir = g.ir;
+    const Ssa from = vectorArgument(g, start);
+    const Ssa to = vectorArgument(g, end);
+    const Ssa t = ir.unary(Op::FloatConvert, Type::F32, guardNumber(g, share));
+    Join join(g);
+    const BlockId atEnd = ir.split(ir.holds(Condition::NotEqual, t, ir.f32(1)));
+    const Ssa way = ir.vectorBinary(Op::VectorSub, kVectorLanes, to, from);
+    const Ssa step = multiply(ir, way, ir.splat(kVectorLanes, t));
+    join.add(Operand::lanes(ir.vectorBinary(Op::VectorAdd, kVectorLanes, from, step)));
+    ir.setBlock(atEnd);
+    join.add(Operand::lanes(to));
+    return join.close();
 }
 
 } // namespace kalua::jit::builtins

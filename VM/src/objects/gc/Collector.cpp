@@ -30,6 +30,9 @@ constexpr size_t kMinPromptInterval = 256 * kKilobyte;
 /// A heap this small takes no longer to mark than a nursery does.
 constexpr size_t kSmallHeap = 2048 * kKilobyte;
 constexpr size_t kBytesPerSweptBlock = 4 * kKilobyte;
+constexpr size_t kBlocksPerCount = 16;
+/// A byte of stack takes far longer to scan than one of the nursery does to fill.
+constexpr size_t kNurseryPerStackByte = 3;
 constexpr size_t kStressedMajorEvery = 8;
 /// Verifying takes time in proportion to the heap, so the steps get rarer as it grows.
 constexpr size_t kStressedShare = 64;
@@ -75,7 +78,7 @@ void Collector::schedule() {
     else if (phase_ == Phase::Idle)
         nurseryBytes_ = std::max(
             std::clamp(oldBytes_ / kNurseryShare, leastNursery(heap, oldBytes_), kMaxNursery),
-            runningStackBytes(global_) / 2);
+            std::max(runningStackBytes(global_) / 2, suspendedStackBytes_ * kNurseryPerStackByte));
     else
         nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
@@ -157,11 +160,13 @@ void Collector::collectSome() {
 
 void Collector::startSweep(bool everything) {
     epoch ^= String::kEpoch;
+    global_.strings.forgetTwins();
     global_.heap.startSweep(global_, everything);
 }
 
 void Collector::collectYoung() {
     isCollecting_ = true;
+    suspendedStackBytes_ = 0;
     finishMarking();
     learnFromSamples(global_);
     startSweep(false);
@@ -227,7 +232,7 @@ bool Collector::stepForHost(size_t bytes) {
 size_t Collector::sweptBytes() {
     // A destructor may ask in the middle of a sweep, or while the state closes.
     if (mayRun())
-        global_.heap.sweepSome(global_, SIZE_MAX, Heap::Cells::WithoutDestructors);
+        global_.heap.sweepSome(global_, kBlocksPerCount, Heap::Cells::WithoutDestructors);
     return global_.heap.objectBytes();
 }
 
@@ -238,6 +243,7 @@ void Collector::startMajor() {
     gray_.clear();
     grayOverflowed_ = false;
     hasWeakEntries_ = false;
+    suspendedStackBytes_ = 0;
     phase_ = Phase::Marking;
     ++cycle;
     if (embedderGc != nullptr)
@@ -298,7 +304,7 @@ void Collector::destroy() {
 void finalize(Global& global, Object* object) {
     switch (object->kind) {
     case Kind::String:
-        if (auto* string = static_cast<String*>(object); string->isShort())
+        if (auto* string = static_cast<String*>(object); string->isInterned())
             global.strings.remove(string);
         break;
     case Kind::Userdata: {

@@ -89,7 +89,7 @@ public:
     void reclaimBoxes();
     [[nodiscard]] bool mayRun() const { return !isStopped && !isCollecting_; }
     [[nodiscard]] bool isPaused() const { return phase_ == Phase::Idle; }
-    /// The bytes in use once the known garbage is swept, so that a collection shows in the figure.
+    /// The bytes in use. It sweeps a little first, so that a collection soon shows in the figure.
     size_t sweptBytes();
     /// Sets how much more may be allocated before the next step. Call it after changing the above.
     void schedule();
@@ -180,6 +180,8 @@ private:
     size_t liveBytes_ = 0; ///< after the last major collection
     size_t oldBytes_ = 0;  ///< after the last collection of either kind that is fully swept
     size_t nurseryBytes_ = 0;
+    /// What the last collection scanned of threads that were not running.
+    size_t suspendedStackBytes_ = 0;
     /// How much of `Heap::allocatedBytes` the steps so far have answered.
     uint64_t paidBytes_ = 0;
     /// Allocated since the last major collection, whether it has died young or not.

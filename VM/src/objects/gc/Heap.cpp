@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 #include <functional>
+#include <numeric>
 #include <utility>
 
 namespace kalua::vm {
@@ -69,7 +70,8 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
     const size_t index = sizeClassOf(bytes);
     const bool oneByOne =
         kPoisons || L->global->callbacks.onallocate != nullptr || L->global->collector.isStressed;
-    FreeCell* cell = std::exchange(classes_[index].parked, nullptr);
+    FreeCell* cell = std::exchange(
+        countedCells[index] != nullptr ? countedCells[index] : classes_[index].parked, nullptr);
     if (cell == nullptr) {
         Block* block = takeBlock(L, index);
         const size_t room = size_t{block->cellCount - block->usedCells} * block->cellSize;
@@ -78,8 +80,11 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
         block->usedCells = block->cellCount;
         block->next = std::exchange(classes_[index].young, block);
         cell = block->freeCells;
+        listedClasses_ |= 1U << index;
     }
-    (oneByOne ? classes_[index].parked : freeCells[index]) = cell->next;
+    FreeCell*& list = countsCategories() ? countedCells[index] : freeCells[index];
+    (oneByOne ? classes_[index].parked : list) = cell->next;
+    categoryBytes[L->activeCategory] += kCellSizes[index];
     if (oneByOne) {
         unpoison(cell, kCellSizes[index]);
         charge(kCellSizes[index]);
@@ -114,7 +119,7 @@ Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
     FreeCell* list = nullptr;
     for (size_t place = block->cellCount; place-- > 0;) {
         auto* cell = reinterpret_cast<FreeCell*>(block->cells() + place * block->cellSize);
-        *cell = {{Kind::Free, 0, 0, 0}, list};
+        *cell = {{Kind::Free, 0, 0, 0}, static_cast<uint32_t>(block->cellCount - place), list};
         poison(cell + 1, block->cellSize - sizeof(FreeCell));
         list = cell;
     }
@@ -125,25 +130,28 @@ Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
 template <typename IsLive>
 void Heap::sweep(Global& global, Block* block, IsLive isLive) {
     const bool scribbles = global.collector.isStressed;
+    const bool isWatched = scribbles || countsCategories();
     const size_t cellSize = block->cellSize;
     char* const first = block->cells();
     FreeCell* list = nullptr;
-    uint32_t live = 0;
+    uint32_t free = 0;
     for (char* place = first + block->cellCount * cellSize; place != first;) {
         place -= cellSize;
         auto* cell = reinterpret_cast<FreeCell*>(place);
-        if (isLive(cell)) {
-            ++live;
+        if (isLive(cell))
             continue;
-        }
         if (hasDestructor(cell))
             finalize(global, cell);
-        if (scribbles && cell->kind != Kind::Free) [[unlikely]]
-            std::memset(place, kScribble, cellSize);
-        *cell = {{Kind::Free, 0, 0, 0}, list};
+        if (isWatched && cell->kind != Kind::Free) [[unlikely]] {
+            categoryBytes[cell->category] -= cellSize;
+            if (scribbles)
+                std::memset(place, kScribble, cellSize);
+        }
+        *cell = {{Kind::Free, 0, 0, 0}, ++free, list};
         poison(cell + 1, cellSize - sizeof(FreeCell));
         list = cell;
     }
+    const uint32_t live = block->cellCount - free;
     usedBytes -= (block->usedCells - live) * cellSize;
     block->usedCells = live;
     block->freeCells = list;
@@ -159,7 +167,7 @@ void Heap::sweep(Global& global, Block* block) {
 
 void Heap::sweepBoxes(Global& global) {
     SizeClass& sizeClass = classes_[0];
-    freeCells[0] = sizeClass.parked = nullptr;
+    freeCells[0] = countedCells[0] = sizeClass.parked = nullptr;
     for (Block* list :
          {std::exchange(sizeClass.young, nullptr), std::exchange(sizeClass.roomy, nullptr),
           std::exchange(sizeClass.full, nullptr), std::exchange(sizeClass.reopened, nullptr)}) {
@@ -192,7 +200,9 @@ void Heap::file(SizeClass& sizeClass, Block* block) {
 }
 
 void Heap::startSweep(Global& global, bool everything) {
-    freeCells = {};
+    freeCells = countedCells = {};
+    listedClasses_ = 0;
+    unsweptClasses_ = (1U << classes_.size()) - 1;
     for (SizeClass& sizeClass : classes_) {
         const auto requeue = [&](Block*& list) {
             while (Block* block = list) {
@@ -215,7 +225,8 @@ void Heap::startSweep(Global& global, bool everything) {
 }
 
 bool Heap::sweepSome(Global& global, size_t blocks, Cells which) {
-    for (size_t index = 0; index < classes_.size(); ++index) {
+    for (uint32_t left = unsweptClasses_; left != 0; left &= left - 1) {
+        const int index = std::countr_zero(left);
         if (which != Cells::All &&
             mayRunDestructors(global, index) != (which == Cells::WithDestructors))
             continue;
@@ -227,23 +238,40 @@ bool Heap::sweepSome(Global& global, size_t blocks, Cells which) {
             sweep(global, block);
             file(sizeClass, block);
         }
+        unsweptClasses_ &= ~(1U << index);
     }
     return false;
 }
 
 void Heap::parkFreeCells() {
+    auto& lists = countsCategories() ? countedCells : freeCells;
     for (size_t index = 0; index < classes_.size(); ++index)
-        if (freeCells[index] != nullptr)
-            classes_[index].parked = std::exchange(freeCells[index], nullptr);
+        if (lists[index] != nullptr)
+            classes_[index].parked = std::exchange(lists[index], nullptr);
 }
 
 size_t Heap::objectBytes() const {
+    const auto& lists = countsCategories() ? countedCells : freeCells;
     size_t bytes = usedBytes;
-    for (size_t index = 0; index < classes_.size(); ++index)
-        for (const FreeCell* list : {freeCells[index], classes_[index].parked})
-            for (; list != nullptr; list = list->next)
-                bytes -= kCellSizes[index];
+    for (uint32_t left = listedClasses_; left != 0; left &= left - 1) {
+        const int index = std::countr_zero(left);
+        if (const FreeCell* list = lists[index] != nullptr ? lists[index] : classes_[index].parked)
+            bytes -= size_t{list->listLength} * kCellSizes[index];
+    }
     return bytes;
+}
+
+size_t Heap::bytesOf(uint8_t category) const {
+    if (category != 0)
+        return categoryBytes[category];
+    const auto others = std::span(categoryBytes).subspan(1, highestCategory_);
+    return objectBytes() - std::reduce(others.begin(), others.end());
+}
+
+void Heap::noteCategory(uint8_t category) {
+    if (!countsCategories() && category != 0)
+        countedCells = std::exchange(freeCells, {});
+    highestCategory_ = std::max(highestCategory_, category);
 }
 
 Object* Heap::allocateLarge(lua_State* L, size_t bytes) {
@@ -252,6 +280,7 @@ Object* Heap::allocateLarge(lua_State* L, size_t bytes) {
     if (youngLarge_ != nullptr)
         youngLarge_->link = &large->next;
     youngLarge_ = large;
+    categoryBytes[L->activeCategory] += bytes;
     return large->object();
 }
 
@@ -268,6 +297,7 @@ Storage* Heap::resizeLarge(lua_State* L, Storage* storage, size_t bytes) {
     if (large->next != nullptr)
         large->next->link = &large->next;
     usedBytes += bytes - before;
+    categoryBytes[large->object()->category] += bytes - before;
     charge(bytes - before);
     reportAllocation(L, before, bytes);
     return static_cast<Storage*>(large->object());
@@ -282,6 +312,7 @@ void Heap::freeLarge(Global& global, Storage* storage) {
 }
 
 void Heap::release(Global& global, Large* large) {
+    categoryBytes[large->object()->category] -= large->bytes;
     freeRaw(global, large, sizeof(Large) + large->bytes);
 }
 

@@ -10,6 +10,7 @@
 // gets as far as that poll when the host refuses.
 #pragma once
 
+#include "luaconf.h"
 #include "objects/Object.h"
 
 namespace kalua::vm {
@@ -38,6 +39,7 @@ constexpr size_t sizeClassOf(size_t bytes) {
 }
 
 struct FreeCell : Object {
+    uint32_t listLength; ///< from this one on
     FreeCell* next;
 };
 
@@ -57,6 +59,11 @@ public:
     ptrdiff_t elidedAllowance = 0;
     /// Bytes handed out since the state was made.
     uint64_t allocatedBytes = 0;
+    /// Once the host has set a memory category, these take the place of `freeCells`. So code that
+    /// does not count finds no cell, and a state without categories has no test to make.
+    std::array<FreeCell*, kCellSizes.size()> countedCells{};
+    /// That of category 0 means nothing: it has what the others do not.
+    std::array<size_t, LUA_MEMORY_CATEGORIES> categoryBytes{};
 
     /// Which sizes of cell to sweep: by whether that may run the host's code.
     enum class Cells : uint8_t { All, WithDestructors, WithoutDestructors };
@@ -90,6 +97,10 @@ public:
     void parkFreeCells();
     /// Bytes in objects, dead ones that await sweeping included.
     [[nodiscard]] size_t objectBytes() const;
+    [[nodiscard]] size_t bytesOf(uint8_t category) const;
+    [[nodiscard]] bool countsCategories() const { return highestCategory_ != 0; }
+    /// Call this before a thread first allocates in the category.
+    void noteCategory(uint8_t category);
     void destroy(Global& global);
     /// Counts `bytes` against the allowance.
     void charge(size_t bytes);
@@ -187,7 +198,7 @@ private:
     void sweep(Global& global, Block* block, IsLive isLive);
     void file(SizeClass& sizeClass, Block* block);
     Object* allocateLarge(lua_State* L, size_t bytes);
-    static void release(Global& global, Large* large);
+    void release(Global& global, Large* large);
     static void release(Global& global, Chunk* chunk);
     void sweepLarge(Global& global, Large* list);
     void replaceAnchor(Global& global, Large* large);
@@ -201,6 +212,10 @@ private:
     Large* oldLarge_ = nullptr;
     Large* anchor_ = nullptr; ///< dead, but not freed yet; see `sweepLarge`
     bool hasDestructors_ = false;
+    /// A bit for each size of cell that may have a free list, and that may have unswept blocks.
+    uint32_t listedClasses_ = 0;
+    uint32_t unsweptClasses_ = 0;
+    uint8_t highestCategory_ = 0;
 
     void* reserve_ = nullptr;
     size_t reserveBytes_ = 0;

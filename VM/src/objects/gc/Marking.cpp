@@ -141,6 +141,11 @@ size_t Collector::scan(Object* object) {
         if (userdata->tag() < LUA_UTAG_LIMIT)
             if (const lua_UserdataMark notify = global_.hostTypes.markers[userdata->tag()])
                 notify(global_.mainThread, userdata->data());
+    } else if (object->kind == Kind::Thread) {
+        const auto* thread = static_cast<lua_State*>(object);
+        const size_t bytes = (thread->base - thread->stack) * sizeof(Value);
+        suspendedStackBytes_ += thread->isActive ? 0 : bytes;
+        return kObjectCost + (thread->isActive ? 0 : bytes);
     }
     return kObjectCost;
 }

@@ -62,6 +62,12 @@ const char* checkTable(Table* table) {
         return "a table has fewer slots than its shape";
     if (const char* fault = checkItems(table))
         return fault;
+    for (const HashPart::Entry& entry : entriesOf(table)) {
+        if (entry.key.isString() && !entry.key.asString()->isInterned())
+            return "a table has a key that is not interned";
+        if (&entry - table->hash->entries() < table->hash->firstUsed && !entry.value.isNil())
+            return "a table has an entry that iteration would skip";
+    }
     if (table->shape->inherits.isTable() && table->shape->inherits.asTable()->kind != Kind::Table)
         return "a shape inherits from a freed table";
     if ((table->metatable == nullptr) != table->shape->inherits.isNil())
