@@ -51,7 +51,7 @@ def main() -> None:
         nargs=2,
         action="append",
         default=[],
-        help="RoundTrip.cpp or FrameLoop.cpp as built with Kalua, and with upstream; repeatable",
+        help="a host of this folder as built with Kalua, and with upstream; repeatable",
     )
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()

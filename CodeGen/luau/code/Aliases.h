@@ -24,6 +24,7 @@ enum Class : backend::AliasClass {
     kReadOnly,
     kBarrier,
     kCells,
+    /// With the bytes of userdata, and where those of strings are.
     kBuffers,
     kCaches,
     /// What only a call changes: environments, upvalues, validity, the memory category, hash parts.

@@ -46,6 +46,9 @@ enum class HelperKind : uint8_t {
     X(Arithmetic,         arithmetic,                          Fallback, kAll,        Tagged) \
     X(Length,             length,                              Fallback, kAll,        F64) \
     X(Compare,            compare,                             Fallback, kAll,        I32) \
+    X(CallHandler,        callHandler<2>,                      Scripts,  kAll,        Tagged) \
+    X(CallStoreHandler,   callHandler<3>,                      Scripts,  kAll,        Tagged) \
+    X(RaiseThrown,        raiseThrown,                         Scripts,  kAll,        Tagged) \
     X(Concatenate,        joinValues<vm::concatenate>,         Scripts,  kAll,        Tagged) \
     X(Interpolate,        joinValues<vm::interpolate>,         Scripts,  kAll,        Tagged) \
     X(JoinText,           joinText,                            Plain,    kAllocation, Tagged) \

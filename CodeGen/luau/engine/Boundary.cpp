@@ -56,14 +56,11 @@ void Boundary::leave(lua_State* L, Transfer next) {
     departedFrom_ = std::exchange(L->returnAddress, global_.jit->returnPoint);
 }
 
-void Boundary::leaveWithException(lua_State* L) {
-    try {
-        throw;
-    } catch (const std::exception& error) {
-        L->count = vm::captureError(L, error);
-    } catch (...) {
+void Boundary::leaveWithException(lua_State* L, const std::exception* error) {
+    if (error != nullptr)
+        L->count = vm::captureError(L, *error);
+    else
         foreignException_ = std::current_exception();
-    }
     leave(L, Transfer::Raise);
 }
 

@@ -19,8 +19,9 @@ public:
 
     /// For a helper: when it returns, so does the one of those three that led to it, with `next`.
     void leave(lua_State* L, vm::Transfer next);
-    /// For any catch block under native code: leaves with the exception.
-    void leaveWithException(lua_State* L);
+    /// For any catch block under native code: leaves with the exception. `error` is null unless
+    /// that is a standard one.
+    void leaveWithException(lua_State* L, const std::exception* error);
     /// Gives a native frame the Link that it needs to be interpreted.
     void linkToCaller(vm::Value* origin) const;
 
@@ -35,6 +36,20 @@ private:
     /// An exception of the host's own, on its way past native frames.
     std::exception_ptr foreignException_;
 };
+
+/// Gives what `work` does, or if that throws, zero after `fail(const std::exception*)`. It tells the
+/// two kinds of exception apart at once, since to throw one again would double its cost.
+template <typename Work, typename Fail>
+[[gnu::always_inline]] inline auto catching(Work work, Fail fail) noexcept -> decltype(work()) {
+    try {
+        return work();
+    } catch (const std::exception& error) {
+        fail(&error);
+    } catch (...) {
+        fail(nullptr);
+    }
+    return {};
+}
 
 /// Where the base of a frame was before it was moved past its extra arguments.
 inline vm::Value* originOf(vm::Value* base, const vm::Proto* proto) {

@@ -33,18 +33,18 @@ void Deoptimizer::exit(lua_State* L) {
     boundary_.leave(L, vm::Transfer::Interpret);
 }
 
-void Deoptimizer::failHelper(lua_State* L, const void* registers) {
+void Deoptimizer::failHelper(lua_State* L, const void* registers, const std::exception* error) {
     if (std::exchange(L->inlined, {}).refusesScripts) {
         // The helper has changed nothing, so the interpreter can start the instruction again.
         try {
             return exit(L);
-        } catch (const std::exception&) {
-            return failHelper(L, registers);
+        } catch (const std::exception& another) {
+            return failHelper(L, registers, &another);
         }
     }
     if (registers != nullptr)
         abandonRegisters(L, registers);
-    boundary_.leaveWithException(L);
+    boundary_.leaveWithException(L, error);
 }
 
 // They lie on the machine stack, which is about to unwind, while the frame stays for a handler or a

@@ -18,7 +18,7 @@ public:
     /// A guard has failed.
     void exit(lua_State* L);
     /// For a helper's catch block. `registers` are those of its cold call.
-    void failHelper(lua_State* L, const void* registers);
+    void failHelper(lua_State* L, const void* registers, const std::exception* error);
     /// See vm::JitHooks.
     void unwindTo(lua_State* L, const void* address, vm::Value* base, int depth);
 

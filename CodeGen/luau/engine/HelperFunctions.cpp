@@ -2,9 +2,11 @@
 // `Transfer::Raise`. The frames stay on the VM stack, where the driver unwinds them.
 #include "engine/HelperFunctions.h"
 
+#include "api/Declarations.h"
 #include "engine/Assembling.h"
 #include "engine/Engine.h"
 #include "execution/Errors.h"
+#include "execution/HostCalls.h"
 #include "execution/Loops.h"
 #include "execution/Operations.h"
 #include "feedback/FieldCaches.h"
@@ -54,12 +56,10 @@ constexpr auto orderOf(Result (* /*body*/)(lua_State*, Operands...)) {
 template <auto body>
 uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
     const void* registers = L->savedRegisters;
-    try {
-        return callWithWords(L, body, {a, b, c, d}, orderOf(body));
-    } catch (...) {
-        Engine::of(L).deoptimizer.failHelper(L, registers);
-        return 0;
-    }
+    return catching([&] { return callWithWords(L, body, {a, b, c, d}, orderOf(body)); },
+                    [&](const std::exception* error) {
+                        Engine::of(L).deoptimizer.failHelper(L, registers, error);
+                    });
 }
 
 template <auto body>
@@ -230,6 +230,21 @@ int compare(lua_State* L, Value a, Value b, vm::Metamethod method) {
     return static_cast<int>(vm::compare(L, method, a, b));
 }
 
+/// Calls a metamethod that is a C function.
+template <size_t count>
+Value callHandler(lua_State* L, vm::Closure* handler, Value a, Value b, Value c) {
+    const std::array arguments{a, b, c};
+    vm::openScratch(L);
+    return vm::callHandler(L, handler, std::span(arguments).first(count), handler->host().function);
+}
+
+/// Gives a declared function that has thrown the frame that it would have had, and throws again.
+void raiseThrown(lua_State* L, vm::Closure* function) {
+    const std::exception_ptr thrown = vm::declarationsOf(*L->global).takeThrown();
+    vm::openScratch(L);
+    vm::callHandler(L, function, {}, [&](lua_State*) -> int { std::rethrow_exception(thrown); });
+}
+
 template <auto join>
 Value joinValues(lua_State* L, Value* first, int count) {
     return join(L, useAsScratch(L, first, count), count);
@@ -300,20 +315,19 @@ constinit const HotHelpers kHotHelpers{KALUA_HELPERS(KALUA_ROW)};
 uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
     L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
     L->savedRegisters = nullptr;
-    Transfer next = Transfer::Raise;
-    try {
-        next = vm::enterHostFromLuau(L, closure, arguments);
-    } catch (...) {
-        Engine::of(L).boundary.leaveWithException(L);
-        return 0;
-    }
-    if (next != Transfer::Return) {
-        Engine::of(L).boundary.leave(L, next);
-        return 0;
-    }
-    L->pc = nullptr;
-    L->returnAddress = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
-    return L->count > 0 ? L->results->bits : Value::kNil;
+    const auto call = [&]() -> uint64_t {
+        if (const Transfer next = vm::enterHostFromLuau(L, closure, arguments);
+            next != Transfer::Return) [[unlikely]] {
+            Engine::of(L).boundary.leave(L, next);
+            return 0;
+        }
+        L->pc = nullptr;
+        L->returnAddress = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
+        return L->count > 0 ? L->results->bits : Value::kNil;
+    };
+    return catching(call, [&](const std::exception* error) {
+        Engine::of(L).boundary.leaveWithException(L, error);
+    });
 }
 
 const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) noexcept {
@@ -335,17 +349,17 @@ const void* callOther(lua_State* L, Value /*callee*/, int arguments) noexcept {
     const void* stub = std::exchange(L->returnAddress, caller);
     const ptrdiff_t distance = engine.positionAt(caller).calleeOffset;
     L->base -= distance;
-    try {
+    const auto resolve = [&] {
         counted<Helper::ResolveCallable, resolveCallable>(
             L, reinterpret_cast<uintptr_t>(L->base + distance), arguments, 0, 0);
-    } catch (...) {
-        engine.boundary.leaveWithException(L);
-        return nullptr;
-    }
-    L->base += distance;
-    L->returnAddress = stub;
-    L->count = arguments + 1;
-    return vm::closureAt(L->base)->proto->entry;
+        L->base += distance;
+        L->returnAddress = stub;
+        L->count = arguments + 1;
+        return vm::closureAt(L->base)->proto->entry;
+    };
+    return catching(resolve, [&](const std::exception* error) {
+        engine.boundary.leaveWithException(L, error);
+    });
 }
 
 } // namespace kalua::jit

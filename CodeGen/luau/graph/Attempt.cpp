@@ -63,7 +63,7 @@ void Attempt::prefer(Ssa condition) {
     if (ir.knownTruth(condition) == true)
         return;
     if (!fallback_.valid())
-        fallback_ = ir.newColdBlock();
+        fallback_ = onFailure_ == OnFailure::Divert ? ir.nextBlock() : ir.newColdBlock();
     const BlockId next = ir.nextBlock();
     ir.branch(condition, next, fallback_);
     ir.setBlock(next);

@@ -26,10 +26,21 @@ private:
     std::vector<Operand> values_;
 };
 
-enum class OnFailure : uint8_t { Exit, FallBack };
+enum class OnFailure : uint8_t {
+    Exit,
+    FallBack,
+    Divert, ///< to a fallback that is not cold
+};
 
 constexpr OnFailure exitIf(bool speculates) {
     return speculates ? OnFailure::Exit : OnFailure::FallBack;
+}
+
+/// For an operator. A host's objects leave the fast path each time.
+inline OnFailure onOtherType(const Graph& g) {
+    if ((g.speculation.feedback() & vm::feedback::kUserdata) != 0)
+        return OnFailure::Divert;
+    return exitIf(g.speculation.expectsFastPath());
 }
 
 /// A fast path is written once, against an Attempt. What it requires becomes either a guard, or a

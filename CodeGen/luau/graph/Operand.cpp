@@ -17,6 +17,7 @@ Types types::of(vm::Value value) {
     case LUA_TVECTOR: return kVector;
     case LUA_TINTEGER: return kInteger;
     case LUA_TBUFFER: return kBuffer;
+    case LUA_TUSERDATA: return kUserdata;
     default: return kOther;
     }
 }

@@ -24,13 +24,14 @@ inline constexpr Types kVector = 1 << 7;
 inline constexpr Types kInteger = 1 << 8;
 inline constexpr Types kBuffer = 1 << 9;
 inline constexpr Types kCell = 1 << 10;
-inline constexpr Types kOther = 1 << 11;
+inline constexpr Types kUserdata = 1 << 11;
+inline constexpr Types kOther = 1 << 12;
 /// Bits that no program sees: an iteration's cursor, or a word of a frame's header.
-inline constexpr Types kRawWord = 1 << 12;
+inline constexpr Types kRawWord = 1 << 13;
 
 inline constexpr Types kFalsy = kNil | kFalse;
 inline constexpr Types kBoolean = kFalse | kTrue;
-inline constexpr Types kAny = (1 << 12) - 1;
+inline constexpr Types kAny = kRawWord - 1;
 inline constexpr Types kNeverObject = kNil | kBoolean | kNumber | kRawWord;
 
 Types of(vm::Value value);

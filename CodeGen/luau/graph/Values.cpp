@@ -100,8 +100,11 @@ Ssa requirePointer(Graph& g, Attempt& attempt, const Operand& operand, Types typ
     VmBuilder& ir = g.ir;
     attempt.require(ir.hasType(operand, type), Reason::Type);
     const Ssa pointer = ir.pointerOf(operand, type);
-    if (type == types::kBuffer && !operand.is(type) && operand.mayBe(type))
-        attempt.require(ir.hasKind(pointer, vm::Kind::Buffer), Reason::Type);
+    if ((type == types::kBuffer || type == types::kUserdata) && !operand.is(type) &&
+        operand.mayBe(type))
+        attempt.require(
+            ir.hasKind(pointer, type == types::kBuffer ? vm::Kind::Buffer : vm::Kind::Userdata),
+            Reason::Type);
     if (attempt.exits() && !operand.isConstant() && operand.mayBe(type))
         g.frame.learn(operand, Operand::pointer(pointer, type));
     return pointer;

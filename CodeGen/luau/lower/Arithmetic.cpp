@@ -2,6 +2,7 @@
 
 #include "bytecode/Arithmetic.h"
 #include "lower/Metamethods.h"
+#include "lower/Userdata.h"
 
 namespace kalua::jit {
 
@@ -182,6 +183,8 @@ void arithmetic(Graph& g, Inliner& inliner, Metamethod method, Operand a, Operan
         return;
     a = g.objects.materialize(a);
     b = g.objects.materialize(b);
+    if (const std::optional<Operand> result = applyHostOperator(g, method, a, b))
+        return frame.setResult(*result);
     if (expectsVector(g, method, a, b))
         return frame.setResult(vectorArithmetic(g, method, a, b));
 
@@ -193,7 +196,7 @@ void arithmetic(Graph& g, Inliner& inliner, Metamethod method, Operand a, Operan
     if (!a.mayBe(types::kNumber) || !b.mayBe(types::kNumber))
         return frame.setResult(fallback());
 
-    Attempt attempt(g, exitIf(g.speculation.expectsFastPath()));
+    Attempt attempt(g, onOtherType(g));
     // `pow` may give a number for a NaN, and negation would turn a value's bits into another NaN.
     const bool checksOperands =
         attempt.exits() || method == Metamethod::Pow || method == Metamethod::Negate;

@@ -1,6 +1,7 @@
 #include "lower/Calls.h"
 
 #include "lower/Builtins.h"
+#include "lower/Declared.h"
 #include "lower/Metamethods.h"
 #include "lower/ProtectedCalls.h"
 
@@ -112,12 +113,18 @@ void call(Graph& g, Inliner& inliner) {
     const bool isSteady = g.speculation.isProfiled() && from.target != nullptr &&
                           !from.metSeveral && g.speculation.feedback() == 0;
     vm::Builtin builtin = isSteady ? from.builtin : vm::Builtin::None;
-    if (const vm::Closure* known = frame.reg(now.a).constantClosure())
-        builtin = known->builtin();
+    uint32_t declared = isSteady ? from.declared : 0;
+    if (const Operand callee = frame.reg(now.a); callee.isConstant()) {
+        vm::Closure* known = callee.constantClosure();
+        builtin = known != nullptr ? known->builtin() : vm::Builtin::None;
+        declared = known != nullptr ? known->declared() : 0;
+    }
     std::vector<int> registers(arguments);
     std::iota(registers.begin(), registers.end(), now.a + vm::kFrameHeader);
     if (builtin != vm::Builtin::None && !hasPrefix &&
         callBuiltin(g, inliner, builtin, registers, frame.pc()))
+        return;
+    if (declared != 0 && callDeclared(g, declared, registers))
         return;
 
     vm::Proto* target = frame.knownProto(frame.reg(now.a));

@@ -101,7 +101,7 @@ void compareOrder(Graph& g, Inliner& inliner, Metamethod method, Operand a, Oper
     const Condition condition = method == Metamethod::Lt ? Condition::Less : Condition::LessEqual;
     const bool areStrings =
         g.speculation.feedback() == vm::feedback::kString && g.speculation.mayGuess();
-    Attempt attempt(g, exitIf(g.speculation.expectsFastPath()));
+    Attempt attempt(g, onOtherType(g));
     Ssa outcome{};
     if (areStrings) {
         const std::array strings{guardPointer(g, a, types::kString),

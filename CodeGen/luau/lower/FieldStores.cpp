@@ -4,6 +4,7 @@
 #include "lower/Closures.h"
 #include "lower/Metamethods.h"
 #include "lower/Shapes.h"
+#include "lower/Userdata.h"
 
 namespace kalua::jit {
 
@@ -136,7 +137,7 @@ void storeThroughCache(Graph& g, const Operand& object, vm::FieldSite& site, con
     }
     const Ssa bits = storable(g, value);
     const Ssa cache = ir.address(&site);
-    Attempt attempt(g, OnFailure::FallBack);
+    Attempt attempt(g, metOnlyOtherTypes(site) ? OnFailure::Divert : OnFailure::FallBack);
     const Ssa table = requirePointer(g, attempt, object, types::kTable);
     const auto requireNoHandler = [&] {
         if (!(g.speculation.followsFeedback() &&
@@ -173,6 +174,8 @@ void setField(Graph& g, Inliner& inliner, Operand object) {
         return;
     const Operand value = g.objects.materializeRegister(frame.current().a);
     object = g.objects.materialize(object);
+    if (storeInUserdata(g, object, to, value))
+        return;
     // Replacing `__index` may detach a table, which only the runtime sees to.
     if (g.speculation.followsFeedback() && !to.metOtherType &&
         to.name->metamethodBit != vm::bitOf(vm::Metamethod::Index)) {

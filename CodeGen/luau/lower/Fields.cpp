@@ -8,6 +8,7 @@
 #include "lower/KnownTables.h"
 #include "lower/Metamethods.h"
 #include "lower/Shapes.h"
+#include "lower/Userdata.h"
 
 namespace kalua::jit {
 
@@ -174,7 +175,7 @@ Operand loadThroughCache(Graph& g, const Operand& object, vm::FieldSite& site, b
             {receiver, ir.address(&site), ir.outgoingSlots(vm::kFrameHeader + before, 0),
              frame.open.isDynamic() ? frame.open.count : ir.i32(0)}));
     };
-    if (!object.mayBe(types::kTable))
+    if (!object.mayBe(types::kTable) || metOnlyOtherTypes(site))
         return fallback();
     Attempt attempt(g, exitIf(expectsPlainTable(g, site)));
     const Ssa table = requirePointer(g, attempt, object, types::kTable);
@@ -280,6 +281,8 @@ void getField(Graph& g, Inliner& inliner, Operand object, bool isMethod) {
         else if (vm::Table* table = object.constantTable();
                  table != nullptr && g.speculation.followsFeedback())
             value = loadFromKnown(g, table, from.name);
+        else
+            value = loadFromUserdata(g, object, from, isMethod);
     }
     if (!value && expectsPlainTable(g, from))
         value = loadByShape(g, object, from);

@@ -104,7 +104,7 @@ void getIndex(Graph& g, Inliner& inliner, Operand key) {
     };
     const bool mayBeItem = key.mayBe(types::kNumber);
     if (!g.speculation.followsFeedback() || (met & vm::feedback::kNoPlainTable) != 0) {
-        if (!mayBeItem || !object.mayBe(types::kTable))
+        if (!mayBeItem || !object.mayBe(types::kTable) || (met & vm::feedback::kUserdata) != 0)
             return frame.setResult(fallback());
         Attempt attempt(g, OnFailure::FallBack);
         const Ssa table = requirePointer(g, attempt, object, types::kTable);
@@ -160,7 +160,8 @@ void setIndex(Graph& g, Inliner& inliner, Operand key) {
         return Operand{};
     };
     const vm::Feedback met = g.speculation.feedback();
-    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) || (met & kOtherKeys) != 0) {
+    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) || 
+        (met & (kOtherKeys | vm::feedback::kUserdata)) != 0) {
         fallback();
         return;
     }

@@ -8,13 +8,14 @@ namespace kalua::jit {
 
 namespace {
 
-// As a constant it costs a guard, which only a number or a builtin repays.
+// As a constant it costs a guard, which only a number, a builtin or a declared function repays.
 bool isWorthFolding(Graph& g, const vm::ImportSite& path) {
     vm::Table* shared = g.frame.proto()->environment;
     const vm::Value value =
         shared != nullptr ? vm::findFrozen(shared, path) : vm::Value::absent();
     return value.isNumber() ||
-           (value.isFunction() && value.asClosure()->builtin() != vm::Builtin::None);
+           (value.isFunction() && (value.asClosure()->builtin() != vm::Builtin::None ||
+                                   value.asClosure()->declared() != 0));
 }
 
 /// The import as `table`, or what that inherits from, has it.

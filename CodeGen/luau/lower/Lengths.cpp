@@ -40,7 +40,7 @@ void length(Graph& g, Inliner& inliner) {
         return frame.setResult(Operand::boxed(
             g.runtime.callRoutine(Routine::Length, {boxed(g, value)}), types::kNumber));
 
-    Attempt attempt(g, exitIf(g.speculation.expectsFastPath()));
+    Attempt attempt(g, onOtherType(g));
     if (!attempt.exits() && value.mayBe(types::kString)) {
         const BlockId other = ir.split(ir.hasType(value, types::kString));
         attempt.addResult(lengthOfString(ir, ir.pointerOf(value, types::kString)));

@@ -45,13 +45,8 @@ std::optional<Operand> guardHandler(Graph& g, Inliner& inliner, const Operand& o
     if (slot < 0 || !owner.mayBe(types::kTable))
         return std::nullopt;
     g.exits.takeSnapshot();
-    // The interpreter calls it through C, and raises the error for too many such calls.
     if (method != Metamethod::Call)
-        g.exits.guard(ir.holdsFor(Condition::Less,
-                                  ir.load(Type::I32, ir.context(), offset::kHostCalls,
-                                          alias::kSettled, Access::U16),
-                                  vm::kMaxHostCalls - frame.inlinedMetamethods()),
-                      Reason::Bounds);
+        guardRoomForHandler(g);
     const Ssa metatable = guardMetatable(g, owner);
     g.exits.guard(ir.equal(ir.layoutOf(metatable), ir.reference(met->metatableLayout)),
                   Reason::Metatable);
@@ -76,6 +71,22 @@ void inlineHandler(Graph& g, Inliner& inliner, const Operand& handler,
 
 } // namespace
 
+void guardRoomForHandler(Graph& g) {
+    VmBuilder& ir = g.ir;
+    const Ssa calls =
+        ir.load(Type::I32, ir.context(), offset::kHostCalls, alias::kSettled, Access::U16);
+    g.exits.guard(
+        ir.holdsFor(Condition::Less, calls, vm::kMaxHostCalls - g.frame.inlinedMetamethods()),
+        Reason::Bounds);
+}
+
+void guardPlainNumber(Graph& g, const Operand& operand) {
+    g.exits.guard(g.ir.hasType(operand, types::kNumber), Reason::Type);
+    g.exits.assume(Assumption::metatableOfType(g.global, LUA_TNUMBER));
+    if (g.global.metatables[LUA_TNUMBER] != nullptr)
+        g.exits.guard(g.ir.truth(false), Reason::Metatable);
+}
+
 bool inlineMetamethod(Graph& g, Inliner& inliner, Metamethod method, const Operand& a,
                       const Operand& b) {
     const vm::OperatorSite* met = operatorSite(g, inliner);
@@ -85,12 +96,8 @@ bool inlineMetamethod(Graph& g, Inliner& inliner, Metamethod method, const Opera
     const std::optional<Operand> handler = guardHandler(g, inliner, met->isOnRight ? b : a, method);
     if (!handler)
         return false;
-    if (met->isOnRight) {
-        g.exits.guard(g.ir.hasType(a, types::kNumber), Reason::Type);
-        g.exits.assume(Assumption::metatableOfType(g.global, LUA_TNUMBER));
-        if (g.global.metatables[LUA_TNUMBER] != nullptr)
-            g.exits.guard(g.ir.truth(false), Reason::Metatable);
-    }
+    if (met->isOnRight)
+        guardPlainNumber(g, a);
     inlineHandler(g, inliner, *handler, {a, b});
     return true;
 }

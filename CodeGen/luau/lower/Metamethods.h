@@ -7,6 +7,11 @@
 
 namespace kalua::jit {
 
+/// The interpreter calls a metamethod through C, and raises the error for too many such calls.
+void guardRoomForHandler(Graph& g);
+/// That the left operand is a number, and so leaves the operator to the right one.
+void guardPlainNumber(Graph& g, const Operand& operand);
+
 bool inlineMetamethod(Graph& g, Inliner& inliner, vm::Metamethod method, const Operand& a,
                       const Operand& b);
 bool inlineComparison(Graph& g, Inliner& inliner, vm::Metamethod method, const Operand& a,

@@ -10,9 +10,18 @@ using namespace kalua::vm::api;
 
 namespace {
 
-[[noreturn]] void raiseFromCaller(lua_State* L, const std::string& message) {
+// Messages are put together in functions that return, so that an error has no destructor to run.
+
+Value pushMessage(lua_State* L, std::initializer_list<std::string_view> parts) {
+    std::string text = positionAt(L, 1);
+    for (const std::string_view part : parts)
+        text += part;
     // Hosts that catch the exception themselves look for the message on the stack.
-    raiseValue(L, Value::of(pushText(L, positionAt(L, 1) + message)));
+    return Value::of(pushText(L, text));
+}
+
+[[gnu::noinline]] Value pushFormatted(lua_State* L, const char* format, va_list arguments) {
+    return pushMessage(L, {formatText(format, arguments)});
 }
 
 /// The name by which the script knows the running C function, or null.
@@ -24,13 +33,16 @@ const char* calledName(lua_State* L) {
     return name;
 }
 
-[[noreturn]] void raiseForArgument(lua_State* L, const char* verdict, int argument,
-                                   std::string_view problem) {
+[[gnu::noinline]] Value pushComplaint(lua_State* L, const char* verdict, int argument,
+                                      std::initializer_list<std::string_view> problem) {
     std::string message = verdict;
     message.append(" argument #").append(std::to_string(argument));
     if (const char* name = calledName(L))
         message.append(" to '").append(name).append("'");
-    raiseFromCaller(L, message.append(" (").append(problem).append(")"));
+    message += " (";
+    for (const std::string_view part : problem)
+        message += part;
+    return pushMessage(L, {message, ")"});
 }
 
 [[noreturn]] void raiseForType(lua_State* L, int argument, int type) {
@@ -46,21 +58,20 @@ bool isOmitted(lua_State* L, int argument) {
 void luaL_errorL(lua_State* L, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const std::string message = formatText(format, arguments);
+    const Value message = pushFormatted(L, format, arguments);
     va_end(arguments);
-    raiseFromCaller(L, message);
+    raiseValue(L, message);
 }
 
 void luaL_argerrorL(lua_State* L, int argument, const char* problem) {
-    raiseForArgument(L, "invalid", argument, problem);
+    raiseValue(L, pushComplaint(L, "invalid", argument, {problem}));
 }
 
 void luaL_typeerrorL(lua_State* L, int argument, const char* expected) {
-    std::string problem = std::string(expected) + " expected";
-    if (isNone(peek(L, argument)))
-        raiseForArgument(L, "missing", argument, problem);
-    problem.append(", got ").append(luaL_typename(L, argument));
-    raiseForArgument(L, "invalid", argument, problem);
+    raiseValue(L, isNone(peek(L, argument))
+                      ? pushComplaint(L, "missing", argument, {expected, " expected"})
+                      : pushComplaint(L, "invalid", argument,
+                                      {expected, " expected, got ", luaL_typename(L, argument)}));
 }
 
 void luaL_checkany(lua_State* L, int argument) {
@@ -149,7 +160,7 @@ int luaL_checkoption(lua_State* L, int argument, const char* fallback,
     for (int position = 0; options[position] != nullptr; ++position)
         if (std::strcmp(options[position], chosen) == 0)
             return position;
-    raiseForArgument(L, "invalid", argument, std::string("invalid option '") + chosen + "'");
+    raiseValue(L, pushComplaint(L, "invalid", argument, {"invalid option '", chosen, "'"}));
 }
 
 void luaL_checkstack(lua_State* L, int slots, const char* purpose) {

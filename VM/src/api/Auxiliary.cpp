@@ -105,12 +105,13 @@ void luaL_where(lua_State* L, int level) {
 
 void luaL_traceback(lua_State* L, lua_State* thread, const char* message, int level) {
     std::string text;
+    text.reserve(LUA_BUFFERSIZE);
     if (message != nullptr)
         text.append(message).append(1, '\n');
     for (Frame frame = Frame::atLevel(thread, level).value_or(Frame{}); !frame.isBottom();
          frame = frame.caller(thread))
         if (frame.isLuau())
-            text += describe(frame);
+            describe(text, frame);
     pushText(L, text);
 }
 

@@ -191,7 +191,7 @@ const char* lua_debugtrace(lua_State* L) {
     int level = 0;
     for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L), ++level)
         if (level < kTraceEnds || level >= kTraceEnds + omitted)
-            text += describe(frame);
+            describe(text, frame);
         else if (level == kTraceEnds)
             text.append("... (+").append(std::to_string(omitted)).append(" frames)\n");
     return text.c_str();

@@ -159,7 +159,7 @@ void lua_pushinteger64(lua_State* L, int64_t value) {
 void lua_pushvector(lua_State* L, float x, float y, float z) {
     // Native code widens a lane without looking at it, so no NaN may carry a payload.
     const auto lane = [](float value) {
-        return static_cast<float>(Value::canonical(value).asNumber());
+        return value == value ? value : std::copysign(NAN, value);
     };
     pushBox(L, newVector(L, lane(x), lane(y), lane(z)));
 }

@@ -52,6 +52,12 @@ void closeState(Global* global) {
 
 void visitUpperRoots(Global& global, Visitor& visit) {
     visit(apiOf(global).registry);
+    for (const DeclaredType& type : apiOf(global).declarations.types) {
+        if (type.key != nullptr) {
+            visit(type.metatable);
+            visit(type.members);
+        }
+    }
     if (Table* patterns = librariesOf(global).patterns)
         visit(patterns);
     visit(errorsOf(global).current);

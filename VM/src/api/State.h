@@ -1,6 +1,7 @@
 // A whole state: the parts of all the layers below, and the C API's own.
 #pragma once
 
+#include "api/Declarations.h"
 #include "lib/LibraryState.h"
 
 namespace kalua::vm {
@@ -16,6 +17,7 @@ struct ApiState {
     int freeReference = 0;
     int freeWeakReference = 0;
     std::string debugTrace;
+    Declarations declarations;
     RateSample rateSample{lua_clock(), 0};
 };
 

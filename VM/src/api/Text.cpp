@@ -33,17 +33,21 @@ std::string positionAt(lua_State* L, int level) {
     const int line = frame ? frame->line() : 0;
     if (line <= 0)
         return {};
-    return shortSource(frame->closure->proto->source->view()) + ':' + std::to_string(line) + ": ";
+    std::string text;
+    text.reserve(LUA_IDSIZE);
+    appendPosition(text, frame->closure->proto, line);
+    text += ": ";
+    return text;
 }
 
-std::string describe(const Frame& frame) {
-    std::string text = frame.isLuau() ? shortSource(frame.closure->proto->source->view()) : "[C]";
+void describe(std::string& text, const Frame& frame) {
     if (const int line = frame.line(); line > 0)
-        text.append(1, ':').append(std::to_string(line));
+        appendPosition(text, frame.closure->proto, line);
+    else
+        appendShortSource(text, frame.isLuau() ? frame.closure->proto->source->view() : "=[C]");
     if (const char* name = nameOf(frame.closure))
         text.append(" function ").append(name);
     text += '\n';
-    return text;
 }
 
 } // namespace kalua::vm::api

@@ -22,7 +22,7 @@ const char* nameOf(Closure* closure);
 /// "chunk:line: " for the function at `level`, or nothing if that has no line.
 std::string positionAt(lua_State* L, int level);
 
-/// A line of a traceback.
-std::string describe(const Frame& frame);
+/// Appends a line of a traceback.
+void describe(std::string& text, const Frame& frame);
 
 } // namespace kalua::vm::api

@@ -3,6 +3,7 @@
 
 #include "execution/Driver.h"
 #include "execution/Errors.h"
+#include "execution/HostCalls.h"
 #include "execution/Operations.h"
 
 #include <utility>
@@ -18,42 +19,9 @@ constexpr int kCallsWithoutInterrupt = 16;
 Value callMetamethodOf(lua_State* L, Value callee) {
     const Value handler = metamethod(*L->global, callee, Metamethod::Call);
     if (!handler.isFunction())
-        raiseError(L, "attempt to call a " + std::string(typeNameOf(*L->global, callee)->view()) +
-                          " value");
+        raiseError(L, {"attempt to call a ", typeNameOf(*L->global, callee)->view(), " value"});
     return handler;
 }
-
-/// Counts a call that waits in C++, and the inlined calls that led to it, while it is under way.
-class HostCall {
-public:
-    HostCall(lua_State* thread, bool isCounted)
-        : L(thread), inlined_(thread->inlined), hostCalls_(thread->hostCalls) {
-        if (inlined_.refusesScripts) [[unlikely]]
-            raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
-        const int depth = hostCalls_ + inlined_.metamethods;
-        if (isCounted && depth >= kMaxHostCalls) [[unlikely]] {
-            if (depth == kMaxHostCalls)
-                raiseError(L, "C stack overflow");
-            if (depth >= kMaxHostCalls + kHandlerHostCalls)
-                raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
-        }
-        L->hostCalls = static_cast<uint16_t>(depth + (isCounted ? 1 : 0));
-        L->callsLeft -= inlined_.depth;
-        L->inlined = {};
-    }
-    ~HostCall() {
-        L->hostCalls = hostCalls_;
-        L->callsLeft += inlined_.depth;
-        L->inlined = inlined_;
-    }
-    HostCall(const HostCall&) = delete;
-    HostCall& operator=(const HostCall&) = delete;
-
-private:
-    lua_State* L;
-    InlinedCalls inlined_;
-    uint16_t hostCalls_;
-};
 
 /// A call that waits in C++. After an error the callee's frames are still on the stack.
 int callAndWait(lua_State* L, int arguments, int wanted, bool isCounted = true) {
@@ -77,6 +45,22 @@ void raiseIfFailed(lua_State* L, int status) {
 }
 
 } // namespace
+
+void checkHostCall(lua_State* L, int depth) {
+    if (L->inlined.refusesScripts)
+        raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
+    if (depth == kMaxHostCalls)
+        raiseError(L, "C stack overflow");
+    if (depth >= kMaxHostCalls + kHandlerHostCalls)
+        raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
+}
+
+Value finishHandler(lua_State* L, int request) {
+    // A call that it asked for has its frame on top already.
+    const Value* base = L->base - (request == kCallRequested ? Link::of(L->base).distance() : 0);
+    raiseIfFailed(L, drive(L, afterHostRequest(L, request), base - L->stack));
+    return *--L->top;
+}
 
 void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int handler) {
     ensureStack(L, kFrameHeader + Link::kSlowPathSlots);
@@ -126,10 +110,7 @@ int protectedCall(lua_State* L, int arguments, int wanted, int handler) {
         L->callsLeft = callsLeft;
         L->hostCalls = hostCalls;
         L->hasExtraCalls = hadExtraCalls;
-        L->pc = place.pc;
-        L->returnAddress = place.returnAddress;
-        L->savedRegisters = place.savedRegisters;
-        L->scratchSlot = static_cast<uint32_t>(place.scratchSlot);
+        place.restore(L);
         L->top = L->stack + function;
     };
 
@@ -161,6 +142,9 @@ void takeError(lua_State* L, int status) {
 }
 
 Value callWith(lua_State* L, Value function, std::initializer_list<Value> arguments) {
+    if (function.isFunction() && function.asClosure()->isHost() && L->isActive &&
+        L->hiddenSlots == 0 && L->base != bottomBase(L) && !closureAt(L->base)->isHost())
+        return callHandler(L, function.asClosure(), arguments, function.asClosure()->host().function);
     ensureStack(L, static_cast<ptrdiff_t>(arguments.size()) + 1);
     touch(L, L);
     *L->top++ = function;

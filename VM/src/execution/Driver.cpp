@@ -70,11 +70,7 @@ Transfer leaveFrame(lua_State* L) {
     }
     case Link::Caller::Operator: return completeOperator(L, link);
     case Link::Caller::SlowPath: {
-        const SlowPathRecord record = SlowPathRecord::below(L->base);
-        L->pc = record.pc;
-        L->returnAddress = record.returnAddress;
-        L->savedRegisters = record.savedRegisters;
-        L->scratchSlot = static_cast<uint32_t>(record.scratchSlot);
+        SlowPathRecord::below(L->base).restore(L);
         L->top = deliver(L, header - Link::kSlowPathSlots, link.wanted());
         L->base -= link.distance();
         return Transfer::Finish;

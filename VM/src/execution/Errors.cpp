@@ -2,6 +2,7 @@
 
 #include "execution/Frames.h"
 
+#include <charconv>
 #include <utility>
 
 namespace kalua::vm {
@@ -17,9 +18,22 @@ int captureText(lua_State* L, std::string_view text) {
     }
 }
 
+[[gnu::noinline]] Value messageOf(lua_State* L, std::initializer_list<std::string_view> parts,
+                                  int level) {
+    std::string text;
+    text.reserve(LUA_IDSIZE);
+    if (const std::optional<Frame> frame = Frame::atLevel(L, level); frame && frame->isLuau()) {
+        appendPosition(text, frame->closure->proto, frame->line());
+        text += ": ";
+    }
+    for (const std::string_view part : parts)
+        text += part;
+    return Value::of(newString(L, text));
+}
+
 } // namespace
 
-LuaError::LuaError(Global& state, Value thrown, int code)
+LuaError::LuaError(Global& state, Value thrown, int code) noexcept
     : value(thrown), status(code), global_(&state),
       next_(std::exchange(errorsOf(state).inFlight, this)) {}
 
@@ -64,10 +78,6 @@ const char* LuaError::what() const noexcept {
     return "a Luau error whose value is not a string";
 }
 
-void raiseValue(lua_State* L, Value error, int status) {
-    throw LuaError(*L->global, error, status);
-}
-
 void raiseOutOfMemory(lua_State* L) {
     L->global->heap.noteFailure();
     const String* message = L->global->names.outOfMemory;
@@ -75,11 +85,11 @@ void raiseOutOfMemory(lua_State* L) {
 }
 
 void raiseError(lua_State* L, std::string_view message, int level) {
-    std::string text;
-    if (const std::optional<Frame> frame = Frame::atLevel(L, level); frame && frame->isLuau())
-        text = shortSource(frame->closure->proto->source->view()) + ":" +
-               std::to_string(frame->line()) + ": ";
-    raiseValue(L, Value::of(newString(L, text.append(message))));
+    raiseValue(L, messageOf(L, {message}, level));
+}
+
+void raiseError(lua_State* L, std::initializer_list<std::string_view> parts) {
+    raiseValue(L, messageOf(L, parts, 0));
 }
 
 void raiseReadOnly(lua_State* L) {
@@ -99,21 +109,35 @@ int captureError(lua_State* L, const std::exception& caught) {
     return LUA_ERRMEM;
 }
 
-std::string shortSource(std::string_view chunkName) {
+void appendShortSource(std::string& text, std::string_view chunkName) {
     constexpr size_t limit = LUA_IDSIZE - 1;
     constexpr std::string_view dots = "...";
-    if (chunkName.starts_with('='))
-        return std::string(chunkName.substr(1, limit));
-    if (chunkName.starts_with('@')) {
+    if (chunkName.starts_with('=')) {
+        text += chunkName.substr(1, limit);
+    } else if (chunkName.starts_with('@')) {
         const std::string_view path = chunkName.substr(1);
         if (path.size() <= limit)
-            return std::string(path);
-        return std::string(dots).append(path.substr(path.size() - (limit - dots.size())));
+            text += path;
+        else
+            text.append(dots).append(path.substr(path.size() - (limit - dots.size())));
+    } else {
+        constexpr size_t room = limit - std::string_view("[string \"...\"]").size();
+        const std::string_view start = chunkName.substr(0, room);
+        const std::string_view shown = start.substr(0, start.find_first_of("\r\n"));
+        text.append("[string \"").append(shown).append(shown == chunkName ? "\"]" : "...\"]");
     }
-    constexpr size_t room = limit - std::string_view("[string \"...\"]").size();
-    const std::string_view shown =
-        chunkName.substr(0, std::min(chunkName.find_first_of("\r\n"), room));
-    return std::string("[string \"").append(shown).append(shown == chunkName ? "" : dots) + "\"]";
+}
+
+std::string shortSource(std::string_view chunkName) {
+    std::string text;
+    appendShortSource(text, chunkName);
+    return text;
+}
+
+void appendPosition(std::string& text, const Proto* proto, int line) {
+    appendShortSource(text, proto->source->view());
+    std::array<char, 12> digits{':'};
+    text.append(digits.data(), std::to_chars(&digits[1], digits.end(), line).ptr);
 }
 
 } // namespace kalua::vm

@@ -11,9 +11,9 @@ namespace kalua::vm {
 
 /// It carries its own value, since a destructor that it runs may raise and catch another error. The
 /// state lists those in flight, for the collector.
-class LuaError : public std::exception {
+class LuaError final : public std::exception {
 public:
-    LuaError(Global& state, Value thrown, int code);
+    LuaError(Global& state, Value thrown, int code) noexcept;
     LuaError(const LuaError& other);
     LuaError& operator=(const LuaError&) = delete;
     ~LuaError() override;
@@ -51,8 +51,11 @@ inline PendingErrors& errorsOf(Global& global) {
     return static_cast<GlobalWithErrors&>(global).errors;
 }
 
-/// For messages, see `raiseError` in Hooks.h.
-[[noreturn]] void raiseValue(lua_State* L, Value error, int status = LUA_ERRRUN);
+/// For messages, see `raiseError` in Hooks.h. It is inlined to leave one frame less to unwind.
+[[noreturn, gnu::always_inline]] inline void raiseValue(lua_State* L, Value error,
+                                                        int status = LUA_ERRRUN) {
+    throw LuaError(*L->global, error, status);
+}
 [[noreturn]] void raiseReadOnly(lua_State* L);
 
 /// Makes an exception, which may be a host's, the pending error, and gives its status. What is no
@@ -61,5 +64,8 @@ int captureError(lua_State* L, const std::exception& caught);
 
 /// A chunk's name as messages show it.
 std::string shortSource(std::string_view chunkName);
+void appendShortSource(std::string& text, std::string_view chunkName);
+/// "chunk:line"
+void appendPosition(std::string& text, const Proto* proto, int line);
 
 } // namespace kalua::vm

@@ -81,6 +81,12 @@ struct SlowPathRecord {
     const void* savedRegisters;
     size_t scratchSlot;
 
+    void restore(lua_State* L) const {
+        L->pc = pc;
+        L->returnAddress = returnAddress;
+        L->savedRegisters = savedRegisters;
+        L->scratchSlot = static_cast<uint32_t>(scratchSlot);
+    }
     static SlowPathRecord& below(Value* calleeBase) {
         return reinterpret_cast<SlowPathRecord*>(calleeBase - kFrameHeader)[-1];
     }

@@ -13,8 +13,8 @@ void prepareNumericLoop(lua_State* L, ptrdiff_t first) {
     for (const char* role : {"initial value", "limit", "step"}) {
         const std::optional<double> number = toNumber(*control);
         if (!number)
-            raiseError(L, std::string("invalid 'for' ") + role + " (number expected, got " +
-                              std::string(typeNameOf(*L->global, *control)->view()) + ")");
+            raiseError(L, {"invalid 'for' ", role, " (number expected, got ",
+                           typeNameOf(*L->global, *control)->view(), ")"});
         *control++ = Value::number(*number);
     }
 }
@@ -27,8 +27,7 @@ void prepareIteration(lua_State* L, ptrdiff_t first) {
         L->base[first + 2] = Value::number(0);
     };
     const auto refuse = [&](const char* action, Value value) {
-        raiseError(L, std::string("attempt to ") + action + " a " +
-                          std::string(typeNameOf(global, value)->view()) + " value");
+        raiseError(L, {"attempt to ", action, " a ", typeNameOf(global, value)->view(), " value"});
     };
 
     if (const Value subject = L->base[first]; !subject.isFunction()) {

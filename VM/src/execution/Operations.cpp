@@ -14,15 +14,15 @@ namespace {
 constexpr int kMaxIndexChain = 100;
 constexpr size_t kLongestQuotedKey = 64;
 
-std::string typeText(lua_State* L, Value value) {
-    return std::string(typeNameOf(*L->global, value)->view());
+std::string_view typeText(lua_State* L, Value value) {
+    return typeNameOf(*L->global, value)->view();
 }
 
 [[noreturn]] void raiseIndexError(lua_State* L, Value object, Value key) {
     const bool isQuoted = key.isString() && key.asString()->size <= kLongestQuotedKey;
-    raiseError(L,
-               "attempt to index " + typeText(L, object) + " with " +
-                   (isQuoted ? "'" + std::string(key.asString()->view()) + "'" : typeText(L, key)));
+    const std::string_view quote = isQuoted ? "'" : "";
+    raiseError(L, {"attempt to index ", typeText(L, object), " with ", quote,
+                   isQuoted ? key.asString()->view() : typeText(L, key), quote});
 }
 
 /// A lane of a vector, or a number that stands for all three.
@@ -68,8 +68,7 @@ bool order(lua_State* L, Value a, Value b, bool orEqual) {
         if (const Value handler = sharedMetamethod(global, a, b, Metamethod::Lt); !handler.isNil())
             return callWith(L, handler, {b, a}).isFalsy();
     }
-    raiseError(L, "attempt to compare " + typeText(L, a) + (orEqual ? " <= " : " < ") +
-                      typeText(L, b));
+    raiseError(L, {"attempt to compare ", typeText(L, a), orEqual ? " <= " : " < ", typeText(L, b)});
 }
 
 bool isText(Value value) {
@@ -176,8 +175,7 @@ Value getMethod(lua_State* L, Value object, FieldSite& site) {
     if (method == Value::absent())
         method = getIndexed(L, object, Value::of(site.name));
     if (method.isNil())
-        raiseError(L, "attempt to call missing method '" + std::string(site.name->view()) +
-                          "' of " + typeText(L, object));
+        raiseError(L, {"attempt to call missing method '", site.name->view(), "' of ", typeText(L, object)});
     return method;
 }
 
@@ -192,11 +190,11 @@ Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
     const Value handler = binaryMetamethod(*L->global, a, b, method);
     if (!handler.isNil())
         return callWith(L, handler, {a, b});
-    const std::string left = typeText(L, a);
-    const std::string right = typeText(L, b);
-    raiseError(L, "attempt to perform arithmetic (" +
-                      std::string(kMetamethodNames[static_cast<size_t>(method)].substr(2)) +
-                      ") on " + (left == right ? left : left + " and " + right));
+    const std::string_view left = typeText(L, a);
+    const std::string_view right = typeText(L, b);
+    raiseError(L, {"attempt to perform arithmetic (",
+                   kMetamethodNames[static_cast<size_t>(method)].substr(2), ") on ", left,
+                   left == right ? "" : " and ", left == right ? "" : right});
 }
 
 Value length(lua_State* L, Value value) {
@@ -205,7 +203,7 @@ Value length(lua_State* L, Value value) {
     const Value handler = metamethod(*L->global, value, Metamethod::Len);
     if (handler.isNil()) {
         if (!value.isTable())
-            raiseError(L, "attempt to get length of a " + typeText(L, value) + " value");
+            raiseError(L, {"attempt to get length of a ", typeText(L, value), " value"});
         return Value::number(rawLength(value.asTable()));
     }
     const Value result = callWith(L, handler, {value, Value::nil()});
@@ -250,7 +248,7 @@ Value concatenate(lua_State* L, ptrdiff_t first, int count) {
         const Value b = parts[count - 1];
         const Value handler = binaryMetamethod(*L->global, a, b, Metamethod::Concat);
         if (handler.isNil())
-            raiseError(L, "attempt to concatenate " + typeText(L, a) + " with " + typeText(L, b));
+            raiseError(L, {"attempt to concatenate ", typeText(L, a), " with ", typeText(L, b)});
         const Value result = callWith(L, handler, {a, b});
         L->base[first + --count - 1] = result;
     }

@@ -54,6 +54,7 @@ void forgetDeadFeedback(Global& global) {
     for (OperatorSite& site : caches.operatorSites) {
         collector.forgetIfDead(site.metatableLayout);
         collector.forgetIfDead(site.handler);
+        collector.forgetIfDead(site.hostType);
     }
     for (const Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded) {
         for (FieldSite& site : proto->sites->fields) {

@@ -11,6 +11,7 @@ struct OperatorSite {
     int32_t instruction;
     Shape* metatableLayout; ///< weak, as is the handler
     Proto* handler;
+    Table* hostType; ///< in place of those two, the metatable of a userdata; weak
     bool isOnRight;
 };
 

@@ -17,7 +17,8 @@ bool isName(Value key) {
 /// Zero has two spellings, and the numbers that the array part may hold are not in the hash part.
 bool isHashedByBits(const Table* table, Value key) {
     if (!key.isNumber())
-        return key.isTable() || key.isFunction() || objectOf<Userdata>(key) != nullptr;
+        return key.isTable() || key.isFunction() || key.isBoolean() || key.isSmallLight() ||
+               key.has(Tag::SmallInteger) || objectOf<Userdata>(key) != nullptr;
     return key.asNumber() > std::max(table->arrayEnd, 1U) || key.asNumber() < 0;
 }
 

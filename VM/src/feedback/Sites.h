@@ -53,7 +53,9 @@ struct CallSite {
     Proto* target; ///< the last one; weak
     uint32_t calls;
     bool metSeveral;
-    Builtin builtin; ///< of the first target
+    // Of the first target:
+    Builtin builtin;
+    uint16_t declared; ///< 0 if its number does not fit
 };
 
 /// The value of `global.member` as seen from one environment, if all on the way is frozen.
@@ -107,6 +109,7 @@ inline constexpr Feedback kVector = 1 << 0;
 inline constexpr Feedback kString = 1 << 1;
 inline constexpr Feedback kOtherType = 1 << 2;
 inline constexpr Feedback kNumber = 1 << 3; ///< the other operand was a number
+inline constexpr Feedback kUserdata = 1 << 15; ///< comes with kOtherType or kNoPlainTable
 
 // Indexing and iteration.
 inline constexpr Feedback kOutsideArray = 1 << 4;

@@ -619,7 +619,7 @@ Call : {
         count = static_cast<int>(L->top - function) - kFrameHeader;
     if (!function->isFunction()) [[unlikely]]
         goto callAtA;
-    const Closure* closure = function->asClosure();
+    Closure* closure = function->asClosure();
     callee = closure->proto;
     auto& site = siteAt<CallSite>(constants, OP.d);
     ++site.calls;

@@ -30,12 +30,14 @@ Feedback feedbackOf(Value operand) {
         return 0;
     if (operand.isString())
         return feedback::kString;
+    if (objectOf<Userdata>(operand) != nullptr)
+        return feedback::kOtherType | feedback::kUserdata;
     return operand.isVector() ? feedback::kVector : feedback::kOtherType;
 }
 
 [[gnu::always_inline]] inline Feedback feedbackOfAccess(Value object, Value key, bool isStore) {
     if (!object.isTable())
-        return feedback::kNoPlainTable;
+        return feedback::kNoPlainTable | (feedbackOf(object) & feedback::kUserdata);
     const Table* table = object.asTable();
     const Feedback metatable = table->metatable != nullptr ? feedback::kMetatable : 0;
     if (!key.isNumber())
@@ -47,6 +49,13 @@ Feedback feedbackOf(Value operand) {
     return metatable | (appends ? feedback::kAppend : feedback::kOutsideArray);
 }
 
+void noteOperator(lua_State* L, OperatorSite met) {
+    const Proto* proto = closureAt(L->base)->proto;
+    met.protoId = proto->id;
+    met.instruction = static_cast<int32_t>(L->pc - 1 - proto->code.data());
+    cachesOf(*L->global).operatorSiteOf(proto, met.instruction) = met;
+}
+
 /// Tells whether `object` is a table with a Luau function for `method`.
 bool noteHandler(lua_State* L, Value object, Metamethod method, bool isOnRight = false) {
     Global& global = *L->global;
@@ -55,12 +64,17 @@ bool noteHandler(lua_State* L, Value object, Metamethod method, bool isOnRight =
     const Value handler = metamethod(global, object, method);
     if (!handler.isFunction() || handler.asClosure()->isHost())
         return false;
-    const Proto* proto = closureAt(L->base)->proto;
-    const auto instruction = static_cast<int32_t>(L->pc - 1 - proto->code.data());
-    cachesOf(global).operatorSiteOf(proto, instruction) = {
-        proto->id, instruction, object.asTable()->metatable->shape->layout,
-        handler.asClosure()->proto, isOnRight};
+    noteOperator(L, {0, 0, object.asTable()->metatable->shape->layout, handler.asClosure()->proto,
+                     nullptr, isOnRight});
     return true;
+}
+
+void noteUserdata(lua_State* L, Value a, Value b) {
+    const auto* userdata = objectOf<Userdata>(a.isNumber() ? b : a);
+    if (L->global->jit == nullptr || userdata == nullptr || userdata->metatable == nullptr)
+        return;
+    L->global->collector.mark(userdata->metatable); // only a major collection checks the site
+    noteOperator(L, {0, 0, nullptr, nullptr, userdata->metatable, a.isNumber()});
 }
 
 } // namespace
@@ -72,12 +86,14 @@ int resolveCallable(lua_State* L, int function, int arguments) {
     return vm::resolveCallable(L, function + kFrameHeader, arguments);
 }
 
-void noteCallee(CallSite& site, const Closure* callee) {
+void noteCallee(CallSite& site, Closure* callee) {
     if (site.target == callee->proto)
         return;
     site.metSeveral = site.target != nullptr;
-    if (!site.metSeveral)
+    if (!site.metSeveral) {
         site.builtin = callee->builtin();
+        site.declared = callee->declared() <= UINT16_MAX ? callee->declared() : 0;
+    }
     site.target = callee->proto;
 }
 
@@ -142,6 +158,7 @@ Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
     const bool isMixed = a.isNumber() != b.isNumber();
     note(L, feedbackOf(a) | feedbackOf(b) | (isMixed ? feedback::kNumber : 0));
     noteVectorArithmetic(L, a, b);
+    noteUserdata(L, a, b);
     if (!noteHandler(L, a, method) && a.isNumber())
         noteHandler(L, b, method, true);
     openScratch(L);
@@ -149,7 +166,8 @@ Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
 }
 
 Value length(lua_State* L, Value value) {
-    note(L, value.isString() ? feedback::kString : feedback::kOtherType);
+    note(L, value.isString() ? feedback::kString
+                             : feedback::kOtherType | (feedbackOf(value) & feedback::kUserdata));
     noteHandler(L, value, Metamethod::Len);
     openScratch(L);
     return vm::length(L, value);

@@ -35,18 +35,33 @@ int info(lua_State* L) {
     if (frame)
         function = Value::of(frame->closure);
     push(L, function);
-    lua_Debug record{};
-    lua_getinfo(L, -1, "sna", &record);
+    const Closure* closure = function.asClosure();
+    const Proto* proto = closure->proto;
+    lua_Debug record;
+    const auto ask = [&](const char* what) {
+        push(L, function);
+        lua_getinfo(L, -1, what, &record);
+        --L->top;
+    };
 
     const int below = argumentCount(L);
     for (size_t i = 0; i < options.size(); ++i) {
-        luaL_argcheck(L, options.find(options[i]) == i, position + 1, "duplicate option");
+        luaL_argcheck(L, i == 0 || options.find(options[i]) == i, position + 1, "duplicate option");
         switch (options[i]) {
-        case 's': lua_pushstring(L, record.short_src); break;
-        case 'l': push(L, numberOf(currentLine.value_or(record.linedefined))); break;
-        case 'n': lua_pushstring(L, record.name != nullptr ? record.name : ""); break;
+        case 's':
+            ask("s");
+            lua_pushstring(L, record.short_src);
+            break;
+        case 'l': push(L, numberOf(currentLine.value_or(closure->isHost() ? -1 : proto->line))); break;
+        case 'n':
+            ask("n");
+            lua_pushstring(L, record.name != nullptr ? record.name : "");
+            break;
         case 'f': push(L, function); break;
-        case 'a': results(L, numberOf(record.nparams), Value::boolean(record.isvararg != 0)); break;
+        case 'a':
+            results(L, numberOf(proto->parameterCount),
+                    Value::boolean(closure->isHost() || proto->isVararg));
+            break;
         default: luaL_argerror(L, position + 1, "invalid option");
         }
     }

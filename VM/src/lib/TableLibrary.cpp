@@ -130,7 +130,8 @@ int create(lua_State* L) {
 bool isEqualOnlyToItself(Value value) {
     if (value.isNumber())
         return value.asNumber() != 0;
-    return value.isTable() || (value.isString() && value.asString()->isShort());
+    return value.isTable() || value.isFunction() || objectOf<Userdata>(value) != nullptr ||
+           (value.isString() && value.asString()->isShort());
 }
 
 int find(lua_State* L) {
@@ -138,8 +139,8 @@ int find(lua_State* L) {
     const Value wanted = anyArgument(L, 2);
     int64_t index = intArgument(L, 3, 1);
     luaL_argcheck(L, index >= 1, 3, "index out of range");
-    const bool mayHaveMetamethod = wanted.isTable() ? wanted.asTable()->metatable != nullptr
-                                                    : objectOf<Userdata>(wanted) != nullptr;
+    const bool mayHaveMetamethod = (wanted.isTable() || objectOf<Userdata>(wanted) != nullptr) &&
+                                   !metamethod(*L->global, wanted, Metamethod::Eq).isNil();
     if (!mayHaveMetamethod && isEqualOnlyToItself(wanted))
         while (index < table->arrayEnd && table->array[index] != wanted &&
                !table->array[index].isNil())

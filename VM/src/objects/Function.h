@@ -118,6 +118,7 @@ struct Closure : Object {
         lua_CFunction function;
         lua_Continuation continuation;
         const char* name;
+        uint32_t declared = 0; ///< its number among those of kalua/Bindings.h, or 0
     };
 
     uint32_t upvalueCount;
@@ -129,6 +130,7 @@ struct Closure : Object {
     /// Of a Luau function. Where `proto->captures` says so, an upvalue is a Cell.
     Value* upvalues() { return reinterpret_cast<Value*>(this + 1); }
     Host& host() { return *reinterpret_cast<Host*>(this + 1); }
+    [[nodiscard]] uint32_t declared() { return isHost() ? host().declared : 0; }
     Value* hostUpvalues() { return reinterpret_cast<Value*>(&host() + 1); }
 };
 
