@@ -46,8 +46,6 @@ enum class HelperKind : uint8_t {
     X(Arithmetic,         arithmetic,                          Fallback, kAll,        Tagged) \
     X(Length,             length,                              Fallback, kAll,        F64) \
     X(Compare,            compare,                             Fallback, kAll,        I32) \
-    X(CallHandler,        callHandler<2>,                      Scripts,  kAll,        Tagged) \
-    X(CallStoreHandler,   callHandler<3>,                      Scripts,  kAll,        Tagged) \
     X(RaiseThrown,        raiseThrown,                         Scripts,  kAll,        Tagged) \
     X(Concatenate,        joinValues<vm::concatenate>,         Scripts,  kAll,        Tagged) \
     X(Interpolate,        joinValues<vm::interpolate>,         Scripts,  kAll,        Tagged) \
@@ -82,6 +80,9 @@ constexpr const HelperInfo& infoOf(Helper helper) {
     return kHelpers[static_cast<size_t>(helper)];
 }
 
+/// Added to the count of arguments of a C function that native code calls as a metamethod.
+inline constexpr int kAsHandler = 1 << 30;
+
 /// A helper's entry for a path that is not cold, where saving every register would cost too much.
 using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;
 using HotHelpers = std::array<HotHelper, kHelpers.size()>;
@@ -89,7 +90,7 @@ using HotHelpers = std::array<HotHelper, kHelpers.size()>;
 /// Where native code finds them.
 struct HelperTable {
     std::array<const void*, backend::kStubCount> stubs;
-    const void* callHost;
+    const void* callForeign;
     std::array<const void*, kHelpers.size()> helpers;
 
     static HelperTable& of(vm::Global& global) { return global.farJitArea.as<HelperTable>(); }
@@ -110,7 +111,7 @@ inline constexpr backend::ManagedLayout kManagedLayout{
     .stubTable = offset::kHelperTable,
     .stackHelper = offsetOf(Helper::GrowStack),
     .exitHelper = offsetOf(Helper::Exit),
-    .foreignHelper = offset::kHelperTable + offsetof(HelperTable, callHost),
+    .foreignHelper = offset::kHelperTable + offsetof(HelperTable, callForeign),
 };
 
 } // namespace kalua::jit

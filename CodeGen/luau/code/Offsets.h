@@ -111,8 +111,6 @@ inline constexpr int32_t kSharedLoads = offsetof(vm::GlobalWithCaches, caches.sh
 
 inline constexpr int32_t kSlotBytes = sizeof(vm::Value);
 
-/// Native code counts inlined calls only around real ones, so it leaves the last calls before the
-/// depth limit to the interpreter.
-inline constexpr int kMaxInlineDepth = 8;
+using vm::kMaxInlineDepth;
 
 } // namespace kalua::jit

@@ -3,6 +3,7 @@
 #include "execution/Driver.h"
 #include "execution/Errors.h"
 
+#include <memory>
 #include <utility>
 
 namespace kalua::jit {
@@ -34,6 +35,25 @@ Transfer Boundary::resume(lua_State* L) {
     const auto* address = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
     return afterNative(L, shared_.resumeStub(L, &global_, L->base, address,
                                              L->count > 0 ? L->results->bits : Value::kNil));
+}
+
+// To go by way of the driver would cost several mispredicted returns.
+bool Boundary::interpret(lua_State* L, int arguments) {
+    // A loop of the callee may go on in native code, and call again from there.
+    constexpr int kMostInterpreters = 8;
+    L->count = arguments;
+    Transfer next = Transfer::Enter;
+    const ptrdiff_t start = L->base - L->stack;
+    if (vm::closureAt(L->base)->proto->tier == vm::Tier::Interpreted &&
+        interpreters_ < kMostInterpreters) {
+        const std::unique_ptr<int, decltype([](int* count) { --*count; })> counted(
+            &++interpreters_);
+        next = vm::interpret(L, Transfer::Enter);
+    }
+    const bool hasReturned = next == Transfer::Return && L->base - L->stack == start;
+    if (!hasReturned)
+        leave(L, next);
+    return hasReturned;
 }
 
 Transfer Boundary::afterNative(lua_State* L, uint64_t result) {

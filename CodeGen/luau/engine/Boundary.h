@@ -17,6 +17,10 @@ public:
     vm::Transfer enterLoop(lua_State* L, const void* entry);
     vm::Transfer resume(lua_State* L);
 
+    /// Runs the frame at `base`, which native code has called and which has no native code, for as
+    /// long as that needs no driver. Tells whether it returned; if not, it has called `leave`.
+    bool interpret(lua_State* L, int arguments);
+
     /// For a helper: when it returns, so does the one of those three that led to it, with `next`.
     void leave(lua_State* L, vm::Transfer next);
     /// For any catch block under native code: leaves with the exception. `error` is null unless
@@ -35,6 +39,8 @@ private:
     const void* departedFrom_ = nullptr;
     /// An exception of the host's own, on its way past native frames.
     std::exception_ptr foreignException_;
+    /// How many calls of `interpret` are under way.
+    int interpreters_ = 0;
 };
 
 /// Gives what `work` does, or if that throws, zero after `fail(const std::exception*)`. It tells the

@@ -54,11 +54,22 @@ void CodeCache::uninstall(const NativeCode& code) {
 
 CodeCache::Stop CodeCache::decodeStop(const void* address) const {
     NativeCode& code = at(address);
-    Stop stop{address, &code, code.safepointAt(address), {-1, 0, 0}};
-    if (const int32_t innermost = code.infoOf(stop.safepoint.id).position; innermost >= 0)
-        stop.position = {code.positionAt(stop.safepoint, 0).instruction,
-                         static_cast<int32_t>(stop.safepoint.calleeFrameOffset / sizeof(vm::Value)),
-                         code.position(innermost).depth};
+    Stop stop{address, &code, code.safepointAt(address)};
+    const int32_t innermost = code.infoOf(stop.safepoint.id).position;
+    if (innermost < 0)
+        return stop;
+    vm::NativePosition& position = stop.position;
+    position.calleeOffset =
+        static_cast<int32_t>(stop.safepoint.calleeFrameOffset / sizeof(vm::Value));
+    position.inlineDepth = code.position(innermost).depth;
+    for (int32_t number = innermost; number >= 0; number = code.position(number).caller) {
+        const Position at = code.position(number);
+        position.calls.at(at.depth) = {at.shownClosure, at.instruction, at.isMetamethod};
+    }
+    auto location = stop.safepoint.state.begin();
+    for (int depth = 1; depth <= position.inlineDepth; ++depth, ++location)
+        position.calls[depth].mayHaveClosure =
+            (*location).kind != backend::ValueLocation::Kind::Constant || (*location).payload != 0;
     return stop;
 }
 

@@ -40,7 +40,7 @@ public:
     /// It lasts until the next is asked for.
     [[nodiscard]] const Stop& stopAt(const void* address) const {
         const auto bits = reinterpret_cast<uintptr_t>(address);
-        Stop& stop = stops_[(bits ^ bits >> 7) % stops_.size()];
+        Stop& stop = stops_[(bits ^ bits >> 6) % stops_.size()];
         if (stop.address != address) [[unlikely]]
             stop = decodeStop(address);
         return stop;
@@ -82,7 +82,7 @@ private:
     /// The tables that assumptions have rested on, with how often each has invalidated the code.
     std::unordered_map<const vm::Table*, uint32_t> watched_;
     /// Deep stacks repeat a few addresses, and decoding one takes several searches.
-    mutable std::array<Stop, 128> stops_{};
+    mutable std::array<Stop, 64> stops_{};
     /// The metamethods in use when code was last checked against them.
     uint16_t metamethodsSeen_ = 0;
 };

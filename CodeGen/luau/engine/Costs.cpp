@@ -28,11 +28,26 @@ constexpr Shares kSharesAlone{1, 2, 2};
 constexpr Shares kSharesWithThread{0.12, 0.4, 3.3};
 constexpr Work kCallsPerInlinedInstruction = 3;
 
+/// The memory that compiling takes for a while: for each bytecode instruction, and more for each
+/// register, which every snapshot names.
+constexpr double kBytesPerInstruction = 1'000;
+constexpr double kBytesPerRegister = 12;
+/// Beyond this much it must be earned, at about 16 MB a second, or it would be most of what a short
+/// program takes.
+constexpr double kFreeBytes = 6 << 20;
+constexpr double kWorkPerByte = 30;
+
 /// Enough to make the smallest function pay after a few calls.
 constexpr Work kStressDivisor = 2'000;
 
 Shares sharesFor(const JitOptions& options) {
     return options.compileThread && !options.stressSteps ? kSharesWithThread : kSharesAlone;
+}
+
+double priceOfMemory(const vm::Proto* proto, size_t instructions) {
+    const double bytes = static_cast<double>(instructions) *
+                         (kBytesPerInstruction + kBytesPerRegister * proto->frameSize);
+    return std::max(bytes - kFreeBytes, 0.0) * kWorkPerByte;
 }
 
 } // namespace
@@ -67,10 +82,10 @@ Work Costs::leastPrice() const {
     return static_cast<Work>(sharesFor(options_).first * costOf(0, Step::Quick));
 }
 
-Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const {
-    const auto [first, second, nearlyAsCheap] = sharesFor(options_);
-    const double quick =
-        costOf(estimateSize(proto, request(Step::Quick, loopEntry)).all, Step::Quick);
+Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent, bool isWary) const {
+    const auto [first, second, nearlyAsCheap] = isWary ? kSharesAlone : sharesFor(options_);
+    const size_t quickSize = estimateSize(proto, request(Step::Quick, loopEntry)).all;
+    const double quick = costOf(quickSize, Step::Quick);
     const SizeEstimate size = estimateSize(proto, request(Step::Full, loopEntry));
     const double full = costOf(size.all, Step::Full);
 
@@ -82,11 +97,15 @@ Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const {
         second * (wasPaid ? full : costOf(size.all - size.inlined, Step::Full));
 
     const bool skipsQuick = full <= nearlyAsCheap * quick && !options_.stressSteps;
-    const double firstPrice = first * (skipsQuick ? full : quick);
+    const auto memory = [&](size_t instructions) {
+        return static_cast<double>(scaled(static_cast<Work>(priceOfMemory(proto, instructions))));
+    };
+    const double firstPrice =
+        std::max(first * (skipsQuick ? full : quick), memory(skipsQuick ? size.all : quickSize));
     const bool awaitsFirst = before == nullptr || (before->isStale && before->step == Step::Quick);
     return {.first = static_cast<Work>(firstPrice),
             .firstStep = skipsQuick ? Step::Full : Step::Quick,
-            .second = static_cast<Work>(std::max(second * full - size.inlinedRun, leastSecond)),
+            .second = static_cast<Work>(std::max({second * full - size.inlinedRun, leastSecond, memory(size.all)})),
             .validUntil = std::max(
                 rent + rent / 2,
                 static_cast<Work>(awaitsFirst ? std::min(firstPrice, leastSecond) : leastSecond))};

@@ -20,8 +20,10 @@ public:
 
     /// Most functions never get this far, and so need no estimate.
     [[nodiscard]] Work leastPrice() const;
-    /// For the function, or for the loop at `loopEntry`, which has paid `rent` so far.
-    [[nodiscard]] Prices pricesOf(const vm::Proto* proto, int loopEntry, Work rent) const;
+    /// For the function, or for the loop at `loopEntry`, which has paid `rent` so far. `isWary`
+    /// gives no discount for the compile thread.
+    [[nodiscard]] Prices pricesOf(const vm::Proto* proto, int loopEntry, Work rent,
+                                  bool isWary) const;
     /// What a translation is asked for, as far as costs decide that.
     [[nodiscard]] TranslateOptions request(Step step, int loopEntry) const;
 

@@ -53,7 +53,7 @@ void Deoptimizer::abandonRegisters(lua_State* L, const void* registers) {
     registersAtError_ = *static_cast<const backend::SavedRegisters*>(registers);
     Value* callee = nullptr;
     vm::Frame frame = vm::Frame::top(L);
-    for (; frame.savedRegisters != registers; frame = frame.caller(L)) {
+    for (; frame.savedRegisters != registers; frame.ascend(L)) {
         vm::ensure(!frame.isBottom(), "a helper has failed that no frame called");
         callee = frame.origin();
     }

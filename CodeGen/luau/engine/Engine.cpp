@@ -4,8 +4,6 @@
 
 namespace kalua::jit {
 
-using vm::Value;
-
 namespace {
 
 /// Code memory of one state. Past it, functions stay in the interpreter.
@@ -43,21 +41,6 @@ void Engine::discardForBreakpoint() {
 
 void Engine::discardForCategories() {
     cache.discardIf([](const NativeCode& /*code*/) { return true; });
-}
-
-vm::NativePosition Engine::positionAt(const void* address) const {
-    return cache.stopAt(address).position;
-}
-
-vm::InlinedFrame Engine::inlinedAt(const void* address, const Value* base, const void* registers,
-                                   int depth) const {
-    const CodeCache::Stop& stop = cache.stopAt(address);
-    const NativeCode& code = *stop.code;
-    const backend::Safepoint& safepoint = stop.safepoint;
-    const Position position = code.positionAt(safepoint, depth);
-    vm::Closure* closure = code.closureAt(safepoint, base, registers, depth);
-    return {closure != nullptr ? closure : position.shownClosure, position.instruction,
-            position.isMetamethod};
 }
 
 } // namespace kalua::jit

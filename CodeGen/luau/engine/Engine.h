@@ -21,9 +21,14 @@ public:
     std::optional<vm::Transfer> tick(lua_State* L) override;
     vm::Transfer enter(lua_State* L) override { return boundary.enter(L); }
     vm::Transfer resume(lua_State* L) override { return boundary.resume(L); }
-    [[nodiscard]] vm::NativePosition positionAt(const void* address) const override;
-    [[nodiscard]] vm::InlinedFrame inlinedAt(const void* address, const vm::Value* base,
-                                             const void* registers, int depth) const override;
+    [[nodiscard]] const vm::NativePosition& positionAt(const void* address) const override {
+        return cache.stopAt(address).position;
+    }
+    [[nodiscard]] vm::Closure* inlinedClosureAt(const void* address, const vm::Value* base,
+                                                const void* registers, int depth) const override {
+        const CodeCache::Stop& stop = cache.stopAt(address);
+        return stop.code->closureAt(stop.safepoint, base, registers, depth);
+    }
     void unwindTo(lua_State* L, const void* address, vm::Value* base, int depth) override {
         deoptimizer.unwindTo(L, address, base, depth);
     }

@@ -230,19 +230,14 @@ int compare(lua_State* L, Value a, Value b, vm::Metamethod method) {
     return static_cast<int>(vm::compare(L, method, a, b));
 }
 
-/// Calls a metamethod that is a C function.
-template <size_t count>
-Value callHandler(lua_State* L, vm::Closure* handler, Value a, Value b, Value c) {
-    const std::array arguments{a, b, c};
-    vm::openScratch(L);
-    return vm::callHandler(L, handler, std::span(arguments).first(count), handler->host().function);
-}
-
 /// Gives a declared function that has thrown the frame that it would have had, and throws again.
 void raiseThrown(lua_State* L, vm::Closure* function) {
     const std::exception_ptr thrown = vm::declarationsOf(*L->global).takeThrown();
     vm::openScratch(L);
-    vm::callHandler(L, function, {}, [&](lua_State*) -> int { std::rethrow_exception(thrown); });
+    vm::callInPlace(L, function, {}, [&]() -> Transfer {
+        vm::openHostFrame(L, 0);
+        std::rethrow_exception(thrown);
+    });
 }
 
 template <auto join>
@@ -312,12 +307,21 @@ constinit const decltype(kColdHelpers) kColdHelpers{KALUA_HELPERS(KALUA_ROW)};
 constinit const HotHelpers kHotHelpers{KALUA_HELPERS(KALUA_ROW)};
 #undef KALUA_ROW
 
-uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
-    L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
+uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+    using vm::Link;
+    const bool isHandler = arguments >= kAsHandler;
+    L->base[vm::kLinkSlot].bits =
+        Link::to(Link::Caller::Native, 0, 0, isHandler ? Link::kMetamethod : 0).bits;
     L->savedRegisters = nullptr;
     const auto call = [&]() -> uint64_t {
-        if (const Transfer next = vm::enterHostFromLuau(L, closure, arguments);
-            next != Transfer::Return) [[unlikely]] {
+        Transfer next = Transfer::Return;
+        if (isHandler)
+            next = vm::enterHost(L, closure, arguments - kAsHandler);
+        else if (closure->isHost())
+            next = vm::enterHostFromLuau(L, closure, arguments);
+        else if (!Engine::of(L).boundary.interpret(L, arguments))
+            return 0;
+        if (next != Transfer::Return) [[unlikely]] {
             Engine::of(L).boundary.leave(L, next);
             return 0;
         }
@@ -328,18 +332,6 @@ uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept {
     return catching(call, [&](const std::exception* error) {
         Engine::of(L).boundary.leaveWithException(L, error);
     });
-}
-
-const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) noexcept {
-    Engine& engine = Engine::of(L);
-    if (closure->proto->tier == vm::Tier::Pending)
-        engine.compile(L, closure->proto);
-    L->count = arguments;
-    if (closure->proto->tier != vm::Tier::Native) {
-        L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
-        engine.boundary.leave(L, Transfer::Enter);
-    }
-    return closure->proto->entry;
 }
 
 // The caller is made the top frame, since it is there that an error happens.

@@ -9,11 +9,9 @@ namespace kalua::jit {
 extern const std::array<void (*)(lua_State*) noexcept, kHelpers.size()> kColdHelpers;
 extern const HotHelpers kHotHelpers;
 
-/// The body of the stub that stands as the `entry` of C functions.
-uint64_t callHost(lua_State* L, vm::Closure* closure, int arguments) noexcept;
-/// The bodies of the stubs that stand as the `entry` of functions that have no native code, and of
-/// values that are no functions. Each gives an entry to go on to.
-const void* callInterpreted(lua_State* L, vm::Closure* closure, int arguments) noexcept;
+/// The body of the stub that stands as the `entry` of all functions that have no native code.
+uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept;
+/// That of the stub for values that are no functions. It gives an entry to go on to.
 const void* callOther(lua_State* L, vm::Value callee, int arguments) noexcept;
 
 } // namespace kalua::jit

@@ -15,6 +15,8 @@ constexpr int64_t kPriorityScale = 1'000;
 /// Larger code costs more to make again, so frames are given more back edges to come round to a
 /// loop that already has an entry.
 constexpr size_t kBytesPerBackEdge = 2;
+/// After so many, the program's loops evidently end before their code is ready.
+constexpr unsigned kMostUnusedLoops = 16;
 
 bool isFinal(const NativeCode* code) {
     return code != nullptr && code->step == Step::Full && !code->isStale;
@@ -70,7 +72,7 @@ std::optional<Renting::Purchase> Renting::choose(const vm::Proto* proto, int loo
         return std::nullopt;
     Prices& prices = account.prices;
     if (paid >= prices.validUntil)
-        prices = costs_.pricesOf(proto, loopEntry, paid);
+        prices = costs_.pricesOf(proto, loopEntry, paid, !isWhole && unusedLoops_ >= kMostUnusedLoops);
     if (paid >= prices.second)
         return Purchase{Step::Full, prices.second};
     const bool hasProvedHot =
@@ -94,6 +96,7 @@ void Renting::buy(lua_State* L, vm::Proto* proto, int loopEntry, vm::Closure* cl
     request.translation.closure = closure;
     request.cause = causeOf(request, before);
     if (loopEntry >= 0) {
+        ++unusedLoops_;
         data.backEdgesToNextEntry = SIZE_MAX;
         data.callsAtLoop = data.meter.calls;
         data.loopRent = purchase->step == Step::Full ? paid : data.loopRent;
@@ -122,6 +125,7 @@ const NativeCode* Renting::findLoopCode(lua_State* L, const LoopNest& nest, int 
     buy(L, proto, header, closure);
     if (code == nullptr)
         return nullptr;
+    unusedLoops_ = 0;
     data.backEdgesToNextEntry = SIZE_MAX;
     // Full code counts nothing, so each further call is taken to do half of what paid for it.
     if (code->step == Step::Full &&

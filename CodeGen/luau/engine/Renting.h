@@ -47,6 +47,8 @@ private:
     Queue& queue_;
     /// Varies the budgets, so that ticks keep step neither with a loop nor with each other.
     uint32_t random_ = 1;
+    /// How many loops have been bought since the code of any was entered.
+    unsigned unusedLoops_ = 0;
 };
 
 } // namespace kalua::jit

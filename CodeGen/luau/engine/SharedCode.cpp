@@ -47,8 +47,7 @@ uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, Cpu cpu) {
 bool SharedCode::installStubs(Cpu cpu) {
     if (stubs_ || !refusal_.empty())
         return hasStubs();
-    backend::Stubs made = backend::generateStubs(kHostTarget, cpu, kManagedLayout);
-    const uint32_t interpreterEntry = appendEntry(made.code, callInterpreted, cpu);
+    const backend::Stubs made = backend::generateStubs(kHostTarget, cpu, kManagedLayout);
     stubs_ = heap_.install(made.code, refusal_);
     if (!stubs_)
         return false;
@@ -58,13 +57,12 @@ bool SharedCode::installStubs(Cpu cpu) {
     HelperTable& table = HelperTable::of(global_);
     for (size_t index = 0; index < table.stubs.size(); ++index)
         table.stubs[index] = stubs_.start() + made.table[index];
-    table.callHost = reinterpret_cast<const void*>(callHost);
+    table.callForeign = reinterpret_cast<const void*>(callForeign);
     for (size_t index = 0; index < table.helpers.size(); ++index)
         table.helpers[index] = reinterpret_cast<const void*>(kColdHelpers[index]);
 
     global_.jit->returnPoint = stubs_.start() + made.leave;
-    global_.jit->interpreterEntry = stubs_.start() + interpreterEntry;
-    global_.hostProto.entry = stubs_.start() + made.foreign;
+    global_.hostProto.entry = global_.jit->interpreterEntry = stubs_.start() + made.foreign;
     for (vm::Proto* proto = global_.loaded; proto != nullptr; proto = proto->nextLoaded)
         proto->entry = global_.jit->interpreterEntry;
     return true;

@@ -62,6 +62,25 @@ void noteCall(Graph& g, Ssa callee, bool isKnown) {
     });
 }
 
+/// The callee's frame is written, but for its link.
+Ssa callClosure(Graph& g, Ssa closure, Ssa proto, Ssa count, CallKind kind) {
+    VmBuilder& ir = g.ir;
+    const int inlined = g.frame.top->depth + (kind == CallKind::Protected ? 1 : 0);
+    const int hostCalls = g.frame.inlinedMetamethods() + (kind == CallKind::Metamethod ? 1 : 0);
+    if (inlined != 0)
+        ir.changeCallsLeft(-inlined);
+    ir.changeHostCalls(hostCalls);
+    const Ssa first =
+        ir.callManaged(ir.load(Type::I64, proto, offset::kEntry, alias::kSettled), closure, count,
+                       vm::kFrameHeader * kSlotBytes,
+                       kind == CallKind::Protected ? describeProtectedCall(g)
+                                                   : g.runtime.describeCall(alias::kAll));
+    ir.changeHostCalls(-hostCalls);
+    if (inlined != 0)
+        ir.changeCallsLeft(inlined);
+    return first;
+}
+
 } // namespace
 
 Ssa passValues(Graph& g, int first, int count, int slot) {
@@ -166,19 +185,23 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
         known != nullptr ? ir.address(known) : ir.fixed(Type::I64, pointer, offset::kProto);
     if (g.speculation.isQuick() && kind == CallKind::Plain && frame.current().op == Opcode::Call)
         noteCall(g, proto, known != nullptr);
-    const int inlined = frame.top->depth + (kind == CallKind::Protected ? 1 : 0);
-    if (inlined != 0)
-        ir.changeCallsLeft(-inlined);
-    ir.changeHostCalls(frame.inlinedMetamethods());
-    const Ssa first =
-        ir.callManaged(ir.load(Type::I64, proto, offset::kEntry, alias::kSettled), pointer, count,
-                       vm::kFrameHeader * kSlotBytes,
-                       kind == CallKind::Protected ? describeProtectedCall(g)
-                                                   : g.runtime.describeCall(alias::kAll));
-    ir.changeHostCalls(-frame.inlinedMetamethods());
-    if (inlined != 0)
-        ir.changeCallsLeft(inlined);
-    return first;
+    return callClosure(g, pointer, proto, count, kind);
+}
+
+Ssa callHandler(Graph& g, vm::Closure* handler, std::span<const Operand> arguments) {
+    VmBuilder& ir = g.ir;
+    guardRoomForHandler(g);
+    g.objects.materializeCallees();
+    std::vector values{ir.tagged(vm::Value::of(handler))};
+    for (const Operand& argument : arguments)
+        values.push_back(storable(g, argument));
+    const int count = static_cast<int>(arguments.size());
+    ir.outgoingSlots(vm::kFrameHeader, count);
+    for (int index = 0; index <= count; ++index)
+        ir.store(ir.outgoing(), (index == 0 ? 0 : vm::kFrameHeader + index - 1) * kSlotBytes,
+                 alias::kStack, values[index]);
+    return callClosure(g, ir.reference(handler), ir.address(handler->proto),
+                       ir.i32(count + kAsHandler), CallKind::Metamethod);
 }
 
 void takeResults(Graph& g, int function, Ssa first, int wanted) {
@@ -213,14 +236,47 @@ void takeResults(Graph& g, int function, Ssa first, int wanted) {
     const Ssa total = count();
     const int slot = vm::kFrameHeader + frame.valuesBeforeOpenList(function);
     ir.outgoingSlots(slot, 2);
-    Attempt attempt(g, OnFailure::FallBack);
+    const bool isOften = g.speculation.isProfiled();
+    Attempt attempt(g, isOften ? OnFailure::Divert : OnFailure::FallBack);
     attempt.prefer(isOne);
     ir.store(ir.outgoing(), slot * kSlotBytes, alias::kStack, first);
     attempt.finish({}, [&] {
-        g.runtime.callHelper(Helper::PlaceResults, {ir.outgoingSlots(slot, 0)});
+        const auto results = [&] {
+            return ir.load(Type::I64, ir.context(), offset::kResults, alias::kThread);
+        };
+        placeOpenList(g, Helper::PlaceResults, total, slot, results);
         return Operand{};
     });
     frame.open = {function, function, total};
+}
+
+void placeOpenList(Graph& g, Helper helper, Ssa count, int slot,
+                   const std::function<Ssa()>& source) {
+    // That many can be read from any list: a stack has slack.
+    constexpr int kFew = 4;
+    static_assert(kFew <= vm::kStackSlack);
+    VmBuilder& ir = g.ir;
+    const auto viaHelper = [&] {
+        g.runtime.callHelper(helper, {ir.outgoingSlots(slot, 1)});
+        return Operand{};
+    };
+    if (!g.speculation.isProfiled()) {
+        viaHelper();
+        return;
+    }
+    ir.outgoingSlots(slot, kFew + 1);
+    Attempt attempt(g, OnFailure::Divert);
+    const BlockId some = ir.split(ir.isNull(count));
+    attempt.addResult();
+    ir.setBlock(some);
+    attempt.prefer(ir.holdsFor(Condition::LessEqual, count, kFew));
+    const Ssa from = source();
+    std::array<Ssa, kFew> words{};
+    for (int index = 0; index < kFew; ++index)
+        words[index] = ir.load(Type::I64, from, index * kSlotBytes, alias::kStack);
+    for (int index = 0; index < kFew; ++index)
+        ir.store(ir.outgoing(), (slot + index) * kSlotBytes, alias::kStack, words[index]);
+    attempt.finish({}, viaHelper);
 }
 
 Ssa frameShift(VmBuilder& ir) {

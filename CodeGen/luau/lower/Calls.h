@@ -19,6 +19,12 @@ void callFunction(Graph& g, int function, int arguments, int wanted, vm::Proto* 
 /// Its two halves. The first gives the first result.
 Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind kind);
 void takeResults(Graph& g, int function, Ssa first, int wanted);
+/// Calls a C function as a metamethod, and gives its first result. It must have no continuation.
+Ssa callHandler(Graph& g, vm::Closure* handler, std::span<const Operand> arguments);
+/// Copies `count` values from the address that `source` gives to the outgoing area from `slot`.
+/// `helper` does the same.
+void placeOpenList(Graph& g, Helper helper, Ssa count, int slot,
+                   const std::function<Ssa()>& source);
 /// Copies registers to the outgoing area from `slot`, and gives their count with any open list.
 Ssa passValues(Graph& g, int first, int count, int slot);
 /// How far the frame of a function with `...` has been moved up, in slots.

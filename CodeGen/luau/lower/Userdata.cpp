@@ -1,6 +1,7 @@
 #include "lower/Userdata.h"
 
 #include "feedback/FieldCaches.h"
+#include "lower/Calls.h"
 #include "lower/Declared.h"
 #include "lower/KnownTables.h"
 #include "lower/Metamethods.h"
@@ -27,10 +28,13 @@ public:
         return vm::metamethod(g_.global, metatable_, method);
     }
 
-    /// Null unless it is a C function.
+    /// Null unless it is a C function that `callHandler` can call.
     [[nodiscard]] vm::Closure* hostHandler(Metamethod method) const {
         const vm::Value value = handler(method);
-        return value.isFunction() && value.asClosure()->isHost() ? value.asClosure() : nullptr;
+        vm::Closure* closure = value.isFunction() ? value.asClosure() : nullptr;
+        return closure != nullptr && closure->isHost() && closure->host().continuation == nullptr
+                   ? closure
+                   : nullptr;
     }
 
     /// Checks that `object` is of this type, and gives it.
@@ -83,10 +87,6 @@ HostType typeAt(Graph& g, const Operand& object, const vm::FieldSite& site) {
     return {g, metOnlyOtherTypes(site) && object.mayBe(types::kUserdata) ? site.hostType : nullptr};
 }
 
-Ssa tagged(VmBuilder& ir, Ssa userdata) {
-    return ir.tag(userdata, vm::Tag::Other);
-}
-
 } // namespace
 
 std::optional<Operand> loadFromUserdata(Graph& g, const Operand& object, const vm::FieldSite& site,
@@ -117,14 +117,13 @@ std::optional<Operand> loadFromUserdata(Graph& g, const Operand& object, const v
     // A method that turns out to be missing has an error of its own.
     if (handler == nullptr || isMethod)
         return std::nullopt;
-    return Operand::boxed(
-        g.runtime.callHelper(Helper::CallHandler, {ir.reference(handler), tagged(ir, userdata),
-                                                   ir.tagged(vm::Value::of(site.name))}));
+    return Operand::boxed(callHandler(g, handler,
+                                      std::array{Operand::pointer(userdata, types::kUserdata),
+                                                 Operand::constant(vm::Value::of(site.name))}));
 }
 
 bool storeInUserdata(Graph& g, const Operand& object, const vm::FieldSite& site,
                      const Operand& value) {
-    VmBuilder& ir = g.ir;
     const HostType type = typeAt(g, object, site);
     vm::Closure* handler = type.isUsable() ? type.hostHandler(Metamethod::NewIndex) : nullptr;
     if (handler == nullptr)
@@ -138,9 +137,9 @@ bool storeInUserdata(Graph& g, const Operand& object, const vm::FieldSite& site,
         storeDeclaredField(g, userdata, vm::DeclaredField::unpack(member), value);
         return true;
     }
-    const Ssa bits = storable(g, value);
-    g.runtime.callHelper(Helper::CallStoreHandler, {ir.reference(handler), tagged(ir, userdata),
-                                                    ir.tagged(vm::Value::of(site.name)), bits});
+    callHandler(g, handler,
+                std::array{Operand::pointer(userdata, types::kUserdata),
+                           Operand::constant(vm::Value::of(site.name)), value});
     return true;
 }
 
@@ -167,10 +166,7 @@ std::optional<Operand> applyHostOperator(Graph& g, Metamethod method, const Oper
             return result.form != Form::None ? result : Operand::nil();
         }
     }
-    const Ssa left = storable(g, operands[0]);
-    const Ssa right = storable(g, operands[1]);
-    return Operand::boxed(
-        g.runtime.callHelper(Helper::CallHandler, {g.ir.reference(handler), left, right}));
+    return Operand::boxed(callHandler(g, handler, operands));
 }
 
 } // namespace kalua::jit

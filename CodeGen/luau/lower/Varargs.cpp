@@ -113,9 +113,12 @@ void vararg(Graph& g) {
         if (selectFromFrame(g))
             return;
         const Ssa count = ir.narrow(varargCount(g));
-        g.runtime.callHelper(
-            Helper::PlaceVarargs,
-            {ir.outgoingSlots(vm::kFrameHeader + frame.valuesBeforeOpenList(first), 1)});
+        const auto extras = [&] {
+            const Ssa below = ir.plus(varargCount(g), vm::kFrameHeader);
+            return ir.binary(Op::Sub, ir.frame(), ir.apply(Op::ShiftLeft, below, 3));
+        };
+        placeOpenList(g, Helper::PlaceVarargs, count,
+                      vm::kFrameHeader + frame.valuesBeforeOpenList(first), extras);
         frame.open = {first, first, count};
         return;
     }

@@ -160,7 +160,7 @@ private:
         return {{
             {addressOf(&vm::interpret), std::nullopt},
             {addressOf(&vm::drive), std::nullopt},
-            {addressOf(&jit::callHost), std::nullopt},
+            {addressOf(&jit::callForeign), std::nullopt},
             {addressOf(jit::kColdHelpers[callBuiltin]), Activity::Library},
             {addressOf(jit::kHotHelpers[callBuiltin]), Activity::Library},
             {addressOf(jit::kHotHelpers[tryBuiltin]), Activity::Library},

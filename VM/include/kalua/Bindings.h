@@ -29,7 +29,6 @@
 #include <cstdint>
 #include <cstring>
 #include <exception>
-#include <functional>
 #include <new>
 #include <span>
 #include <string_view>
@@ -190,6 +189,19 @@ Native fromWord(uint64_t word) {
     return value;
 }
 
+/// Unlike `std::invoke`, these name the function where they call it, so that it can be inlined.
+template <auto function, typename... Arguments>
+    requires std::is_pointer_v<decltype(function)>
+decltype(auto) invoke(Arguments&&... arguments) {
+    return function(std::forward<Arguments>(arguments)...);
+}
+
+template <auto method, typename Self, typename... Arguments>
+    requires std::is_member_function_pointer_v<decltype(method)>
+decltype(auto) invoke(Self& self, Arguments&&... arguments) {
+    return (self.*method)(std::forward<Arguments>(arguments)...);
+}
+
 template <auto function, typename Result, typename... Parameters>
 struct Thunks {
     static_assert(sizeof...(Parameters) <= kMaxParameters);
@@ -198,7 +210,7 @@ struct Thunks {
     static Given direct(Outcome* outcome, typename MarshalOf<Parameters>::Native... arguments) noexcept {
         try {
             return MarshalOf<Result>::give(outcome, [&]() -> Result {
-                return std::invoke(function, MarshalOf<Parameters>::read(arguments)...);
+                return detail::invoke<function>(MarshalOf<Parameters>::read(arguments)...);
             });
         } catch (...) {
             outcome->thrown = std::current_exception();

@@ -109,7 +109,7 @@ void luaL_traceback(lua_State* L, lua_State* thread, const char* message, int le
     if (message != nullptr)
         text.append(message).append(1, '\n');
     for (Frame frame = Frame::atLevel(thread, level).value_or(Frame{}); !frame.isBottom();
-         frame = frame.caller(thread))
+         frame.ascend(thread))
         if (frame.isLuau())
             describe(text, frame);
     pushText(L, text);

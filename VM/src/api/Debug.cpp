@@ -37,6 +37,7 @@ struct Variable {
         if (owner->kind == Kind::Closure)
             return setCapture(L, static_cast<Closure*>(owner), place, value);
         *place = value;
+        L->markedIn = 0; // the frame may lie below any stamp
         touch(L, owner);
     }
 };
@@ -101,8 +102,14 @@ void fillSource(const Closure* closure, lua_Debug& info) {
     const Proto* proto = closure->proto;
     info.what = "Lua";
     info.source = proto->source->bytes;
-    info.ssbuf[shortSource(proto->source->view()).copy(info.ssbuf, LUA_IDSIZE - 1)] = '\0';
-    info.short_src = info.ssbuf;
+    const std::string_view name = proto->source->view();
+    // Nearly always it is all of the name but its first byte.
+    if (name.size() <= LUA_IDSIZE && (name.starts_with('@') || name.starts_with('='))) {
+        info.short_src = proto->source->bytes + 1;
+    } else {
+        info.ssbuf[shortSource(name).copy(info.ssbuf, LUA_IDSIZE - 1)] = '\0';
+        info.short_src = info.ssbuf;
+    }
     info.linedefined = proto->line;
 }
 
@@ -156,7 +163,7 @@ private:
 
 int lua_stackdepth(lua_State* L) {
     int depth = 0;
-    for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L))
+    for (Frame frame = Frame::top(L); !frame.isBottom(); frame.ascend(L))
         ++depth;
     return depth;
 }
@@ -189,7 +196,7 @@ const char* lua_debugtrace(lua_State* L) {
     std::string& text = apiOf(*L->global).debugTrace;
     text.clear();
     int level = 0;
-    for (Frame frame = Frame::top(L); !frame.isBottom(); frame = frame.caller(L), ++level)
+    for (Frame frame = Frame::top(L); !frame.isBottom(); frame.ascend(L), ++level)
         if (level < kTraceEnds || level >= kTraceEnds + omitted)
             describe(text, frame);
         else if (level == kTraceEnds)

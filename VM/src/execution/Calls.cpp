@@ -16,22 +16,38 @@ namespace {
 /// takes the interrupt.
 constexpr int kCallsWithoutInterrupt = 16;
 
-Value callMetamethodOf(lua_State* L, Value callee) {
+[[gnu::noinline]] Value callMetamethodOf(lua_State* L, Value callee) {
     const Value handler = metamethod(*L->global, callee, Metamethod::Call);
     if (!handler.isFunction())
         raiseError(L, {"attempt to call a ", typeNameOf(*L->global, callee)->view(), " value"});
     return handler;
 }
 
+/// Native code throws nothing that a driver would catch, so it can be entered without one.
+inline Transfer enterIfNative(lua_State* L, const Closure* callee) {
+    return callee->proto->tier == Tier::Native && !L->singleStep ? L->global->jit->enter(L)
+                                                                 : Transfer::Enter;
+}
+
 /// A call that waits in C++. After an error the callee's frames are still on the stack.
-int callAndWait(lua_State* L, int arguments, int wanted, bool isCounted = true) {
+[[gnu::flatten]] int callAndWait(lua_State* L, int arguments, int wanted, bool isCounted = true) {
     const HostCall counted(L, isCounted);
     const Closure* caller = runningClosure(L);
     const bool isSlowPath = caller != nullptr && !caller->isHost();
     const uint32_t hidden = L->hiddenSlots;
     pushFrame(L, arguments, isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, wanted,
               isCounted ? 0 : Link::kUncounted);
-    const int status = drive(L, Transfer::Enter, L->base - L->stack);
+    const ptrdiff_t floor = L->base - L->stack;
+    const uint16_t hostCalls = L->hostCalls;
+    const Transfer next = enterIfNative(L, closureAt(L->base));
+    int status = LUA_OK;
+    if (next == Transfer::Return && !isSlowPath && L->base - L->stack == floor) {
+        const ptrdiff_t distance = Link::of(L->base).distance();
+        L->top = deliver(L, L->base + kClosureSlot, wanted);
+        L->base -= distance;
+    } else {
+        status = drive(L, next, floor, hostCalls);
+    }
     if (status == LUA_OK) {
         L->hiddenSlots = hidden;
         L->base += hidden;
@@ -46,7 +62,7 @@ void raiseIfFailed(lua_State* L, int status) {
 
 } // namespace
 
-void checkHostCall(lua_State* L, int depth) {
+[[gnu::noinline]] void checkHostCall(lua_State* L, int depth) {
     if (L->inlined.refusesScripts)
         raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
     if (depth == kMaxHostCalls)
@@ -55,10 +71,8 @@ void checkHostCall(lua_State* L, int depth) {
         raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
 }
 
-Value finishHandler(lua_State* L, int request) {
-    // A call that it asked for has its frame on top already.
-    const Value* base = L->base - (request == kCallRequested ? Link::of(L->base).distance() : 0);
-    raiseIfFailed(L, drive(L, afterHostRequest(L, request), base - L->stack));
+Value finishInDriver(lua_State* L, Transfer next, ptrdiff_t floor, uint16_t hostCalls) {
+    raiseIfFailed(L, drive(L, next, floor, hostCalls));
     return *--L->top;
 }
 
@@ -142,9 +156,13 @@ void takeError(lua_State* L, int status) {
 }
 
 Value callWith(lua_State* L, Value function, std::initializer_list<Value> arguments) {
-    if (function.isFunction() && function.asClosure()->isHost() && L->isActive &&
-        L->hiddenSlots == 0 && L->base != bottomBase(L) && !closureAt(L->base)->isHost())
-        return callHandler(L, function.asClosure(), arguments, function.asClosure()->host().function);
+    if (function.isFunction() && L->isActive && L->hiddenSlots == 0) [[likely]] {
+        Closure* callee = function.asClosure();
+        return callInPlace(L, callee, arguments, [&] {
+            return callee->isHost() ? enterHost(L, callee, static_cast<int>(arguments.size()))
+                                    : enterIfNative(L, callee);
+        });
+    }
     ensureStack(L, static_cast<ptrdiff_t>(arguments.size()) + 1);
     touch(L, L);
     *L->top++ = function;

@@ -66,7 +66,7 @@ int run(lua_State* L, int arguments, bool asError) {
     } catch (const std::exception& error) {
         L->count = captureError(L, error);
     }
-    return drive(L, first, 0);
+    return drive(L, first, 0, L->hostCalls);
 }
 
 /// The frames stay, for a traceback. The slack above them has room for the error.

@@ -23,17 +23,6 @@ Transfer enterFrame(lua_State* L) {
     return interpret(L, Transfer::Enter);
 }
 
-/// Moves the results of the frame that has ended down to `to`, and gives their end.
-Value* deliver(const lua_State* L, Value* to, int wanted) {
-    const int count = wanted == LUA_MULTRET ? L->count : wanted;
-    const int given = std::min(count, L->count);
-    for (int index = 0; index < given; ++index)
-        to[index] = L->results[index];
-    for (int index = given; index < count; ++index)
-        to[index] = Value::nil();
-    return to + count;
-}
-
 Transfer continueHost(lua_State* L, int status) {
     return afterHost(L, closureAt(L->base)->host().continuation(L, status));
 }
@@ -115,7 +104,7 @@ bool catchesInline(lua_State* L, const Frame& frame, int unwound, int& status) {
 /// inlined.
 int metamethodsBelow(lua_State* L, Frame frame, ptrdiff_t floor) {
     int count = 0;
-    for (; !frame.isBottom() && frame.origin() - L->stack >= floor; frame = frame.caller(L))
+    for (; !frame.isBottom() && frame.origin() - L->stack >= floor; frame.ascend(L))
         count += frame.link(*L->global).caller() == Link::Caller::Operator ? 1 : 0;
     return count;
 }
@@ -133,7 +122,7 @@ std::optional<Transfer> recover(lua_State* L, ptrdiff_t floor, uint16_t hostCall
                     global.callbacks.debugprotectederror != nullptr;
     int unwound = 0;
     Frame frame = Frame::top(L);
-    for (;; frame = frame.caller(L)) {
+    for (;; frame.ascend(L)) {
         if (frame.inlineDepth != 0 && !frame.isLuau() && catchesInline(L, frame, unwound, status)) {
             recountFrom(Frame::top(L));
             takeError(L, status);
@@ -174,7 +163,7 @@ struct FailedCalls {
 FailedCalls failedCallsAbove(lua_State* L, ptrdiff_t slot) {
     FailedCalls calls;
     for (Frame frame = Frame::top(L); !frame.isBottom() && frame.origin() - L->stack > slot;
-         frame = frame.caller(L)) {
+         frame.ascend(L)) {
         calls.hostCalls += frame.link(*L->global).isHostCall() ? 1 : 0;
         calls.uncounted += frame.isCounted ? 0 : 1;
     }
@@ -206,8 +195,7 @@ void settleTopFrame(lua_State* L) {
 
 } // namespace
 
-int drive(lua_State* L, Transfer first, ptrdiff_t floor) {
-    const uint16_t hostCalls = L->hostCalls;
+int drive(lua_State* L, Transfer first, ptrdiff_t floor, uint16_t hostCalls) {
     for (Transfer next = first;;) {
         try {
             if (next == Transfer::Raise) {

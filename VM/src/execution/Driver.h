@@ -45,7 +45,8 @@ private:
 
 /// Runs the driver from `first` until the frame that starts `floor` slots up the stack returns or
 /// the thread suspends, or an error has no protected call above that frame. Gives the status.
-int drive(lua_State* L, Transfer first, ptrdiff_t floor);
+/// `hostCalls` is what that count was when the frame was entered.
+int drive(lua_State* L, Transfer first, ptrdiff_t floor, uint16_t hostCalls);
 /// As `call` with one result, for a library function that native code has not inlined after all. It
 /// stands for a call that the interpreter makes directly, so it is not among `hostCalls`.
 void callDirectly(lua_State* L, int arguments);
@@ -94,6 +95,21 @@ inline Transfer afterHost(lua_State* L, int returned) {
     L->count = returned;
     L->results = L->top - returned;
     return Transfer::Return;
+}
+
+/// Moves the results of the frame that has ended down to `to`, and gives their end.
+inline Value* deliver(const lua_State* L, Value* to, int wanted) {
+    if (wanted == 1) [[likely]] {
+        *to = L->count != 0 ? *L->results : Value::nil();
+        return to + 1;
+    }
+    const int count = wanted == LUA_MULTRET ? L->count : wanted;
+    const int given = std::min(count, L->count);
+    for (int index = 0; index < given; ++index)
+        to[index] = L->results[index];
+    for (int index = given; index < count; ++index)
+        to[index] = Value::nil();
+    return to + count;
 }
 
 inline void openHostFrame(lua_State* L, int arguments) {

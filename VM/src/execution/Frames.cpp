@@ -5,23 +5,29 @@ namespace kalua::vm {
 
 namespace {
 
-Frame frameAt(const lua_State* L, Value* base) {
-    Frame frame;
+void moveTo(Frame& frame, const lua_State* L, Value* base) {
     frame.base = base;
     frame.closure = base == bottomBase(L) ? nullptr : closureAt(base);
-    return frame;
+    frame.instruction = -1;
+    frame.nativeAddress = frame.savedRegisters = nullptr;
+    frame.inlineDepth = 0;
+    frame.isCounted = true;
+    frame.isInlinedMetamethod = false;
+    frame.pushed = {};
 }
 
 /// Makes a native frame show the call that is inlined in it at `depth`.
-void descend(Frame& frame, const Global& global, const NativePosition& position, int depth) {
-    InlinedFrame shown{closureAt(frame.base), position.instruction, false};
-    if (depth > 0)
-        shown = global.jit->inlinedAt(frame.nativeAddress, frame.base, frame.savedRegisters, depth);
-    frame.closure = shown.closure;
-    frame.instruction = shown.instruction;
-    frame.isInlinedMetamethod = shown.isMetamethod;
+inline void descend(Frame& frame, const Global& global, const NativePosition& position, int depth) {
     frame.inlineDepth = depth;
     frame.isCounted = depth == 0 || position.calleeOffset != 0;
+    const NativePosition::Call& call = position.calls[depth];
+    frame.instruction = call.instruction;
+    frame.isInlinedMetamethod = call.isMetamethod;
+    frame.closure = depth == 0 ? closureAt(frame.base) : call.shownClosure;
+    if (call.mayHaveClosure)
+        if (Closure* own = global.jit->inlinedClosureAt(frame.nativeAddress, frame.base,
+                                                        frame.savedRegisters, depth))
+            frame.closure = own;
 }
 
 void place(Frame& frame, const Global& global, const Instruction* pc, const void* address) {
@@ -29,7 +35,7 @@ void place(Frame& frame, const Global& global, const Instruction* pc, const void
         frame.instruction = static_cast<int32_t>(pc - frame.closure->proto->code.data()) - 1;
     } else if (address != nullptr) {
         frame.nativeAddress = address;
-        const NativePosition position = global.jit->positionAt(address);
+        const NativePosition& position = global.jit->positionAt(address);
         descend(frame, global, position, position.inlineDepth);
     }
 }
@@ -37,7 +43,8 @@ void place(Frame& frame, const Global& global, const Instruction* pc, const void
 } // namespace
 
 Frame Frame::top(lua_State* L) {
-    Frame frame = frameAt(L, L->base - L->hiddenSlots);
+    Frame frame;
+    moveTo(frame, L, L->base - L->hiddenSlots);
     Value* firstPushed = frame.base;
     if (frame.isLuau()) {
         frame.savedRegisters = L->savedRegisters;
@@ -63,45 +70,36 @@ Link Frame::link(const Global& global) const {
     return Link::of(header);
 }
 
-Frame Frame::caller(lua_State* L) const {
+void Frame::ascend(const lua_State* L) {
     const Global& global = *L->global;
     if (inlineDepth != 0) {
-        Frame frame = *this;
-        frame.pushed = {};
-        descend(frame, global, global.jit->positionAt(nativeAddress), inlineDepth - 1);
-        return frame;
+        pushed = {};
+        return descend(*this, global, global.jit->positionAt(nativeAddress), inlineDepth - 1);
     }
     Value* const start = origin();
     Value* const header = start + kClosureSlot;
     const Link to = link(global);
     switch (to.caller()) {
-    case Link::Caller::Interpreter: {
-        Frame frame = frameAt(L, header - to.pc()[-1].a);
-        place(frame, global, to.pc(), nullptr);
-        return frame;
-    }
+    case Link::Caller::Interpreter:
+        moveTo(*this, L, header - to.pc()[-1].a);
+        return place(*this, global, to.pc(), nullptr);
     case Link::Caller::Native: {
         const auto* address = reinterpret_cast<const void*>(start[kReturnSlot].bits);
-        const NativePosition position = global.jit->positionAt(address);
-        Frame frame = frameAt(L, start - position.calleeOffset);
-        frame.nativeAddress = address;
-        descend(frame, global, position, position.inlineDepth);
-        return frame;
+        const NativePosition& position = global.jit->positionAt(address);
+        moveTo(*this, L, start - position.calleeOffset);
+        nativeAddress = address;
+        return descend(*this, global, position, position.inlineDepth);
     }
     case Link::Caller::Operator:
     case Link::Caller::SlowPath: {
         const SlowPathRecord& record = SlowPathRecord::below(start);
-        Frame frame = frameAt(L, start - to.distance());
-        frame.savedRegisters = record.savedRegisters;
-        place(frame, global, record.pc, record.returnAddress);
-        frame.pushed = {frame.base + record.scratchSlot, header - Link::kSlowPathSlots};
-        return frame;
+        moveTo(*this, L, start - to.distance());
+        savedRegisters = record.savedRegisters;
+        place(*this, global, record.pc, record.returnAddress);
+        pushed = {base + record.scratchSlot, header - Link::kSlowPathSlots};
+        return;
     }
-    default: {
-        Frame frame = frameAt(L, start - to.distance());
-        frame.pushed = {frame.base, header};
-        return frame;
-    }
+    default: moveTo(*this, L, start - to.distance()); pushed = {base, header};
     }
 }
 

@@ -1,6 +1,6 @@
 // Frames. All of them, in every tier, lie on their thread's VM stack:
 //
-//     base[-3]  the closure, whose tag is not to be relied on; see Levels.h
+//     base[-3]  the closure, whose tag may be a Stamp
 //     base[-2]  a Link, which says who called and how to find that frame
 //     base[-1]  the machine return address, if the caller is native
 //     base[0]   arguments, then registers (or, in native code, spill slots)
@@ -42,6 +42,8 @@ struct Link {
     static constexpr int kSlowPathSlots = 4;
     /// As the `handler` of a SlowPath link: the call is not among `hostCalls`.
     static constexpr int kUncounted = 1;
+    /// As that of a Native link: it is among them, as a metamethod.
+    static constexpr int kMetamethod = 1;
     static constexpr uint64_t kCallerMask = 7;
     static constexpr int kDistanceShift = 32;
 
@@ -62,9 +64,11 @@ struct Link {
         return caller() == Caller::Host || caller() == Caller::SlowPath;
     }
     [[nodiscard]] bool isHostCall() const {
-        return caller() == Caller::SlowPath
-                   ? handler() != kUncounted
-                   : caller() == Caller::Host || caller() == Caller::Operator;
+        switch (caller()) {
+        case Caller::SlowPath: return handler() != kUncounted;
+        case Caller::Native: return handler() == kMetamethod;
+        default: return caller() == Caller::Host || caller() == Caller::Operator;
+        }
     }
     [[nodiscard]] const Instruction* pc() const { return reinterpret_cast<Instruction*>(bits); }
     [[nodiscard]] ptrdiff_t distance() const {
@@ -114,6 +118,13 @@ inline void openScratch(lua_State* L) {
     L->top = L->base + L->scratchSlot;
 }
 
+/// A note on a frame, for which calls and returns do nothing: it replaces the tag of the closure, so
+/// any frame that takes the place of this one wipes it. While it lasts, no frame below has run.
+enum class Stamp : uint16_t {
+    Anchor = static_cast<uint16_t>(Tag::Other),  ///< see Levels.h
+    Scanned = static_cast<uint16_t>(Tag::Table), ///< the collector has marked what lies below
+};
+
 /// A frame as a walk of the stack sees it. It is invalid once the stack moves.
 struct Frame {
     Value* base = nullptr;
@@ -136,10 +147,18 @@ struct Frame {
 
     [[nodiscard]] bool isBottom() const { return closure == nullptr; }
     [[nodiscard]] bool isLuau() const { return closure != nullptr && !closure->isHost(); }
+    // For a frame that is not inlined.
+    [[nodiscard]] bool has(Stamp stamp) const {
+        return base[kClosureSlot].has(static_cast<Tag>(stamp));
+    }
+    void stamp(Stamp stamp) const {
+        base[kClosureSlot] = Value::tagged(static_cast<Tag>(stamp), closure);
+    }
     /// Where the caller put this frame. It differs from `base` in a vararg function.
     [[nodiscard]] Value* origin() const;
     [[nodiscard]] Link link(const Global& global) const;
-    [[nodiscard]] Frame caller(lua_State* L) const;
+    /// Becomes the frame of its caller.
+    void ascend(const lua_State* L);
     /// The current line, or -1 for a C function.
     [[nodiscard]] int line() const;
 };

@@ -1,4 +1,4 @@
-// Calls that wait in C++, and the short way from a Luau frame to a metamethod written in C.
+// Calls that wait in C++, and the short way to make one.
 #pragma once
 
 #include "execution/Driver.h"
@@ -9,8 +9,8 @@ namespace kalua::vm {
 
 /// Raises an error if a call that is `depth` deep may not be made.
 void checkHostCall(lua_State* L, int depth);
-/// For a C function under `callHandler` that has returned a request in place of a count.
-Value finishHandler(lua_State* L, int request);
+/// Runs the driver from `next` for the frame that `callInPlace` made `floor` slots up the stack.
+Value finishInDriver(lua_State* L, Transfer next, ptrdiff_t floor, uint16_t hostCalls);
 
 /// Counts a call that waits in C++, and the inlined calls that led to it, while it is under way.
 class HostCall {
@@ -38,38 +38,40 @@ private:
     uint16_t hostCalls_;
 };
 
-/// As `callWith` for a C function, from a running Luau frame with its scratch area open. It needs no
-/// driver: the one below catches any error. `body` does the function's work.
-template <typename Body>
-[[gnu::always_inline]] inline Value callHandler(lua_State* L, Closure* handler,
-                                                std::span<const Value> arguments, Body body) {
-    constexpr int kBelow = Link::kSlowPathSlots + kFrameHeader;
-    assert(L->isActive && L->hiddenSlots == 0 && handler->isHost());
+/// As `callWith`, on a running thread that hides no slots. `enter` carries out `Transfer::Enter`, or
+/// gives that back. If it ends the call, no driver is needed: the one below catches any error.
+template <typename Enter>
+[[gnu::always_inline]] inline Value callInPlace(lua_State* L, Closure* callee,
+                                                std::span<const Value> arguments, Enter enter) {
+    assert(L->isActive && L->hiddenSlots == 0);
+    const Closure* caller = runningClosure(L);
+    const bool isSlowPath = caller != nullptr && !caller->isHost();
+    const int below = kFrameHeader + (isSlowPath ? Link::kSlowPathSlots : 0);
     noteChange(*L->global);
-    ensureStack(L, kBelow + std::ssize(arguments) + LUA_MINSTACK);
+    ensureStack(L, below + std::ssize(arguments));
     const HostCall counted(L, true);
-    Value* const base = L->top + kBelow;
+    const uint16_t hostCalls = L->hostCalls;
+    Value* const base = L->top + below;
     const ptrdiff_t distance = base - L->base;
-    SlowPathRecord::below(base) = {L->pc, L->returnAddress,
-                                   std::exchange(L->savedRegisters, nullptr), L->scratchSlot};
-    base[kClosureSlot] = Value::of(handler);
-    base[kLinkSlot].bits = Link::to(Link::Caller::SlowPath, distance, 1).bits;
+    const ptrdiff_t floor = base - L->stack;
+    if (isSlowPath)
+        SlowPathRecord::below(base) = {L->pc, L->returnAddress,
+                                       std::exchange(L->savedRegisters, nullptr), L->scratchSlot};
+    base[kClosureSlot] = Value::of(callee);
+    base[kLinkSlot].bits =
+        Link::to(isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, distance, 1).bits;
     for (size_t index = 0; index < arguments.size(); ++index)
         base[index] = arguments[index];
     L->base = base;
-    L->top = base + arguments.size();
-    if (--L->callsLeft < 0) [[unlikely]]
-        raiseStackOverflow(L);
+    L->count = static_cast<int>(arguments.size());
 
-    const int count = body(L);
-    if (count < 0) [[unlikely]]
-        return finishHandler(L, count);
-    ++L->callsLeft;
-    const Value result = count != 0 ? L->top[-count] : Value::nil();
-    SlowPathRecord::below(L->base).restore(L);
-    L->top = L->base - kBelow;
+    if (const Transfer next = enter(); next != Transfer::Return || L->base - L->stack != floor)
+        return finishInDriver(L, next, floor, hostCalls);
+    if (isSlowPath)
+        SlowPathRecord::below(L->base).restore(L);
+    L->top = L->base - below;
     L->base -= distance;
-    return result;
+    return L->count != 0 ? *L->results : Value::nil();
 }
 
 } // namespace kalua::vm

@@ -1,9 +1,6 @@
 // Finding frames by level. A program that asks for each level in turn must not walk the stack each
 // time, so the frames below one near the top, the *anchor*, are remembered.
-//
-// They hold for as long as the anchor stays on the stack, and calls and returns must do nothing for
-// that. So the anchor is stamped, by another tag on its closure: any frame that takes its place
-// writes that slot.
+// They hold for as long as it keeps its stamp.
 #pragma once
 
 #include "execution/Errors.h"

@@ -90,12 +90,6 @@ Value joinAt(lua_State* L, ptrdiff_t first, int count) {
 
 } // namespace
 
-std::optional<double> toNumber(Value value) {
-    if (value.isNumber())
-        return value.asNumber();
-    return value.isString() ? parseNumber(value.asString()->view()) : std::nullopt;
-}
-
 Value getIndexed(lua_State* L, Value object, Value key) {
     Global& global = *L->global;
     for (int depth = 0; depth < kMaxIndexChain; ++depth) {

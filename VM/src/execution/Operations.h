@@ -12,7 +12,11 @@
 namespace kalua::vm {
 
 /// A number, or a string that reads as one.
-std::optional<double> toNumber(Value value);
+inline std::optional<double> toNumber(Value value) {
+    if (value.isNumber())
+        return value.asNumber();
+    return value.isString() ? parseNumber(value.asString()->view()) : std::nullopt;
+}
 /// What `tostring` gives.
 String* toDisplayString(lua_State* L, Value value);
 

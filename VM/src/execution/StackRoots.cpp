@@ -27,22 +27,40 @@ void visitLuauFrame(const Global& global, const Frame& frame, const Value* calle
     });
 }
 
-} // namespace
-
-void visitStack(lua_State* thread, Visitor& visit) {
-    if (thread->stack == nullptr)
-        return;
+/// Goes on until `isLast(frame)`, which is asked of those that are not inlined. Gives its base.
+template <typename IsLast>
+const Value* visitFrames(lua_State* thread, Visitor& visit, IsLast isLast) {
     const Value* calleeStart = thread->stackEnd + kStackSlack;
-    for (Frame frame = Frame::top(thread);; frame = frame.caller(thread)) {
+    for (Frame frame = Frame::top(thread);; frame.ascend(thread)) {
         for (const Value value : frame.pushed)
             visit(value);
         if (frame.isBottom())
-            break;
+            return frame.base;
         visit(frame.closure);
         if (frame.isLuau() && frame.inlineDepth == 0)
             visitLuauFrame(*thread->global, frame, calleeStart, visit);
+        if (frame.inlineDepth == 0 && isLast(frame))
+            return frame.base;
         calleeStart = frame.origin() + kClosureSlot;
     }
+}
+
+} // namespace
+
+void visitStack(lua_State* thread, Visitor& visit) {
+    if (thread->stack != nullptr)
+        visitFrames(thread, visit, [](const Frame& /*frame*/) { return false; });
+}
+
+size_t markStack(lua_State* thread, Visitor& mark, bool isAgain) {
+    if (thread->stack == nullptr)
+        return 0;
+    const Value* reached = visitFrames(thread, mark, [&](const Frame& frame) {
+        const bool wasScanned = frame.has(Stamp::Scanned);
+        frame.stamp(Stamp::Scanned);
+        return isAgain && wasScanned;
+    });
+    return (thread->base - reached) * sizeof(Value);
 }
 
 } // namespace kalua::vm

@@ -179,14 +179,14 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
 }
 
 Value tryLoadImport(Global& global, Table* environment, ImportSite& site) {
-    site.shape = environment->shape;
-    if (std::exchange(site.lastEnvironment, environment) != environment &&
-        site.environments < ImportSite::kManyEnvironments)
+    const bool isOther = std::exchange(site.lastEnvironment, environment) != environment;
+    const bool hasChanged = std::exchange(site.shape, environment->shape) != environment->shape;
+    if (isOther && site.environments < ImportSite::kManyEnvironments)
         ++site.environments;
     // To watch each of many environments would have any change to one empty all caches.
-    Value value = site.environments < ImportSite::kManyEnvironments
-                      ? findFrozen(environment, site)
-                      : Value::absent();
+    const bool mayBeFrozen = site.environments < ImportSite::kManyEnvironments &&
+                             (isOther || hasChanged || !site.isUncached);
+    Value value = mayBeFrozen ? findFrozen(environment, site) : Value::absent();
     site.isUncached = value == Value::absent();
     if (!site.isUncached) {
         // Dependents are emptied by major collections only, so no minor one may free the key.

@@ -83,6 +83,10 @@ Value tryLoadKey(Global& global, Table* table, Value key) noexcept {
         return table->metatable == nullptr ? Value::nil()
                                            : loadInherited(global, table, key.asString());
     }
+    if (key.isNumber() && table->hash == nullptr && table->metatable == nullptr) {
+        const auto index = static_cast<uint64_t>(indexOf(key));
+        return index < table->arrayEnd ? table->array[index] : Value::nil();
+    }
     if (!isHashedByBits(table, key))
         return loadAlongChain(global, table, key);
     if (table->hash != nullptr)

@@ -128,7 +128,7 @@ void Instrumentation::countAtCaller(lua_State* L, Kind kind, std::string_view wh
         return;
     Frame frame = Frame::top(L);
     while (!frame.isBottom() && !frame.isLuau())
-        frame = frame.caller(L);
+        frame.ascend(L);
     if (frame.isBottom() || frame.instruction < 0)
         return;
     const InstructionNote& note = frame.closure->proto->notes[frame.instruction];

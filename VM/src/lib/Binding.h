@@ -158,7 +158,10 @@ struct Folded {
         return result;
     }
 
-    static int function(lua_State* L) { return results(L, box(L, fold(L))); }
+    static int function(lua_State* L) {
+        const Value result = fastForm(L, L->base, argumentCount(L));
+        return results(L, result != Value::absent() ? result : box(L, fold(L)));
+    }
 
     static Value fastForm(lua_State* L, const Value* arguments, int count) {
         if (count == 0 || !Parameter<T>::accepts(arguments[0]))

@@ -17,9 +17,9 @@ inline uint32_t bufferLength(Buffer* buffer) {
     return buffer->size;
 }
 
-inline Value bufferOf(lua_State* L, const String* text) {
-    Buffer* buffer = newBuffer(L, text->size);
-    std::memcpy(buffer->data(), text->bytes, text->size);
+inline Value bufferOf(lua_State* L, std::string_view bytes) {
+    Buffer* buffer = newBuffer(L, bytes.size());
+    std::memcpy(buffer->data(), bytes.data(), bytes.size());
     return Value::of(buffer);
 }
 

@@ -19,7 +19,7 @@ int create(lua_State* L) {
 }
 
 int fromString(lua_State* L) {
-    return results(L, bufferOf(L, stringArgument(L, 1)));
+    return results(L, bufferOf(L, stringArgument(L, 1)->view()));
 }
 
 int toString(lua_State* L) {

@@ -19,21 +19,23 @@ struct Subject {
 int info(lua_State* L) {
     const auto [thread, position] = Subject(L);
     Value function = argumentAt(L, position);
-    const std::optional<double> level = toNumber(function);
-    if (level)
-        luaL_argcheck(L, toInt32(*level) >= 0, position, "level can't be negative");
-    else
-        luaL_argcheck(L, function.isFunction() && position == 1, position,
-                      "function or level expected");
+    const bool isByLevel = function.isNumber() || toNumber(function);
+    const int level = isByLevel ? intArgument(L, position) : 0;
+    luaL_argcheck(L, level >= 0, position, "level can't be negative");
+    luaL_argcheck(L, isByLevel || (function.isFunction() && position == 1), position,
+                  "function or level expected");
     const std::string_view options = stableBytes(L, stringArgument(L, position + 1));
 
-    const std::optional<Frame> frame =
-        level ? Frame::atLevel(thread, toInt32(*level)) : std::nullopt;
-    if (level && !frame)
-        return 0;
-    const std::optional<int> currentLine = frame ? std::optional(frame->line()) : std::nullopt;
-    if (frame)
+    int line = -1;
+    if (isByLevel) {
+        const std::optional<Frame> frame = Frame::atLevel(thread, level);
+        if (!frame)
+            return 0;
         function = Value::of(frame->closure);
+        line = frame->line();
+    } else if (!function.asClosure()->isHost()) {
+        line = function.asClosure()->proto->line;
+    }
     push(L, function);
     const Closure* closure = function.asClosure();
     const Proto* proto = closure->proto;
@@ -52,8 +54,12 @@ int info(lua_State* L) {
             ask("s");
             lua_pushstring(L, record.short_src);
             break;
-        case 'l': push(L, numberOf(currentLine.value_or(closure->isHost() ? -1 : proto->line))); break;
+        case 'l': push(L, numberOf(line)); break;
         case 'n':
+            if (!closure->isHost() && proto->name != nullptr && proto->debugLevel >= 1) {
+                push(L, Value::of(proto->name));
+                break;
+            }
             ask("n");
             lua_pushstring(L, record.name != nullptr ? record.name : "");
             break;

@@ -210,10 +210,10 @@ Value fastCreate(lua_State* L, const Value* arguments, int count) {
 }
 
 Value fastToString(lua_State* L, const Value* arguments, int count) {
-    if (count < 1 || !(arguments[0].isNumber() || arguments[0].isString()) ||
+    if (count < 1 || arguments[0].isTable() || objectOf<Userdata>(arguments[0]) != nullptr ||
         !metamethod(*L->global, arguments[0], Metamethod::ToString).isNil())
         return kGiveUp;
-    return arguments[0].isString() ? arguments[0] : Value::of(joinStrings(L, {arguments, 1}));
+    return Value::of(toDisplayString(L, arguments[0]));
 }
 
 Value fastRandom(lua_State* L, const Value* arguments, int count) {
@@ -262,7 +262,7 @@ Value fastBufferOf(lua_State* L, const Value* arguments, int count) {
     if (count < 1 || !arguments[0].isString())
         return kGiveUp;
     const String* text = arguments[0].asString();
-    return makeIfSmall(L, text->size, [L, text] { return bufferOf(L, text); });
+    return makeIfSmall(L, text->size, [L, text] { return bufferOf(L, text->view()); });
 }
 
 Value textIn(lua_State* L, Buffer* buffer, int64_t offset, int64_t size) {

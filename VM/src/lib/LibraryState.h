@@ -7,7 +7,8 @@ namespace kalua::vm {
 
 struct LibraryState {
     uint64_t random = 0;
-    Table* patterns = nullptr; ///< compiled lately; see Pattern.h
+    Table* patterns = nullptr; ///< compiled lately, by their text; see Pattern.h
+    size_t patternBytes = 0;
 };
 
 struct GlobalWithLibraries : GlobalWithCounts {

@@ -1,6 +1,6 @@
 #include "lib/Pattern.h"
 
-#include "lib/Items.h"
+#include "lib/BufferAccess.h"
 #include "lib/LibraryState.h"
 #include "lualib.h"
 
@@ -38,6 +38,12 @@ constexpr std::array kClasses{
     setOfRanges("azAZ09"),    setOfRanges("afAF09"),
     setOfRanges({"\0\0", 2}),
 };
+constexpr auto kSingleBytes = [] {
+    std::array<ByteSet, 256> sets{};
+    for (size_t byte = 0; byte < sets.size(); ++byte)
+        sets[byte].addRange(byte, byte);
+    return sets;
+}();
 constexpr ByteSet kSpecials = setOfRanges("^^$$**++??..(([[%%--");
 
 /// What `%` and a letter stand for, if that is a class. A capital is the complement.
@@ -71,7 +77,7 @@ Step oneOf(const ByteSet& set) {
 
 Step literal(char byte) {
     Step step = stepOf(Action::One, byte);
-    step.set.addRange(byte, byte);
+    step.set = kSingleBytes[static_cast<uint8_t>(byte)];
     step.isLiteral = true;
     return step;
 }
@@ -82,7 +88,8 @@ public:
     Compiler(std::string_view text, Pattern& output)
         : rest_(text), pattern_(output), steps_(reinterpret_cast<Step*>(&output + 1)) {}
 
-    void compile(Caret caret) {
+    /// Gives how many steps it took.
+    [[gnu::flatten]] size_t compile(Caret caret) {
         pattern_.isAnchored = caret == Caret::Anchors && take('^');
         while (!rest_.empty() && (count_ == 0 || steps_[count_ - 1].action != Action::Fault))
             addRepeatable(next());
@@ -93,6 +100,7 @@ public:
         pattern_.leaders = leaders;
         if (const Step& first = skipCaptures(0); first.action == Action::One && first.isLiteral)
             pattern_.onlyLeader = first.operand;
+        return count_;
     }
 
 private:
@@ -250,6 +258,18 @@ Value compileAfresh(lua_State* L, std::string_view source, Caret caret) {
     return Value::of(buffer);
 }
 
+constexpr size_t kLongestKept = 256;
+/// Past this much, the patterns that are kept are all let go.
+constexpr size_t kMostKeptBytes = size_t{1} << 20;
+
+/// In no more room than it needs.
+Value compileToKeep(lua_State* L, std::string_view source) {
+    alignas(Pattern) std::array<char, sizeof(Pattern) + (kLongestKept + 1) * sizeof(Step)> room;
+    const size_t steps = Compiler(source, *new (room.data()) Pattern).compile(Caret::Anchors);
+    const size_t size = sizeof(Pattern) + steps * sizeof(Step);
+    return bufferOf(L, {room.data(), size});
+}
+
 } // namespace
 
 void raisePatternFault(lua_State* L, const Step& step) {
@@ -266,29 +286,21 @@ void raisePatternFault(lua_State* L, const Step& step) {
 }
 
 Value compilePattern(lua_State* L, String* source, Caret caret) {
-    // Each set has two places, the newer first, and each place a source and its Buffer.
-    constexpr uint32_t kSets = 64;
-    constexpr uint32_t kSetSize = 4;
-    constexpr size_t kLongestKept = 256;
     if (source->size > kLongestKept ||
         (caret == Caret::IsLiteral && source->view().starts_with('^')))
         return compileAfresh(L, source->view(), caret);
 
-    Table*& cache = librariesOf(*L->global).patterns;
-    if (cache == nullptr)
-        cache = newFilledList(L, kSets * kSetSize, Value::boolean(false));
-    const uint32_t hash = source->isInterned() ? source->hash : hashOf(*L->global, source);
-    Value* set = cache->array + 1 + hash % kSets * kSetSize;
-    const Value key = Value::of(source);
-    for (uint32_t place = 0; place < kSetSize; place += 2)
-        if (set[place] == key || (!source->isShort() && rawEqual(set[place], key)))
-            return set[place + 1];
-
-    const Value compiled = compileAfresh(L, source->view(), caret);
-    std::copy_backward(set, set + kSetSize - 2, set + kSetSize);
-    set[0] = key;
-    set[1] = compiled;
-    touch(L, cache);
+    LibraryState& state = librariesOf(*L->global);
+    if (state.patterns != nullptr)
+        if (const Value* kept = findField(*L->global, state.patterns, source))
+            return *kept;
+    if (state.patterns == nullptr || state.patternBytes > kMostKeptBytes) {
+        state.patterns = newTable(L);
+        state.patternBytes = 0;
+    }
+    const Value compiled = compileToKeep(L, source->view());
+    rawSet(L, state.patterns, Value::of(source), compiled);
+    state.patternBytes += compiled.as<Buffer>()->size;
     return compiled;
 }
 

@@ -20,8 +20,13 @@ public:
         return (words_[index / 64] >> (index % 64) & 1) != 0;
     }
     constexpr void addRange(uint8_t first, uint8_t last) {
-        for (unsigned index = first; index <= last; ++index)
-            words_[index / 64] |= uint64_t{1} << (index % 64);
+        // The bits of one word that lie below a byte.
+        const auto below = [](int byte) {
+            return byte <= 0 ? 0 : byte >= 64 ? ~uint64_t{0} : (uint64_t{1} << byte) - 1;
+        };
+#pragma GCC unroll 4
+        for (int word = 0; word < 4; ++word)
+            words_[word] |= below(last + 1 - 64 * word) & ~below(first - 64 * word);
     }
     constexpr void add(const ByteSet& other) {
         for (size_t i = 0; i < words_.size(); ++i)

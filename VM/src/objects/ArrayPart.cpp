@@ -8,7 +8,8 @@
 //  - The length is that size if the last item is there, and else what a search below it finds.
 //  - A store of a new key, even of nil, resets the size if the key is just past it, or if the hash
 //    part is nominally full. It becomes the largest power of two that is more than half used,
-//    extended over the keys that follow, and then by as much again.
+//    extended over the keys that follow, and then by as much again. Where a table has too many keys
+//    to follow that, a small key resets it when the hash part is really full.
 //
 // Only the items and the nominal size are visible to a program. Capacity, `arrayEnd` and
 // `flag::kHoles` may differ between tiers.
@@ -38,15 +39,19 @@ bool isPresent(Value value) {
     return !value.isNil();
 }
 
-/// The keys from 1 to `last` that have a value, with `newKey`.
+/// The keys from 1 to `last` that have a value in the hash part.
+size_t countHashedKeys(const Table* table, uint32_t last) {
+    return std::ranges::count_if(entriesOf(table), [&](const HashPart::Entry& entry) {
+        return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= last;
+    });
+}
+
+/// Those in either part, with `newKey`.
 size_t countKeys(const Table* table, uint32_t last, uint32_t newKey) {
     const uint32_t items = std::min(last, table->lastItem());
-    const auto isCounted = [&](const HashPart::Entry& entry) {
-        return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= last;
-    };
     return (table->hasHoles() ? std::count_if(table->array + 1, table->array + 1 + items, isPresent)
                               : items) +
-           std::ranges::count_if(entriesOf(table), isCounted) + (newKey <= last ? 1 : 0);
+           countHashedKeys(table, last) + (newKey <= last ? 1 : 0);
 }
 
 /// The largest power of two that is more than half used, or 0.
@@ -125,7 +130,7 @@ size_t findHoles(Table* table) {
 }
 
 void findHolesIfPaidFor(Global& global, Table* table, ptrdiff_t stores) {
-    global.tidyingCredit = std::min<ptrdiff_t>(global.tidyingCredit, 0) + stores * kTidyingPerStore;
+    global.tidyingCredit += stores * kTidyingPerStore;
     if (global.tidyingCredit > 0)
         global.tidyingCredit -= static_cast<ptrdiff_t>(findHoles(table));
 }
@@ -201,12 +206,9 @@ uint32_t reset(lua_State* L, Table* table, uint32_t newKey) {
     const uint32_t size = extended(L, table, std::min(2 * end - power, Table::kMaxItems), newKey);
 
     size_t outside = 0;
-    if ((table->hash != nullptr || size < before || newKey > size) &&
-        isModelled(table, before, newKey)) {
-        const auto isInside = [&](const HashPart::Entry& entry) {
-            return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= end;
-        };
-        outside = countOtherKeys(table) - std::ranges::count_if(entriesOf(table), isInside) +
+    const bool willHaveHash = table->hash != nullptr || size < before || newKey > size;
+    if (willHaveHash && isModelled(table, before, newKey)) {
+        outside = countOtherKeys(table) - countHashedKeys(table, end) +
                   std::count_if(table->array + std::min(end + 1, table->arrayEnd),
                                 table->array + table->arrayEnd, isPresent) +
                   (newKey > end ? 1 : 0);
@@ -278,6 +280,8 @@ void clearItem(Global& global, Table* table, uint32_t index) noexcept {
     if (table->hasHoles()) {
         if (table->array[table->lastItem()].isNil())
             findHolesIfPaidFor(global, table, 1);
+        else
+            global.tidyingCredit += kTidyingPerStore;
         return;
     }
     if (index != table->lastItem())

@@ -45,6 +45,9 @@ void forgetDeadFeedback(Global& global);
 [[noreturn]] void raiseOutOfMemory(lua_State* L);
 /// What the frames of a thread hold.
 void visitStack(lua_State* thread, Visitor& visit);
+/// The same for marking. With `isAgain`, it leaves out the frames that have not run since the last
+/// time. Gives the bytes of stack that it went through.
+size_t markStack(lua_State* thread, Visitor& mark, bool isAgain);
 
 // interpreter/
 

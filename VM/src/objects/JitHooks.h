@@ -23,20 +23,27 @@ struct alignas(void*) JitArea {
     std::array<std::byte, bytes> room{};
 };
 
+/// Native code counts inlined calls only around real ones, so it leaves the last calls before the
+/// depth limit to the interpreter.
+inline constexpr int kMaxInlineDepth = 8;
+
 /// A place in native code where a frame can be stopped.
 struct NativePosition {
-    /// The instruction being run, or -1 if the frame is not set up yet.
-    int32_t instruction;
-    /// If it is a call, the slots from this frame's base to the callee's.
-    int32_t calleeOffset;
-    /// How many inlined calls are under way.
-    int32_t inlineDepth;
-};
+    struct Call {
+        /// Its closure if that is a constant, and otherwise its function's stand-in.
+        Closure* shownClosure = nullptr;
+        /// The instruction being run, or -1 if the frame is not set up yet.
+        int32_t instruction = -1;
+        bool isMetamethod = false;
+        bool mayHaveClosure = false; ///< see `inlinedClosureAt`
+    };
 
-struct InlinedFrame {
-    Closure* closure;
-    int32_t instruction;
-    bool isMetamethod;
+    /// If it is a call, the slots from this frame's base to the callee's.
+    int32_t calleeOffset = 0;
+    /// How many inlined calls are under way.
+    int32_t inlineDepth = 0;
+    /// The frame's own, and then those.
+    std::array<Call, kMaxInlineDepth + 1> calls{};
 };
 
 class JitHooks {
@@ -56,10 +63,11 @@ public:
     virtual Transfer enter(lua_State* L) = 0;
     /// Carries out `Transfer::Return` to a native caller.
     virtual Transfer resume(lua_State* L) = 0;
-    [[nodiscard]] virtual NativePosition positionAt(const void* address) const = 0;
-    /// The inlined call at `depth`, from 1 for the outermost.
-    [[nodiscard]] virtual InlinedFrame inlinedAt(const void* address, const Value* base,
-                                                 const void* registers, int depth) const = 0;
+    /// It lasts until another is asked for.
+    [[nodiscard]] virtual const NativePosition& positionAt(const void* address) const = 0;
+    /// The closure of the inlined call at `depth`, from 1 for the outermost, if the frame has it.
+    [[nodiscard]] virtual Closure* inlinedClosureAt(const void* address, const Value* base,
+                                                    const void* registers, int depth) const = 0;
     /// An error has reached the `pcall` that is inlined at `depth` in the native frame at `base`.
     /// Makes that call, and all below it, real frames, with the `pcall` on top.
     virtual void unwindTo(lua_State* L, const void* address, Value* base, int depth) = 0;

@@ -10,6 +10,8 @@ namespace kalua::vm {
 namespace {
 
 constexpr uint32_t kFewestKeys = 6;
+/// With fewer short-lived parents in a collector's cycle, any parent gets its shapes at once.
+constexpr size_t kManyFleeting = 1024;
 constexpr uint8_t kEmptyIndex = KeyList::kFree;
 
 constexpr uint32_t indexSizeFor(uint32_t capacity) {
@@ -167,6 +169,15 @@ Shape* ShapeTree::inheriting(lua_State* L, Shape* shape, Value inherits) {
     return next;
 }
 
+Shape* ShapeTree::inheritingIfLasting(lua_State* L, Shape* shape, const Table* parent) {
+    const bool isNewcomer = fleetingBefore_ >= kManyFleeting &&
+                            (parent->flags & (flag::kMetatable | flag::kWatched)) == 0 &&
+                            std::ranges::find(newcomers_, parent) == newcomers_.end();
+    if (isNewcomer)
+        newcomers_[fleeting_++ % newcomers_.size()] = parent;
+    return inheriting(L, shape, isNewcomer ? Value::absent() : Value::of(parent));
+}
+
 void ShapeTree::prune(uint8_t markBit) {
     const auto isDead = [&](const Object* object) { return (object->flags & markBit) == 0; };
     const auto isOrphan = [&](const Shape* shape) {
@@ -188,11 +199,13 @@ void ShapeTree::prune(uint8_t markBit) {
                 place = &shape->nextInBucket;
                 continue;
             }
+            fleeting_ += isOrphan(shape) ? 1 : 0;
             shape->inherits = shape->edge = Value::absent();
             *place = shape->nextInBucket;
             --size_;
         }
     }
+    fleetingBefore_ = std::exchange(fleeting_, 0);
 }
 
 } // namespace kalua::vm

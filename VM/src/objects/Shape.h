@@ -76,6 +76,9 @@ public:
     /// For a table that gets a name, which may be that of a metamethod, in its hash part.
     Shape* opened(lua_State* L, Shape* shape, uint16_t metamethodBit);
     Shape* inheriting(lua_State* L, Shape* shape, Value inherits);
+    /// The same, but its tables may have to ask their metatables if `parent` looks short-lived, as
+    /// the scopes of an interpreter are. A shape for each would cost more than it saves.
+    Shape* inheritingIfLasting(lua_State* L, Shape* shape, const Table* parent);
 
     /// The bits of the metamethods that any table has ever had a key for.
     [[nodiscard]] uint16_t metamethodsInUse() const { return metamethods_; }
@@ -99,6 +102,12 @@ private:
     size_t bucketCount_ = 0;
     size_t size_ = 0;
     uint16_t metamethods_ = 0;
+    /// How many parents have proved short-lived or been taken for that, before and since the last
+    /// major collection.
+    size_t fleetingBefore_ = 0;
+    size_t fleeting_ = 0;
+    /// The last that were, which may be dead.
+    std::array<const Table*, 8> newcomers_{};
 };
 
 } // namespace kalua::vm

@@ -74,6 +74,8 @@ struct lua_State : kalua::vm::Object {
     /// If an interrupt has suspended the thread just before a C function, how many arguments that
     /// has, and otherwise -1.
     int32_t waitingArguments;
+    /// One more than the `Collector::cycle` in which all of its stack was last marked, or 0.
+    uint32_t markedIn;
 
     lua_State* outer; ///< while active, the thread that was running before
     kalua::vm::Table* environment;

@@ -3,6 +3,7 @@
 
 #include "objects/Hashing.h"
 #include "objects/TableParts.h"
+#include "objects/Types.h"
 
 #include <algorithm>
 #include <cmath>
@@ -163,16 +164,15 @@ void setReadOnly(lua_State* L, Table* table, bool readOnly) {
 
 void setMetatable(lua_State* L, Table* table, Table* metatable) {
     Global& global = *L->global;
-    Value inherits = Value::nil();
+    Value index = Value::nil();
     if (metatable != nullptr) {
-        const Shape* layout = metatable->shape;
-        String* name = global.names.of(Metamethod::Index);
-        const Value index = layout->indexSlot >= 0 ? metatable->slots[layout->indexSlot]
-                                                   : rawGetField(global, metatable, name);
-        inherits = index.isTable() ? index : Value::absent();
+        index = metamethod(global, metatable, Metamethod::Index);
         metatable->flags |= flag::kMetatable;
     }
-    table->shape = global.shapes.inheriting(L, table->shape, inherits);
+    table->shape = index.isTable()
+                       ? global.shapes.inheritingIfLasting(L, table->shape, index.asTable())
+                       : global.shapes.inheriting(L, table->shape,
+                                                  metatable != nullptr ? Value::absent() : index);
     table->metatable = metatable;
     notePartsMoved(L, table);
 }

@@ -17,7 +17,7 @@ constexpr size_t kMinNursery = 1024 * kKilobyte;
 constexpr size_t kMaxNursery = 8192 * kKilobyte;
 /// The nursery grows with the heap, at this share of it.
 constexpr size_t kNurseryShare = 4;
-constexpr size_t kMinMajorGrowth = 2048 * kKilobyte;
+constexpr size_t kMinMajorGrowth = 1024 * kKilobyte;
 /// Old garbage must go even while the heap does not grow: after the program has allocated this many
 /// times its size.
 constexpr size_t kTurnovers = 64;
@@ -31,8 +31,9 @@ constexpr size_t kMinPromptInterval = 256 * kKilobyte;
 constexpr size_t kSmallHeap = 2048 * kKilobyte;
 constexpr size_t kBytesPerSweptBlock = 4 * kKilobyte;
 constexpr size_t kBlocksPerCount = 16;
-/// A byte of stack takes far longer to scan than one of the nursery does to fill.
-constexpr size_t kNurseryPerStackByte = 3;
+/// Boxes take memory that upstream does not need, and are cheap to mark. So they earn only this
+/// share of the usual growth.
+constexpr size_t kBoxGrowthShare = 4;
 constexpr size_t kStressedMajorEvery = 8;
 /// Verifying takes time in proportion to the heap, so the steps get rarer as it grows.
 constexpr size_t kStressedShare = 64;
@@ -44,12 +45,16 @@ void touchRunningThreads(Global& global) {
         touch(thread, thread);
 }
 
-/// Each minor collection scans these, so a deep stack must make collections rarer.
+/// Each major collection scans these, so a deep stack must make them rarer.
 size_t runningStackBytes(const Global& global) {
     size_t slots = 0;
     for (const lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
         slots += thread->base - thread->stack;
     return slots * sizeof(Value);
+}
+
+size_t discountOf(size_t boxBytes) {
+    return boxBytes - boxBytes / kBoxGrowthShare;
 }
 
 void announceStep(Global& global, int stage) {
@@ -76,9 +81,9 @@ void Collector::schedule() {
     if (isStressed)
         nurseryBytes_ = heap.usedBytes / kStressedShare;
     else if (phase_ == Phase::Idle)
-        nurseryBytes_ = std::max(
-            std::clamp(oldBytes_ / kNurseryShare, leastNursery(heap, oldBytes_), kMaxNursery),
-            std::max(runningStackBytes(global_) / 2, suspendedStackBytes_ * kNurseryPerStackByte));
+        nurseryBytes_ = std::clamp(
+            (oldBytes_ - std::min(oldBytes_, discountOf(boxBytes_))) / kNurseryShare,
+            leastNursery(heap, oldBytes_), kMaxNursery);
     else
         nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
@@ -118,11 +123,16 @@ size_t Collector::promptInterval() const {
         {std::max(liveBytes_, oldBytes_) / 2, kMinPromptInterval, runningStackBytes(global_)});
 }
 
+size_t Collector::growth() const {
+    const size_t counted = liveBytes_ - std::min(liveBytes_, discountOf(boxBytes_));
+    return std::max(counted / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0)),
+                    kMinMajorGrowth);
+}
+
 bool Collector::isMajorDue() const {
     if (isStressed)
         return (minorCollections + majorCollections) % kStressedMajorEvery == 0;
-    const size_t growth = liveBytes_ / 100 * static_cast<size_t>(std::max(goalPercent - 100, 0));
-    return oldBytes_ > liveBytes_ + std::max(growth, kMinMajorGrowth) ||
+    return oldBytes_ > liveBytes_ + growth() ||
            agedBytes_ > kTurnovers * std::max(liveBytes_, kMinNursery);
 }
 
@@ -143,7 +153,7 @@ void Collector::collectSome() {
     isCollecting_ = true;
     finishSweep();
     isCollecting_ = false;
-    oldBytes_ = heap.usedBytes - std::min(allocated, heap.usedBytes);
+    oldBytes_ = heap.usedBytes - std::min(allocated, heap.usedBytes) + promotedBytes_;
     if (isPromptDue) {
         promptDebt_ += oldBytes_;
         if (oldBytes_ <= kSmallHeap)
@@ -160,13 +170,13 @@ void Collector::collectSome() {
 
 void Collector::startSweep(bool everything) {
     epoch ^= String::kEpoch;
+    promotedBytes_ = 0;
     global_.strings.forgetTwins();
     global_.heap.startSweep(global_, everything);
 }
 
 void Collector::collectYoung() {
     isCollecting_ = true;
-    suspendedStackBytes_ = 0;
     finishMarking();
     learnFromSamples(global_);
     startSweep(false);
@@ -243,7 +253,6 @@ void Collector::startMajor() {
     gray_.clear();
     grayOverflowed_ = false;
     hasWeakEntries_ = false;
-    suspendedStackBytes_ = 0;
     phase_ = Phase::Marking;
     ++cycle;
     if (embedderGc != nullptr)
@@ -280,6 +289,7 @@ void Collector::finishSweep() {
     phase_ = Phase::Idle;
     global_.strings.shrink(global_);
     liveBytes_ = oldBytes_ = global_.heap.usedBytes;
+    boxBytes_ = global_.heap.smallestSurvivors * (kCellAlignment + sizeof(Value));
     global_.heap.trim(global_, liveBytes_ + kMinNursery + kMinMajorGrowth);
     global_.heap.keepReserve(global_);
 }

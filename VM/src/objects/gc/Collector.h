@@ -8,7 +8,8 @@
 // marked object that has references is on the gray stack. The write barrier keeps it by putting a
 // clean object back on the stack, so the stack is also the remembered set. For a huge table it
 // marks the stored value instead, to spare the rescan. Thread stacks have no barrier; a running
-// thread is never clean. If the stack cannot grow, the invariant still identifies what belongs on
+// thread is never clean, and a rescan stops at the first frame that is as it was.
+// If the stack cannot grow, the invariant still identifies what belongs on
 // it, and a walk of the heap finds that, so a collection needs no memory.
 //
 // A huge table is scanned in slices, so that no step takes long. It counts as clean from the first
@@ -140,6 +141,7 @@ private:
     /// Scans gray objects until about `budget` bytes are done. Returns true if none is left.
     bool drain(size_t budget);
     size_t scan(Object* object);
+    size_t scanThread(lua_State* thread);
     size_t scanTable(Table* table);
     void scanWeakTable(Table* table, bool hasWeakKeys, bool hasWeakValues);
     /// Tells whether the table is now among `weakTables_`.
@@ -155,6 +157,8 @@ private:
     void collectSome();
     [[nodiscard]] bool isPrompt() const;
     [[nodiscard]] size_t promptInterval() const;
+    /// How much the heap may grow from one major collection to the next.
+    [[nodiscard]] size_t growth() const;
     [[nodiscard]] bool isMajorDue() const;
     void collectYoung();
     void startSweep(bool everything);
@@ -180,8 +184,10 @@ private:
     size_t liveBytes_ = 0; ///< after the last major collection
     size_t oldBytes_ = 0;  ///< after the last collection of either kind that is fully swept
     size_t nurseryBytes_ = 0;
-    /// What the last collection scanned of threads that were not running.
-    size_t suspendedStackBytes_ = 0;
+    /// The least that the barrier has made old since the last collection.
+    size_t promotedBytes_ = 0;
+    /// Of `liveBytes_`, what the smallest objects take, with the values that name them.
+    size_t boxBytes_ = 0;
     /// How much of `Heap::allocatedBytes` the steps so far have answered.
     uint64_t paidBytes_ = 0;
     /// Allocated since the last major collection, whether it has died young or not.

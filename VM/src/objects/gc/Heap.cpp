@@ -19,9 +19,13 @@ constexpr uint32_t bitOf(Kind kind) {
     return 1U << static_cast<unsigned>(kind);
 }
 
-bool hasDestructor(const Object* object) {
-    constexpr uint32_t kinds =
-        bitOf(Kind::String) | bitOf(Kind::Userdata) | bitOf(Kind::Thread) | bitOf(Kind::Proto);
+/// A bit for each kind that `finalize` may have work for.
+constexpr uint32_t kindsWithDestructors(bool userdata = true) {
+    return bitOf(Kind::String) | bitOf(Kind::Thread) | bitOf(Kind::Proto) |
+           (userdata ? bitOf(Kind::Userdata) : 0);
+}
+
+bool hasDestructor(const Object* object, uint32_t kinds = kindsWithDestructors()) {
     return (kinds & bitOf(object->kind)) != 0;
 }
 
@@ -131,6 +135,7 @@ template <typename IsLive>
 void Heap::sweep(Global& global, Block* block, IsLive isLive) {
     const bool scribbles = global.collector.isStressed;
     const bool isWatched = scribbles || countsCategories();
+    const uint32_t finalized = kindsWithDestructors(hasDestructors_);
     const size_t cellSize = block->cellSize;
     char* const first = block->cells();
     FreeCell* list = nullptr;
@@ -140,7 +145,7 @@ void Heap::sweep(Global& global, Block* block, IsLive isLive) {
         auto* cell = reinterpret_cast<FreeCell*>(place);
         if (isLive(cell))
             continue;
-        if (hasDestructor(cell))
+        if (hasDestructor(cell, finalized))
             finalize(global, cell);
         if (isWatched && cell->kind != Kind::Free) [[unlikely]] {
             categoryBytes[cell->category] -= cellSize;
@@ -154,6 +159,7 @@ void Heap::sweep(Global& global, Block* block, IsLive isLive) {
     const uint32_t live = block->cellCount - free;
     usedBytes -= (block->usedCells - live) * cellSize;
     block->usedCells = live;
+    smallestSurvivors += cellSize == kCellSizes[0] ? live : 0;
     block->freeCells = list;
 }
 
@@ -219,8 +225,10 @@ void Heap::startSweep(Global& global, bool everything) {
         requeue(sizeClass.reopened);
         requeue(sizeClass.young);
     }
-    if (everything)
+    if (everything) {
+        smallestSurvivors = 0;
         sweepLarge(global, std::exchange(oldLarge_, nullptr));
+    }
     sweepLarge(global, std::exchange(youngLarge_, nullptr));
 }
 

@@ -59,6 +59,8 @@ public:
     ptrdiff_t elidedAllowance = 0;
     /// Bytes handed out since the state was made.
     uint64_t allocatedBytes = 0;
+    /// How many cells of the smallest size have survived since the last major sweep began.
+    size_t smallestSurvivors = 0;
     /// Once the host has set a memory category, these take the place of `freeCells`. So code that
     /// does not count finds no cell, and a state without categories has no test to make.
     std::array<FreeCell*, kCellSizes.size()> countedCells{};

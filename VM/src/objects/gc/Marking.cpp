@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace kalua::vm {
 
@@ -61,7 +62,7 @@ size_t valueCount(const Table* table) {
 
 } // namespace
 
-bool ObjectStack::grow(Global& global) {
+[[gnu::noinline]] bool ObjectStack::grow(Global& global) {
     const size_t larger = std::max<size_t>(256, capacity_ * 2);
     auto* moved = static_cast<Object**>(global.allocator(
         global.allocatorData, items_, capacity_ * sizeof(void*), larger * sizeof(void*)));
@@ -96,12 +97,16 @@ void Collector::touch(Object* object) {
         pushGray(object);
 }
 
-void Collector::noteStore(Object* object, Object* value) {
-    if (object->kind == Kind::Table && valueCount(static_cast<Table*>(object)) > kHugeTable &&
-        isMarked(object))
-        mark(value);
-    else
-        touch(object);
+[[gnu::flatten]] void Collector::noteStore(Object* object, Object* value) {
+    const auto* table = static_cast<Table*>(object);
+    const bool isHuge = object->kind == Kind::Table &&
+                        (table->arrayEnd > kHugeTable || valueCount(table) > kHugeTable);
+    if (!isHuge || !isMarked(object))
+        return touch(object);
+    if (!isMarked(value)) {
+        promotedBytes_ += kCellAlignment;
+        markFresh(value);
+    }
 }
 
 void Collector::markRoots() {
@@ -134,6 +139,8 @@ size_t Collector::scan(Object* object) {
     object->flags |= flag::kClean;
     if (object->kind == Kind::Table)
         return scanTable(static_cast<Table*>(object));
+    if (object->kind == Kind::Thread)
+        return scanThread(static_cast<lua_State*>(object));
     Marker marker{*this};
     visitReferences(object, marker);
     if (object->kind == Kind::Userdata) {
@@ -141,13 +148,16 @@ size_t Collector::scan(Object* object) {
         if (userdata->tag() < LUA_UTAG_LIMIT)
             if (const lua_UserdataMark notify = global_.hostTypes.markers[userdata->tag()])
                 notify(global_.mainThread, userdata->data());
-    } else if (object->kind == Kind::Thread) {
-        const auto* thread = static_cast<lua_State*>(object);
-        const size_t bytes = (thread->base - thread->stack) * sizeof(Value);
-        suspendedStackBytes_ += thread->isActive ? 0 : bytes;
-        return kObjectCost + (thread->isActive ? 0 : bytes);
     }
     return kObjectCost;
+}
+
+size_t Collector::scanThread(lua_State* thread) {
+    Marker marker{*this};
+    visitThreadFields(thread, marker);
+    VisitorOf visitor(marker);
+    const auto now = static_cast<uint32_t>(cycle + 1);
+    return kObjectCost + markStack(thread, visitor, std::exchange(thread->markedIn, now) == now);
 }
 
 size_t Collector::scanTable(Table* table) {

@@ -47,9 +47,14 @@ void visitTableValues(Table* table, Visit&& visit) {
 }
 
 template <typename Visit>
-void visitThread(lua_State* thread, Visit& visit) {
+void visitThreadFields(lua_State* thread, Visit& visit) {
     visitIfSet(thread->environment, visit);
     visitIfSet(thread->namecall, visit);
+}
+
+template <typename Visit>
+void visitThread(lua_State* thread, Visit& visit) {
+    visitThreadFields(thread, visit);
     VisitorOf visitor(visit);
     visitStack(thread, visitor);
 }
