@@ -56,7 +56,7 @@ TEST_CASE("conditions are jumps") {
     CHECK(bodyOf("while 0 < a and not b do if c == nil then break end a -= 1 end") ==
           "JumpNotGtK r0, 0, @5; JumpIf r1, @5; JumpEqK r2, nil, @5; SubK r0, r0, 1; Loop @0; "
           "Return r0, 0");
-    CHECK_THAT(bodyOf("return a == '" + repeated("x", 41) + "'"), Contains("JumpNotEq r0"));
+    CHECK_THAT(bodyOf("return a == '" + repeated("x", 256) + "'"), Contains("JumpNotEq r0"));
 }
 
 TEST_CASE("constants fold, through upvalues too, unless that is turned off") {

@@ -28,7 +28,8 @@ constexpr std::string_view kTables = R"(
         setmetatable({ x = 1 }, { __newindex = act }))";
 
 constexpr std::string_view kOthers = R"(
-    return nil, true, false, "short", string.rep("long", 20), string.rep("long", 20), print,
+    return nil, true, false, "short", string.rep("long", 80), string.rep("long", 80), print,
+        string.rep("long", 79) .. tostring("lo") .. tostring("ng"),
         buffer.create(1), vector.create(1, 2, 3), vector.create(1, 2, 3), newproxy(),
         coroutine.create(print), integer.create(1), integer.create(2^52), integer.create(2^52))";
 
@@ -174,9 +175,45 @@ PATH_TEST("of a hash part's entry agrees with rawGet") {
     checkBothWays();
 }
 
+PATH_TEST("of a search for a name agrees with rawGetField") {
+    lua_checkstack(L, 100);
+    std::vector<vm::Table*> tables = freshTables();
+    for (const Value table : valuesOf(R"(
+            local function filled(t, count)
+                for i = 1, count do t["k" .. i] = i end
+                t.k2 = nil
+                return t
+            end
+            return filled({}, 5), filled({}, 30), filled({}, 300), filled({ [true] = 1 }, 9))"))
+        tables.push_back(table.asTable());
+    const Search search{GENERATE(true, false), true, GENERATE(true, false)};
+    for (const Search parts : {search, Search{true, false, search.provesMissing}}) {
+        for (vm::Table* table : tables) {
+            for (const char* text : {"x", "y", "w", "k1", "k2", "k3", "k9", "k29", "k299", "none"}) {
+                vm::String* key = vm::newString(L, text);
+                const auto value = run([&](VmBuilder& ir, const Require& require) {
+                    const auto found = [&](const backend::Memory& place) {
+                        ir.ret(ir.load(Type::I64, place));
+                    };
+                    searchName(ir, addressOf(ir, table), addressOf(ir, key), parts, alias::kItems,
+                               found, require);
+                    if (!parts.provesMissing)
+                        ir.setBlock(ir.newColdBlock());
+                    return ir.tagged(Value::nil());
+                });
+                if (value)
+                    CHECK(*value == vm::rawGetField(global, table, key).bits);
+            }
+        }
+    }
+    checkBothWays();
+}
+
 PATH_TEST("of an import gives the site's value for its environment alone") {
     const std::vector<vm::Table*> tables = freshTables();
-    const vm::ImportSite site{tables[0], Value::number(5), name, nullptr, nullptr};
+    vm::ImportSite site{};
+    site.environment = tables[0];
+    site.value = Value::number(5);
     for (vm::Table* environment : tables) {
         const auto value = run([&](VmBuilder& ir, const Require& require) {
             return ir.load(Type::I64, requireCachedImport(ir, ir.address(&site),

@@ -9,15 +9,7 @@ namespace {
 
 using kalua::JitMode;
 
-struct AnyTier : Native {
-    AnyTier() {
-        const int tier = GENERATE(0, 1, 2, 3, 4);
-        jit.mode = tier == 0 ? JitMode::Off : tier == 1 ? JitMode::Eager : JitMode::Auto;
-        jit.stressTierUp = tier == 3;
-        jit.stressSteps = tier == 4;
-        jit.optimizeAfter = tier == 2 ? jit.optimizeAfter : 0;
-    }
-
+struct Interrupted : AnyTier {
     /// Has `act` run on the value of the global `subject` at each interrupt.
     template <void (*act)(lua_State*)>
     void atEachInterrupt() const {
@@ -32,7 +24,7 @@ struct AnyTier : Native {
     }
 };
 
-#define TIER_TEST(name) TEST_CASE_METHOD(AnyTier, name)
+#define TIER_TEST(name) TEST_CASE_METHOD(Interrupted, name)
 
 struct Abort {};
 

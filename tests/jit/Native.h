@@ -74,4 +74,16 @@ struct Native : Fixture {
     [[nodiscard]] kalua::JitReport report() const { return kalua::report(L); }
 };
 
+/// Runs a test once in each tier.
+struct AnyTier : Native {
+    AnyTier() {
+        using kalua::JitMode;
+        const int tier = GENERATE(0, 1, 2, 3, 4);
+        jit.mode = tier == 0 ? JitMode::Off : tier == 1 ? JitMode::Eager : JitMode::Auto;
+        jit.stressTierUp = tier == 3;
+        jit.stressSteps = tier == 4;
+        jit.optimizeAfter = tier == 2 ? jit.optimizeAfter : 0;
+    }
+};
+
 #define JIT_TEST(name) TEST_CASE_METHOD(Native, name)

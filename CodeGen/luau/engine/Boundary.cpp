@@ -44,8 +44,9 @@ bool Boundary::interpret(lua_State* L, int arguments) {
     L->count = arguments;
     Transfer next = Transfer::Enter;
     const ptrdiff_t start = L->base - L->stack;
-    if (vm::closureAt(L->base)->proto->tier == vm::Tier::Interpreted &&
-        interpreters_ < kMostInterpreters) {
+    vm::ensure(vm::closureAt(L->base)->proto->tier == vm::Tier::Interpreted,
+               "a function's entry is not that of its tier");
+    if (interpreters_ < kMostInterpreters) {
         const std::unique_ptr<int, decltype([](int* count) { --*count; })> counted(
             &++interpreters_);
         next = vm::interpret(L, Transfer::Enter);

@@ -334,6 +334,12 @@ uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept
     });
 }
 
+const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+    Engine::of(L).compile(L, closure->proto);
+    L->count = arguments;
+    return closure->proto->entry;
+}
+
 // The caller is made the top frame, since it is there that an error happens.
 const void* callOther(lua_State* L, Value /*callee*/, int arguments) noexcept {
     Engine& engine = Engine::of(L);

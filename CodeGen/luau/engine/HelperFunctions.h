@@ -9,9 +9,11 @@ namespace kalua::jit {
 extern const std::array<void (*)(lua_State*) noexcept, kHelpers.size()> kColdHelpers;
 extern const HotHelpers kHotHelpers;
 
-/// The body of the stub that stands as the `entry` of all functions that have no native code.
+/// The body of the stub that stands as the `entry` of C functions and interpreted ones.
 uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept;
-/// That of the stub for values that are no functions. It gives an entry to go on to.
+/// Those of the stubs for pending functions, and for values that are no functions. They give an
+/// entry to go on to.
+const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) noexcept;
 const void* callOther(lua_State* L, vm::Value callee, int arguments) noexcept;
 
 } // namespace kalua::jit

@@ -47,7 +47,8 @@ uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, Cpu cpu) {
 bool SharedCode::installStubs(Cpu cpu) {
     if (stubs_ || !refusal_.empty())
         return hasStubs();
-    const backend::Stubs made = backend::generateStubs(kHostTarget, cpu, kManagedLayout);
+    backend::Stubs made = backend::generateStubs(kHostTarget, cpu, kManagedLayout);
+    const uint32_t pendingEntry = appendEntry(made.code, compilePending, cpu);
     stubs_ = heap_.install(made.code, refusal_);
     if (!stubs_)
         return false;
@@ -63,8 +64,9 @@ bool SharedCode::installStubs(Cpu cpu) {
 
     global_.jit->returnPoint = stubs_.start() + made.leave;
     global_.hostProto.entry = global_.jit->interpreterEntry = stubs_.start() + made.foreign;
+    global_.jit->pendingEntry = stubs_.start() + pendingEntry;
     for (vm::Proto* proto = global_.loaded; proto != nullptr; proto = proto->nextLoaded)
-        proto->entry = global_.jit->interpreterEntry;
+        global_.jit->setTier(proto, proto->tier);
     return true;
 }
 

@@ -73,7 +73,7 @@ void Tiering::admit(vm::Proto* outermost) {
             return;
         proto->jitData = new FunctionData{.id = id, .meter = proto->meter()};
         if (options_.mode == JitMode::Eager)
-            proto->tier = Tier::Pending;
+            global_.jit->setTier(proto, Tier::Pending);
         else if (goesByCounts())
             restartCount(proto);
         else
@@ -97,7 +97,7 @@ NativeCode* Tiering::compileAtOnce(lua_State* L, vm::Proto* proto, int loopEntry
 }
 
 void Tiering::compile(lua_State* L, vm::Proto* proto) noexcept {
-    proto->tier = Tier::Interpreted;
+    global_.jit->setTier(proto, Tier::Interpreted);
     attempt(proto, [&] { compileAtOnce(L, proto, -1); });
 }
 
@@ -111,7 +111,7 @@ const NativeCode* Tiering::tickByCounts(lua_State* L, int instruction) {
     const NativeCode* code = nest != nullptr ? currentCode(proto, instruction) : nullptr;
     data.ticksLeft = ticksToCompile(options_);
     if (code == nullptr && proto->tier == Tier::Interpreted) {
-        proto->tier = Tier::Pending;
+        global_.jit->setTier(proto, Tier::Pending);
         return nullptr;
     }
     if (nest == nullptr || L->callsLeft < kMaxInlineDepth)
@@ -159,9 +159,8 @@ void Tiering::noteDiscard(const NativeCode& code) {
     if (code.loopEntry >= 0 || currentCode(proto, -1) != nullptr)
         return;
     data.hasLostCode = true;
-    proto->entry = global_.jit->interpreterEntry;
-    proto->tier = options_.mode == JitMode::Eager && !proto->needsInterpreter ? Tier::Pending
-                                                                              : Tier::Interpreted;
+    const bool isPending = options_.mode == JitMode::Eager && !proto->needsInterpreter;
+    global_.jit->setTier(proto, isPending ? Tier::Pending : Tier::Interpreted);
     restartCount(proto);
 }
 

@@ -50,8 +50,15 @@ class JitHooks {
 public:
     /// Where native code returns to when its caller is not native.
     const void* returnPoint = nullptr;
-    /// The `Proto::entry` of a function that has no native code.
+    /// The `Proto::entry` of an interpreted function, and of a pending one.
     const void* interpreterEntry = nullptr;
+    const void* pendingEntry = nullptr;
+
+    /// Gives a function a tier that has no code of its own.
+    void setTier(Proto* proto, Tier tier) const {
+        proto->tier = tier;
+        proto->entry = tier == Tier::Pending ? pendingEntry : interpreterEntry;
+    }
 
     /// Gives a pending function its final tier.
     virtual void compile(lua_State* L, Proto* proto) noexcept = 0;
