@@ -1,4 +1,5 @@
-add_library(trial STATIC DeadObjects.cpp Globals.cpp Run.cpp Tiers.cpp Trial.cpp Work.cpp)
+add_library(trial STATIC DeadObjects.cpp Globals.cpp HostLibrary.cpp Run.cpp Tiers.cpp Trial.cpp
+    Work.cpp)
 kalua_set_options(trial)
 target_include_directories(trial PUBLIC . .. ${PROJECT_SOURCE_DIR}/VM/src)
 target_include_directories(trial PRIVATE ${PROJECT_SOURCE_DIR}/CodeGen/luau

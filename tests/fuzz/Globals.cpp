@@ -1,5 +1,6 @@
 #include "Globals.h"
 
+#include "HostLibrary.h"
 #include "luacodegen.h"
 #include "support/Host.h"
 
@@ -163,6 +164,9 @@ void installGlobals(lua_State* L, Console& console) {
     lua_setfield(L, -2, "__mode");
     lua_setmetatable(L, -2);
     lua_setfield(L, LUA_REGISTRYINDEX, kIdentities);
+
+    pushHostLibrary(L);
+    lua_setglobal(L, "host");
 
     lua_getglobal(L, "math");
     lua_getfield(L, -1, "randomseed");

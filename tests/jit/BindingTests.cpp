@@ -1,69 +1,16 @@
 // Declared bindings give the same results and errors in each tier.
 #include "Native.h"
-#include "kalua/Bindings.h"
-
-#include <cmath>
-#include <stdexcept>
+#include "support/Declared.h"
 
 namespace {
 
-using kalua::Access;
-using kalua::Purity;
-using kalua::Vector3;
+using namespace declared;
 
-constexpr int kBodyTag = 1;
-constexpr int kPairTag = 2;
 constexpr int kOwnerTag = 3;
-
-struct Body {
-    bool isAwake = true;
-    int32_t id = -7;
-    uint32_t mask = 0xFFFFFFFF;
-    float mass = 0.5;
-    double age = 0.25;
-    int64_t ticks = int64_t{1} << 60;
-    Vector3 position{1, 2, 3};
-    const int32_t kind = 4;
-
-    [[nodiscard]] double weight(double gravity) const noexcept { return mass * gravity; }
-    void grow(float by) { mass += by; }
-    void rename(std::string_view name) {
-        if (name.empty())
-            throw std::invalid_argument("a name is needed");
-        id = static_cast<int32_t>(name.size());
-    }
-};
-
-struct Pair {
-    double x, y;
-
-    Pair operator+(const Pair& other) const { return {x + other.x, y + other.y}; }
-};
 
 struct Owner {
     std::shared_ptr<int> owned;
 };
-
-Body newBody() {
-    return {};
-}
-
-Pair newPair(double x, double y) noexcept {
-    return {x, y};
-}
-
-Vector3 scale(const Vector3& v, float by) noexcept {
-    return {v.x * by, v.y * by, v.z * by};
-}
-
-int64_t mix(bool adds, int32_t a, uint32_t b, int64_t c) noexcept {
-    return adds ? c + a + b : c - a - b;
-}
-
-double sumOfTen(double a, double b, double c, double d, double e, double f, double g, double h,
-                double i, double j) noexcept {
-    return a + b + c + d + e + f + g + h + i + j;
-}
 
 double oddNan() noexcept {
     return std::bit_cast<double>(~uint64_t{0});
@@ -76,42 +23,11 @@ int32_t nextTicket() noexcept {
 
 struct Declared : AnyTier {
     Declared() {
-        kalua::UserdataType<Body>(L, kBodyTag, "Body")
-            .field("IsAwake", &Body::isAwake)
-            .field("Id", &Body::id)
-            .field("Mask", &Body::mask)
-            .field("Mass", &Body::mass)
-            .field<double>("Age", offsetof(Body, age))
-            .field("Birth", &Body::age, Access::ReadOnly)
-            .field("Ticks", &Body::ticks)
-            .field("Position", &Body::position)
-            .field("Kind", &Body::kind)
-            .field<uint32_t>("MassBits", offsetof(Body, mass))
-            .field<int64_t>("AgeBits", offsetof(Body, age))
-            .method<&Body::weight>("Weight", Purity::Pure)
-            .method<&Body::grow>("Grow")
-            .method<&Body::rename>("Rename")
-            .method("Count", [](lua_State* thread) {
-                lua_pushinteger(thread, lua_gettop(thread));
-                return 1;
-            });
-        kalua::UserdataType<Pair>(L, kPairTag, "Pair")
-            .field("X", &Pair::x)
-            .field("Y", &Pair::y)
-            .method<&Pair::operator+>("__add", Purity::Pure);
-        declare<newBody>("newBody");
-        declare<newPair>("newPair", Purity::Pure);
-        declare<scale>("scale", Purity::Pure);
-        declare<mix>("mix", Purity::Pure);
-        declare<sumOfTen>("sumOfTen", Purity::Pure);
-        declare<oddNan>("oddNan", Purity::Pure);
-        declare<nextTicket>("nextTicket");
-    }
-
-    template <auto function>
-    void declare(const char* name, Purity purity = Purity::Impure) const {
-        kalua::pushFunction<function>(L, name, purity);
-        lua_setglobal(L, name);
+        lua_pushvalue(L, LUA_GLOBALSINDEX);
+        declareAll(L);
+        addFunction<oddNan>(L, "oddNan", Purity::Pure);
+        addFunction<nextTicket>(L, "nextTicket");
+        lua_pop(L, 1);
     }
 
     /// The results of the last of many runs of `body`, which has a new Body in `b`.

@@ -56,6 +56,7 @@ enum class HelperKind : uint8_t {
     X(CallBuiltin,        callBuiltin,                         Scripts,  kCollection, Tagged) \
     X(ResolveCallable,    resolveCallable,                     Fallback, kAllocation, Ref) \
     X(PlaceResults,       placeResults,                        Plain,    kAllocation, Tagged) \
+    X(PlaceItems,         placeItems,                          Plain,    kAllocation, Tagged) \
     X(PlaceVarargs,       placeVarargs,                        Plain,    kAllocation, Tagged)
 // clang-format on
 

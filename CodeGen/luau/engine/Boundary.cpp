@@ -61,8 +61,10 @@ Transfer Boundary::afterNative(lua_State* L, uint64_t result) {
     if (departure_) {
         L->returnAddress = departedFrom_;
         const Transfer next = *std::exchange(departure_, std::nullopt);
-        if (foreignException_) [[unlikely]]
+        if (foreignException_) [[unlikely]] {
+            vm::settleTopFrame(L); // there may be no driver on its way
             std::rethrow_exception(std::exchange(foreignException_, nullptr));
+        }
         return next;
     }
     if (L->count == 1) {

@@ -52,9 +52,9 @@ void CodeCache::uninstall(const NativeCode& code) {
         stop.address = nullptr;
 }
 
-CodeCache::Stop CodeCache::decodeStop(const void* address) const {
+const CodeCache::Stop& CodeCache::decodeStop(const void* address, Stop& stop) const {
     NativeCode& code = at(address);
-    Stop stop{address, &code, code.safepointAt(address)};
+    stop = {address, &code, code.safepointAt(address)};
     const int32_t innermost = code.infoOf(stop.safepoint.id).position;
     if (innermost < 0)
         return stop;

@@ -42,7 +42,7 @@ public:
         const auto bits = reinterpret_cast<uintptr_t>(address);
         Stop& stop = stops_[(bits ^ bits >> 6) % stops_.size()];
         if (stop.address != address) [[unlikely]]
-            stop = decodeStop(address);
+            return decodeStop(address, stop);
         return stop;
     }
 
@@ -69,7 +69,7 @@ public:
 private:
     void adoptReferences(NativeCode& code);
     void uninstall(const NativeCode& code);
-    [[nodiscard]] Stop decodeStop(const void* address) const;
+    const Stop& decodeStop(const void* address, Stop& stop) const;
 
     vm::Global& global_;
     std::function<void(const NativeCode&)> onDiscard_;

@@ -293,6 +293,13 @@ void placeResults(lua_State* L, Value* to) {
     place(L, to, {L->count != 0 ? L->results : to, static_cast<size_t>(L->count)});
 }
 
+void placeItems(lua_State* L, Value* to, vm::Table* table, int count) {
+    const ptrdiff_t target = to - L->stack;
+    vm::growStack(L, target + count + 1);
+    if (count != 0)
+        std::copy_n(table->array + 1, count, L->stack + target);
+}
+
 void placeVarargs(lua_State* L, Value* to) {
     place(L, to, vm::varargsAt(L->base, vm::closureAt(L->base)->proto));
 }

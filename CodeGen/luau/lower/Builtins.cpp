@@ -1,6 +1,7 @@
 #include "lower/Builtins.h"
 
 #include "lower/ProtectedCalls.h"
+#include "lower/Varargs.h"
 #include "lower/builtins/Base.h"
 #include "lower/builtins/Bits.h"
 #include "lower/builtins/Buffers.h"
@@ -80,6 +81,8 @@ bool callBuiltin(Graph& g, Inliner& inliner, Builtin builtin, std::span<const in
     const int wanted = frame.resultsWanted(call);
     if (builtin == Builtin::Pcall)
         return inlineProtectedCall(g, inliner, registers, wanted);
+    if (builtin == Builtin::Unpack || builtin == Builtin::TableUnpack)
+        return unpackInPlace(g, registers);
     const std::optional<Results> results = lower(g, {builtin, registers, wanted});
     if (!results)
         return false;

@@ -81,6 +81,33 @@ Ssa callClosure(Graph& g, Ssa closure, Ssa proto, Ssa count, CallKind kind) {
     return first;
 }
 
+/// A builtin of numbers that gets a list of unknown length, as in `math.max(unpack(t))`. No exit can
+/// lie within such a list, so its fast form is tried with the call as a fallback.
+void tryFastForm(Graph& g, Attempt& attempt, vm::Builtin builtin, Ssa callee, Ssa count) {
+    VmBuilder& ir = g.ir;
+    const int32_t place = offset::kBuiltins + static_cast<int>(builtin) * kSlotBytes;
+    attempt.prefer(ir.equal(callee, ir.fixed(Type::I64, ir.global(), place)));
+    const Ssa value = g.runtime.callHelper(
+        Helper::TryBuiltin,
+        {ir.outgoingSlots(vm::kFrameHeader - 1, 1), count, ir.i32(static_cast<int>(builtin))},
+        alias::kAll);
+    attempt.prefer(ir.holds(Condition::NotEqual, value, ir.tagged(vm::Value::absent())));
+    ir.store(ir.context(), offset::kCount, alias::kThread, ir.i32(1));
+    attempt.addResult(Operand::boxed(value));
+}
+
+/// The builtin to try that for, if any.
+vm::Builtin builtinOfOpenList(const FrameState& frame) {
+    if (!frame.open.isDynamic() || frame.instructionAt(frame.pc() - 1).op != Opcode::Builtin)
+        return vm::Builtin::None;
+    const auto builtin = static_cast<vm::Builtin>(
+        vm::BuiltinCall::decode(frame.instructionAt(frame.pc() - 1)).builtin);
+    const vm::BuiltinInfo& info = vm::infoOf(builtin);
+    const bool isOfNumbers = info.hasFastForm && info.result == vm::TypeHint::Number &&
+                             info.changes == vm::Changes::Nothing;
+    return isOfNumbers ? builtin : vm::Builtin::None;
+}
+
 } // namespace
 
 Ssa passValues(Graph& g, int first, int count, int slot) {
@@ -168,6 +195,7 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
     if (g.speculation.expectsFastPath() && kind == CallKind::Plain &&
         frame.current().op == Opcode::Call && !callee.is(types::kFunction))
         callee = Operand::pointer(guardPointer(g, callee, types::kFunction), types::kFunction);
+    const vm::Builtin builtin = builtinOfOpenList(frame);
     Ssa count = passValues(g, function + vm::kFrameHeader, arguments, vm::kFrameHeader);
     const Ssa bits = boxed(g, callee);
     std::fill(frame.state.slots.begin() + frame.top->base + function, frame.state.slots.end(),
@@ -179,13 +207,21 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
             vm::kFrameHeader * kSlotBytes, g.runtime.describeCall(alias::kAll));
 
     frame.state.unmetered += kQuickSpeedUp * vm::Meter::kCallWork;
-    ir.store(ir.outgoing(), 0, alias::kStack, bits);
-    const Ssa pointer = resolveCallee(g, callee, count);
-    const Ssa proto =
-        known != nullptr ? ir.address(known) : ir.fixed(Type::I64, pointer, offset::kProto);
-    if (g.speculation.isQuick() && kind == CallKind::Plain && frame.current().op == Opcode::Call)
-        noteCall(g, proto, known != nullptr);
-    return callClosure(g, pointer, proto, count, kind);
+    const auto callInEarnest = [&] {
+        ir.store(ir.outgoing(), 0, alias::kStack, bits);
+        const Ssa pointer = resolveCallee(g, callee, count);
+        const Ssa proto =
+            known != nullptr ? ir.address(known) : ir.fixed(Type::I64, pointer, offset::kProto);
+        if (g.speculation.isQuick() && kind == CallKind::Plain &&
+            frame.current().op == Opcode::Call)
+            noteCall(g, proto, known != nullptr);
+        return callClosure(g, pointer, proto, count, kind);
+    };
+    if (builtin == vm::Builtin::None)
+        return callInEarnest();
+    Attempt attempt(g, OnFailure::Divert);
+    tryFastForm(g, attempt, builtin, bits, count);
+    return attempt.finish([&] { return Operand::boxed(callInEarnest()); }).ssa;
 }
 
 Ssa callHandler(Graph& g, vm::Closure* handler, std::span<const Operand> arguments) {

@@ -97,6 +97,23 @@ std::optional<std::vector<Operand>> selectFromSlots(Graph& g, std::span<const in
     return std::vector{Operand::boxed(chosen)};
 }
 
+bool unpackInPlace(Graph& g, std::span<const int> registers) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    if (registers.size() != 1 || frame.resultsWanted(frame.pc()) != LUA_MULTRET ||
+        !g.speculation.guessesFromFeedback() || frame.top->depth > 0)
+        return false;
+    const int first = frame.current().a;
+    const Ssa table = guardPointer(g, g.objects.materializeRegister(registers[0]), types::kTable);
+    const Ssa count = ir.narrow(
+        requireLength(ir, table, [&](Ssa holds) { g.exits.guard(holds, Reason::Bounds); }));
+    g.exits.guard(ir.holdsFor(Condition::Below, count, LUAI_MAXCSTACK), Reason::Bounds);
+    const int slot = vm::kFrameHeader + frame.valuesBeforeOpenList(first);
+    g.runtime.callHelper(Helper::PlaceItems, {ir.outgoingSlots(slot, 1), table, count});
+    frame.open = {first, first, count};
+    return true;
+}
+
 void vararg(Graph& g) {
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;

@@ -19,7 +19,7 @@ enum class Changes : uint8_t {
 //  - what it Changes;
 //  - its forms in C++, the whole function and the fast one; see lib/FastBuiltins.cpp;
 //  - how native code inlines it; see lower/builtins/Lowering.h in the JIT. `pcall`, which
-//    makes a frame, has lower/ProtectedCalls.h instead.
+//    makes a frame, has lower/ProtectedCalls.h instead, and `unpack` has lower/Varargs.h.
 // Each layer expands only the columns that it knows, so this file includes neither of those.
 // clang-format off
 #define KALUA_BUILTINS(X) \
@@ -179,6 +179,8 @@ enum class Changes : uint8_t {
     X(Ipairs,          "",        "ipairs",       Any,     Nothing,  kNoFastForm,                        ipairs) \
     X(IpairsStep,      "",        "",             Any,     Nothing,  kNoFastForm,                        kOutOfLine) \
     X(Select,          "",        "select",       Any,     Nothing,  kNoFastForm,                        select) \
+    X(Unpack,          "",        "unpack",       Any,     Nothing,  kNoFastForm,                        kOutOfLine) \
+    X(TableUnpack,     "table",   "unpack",       Any,     Nothing,  kNoFastForm,                        kOutOfLine) \
     X(Pcall,           "",        "pcall",        Any,     Anything, kNoFastForm,                        kOutOfLine)
 // clang-format on
 

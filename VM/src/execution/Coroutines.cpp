@@ -60,13 +60,17 @@ Transfer restart(lua_State* L, int arguments, bool asError) {
 }
 
 int run(lua_State* L, int arguments, bool asError) {
-    Transfer first = Transfer::Raise;
+    const uint16_t hostCalls = L->hostCalls;
+    Transfer next = Transfer::Raise;
     try {
-        first = restart(L, arguments, asError);
+        next = restart(L, arguments, asError);
     } catch (const std::exception& error) {
         L->count = captureError(L, error);
     }
-    return drive(L, first, 0, L->hostCalls);
+    // From one yield of native code to the next, no driver is needed.
+    if (next == Transfer::Return && Link::of(L->base).caller() == Link::Caller::Native)
+        next = L->global->jit->resume(L);
+    return next == Transfer::Suspend ? L->status : drive(L, next, 0, hostCalls);
 }
 
 /// The frames stay, for a traceback. The slack above them has room for the error.

@@ -181,7 +181,8 @@ Transfer run(lua_State* L, Transfer next) {
     }
 }
 
-/// After an error, nothing but the frames themselves is to be trusted.
+} // namespace
+
 void settleTopFrame(lua_State* L) {
     L->base -= std::exchange(L->hiddenSlots, 0);
     L->savedRegisters = nullptr;
@@ -192,8 +193,6 @@ void settleTopFrame(lua_State* L) {
         L->top = L->base + L->scratchSlot;
     }
 }
-
-} // namespace
 
 int drive(lua_State* L, Transfer first, ptrdiff_t floor, uint16_t hostCalls) {
     for (Transfer next = first;;) {

@@ -47,6 +47,8 @@ private:
 /// the thread suspends, or an error has no protected call above that frame. Gives the status.
 /// `hostCalls` is what that count was when the frame was entered.
 int drive(lua_State* L, Transfer first, ptrdiff_t floor, uint16_t hostCalls);
+/// Puts the top frame in order after an error, when nothing but the frames is to be trusted.
+void settleTopFrame(lua_State* L);
 /// As `call` with one result, for a library function that native code has not inlined after all. It
 /// stands for a call that the interpreter makes directly, so it is not among `hostCalls`.
 void callDirectly(lua_State* L, int arguments);

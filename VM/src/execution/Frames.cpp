@@ -70,15 +70,18 @@ Link Frame::link(const Global& global) const {
     return Link::of(header);
 }
 
-void Frame::ascend(const lua_State* L) {
+void Frame::becomeCallerOf(const lua_State* L, const Frame& callee) {
     const Global& global = *L->global;
-    if (inlineDepth != 0) {
+    if (callee.inlineDepth != 0) {
+        base = callee.base;
+        nativeAddress = callee.nativeAddress;
+        savedRegisters = callee.savedRegisters;
         pushed = {};
-        return descend(*this, global, global.jit->positionAt(nativeAddress), inlineDepth - 1);
+        return descend(*this, global, global.jit->positionAt(nativeAddress), callee.inlineDepth - 1);
     }
-    Value* const start = origin();
+    Value* const start = callee.origin();
     Value* const header = start + kClosureSlot;
-    const Link to = link(global);
+    const Link to = callee.link(global);
     switch (to.caller()) {
     case Link::Caller::Interpreter:
         moveTo(*this, L, header - to.pc()[-1].a);

@@ -157,8 +157,9 @@ struct Frame {
     /// Where the caller put this frame. It differs from `base` in a vararg function.
     [[nodiscard]] Value* origin() const;
     [[nodiscard]] Link link(const Global& global) const;
-    /// Becomes the frame of its caller.
-    void ascend(const lua_State* L);
+    /// `callee` may be this very frame. Frames are not copied, which stalls just after a write.
+    void becomeCallerOf(const lua_State* L, const Frame& callee);
+    void ascend(const lua_State* L) { becomeCallerOf(L, *this); }
     /// The current line, or -1 for a C function.
     [[nodiscard]] int line() const;
 };

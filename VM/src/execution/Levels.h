@@ -1,6 +1,6 @@
 // Finding frames by level. A program that asks for each level in turn must not walk the stack each
-// time, so the frames below one near the top, the *anchor*, are remembered.
-// They hold for as long as it keeps its stamp.
+// time, so the frames below an *anchor* near the top are remembered. They hold for as long as it keeps
+// its stamp. There are two, since the frame that asks may be a wrapper that comes and goes.
 #pragma once
 
 #include "execution/Errors.h"
@@ -12,19 +12,24 @@ namespace kalua::vm {
 
 class LevelCache {
 public:
-    std::optional<Frame> find(lua_State* L, int level);
+    /// As `Frame::atLevel`. The frame lasts until the next is asked for.
+    const Frame* find(lua_State* L, int level);
     /// Call this on changing a frame that is not the top one.
     void forget() { thread_ = nullptr; }
 
 private:
-    [[nodiscard]] bool isAnchor(const lua_State* L, const Frame& frame) const;
-    void anchorAt(lua_State* L, const Frame& frame);
-    std::optional<Frame> findBelowAnchor(lua_State* L, size_t levels);
+    /// Where `frame` is among `frames_` if it is an anchor, or else -1.
+    [[nodiscard]] ptrdiff_t placeOf(const lua_State* L, const Frame& frame) const;
+    /// The stack must have two frames to anchor at below the top one.
+    void restart(lua_State* L);
+    const Frame* at(lua_State* L, size_t place);
 
     const lua_State* thread_ = nullptr;
     const Value* stack_ = nullptr;
-    /// From the anchor down, as far as they have been asked for.
+    /// From the top of that time down, as far as they have been asked for.
     std::vector<Frame> frames_;
+    std::array<ptrdiff_t, 2> anchors_{};
+    Frame walked_;
 };
 
 struct GlobalWithLevels : GlobalWithErrors {

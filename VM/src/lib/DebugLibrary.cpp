@@ -1,3 +1,4 @@
+#include "execution/Levels.h"
 #include "execution/Operations.h"
 #include "lib/Library.h"
 
@@ -24,12 +25,12 @@ int info(lua_State* L) {
     luaL_argcheck(L, level >= 0, position, "level can't be negative");
     luaL_argcheck(L, isByLevel || (function.isFunction() && position == 1), position,
                   "function or level expected");
-    const std::string_view options = stableBytes(L, stringArgument(L, position + 1));
+    const std::string_view options = stringArgument(L, position + 1)->view();
 
     int line = -1;
     if (isByLevel) {
-        const std::optional<Frame> frame = Frame::atLevel(thread, level);
-        if (!frame)
+        const Frame* frame = levelsOf(*L->global).find(thread, level);
+        if (frame == nullptr)
             return 0;
         function = Value::of(frame->closure);
         line = frame->line();
@@ -47,7 +48,7 @@ int info(lua_State* L) {
     };
 
     const int below = argumentCount(L);
-    for (size_t i = 0; i < options.size(); ++i) {
+    for (size_t i = 0; i < options.size() && options[i] != 0; ++i) {
         luaL_argcheck(L, i == 0 || options.find(options[i]) == i, position + 1, "duplicate option");
         switch (options[i]) {
         case 's':

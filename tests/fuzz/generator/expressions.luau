@@ -31,6 +31,10 @@ kinds.int = {
         "(if <bool> then <int> else <int>)", "(<bool> and <int> or <int>)",
         "integer.tonumber(integer.band(<i64>, 65535i))", "select('#', <list>)",
         "(table.find(<arr>, <num>) or 0)", "debug.info({1|1|2}, 'l')",
+        "bit32.extract(<int>, <&int> % 29{|, 3})", "bit32.replace(<int>, <int>, <&int> % 29{|, 3})",
+        "buffer.readbits(<&buf>, <offset>, <small>)", "(select(2, math.frexp(<int>)))",
+        "<?ordered>math.random({<small>|-<small>, <small>|<&int> % 9 + 1})", "select('#', unpack(<arr>))",
+        "<?host><body>.{Id|Mask|Kind}", "<?host><&body>:Count(<list>)",
         "(<narrow> {+|-|*|*|%|//} <narrow>)", "(<narrow> {+|-|*|*} <narrow>)", "(- <narrow>)",
     },
 }
@@ -61,6 +65,15 @@ kinds.num = {
         "<?vararg>(select(<int> % 3 + 1, ...) or 0)", "<?vararg>math.max(<num>, ...)",
         "(tonumber((select(2, pcall(<fn>, <num>, <num>)))) or 0)", "<?helpers>pause(<num>)",
         "<?helpers>failAt(<&clock>, <num>)", "assert(<num>)", "<?helpers>shared",
+        "math.{deg|rad|tanh|exp}(<num> % 9)", "math.ldexp(<num>, <int> % 9 - 4)", "(math.frexp(<num>))",
+        "math.map(<num>, 0, <small>, <num>, 9)", "math.noise(<num> % 100{|, <small>.5})",
+        "(select(2, math.modf(<num>)))", "math.{min|max}(<num>, {table.|}unpack(<arr>))",
+        "vector.angle(<vec>, <vec>)", "<?ordered>math.random()", "(<&map>[<text>] or 0)",
+        "<?host><body>.{Mass|Age|Birth}", "<?host><&body>.Position.{x|z}", "<?host><body>:Weight(<num>)",
+        "<?host><pair>.{X|Y}", "<?host>host.sumOfTen(<num>, 2, 3, 4, 5, 6, 7, 8, <int>, <list>)",
+        "<?host>host.squares(<num>, <num>)", "<?host><&body>[{'Mass'|if <bool> then 'Age' else 'Id'}]",
+        "<?host><&plain>.{value|level}", "<?host><&plain>:add(<num>)", "<?host>(<&plain> {+|*} <num>)",
+        "<?host>(<num> + <&plain>)", "<?host>(#<&plain>)", "<?host><&plain>(<num>)",
         "<?helpers>global(<num>)", "(<&arr>.missing or <num>)",
         "(tonumber((select(2, pcall(function() return <builtin>(<odd_list>) end)))) or 0)",
     },
@@ -76,13 +89,16 @@ kinds.bool = {
         "({type|typeof}(<any>) == '{number|string|table|nil|vector|boolean|function}')",
         "rawequal(<any>, <any>)", "bit32.btest(<int>, <int>)", "integer.{lt|le|gt|ult|uge}(<i64>, <i64>)",
         "(getmetatable(<rec>) == <&class>)", "(<rec>.<extra> == nil)", "(next(<&map>) == nil)",
-        "(pcall(<fn>, <any>, <num>))",
+        "(pcall(<fn>, <any>, <num>))", "math.{isnan|isinf|isfinite}(<num>)", "integer.btest(<i64>, <i64>)",
+        "(<text> {==|~=|<} <text>)", "rawequal(<text>, <text>)", "(<&{rec|obj}>[<word>] == nil)",
+        "<?host><body>.IsAwake", "<?host>(<body> == <body>)", "<?host>(<&plain> {==|<} <&plain>)",
+        "<?host>(pcall(<&body>.{Weight|Grow|Rename}, {<&body>|<any>}, <any>))",
     },
 }
 
 kinds.str = {
     leaves = { "<&str>", "<&str>", "'{x|y|12|abc|0x10}'", "''" },
-    edges = { "'a string that is too long to be interned, 40+'", "'\\0\\255'" },
+    edges = { "'a string that is longer than forty bytes are'", "<text>", "'\\0\\255'" },
     forms = {
         "(<str> .. <str>)", "(<str> .. <num>)", "(<int> .. '-' .. <str>)", "tostring(<num>)",
         "string.sub(<str>, <int> % 9 - 4, <int> % 9 - 4)", "(<str>):{upper|reverse}()", "<name>",
@@ -91,6 +107,8 @@ kinds.str = {
         "(if <bool> then <str> else <str>)", "table.concat(<arr>, ',', 1, 2)", "(<&obj> .. <str>)",
         "(string.gsub(<str>, '%d', function(digit) return digit + <&int> end, 2))",
         "(debug.info({1|2}, 'n') or '')", "string.char(<int> % 26 + 97, <small> + 47)",
+        "buffer.readstring(<&buf>, <offset>, <small>)", "tostring(<{bool|i64|str}>)", "(<text>):sub(-9)",
+        "(`{<&int> % 2}{debug.info(<small>, 'l') ~= nil}`)", "<?host>typeof(<{body|pair}>)",
     },
 }
 
@@ -100,7 +118,9 @@ kinds.vec = {
         "vector.create(<num>, <num>, <num>)", "vector.create(<num>, <int>)", "(- <vec>)",
         "(<vec> {+|-|*|/|//} <vec>)", "(<vec> {*|/|//} <num>)", "(<num> {*|/} <vec>)",
         "vector.{cross|min|max}(<vec>, <vec>)", "vector.{normalize|floor|abs}(<vec>)",
-        "(if <bool> then <vec> else <vec>)", "(<&rec>.place or <vec>)",
+        "(if <bool> then <vec> else <vec>)", "(<&rec>.place or <vec>)", "vector.{ceil|sign}(<vec>)",
+        "vector.lerp(<vec>, <vec>, <num>)", "vector.clamp(<vec>, -vector.one, vector.one)",
+        "<?host><body>.Position", "<?host>host.scale(<vec>, <num>)",
     },
 }
 
@@ -112,7 +132,30 @@ kinds.i64 = {
         "integer.neg(1i)", "buffer.readinteger(<&buf>, <offset>)",
         "integer.{lshift|rshift|arshift|lrotate|rrotate}(<i64>, <i64>)",
         "(integer.create(<int>) or 0i)", "(if <bool> then <i64> else <i64>)",
+        "integer.{div|idiv|udiv}(<i64>, integer.bor(integer.band(<i64>, 255i), 1i))",
+        "integer.{countlz|countrz}(<i64>)", "integer.max(<i64>, <i64>, <i64>)", "integer.clamp(<i64>, 0i, 99i)",
+        "integer.extract(<i64>, <small>i{|, <small>i})", "integer.replace(<i64>, <i64>, <small>i{|, <small>i})",
+        "<?host><body>.Ticks", "<?host>host.mix(<bool>, <int>, <int>, <i64>)",
     },
+}
+
+-- Long strings, which are equal however they were made. One that was appended to is not interned.
+kinds.text = {
+    leaves = { "<&text>", "string.rep('ab', {25|130|131})" },
+    forms = {
+        "(<text> .. {'ab'|'a' .. 'b'|<&int> % 2})", "string.sub(<text>, 1, {50|260|262})",
+        "(string.rep('ab', 129) .. {'ab'|string.rep('ab', <&int> % 3)})", "(if <bool> then <text> else <text>)",
+    },
+}
+
+-- The userdata of Declared.h. `plain` has metamethods that are C functions.
+kinds.body = {
+    leaves = { "<&body>" },
+    forms = { "host.newBody()", "(if <bool> then <body> else <body>)", "(<&rec>.body or <body>)" },
+}
+kinds.pair = {
+    leaves = { "<&pair>" },
+    forms = { "host.newPair(<num>, <num>)", "(<pair> + <pair>)", "(if <bool> then <pair> else <pair>)" },
 }
 
 -- Tables with numbers in `x` and `y`.
@@ -173,17 +216,18 @@ kinds.list = {
     leaves = { "<&num>", "<&int>, <&num>" },
     forms = {
         "<num>, <list>", "<&spread>(<list>)", "<?vararg>0, ...", "table.unpack(<arr>, 1, 2)",
-        "math.modf(<num>)",
+        "math.modf(<num>)", "{table.|}unpack(<arr>)",
     },
 }
 kinds.key = {
     leaves = { "<name>", "<small>", "(<&int> % 8)" },
-    forms = { "(<int> % 8 + 0.5)", "<bool>", "<&rec>", "('k' .. <int> % 5)", "(<int> % 4 * -1)" },
+    forms = { "(<int> % 8 + 0.5)", "<bool>", "<&rec>", "('k' .. <int> % 5)", "(<int> % 4 * -1)", "<word>", "<text>" },
 }
 kinds.builtin = {
     leaves = {
         "math.{abs|floor|round|sign|min|max|clamp|lerp|log|pow|fmod|sqrt}", "string.{byte|len|sub}",
         "bit32.{band|bnot|lshift|arshift|lrotate|extract|extract|countlz}", "{tonumber|select|assert}",
+        "math.{ldexp|frexp|modf|map|isnan|deg}", "bit32.{replace|btest}", "<?host>host.{squares|mix|scale|newPair}",
     },
 }
 kinds.odd_list = {
@@ -195,6 +239,8 @@ kinds.narrow = {
     leaves = { "(<&clock> % {2|3|5} - {0|1|2})", "(bit32.band(<&int>, {1|3}) - {0|1})", "{-1|0|2}" },
 }
 kinds.name = { leaves = { "'x'", "'y'", "(if <&int> % 2 == 0 then 'x' else 'y')" } }
+-- Names that come from data.
+kinds.word = { leaves = { "('w' .. <&clock> % {3|12|40|200})", "('w' .. <small>)", "<name>" } }
 kinds.field = { leaves = { "x", "y" } }
 kinds.extra = { leaves = { "z", "w" } }
 kinds.shift = { leaves = { "<small>", "(<&int> % 70 - 35)", "{0|31|32}", "(<&int> % 32)" } }

@@ -6,7 +6,7 @@ local show = [[
 local function plain(value)
   local kind = type(value)
   if kind == 'buffer' then return buffer.readu32(value, 8) end
-  return if kind == 'table' or kind == 'function' or kind == 'thread' then kind else value
+  return if kind == 'table' or kind == 'function' or kind == 'thread' or kind == 'userdata' then kind else value
 end
 for _, list in { ..., table.pack(select(2, ...)) } do
   for place = 1, list.n or #list do
@@ -38,7 +38,13 @@ local <+arr> = { 0.5, 1.5, 2.25, -4, 8 }
 local <+map> = { x = 1 }
 local <+bag> = {}
 local <+buf> = buffer.fromstring(string.rep('\1\200\255\127\248\255\3\0', 8))
+local <+text> = string.rep('ab', 128)
 local <+fn> = function(a, b) return a + b end]]
+
+local hostState = [[
+local <+body>, <+body> = host.newBody(), host.newBody()
+local <+pair> = host.newPair(1, 2)
+local <+plain> = host.newPlain(<small> % 3)]]
 
 local helpers = [[
 local pool = { <rec>, <rec>, <rec> }
@@ -216,6 +222,10 @@ return function(seed, isPortable)
     table.insert(writer.variables, { name = "clock", kind = "clock", level = 0 })
     table.insert(writer.lines, `local show = loadstring("{show:gsub("%s+", " ")}")`)
     writer:write(state)
+    if not isPortable and math.random(3) == 1 then
+        writer:write(hostState)
+        writer.features.host = true
+    end
     writer:write(baseClass)
     writer:write(classes)
     writer:write(helpers)

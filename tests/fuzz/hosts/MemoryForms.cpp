@@ -25,6 +25,16 @@ void collectAndVerify(Call& call) {
     checkHeap(call.L, call.stage.report);
 }
 
+void changeCategory(Call& call) {
+    const int category = call.random.below(3);
+    call.say("lua_setmemcat(", category, ")");
+    lua_setmemcat(call.L, category);
+    size_t sum = 0;
+    for (int each = 0; each < LUA_MEMORY_CATEGORIES; ++each)
+        sum += lua_totalbytes(call.L, each);
+    call.require(sum == lua_totalbytes(call.L, -1), "the categories do not add up");
+}
+
 void listSurvivors(Call& call) {
     call.say("a full collection leaves");
     call.answer(call.stage.survivors(call.L));
@@ -230,6 +240,7 @@ void resetDeepThread(Call& call) {
 constexpr Form kForms[] = {
     {steerCollector, 6},
     {collectAndVerify, 2},
+    {changeCategory, 2},
     {listSurvivors, 3, Form::kNeedsIdleState},
     {allocateAmongGarbage, 1},
     {churnUnderLimit, 1, Form::kNeedsIdleState},

@@ -123,6 +123,9 @@ constexpr Probe kProbes[] = {
     {"value = proxy:method() -- Meta Base __index __namecall"},
     {"value = proxy + #proxy -- Meta __add __len"},
     {"value = typeof(proxy) -- Meta __type"},
+    {"proxy.x = 1 value = -proxy -- Meta __newindex __unm"},
+    {"value = A[text] or A['x' .. ''] or B[text] -- Class Base x __index"},
+    {"value = select('#', table.unpack(ring)) + math.max(0, unpack(list)) -- _G loop"},
     {"value = typeof(fixed) .. typeof(vec) -- number vector Meta __type"},
 
     {"stack[#stack + 1] = i value = #stack", kPrivate},
