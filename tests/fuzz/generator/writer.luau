@@ -48,8 +48,12 @@ function Writer:favourite(forms)
     if not self.favourites[forms] then
         local chosen = { pick(forms) }
         for _, form in forms do
-            if math.random() < self.share then
-                table.insert(chosen, form)
+            -- A program that has a host is to use it.
+            local weight = if not form:find("<?host>", 1, true) then 1 elseif self.features.host then 6 else 0
+            for _ = 1, weight do
+                if math.random() < self.share then
+                    table.insert(chosen, form)
+                end
             end
         end
         self.favourites[forms] = chosen

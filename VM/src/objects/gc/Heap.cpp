@@ -316,11 +316,11 @@ void Heap::freeLarge(Global& global, Storage* storage) {
     *large->link = large->next;
     if (large->next != nullptr)
         large->next->link = large->link;
+    categoryBytes[storage->category] -= large->bytes;
     release(global, large);
 }
 
 void Heap::release(Global& global, Large* large) {
-    categoryBytes[large->object()->category] -= large->bytes;
     freeRaw(global, large, sizeof(Large) + large->bytes);
 }
 
@@ -334,6 +334,7 @@ void Heap::sweepLarge(Global& global, Large* list) {
         if (!global.collector.isMarked(large->object())) {
             if (hasDestructor(large->object()))
                 finalize(global, large->object());
+            categoryBytes[large->object()->category] -= large->bytes;
             if (large->bytes <= kMaxAnchorBytes && std::greater<>()(large, highest))
                 std::swap(large, highest);
             if (large != nullptr)

@@ -75,6 +75,30 @@ const char* checkTable(Table* table) {
     return nullptr;
 }
 
+/// Beyond its cell.
+size_t bytesOwnedBy(const Object* object) {
+    if (object->kind == Kind::Proto)
+        return static_cast<const Proto*>(object)->blockSize;
+    const auto* thread = object->kind == Kind::Thread ? static_cast<const lua_State*>(object) : nullptr;
+    if (thread == nullptr || thread->stack == nullptr)
+        return 0;
+    return (thread->stackEnd + kStackSlack - thread->stack) * sizeof(Value);
+}
+
+const char* checkCounts(const Heap& heap) {
+    std::array<size_t, LUA_MEMORY_CATEGORIES> found{};
+    heap.forEachObject([&](const Object* object, size_t bytes) {
+        found[object->category] += bytes + bytesOwnedBy(object);
+    });
+    // The first also has the memory that is not in objects.
+    if (found[0] > heap.bytesOf(0))
+        return "the heap's count is less than the size of its objects";
+    for (size_t category = 1; category < found.size(); ++category)
+        if (found[category] != heap.bytesOf(static_cast<uint8_t>(category)))
+            return "a memory category's count is not the size of its objects";
+    return nullptr;
+}
+
 } // namespace
 
 const char* verifyHeap(Global& global) {
@@ -93,7 +117,9 @@ const char* verifyHeap(Global& global) {
         if (checker.fault == nullptr && object->kind == Kind::Table)
             checker.fault = checkTable(static_cast<Table*>(object));
     });
-    return checker.fault;
+    if (checker.fault != nullptr || global.heap.mayHoldFragments())
+        return checker.fault;
+    return checkCounts(global.heap);
 }
 
 } // namespace kalua::vm
