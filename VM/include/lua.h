@@ -419,7 +419,7 @@ LUA_API int lua_gc(lua_State* L, int operation, int data);
 
 /// Charges what this thread allocates from now on to a category below LUA_MEMORY_CATEGORIES.
 LUA_API void lua_setmemcat(lua_State* L, int category);
-/// Bytes in use in a category, which takes a walk of the heap; or in all, if `category` is -1.
+/// Bytes in use in a category, or in all if `category` is -1.
 LUA_API size_t lua_totalbytes(lua_State* L, int category);
 /// Bytes allocated in a second since the last answer, or -1 if too little time has passed.
 LUA_API int64_t lua_allocationrate(lua_State* L);

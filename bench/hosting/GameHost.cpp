@@ -171,10 +171,10 @@ template <int part, int pair>
 void openPlainTypes(lua_State* L) {
     pushFunctions(L, {{"__index", indexPart<part>},
                       {"__newindex", assignPart<part>},
-                      {"__namecall", callPart<part>}});
+                      {"plain: __namecall", callPart<part>}});
     lua_setuserdatametatable(L, part);
     pushFunctions(L, {{"__index", indexPair<pair>},
-                      {"__namecall", callPair<pair>},
+                      {"plain: __namecall", callPair<pair>},
                       {"__add", addPairs<pair>},
                       {"__mul", scalePair<pair>}});
     lua_setuserdatametatable(L, pair);
@@ -347,13 +347,13 @@ struct Loop {
 };
 
 constexpr std::array<Loop, 12> kLoops{{
-    {"part.Position += v", 500'000, "part.Position += step"},
-    {"luaL_error under pcall", 10'000, "if pcall(refuse, i) then sum += 1 end"},
-    {"v.X", 1'000'000, "sum += v.X"},
-    {"__add and __mul", 500'000, "last = last * 0.5 + v"},
-    {"__namecall", 1'000'000, "sum += part:Damage(1)"},
-    {"method of an __index table", 1'000'000, "sum += counter:Increment()"},
-    {"C function", 1'000'000, "sum += distance(i, 8)"},
+    {"plain: part.Position += v", 500'000, "part.Position += step"},
+    {"plain: luaL_error under pcall", 10'000, "if pcall(refuse, i) then sum += 1 end"},
+    {"plain: v.X", 1'000'000, "sum += v.X"},
+    {"plain: __add and __mul", 500'000, "last = last * 0.5 + v"},
+    {"plain: __namecall", 1'000'000, "sum += part:Damage(1)"},
+    {"plain: method of an __index table", 1'000'000, "sum += counter:Increment()"},
+    {"plain: C function", 1'000'000, "sum += distance(i, 8)"},
     {"declared: part.Position += v", 500'000, "part.Position += step"},
     {"declared: v.X", 1'000'000, "sum += v.X"},
     {"declared: __add and __mul", 500'000, "last = last * 0.5 + v"},
@@ -366,8 +366,8 @@ constexpr std::array<Loop, 12> kLoops{{
 /// An argument picks the scenarios whose labels start with it.
 int main(int count, char** arguments) {
     const std::string_view start = count > 1 ? arguments[1] : "";
-    for (const auto& [label, time] : {std::pair{"1,000 clones", &timeClones},
-                                      std::pair{"lua_pcall", &timeCallsFromHost}})
+    for (const auto& [label, time] : {std::pair{"plain: 1,000 clones", &timeClones},
+                                      std::pair{"plain: lua_pcall", &timeCallsFromHost}})
         if (std::string_view(label).starts_with(start))
             time(label);
     for (const Loop& loop : kLoops)

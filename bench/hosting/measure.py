@@ -2,12 +2,13 @@
 """Compare what matters to a host: start-up, frame times, coroutines and calls across the C API.
 
 The engines take turns, and each one's least figure counts. A ratio is the peer's figure over
-Kalua's, so more is better.
+Kalua's, so more is better. Figures with labels such as `group: name` also get the mean of their group.
 """
 
 from __future__ import annotations
 
 import argparse
+import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -37,9 +38,14 @@ def start_up(command: list[str]) -> Figures:
 
 def report(measure: Callable[[list[str]], Figures], commands: list[list[str]], rounds: int) -> None:
     samples = [[measure(command) for command in commands] for _ in range(rounds)]
+    groups: dict[str, list[float]] = {}
     for label in samples[0][0]:
         ours, theirs = (min(sample[side][label] for sample in samples) for side in (0, 1))
         print(f"{label:36}{ours:10.2f}{theirs:10.2f}{theirs / ours:9.2f}x", flush=True)
+        if ": " in label:
+            groups.setdefault(label.partition(": ")[0], []).append(theirs / ours)
+    for group, ratios in groups.items():
+        print(f"{group + ': mean':56}{statistics.geometric_mean(ratios):9.2f}x", flush=True)
 
 
 def main() -> None:

@@ -1,4 +1,5 @@
 // Exposes a C++ type to a sandboxed script, runs it under the JIT, and prints what was compiled.
+#include "kalua/Bindings.h"
 #include "kalua/CodeGen.h"
 #include "lua.h"
 #include "luacode.h"
@@ -8,7 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
-#include <new>
+#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -25,78 +26,62 @@ local function collatzSteps(n: number): number
 end
 
 local histogram = Histogram.new(6)
+histogram.width = 50
 for n = 1, 10000 do
-    histogram:add(collatzSteps(n) // 50 + 1)
+    histogram:add(collatzSteps(n))
 end
 for bucket = 1, #histogram do
-    print(`under {bucket * 50} steps: {histogram:count(bucket)}`)
+    print(`under {bucket * histogram.width} steps: {histogram:count(bucket)}`)
 end
 
+-- Declared bindings check their arguments, and turn exceptions into errors.
+assert(histogram.total == 10000 and not pcall(function() histogram.total = 0 end))
+assert(not pcall(histogram.add, histogram, {}) and not pcall(histogram.add, histogram, 300))
 -- The sandbox keeps a script from changing what other scripts see.
 assert(not pcall(function() Histogram.new = nil end))
 )";
 
 struct Histogram {
     std::vector<int> counts;
+    double width = 1;
+    int total = 0;
+
+    [[nodiscard]] int size() const noexcept { return static_cast<int>(counts.size()); }
+
+    [[nodiscard]] int count(int bucket) const noexcept {
+        return bucket >= 1 && bucket <= size() ? counts[bucket - 1] : 0;
+    }
+
+    void add(double value) {
+        const double bucket = value / width;
+        if (!(bucket >= 0 && bucket < size()))
+            throw std::out_of_range("no bucket holds that value");
+        ++counts[static_cast<size_t>(bucket)];
+        ++total;
+    }
 };
 
 // A tag identifies the type without a lookup, and selects its metatable and destructor.
 constexpr int kHistogramTag = 1;
 
-Histogram& checkHistogram(lua_State* L) {
-    return *static_cast<Histogram*>(luaL_checkudatatagged(L, 1, kHistogramTag));
-}
-
-int& checkBucket(lua_State* L) {
-    std::vector<int>& counts = checkHistogram(L).counts;
-    int bucket = luaL_checkinteger(L, 2);
-    luaL_argcheck(L, bucket >= 1 && size_t(bucket) <= counts.size(), 2, "no such bucket");
-    return counts[bucket - 1];
-}
-
+// What needs the state is written with the C API.
 int newHistogram(lua_State* L) {
     int buckets = luaL_checkinteger(L, 1);
     luaL_argcheck(L, buckets >= 1 && buckets <= 1000, 1, "expected 1 to 1000 buckets");
-    std::vector<int> counts(buckets);
-    new (lua_newuserdatataggedwithmetatable(L, sizeof(Histogram), kHistogramTag))
-        Histogram{std::move(counts)};
-    return 1;
-}
-
-int add(lua_State* L) {
-    ++checkBucket(L);
-    return 0;
-}
-
-int count(lua_State* L) {
-    lua_pushinteger(L, checkBucket(L));
-    return 1;
-}
-
-int length(lua_State* L) {
-    lua_pushinteger(L, int(checkHistogram(L).counts.size()));
+    kalua::pushUserdata<Histogram>(L).counts.resize(buckets);
     return 1;
 }
 
 void openHistogram(lua_State* L) {
-    const luaL_Reg methods[] = {{"add", add}, {"count", count}, {nullptr, nullptr}};
+    // Native code loads and stores these fields in line, and calls these methods directly.
+    kalua::UserdataType<Histogram>(L, kHistogramTag, "Histogram")
+        .field("width", &Histogram::width)
+        .field("total", &Histogram::total, kalua::Access::ReadOnly)
+        .method<&Histogram::add>("add")
+        .method<&Histogram::count>("count")
+        .method<&Histogram::size>("__len");
+
     const luaL_Reg library[] = {{"new", newHistogram}, {nullptr, nullptr}};
-
-    lua_newtable(L);
-    lua_newtable(L);
-    luaL_register(L, nullptr, methods);
-    lua_setfield(L, -2, "__index");
-    lua_pushcfunction(L, length, "__len");
-    lua_setfield(L, -2, "__len");
-    lua_pushstring(L, "Histogram");
-    lua_setfield(L, -2, "__type");
-    lua_pushstring(L, "The metatable is locked");
-    lua_setfield(L, -2, "__metatable");
-    lua_setuserdatametatable(L, kHistogramTag);
-    lua_setuserdatadtor(L, kHistogramTag, [](lua_State*, void* histogram) {
-        static_cast<Histogram*>(histogram)->~Histogram();
-    });
-
     luaL_register(L, "Histogram", library);
     lua_pop(L, 1);
 }

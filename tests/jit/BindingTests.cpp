@@ -10,6 +10,20 @@ constexpr int kOwnerTag = 3;
 
 struct Owner {
     std::shared_ptr<int> owned;
+
+    explicit Owner(std::shared_ptr<int> thing) : owned(std::move(thing)) {
+        if (owned == nullptr)
+            throw std::invalid_argument("nothing to own");
+    }
+    Owner(const Owner&) = delete;
+    Owner& operator=(const Owner&) = delete;
+    ~Owner() { CHECK(owned != nullptr); }
+
+    [[nodiscard]] int32_t find(std::string_view key) const {
+        return *owned + static_cast<int32_t>(key.size());
+    }
+    void store(int32_t index, int32_t value) const { *owned = index * value; }
+    [[nodiscard]] int32_t get() const noexcept { return *owned; }
 };
 
 double oddNan() noexcept {
@@ -128,6 +142,28 @@ BINDING_TEST("a userdata whose metatable the host has changed has no declared fi
                Catch::StartsWith("test:1: attempt to index userdata"));
 }
 
+BINDING_TEST("a type's own __index and __newindex get the keys that were not declared") {
+    std::string name = "Fail";
+    kalua::UserdataType<Owner>(L, kOwnerTag, "Owner")
+        .method<&Owner::find>("__index")
+        .method<&Owner::store>("__newindex")
+        .method<&Owner::get>("Get")
+        .method(name.c_str(), [](lua_State* thread) { return luaL_checkinteger(thread, 2); });
+    name = "Gone";
+    kalua::pushUserdata<Owner>(L, std::make_shared<int>());
+    lua_setglobal(L, "owner");
+    CHECK(often("owner[2] = 5 return owner.abc, owner:Get()") == "13 10");
+    CHECK(often("return select(2, pcall(owner.Fail, owner))") ==
+          "missing argument #2 to 'Fail' (number expected)");
+}
+
+BINDING_TEST("a declared function that is copied by its address is an error to call") {
+    lua_getglobal(L, "oddNan");
+    const lua_CFunction function = lua_tocfunction(L, -1);
+    lua_pop(L, 1);
+    CHECK(run(function) == "a declared function cannot be copied with lua_tocfunction");
+}
+
 BINDING_TEST("a declaration that contradicts another is an error") {
     CHECK(run([](lua_State* thread) {
               kalua::UserdataType<Owner>(thread, kBodyTag, "Owner");
@@ -147,9 +183,10 @@ BINDING_TEST("a declaration that contradicts another is an error") {
 STATE_TEST("a declared type's destructor runs") {
     const auto owned = std::make_shared<int>();
     kalua::UserdataType<Owner>(L, kOwnerTag, "Owner");
-    new (lua_newuserdatataggedwithmetatable(L, sizeof(Owner), kOwnerTag)) Owner{owned};
+    kalua::pushUserdata<Owner>(L, owned);
     CHECK(owned.use_count() == 2);
-    lua_pop(L, 1);
+    CHECK_THROWS_AS(kalua::pushUserdata<Owner>(L, nullptr), std::invalid_argument);
+    lua_settop(L, 0);
     collect();
     CHECK(owned.use_count() == 1);
 }

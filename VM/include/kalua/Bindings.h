@@ -101,6 +101,10 @@ void declareType(lua_State* L, int tag, const char* name, const void* key, size_
 void declareField(lua_State* L, int tag, const char* name, Kind kind, size_t offset, Access access);
 /// Pops the function.
 void declareMethod(lua_State* L, int tag, const char* name);
+void pushMethod(lua_State* L, const char* name, lua_CFunction function);
+/// Pushes a userdata that has no type until it is finished.
+void* beginUserdata(lua_State* L, const void* key, int& tag);
+void finishUserdata(lua_State* L, void* data, int tag);
 
 template <typename T>
 inline char typeKey; // not constant, or a linker might fold them
@@ -127,6 +131,7 @@ struct Scalar {
 template <typename T>
 struct Marshal {
     static_assert(std::is_class_v<T>, "Luau has no such type; see the table above");
+    static_assert(!std::is_convertible_v<T, std::string_view>, "a string is a std::string_view");
     using Native = void*;
     static constexpr Type kType{Kind::Userdata, &typeKey<T>};
     static T& read(Native data) { return *static_cast<T*>(data); }
@@ -135,7 +140,7 @@ struct Marshal {
     static Native give(Outcome* outcome, Call call) {
         static_assert(!std::is_reference_v<decltype(call())>, "a result is a new userdata");
         static_assert(std::is_trivially_destructible_v<T>, "a result must need no destructor");
-        return new (outcome->userdata) T(call());
+        return ::new (outcome->userdata) T(call());
     }
 };
 
@@ -205,6 +210,7 @@ decltype(auto) invoke(Self& self, Arguments&&... arguments) {
 template <auto function, typename Result, typename... Parameters>
 struct Thunks {
     static_assert(sizeof...(Parameters) <= kMaxParameters);
+    static_assert(MarshalOf<Result>::kType.kind != Kind::String, "a result cannot be a string");
     using Given = typename MarshalOf<Result>::Native;
 
     static Given direct(Outcome* outcome, typename MarshalOf<Parameters>::Native... arguments) noexcept {
@@ -264,8 +270,22 @@ void pushFunction(lua_State* L, const char* name, Purity purity = Purity::Impure
     detail::pushFunction(L, name, detail::signatureOf<function, void>(function), purity);
 }
 
-/// Gives a tag a metatable with the fields and methods of T, and T's destructor. Make one with
-/// `new (lua_newuserdatataggedwithmetatable(L, sizeof(T), tag)) T(...)`.
+/// Pushes a new userdata of a declared type. If the constructor throws, no destructor will run, and
+/// what is left on the stack is no T.
+template <typename T, typename... Arguments>
+T& pushUserdata(lua_State* L, Arguments&&... arguments) {
+    int tag = 0;
+    void* data = detail::beginUserdata(L, &detail::typeKey<T>, tag);
+    T* object = nullptr;
+    if constexpr (std::is_constructible_v<T, Arguments...>)
+        object = ::new (data) T(std::forward<Arguments>(arguments)...);
+    else
+        object = ::new (data) T{std::forward<Arguments>(arguments)...};
+    detail::finishUserdata(L, data, tag);
+    return *object;
+}
+
+/// Gives a tag a metatable with the fields and methods of T, and T's destructor.
 template <typename T>
 class UserdataType {
 public:
@@ -296,7 +316,8 @@ public:
     }
 
     /// A member function, or a function that takes the object first. A name that starts with two
-    /// underscores, such as `__add`, is that of a metamethod.
+    /// underscores, such as `__add`, is that of a metamethod. `__index` and `__newindex` get only the
+    /// keys that have not been declared.
     template <auto function>
     UserdataType& method(const char* name, Purity purity = Purity::Impure) {
         detail::pushFunction(L, name, detail::signatureOf<function, T>(function), purity);
@@ -306,7 +327,7 @@ public:
 
     /// For a method that needs the state.
     UserdataType& method(const char* name, lua_CFunction function) {
-        lua_pushcfunction(L, function, name);
+        detail::pushMethod(L, name, function);
         detail::declareMethod(L, tag_, name);
         return *this;
     }

@@ -63,7 +63,10 @@ size_t sizeOf(BoundKind kind) {
 
 int callDeclared(lua_State* L) {
     Declarations& declarations = declarationsOf(*L->global);
-    const DeclaredFunction& function = declarations.function(closureAt(L->base)->host().declared);
+    const uint32_t number = closureAt(L->base)->host().declared;
+    if (number == 0) [[unlikely]]
+        luaL_error(L, "a declared function cannot be copied with lua_tocfunction");
+    const DeclaredFunction& function = declarations.function(number);
     std::array<uint64_t, detail::kMaxParameters> words;
     std::array<detail::Text, detail::kMaxParameters> texts;
     for (int index = 0; index < std::ssize(function.parameters); ++index)
@@ -84,8 +87,12 @@ int callDeclared(lua_State* L) {
     return result.kind != BoundKind::Void ? 1 : 0;
 }
 
-/// What the key in the second argument names in the userdata that is the first.
-Value checkMember(lua_State* L) {
+/// The keys of `DeclaredType::members` for what has not been declared.
+enum class Fallback : uint8_t { Index = 1, NewIndex };
+
+/// What the key in the second argument names in the userdata that is the first. If that is nothing,
+/// it calls the host's fallback with all the arguments, and gives nil.
+Value findMember(lua_State* L, Fallback which) {
     Global& global = *L->global;
     const auto* userdata = objectOf<Userdata>(peek(L, 1));
     const DeclaredType* type =
@@ -93,22 +100,44 @@ Value checkMember(lua_State* L) {
     if (type == nullptr)
         luaL_typeerror(L, 1, "declared userdata");
     const Value key = valueAt(L, 2);
-    if (!key.isString())
-        luaL_error(L, "attempt to index %s with %s", luaL_typename(L, 1), luaL_typename(L, 2));
-    const Value member = rawGetField(global, type->members, key.asString());
-    if (member.isNil())
+    const Value member =
+        key.isString() ? rawGetField(global, type->members, key.asString()) : Value::nil();
+    if (!member.isNil())
+        return member;
+    const Value fallback = rawGetItem(global, type->members, static_cast<int>(which));
+    if (fallback.isNil() && key.isString())
         luaL_error(L, "attempt to index %s with '%s'", luaL_typename(L, 1), lua_tostring(L, 2));
+    if (fallback.isNil())
+        luaL_error(L, "attempt to index %s with %s", luaL_typename(L, 1), luaL_typename(L, 2));
+    push(L, fallback);
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, 1);
     return member;
+}
+
+uint8_t tagOf(lua_State* L, const char* function, const void* key) {
+    const std::vector<DeclaredType>& types = declarationsOf(*L->global).types;
+    const auto found = std::ranges::find(types, key, &DeclaredType::key);
+    if (found == types.end())
+        luaL_error(L, "'%s' uses a type that has not been declared", function);
+    return static_cast<uint8_t>(found - types.begin());
 }
 
 BoundType resolve(lua_State* L, const char* function, detail::Type type) {
     if (type.kind != BoundKind::Userdata)
         return {type.kind};
-    const std::vector<DeclaredType>& types = declarationsOf(*L->global).types;
-    const auto found = std::ranges::find(types, type.key, &DeclaredType::key);
-    if (found == types.end())
-        luaL_error(L, "'%s' uses a type that has not been declared", function);
-    return {type.kind, static_cast<uint8_t>(found - types.begin()), found->size};
+    const uint8_t tag = tagOf(L, function, type.key);
+    return {type.kind, tag, declarationsOf(*L->global).types[tag].size};
+}
+
+/// Hosts push one function many times.
+uint32_t numberOf(Declarations& declarations, DeclaredFunction function) {
+    for (auto [next, end] = declarations.numbers.equal_range(function.direct); next != end; ++next)
+        if (declarations.function(next->second) == function)
+            return next->second;
+    const auto direct = function.direct;
+    declarations.functions.push_back(std::make_unique<DeclaredFunction>(std::move(function)));
+    return declarations.numbers.emplace(direct, declarations.functions.size())->second;
 }
 
 const DeclaredType& declaredType(lua_State* L, int tag) {
@@ -117,12 +146,14 @@ const DeclaredType& declaredType(lua_State* L, int tag) {
     return *type;
 }
 
-void addMember(lua_State* L, int tag, Table* table, const char* name, Value member) {
-    String* key = newString(L, name);
-    if (!rawGetField(*L->global, table, key).isNil())
+void addMember(lua_State* L, int tag, Table* table, const char* name, Value key, Value member) {
+    if (!rawGet(*L->global, table, key).isNil())
         luaL_error(L, "%s already has a member '%s'", lua_getuserdataname(L, tag), name);
     noteChange(*L->global);
-    rawSetField(L, table, key, member);
+    if (key.isString())
+        rawSetField(L, table, key.asString(), member);
+    else
+        rawSet(L, table, key, member);
 }
 
 } // namespace
@@ -132,10 +163,10 @@ Declarations& declarationsOf(Global& global) {
 }
 
 int readMember(lua_State* L) {
-    const Value member = checkMember(L);
+    const Value member = findMember(L, Fallback::Index);
     if (member.isFunction()) {
         push(L, member);
-    } else {
+    } else if (!member.isNil()) {
         const DeclaredField field = DeclaredField::unpack(member);
         pushFrom(L, field.kind, L->base[0].as<Userdata>()->data() + field.offset);
     }
@@ -143,7 +174,9 @@ int readMember(lua_State* L) {
 }
 
 int writeMember(lua_State* L) {
-    const Value member = checkMember(L);
+    const Value member = findMember(L, Fallback::NewIndex);
+    if (member.isNil())
+        return 0;
     const DeclaredField field = DeclaredField::unpack(member);
     if (member.isFunction() || field.isReadOnly)
         luaL_error(L, "attempt to modify the readonly member '%s' of %s", lua_tostring(L, 2),
@@ -166,20 +199,13 @@ using namespace vm;
 
 void pushFunction(lua_State* L, const char* name, const Signature& signature, Purity purity) {
     Declarations& declarations = declarationsOf(*L->global);
-    uint32_t& number = declarations.numbers[{signature.direct, name, purity}];
-    if (number == 0) {
-        DeclaredFunction function{name,
-                                  resolve(L, name, signature.result),
-                                  {},
-                                  purity == Purity::Pure,
-                                  signature.mayThrow,
-                                  signature.direct,
-                                  signature.withWords};
-        for (const Type parameter : signature.parameters)
-            function.parameters.push_back(resolve(L, name, parameter));
-        declarations.functions.push_back(std::make_unique<DeclaredFunction>(std::move(function)));
-        number = static_cast<uint32_t>(declarations.functions.size());
-    }
+    const BoundType result = resolve(L, name, signature.result);
+    std::vector<BoundType> parameters;
+    for (const Type parameter : signature.parameters)
+        parameters.push_back(resolve(L, name, parameter));
+    const uint32_t number =
+        numberOf(declarations, {name, result, std::move(parameters), purity == Purity::Pure,
+                                signature.mayThrow, signature.direct, signature.withWords});
     lua_pushcfunction(L, callDeclared, declarations.function(number).name.c_str());
     L->top[-1].asClosure()->host().declared = number;
 }
@@ -219,14 +245,38 @@ void declareField(lua_State* L, int tag, const char* name, Kind kind, size_t off
     if (offset > type.size || sizeOf(kind) > type.size - offset)
         luaL_error(L, "the field '%s' lies outside %s", name, lua_getuserdataname(L, tag));
     const DeclaredField field{kind, access == Access::ReadOnly, static_cast<uint32_t>(offset)};
-    addMember(L, tag, type.members, name, field.pack());
+    addMember(L, tag, type.members, name, Value::of(newString(L, name)), field.pack());
 }
 
 void declareMethod(lua_State* L, int tag, const char* name) {
     const DeclaredType& type = declaredType(L, tag);
-    const bool isMetamethod = std::string_view(name).starts_with("__");
-    addMember(L, tag, isMetamethod ? type.metatable : type.members, name, L->top[-1]);
+    const std::string_view text = name;
+    if (text == "__index" || text == "__newindex") {
+        const Fallback which = text == "__index" ? Fallback::Index : Fallback::NewIndex;
+        addMember(L, tag, type.members, name, Value::number(static_cast<int>(which)), L->top[-1]);
+    } else {
+        addMember(L, tag, text.starts_with("__") ? type.metatable : type.members, name,
+                  Value::of(newString(L, name)), L->top[-1]);
+    }
     lua_pop(L, 1);
+}
+
+void pushMethod(lua_State* L, const char* name, lua_CFunction function) {
+    lua_pushcfunction(L, function, declarationsOf(*L->global).names.emplace(name).first->c_str());
+}
+
+void* beginUserdata(lua_State* L, const void* key, int& tag) {
+    tag = tagOf(L, "pushUserdata", key);
+    void* data = lua_newuserdatatagged(L, declaredType(L, tag).size, tag);
+    L->top[-1].as<Userdata>()->small = Userdata::kProxyTag; // which has no destructor
+    return data;
+}
+
+void finishUserdata(lua_State* L, void* data, int tag) {
+    Userdata* userdata = static_cast<Userdata*>(data) - 1;
+    userdata->small = static_cast<uint8_t>(tag);
+    userdata->metatable = declaredType(L, tag).metatable;
+    touch(L, userdata);
 }
 
 } // namespace kalua::detail

@@ -1,5 +1,5 @@
-// What the host has declared through kalua/Bindings.h. Nothing here changes once it is declared, so
-// native code may compile it in.
+// What the host has declared through kalua/Bindings.h. No function or member changes once it is
+// declared, so native code may compile it in.
 #pragma once
 
 #include "kalua/Bindings.h"
@@ -7,8 +7,8 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
-#include <tuple>
 #include <vector>
 
 namespace kalua::vm {
@@ -20,6 +20,8 @@ struct BoundType {
     // Of a userdata:
     uint8_t tag = 0;
     uint32_t size = 0;
+
+    bool operator==(const BoundType&) const = default;
 };
 
 struct DeclaredFunction {
@@ -30,6 +32,8 @@ struct DeclaredFunction {
     bool mayThrow;
     void (*direct)();
     uint64_t (*withWords)(detail::Outcome*, const uint64_t*);
+
+    bool operator==(const DeclaredFunction&) const = default;
 };
 
 /// It is kept as a number among a type's members.
@@ -51,7 +55,8 @@ struct DeclaredType {
     const void* key = nullptr;
     uint32_t size = 0;
     Table* metatable = nullptr;
-    /// By name: a function for a method, and else a DeclaredField. Scripts cannot get at it.
+    /// By name: a function for a method, and else a DeclaredField. The keys 1 and 2 have the host's
+    /// own `__index` and `__newindex`. Scripts cannot get at it.
     Table* members = nullptr;
 };
 
@@ -59,7 +64,10 @@ struct Declarations {
     detail::Outcome outcome{};
     /// By `Closure::Host::declared`, less one.
     std::vector<std::unique_ptr<DeclaredFunction>> functions;
-    std::map<std::tuple<void (*)(), std::string, Purity>, uint32_t> numbers;
+    /// A linker may give several functions one address.
+    std::multimap<void (*)(), uint32_t> numbers;
+    /// Those of methods that are C functions, whose closures do not own their names.
+    std::set<std::string> names;
     /// By tag.
     std::vector<DeclaredType> types;
 

@@ -50,6 +50,10 @@ void closeState(Global* global) {
     allocator(allocatorData, global, sizeof(WholeGlobal), 0);
 }
 
+void dropUpperCaches(Global& global) {
+    librariesOf(global).patterns = nullptr;
+}
+
 void visitUpperRoots(Global& global, Visitor& visit) {
     visit(apiOf(global).registry);
     for (const DeclaredType& type : apiOf(global).declarations.types) {

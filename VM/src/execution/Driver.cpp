@@ -100,8 +100,8 @@ bool catchesInline(lua_State* L, const Frame& frame, int unwound, int& status) {
     return true;
 }
 
-/// The metamethods from `frame` down to `floor`. None has a driver of its own, so they were
-/// inlined.
+/// The metamethods from `frame` down to `floor` that were inlined. Others wait in C++, and have
+/// been unwound.
 int metamethodsBelow(lua_State* L, Frame frame, ptrdiff_t floor) {
     int count = 0;
     for (; !frame.isBottom() && frame.origin() - L->stack >= floor; frame.ascend(L))

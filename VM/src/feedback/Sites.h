@@ -32,7 +32,7 @@ struct FieldCache {
 struct FieldSite : FieldCache {
     /// The first shapes that it met; weak.
     std::array<Shape*, 4> shapes;
-    /// The metatable of the last userdata that it met; weak.
+    /// The metatable of the userdata that it has met, if they had only one; weak.
     Table* hostType;
     bool wasRun : 1;
     bool metMoreShapes : 1;
@@ -79,7 +79,8 @@ struct ImportSite {
 struct TableSite : TableSizes {
     Shape* shape;
     /// Where native code takes the cell from. It is a list that is always empty until the sizes
-    /// have settled, and after that unless the table's parts are those that the instruction fills.
+    /// have settled, and after that unless the table's parts are those that the instruction fills,
+    /// the site cannot shrink any more, and no categories are counted.
     FreeCell* const* freeList;
     uint32_t made;
     uint32_t leastItems; ///< the room that the constructor itself asks for

@@ -1,4 +1,4 @@
-// Patterns are compiled before they run, and a state keeps the ones it used last.
+// Patterns are compiled before they run, and a state keeps them until its next major collection.
 //
 // A pattern has no alternatives and no groups to repeat, so it compiles to a straight list of
 // steps, in which every class, set and literal is a set of bytes. Which capture a parenthesis opens

@@ -57,6 +57,8 @@ Transfer interpret(lua_State* L, Transfer start);
 
 // api/
 
+/// A major collection starts, so what can be made again is let go.
+void dropUpperCaches(Global& global);
 /// What the parts that upper layers add to a state keep alive.
 void visitUpperRoots(Global& global, Visitor& visit);
 

@@ -134,10 +134,10 @@ struct String : Object {
     // Bits of `small`.
     static constexpr uint8_t kShared = 1; ///< the bytes are in a Storage
     static constexpr uint8_t kInterned = 2;
-    static constexpr uint8_t kJoined = 4;    ///< made by `..`
+    static constexpr uint8_t kJoined = 4;    ///< has been the result of `..`
     static constexpr uint8_t kInherited = 8; ///< was looked up through a watched table
     static constexpr uint8_t kEpoch = 16;    ///< `Collector::epoch` when it was interned
-    static constexpr uint8_t kExtended = 32; ///< a string has been made by appending to it
+    static constexpr uint8_t kExtended = 32; ///< no more may be appended to it in place
 
     uint32_t size;
     const char* bytes;

@@ -1,7 +1,8 @@
 // All strings are interned, but for those made by appending, which would else take quadratic time.
-// The keys of tables are always interned: an appended string stands for its interned *twin* there.
+// The keys of tables are always interned: there an appended string stands for its interned *twin*, or
+// is interned itself if it has none.
 //
-// Appending. When the result of `..` is itself the left operand of `..`, the program is probably
+// Appending. When a long result of `..` is first the left operand of `..`, the program is probably
 // building a string, so the new result gets its bytes in a Storage with room to spare. The next
 // append writes into that room and makes only a new header; the older strings are prefixes of the
 // same bytes. What they lack is a terminator, so `sealBytes` gives one to whoever asks: the longest
@@ -89,16 +90,19 @@ void copyParts(char* to, std::span<const std::string_view> parts) {
 
 inline String* StringSet::find(const Global& global, std::string_view text, uint32_t hash) {
     const size_t mask = capacity_ - 1;
-    for (size_t place = hash & mask; hashes_[place] != 0; place = (place + 1) & mask) {
-        if (hashes_[place] != hash || !haveSameBytes(strings_[place]->view(), text))
-            continue;
-        String* found = strings_[place];
-        if (!global.collector.isCondemned(found)) [[likely]]
-            return found;
-        // To mark it would make it old, so it is left to the sweep, and another takes its place.
-        remove(found);
-        found->small &= ~String::kInterned;
-        break;
+    for (size_t place = hash & mask; hashes_[place] != 0;) {
+        if (hashes_[place] == hash) {
+            String* found = strings_[place];
+            if (global.collector.isCondemned(found)) [[unlikely]] {
+                // Its bytes may be gone, and to mark it would make it old. So it is left to the sweep.
+                remove(found);
+                found->small &= ~String::kInterned;
+                continue;
+            }
+            if (haveSameBytes(found->view(), text))
+                return found;
+        }
+        place = (place + 1) & mask;
     }
     return nullptr;
 }
@@ -113,7 +117,7 @@ inline void StringSet::reserve(lua_State* L) {
 // It searches for itself, since allocating the string may have swept, and so removed others.
 inline String* StringSet::add(const Global& global, String* string, uint32_t hash) {
     string->hash = hash;
-    string->small = String::kInterned | global.collector.epoch;
+    string->small |= String::kInterned | global.collector.epoch;
     const size_t mask = capacity_ - 1;
     size_t place = hash & mask;
     while (hashes_[place] != 0)
@@ -141,6 +145,15 @@ String* StringSet::intern(lua_State* L, String* filled) {
     const uint32_t hash = hashOf(global, filled);
     String* found = find(global, filled->view(), hash);
     return found != nullptr ? found : add(global, filled, hash);
+}
+
+String* StringSet::internAppended(lua_State* L, String* string) {
+    if (String* twin = findTwin(*L->global, string))
+        return twin;
+    // Interned strings are terminated, and stay so.
+    sealBytes(L, string);
+    string->small |= String::kExtended;
+    return intern(L, string);
 }
 
 String* StringSet::findTwin(Global& global, String* string) {

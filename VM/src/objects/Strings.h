@@ -37,6 +37,8 @@ public:
     String* intern(lua_State* L, std::string_view text);
     /// For a string from `newBlankString`, once it is filled: gives it, or an earlier equal one.
     String* intern(lua_State* L, String* filled);
+    /// Gives the twin of an appended string, or else interns it.
+    String* internAppended(lua_State* L, String* string);
     /// The interned string that equals one that is not, or null if there is none.
     String* findTwin(Global& global, String* string);
     void forgetTwins() { twins_ = {}; }

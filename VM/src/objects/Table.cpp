@@ -56,10 +56,8 @@ void addName(lua_State* L, Table* table, String* name, Value value, bool mayGetS
 }
 
 void setName(lua_State* L, Table* table, String* name, Value value, bool mayGetSlot) {
-    if (!name->isInterned()) [[unlikely]] {
-        String* twin = L->global->strings.findTwin(*L->global, name);
-        name = twin != nullptr ? twin : newString(L, name->view());
-    }
+    if (!name->isInterned()) [[unlikely]]
+        name = L->global->strings.internAppended(L, name);
     Value* place = findName(table, name);
     if ((table->flags & (flag::kWatched | flag::kMetatable)) != 0) [[unlikely]]
         noteFieldChange(L, table, name, place, value);

@@ -45,7 +45,7 @@ void touchRunningThreads(Global& global) {
         touch(thread, thread);
 }
 
-/// Each major collection scans these, so a deep stack must make them rarer.
+/// Each major collection scans these, so a deep stack must make the prompt ones rarer.
 size_t runningStackBytes(const Global& global) {
     size_t slots = 0;
     for (const lua_State* thread = global.running; thread != nullptr; thread = thread->outer)
@@ -249,6 +249,7 @@ size_t Collector::sweptBytes() {
 void Collector::startMajor() {
     // Garbage that is still unswept would look marked after the next swap of the bits.
     finishSweep();
+    dropUpperCaches(global_);
     markBit ^= flag::kMarks;
     gray_.clear();
     grayOverflowed_ = false;

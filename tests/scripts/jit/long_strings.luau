@@ -32,6 +32,15 @@ for _, size in { 40, 41, 255, 256, 257, 1000 } do
     assert(counts[longer] == nil and counts[forms[2]] == counts[whole] and #forms[2] == size)
 end
 
+-- A key with no twin is interned itself. It may die, and its bytes with it, while others look for it.
+for round = 1, 60 do
+    local key = appended(3000)
+    local seen = { [key] = round }
+    local longer = key .. "y"
+    assert(seen[string.rep("x", 3000)] == round and seen[longer] == nil and #next(seen) == 3000)
+    assert(string.format("%s", key) == key and longer:sub(-2) == "xy")
+end
+
 local constant = loadstring(`return function(text) return text == "{string.rep("x", 300)}" end`)()
 for _ = 1, 500 do
     assert(constant(appended(300)) and not constant(appended(299) .. "y"))
