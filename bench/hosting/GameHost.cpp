@@ -249,7 +249,8 @@ void report(std::string_view label, int count, const std::function<void()>& work
         work();
         least = std::min(least, lua_clock() - start);
     }
-    std::printf("%.*s, ns: %f\n", static_cast<int>(label.size()), label.data(), least * 1e9 / count);
+    std::printf("%.*s, ns: %f\n", static_cast<int>(label.size()), label.data(),
+                least * 1e9 / count);
 }
 
 /// Runs `body` for each of 100 objects of each type in turn, so that nothing is the same each time.

@@ -53,8 +53,9 @@ struct Declared : AnyTier {
     /// The same, where `x` is `usual` in all runs but the last, and `odd` in that.
     [[nodiscard]] std::string atLast(const std::string& body, const std::string& usual,
                                      const std::string& odd) const {
-        return runNative("local function f(b, x) " + body + " end for _ = 1, 2000 do f(newBody(), " +
-                         usual + ") end return f(newBody(), " + odd + ")");
+        return runNative("local function f(b, x) " + body +
+                         " end for _ = 1, 2000 do f(newBody(), " + usual +
+                         ") end return f(newBody(), " + odd + ")");
     }
 };
 
@@ -121,8 +122,9 @@ BINDING_TEST("members that are missing or read-only are errors") {
     CHECK(atLast("return x.Mass", "newBody()", "newPair(1, 2)") ==
           "test:1: attempt to index Pair with 'Mass'");
     for (const std::string name : {"Birth", "Kind", "Grow"})
-        CHECK(often("return select(2, pcall(function() b." + name + " = 1 end)), b.Birth, b.Kind") ==
-              "test:1: attempt to modify the readonly member '" + name + "' of Body 0.25 4");
+        CHECK(
+            often("return select(2, pcall(function() b." + name + " = 1 end)), b.Birth, b.Kind") ==
+            "test:1: attempt to modify the readonly member '" + name + "' of Body 0.25 4");
     CHECK(often("return getmetatable(b)") == "The metatable is locked");
 }
 
@@ -130,6 +132,19 @@ BINDING_TEST("an exception of a declared function is an error") {
     CHECK(atLast("return pcall(function() b:Rename(x) end)", "'a'", "''") ==
           "false a name is needed");
     CHECK(often("return (pcall(function() b:Rename('') end)), b.Id") == "false -7");
+}
+
+BINDING_TEST("a debugger sees the exception of a declared function, in its frame") {
+    lua_callbacks(L)->debugprotectederror = [](lua_State* thread) {
+        lua_Debug frame;
+        journal(thread) += lua_getinfo(thread, 0, "n", &frame) != 0 ? text(frame.name) : "";
+    };
+    lua_State* thread = lua_newthread(L);
+    admit(thread, R"(
+        local function f(b, name) b:Rename(name) end
+        for i = 1, 2000 do pcall(f, newBody(), if i < 2000 then "a" else "") end)");
+    CHECK(lua_resume(thread, nullptr, 0) == LUA_OK);
+    CHECK(notes == "Rename");
 }
 
 BINDING_TEST("a userdata whose metatable the host has changed has no declared fields") {

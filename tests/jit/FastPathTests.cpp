@@ -189,7 +189,8 @@ PATH_TEST("of a search for a name agrees with rawGetField") {
     const Search search{GENERATE(true, false), true, GENERATE(true, false)};
     for (const Search parts : {search, Search{true, false, search.provesMissing}}) {
         for (vm::Table* table : tables) {
-            for (const char* text : {"x", "y", "w", "k1", "k2", "k3", "k9", "k29", "k299", "none"}) {
+            for (const char* text :
+                 {"x", "y", "w", "k1", "k2", "k3", "k9", "k29", "k299", "none"}) {
                 vm::String* key = vm::newString(L, text);
                 const auto value = run([&](VmBuilder& ir, const Require& require) {
                     const auto found = [&](const backend::Memory& place) {

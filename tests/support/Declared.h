@@ -55,8 +55,8 @@ inline int64_t mix(bool adds, int32_t a, uint32_t b, int64_t c) noexcept {
     return adds ? c + a + b : c - a - b;
 }
 
-inline double sumOfTen(double a, double b, double c, double d, double e, double f, double g, double h,
-                double i, double j) noexcept {
+inline double sumOfTen(double a, double b, double c, double d, double e, double f, double g,
+                       double h, double i, double j) noexcept {
     return a + b + c + d + e + f + g + h + i + j;
 }
 
@@ -73,29 +73,29 @@ void addFunction(lua_State* L, const char* name, Purity purity = Purity::Impure)
 
 /// Declares the types, and puts the functions in the table at the top.
 inline void declareAll(lua_State* L) {
-        kalua::UserdataType<Body>(L, kBodyTag, "Body")
-            .field("IsAwake", &Body::isAwake)
-            .field("Id", &Body::id)
-            .field("Mask", &Body::mask)
-            .field("Mass", &Body::mass)
-            .field<double>("Age", offsetof(Body, age))
-            .field("Birth", &Body::age, Access::ReadOnly)
-            .field("Ticks", &Body::ticks)
-            .field("Position", &Body::position)
-            .field("Kind", &Body::kind)
-            .field<uint32_t>("MassBits", offsetof(Body, mass))
-            .field<int64_t>("AgeBits", offsetof(Body, age))
-            .method<&Body::weight>("Weight", Purity::Pure)
-            .method<&Body::grow>("Grow")
-            .method<&Body::rename>("Rename")
-            .method("Count", [](lua_State* thread) {
-                lua_pushinteger(thread, lua_gettop(thread));
-                return 1;
-            });
-        kalua::UserdataType<Pair>(L, kPairTag, "Pair")
+    kalua::UserdataType<Body>(L, kBodyTag, "Body")
+        .field("IsAwake", &Body::isAwake)
+        .field("Id", &Body::id)
+        .field("Mask", &Body::mask)
+        .field("Mass", &Body::mass)
+        .field<double>("Age", offsetof(Body, age))
+        .field("Birth", &Body::age, Access::ReadOnly)
+        .field("Ticks", &Body::ticks)
+        .field("Position", &Body::position)
+        .field("Kind", &Body::kind)
+        .field<uint32_t>("MassBits", offsetof(Body, mass))
+        .field<int64_t>("AgeBits", offsetof(Body, age))
+        .method<&Body::weight>("Weight", Purity::Pure)
+        .method<&Body::grow>("Grow")
+        .method<&Body::rename>("Rename")
+        .method("Count", [](lua_State* thread) {
+            lua_pushinteger(thread, lua_gettop(thread));
+            return 1;
+        });
+    kalua::UserdataType<Pair>(L, kPairTag, "Pair")
             .field("X", &Pair::x)
             .field("Y", &Pair::y)
-            .method<&Pair::operator+>("__add", Purity::Pure);
+            .method < &Pair::operator+>("__add", Purity::Pure);
     addFunction<newBody>(L, "newBody");
     addFunction<newPair>(L, "newPair", Purity::Pure);
     addFunction<scale>(L, "scale", Purity::Pure);

@@ -1,7 +1,8 @@
 // Facts about the heap that native code relies on instead of checking them.
 //
-// The VM does not know what was assumed. It only says when a watched table or the like changes,
-// which invalidates all code that assumes anything. Code tests its flag before the first use of an
+// The VM does not know what was assumed. It only says when a watched table or the like changes.
+// If any assumption may rest on that, all code that assumes anything is invalidated.
+// Code tests its flag before the first use of an
 // assumption after each call, so frames on the stack need no patching. The exit then goes through
 // the list, and either revalidates the code or discards it.
 #pragma once
@@ -12,14 +13,14 @@ namespace kalua::jit {
 
 struct Assumption {
     enum class Kind : uint8_t {
-        Place,              ///< looking `name` up from `table` leads to `place`, or nowhere
-        Frozen,             ///< the same, and a frozen table holds `value` there
-        Last,               ///< the same as Place, and the table that holds it has no metatable
-        Index,              ///< the `__index` of `table` is `value`
-        TypeMetatable,      ///< `table`, or null, is the metatable of `type`
-        Capture,            ///< the upvalue of `closure` at `place` is `value`
-        Unused,             ///< no table has a key for any of `metamethods`
-        Environment,        ///< all closures of `function` have `table` as their environment
+        Place,         ///< looking `name` up from `table` leads to `place`, or nowhere
+        Frozen,        ///< the same, and a frozen table holds `value` there
+        Last,          ///< the same as Place, and the table that holds it has no metatable
+        Index,         ///< the `__index` of `table` is `value`
+        TypeMetatable, ///< `table`, or null, is the metatable of `type`
+        Capture,       ///< the upvalue of `closure` at `place` is `value`
+        Unused,        ///< no table has a key for any of `metamethods`
+        Environment,   ///< all closures of `function` have `table` as their environment
     };
 
     Kind kind;

@@ -73,6 +73,8 @@ struct FunctionData {
     bool isSeekingEntry = false;
     bool isBeingCompiled = false;
     /// The code that its calls entered has been discarded.
+    /// How often its code was given up because the tables of a constructor had become smaller.
+    uint8_t discardsForSizes = 0;
     bool hasLostCode = false;
     bool hasFailed = false;
     bool isOverBudget = false;

@@ -46,7 +46,6 @@ enum class HelperKind : uint8_t {
     X(Arithmetic,         arithmetic,                          Fallback, kAll,        Tagged) \
     X(Length,             length,                              Fallback, kAll,        F64) \
     X(Compare,            compare,                             Fallback, kAll,        I32) \
-    X(RaiseThrown,        raiseThrown,                         Scripts,  kAll,        Tagged) \
     X(Concatenate,        joinValues<vm::concatenate>,         Scripts,  kAll,        Tagged) \
     X(Interpolate,        joinValues<vm::interpolate>,         Scripts,  kAll,        Tagged) \
     X(JoinText,           joinText,                            Plain,    kAllocation, Tagged) \
@@ -83,6 +82,9 @@ constexpr const HelperInfo& infoOf(Helper helper) {
 
 /// Added to the count of arguments of a C function that native code calls as a metamethod.
 inline constexpr int kAsHandler = 1 << 30;
+/// Added to that of a declared function that has been called directly, and has thrown. It is called
+/// again only to get the frame in which the error happens.
+inline constexpr int kRethrows = 1 << 29;
 
 /// A helper's entry for a path that is not cold, where saving every register would cost too much.
 using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;

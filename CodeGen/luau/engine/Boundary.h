@@ -21,7 +21,8 @@ public:
     /// long as that needs no driver. Tells whether it returned; if not, it has called `leave`.
     bool interpret(lua_State* L, int arguments);
 
-    /// For a helper: when it returns, so does the one of those three that led to it, with `next`.
+    /// For a helper: when it returns, so does the entry into native code that led to it, with
+    /// `next`.
     void leave(lua_State* L, vm::Transfer next);
     /// For any catch block under native code: leaves with the exception. `error` is null unless
     /// that is a standard one.
@@ -43,8 +44,8 @@ private:
     int interpreters_ = 0;
 };
 
-/// Gives what `work` does, or if that throws, zero after `fail(const std::exception*)`. It tells the
-/// two kinds of exception apart at once, since to throw one again would double its cost.
+/// Gives what `work` does, or if that throws, zero after `fail(const std::exception*)`. It tells
+/// the two kinds of exception apart at once, since to throw one again would double its cost.
 template <typename Work, typename Fail>
 [[gnu::always_inline]] inline auto catching(Work work, Fail fail) noexcept -> decltype(work()) {
     try {

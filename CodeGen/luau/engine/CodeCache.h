@@ -79,7 +79,7 @@ private:
     mutable NativeCode* lastFound_ = nullptr;
     /// The valid code that has assumptions.
     std::vector<NativeCode*> relying_;
-    /// The tables that assumptions have rested on, with how often each has invalidated the code.
+    /// The tables that assumptions have rested on, with how often each has ceased to be watched.
     std::unordered_map<const vm::Table*, uint32_t> watched_;
     /// Deep stacks repeat a few addresses, and decoding one takes several searches.
     mutable std::array<Stop, 64> stops_{};

@@ -105,7 +105,8 @@ Prices Costs::pricesOf(const vm::Proto* proto, int loopEntry, Work rent, bool is
     const bool awaitsFirst = before == nullptr || (before->isStale && before->step == Step::Quick);
     return {.first = static_cast<Work>(firstPrice),
             .firstStep = skipsQuick ? Step::Full : Step::Quick,
-            .second = static_cast<Work>(std::max({second * full - size.inlinedRun, leastSecond, memory(size.all)})),
+            .second = static_cast<Work>(
+                std::max({second * full - size.inlinedRun, leastSecond, memory(size.all)})),
             .validUntil = std::max(
                 rent + rent / 2,
                 static_cast<Work>(awaitsFirst ? std::min(firstPrice, leastSecond) : leastSecond))};

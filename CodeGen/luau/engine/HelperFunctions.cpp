@@ -6,7 +6,6 @@
 #include "engine/Assembling.h"
 #include "engine/Engine.h"
 #include "execution/Errors.h"
-#include "execution/HostCalls.h"
 #include "execution/Loops.h"
 #include "execution/Operations.h"
 #include "feedback/FieldCaches.h"
@@ -56,10 +55,13 @@ constexpr auto orderOf(Result (* /*body*/)(lua_State*, Operands...)) {
 template <auto body>
 uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
     const void* registers = L->savedRegisters;
-    return catching([&] { return callWithWords(L, body, {a, b, c, d}, orderOf(body)); },
-                    [&](const std::exception* error) {
-                        Engine::of(L).deoptimizer.failHelper(L, registers, error);
-                    });
+    return catching(
+        [&] {
+            return callWithWords(L, body, {a, b, c, d}, orderOf(body));
+        },
+        [&](const std::exception* error) {
+            Engine::of(L).deoptimizer.failHelper(L, registers, error);
+        });
 }
 
 template <auto body>
@@ -144,8 +146,17 @@ vm::Table* refillTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint3
                        uint8_t shrinkings) {
     site->made = vm::kSampledTables + vm::kTablesPerLateSample - 1;
     vm::Table* table = newTable(L, site, fields, items);
-    if (CodeCache& cache = Engine::of(L).cache; site->shrinkings != shrinkings)
-        cache.discard(cache.at(L->returnAddress));
+    if (site->shrinkings == shrinkings)
+        return table;
+    // The code stays right, so it need not see that it has been discarded before its next poll.
+    constexpr uint8_t kMostPerFunction = 2;
+    CodeCache& cache = Engine::of(L).cache;
+    NativeCode& code = cache.at(L->returnAddress);
+    if (uint8_t& count = dataOf(code.proto)->discardsForSizes;
+        !code.isDiscarded && count < kMostPerFunction) {
+        ++count;
+        cache.discard(code);
+    }
     return table;
 }
 
@@ -230,14 +241,10 @@ int compare(lua_State* L, Value a, Value b, vm::Metamethod method) {
     return static_cast<int>(vm::compare(L, method, a, b));
 }
 
-/// Gives a declared function that has thrown the frame that it would have had, and throws again.
-void raiseThrown(lua_State* L, vm::Closure* function) {
+[[noreturn, gnu::noinline]] void rethrowInFrame(lua_State* L) {
     const std::exception_ptr thrown = vm::declarationsOf(*L->global).takeThrown();
-    vm::openScratch(L);
-    vm::callInPlace(L, function, {}, [&]() -> Transfer {
-        vm::openHostFrame(L, 0);
-        std::rethrow_exception(thrown);
-    });
+    vm::openHostFrame(L, 0);
+    std::rethrow_exception(thrown);
 }
 
 template <auto join>
@@ -322,6 +329,8 @@ uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept
     L->savedRegisters = nullptr;
     const auto call = [&]() -> uint64_t {
         Transfer next = Transfer::Return;
+        if ((arguments & kRethrows) != 0) [[unlikely]]
+            rethrowInFrame(L);
         if (isHandler)
             next = vm::enterHost(L, closure, arguments - kAsHandler);
         else if (closure->isHost())

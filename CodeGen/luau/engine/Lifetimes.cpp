@@ -68,7 +68,8 @@ void CodeCache::collect() {
     });
     for (const auto& [start, code] : installed_)
         code->isDiscarded |= code->isReplaced && code->lastSeen != collector.cycle;
-    std::erase_if(watched_, [&](const auto& entry) { return isDead(entry.first); });
+    std::erase_if(
+        watched_, [&](const auto& entry) { return isDead(entry.first); });
     std::erase_if(relying_, [](const NativeCode* code) { return code->isDiscarded; });
 
     for (auto entry = installed_.begin(); entry != installed_.end();) {

@@ -72,7 +72,8 @@ std::optional<Renting::Purchase> Renting::choose(const vm::Proto* proto, int loo
         return std::nullopt;
     Prices& prices = account.prices;
     if (paid >= prices.validUntil)
-        prices = costs_.pricesOf(proto, loopEntry, paid, !isWhole && unusedLoops_ >= kMostUnusedLoops);
+        prices =
+            costs_.pricesOf(proto, loopEntry, paid, !isWhole && unusedLoops_ >= kMostUnusedLoops);
     if (paid >= prices.second)
         return Purchase{Step::Full, prices.second};
     const bool hasProvedHot =

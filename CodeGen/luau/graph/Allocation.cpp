@@ -93,9 +93,9 @@ Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t 
             return fill(takeCell(g, bytes)).ssa;
         const auto sample = [&] {
             return Operand::pointer(
-                g.runtime.callHelper(Helper::RefillTable,
-                                     {ir.address(&site), ir.word(fields), ir.word(items),
-                                      ir.word(site.shrinkings)}),
+                g.runtime.callHelper(
+                    Helper::RefillTable,
+                    {ir.address(&site), ir.word(fields), ir.word(items), ir.word(site.shrinkings)}),
                 types::kTable);
         };
         Attempt attempt(g, OnFailure::FallBack);

@@ -140,7 +140,8 @@ Ssa requireLength(VmBuilder& ir, Ssa table, const Require& require) {
     return ir.lastItemOf(table);
 }
 
-// That holds for strings too short to have been appended to, and for the tags from Function up unless a table has `__eq`.
+// That holds for strings too short to have been appended to, and for the tags from Function up
+// unless a table has `__eq`.
 void requireIdentity(VmBuilder& ir, const Operand& value, bool mayHaveHandler,
                      const Require& require) {
     std::vector<BlockId> paths;

@@ -51,8 +51,8 @@ public:
         // The links follow the buckets.
         Ssa link = ir_.binary(Op::And, code_, ir_.plus(capacity, -1));
         for (int probe = 0; probe < kProbes; ++probe) {
-            const Ssa entry = ir_.load(
-                Type::I32, {buckets, sizeof(vm::HashPart), alias::kSettled, link, 2});
+            const Ssa entry =
+                ir_.load(Type::I32, {buckets, sizeof(vm::HashPart), alias::kSettled, link, 2});
             missUnless(ir_.holdsFor(Condition::GreaterEqual, entry, 0), goesOn);
             const Ssa pair = ir_.add(hash, ir_.apply(Op::ShiftLeft, ir_.widen(entry), 4));
             hitIf({pair, sizeof(vm::HashPart), alias::kSettled}, probe,

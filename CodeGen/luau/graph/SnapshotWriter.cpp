@@ -21,8 +21,8 @@ uint32_t indexOf(const Outline& outline, NativeCode& code) {
 }
 
 /// The types whose values a weak table may lose.
-constexpr Types kHasIdentity =
-    types::kTable | types::kFunction | types::kCell | types::kBuffer | types::kUserdata | types::kOther;
+constexpr Types kHasIdentity = types::kTable | types::kFunction | types::kCell | types::kBuffer |
+                               types::kUserdata | types::kOther;
 
 /// Calls `visit` for all that the interpreter would hold, in the frames or in virtual objects.
 template <typename Visit>

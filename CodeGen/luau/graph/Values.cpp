@@ -75,7 +75,7 @@ Ssa convert(Graph& g, const Operand& operand, const Operand& to) {
     case Form::Float:
         // `floatOf` is for arithmetic, where any NaN may stand for what has no box yet.
         return operand.needsAllocation() ? ir.bitcast(Type::F64, boxed(g, operand))
-                   : ir.floatOf(operand);
+                                         : ir.floatOf(operand);
     case Form::Whole: return ir.wholeOf(operand);
     case Form::Pointer: return ir.pointerOf(operand, to.types);
     case Form::Lanes: return ir.lanesOf(operand);

@@ -81,8 +81,8 @@ Ssa callClosure(Graph& g, Ssa closure, Ssa proto, Ssa count, CallKind kind) {
     return first;
 }
 
-/// A builtin of numbers that gets a list of unknown length, as in `math.max(unpack(t))`. No exit can
-/// lie within such a list, so its fast form is tried with the call as a fallback.
+/// A builtin of numbers that gets a list of unknown length, as in `math.max(unpack(t))`. No exit
+/// can lie within such a list, so its fast form is tried with the call as a fallback.
 void tryFastForm(Graph& g, Attempt& attempt, vm::Builtin builtin, Ssa callee, Ssa count) {
     VmBuilder& ir = g.ir;
     const int32_t place = offset::kBuiltins + static_cast<int>(builtin) * kSlotBytes;
@@ -238,6 +238,15 @@ Ssa callHandler(Graph& g, vm::Closure* handler, std::span<const Operand> argumen
                  alias::kStack, values[index]);
     return callClosure(g, ir.reference(handler), ir.address(handler->proto),
                        ir.i32(count + kAsHandler), CallKind::Metamethod);
+}
+
+void rethrowFrom(Graph& g, Ssa closure, CallKind kind) {
+    VmBuilder& ir = g.ir;
+    ir.outgoingSlots(vm::kFrameHeader, 0);
+    ir.store(ir.outgoing(), 0, alias::kStack, ir.tag(closure, vm::Tag::Function));
+    callClosure(g, closure, ir.address(&g.global.hostProto),
+                ir.i32(kRethrows + (kind == CallKind::Metamethod ? kAsHandler : 0)), kind);
+    ir.unreachable();
 }
 
 void takeResults(Graph& g, int function, Ssa first, int wanted) {

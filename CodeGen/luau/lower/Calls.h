@@ -21,6 +21,8 @@ Ssa makeCall(Graph& g, int function, int arguments, vm::Proto* known, CallKind k
 void takeResults(Graph& g, int function, Ssa first, int wanted);
 /// Calls a C function as a metamethod, and gives its first result. It must have no continuation.
 Ssa callHandler(Graph& g, vm::Closure* handler, std::span<const Operand> arguments);
+/// Ends the path with the exception of a declared function, as a call of `kind` would have.
+void rethrowFrom(Graph& g, Ssa closure, CallKind kind);
 /// Copies `count` values from the address that `source` gives to the outgoing area from `slot`.
 /// `helper` does the same.
 void placeOpenList(Graph& g, Helper helper, Ssa count, int slot,

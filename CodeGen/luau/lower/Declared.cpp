@@ -2,6 +2,7 @@
 
 #include "graph/Allocation.h"
 #include "instrument/Instrumentation.h"
+#include "lower/Calls.h"
 #include "lower/builtins/Lowering.h"
 
 namespace kalua::jit {
@@ -37,9 +38,9 @@ Ssa guardArgument(Graph& g, const Operand& operand, vm::BoundType type) {
     case Kind::Boolean: {
         const Ssa bits = boxed(g, operand);
         if (!operand.is(types::kBoolean))
-            g.exits.guard(
-                ir.holdsFor(Condition::Below, ir.binary(Op::Sub, bits, ir.word(vm::Value::kTrue)), 2),
-                Reason::Type);
+            g.exits.guard(ir.holdsFor(Condition::Below,
+                                      ir.binary(Op::Sub, bits, ir.word(vm::Value::kTrue)), 2),
+                          Reason::Type);
         return ir.equal(bits, ir.word(vm::Value::kTrue));
     }
     case Kind::Int: return builtins::intArgument(g, operand);
@@ -64,7 +65,8 @@ Ssa pass(VmBuilder& ir, Ssa value, Kind kind, int slot) {
     } else if (kind == Kind::String) {
         ir.store(ir.outgoing(), place, alias::kStack,
                  ir.load(Type::I64, value, offset::kStringBytes, alias::kBuffers));
-        ir.store(ir.outgoing(), place + kSlotBytes, alias::kStack, ir.widen(ir.sizeOfString(value)));
+        ir.store(ir.outgoing(), place + kSlotBytes, alias::kStack,
+                 ir.widen(ir.sizeOfString(value)));
     } else {
         return kind == Kind::Userdata ? ir.plus(value, sizeof(vm::Userdata)) : value;
     }
@@ -103,22 +105,23 @@ Ssa allocateUserdata(Graph& g, vm::BoundType type) {
     VmBuilder& ir = g.ir;
     const Ssa userdata = takeCell(g, sizeof(vm::Userdata) + type.size);
     ir.store(userdata, 0, alias::kFresh, headerWord(ir, vm::Kind::Userdata, ir.i32(type.tag)));
-    ir.store(userdata, offset::kUserdataSize, alias::kFresh, ir.i32(static_cast<int32_t>(type.size)));
+    ir.store(userdata, offset::kUserdataSize, alias::kFresh,
+             ir.i32(static_cast<int32_t>(type.size)));
     ir.store(userdata, offset::kUserdataMetatable, alias::kFresh,
              ir.load(Type::Ref, ir.global(), offset::kTagMetatables + type.tag * kSlotBytes,
                      alias::kSettled));
     return userdata;
 }
 
-void raiseIfThrown(Graph& g, Ssa outcome, Ssa closure) {
+void raiseIfThrown(Graph& g, Ssa outcome, Ssa closure, CallKind kind) {
     VmBuilder& ir = g.ir;
-    const BlockId thrown = ir.split(
-        ir.isNull(ir.load(Type::I32, outcome, offsetof(detail::Outcome, hasThrown), alias::kHelperSlots)),
-        true);
+    const BlockId thrown =
+        ir.split(ir.isNull(ir.load(Type::I32, outcome, offsetof(detail::Outcome, hasThrown),
+                                   alias::kHelperSlots)),
+                 true);
     const BlockId returned = ir.block();
     ir.setBlock(thrown);
-    g.runtime.callHelper(Helper::RaiseThrown, {closure});
-    ir.unreachable();
+    rethrowFrom(g, closure, kind);
     ir.setBlock(returned);
 }
 
@@ -143,7 +146,7 @@ bool canCallDirectly(Graph& g, const vm::DeclaredFunction& function, size_t argu
 }
 
 Operand callDirectly(Graph& g, const vm::DeclaredFunction& function, Ssa closure,
-                     std::span<const Operand> arguments) {
+                     std::span<const Operand> arguments, CallKind kind) {
     VmBuilder& ir = g.ir;
     const vm::BoundType result = function.result;
     if (function.mayThrow)
@@ -160,19 +163,18 @@ Operand callDirectly(Graph& g, const vm::DeclaredFunction& function, Ssa closure
                  ir.plus(made, sizeof(vm::Userdata)));
     }
     for (int index = 0; index < std::ssize(function.parameters); ++index)
-        words[index + 1] = pass(ir, words[index + 1], function.parameters[index].kind,
-                                index * kSlotsPerArgument);
+        words[index + 1] =
+            pass(ir, words[index + 1], function.parameters[index].kind, index * kSlotsPerArgument);
 
     const Ssa target = ir.address(function.direct);
     const bool isMovable = function.isPure && !function.mayThrow && !isInMemory(result) &&
                            std::ranges::none_of(function.parameters, isInMemory);
-    const Ssa value = isMovable
-                          ? ir.callPure(nativeType(result), target, words)
-                          : ir.callC(nativeType(result), target, words,
-                                     alias::of(alias::kHelperSlots) |
-                                         (function.isPure ? 0 : alias::of(alias::kBuffers)));
+    const Ssa value = isMovable ? ir.callPure(nativeType(result), target, words)
+                                : ir.callC(nativeType(result), target, words,
+                                           alias::of(alias::kHelperSlots) |
+                                               (function.isPure ? 0 : alias::of(alias::kBuffers)));
     if (function.mayThrow)
-        raiseIfThrown(g, outcome, closure);
+        raiseIfThrown(g, outcome, closure, kind);
     switch (result.kind) {
     case Kind::Void: return {};
     case Kind::Userdata: return Operand::pointer(made, types::kUserdata);
@@ -192,9 +194,9 @@ bool callDeclared(Graph& g, uint32_t number, std::span<const int> registers) {
     const bool isKnown = frame.reg(callee).isConstant();
     const Ssa closure = guardPointer(g, Operand(frame.reg(callee)), types::kFunction);
     if (!isKnown) {
-        g.exits.guard(ir.equal(ir.fixed(Type::I64, closure, offset::kProto),
-                               ir.address(&g.global.hostProto)),
-                      Reason::Callee);
+        g.exits.guard(
+            ir.equal(ir.fixed(Type::I64, closure, offset::kProto), ir.address(&g.global.hostProto)),
+            Reason::Callee);
         g.exits.guard(
             ir.holdsFor(Condition::Equal, ir.fixed(Type::I32, closure, offset::kDeclared), number),
             Reason::Callee);
@@ -202,7 +204,7 @@ bool callDeclared(Graph& g, uint32_t number, std::span<const int> registers) {
     std::vector<Operand> arguments;
     for (const int index : registers)
         arguments.push_back(frame.reg(index));
-    const Operand result = callDirectly(g, function, closure, arguments);
+    const Operand result = callDirectly(g, function, closure, arguments, CallKind::Plain);
     frame.giveResults(callee, std::span(&result, result.form != Form::None ? 1 : 0),
                       frame.resultsWanted(frame.pc()));
     return true;
@@ -232,9 +234,8 @@ void storeDeclaredField(Graph& g, Ssa userdata, vm::DeclaredField field, const O
     backend::Memory memory = memoryOf(userdata, field);
     const Ssa bits = guardArgument(g, value, {field.kind});
     if (field.kind != Kind::Vector)
-        return ir.store(memory, field.kind == Kind::Float
-                                    ? ir.unary(Op::FloatConvert, Type::F32, bits)
-                                    : bits);
+        return ir.store(
+            memory, field.kind == Kind::Float ? ir.unary(Op::FloatConvert, Type::F32, bits) : bits);
     for (uint32_t lane = 0; lane < 3; ++lane, memory.offset += sizeof(float))
         ir.store(memory, ir.extractLane(kVectorLanes, bits, lane));
 }

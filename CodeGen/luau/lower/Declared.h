@@ -1,5 +1,6 @@
-// What the host has declared through kalua/Bindings.h: direct calls, and fields in line. Each is the
-// twin of a function in the VM's api/Bindings.cpp, and exits where that would convert or complain.
+// What the host has declared through kalua/Bindings.h: direct calls, and fields in line. Each is
+// the twin of a function in the VM's api/Bindings.cpp, and exits where that would convert or
+// complain.
 #pragma once
 
 #include "api/Declarations.h"
@@ -11,7 +12,7 @@ namespace kalua::jit {
 bool canCallDirectly(Graph& g, const vm::DeclaredFunction& function, size_t arguments);
 /// `closure` is a Ref. The result has no form if the function gives none.
 Operand callDirectly(Graph& g, const vm::DeclaredFunction& function, Ssa closure,
-                     std::span<const Operand> arguments);
+                     std::span<const Operand> arguments, CallKind kind);
 /// For a Call that is expected to reach the function with that number. False if it must be a real
 /// call after all.
 bool callDeclared(Graph& g, uint32_t number, std::span<const int> registers);

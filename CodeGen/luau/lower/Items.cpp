@@ -160,7 +160,7 @@ void setIndex(Graph& g, Inliner& inliner, Operand key) {
         return Operand{};
     };
     const vm::Feedback met = g.speculation.feedback();
-    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) || 
+    if (!key.mayBe(types::kNumber) || !object.mayBe(types::kTable) ||
         (met & (kOtherKeys | vm::feedback::kUserdata)) != 0) {
         fallback();
         return;

@@ -42,8 +42,7 @@ void walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
     const Operand field = volatileLoad(slotAt(ir.slotsOf(table), slot, alias::kItems));
     attempt.prefer(ir.opposite(ir.hasType(field, types::kNil)));
     const Ssa keys = ir.fixed(Type::I64, shape, offset::kKeyList);
-    Operand name =
-        volatileLoad(slotAt(keys, slot, alias::kItems, sizeof(vm::KeyList)));
+    Operand name = volatileLoad(slotAt(keys, slot, alias::kItems, sizeof(vm::KeyList)));
     name.types = types::kString;
     enterBody(g, ir.plus(cursor, 1), name, field);
 

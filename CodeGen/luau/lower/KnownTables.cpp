@@ -11,8 +11,7 @@ namespace {
 // As a constant it costs a guard, which only a number, a builtin or a declared function repays.
 bool isWorthFolding(Graph& g, const vm::ImportSite& path) {
     vm::Table* shared = g.frame.proto()->environment;
-    const vm::Value value =
-        shared != nullptr ? vm::findFrozen(shared, path) : vm::Value::absent();
+    const vm::Value value = shared != nullptr ? vm::findFrozen(shared, path) : vm::Value::absent();
     return value.isNumber() ||
            (value.isFunction() && (value.asClosure()->builtin() != vm::Builtin::None ||
                                    value.asClosure()->declared() != 0));
@@ -53,7 +52,8 @@ std::optional<Operand> importByShape(Graph& g, Ssa environment, const vm::Import
         g.exits.guard(ir.isPresent(value), Reason::Type);
         return value;
     }
-    const Ssa library = guardPointer(g, Operand::boxed(ir.load(Type::Tagged, place)), types::kTable);
+    const Ssa library =
+        guardPointer(g, Operand::boxed(ir.load(Type::Tagged, place)), types::kTable);
     const Ssa value = ir.callDirect(Type::Tagged, vm::tryLoadName,
                                     {ir.global(), library, ir.reference(path.member)}, 0);
     g.exits.guardNotAbsent(value, Reason::Metatable);

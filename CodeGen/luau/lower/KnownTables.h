@@ -1,4 +1,5 @@
-// Loads from tables that are known while compiling: classes, libraries and globals.
+// Loads from tables that are known while compiling: classes, libraries and globals. Many
+// environments of one shape are served too.
 #pragma once
 
 #include "graph/Values.h"

@@ -1,6 +1,6 @@
 // Inlining of metamethods. The interpreter notes the Luau function that an instruction last called,
 // and the layout of the metatable that had it. After an exit from within, the driver finishes the
-// instruction with the function's result. Each function tells whether it inlined one.
+// instruction with the function's result. Each `inline` function tells whether it did.
 #pragma once
 
 #include "lower/Inliner.h"

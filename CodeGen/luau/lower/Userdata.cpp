@@ -162,7 +162,8 @@ std::optional<Operand> applyHostOperator(Graph& g, Metamethod method, const Oper
         const auto& function = vm::declarationsOf(g.global).function(handler->declared());
         if (canCallDirectly(g, function, operands.size())) {
             guardRoomForHandler(g);
-            const Operand result = callDirectly(g, function, g.ir.reference(handler), operands);
+            const Operand result =
+                callDirectly(g, function, g.ir.reference(handler), operands, CallKind::Metamethod);
             return result.form != Form::None ? result : Operand::nil();
         }
     }

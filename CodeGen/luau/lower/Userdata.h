@@ -1,5 +1,6 @@
-// Fields, methods and operators of userdata. Where a site has met one metatable, the code checks for
-// that, and has its metamethod compiled in. Each function gives nothing, or false, if it cannot.
+// Fields, methods and operators of userdata. Where a site has met one metatable, the code checks
+// for that, and has its metamethod compiled in. Each function gives nothing, or false, if it
+// cannot.
 #pragma once
 
 #include "graph/Values.h"

@@ -1,5 +1,5 @@
-// `...`, `select` and `unpack`. The extra arguments of an inlined call are slots like any others; those of
-// the function itself lie below its frame.
+// `...`, `select` and `unpack`. The extra arguments of an inlined call are slots like any others;
+// those of the function itself lie below its frame.
 #pragma once
 
 #include "graph/Values.h"

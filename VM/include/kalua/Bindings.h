@@ -14,7 +14,7 @@
 // | `bool`                                   | a boolean                                 |
 // | `int64_t`                                | an `integer`                              |
 // | `kalua::Vector3`                         | a vector                                  |
-// | `std::string_view`                       | a string; for parameters only             |
+// | `std::string_view`                       | a string, unterminated; only a parameter  |
 // | a declared type                          | its userdata; a result is a new one       |
 //
 // A declared function must not use the state. A standard exception that it throws is a Luau error.
@@ -196,13 +196,13 @@ Native fromWord(uint64_t word) {
 
 /// Unlike `std::invoke`, these name the function where they call it, so that it can be inlined.
 template <auto function, typename... Arguments>
-    requires std::is_pointer_v<decltype(function)>
+requires std::is_pointer_v<decltype(function)>
 decltype(auto) invoke(Arguments&&... arguments) {
     return function(std::forward<Arguments>(arguments)...);
 }
 
 template <auto method, typename Self, typename... Arguments>
-    requires std::is_member_function_pointer_v<decltype(method)>
+requires std::is_member_function_pointer_v<decltype(method)>
 decltype(auto) invoke(Self& self, Arguments&&... arguments) {
     return (self.*method)(std::forward<Arguments>(arguments)...);
 }
@@ -213,11 +213,14 @@ struct Thunks {
     static_assert(MarshalOf<Result>::kType.kind != Kind::String, "a result cannot be a string");
     using Given = typename MarshalOf<Result>::Native;
 
-    static Given direct(Outcome* outcome, typename MarshalOf<Parameters>::Native... arguments) noexcept {
+    static Given direct(Outcome* outcome,
+                        typename MarshalOf<Parameters>::Native... arguments) noexcept {
         try {
-            return MarshalOf<Result>::give(outcome, [&]() -> Result {
-                return detail::invoke<function>(MarshalOf<Parameters>::read(arguments)...);
-            });
+            return MarshalOf<Result>::give(
+                outcome,
+                [&]() -> Result {
+                    return detail::invoke<function>(MarshalOf<Parameters>::read(arguments)...);
+                });
         } catch (...) {
             outcome->thrown = std::current_exception();
             outcome->hasThrown = 1;
@@ -239,8 +242,9 @@ struct Thunks {
     static Signature signature() {
         static constexpr std::array<Type, sizeof...(Parameters)> parameters{
             MarshalOf<Parameters>::kType...};
-        constexpr bool mayThrow = !std::is_nothrow_invocable_v<
-            decltype(function), decltype(MarshalOf<Parameters>::read({}))...>;
+        constexpr bool mayThrow =
+            !std::is_nothrow_invocable_v<decltype(function),
+                                         decltype(MarshalOf<Parameters>::read({}))...>;
         return {MarshalOf<Result>::kType, parameters, mayThrow,
                 reinterpret_cast<void (*)()>(direct), withWords};
     }
@@ -293,7 +297,8 @@ public:
         static_assert(alignof(T) <= 16, "a userdata is aligned to 16 bytes");
         detail::declareType(L, tag, name, &detail::typeKey<T>, sizeof(T));
         if constexpr (!std::is_trivially_destructible_v<T>)
-            lua_setuserdatadtor(L, tag, [](lua_State*, void* data) { static_cast<T*>(data)->~T(); });
+            lua_setuserdatadtor(L, tag,
+                                [](lua_State*, void* data) { static_cast<T*>(data)->~T(); });
     }
 
     /// The Field that lies `offset` bytes into a T.
@@ -316,8 +321,8 @@ public:
     }
 
     /// A member function, or a function that takes the object first. A name that starts with two
-    /// underscores, such as `__add`, is that of a metamethod. `__index` and `__newindex` get only the
-    /// keys that have not been declared.
+    /// underscores, such as `__add`, is that of a metamethod. `__index` and `__newindex` get only
+    /// the keys that have not been declared.
     template <auto function>
     UserdataType& method(const char* name, Purity purity = Purity::Impure) {
         detail::pushFunction(L, name, detail::signatureOf<function, T>(function), purity);

@@ -1,5 +1,5 @@
-// `luaL_Strbuf`. Text that outgrows the inline buffer moves to a blank string on the stack, which no
-// program can see until it is finished. If it is filled exactly, it becomes the result uncopied.
+// `luaL_Strbuf`. Text that outgrows the inline buffer moves to a blank string on the stack, which
+// no program can see until it is finished. If it is filled exactly, it becomes the result uncopied.
 #include "api/Stack.h"
 #include "execution/Operations.h"
 #include "execution/Retrying.h"

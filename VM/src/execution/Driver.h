@@ -1,8 +1,8 @@
 // The steps of a call, for the interpreter and the JIT.
 //
 // One loop, the driver, passes control between the interpreter, native code and C functions. Each
-// of those runs until it needs one that it cannot call in place, and then returns a Transfer. So the
-// depth of calls in C++ is bounded, whatever that in Luau.
+// of those runs until it needs one that it cannot call in place, and then returns a Transfer. So
+// the depth of calls in C++ is bounded, whatever that in Luau.
 #pragma once
 
 #include "execution/Calls.h"

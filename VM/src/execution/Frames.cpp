@@ -77,7 +77,8 @@ void Frame::becomeCallerOf(const lua_State* L, const Frame& callee) {
         nativeAddress = callee.nativeAddress;
         savedRegisters = callee.savedRegisters;
         pushed = {};
-        return descend(*this, global, global.jit->positionAt(nativeAddress), callee.inlineDepth - 1);
+        return descend(*this, global, global.jit->positionAt(nativeAddress),
+                       callee.inlineDepth - 1);
     }
     Value* const start = callee.origin();
     Value* const header = start + kClosureSlot;

@@ -118,8 +118,8 @@ inline void openScratch(lua_State* L) {
     L->top = L->base + L->scratchSlot;
 }
 
-/// A note on a frame, for which calls and returns do nothing: it replaces the tag of the closure, so
-/// any frame that takes the place of this one wipes it. While it lasts, no frame below has run.
+/// A note on a frame, for which calls and returns do nothing: it replaces the tag of the closure,
+/// so any frame that takes the place of this one wipes it. While it lasts, no frame below has run.
 enum class Stamp : uint16_t {
     Anchor = static_cast<uint16_t>(Tag::Other),  ///< see Levels.h
     Scanned = static_cast<uint16_t>(Tag::Table), ///< the collector has marked what lies below

@@ -38,8 +38,8 @@ private:
     uint16_t hostCalls_;
 };
 
-/// As `callWith`, on a running thread that hides no slots. `enter` carries out `Transfer::Enter`, or
-/// gives that back. If it ends the call, no driver is needed: the one below catches any error.
+/// As `callWith`, on a running thread that hides no slots. `enter` carries out `Transfer::Enter`,
+/// or gives that back. If it ends the call, no driver is needed: the one below catches any error.
 template <typename Enter>
 [[gnu::always_inline]] inline Value callInPlace(lua_State* L, Closure* callee,
                                                 std::span<const Value> arguments, Enter enter) {

@@ -1,6 +1,6 @@
 // Finding frames by level. A program that asks for each level in turn must not walk the stack each
-// time, so the frames below an *anchor* near the top are remembered. They hold for as long as it keeps
-// its stamp. There are two, since the frame that asks may be a wrapper that comes and goes.
+// time, so the frames below an *anchor* near the top are remembered. They hold for as long as it
+// keeps its stamp. There are two, since the frame that asks may be a wrapper that comes and goes.
 #pragma once
 
 #include "execution/Errors.h"

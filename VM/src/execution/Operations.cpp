@@ -68,7 +68,8 @@ bool order(lua_State* L, Value a, Value b, bool orEqual) {
         if (const Value handler = sharedMetamethod(global, a, b, Metamethod::Lt); !handler.isNil())
             return callWith(L, handler, {b, a}).isFalsy();
     }
-    raiseError(L, {"attempt to compare ", typeText(L, a), orEqual ? " <= " : " < ", typeText(L, b)});
+    raiseError(L,
+               {"attempt to compare ", typeText(L, a), orEqual ? " <= " : " < ", typeText(L, b)});
 }
 
 bool isText(Value value) {
@@ -169,7 +170,8 @@ Value getMethod(lua_State* L, Value object, FieldSite& site) {
     if (method == Value::absent())
         method = getIndexed(L, object, Value::of(site.name));
     if (method.isNil())
-        raiseError(L, {"attempt to call missing method '", site.name->view(), "' of ", typeText(L, object)});
+        raiseError(L, {"attempt to call missing method '", site.name->view(), "' of ",
+                       typeText(L, object)});
     return method;
 }
 

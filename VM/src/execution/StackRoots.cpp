@@ -49,7 +49,8 @@ const Value* visitFrames(lua_State* thread, Visitor& visit, IsLast isLast) {
 
 void visitStack(lua_State* thread, Visitor& visit) {
     if (thread->stack != nullptr)
-        visitFrames(thread, visit, [](const Frame& /*frame*/) { return false; });
+        visitFrames(
+            thread, visit, [](const Frame& /*frame*/) { return false; });
 }
 
 size_t markStack(lua_State* thread, Visitor& mark, bool isAgain) {

@@ -43,7 +43,7 @@ inline Caches& cachesOf(Global& global) {
     return static_cast<GlobalWithCaches&>(global).caches;
 }
 
-/// Puts a cache on the list of those that `invalidateDependents` empties. The last of a list links
+/// Puts a cache on the list of those that an invalidation empties. The last of a list links
 /// to itself, so that null can mean "on no list".
 template <typename Cache>
 void enlist(Cache*& list, Cache& cache) {

@@ -38,7 +38,7 @@ inline FieldCache& sharedLoadOf(Global& global, const Shape* shape, const String
 /// Tells whether a cache can serve this load. If not, it is left as it was.
 bool fillLoad(Global& global, FieldCache& cache, Shape* shape, String* name);
 
-/// For a receiver that is no table, string or vector.
+/// For a receiver that the site has no cache for.
 void noteOtherType(Global& global, FieldSite& site, Value object);
 
 /// These answer through the caches, and refill the site. They give absent or false, having done

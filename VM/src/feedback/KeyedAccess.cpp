@@ -1,5 +1,5 @@
-// Nearly all such keys are equal only to their own bits: interned strings, numbers, tables. For those
-// the common cases are settled here without a further call.
+// Nearly all such keys are equal only to their own bits: interned strings, numbers, tables. For
+// those the common cases are settled here without a further call.
 #include "feedback/KeyedAccess.h"
 
 #include "feedback/FieldCaches.h"

@@ -36,7 +36,7 @@ struct FieldSite : FieldCache {
     Table* hostType;
     bool wasRun : 1;
     bool metMoreShapes : 1;
-    bool metOtherType : 1; ///< a receiver that is no table, string or vector
+    bool metOtherType : 1;    ///< a receiver that is no table, string or vector
     bool metSeveralTypes : 1; ///< such receivers that had no `hostType` in common
     bool metString : 1;
     bool metVector : 1;
@@ -88,7 +88,7 @@ struct TableSite : TableSizes {
     /// How many more of the late samples had far too much room than had not.
     uint8_t waste;
     uint8_t shrinkings;
-    Table* sample;      ///< a recent table from here; weak
+    Table* sample; ///< a recent table from here; weak
     TableSite* nextSampled;
 };
 
@@ -109,7 +109,7 @@ namespace feedback {
 inline constexpr Feedback kVector = 1 << 0;
 inline constexpr Feedback kString = 1 << 1;
 inline constexpr Feedback kOtherType = 1 << 2;
-inline constexpr Feedback kNumber = 1 << 3; ///< the other operand was a number
+inline constexpr Feedback kNumber = 1 << 3;    ///< the other operand was a number
 inline constexpr Feedback kUserdata = 1 << 15; ///< comes with kOtherType or kNoPlainTable
 
 // Indexing and iteration.

@@ -135,9 +135,10 @@ struct Overloads {
 
     static Value fastForm(lua_State* L, const Value* arguments, int count) {
         Value result = Value::absent();
-        forArity(count, [&]<auto definition>() {
-            result = Bound<definition>::fastForm(L, arguments, count);
-        });
+        forArity(
+            count, [&]<auto definition>() {
+                result = Bound<definition>::fastForm(L, arguments, count);
+            });
         return result;
     }
 };

@@ -19,7 +19,8 @@ Done tryCopy(Buffer* target, int32_t to, Buffer* source, Range... range) {
 
 template <typename... Count>
 Done tryFill(Buffer* buffer, int32_t offset, uint32_t byte, Count... given) {
-    const int64_t count = sizeof...(given) != 0 ? (0 + ... + given) : buffer->size - int64_t{offset};
+    const int64_t count =
+        sizeof...(given) != 0 ? (0 + ... + given) : buffer->size - int64_t{offset};
     if (!isWithin(buffer, offset, count))
         return Done::Refused;
     std::memset(buffer->data() + offset, static_cast<uint8_t>(byte), count);

@@ -241,7 +241,8 @@ Value fastRandomSeed(lua_State* L, const Value* arguments, int count) {
 
 Value fastIntegerOfText(lua_State* L, const Value* arguments, int count) {
     const int32_t base = intAt(arguments, count, 1, 10);
-    const bool isPlain = count >= 1 && arguments[0].isString() && arguments[0].asString()->isShort();
+    const bool isPlain =
+        count >= 1 && arguments[0].isString() && arguments[0].asString()->isShort();
     return isPlain && base >= 2 && base <= 36 ? parseInteger(L, arguments[0].asString(), base)
                                               : kGiveUp;
 }

@@ -57,12 +57,8 @@ int randomSeed(lua_State* L) {
 }
 
 constexpr Export kExports[] = {
-    {"clamp", clampNumber},
-    {"frexp", splitExponent},
-    {"log", logarithmInBase},
-    {"modf", splitFraction},
-    {"noise", noiseAt},
-    {"random", random},
+    {"clamp", clampNumber},     {"frexp", splitExponent}, {"log", logarithmInBase},
+    {"modf", splitFraction},    {"noise", noiseAt},       {"random", random},
     {"randomseed", randomSeed},
 };
 

@@ -41,9 +41,11 @@ bool isPresent(Value value) {
 
 /// The keys from 1 to `last` that have a value in the hash part.
 size_t countHashedKeys(const Table* table, uint32_t last) {
-    return std::ranges::count_if(entriesOf(table), [&](const HashPart::Entry& entry) {
-        return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= last;
-    });
+    return std::ranges::count_if(
+        entriesOf(table),
+        [&](const HashPart::Entry& entry) {
+            return isPresent(entry.value) && indexOf(entry.key) >= 1 && indexOf(entry.key) <= last;
+        });
 }
 
 /// Those in either part, with `newKey`.

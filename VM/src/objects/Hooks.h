@@ -40,7 +40,8 @@ void forgetDeadFeedback(Global& global);
 
 /// Puts "chunk:line: " in front if the frame `level` calls down is a Luau function's.
 [[noreturn]] void raiseError(lua_State* L, std::string_view message, int level = 0);
-/// The same from several parts. Each destructor that an error must run costs as much as throwing it.
+/// The same from several parts. Each destructor that an error must run costs as much as throwing
+/// it.
 [[noreturn]] void raiseError(lua_State* L, std::initializer_list<std::string_view> parts);
 [[noreturn]] void raiseOutOfMemory(lua_State* L);
 /// What the frames of a thread hold.

@@ -1,6 +1,6 @@
 // All strings are interned, but for those made by appending, which would else take quadratic time.
-// The keys of tables are always interned: there an appended string stands for its interned *twin*, or
-// is interned itself if it has none.
+// The keys of tables are always interned: there an appended string stands for its interned *twin*,
+// or is interned itself if it has none.
 //
 // Appending. When a long result of `..` is first the left operand of `..`, the program is probably
 // building a string, so the new result gets its bytes in a Storage with room to spare. The next
@@ -94,7 +94,8 @@ inline String* StringSet::find(const Global& global, std::string_view text, uint
         if (hashes_[place] == hash) {
             String* found = strings_[place];
             if (global.collector.isCondemned(found)) [[unlikely]] {
-                // Its bytes may be gone, and to mark it would make it old. So it is left to the sweep.
+                // Its bytes may be gone, and to mark it would make it old. So it is left to the
+                // sweep.
                 remove(found);
                 found->small &= ~String::kInterned;
                 continue;

@@ -31,7 +31,8 @@ void emptyStack(lua_State* L) {
 /// Frees the stack that the thread had, if any. `memory` may be null.
 void replaceStack(lua_State* thread, void* memory, size_t slots) {
     Global& global = *thread->global;
-    const size_t before = thread->stack != nullptr ? stackBytes(thread->stackEnd - thread->stack) : 0;
+    const size_t before =
+        thread->stack != nullptr ? stackBytes(thread->stackEnd - thread->stack) : 0;
     freeRaw(global, thread->stack, before);
     global.heap.categoryBytes[thread->category] +=
         (memory != nullptr ? stackBytes(slots) : 0) - before;

@@ -97,11 +97,11 @@ std::optional<Operand> extractBits(Graph& g, Arguments arguments) {
         return std::nullopt;
     const Ssa bits = argumentAs<T>(g, arguments[0]);
     const Field field = guardField<T>(g, arguments.subspan(1));
-    const Range width = arguments.size() > 2 ? arguments[2].wholeRange().value_or(kUint32)
-                                             : Range{1, 1};
-    return wordOperand(
-        ir, ir.binary(Op::And, ir.binary(Op::ShiftRight, bits, field.first), field.mask),
-        {0, (int64_t{1} << std::clamp<int64_t>(width.high, 1, kBitWidth)) - 1});
+    const Range width =
+        arguments.size() > 2 ? arguments[2].wholeRange().value_or(kUint32) : Range{1, 1};
+    return wordOperand(ir,
+                       ir.binary(Op::And, ir.binary(Op::ShiftRight, bits, field.first), field.mask),
+                       {0, (int64_t{1} << std::clamp<int64_t>(width.high, 1, kBitWidth)) - 1});
 }
 
 template <typename T>
@@ -112,8 +112,8 @@ std::optional<Operand> replaceBits(Graph& g, Arguments arguments) {
     const Ssa bits = argumentAs<T>(g, arguments[0]);
     const Ssa with = argumentAs<T>(g, arguments[1]);
     const Field field = guardField<T>(g, arguments.subspan(2));
-    const Ssa kept = ir.binary(Op::And, bits,
-                               ir.unary(Op::Not, ir.binary(Op::ShiftLeft, field.mask, field.first)));
+    const Ssa kept = ir.binary(
+        Op::And, bits, ir.unary(Op::Not, ir.binary(Op::ShiftLeft, field.mask, field.first)));
     const Ssa added = ir.binary(Op::ShiftLeft, ir.binary(Op::And, with, field.mask), field.first);
     return wordOperand(ir, ir.binary(Op::Or, kept, added));
 }

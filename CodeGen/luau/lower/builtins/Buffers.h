@@ -96,9 +96,10 @@ Operand callOrExit(Graph& g, Result (*definition)(Parameters...), Arguments argu
 template <typename Definitions>
 std::optional<Operand> tryDirectly(Graph& g, Arguments arguments) {
     std::optional<Operand> result;
-    Definitions::forArity(static_cast<int>(arguments.size()), [&]<auto definition>() {
-        result = callOrExit(g, definition, arguments);
-    });
+    Definitions::forArity(
+        static_cast<int>(arguments.size()), [&]<auto definition>() {
+            result = callOrExit(g, definition, arguments);
+        });
     return result;
 }
 

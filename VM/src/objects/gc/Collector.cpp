@@ -81,9 +81,9 @@ void Collector::schedule() {
     if (isStressed)
         nurseryBytes_ = heap.usedBytes / kStressedShare;
     else if (phase_ == Phase::Idle)
-        nurseryBytes_ = std::clamp(
-            (oldBytes_ - std::min(oldBytes_, discountOf(boxBytes_))) / kNurseryShare,
-            leastNursery(heap, oldBytes_), kMaxNursery);
+        nurseryBytes_ =
+            std::clamp((oldBytes_ - std::min(oldBytes_, discountOf(boxBytes_))) / kNurseryShare,
+                       leastNursery(heap, oldBytes_), kMaxNursery);
     else
         nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())

@@ -79,7 +79,8 @@ const char* checkTable(Table* table) {
 size_t bytesOwnedBy(const Object* object) {
     if (object->kind == Kind::Proto)
         return static_cast<const Proto*>(object)->blockSize;
-    const auto* thread = object->kind == Kind::Thread ? static_cast<const lua_State*>(object) : nullptr;
+    const auto* thread =
+        object->kind == Kind::Thread ? static_cast<const lua_State*>(object) : nullptr;
     if (thread == nullptr || thread->stack == nullptr)
         return 0;
     return (thread->stackEnd + kStackSlack - thread->stack) * sizeof(Value);
