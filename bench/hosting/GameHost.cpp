@@ -171,10 +171,10 @@ template <int part, int pair>
 void openPlainTypes(lua_State* L) {
     pushFunctions(L, {{"__index", indexPart<part>},
                       {"__newindex", assignPart<part>},
-                      {"plain: __namecall", callPart<part>}});
+                      {"__namecall", callPart<part>}});
     lua_setuserdatametatable(L, part);
     pushFunctions(L, {{"__index", indexPair<pair>},
-                      {"plain: __namecall", callPair<pair>},
+                      {"__namecall", callPair<pair>},
                       {"__add", addPairs<pair>},
                       {"__mul", scalePair<pair>}});
     lua_setuserdatametatable(L, pair);

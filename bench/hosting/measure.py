@@ -45,7 +45,8 @@ def report(measure: Callable[[list[str]], Figures], commands: list[list[str]], r
         if ": " in label:
             groups.setdefault(label.partition(": ")[0], []).append(theirs / ours)
     for group, ratios in groups.items():
-        print(f"{group + ': mean':56}{statistics.geometric_mean(ratios):9.2f}x", flush=True)
+        if len(ratios) > 1:
+            print(f"{group + ': mean':56}{statistics.geometric_mean(ratios):9.2f}x", flush=True)
 
 
 def main() -> None:
