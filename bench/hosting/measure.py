@@ -2,7 +2,8 @@
 """Compare what matters to a host: start-up, frame times, coroutines and calls across the C API.
 
 The engines take turns, and each one's least figure counts. A ratio is the peer's figure over
-Kalua's, so more is better. Figures with labels such as `group: name` also get the mean of their group.
+Kalua's, so more is better. Figures with labels such as `group: name` also get the mean of
+their group.
 """
 
 from __future__ import annotations
