@@ -139,6 +139,9 @@ std::string Call::pushNewFunction() {
         const int number = random.between(100, 999);
         lua_pushinteger(L, number);
         lua_pushcclosure(L, giveUpvalue, "giveUpvalue", 1);
+        // It has that of the running function, and which that is at an interrupt differs by tier.
+        lua_pushvalue(L, LUA_GLOBALSINDEX);
+        lua_setfenv(L, -2);
         return join(stage.watch(L), "{in C, gives ", number, "}");
     }
     lua_rawcheckstack(L, LUA_MINSTACK);
