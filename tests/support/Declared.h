@@ -93,9 +93,9 @@ inline void declareAll(lua_State* L) {
             return 1;
         });
     kalua::UserdataType<Pair>(L, kPairTag, "Pair")
-            .field("X", &Pair::x)
-            .field("Y", &Pair::y)
-            .method < &Pair::operator+>("__add", Purity::Pure);
+        .field("X", &Pair::x)
+        .field("Y", &Pair::y)
+        .method<(&Pair::operator+)>("__add", Purity::Pure);
     addFunction<newBody>(L, "newBody");
     addFunction<newPair>(L, "newPair", Purity::Pure);
     addFunction<scale>(L, "scale", Purity::Pure);

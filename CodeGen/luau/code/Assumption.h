@@ -1,10 +1,9 @@
 // Facts about the heap that native code relies on instead of checking them.
 //
-// The VM does not know what was assumed. It only says when a watched table or the like changes.
-// If any assumption may rest on that, all code that assumes anything is invalidated.
-// Code tests its flag before the first use of an
-// assumption after each call, so frames on the stack need no patching. The exit then goes through
-// the list, and either revalidates the code or discards it.
+// The VM does not know what was assumed. It only says when a watched table or the like changes. If
+// any assumption may rest on that, all code that assumes anything is invalidated. Code tests its
+// flag before the first use of an assumption after each call, so frames on the stack need no
+// patching. The exit then goes through the list, and either revalidates the code or discards it.
 #pragma once
 
 #include "objects/State.h"

@@ -72,9 +72,9 @@ struct FunctionData {
     /// Each back edge is a tick, until one comes to such an entry.
     bool isSeekingEntry = false;
     bool isBeingCompiled = false;
-    /// The code that its calls entered has been discarded.
     /// How often its code was given up because the tables of a constructor had become smaller.
     uint8_t discardsForSizes = 0;
+    /// The code that its calls entered has been discarded.
     bool hasLostCode = false;
     bool hasFailed = false;
     bool isOverBudget = false;

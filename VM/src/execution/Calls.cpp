@@ -3,7 +3,6 @@
 
 #include "execution/Driver.h"
 #include "execution/Errors.h"
-#include "execution/HostCalls.h"
 #include "execution/Operations.h"
 
 #include <utility>
@@ -22,6 +21,42 @@ constexpr int kCallsWithoutInterrupt = 16;
         raiseError(L, {"attempt to call a ", typeNameOf(*L->global, callee)->view(), " value"});
     return handler;
 }
+
+/// Raises an error if a call that is `depth` deep may not be made.
+[[gnu::noinline]] void checkHostCall(lua_State* L, int depth) {
+    if (L->inlined.refusesScripts)
+        raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
+    if (depth == kMaxHostCalls)
+        raiseError(L, "C stack overflow");
+    if (depth >= kMaxHostCalls + kHandlerHostCalls)
+        raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
+}
+
+/// Counts a call that waits in C++, and the inlined calls that led to it, while it is under way.
+class HostCall {
+public:
+    HostCall(lua_State* thread, bool isCounted)
+        : L(thread), inlined_(thread->inlined), hostCalls_(thread->hostCalls) {
+        const int depth = hostCalls_ + inlined_.metamethods;
+        if (inlined_.refusesScripts || (isCounted && depth >= kMaxHostCalls)) [[unlikely]]
+            checkHostCall(L, depth);
+        L->hostCalls = static_cast<uint16_t>(depth + (isCounted ? 1 : 0));
+        L->callsLeft -= inlined_.depth;
+        L->inlined = {};
+    }
+    ~HostCall() {
+        L->hostCalls = hostCalls_;
+        L->callsLeft += inlined_.depth;
+        L->inlined = inlined_;
+    }
+    HostCall(const HostCall&) = delete;
+    HostCall& operator=(const HostCall&) = delete;
+
+private:
+    lua_State* L;
+    InlinedCalls inlined_;
+    uint16_t hostCalls_;
+};
 
 /// Native code throws nothing that a driver would catch, so it can be entered without one.
 inline Transfer enterIfNative(lua_State* L, const Closure* callee) {
@@ -60,21 +95,45 @@ void raiseIfFailed(lua_State* L, int status) {
         raiseValue(L, std::exchange(errorsOf(*L->global).current, Value::nil()), status);
 }
 
+/// As `callWith`, on a running thread that hides no slots. If the callee simply returns, no driver
+/// is needed: the one below catches any error.
+Value callInPlace(lua_State* L, Closure* callee, std::span<const Value> arguments) {
+    assert(L->isActive && L->hiddenSlots == 0);
+    const Closure* caller = runningClosure(L);
+    const bool isSlowPath = caller != nullptr && !caller->isHost();
+    const int below = kFrameHeader + (isSlowPath ? Link::kSlowPathSlots : 0);
+    noteChange(*L->global);
+    ensureStack(L, below + std::ssize(arguments));
+    const HostCall counted(L, true);
+    const uint16_t hostCalls = L->hostCalls;
+    Value* const base = L->top + below;
+    const ptrdiff_t distance = base - L->base;
+    const ptrdiff_t floor = base - L->stack;
+    if (isSlowPath)
+        SlowPathRecord::below(base) = {L->pc, L->returnAddress,
+                                       std::exchange(L->savedRegisters, nullptr), L->scratchSlot};
+    base[kClosureSlot] = Value::of(callee);
+    base[kLinkSlot].bits =
+        Link::to(isSlowPath ? Link::Caller::SlowPath : Link::Caller::Host, distance, 1).bits;
+    for (size_t index = 0; index < arguments.size(); ++index)
+        base[index] = arguments[index];
+    L->base = base;
+    L->count = static_cast<int>(arguments.size());
+
+    const Transfer next =
+        callee->isHost() ? enterHost(L, callee, L->count) : enterIfNative(L, callee);
+    if (next != Transfer::Return || L->base - L->stack != floor) {
+        raiseIfFailed(L, drive(L, next, floor, hostCalls));
+        return *--L->top;
+    }
+    if (isSlowPath)
+        SlowPathRecord::below(L->base).restore(L);
+    L->top = L->base - below;
+    L->base -= distance;
+    return L->count != 0 ? *L->results : Value::nil();
+}
+
 } // namespace
-
-[[gnu::noinline]] void checkHostCall(lua_State* L, int depth) {
-    if (L->inlined.refusesScripts)
-        raiseValue(L, Value::nil()); // the helper leaves for the interpreter at any error
-    if (depth == kMaxHostCalls)
-        raiseError(L, "C stack overflow");
-    if (depth >= kMaxHostCalls + kHandlerHostCalls)
-        raiseValue(L, Value::of(L->global->names.errorInHandler), LUA_ERRERR);
-}
-
-Value finishInDriver(lua_State* L, Transfer next, ptrdiff_t floor, uint16_t hostCalls) {
-    raiseIfFailed(L, drive(L, next, floor, hostCalls));
-    return *--L->top;
-}
 
 void pushFrame(lua_State* L, int arguments, Link::Caller caller, int wanted, int handler) {
     ensureStack(L, kFrameHeader + Link::kSlowPathSlots);
@@ -156,13 +215,8 @@ void takeError(lua_State* L, int status) {
 }
 
 Value callWith(lua_State* L, Value function, std::initializer_list<Value> arguments) {
-    if (function.isFunction() && L->isActive && L->hiddenSlots == 0) [[likely]] {
-        Closure* callee = function.asClosure();
-        return callInPlace(L, callee, arguments, [&] {
-            return callee->isHost() ? enterHost(L, callee, static_cast<int>(arguments.size()))
-                                    : enterIfNative(L, callee);
-        });
-    }
+    if (function.isFunction() && L->isActive && L->hiddenSlots == 0) [[likely]]
+        return callInPlace(L, function.asClosure(), arguments);
     ensureStack(L, static_cast<ptrdiff_t>(arguments.size()) + 1);
     touch(L, L);
     *L->top++ = function;

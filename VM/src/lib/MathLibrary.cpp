@@ -21,8 +21,9 @@ int clampNumber(lua_State* L) {
 }
 
 int splitExponent(lua_State* L) {
-    const double x = numberArgument(L, 1);
-    return results(L, Value::number(mantissaOf(x)), numberOf(exponentOf(x)));
+    int exponent = 0;
+    const double mantissa = std::frexp(numberArgument(L, 1), &exponent);
+    return results(L, Value::number(mantissa), numberOf(exponent));
 }
 
 int splitFraction(lua_State* L) {

@@ -1,9 +1,9 @@
 // Shapes: what tables with the same named fields have in common.
 //
 // A shape lists the keys of a table's slots, and says what the table inherits from: the table that
-// its metatable's `__index` named when the metatable was set, or else that
-// the metatable must be asked. It does not say which metatable that
-// was, so objects that each have their own `{__index = Class}` share a shape and its caches.
+// its metatable's `__index` named when the metatable was set, or else that the metatable must be
+// asked. It does not say which metatable that was, so objects that each have their own `{__index =
+// Class}` share a shape and its caches.
 //
 // The shape of a table without a metatable is a *layout*. Layouts form a tree whose edges add a key
 // or open the table, which lets string keys into its hash part. Every other shape is a leaf on its

@@ -8,9 +8,9 @@
 // marked object that has references is on the gray stack. The write barrier keeps it by putting a
 // clean object back on the stack, so the stack is also the remembered set. For a huge table it
 // marks the stored value instead, to spare the rescan. Thread stacks have no barrier; a running
-// thread is never clean, and a rescan stops at the first frame that is as it was.
-// If the stack cannot grow, the invariant still identifies what belongs on
-// it, and a walk of the heap finds that, so a collection needs no memory.
+// thread is never clean, and a rescan stops at the first frame that is as it was. If the stack
+// cannot grow, the invariant still identifies what belongs on it, and a walk of the heap finds
+// that, so a collection needs no memory.
 //
 // A huge table is scanned in slices, so that no step takes long. It counts as clean from the first
 // one, and only moving its items about could hide one from those that follow.

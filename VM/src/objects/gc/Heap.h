@@ -200,7 +200,7 @@ private:
     void sweep(Global& global, Block* block, IsLive isLive);
     void file(SizeClass& sizeClass, Block* block);
     Object* allocateLarge(lua_State* L, size_t bytes);
-    void release(Global& global, Large* large);
+    static void release(Global& global, Large* large);
     static void release(Global& global, Chunk* chunk);
     void sweepLarge(Global& global, Large* list);
     void replaceAnchor(Global& global, Large* large);
