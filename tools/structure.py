@@ -19,6 +19,7 @@ LAYERS = {
         "objects",
         "compiler",
         "syntax",
+        "upstream",
         "bytecode",
     ],
     "CodeGen/luau": ["", "report", "engine", "translate", "lower", "graph", "code"],

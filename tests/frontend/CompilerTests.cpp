@@ -30,7 +30,7 @@ size_t lastIndexOf(const bytecode::Function& function, Opcode op) {
 std::vector<int> heldAt(std::string_view source, Opcode op) {
     const bytecode::Function main = compiled(source).functions.back();
     std::vector<int> held;
-    main.heldSets[main.notes[lastIndexOf(main, op)].held].forEach(
+    main.heldAt(lastIndexOf(main, op)).forEach(
         [&](int reg) { held.push_back(reg); });
     return held;
 }
@@ -146,8 +146,7 @@ TEST_CASE("the check of held registers notices one too many and one too few") {
     for (const int reg : {0, 1}) {
         bytecode::Module module = compiled("f({})");
         bytecode::Function& main = module.functions[0];
-        RegisterSet& held = main.heldSets[main.notes[1].held];
-        held.has(reg) ? held.remove(reg) : held.add(reg);
+        main.heldWords[main.notes[1].held] ^= 1U << reg;
         CHECK_THAT(findBrokenInvariant(module), Contains("may have no value"));
     }
 }

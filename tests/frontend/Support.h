@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Invariants.h"
 #include "bytecode/Listing.h"
+#include "bytecode/Verifier.h"
 #include "compiler/Compiler.h"
 
 #include <catch2/catch.hpp>

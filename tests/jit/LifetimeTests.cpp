@@ -63,7 +63,7 @@ TEST_CASE("a fault in the translator is a lowering error, and the function is in
     state.load(state.L, "local a = ... return a + 1");
     // The translator finds that no register is held, which the interpreter does not look at.
     const auto* closure = static_cast<const kalua::vm::Closure*>(lua_topointer(state.L, -1));
-    std::ranges::fill(closure->proto->heldSets, kalua::vm::RegisterSet{});
+    std::ranges::fill(closure->proto->heldWords, 0);
     luau_codegen_compile(state.L, -1);
     lua_gc(state.L, LUA_GCSTOP, 0);
     lua_pushinteger(state.L, 1);

@@ -81,9 +81,9 @@ Slots makeSlots(lua_State* L, const NativeCode& code, const backend::Safepoint& 
 
 void writeFrames(lua_State* L, const NativeCode& code, const Slots& slots,
                  const Position& innermost, int32_t openEnd) {
-    // Each inlined frame starts below the innermost one, and none has more than the most registers.
-    const int32_t extent =
-        innermost.depth == 0 ? innermost.proto->frameSize : innermost.base + vm::kMaxRegisters;
+    int32_t extent = code.proto->frameSize;
+    for (Position at = innermost; at.depth > 0; at = code.position(at.caller))
+        extent = std::max(extent, at.base + static_cast<int32_t>(at.proto->frameExtent) + LUA_MINSTACK);
     vm::growStack(L, L->base - L->stack + std::max(extent, openEnd + 1));
     for (const auto& [slot, value] : slots)
         L->base[slot] = value;

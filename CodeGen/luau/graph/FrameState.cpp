@@ -54,7 +54,7 @@ void FrameState::assign(int index, const Operand& value) {
     const auto next = static_cast<uint32_t>(top->pc + 1);
     // A local's scope may start a few instructions after its value is made.
     for (const vm::LocalVariable& local : top->proto->locals) {
-        if (local.reg == index && local.end > next && local.begin <= next + 1) {
+        if (local.reg == index && local.end > next && local.begin <= next + 1 && local.name->size != 0) {
             auto [known, isNew] = variableNames_.try_emplace(local.name);
             if (isNew)
                 known->second = ir_.function().addName(local.name->view());
@@ -77,7 +77,7 @@ void FrameState::learn(const Operand& before, const Operand& after) {
 }
 
 void FrameState::dropUnheld(State& from, int pc) const {
-    const vm::RegisterSet& held = top->proto->heldAt(pc);
+    const vm::RegisterView held = top->proto->heldAt(pc);
     const int frameSize = top->proto->frameSize;
     from.slots.resize(top->base + std::max(frameSize, open.end));
     Operand* registers = from.slots.data() + top->base;
@@ -113,7 +113,7 @@ vm::Proto* FrameState::knownProto(const Operand& callee) const {
     return callee.constantClosure() != nullptr ? callee.constantClosure()->proto : nullptr;
 }
 
-int FrameState::argumentCount(int first, uint8_t count) const {
+int FrameState::argumentCount(int first, int count) const {
     if (count != vm::kMultiple)
         return count;
     return (open.isDynamic() ? open.start : open.end) - first;
@@ -131,7 +131,7 @@ int FrameState::valuesBeforeOpenList(int start) const {
 
 int FrameState::resultsWanted(int pc) const {
     const vm::Instruction from = instructionAt(pc);
-    const uint8_t count = vm::bytecode::resultCountOf(from);
+    const int count = vm::bytecode::resultCountOf(from);
     if (count != vm::kMultiple)
         return count;
     // If they are only returned, the caller of an inlined function decides.

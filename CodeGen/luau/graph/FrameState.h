@@ -133,7 +133,7 @@ public:
     // Lists of values.
 
     /// How many values of a list from register `first` are in slots.
-    [[nodiscard]] int argumentCount(int first, uint8_t count) const;
+    [[nodiscard]] int argumentCount(int first, int count) const;
     /// How many values the taker of the open list that starts at `start` has before it.
     [[nodiscard]] int valuesBeforeOpenList(int start) const;
     /// Of the Call or Vararg at `pc`; may be LUA_MULTRET.

@@ -107,7 +107,7 @@ void speculateOnEntry(Graph& g, int index, vm::Value now, bool isAssigned) {
 }
 
 /// Takes over the hidden registers of a `for` that is under way, and tells which they are.
-vm::RegisterSet pinLoopState(Graph& g, vm::Instruction latch, const vm::RegisterSet& held) {
+vm::RegisterSet pinLoopState(Graph& g, vm::Instruction latch, const vm::RegisterView held) {
     FrameState& frame = g.frame;
     const vm::Value* now = g.options.registers;
     const auto pin = [&](int index) {
@@ -130,13 +130,13 @@ vm::RegisterSet pinLoopState(Graph& g, vm::Instruction latch, const vm::Register
         narrowNumericLoop(g, a,
                           isWhole(a) && isWhole(a + 2) &&
                               (frame.reg(a + 2).isConstant() || now[a + 2].asNumber() > 0));
-        return vm::bytecode::registerRange(a, a + 3);
+        return vm::RegisterSet::range(a, a + 3);
     }
     if (latch.op == Opcode::IterNext && isHeldFrom(a - 3) && now[a - 3].isFalsy()) {
         pin(a - 3);
         frame.reg(a - 2).types = types::kTable;
         frame.reg(a - 1).types = types::kRawWord;
-        return vm::bytecode::registerRange(a - 3, a);
+        return vm::RegisterSet::range(a - 3, a);
     }
     return {};
 }
@@ -149,28 +149,28 @@ void enterLoop(Graph& g) {
     // The prologue has replaced the frame's return address with that of this entry.
     ir.store(ir.frame(), vm::kReturnSlot * kSlotBytes, alias::kStack, ir.parameter(1));
     frame.closure() = Operand::pointer(ir.parameter(0), types::kFunction);
-    const vm::RegisterSet& held = proto->heldAt(frame.pc());
+    const vm::RegisterView held = proto->heldAt(frame.pc());
     held.forEach([&](int index) {
         frame.reg(index) = Operand::boxed(ir.frameSlot(Type::Tagged, index * kSlotBytes));
     });
     if (!g.speculation.mayGuess())
         return;
 
-    vm::RegisterSet loopState;
+    vm::RegisterSet variables(held);
     int last = frame.pc();
     for (int pc = frame.pc(); pc < std::ssize(proto->code); ++pc) {
         const vm::Instruction instruction = frame.instructionAt(pc);
         if (!vm::bytecode::hasJump(instruction.op) || pc + 1 + instruction.d > frame.pc())
             continue;
         last = pc;
-        loopState = vm::bytecode::unionOf(loopState, pinLoopState(g, instruction, held));
+        variables.remove(pinLoopState(g, instruction, held).view());
     }
     // A variable that the enclosing loops assign has met other values than the one it has now.
     int first = frame.pc();
     if (last != frame.pc() || vm::bytecode::hasJump(frame.instructionAt(last).op))
         first = std::min(first, last + 1 + frame.instructionAt(last).d);
     const vm::RegisterSet assigned = assignedIn(frame, first, last);
-    vm::bytecode::without(held, loopState).forEach([&](int index) {
+    variables.forEach([&](int index) {
         speculateOnEntry(g, index, g.options.registers[index], assigned.has(index));
     });
 }

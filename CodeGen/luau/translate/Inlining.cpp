@@ -23,7 +23,7 @@ int32_t writeHeader(Graph& g, int function, CallKind kind) {
     FrameState& frame = g.frame;
     const int origin = function + vm::kFrameHeader;
     const vm::Instruction* next = &frame.proto()->code[frame.pc()] + 1;
-    frame.reg(origin + vm::kLinkSlot) = Operand::word(reinterpret_cast<uintptr_t>(next));
+    frame.reg(origin + vm::kLinkSlot) = Operand::word(vm::Link::before(next).bits);
     frame.reg(origin + vm::kReturnSlot) = {};
     g.exits.startInstruction();
     int32_t callerPosition = g.exits.position();

@@ -38,8 +38,7 @@ vm::RegisterSet assignedIn(const FrameState& frame, int header, int last) {
             assigned.add(instruction.a);
         else if (vm::infoOf(instruction.op).a == vm::OperandRole::Special &&
                  instruction.op != Opcode::Return)
-            assigned = vm::bytecode::unionOf(
-                assigned, vm::bytecode::effectsOf(&frame.proto()->code[pc]).writes);
+            assigned.add(vm::bytecode::effectsOf(&frame.proto()->code[pc]).writes.view());
         if (instruction.op == Opcode::IterNext)
             assigned.add(instruction.a - 1);
     }

@@ -4,6 +4,7 @@
 #include "execution/Driver.h"
 #include "execution/Loader.h"
 #include "instrument/Instrumentation.h"
+#include "upstream/Translate.h"
 
 #include <algorithm>
 
@@ -15,6 +16,18 @@ namespace {
 int handlerIndex(lua_State* L, int handler) {
     assert(!lua_ispseudo(handler));
     return handler < 0 ? lua_absindex(L, handler) : handler;
+}
+
+/// Or what to write after the chunk's name.
+std::variant<bytecode::Module, std::string> moduleOf(std::string_view bytes) {
+    if (bytes.empty())
+        return ": bytecode is empty";
+    if (bytecode::isKaluas(bytes))
+        return bytecode::deserialize(bytes);
+    auto translated = upstream::translate(bytes);
+    if (auto* problem = std::get_if<std::string>(&translated))
+        problem->insert(0, ": ");
+    return translated;
 }
 
 /// Gives its status. It needs no memory.
@@ -30,7 +43,7 @@ int pushCaughtError(lua_State* L, const std::exception& error) {
 int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t size,
               int environment) {
     try {
-        const auto loaded = bytecode::deserialize({bytecode, size});
+        const auto loaded = moduleOf({bytecode, size});
         if (const auto* problem = std::get_if<std::string>(&loaded)) {
             pushText(L, shortSource(chunkName) + *problem);
             return 1;

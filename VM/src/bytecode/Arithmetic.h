@@ -2,6 +2,8 @@
 // interpreter and the libraries call these, and the JIT emits the same steps.
 #pragma once
 
+#include "bytecode/Metamethods.h"
+
 #include <cmath>
 #include <cstdint>
 
@@ -23,11 +25,31 @@ inline double power(double base, double exponent) {
     return exponent == 2.0 ? base * base : std::pow(base, exponent);
 }
 
+/// Whether `powerOfConstant` may differ from `power`.
+inline bool roundsAsConstant(double exponent) {
+    return exponent == 0.5 || exponent == 3.0;
+}
+
 /// `base ^ exponent` where the exponent is a constant in the source.
 inline double powerOfConstant(double base, double exponent) {
     if (exponent == 0.5)
         return std::sqrt(base);
     return exponent == 3.0 ? base * base * base : power(base, exponent);
+}
+
+/// An arithmetic operator, on numbers or on the lanes of vectors.
+template <typename Number>
+Number apply(Metamethod method, Number a, Number b) {
+    switch (method) {
+    case Metamethod::Add: return a + b;
+    case Metamethod::Sub: return a - b;
+    case Metamethod::Mul: return a * b;
+    case Metamethod::Div: return a / b;
+    case Metamethod::FloorDiv: return static_cast<Number>(floorDivide(a, b));
+    case Metamethod::Mod: return static_cast<Number>(modulo(a, b));
+    case Metamethod::Pow: return static_cast<Number>(power(a, b));
+    default: return -a;
+    }
 }
 
 inline double minimum(double a, double b) {
@@ -43,6 +65,11 @@ inline constexpr double kJustUnderHalf = 0.49999999999999994;
 /// Halves round away from zero.
 inline double roundToNearest(double x) {
     return std::trunc(x + std::copysign(kJustUnderHalf, x));
+}
+
+/// Whether a key can be the operand of GetIndexN.
+inline bool isItemNumber(double key) {
+    return !std::signbit(key) && key < 0x1p24 && key == std::floor(key);
 }
 
 /// Truncates. NaN and values out of range give INT64_MIN.

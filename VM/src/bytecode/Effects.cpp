@@ -1,48 +1,31 @@
 #include "bytecode/Effects.h"
 
-#include <algorithm>
 #include <cassert>
 
 namespace kalua::vm::bytecode {
 namespace {
 
-constexpr int kPastRegisters = 256;
-
 /// `count` registers from `first`, or those before the open list.
-RegisterSet listRead(const Instruction* at, int first, int count) {
-    return registerRange(first, count == kMultiple ? openListStart(at) : first + count);
+void addList(RegisterSet& set, const Instruction* at, int first, int count) {
+    set.addRange(first, count == kMultiple ? openListStart(at) : first + count);
 }
 
 void writeResults(Effects& effects, int first, int count) {
-    const int end = first + (count == kMultiple ? 0 : count);
-    effects.writes = unionOf(effects.writes, registerRange(first, end));
-    effects.destroys = registerRange(end, kPastRegisters);
+    effects.writes.addRange(first, first + (count == kMultiple ? 0 : count));
+    effects.destroysFrom = first;
+    effects.destroysTo = kMaxRegisters;
 }
 
 void describeBuiltin(const Instruction* at, Effects& effects) {
     const BuiltinCall call = BuiltinCall::decode(*at);
-    const RegisterSet places = listRead(at, at->a + kFrameHeader, call.count);
-    if (call.count > BuiltinCall::kLooseArguments) {
-        effects.reads = places;
-    } else {
-        for (int i = 0; i < call.count; ++i)
-            effects.reads.add(call.loose[i]);
-        effects.writes = places;
-    }
+    const bool isLoose = call.count <= BuiltinCall::kLooseArguments;
+    addList(isLoose ? effects.writes : effects.reads, at, at->a + kFrameHeader, call.count);
+    for (int i = 0; isLoose && i < call.count; ++i)
+        effects.reads.add(call.loose[i]);
     effects.reads.add(at->a);
 }
 
 } // namespace
-
-RegisterSet registerRange(int begin, int end) {
-    const auto below = [](int count) {
-        return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << std::max(count, 0)) - 1;
-    };
-    RegisterSet set;
-    for (int word = 0; word < 4; ++word)
-        set.words[word] = below(end - word * 64) & ~below(begin - word * 64);
-    return set;
-}
 
 int openListStart(const Instruction* at) {
     do
@@ -51,7 +34,7 @@ int openListStart(const Instruction* at) {
     return at->a;
 }
 
-Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
+Effects effectsOf(const Instruction* at, std::span<const Capture> captures, int header) {
     const int a = at->a;
     const int b = at->b;
     const int c = at->c;
@@ -60,15 +43,16 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
     switch (at->op) {
     case Opcode::GetMethod:
         effects.writes.add(a);
-        effects.writes.add(a + kFrameHeader);
+        effects.writes.add(a + header);
         break;
     case Opcode::NewRecord:
     case Opcode::NewArray:
-    case Opcode::SetList: effects.reads = listRead(at, b, c); break;
+    case Opcode::SetList: addList(effects.reads, at, b, c); break;
     case Opcode::Concat:
     case Opcode::Interpolate:
-        effects.reads = effects.destroys = registerRange(b, b + c);
-        effects.destroys.remove(a);
+        effects.reads.addRange(b, b + c);
+        effects.destroysFrom = b;
+        effects.destroysTo = b + c;
         break;
     case Opcode::Closure:
     case Opcode::SharedClosure:
@@ -76,14 +60,20 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
             if (!capture.fromUpvalue && capture.index != a)
                 effects.reads.add(capture.index);
         break;
-    case Opcode::ForPrepare: effects.reads = effects.writes = registerRange(a, a + 3); break;
+    case Opcode::ForPrepare:
+        effects.reads.addRange(a, a + 3);
+        effects.writes.addRange(a, a + 3);
+        break;
     case Opcode::ForLoop:
-        effects.reads = registerRange(a, a + 3);
+        effects.reads.addRange(a, a + 3);
         effects.writes.add(a);
         break;
-    case Opcode::IterPrepare: effects.reads = effects.writes = registerRange(a - 3, a); break;
+    case Opcode::IterPrepare:
+        effects.reads.addRange(a - 3, a);
+        effects.writes.addRange(a - 3, a);
+        break;
     case Opcode::IterNext:
-        effects.reads = registerRange(a - 3, a);
+        effects.reads.addRange(a - 3, a);
         effects.writes.add(a - 1);
         writeResults(effects, a, c);
         break;
@@ -93,16 +83,16 @@ Effects effectsOf(const Instruction* at, std::span<const Capture> captures) {
         break;
     case Opcode::Builtin: describeBuiltin(at, effects); break;
     case Opcode::Call:
-        effects.reads = listRead(at, a + kFrameHeader, b);
+        addList(effects.reads, at, a + header, b);
         effects.reads.add(a);
         writeResults(effects, a, c);
         break;
-    case Opcode::Return: effects.reads = listRead(at, a, b); break;
+    case Opcode::Return: addList(effects.reads, at, a, b); break;
     case Opcode::Vararg:
         if (b == kMultiple)
             writeResults(effects, a, b);
         else
-            effects.writes = registerRange(a, a + b);
+            effects.writes.addRange(a, a + b);
         break;
     default:
         // A register that is missed here would be no root for the collector.

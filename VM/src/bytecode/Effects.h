@@ -7,26 +7,19 @@
 
 namespace kalua::vm::bytecode {
 
-/// The registers from `begin` up to but not including `end`.
-RegisterSet registerRange(int begin, int end);
-
-inline RegisterSet unionOf(RegisterSet a, const RegisterSet& b) {
-    for (size_t i = 0; i < a.words.size(); ++i)
-        a.words[i] |= b.words[i];
-    return a;
-}
-
-inline RegisterSet without(RegisterSet a, const RegisterSet& b) {
-    for (size_t i = 0; i < a.words.size(); ++i)
-        a.words[i] &= ~b.words[i];
-    return a;
-}
-
 /// An open list of values (kMultiple) is in none of these sets: only the registers before it are.
 struct Effects {
     RegisterSet reads;
     RegisterSet writes;
-    RegisterSet destroys; ///< left with no meaningful value; none of them is in `writes`
+    /// These are left with no meaningful value, unless they are among `writes`.
+    int destroysFrom = 0;
+    int destroysTo = 0;
+
+    /// Takes out of a set all that the instruction writes or destroys.
+    void removeChanged(RegisterSet& set) const {
+        set.remove(writes.view());
+        set.removeRange(destroysFrom, destroysTo);
+    }
 };
 
 /// `at` points into a function's code, since neighbours tell where an open list starts. `captures`
@@ -34,13 +27,15 @@ struct Effects {
 ///
 /// `Builtin` is described as it goes on to its Call: it writes the arguments. `IterNext` is
 /// described as it calls a function: it writes the variables and destroys the registers above.
-Effects effectsOf(const Instruction* at, std::span<const Capture> captures = {});
+/// `header` is for code that is still on its way from upstream's, whose calls have none.
+Effects effectsOf(const Instruction* at, std::span<const Capture> captures = {},
+                  int header = kFrameHeader);
 
 /// The same for an instruction of a function whose children are in `module`.
 Effects effectsOf(const Module& module, const Function& function, size_t index);
 
 /// Of an instruction with `trait::kResults`. It may be kMultiple.
-constexpr uint8_t resultCountOf(Instruction instruction) {
+constexpr int resultCountOf(Instruction instruction) {
     return infoOf(instruction.op).c == OperandRole::Immediate ? instruction.c : instruction.b;
 }
 
@@ -57,6 +52,11 @@ constexpr bool takesOpenList(Instruction instruction) {
     case Opcode::SetList: return instruction.c == kMultiple;
     default: return false;
     }
+}
+
+/// The first register of all the values that a Call, Return or SetList takes.
+constexpr int firstListed(Instruction taker, int header = kFrameHeader) {
+    return taker.op == Opcode::SetList ? taker.b : taker.a + (taker.op == Opcode::Call ? header : 0);
 }
 
 /// The first register of the open list that the Builtin, Call, Return or SetList at `at` takes.

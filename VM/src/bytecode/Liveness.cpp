@@ -12,27 +12,17 @@
 // Sweeps repeat until no loop head changes, which takes about one more than loops are deep.
 #include "bytecode/Liveness.h"
 
-#include "bytecode/Effects.h"
-
 #include <algorithm>
 #include <map>
 
 namespace kalua::vm::bytecode {
-namespace {
 
-struct Step {
-    RegisterSet needs;
-    RegisterSet ends;
-    RegisterSet held;
-    bool isLoopHead = false;
-};
-
-/// Several locals may share a register, so scopes are counted in and out.
-void addLocalsInScope(const Function& function, std::vector<Step>& steps) {
+// Several locals may share a register, so scopes are counted in and out.
+RegisterSets findLocalsInScope(const Function& function) {
     struct Edge {
         uint32_t at;
         int change;
-        uint8_t reg;
+        uint16_t reg;
     };
     std::vector<Edge> edges;
     for (const Local& local : function.locals) {
@@ -41,10 +31,11 @@ void addLocalsInScope(const Function& function, std::vector<Step>& steps) {
     }
     std::ranges::sort(edges, {}, &Edge::at);
 
-    std::array<int, kMaxRegisters> names{};
+    RegisterSets sets(function.code.size(), function.frameSize);
+    std::vector<int> names(function.frameSize);
     RegisterSet inScope;
     auto edge = edges.begin();
-    for (uint32_t at = 0; at < steps.size(); ++at) {
+    for (uint32_t at = 0; at < function.code.size(); ++at) {
         for (; edge != edges.end() && edge->at == at; ++edge) {
             names[edge->reg] += edge->change;
             if (names[edge->reg] > 0)
@@ -52,48 +43,57 @@ void addLocalsInScope(const Function& function, std::vector<Step>& steps) {
             else
                 inScope.remove(edge->reg);
         }
-        steps[at].needs = unionOf(steps[at].needs, inScope);
+        sets.add(at, inScope.view());
     }
+    return sets;
 }
 
-/// Tells whether another sweep is needed.
-bool sweep(const Function& function, std::vector<Step>& steps) {
-    bool loopHeadChanged = false;
-    for (auto at = static_cast<int32_t>(steps.size()); at-- > 0;) {
-        RegisterSet after;
-        for (const int32_t offset : successorsOf(function.code[at]))
-            after = unionOf(after, steps[at + offset].held);
-        Step& step = steps[at];
-        const RegisterSet held = unionOf(step.needs, without(after, step.ends));
-        loopHeadChanged |= step.isLoopHead && held != step.held;
-        step.held = held;
+RegisterSets findLive(const Function& function, const EffectsAt& effectsAt, RegisterSets needs) {
+    const size_t size = function.code.size();
+    RegisterSets live = std::move(needs);
+    RegisterSets passes(size, function.frameSize);
+    std::vector<bool> isLoopHead(size);
+    for (size_t at = 0; at < size; ++at) {
+        const Effects effects = effectsAt(at);
+        live.add(at, effects.reads.view());
+        RegisterSet unchanged = RegisterSet::range(0, function.frameSize);
+        effects.removeChanged(unchanged);
+        passes.add(at, unchanged.view());
+        if (const Instruction jump = function.code[at]; hasJump(jump.op) && jump.d < 0)
+            isLoopHead[at + 1 + jump.d] = true;
     }
-    return loopHeadChanged;
+
+    for (bool loopHeadChanged = true; loopHeadChanged;) {
+        loopHeadChanged = false;
+        for (size_t at = size; at-- > 0;) {
+            RegisterSet after;
+            for (const int32_t offset : successorsOf(function.code[at]))
+                after.add(live[at + offset]);
+            after.keepOnly(passes[at]);
+            loopHeadChanged |= live.add(at, after.view()) && isLoopHead[at];
+        }
+    }
+    return live;
 }
 
-} // namespace
-
-void findHeldRegisters(const Module& module, Function& function) {
-    std::vector<Step> steps(function.code.size());
-    for (size_t at = 0; at < steps.size(); ++at) {
-        const Effects effects = effectsOf(module, function, at);
-        steps[at].needs = effects.reads;
-        steps[at].ends = unionOf(effects.writes, effects.destroys);
-        if (const Instruction instruction = function.code[at];
-            hasJump(instruction.op) && instruction.d < 0)
-            steps[at + 1 + instruction.d].isLoopHead = true;
-    }
-    addLocalsInScope(function, steps);
-    while (sweep(function, steps)) {
-    }
-
-    std::map<RegisterSet, uint32_t> indices;
-    for (size_t at = 0; at < steps.size(); ++at) {
-        const auto [entry, isNew] = indices.try_emplace(steps[at].held, function.heldSets.size());
+void findHeldRegisters(Function& function, const EffectsAt& effectsAt) {
+    const RegisterSets held = findLive(function, effectsAt, findLocalsInScope(function));
+    std::map<std::span<const uint64_t>, uint32_t,
+             decltype([](auto a, auto b) { return std::ranges::lexicographical_compare(a, b); })>
+        starts;
+    std::vector<uint64_t>& kept = function.heldWords;
+    kept.clear();
+    for (size_t at = 0; at < function.code.size(); ++at) {
+        const std::span<const uint64_t> words = held[at].words();
+        const auto [entry, isNew] = starts.try_emplace(words, kept.size());
         if (isNew)
-            function.heldSets.push_back(entry->first);
+            kept.insert(kept.end(), words.begin(), words.end());
         function.notes[at].held = entry->second;
     }
+}
+
+void findHeldRegisters(const Module& module, Function& function) {
+    findHeldRegisters(function, [&](size_t at) { return effectsOf(module, function, at); });
 }
 
 } // namespace kalua::vm::bytecode

@@ -1,10 +1,9 @@
 // A compiled chunk as plain data: what the bytecode compiler hands to the loader.
 #pragma once
 
-#include "bytecode/Opcodes.h"
+#include "bytecode/RegisterSets.h"
 
 #include <array>
-#include <bit>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -25,39 +24,12 @@ enum class TypeHint : uint8_t {
     Buffer
 };
 
-class RegisterSet {
-public:
-    [[nodiscard]] bool has(int reg) const { return (words[reg / 64] >> (reg % 64) & 1) != 0; }
-    void add(int reg) { words[reg / 64] |= uint64_t{1} << (reg % 64); }
-    void remove(int reg) { words[reg / 64] &= ~(uint64_t{1} << (reg % 64)); }
-
-    template <typename Visit>
-    void forEach(Visit visit) const {
-        for (int word = 0; word < 4; ++word)
-            for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1)
-                visit(word * 64 + std::countr_zero(bits));
-    }
-
-    /// Visits the registers below `end` that it lacks.
-    template <typename Visit>
-    void forEachMissing(int end, Visit visit) const {
-        for (int first = 0; first < end; first += 64) {
-            const uint64_t below =
-                end - first < 64 ? (uint64_t{1} << (end - first)) - 1 : UINT64_MAX;
-            for (uint64_t bits = ~words[first / 64] & below; bits != 0; bits &= bits - 1)
-                visit(first + std::countr_zero(bits));
-        }
-    }
-
-    auto operator<=>(const RegisterSet&) const = default; // NOLINT(modernize-use-nullptr)
-
-    std::array<uint64_t, 4> words{};
-};
-
 struct Capture {
     bool fromUpvalue = false; ///< of the enclosing closure; otherwise from one of its registers
     bool isCell = false;
-    uint8_t index = 0;
+    uint16_t index = 0;
+
+    auto operator<=>(const Capture&) const = default; // NOLINT(modernize-use-nullptr)
 };
 
 /// What tools and the JIT know about an instruction. The interpreter does not read it.
@@ -66,7 +38,7 @@ struct InstructionNote {
     uint16_t column = 0;
     TypeHint result = TypeHint::Any; ///< of R[A] afterwards
     uint8_t loopDepth = 0;
-    /// Index of the registers held on entry to the instruction: those that are live, and all
+    /// Where `heldWords` has the registers held on entry to it: those that are live, and all
     /// locals in scope. Every one of them is initialized, and the collector scans no others. An
     /// open list of values (kMultiple) is held only up to its start.
     uint32_t held = 0;
@@ -98,9 +70,9 @@ struct TableTemplate {
 };
 
 struct Local {
-    std::string name;
+    std::string name; ///< empty if the bytecode has no names
     uint32_t begin = 0, end = 0; ///< the instructions where it is in scope
-    uint8_t reg = 0;
+    uint16_t reg = 0;
     bool isCell = false;
 };
 
@@ -108,12 +80,12 @@ struct Function {
     std::string name; ///< empty if it has none
     int32_t line = 0;
     uint8_t parameterCount = 0;
-    uint8_t frameSize = 0;
     bool isVararg = false;
+    uint16_t frameSize = 0;
 
     std::vector<Instruction> code;
     std::vector<InstructionNote> notes; ///< one for each instruction
-    std::vector<RegisterSet> heldSets;
+    std::vector<uint64_t> heldWords;
     std::vector<Constant> constants;
     std::vector<uint32_t> fieldSites;
     std::vector<ImportPath> importPaths;
@@ -125,6 +97,10 @@ struct Function {
     // Statistics name variables, so these are kept at every debug level.
     std::vector<Local> locals;
     std::vector<std::string> upvalueNames;
+
+    [[nodiscard]] RegisterView heldAt(size_t index) const {
+        return RegisterView({&heldWords[notes[index].held], RegisterView::wordsFor(frameSize)});
+    }
 };
 
 struct Module {

@@ -24,8 +24,10 @@ namespace kalua::vm {
 
 /// Registers from a call's function to its first argument.
 inline constexpr int kFrameHeader = 3;
+/// In place of a count of values, which is otherwise less.
 inline constexpr uint8_t kMultiple = 255;
-inline constexpr int kMaxRegisters = 255;
+/// A call takes three registers where upstream's takes one, and upstream allows 255.
+inline constexpr int kMaxRegisters = 1024;
 /// A longer string may equal one at another address.
 inline constexpr size_t kLongestUniqueString = 255;
 
@@ -142,7 +144,7 @@ inline constexpr uint8_t kEndsPath = 64;  ///< the next instruction does not fol
     X(Breakpoint,     None,    None,      None,      None,            None,     0)                   /* stands in for an instruction while a debugger has a breakpoint on it */
 // clang-format on
 
-enum class Opcode : uint8_t {
+enum class Opcode : uint16_t {
 #define KALUA_NAME(name, ...) name,
     KALUA_OPCODES(KALUA_NAME)
 #undef KALUA_NAME
@@ -194,13 +196,22 @@ constexpr Opcode opcodeFor(Metamethod method, Wide d, uint8_t traits = 0) {
 
 struct Instruction {
     Opcode op = Opcode::Move;
-    uint8_t a = 0, b = 0, c = 0;
+    uint16_t a = 0, b = 0, c = 0;
     int32_t d = 0;
 
     /// The constant of a `JumpAndConstant` instruction.
-    [[nodiscard]] constexpr unsigned comparedConstant() const { return b | unsigned{c} << 8; }
+    [[nodiscard]] constexpr uint32_t comparedConstant() const { return b | uint32_t{c} << 16; }
+    constexpr void setComparedConstant(uint32_t index) {
+        b = static_cast<uint16_t>(index);
+        c = static_cast<uint16_t>(index >> 16);
+    }
 };
-static_assert(sizeof(Instruction) == 8);
+static_assert(sizeof(Instruction) == 12);
+
+constexpr Instruction makeInstruction(Opcode op, int a = 0, int b = 0, int c = 0, int64_t d = 0) {
+    return {op, static_cast<uint16_t>(a), static_cast<uint16_t>(b), static_cast<uint16_t>(c),
+            static_cast<int32_t>(d)};
+}
 
 /// The operands of `Builtin`. If R[A] is the expected builtin and the arguments suit its fast form,
 /// the instruction gives the result that the following Call wants, and skips it. Otherwise it
@@ -212,16 +223,17 @@ struct BuiltinCall {
 
     uint8_t builtin = 0;
     uint8_t count = 0;
-    std::array<uint8_t, kLooseArguments> loose{};
+    std::array<uint16_t, kLooseArguments> loose{};
 
     static constexpr BuiltinCall decode(Instruction from) {
         const auto d = static_cast<uint32_t>(from.d);
         return {static_cast<uint8_t>(d),
                 static_cast<uint8_t>(d >> 8),
-                {from.b, from.c, static_cast<uint8_t>(d >> 16)}};
+                {from.b, from.c, static_cast<uint16_t>(d >> 16)}};
     }
-    [[nodiscard]] constexpr Instruction encode(uint8_t a) const {
-        return {Opcode::Builtin, a, loose[0], loose[1], builtin | count << 8 | loose[2] << 16};
+    [[nodiscard]] constexpr Instruction encode(int a) const {
+        return makeInstruction(Opcode::Builtin, a, loose[0], loose[1],
+                               builtin | count << 8 | loose[2] << 16);
     }
 };
 

@@ -12,7 +12,7 @@ namespace {
 /// Bindings take whatever starts below a tab for bytecode. Upstream no longer has a version 1.
 constexpr std::string_view kSignature = "\x01Kalua";
 /// Raise this when fields or the meaning of an instruction change.
-constexpr uint64_t kRevision = 2;
+constexpr uint64_t kRevision = 3;
 
 constexpr uint64_t mix(uint64_t hash, uint64_t word) {
     return std::rotl((hash ^ word) * 0x9E3779B97F4A7C15, 29);
@@ -105,7 +105,7 @@ void transfer(Archive& archive, T& value) {
         fields(value.name, value.begin, value.end, value.reg, value.isCell);
     } else if constexpr (std::is_same_v<Bare, Function>) {
         fields(value.name, value.line, value.parameterCount, value.frameSize, value.isVararg,
-               value.code, value.notes, value.heldSets, value.constants, value.fieldSites,
+               value.code, value.notes, value.heldWords, value.constants, value.fieldSites,
                value.importPaths, value.tableTemplates, value.children, value.captures,
                value.parameterHints, value.locals, value.upvalueNames);
     } else if constexpr (std::is_same_v<Bare, Module>) {

@@ -47,7 +47,7 @@ void addShortcuts(std::span<Instruction> code, std::span<const InstructionNote> 
         for (const BuiltinShortcut& row : kBuiltinShortcuts) {
             if (row.builtin != Builtin{call.builtin} || row.count != call.count)
                 continue;
-            code[pc - 1].c = static_cast<uint8_t>(code[pc - 1].op);
+            code[pc - 1].c = static_cast<uint16_t>(code[pc - 1].op);
             setShortcut(code[pc - 1], row.atCallee);
             if (pc >= 2 && code[pc - 2].op == Opcode::LoadK && isOnItsLine(pc - 2))
                 setShortcut(code[pc - 2], row.atConstant);

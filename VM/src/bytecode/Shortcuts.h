@@ -33,7 +33,7 @@ namespace kalua::vm {
 
 #define KALUA_OF_BUILTIN(builtin, count) Fast##builtin##count, KFast##builtin##count,
 #define KALUA_OF_VECTORS(op, a, b, left, right) op##left##right,
-enum class Shortcut : uint8_t {
+enum class Shortcut : uint16_t {
     /// A GetField of a vector, with the lane in `c`.
     GetLane = kOpcodes.size(),
     ReturnOne,

@@ -1,6 +1,6 @@
 #include "compiler/Assembler.h"
 
-#include "bytecode/Effects.h"
+#include "bytecode/Editing.h"
 
 #include <algorithm>
 
@@ -36,8 +36,7 @@ void Assembler::emit(Instruction instruction) {
 }
 
 void Assembler::emit(Opcode op, int a, int b, int c, int64_t d) {
-    emit({op, static_cast<uint8_t>(a), static_cast<uint8_t>(b), static_cast<uint8_t>(c),
-          static_cast<int32_t>(d)});
+    emit(makeInstruction(op, a, b, c, d));
 }
 
 void Assembler::emitJump(Opcode op, Label target, int a, int b, int c) {
@@ -107,7 +106,7 @@ void Assembler::finish(bool threadJumps) {
     }
     if (threadJumps)
         thread();
-    keepOnly(findNeeded());
+    bytecode::dropUnneeded(function);
 }
 
 /// Going backward, each target has been shortened already. A jump to a Loop stays as it is, so that
@@ -125,52 +124,6 @@ void Assembler::thread() {
             jump = next;
             function.notes[at] = function.notes[target];
         }
-    }
-}
-
-std::vector<bool> Assembler::findNeeded() const {
-    std::vector<bool> needed(size());
-    for (std::vector<uint32_t> pending{0}; !pending.empty();) {
-        const uint32_t at = pending.back();
-        pending.pop_back();
-        if (needed[at])
-            continue;
-        needed[at] = true;
-        for (const int32_t offset : bytecode::successorsOf(function.code[at]))
-            pending.push_back(at + offset);
-    }
-
-    uint32_t nextNeeded = size();
-    for (uint32_t at = size(); at-- > 0;) {
-        const Instruction instruction = function.code[at];
-        if (instruction.op == Opcode::Jump && at + 1 + instruction.d <= nextNeeded)
-            needed[at] = false;
-        else if (needed[at])
-            nextNeeded = at;
-    }
-    return needed;
-}
-
-void Assembler::keepOnly(const std::vector<bool>& needed) {
-    // An instruction that is dropped maps to the next one that is kept.
-    std::vector<int32_t> moved(size() + 1);
-    for (uint32_t at = 0; at < size(); ++at)
-        moved[at + 1] = moved[at] + (needed[at] ? 1 : 0);
-
-    for (uint32_t at = 0; at < size(); ++at) {
-        if (!needed[at])
-            continue;
-        Instruction instruction = function.code[at];
-        if (bytecode::hasJump(instruction.op))
-            instruction.d = moved[at + 1 + instruction.d] - moved[at + 1];
-        function.code[moved[at]] = instruction;
-        function.notes[moved[at]] = function.notes[at];
-    }
-    function.code.resize(moved.back());
-    function.notes.resize(moved.back());
-    for (bytecode::Local& local : function.locals) {
-        local.begin = moved[local.begin];
-        local.end = moved[local.end];
     }
 }
 

@@ -45,8 +45,6 @@ private:
     };
 
     void thread();
-    [[nodiscard]] std::vector<bool> findNeeded() const;
-    void keepOnly(const std::vector<bool>& needed);
 
     std::vector<int32_t> labels_;
     std::unordered_map<Known, uint32_t, SameBits, SameBits> constantIndices_;

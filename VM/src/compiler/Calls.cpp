@@ -10,6 +10,14 @@ namespace kalua::vm::compiler {
 
 using namespace syntax;
 
+namespace {
+
+[[noreturn]] void refuseCount(Position position) {
+    fail(position, {"Exceeded value count limit; simplify the code to compile"});
+}
+
+} // namespace
+
 void pushCall(FunctionState& state, const Call& call, int results) {
     Assembler& code = state.code;
     RegisterStack& registers = state.registers;
@@ -37,7 +45,7 @@ void pushCall(FunctionState& state, const Call& call, int results) {
     if (isLoose) {
         for (const Expression* argument : arguments)
             fast.loose[count++] =
-                static_cast<uint8_t>(compileAnywhere(state, *argument, registers.reserve(1)));
+                static_cast<uint16_t>(compileAnywhere(state, *argument, registers.reserve(1)));
     } else {
         count = pushAll(state, arguments);
     }
@@ -46,11 +54,13 @@ void pushCall(FunctionState& state, const Call& call, int results) {
 
     code.position = call.position;
     if (isMethod) {
+        if (count + 1 == kMultiple)
+            refuseCount(call.position);
         count += count == kMultiple ? 0 : 1;
         code.emit(Opcode::GetMethod, base, use(state, object), 0, code.fieldSite(call.method));
     } else if (isFast) {
         fast.count = static_cast<uint8_t>(count);
-        code.emit(fast.encode(static_cast<uint8_t>(base)));
+        code.emit(fast.encode(base));
     }
     code.emit(Opcode::Call, base, count, results);
     registers.freeFrom(base);
@@ -72,7 +82,7 @@ void pushSeveral(FunctionState& state, const Expression& expression, int results
 
 int pushAll(FunctionState& state, Expressions values) {
     if (values.size() >= kMultiple)
-        fail(values[0]->position, {"Exceeded value count limit; simplify the code to compile"});
+        refuseCount(values[0]->position);
     for (const Expression* value : values) {
         if (value == values.back() && state.folder.isOpen(*value)) {
             pushSeveral(state, *value, kMultiple);
@@ -85,15 +95,15 @@ int pushAll(FunctionState& state, Expressions values) {
 
 void pushExactly(FunctionState& state, Expressions values, int count) {
     RegisterStack& registers = state.registers;
-    if (count >= kMultiple)
-        fail(state.code.position, {"Exceeded result count limit; simplify the code to compile"});
     const int end = registers.top() + count;
     for (const Expression* const& value : values) {
         const int wanted = end - registers.top();
-        if (canGiveSeveral(*value) && (wanted == 0 || &value == &values.back()))
+        if (!canGiveSeveral(*value) || (wanted != 0 && &value != &values.back()))
+            compileInto(state, *value, registers.reserve(1));
+        else if (wanted < kMultiple)
             pushSeveral(state, *value, wanted);
         else
-            compileInto(state, *value, registers.reserve(1));
+            fail(value->position, {"Exceeded result count limit; simplify the code to compile"});
         registers.freeFrom(std::min(registers.top(), end));
     }
     while (registers.top() < end)

@@ -13,8 +13,6 @@ using namespace syntax;
 
 namespace {
 
-constexpr uint32_t kLastComparedConstant = 0xFFFF;
-
 struct Comparison {
     BinaryOperator op;
     Metamethod method;
@@ -47,8 +45,7 @@ std::optional<uint32_t> comparableConstant(FunctionState& state, const Expressio
                                     : std::holds_alternative<bool>(*value) || *value == Known{};
     if (!std::holds_alternative<double>(*value) && !(isEquality && hasIdentity))
         return std::nullopt;
-    const uint32_t index = state.code.constant(*value);
-    return index <= kLastComparedConstant ? std::optional(index) : std::nullopt;
+    return state.code.constant(*value);
 }
 
 void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, Label label) {
@@ -66,8 +63,8 @@ void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, 
         const int other = compileAnywhere(state, onRight ? *comparison.left : *comparison.right);
         code.position = comparison.position;
         const uint8_t order = !isEquality && onRight == test.isSwapped ? trait::kSwapped : 0;
-        code.emitJump(opcodeFor(test.method, Wide::JumpAndConstant, sense | order), label, other,
-                      static_cast<int>(*constant & 0xFF), static_cast<int>(*constant >> 8));
+        code.emitJump(opcodeFor(test.method, Wide::JumpAndConstant, sense | order), label, other);
+        code.function.code.back().setComparedConstant(*constant);
         return;
     }
 

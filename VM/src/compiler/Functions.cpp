@@ -61,7 +61,7 @@ void compileClosure(FunctionState& state, const Function& function, int target) 
         const int index = fromUpvalue ? state.scopes.upvalueOf(*variable)
                                       : state.context.variables[variable->id].reg;
         state.context.module.functions.back().captures.push_back(
-            {fromUpvalue, isCell(*variable), static_cast<uint8_t>(index)});
+            {fromUpvalue, isCell(*variable), static_cast<uint16_t>(index)});
     }
     const bool isShared = canShare(state.context, child->scopes, function);
     if (isShared)

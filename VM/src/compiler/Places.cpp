@@ -1,16 +1,13 @@
 #include "compiler/Places.h"
 
+#include "bytecode/Arithmetic.h"
 #include "compiler/Expressions.h"
-
-#include <cmath>
 
 namespace kalua::vm::compiler {
 
 using namespace syntax;
 
 namespace {
-
-constexpr double kItemLimit = 1 << 24;
 
 void access(FunctionState& state, const Place& place, int reg, bool isStore) {
     Assembler& code = state.code;
@@ -77,8 +74,7 @@ Place placeIn(FunctionState& state, Pending object, const Expression& key, int s
     if (const auto* name = state.folder.constantAs<std::string_view>(key)) {
         place.kind = Place::Kind::Field;
         place.name = *name;
-    } else if (number && !std::signbit(*number) && *number < kItemLimit &&
-               *number == std::floor(*number)) {
+    } else if (number && isItemNumber(*number)) {
         place.kind = Place::Kind::Item;
         place.item = static_cast<int32_t>(*number);
     } else {

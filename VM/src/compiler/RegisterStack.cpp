@@ -8,7 +8,7 @@ int RegisterStack::reserve(int count) {
                      {"Out of registers when trying to allocate ", std::to_string(count),
                       " registers: exceeded limit ", std::to_string(kMaxRegisters)});
     top_ += count;
-    code_.function.frameSize = static_cast<uint8_t>(std::max<int>(code_.function.frameSize, top_));
+    code_.function.frameSize = static_cast<uint16_t>(std::max<int>(code_.function.frameSize, top_));
     return top_ - count;
 }
 

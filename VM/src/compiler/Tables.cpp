@@ -70,9 +70,10 @@ bytecode::TableTemplate predictSizes(ChunkContext& context, const Table& table) 
     return site;
 }
 
-/// A run leaves most of the free registers to the expressions in it, which may be constructors.
+/// Runs share a quarter of the registers, and leave most of it to the constructors in them. The
+/// rest is what the most deeply nested calls may need.
 size_t longestRun(RegisterStack& registers) {
-    return std::clamp((kMaxRegisters - registers.top()) / 6, 1, kLongestRun);
+    return std::clamp((kMaxRegisters / 4 - registers.top()) / 6, 1, kLongestRun);
 }
 
 /// Gives the number of entries pushed, and records their names in the site.

@@ -29,7 +29,7 @@ inline constexpr int kReturnSlot = -1;
 
 struct Link {
     enum class Caller : uint8_t {
-        Interpreter,  ///< the whole link is its pc
+        Interpreter,  ///< the whole link is its pc, doubled to clear this field
         Native,       ///< see the return address
         Vararg,       ///< the same frame, before it moved
         Host,         ///< a C function, or the thread's bottom frame, that waits in C++
@@ -57,6 +57,8 @@ struct Link {
                 static_cast<uint64_t>(handler) << 17 | static_cast<uint64_t>(wanted + 1) << 3 |
                 static_cast<uint64_t>(caller)};
     }
+    /// To an interpreted frame that goes on at `next`.
+    static Link before(const Instruction* next) { return {reinterpret_cast<uintptr_t>(next) * 2}; }
     static Link of(const Value* base) { return {base[kLinkSlot].bits}; }
 
     [[nodiscard]] Caller caller() const { return static_cast<Caller>(bits & kCallerMask); }
@@ -70,7 +72,7 @@ struct Link {
         default: return caller() == Caller::Host || caller() == Caller::Operator;
         }
     }
-    [[nodiscard]] const Instruction* pc() const { return reinterpret_cast<Instruction*>(bits); }
+    [[nodiscard]] const Instruction* pc() const { return reinterpret_cast<Instruction*>(bits / 2); }
     [[nodiscard]] ptrdiff_t distance() const {
         return static_cast<ptrdiff_t>(bits >> kDistanceShift);
     }

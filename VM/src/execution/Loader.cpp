@@ -45,7 +45,7 @@ size_t layOut(Proto& proto, const bytecode::Function& from, char* block) {
     placer.place(proto.captures, from.captures.size());
     placer.place(proto.feedback, from.code.size());
     placer.place(proto.notes, from.notes.size());
-    placer.place(proto.heldSets, from.heldSets.size());
+    placer.place(proto.heldWords, from.heldWords.size());
     placer.place(proto.locals, from.locals.size());
     placer.place(proto.upvalueNames, from.upvalueNames.size());
     placer.place(proto.parameterHints, from.parameterHints.size());
@@ -156,7 +156,7 @@ Proto* loadFunction(lua_State* L, const bytecode::Function& from, std::span<Prot
                            [&](const std::string& name) { return newString(L, name); });
     std::ranges::copy(from.captures, proto->captures.begin());
     std::ranges::copy(from.notes, proto->notes.begin());
-    std::ranges::copy(from.heldSets, proto->heldSets.begin());
+    std::ranges::copy(from.heldWords, proto->heldWords.begin());
     std::ranges::copy(from.parameterHints, proto->parameterHints.begin());
     // Static code is made before the first weak table is, and must allow for it.
     const String* mode = global.names.of(Metamethod::Mode);

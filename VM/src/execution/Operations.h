@@ -56,19 +56,4 @@ inline bool compare(lua_State* L, Metamethod method, Value a, Value b) {
 Value concatenate(lua_State* L, ptrdiff_t first, int count);
 Value interpolate(lua_State* L, ptrdiff_t first, int count);
 
-/// An arithmetic operator, on numbers or on the lanes of vectors.
-template <typename Number>
-Number apply(Metamethod method, Number a, Number b) {
-    switch (method) {
-    case Metamethod::Add: return a + b;
-    case Metamethod::Sub: return a - b;
-    case Metamethod::Mul: return a * b;
-    case Metamethod::Div: return a / b;
-    case Metamethod::FloorDiv: return static_cast<Number>(floorDivide(a, b));
-    case Metamethod::Mod: return static_cast<Number>(modulo(a, b));
-    case Metamethod::Pow: return static_cast<Number>(power(a, b));
-    default: return -a;
-    }
-}
-
 } // namespace kalua::vm

@@ -1,6 +1,6 @@
 #include "instrument/Instrumentation.h"
 
-#include "bytecode/Effects.h"
+#include "bytecode/Editing.h"
 #include "bytecode/Liveness.h"
 #include "execution/Errors.h"
 #include "execution/Frames.h"
@@ -30,46 +30,24 @@ std::optional<Counted> countedBefore(std::span<const Instruction> code, size_t p
 
 /// Each new instruction has its Kind in `b`, and the position of the one that it counts.
 void insertCounts(bytecode::Function& function, const Instrumentation& wanted) {
-    const std::vector<Instruction> code = std::exchange(function.code, {});
-    const std::vector<InstructionNote> notes = std::exchange(function.notes, {});
-    const auto count = [&](Opcode op, Counted kind, size_t pc) {
-        if (!wanted.counts(kind))
-            return;
-        const uint8_t tested = op == Opcode::CountString ? code[pc].a : 0;
-        function.code.push_back({op, tested, static_cast<uint8_t>(kind)});
-        function.notes.push_back(notes[pc]);
-        function.notes.back().result = TypeHint::Any;
-    };
-
-    // Where a jump to each instruction now lands, and where the instruction itself is.
-    std::vector<int32_t> landings(code.size() + 1);
-    std::vector<int32_t> places(code.size());
-    count(Opcode::Count, Counted::Method, 0);
-    for (size_t pc = 0; pc < code.size(); ++pc) {
-        landings[pc] = static_cast<int32_t>(function.code.size());
-        if (const std::optional<Counted> kind = countedBefore(code, pc))
-            count(Opcode::Count, *kind, pc);
-        places[pc] = static_cast<int32_t>(function.code.size());
-        function.code.push_back(code[pc]);
-        function.notes.push_back(notes[pc]);
+    std::vector<Instruction> prologue;
+    if (wanted.counts(Counted::Method))
+        prologue.push_back(makeInstruction(Opcode::Count, 0, int(Counted::Method)));
+    const auto surround = [&](bytecode::CodeWriter& writer, size_t pc, Instruction counted) {
+        if (const std::optional<Counted> kind = countedBefore(function.code, pc);
+            kind && wanted.counts(*kind))
+            writer.emit(makeInstruction(Opcode::Count, 0, int(*kind)));
+        writer.emitResult(counted);
         // A `__concat` may give anything.
-        if (infoOf(code[pc].op).has(trait::kJoins))
-            count(Opcode::CountString, Counted::Alloc, pc);
-    }
-    landings.back() = static_cast<int32_t>(function.code.size());
-
-    for (size_t pc = 0; pc < code.size(); ++pc)
-        if (bytecode::hasJump(code[pc].op))
-            function.code[places[pc]].d = landings[pc + 1 + code[pc].d] - places[pc] - 1;
-    for (bytecode::Local& local : function.locals) {
-        local.begin = local.begin == 0 ? 0 : landings[local.begin];
-        local.end = landings[local.end];
-    }
+        if (infoOf(counted.op).has(trait::kJoins) && wanted.counts(Counted::Alloc))
+            writer.emit(makeInstruction(Opcode::CountString, counted.a, int(Counted::Alloc)));
+    };
+    bytecode::rewrite(function, surround, prologue);
 }
 
 /// The `what` of the count at `pc`.
 std::string subjectOf(const Proto* proto, int pc) {
-    switch (Counted{proto->code[pc].b}) {
+    switch (static_cast<Counted>(proto->code[pc].b)) {
     case Counted::Method: return nameOf(proto);
     case Counted::Call: return calleeAt(proto, pc + (isCallPrefix(proto->opcodes[pc + 1]) ? 2 : 1));
     case Counted::Closure: return expressionAt(proto, pc + 1);
@@ -89,7 +67,6 @@ Closure* Instrumentation::load(lua_State* L, bytecode::Module module, std::strin
                                Table* environment) {
     for (bytecode::Function& function : module.functions) {
         insertCounts(function, *this);
-        function.heldSets.clear();
         bytecode::findHeldRegisters(module, function);
     }
     Closure* main = loadModule(L, module, chunkName, environment);
@@ -106,7 +83,7 @@ void Instrumentation::adopt(Proto* proto, int column) {
             adopt(proto->siteOf<Proto*>(instruction), note.column);
         if (!infoOf(proto->opcodes[pc]).has(trait::kCounter))
             continue;
-        const Kind kind{instruction.b};
+        const auto kind = static_cast<Kind>(instruction.b);
         const bool isEntry = kind == Kind::Method;
         instruction.d = indexOf(proto, isEntry ? proto->line : note.line,
                                 isEntry ? column : note.column, kind, subjectOf(proto, pc));

@@ -634,7 +634,7 @@ callAtA:
     callee = RA.asClosure()->proto;
     base += OP.a + kFrameHeader;
 link:
-    base[kLinkSlot].bits = reinterpret_cast<uintptr_t>(pc);
+    base[kLinkSlot].bits = Link::before(pc).bits;
     L->base = base;
     if (callee->tier != Tier::Interpreted) {
         L->count = count;

@@ -99,7 +99,7 @@ void noteCallee(CallSite& site, Closure* callee) {
 
 Value getField(lua_State* L, Value object, FieldSite& site) {
     if (const int lane = object.isVector() ? laneOf(site.name) : -1; lane >= 0) {
-        currentInstruction(L).c = static_cast<uint8_t>(lane);
+        currentInstruction(L).c = static_cast<uint16_t>(lane);
         setShortcut(currentInstruction(L), Shortcut::GetLane);
     }
     if (const Value value = tryLoadField(*L->global, object, site); value != Value::absent())

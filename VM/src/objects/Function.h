@@ -18,7 +18,7 @@ using Feedback = uint16_t;
 struct LocalVariable {
     String* name;
     uint32_t begin, end;
-    uint8_t reg;
+    uint16_t reg;
     bool isCell;
 };
 
@@ -53,8 +53,7 @@ struct Meter {
 struct Proto : Object {
     Tier tier;
     uint8_t parameterCount;
-    uint8_t frameSize;
-    bool isVararg;
+    uint16_t frameSize;
     /// Where native code calls it, whatever its tier. Null while the JIT is off.
     const void* entry;
     std::span<Instruction> code;
@@ -62,6 +61,7 @@ struct Proto : Object {
     Value* siteBase; ///< the start of `constants`, where native code can find it
     /// Slots that a frame of this function may use, in any tier.
     uint32_t frameExtent;
+    bool isVararg;
     uint8_t debugLevel;
     bool usesExport;
     /// Set by breakpoints and coverage, which native code does not serve.
@@ -72,7 +72,7 @@ struct Proto : Object {
     std::span<Proto*> children;
     std::span<Capture> captures;
     std::span<InstructionNote> notes;
-    std::span<RegisterSet> heldSets;
+    std::span<uint64_t> heldWords;
     std::span<LocalVariable> locals;
     std::span<String*> upvalueNames;
     std::span<TypeHint> parameterHints;
@@ -106,8 +106,8 @@ struct Proto : Object {
         return instruction;
     }
     [[nodiscard]] Meter& meter() const { return Meter::before(constants.data()); }
-    [[nodiscard]] const RegisterSet& heldAt(size_t index) const {
-        return heldSets[notes[index].held];
+    [[nodiscard]] RegisterView heldAt(size_t index) const {
+        return RegisterView({&heldWords[notes[index].held], RegisterView::wordsFor(frameSize)});
     }
 };
 
