@@ -43,6 +43,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
         SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
+kalua_add_library(require SOURCES Require/src HEADERS Require/include)
+target_link_libraries(kalua_require PUBLIC kalua::vm)
+
 if(KALUA_BUILD_JIT)
     kalua_require_package(asmjit asmjit::asmjit)
 

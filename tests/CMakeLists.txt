@@ -45,6 +45,7 @@ endfunction()
 
 kalua_add_tests(frontend PRIVATE_HEADERS VM/src LIBRARIES kalua::vm)
 kalua_add_tests(vm PRIVATE_HEADERS VM/src LIBRARIES kalua::vm)
+kalua_add_tests(require LIBRARIES kalua::require)
 kalua_add_tests(backend
     PRIVATE_HEADERS CodeGen/backend
     LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone)
