@@ -19,7 +19,7 @@ endforeach()
 
 target_compile_definitions(kalua PRIVATE KALUA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kalua PRIVATE
-    kalua::jit CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+    kalua::jit kalua::require CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 # Loading shared libraries takes longer, and more memory, than a short script.
 if(KALUA_STATIC_CLI)

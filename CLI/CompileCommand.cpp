@@ -30,6 +30,7 @@ struct Job {
     std::string error{};
     JitReport report{};
     FileRecord record{};
+    std::string bytecode{}; ///< for --binary
 };
 
 std::string failureText(const std::exception& error) {
@@ -59,6 +60,12 @@ std::vector<Job> listJobs(const Options& options) {
     return jobs;
 }
 
+size_t countLines(const Chunk& chunk) {
+    if (chunk.isBytecode || chunk.content.empty())
+        return 0;
+    return std::ranges::count(chunk.content, '\n') + (chunk.content.ends_with('\n') ? 0 : 1);
+}
+
 class Stopwatch {
 public:
     /// The seconds since the last call.
@@ -81,14 +88,21 @@ void compile(Job& job, const Options& options, bool hasSpareThread) try {
     luaL_sandboxthread(L);
 
     Stopwatch stopwatch;
-    const std::string source = readSource(job.file);
+    const Chunk chunk = readChunk(job.file);
     record.readSeconds = stopwatch.lap();
-    if (!loadSource(L, source, chunkName(job.file), options.compiler, &record.bytecodeBytes)) {
+    std::string bytecode = bytecodeOf(chunk, options.compilerOptions());
+    if (!loadBytecode(L, chunk.name, bytecode)) {
         job.error = toText(L, -1);
         return;
     }
     record.compileSeconds = stopwatch.lap();
-    job.sources.add(chunkName(job.file), source);
+    record.bytecodeBytes = bytecode.size();
+    if (options.writesBytecode)
+        job.bytecode = std::move(bytecode);
+    if (options.stopsAtBytecode)
+        return;
+
+    job.sources.add(chunk);
     JitOptions jit = job.sources.jitOptions();
     jit.compileThread = hasSpareThread;
     job.report = compileNow(L, -1, jit);
@@ -96,8 +110,7 @@ void compile(Job& job, const Options& options, bool hasSpareThread) try {
 
     if (options.recordLevel != RecordLevel::None) {
         record.path = displayName(job.file);
-        record.lines =
-            std::ranges::count(source, '\n') + (source.empty() || source.ends_with('\n') ? 0 : 1);
+        record.lines = countLines(chunk);
         record.stats = job.report.stats;
     }
 } catch (const std::exception& error) {
@@ -162,6 +175,7 @@ ExitStatus compileCommand(const Options& options) {
             printError(printable(job.error));
             continue;
         }
+        std::fwrite(job.bytecode.data(), 1, job.bytecode.size(), stdout);
         total += std::exchange(job.report, {});
         sources.takeFrom(job.sources);
         records.push_back(std::move(job.record));
@@ -171,7 +185,7 @@ ExitStatus compileCommand(const Options& options) {
         writeWhole(options.statsFile, recordedStats(records, options.recordLevel));
     if (options.wantsReports())
         writeReports(total, options, sources, stdout);
-    else if (total.stats.totalFunctions != 0)
+    else if (total.stats.totalFunctions != 0 && !options.writesBytecode)
         fmt::print("{}\n", summaryLine(total.stats, options.jit.target));
     const bool isSound = !options.jit.verify || records.empty() || isFreeOfFaults(total);
     return isSound && records.size() == jobs.size() ? ExitStatus::Success : ExitStatus::Failure;

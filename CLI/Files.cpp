@@ -34,13 +34,11 @@ std::string readAll(std::FILE* file, const fs::path& path) {
     return content;
 }
 
-std::string readBytes(const fs::path& path) {
-    if (path == kStandardInput)
-        return readAll(stdin, "standard input");
-    File file(std::fopen(path.c_str(), "rb"));
-    if (!file)
-        fail("cannot open", path);
-    return readAll(file.get(), path);
+std::string withoutByteOrderMark(std::string text) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (text.starts_with(kByteOrderMark))
+        text.erase(0, kByteOrderMark.size());
+    return text;
 }
 
 bool writeBytes(const fs::path& path, const char* mode, std::string_view content) {
@@ -51,16 +49,21 @@ bool writeBytes(const fs::path& path, const char* mode, std::string_view content
 
 } // namespace
 
-std::string readText(const fs::path& path) {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    std::string text = readBytes(path);
-    if (text.starts_with(kByteOrderMark))
-        text.erase(0, kByteOrderMark.size());
-    return text;
+std::string readBytes(const fs::path& path) {
+    if (path == kStandardInput)
+        return readAll(stdin, "standard input");
+    File file(std::fopen(path.c_str(), "rb"));
+    if (!file)
+        fail("cannot open", path);
+    return readAll(file.get(), path);
 }
 
-std::string readSource(const fs::path& path) {
-    std::string source = readText(path);
+std::string readText(const fs::path& path) {
+    return withoutByteOrderMark(readBytes(path));
+}
+
+std::string sourceFrom(std::string bytes) {
+    std::string source = withoutByteOrderMark(std::move(bytes));
     if (source.starts_with("#!"))
         source.erase(0, source.find('\n'));
     return source;

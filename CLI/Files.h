@@ -12,11 +12,13 @@ namespace kalua::cli {
 /// The file name that stands for standard input.
 inline constexpr std::string_view kStandardInput = "-";
 
+std::string readBytes(const std::filesystem::path& path);
+
 /// The file's bytes, less a UTF-8 byte order mark.
 std::string readText(const std::filesystem::path& path);
 
-/// As `readText`, with a `#!` line left empty so that line numbers stay right.
-std::string readSource(const std::filesystem::path& path);
+/// Drops a byte order mark, and leaves a `#!` line empty so that line numbers stay right.
+std::string sourceFrom(std::string bytes);
 
 /// Readers see the old content or all of the new, never a part.
 void writeWhole(const std::filesystem::path& path, std::string_view content);

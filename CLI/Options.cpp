@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <span>
 
 namespace kalua::cli {
 
@@ -16,7 +17,7 @@ namespace {
 constexpr double kMaxTimeout = 1e9; // more would overflow the clock's nanoseconds
 
 constexpr const char* kRunFooter = R"(Everything after -a goes to the programs, as `...`.
-With no file, reads the program from standard input, or starts a REPL at a terminal.
+With no file and no -e, reads the program from standard input, or starts a REPL at a terminal.
 
 Other commands, each with its own --help:
   kalua compile FILE|DIR...   Compile every function, and run nothing
@@ -29,6 +30,8 @@ constexpr const char* kDiffFooter =
 may fall. FIELD is a figure of the report, such as asmSize or spillsToSlot, or a counter. With
 each.FIELD, the limit holds for every function. Given any limit, a function that stopped compiling
 fails too.)";
+
+constexpr const char* kUpstreamGroup = "Options of upstream Luau";
 
 constexpr unsigned kMaxJobs = 1024;
 
@@ -81,6 +84,12 @@ public:
         }
     }
 
+    /// Whether `word` is an option that takes the next word as its value.
+    bool takesNextWord(const std::string& word) const {
+        const CLI::Option* option = app_.get_option_no_throw(word);
+        return option != nullptr && option->get_items_expected_min() > 0;
+    }
+
 private:
     void declareRun() {
         app_.name("kalua")->description("Runs Luau programs through an optimizing JIT.");
@@ -97,7 +106,6 @@ private:
             ->description("Runs a program, then says what cost the most, where and why.");
         app_.footer("Everything after -a goes to the program, as `...`.");
         app_.add_option("FILE", options_.files, "The program; - is standard input")
-            ->required()
             ->expected(1)
             ->type_name("");
         declareRunning();
@@ -117,13 +125,12 @@ private:
     }
 
     void declareRunning() {
+        app_.add_option("-e", code_, "Run this code; what follows it sees its globals")
+            ->allow_extra_args(false)
+            ->type_name("CODE");
         addChoice("--jit", options_.jit.mode,
                   {{"auto", JitMode::Auto}, {"off", JitMode::Off}, {"eager", JitMode::Eager}},
                   "When to compile; auto by default");
-        app_.add_flag_callback(
-                "--codegen", [this] { options_.jit.mode = JitMode::Auto; },
-                "The same as --jit=auto")
-            ->excludes("--jit");
         options_.jit.compileThread = true;
         addChoice("--compile-thread", options_.jit.compileThread, {{"on", true}, {"off", false}},
                   "Generate code on a second thread; on by default");
@@ -143,6 +150,20 @@ private:
         app_.add_flag("--perf", options_.namesCodeForPerf, "Name native code for Linux perf");
         declareBytecode();
         declareCodeGeneration();
+        declareUpstreamRunning();
+    }
+
+    void declareUpstreamRunning() {
+        // Auto is the default. Leaving it be lets --codegen go with --codegen-cold, in any order.
+        addAlias(
+            "--codegen", "--jit=auto", [] {})
+            ->excludes("--jit");
+        addAlias(
+            "--codegen-cold", "--jit=eager", [this] { options_.jit.mode = JitMode::Eager; })
+            ->excludes("--jit");
+        addAlias("--codegen-perf", "--perf", [this] { options_.namesCodeForPerf = true; });
+        addIgnoredFlags({"--jit-inliner", "--timetrace"});
+        addIgnoredOption("--fflags", "FLAG,...");
     }
 
     void declareCompile() {
@@ -158,8 +179,43 @@ private:
                    {"file", RecordLevel::File},
                    {"function", RecordLevel::Function}},
                   "Write --stats-file (stats.json) as upstream's luau-compile does");
+        app_.add_flag("--binary", options_.writesBytecode,
+                      "Write Kalua's bytecode to standard output, for a .luauc file");
+        app_.add_flag("--only-parse", options_.stopsAtBytecode, "Only look for errors");
         declareBytecode();
         declareCodeGeneration();
+        declareUpstreamCompiling();
+    }
+
+    void declareUpstreamCompiling() {
+        auto& emit = options_.emit;
+        addAlias(
+            "--text", "--emit=bytecode", [&emit] { emit.bytecode = true; });
+        addAlias(
+            "--codegenir", "--emit=ir", [&emit] { emit.ir = true; });
+        addAlias(
+            "--codegenasm", "--emit=asm", [&emit] { emit.assembly = true; });
+        addAlias(
+            "--codegen,--codegenverbose", "--emit=bytecode,ir,asm",
+            [&emit] { emit.bytecode = emit.ir = emit.assembly = true; });
+        addAlias(
+            "--remarks", "--codegen-stats", [this] { wantsRemarks_ = true; });
+
+        const auto addName = [this](const char* option, std::string& name, const char* help) {
+            app_.add_option(option, name, help)
+                ->take_last()
+                ->type_name("NAME")
+                ->group(kUpstreamGroup);
+        };
+        auto& compiler = options_.compiler;
+        addName("--vector-lib", compiler.vectorLib, "The library of --vector-ctor");
+        addName("--vector-ctor", compiler.vectorCtor, "A host's function that makes a vector");
+        addName("--vector-type", compiler.vectorType, "Another name for the type vector");
+
+        addIgnoredFlags({"--null", "--codegennull", "--dump-constants", "--dump-regspills",
+                         "--parse-cst", "--timetrace"});
+        addIgnoredOption("-t", "0|1")->check(CLI::IsMember({"0", "1"}).description(""));
+        addIgnoredOption("--fflags", "FLAG,...");
     }
 
     void declareIr() {
@@ -179,8 +235,6 @@ private:
     }
 
     void declareBytecode() {
-        options_.compiler.optimizationLevel = 1;
-        options_.compiler.debugLevel = 1;
         const Choices<int> levels = {{"0", 0}, {"1", 1}, {"2", 2}};
         addChoice("-O", options_.compiler.optimizationLevel, levels,
                   "Bytecode optimization; 0 turns folding off");
@@ -211,7 +265,8 @@ private:
             listings.insert(listings.begin(), {"bytecode", &emit.bytecode});
         addSwitches("--emit", listings, "List each function");
 
-        addChoice("--target", jit.target, {{"x64", Target::X64}, {"a64", Target::A64}},
+        addChoice("--target", jit.target,
+                  {{"x64", Target::X64}, {"a64", Target::A64}, {"a64_nf", Target::A64}},
                   "The instruction set; this machine's by default");
         addChoice("--cpu", jit.cpu,
                   {{"baseline", Cpu::Baseline}, {"modern", Cpu::Modern}, {"native", Cpu::Native}},
@@ -286,7 +341,8 @@ private:
                 options_.statsFile = "stats.json";
         } else if (!reportFormat_.empty()) {
             options_.reportFormat = valueOf(reportFormats(), reportFormat_);
-        } else if (addsToReport || !options_.statsFile.empty() || jit.functionStatsFlags != 0) {
+        } else if (addsToReport || wantsRemarks_ || !options_.statsFile.empty() ||
+                   jit.functionStatsFlags != 0) {
             options_.reportFormat = ReportFormat::Text;
         }
         readSeparator();
@@ -310,12 +366,37 @@ private:
         jit.keepCode = !options_.dumpFolder.empty();
     }
 
+    void reconcileBytecode() {
+        const bool printsReport =
+            options_.reportFormat != ReportFormat::None && options_.statsFile.empty();
+        if (options_.writesBytecode && (printsReport || options_.wantsListing()))
+            throw CLI::ValidationError("--binary",
+                                       "a listing or a report would spoil the bytecode");
+        const bool needsCode = options_.wantsReports() || options_.jit.verify ||
+                               options_.recordLevel != RecordLevel::None;
+        options_.stopsAtBytecode =
+            (options_.stopsAtBytecode || options_.writesBytecode) && !needsCode;
+    }
+
+    void listPrograms() {
+        auto file = options_.files.begin();
+        auto code = code_.begin();
+        for (const CLI::Option* option : app_.parse_order())
+            if (option == app_.get_option("FILE"))
+                options_.programs.push_back({*file++});
+            else if (option == app_.get_option("-e"))
+                options_.programs.push_back({*code++, true});
+        if (options_.command == Command::Explain && options_.programs.empty())
+            throw CLI::RequiredError("FILE or -e");
+    }
+
     /// Applies what one option implies for another, and rejects what cannot work.
     void reconcile() {
         if (options_.command == Command::Diff)
             return;
         JitOptions& jit = options_.jit;
         reconcileReports();
+        reconcileBytecode();
         if (options_.command == Command::Ir && !options_.programArguments.empty() &&
             !options_.ir.run && !options_.ir.interpret)
             throw CLI::ValidationError("-a", "it needs --run or --interpret");
@@ -329,6 +410,7 @@ private:
                                                        " code; `kalua compile` takes either");
         if (!options_.runsPrograms())
             return;
+        listPrograms();
         if (app_.count("--timeout") != 0 &&
             !(options_.timeout > 0 && options_.timeout <= kMaxTimeout))
             throw CLI::ValidationError("--timeout", "it must be above 0, and at most 1e9");
@@ -379,6 +461,24 @@ private:
             CLI::IsMember(words).description(""));
     }
 
+    CLI::Option* addAlias(const char* name, const std::string& meaning,
+                          std::function<void()> apply) {
+        return app_.add_flag_callback(name, std::move(apply), "The same as " + meaning)
+            ->group(kUpstreamGroup);
+    }
+
+    void addIgnoredFlags(std::initializer_list<const char*> names) {
+        for (const char* name : names)
+            app_.add_flag(name)->description("No effect")->group(kUpstreamGroup);
+    }
+
+    CLI::Option* addIgnoredOption(const char* name, const char* kind) {
+        return app_.add_option(name, "No effect")
+            ->take_last()
+            ->type_name(kind)
+            ->group(kUpstreamGroup);
+    }
+
     void addPath(const char* name, std::string& path, const char* kind, const char* help) {
         app_.add_option(name, path, help)->type_name(kind);
     }
@@ -388,26 +488,73 @@ private:
     std::string reportFormat_;
     std::string separator_;
     std::vector<std::string> countNames_;
+    std::vector<std::string> code_;
+    bool wantsRemarks_ = false;
 };
 
-} // namespace
+bool startsProgramArguments(const std::string& word) {
+    return word == "-a" || word == "--program-args";
+}
 
-std::variant<Options, ExitStatus> parseCommandLine(std::vector<std::string> arguments) {
-    Options options;
+/// Whether `words` are all options and their values, to `command` or to a run.
+bool areOptions(std::span<const std::string> words, Command command) {
+    Options ofCommand;
+    ofCommand.command = command;
+    Options ofRun;
+    const Parser commandParser(ofCommand);
+    const Parser runParser(ofRun);
+    size_t index = 0;
+    while (index < words.size()) {
+        const std::string& word = words[index];
+        if (!word.starts_with('-') || word == kStandardInput || word == "--")
+            return false;
+        index += commandParser.takesNextWord(word) || runParser.takesNextWord(word) ? 2 : 1;
+    }
+    return index == words.size();
+}
+
+/// Removes the command's name, which only options may come before. After options, a name with
+/// nothing left for it to work on is that of a file to run.
+Command takeCommand(std::vector<std::string>& arguments) {
     const Choices<Command> commands = {{"compile", Command::Compile},
                                        {"explain", Command::Explain},
                                        {"diff", Command::Diff},
                                        {"ir", Command::Ir}};
-    for (const auto& [name, command] : commands)
-        if (!arguments.empty() && arguments.front() == name)
-            options.command = command;
-    if (options.command != Command::Run)
-        arguments.erase(arguments.begin());
+    const auto end = std::ranges::find_if(arguments, startsProgramArguments);
+    for (auto word = arguments.begin(); word != end; ++word) {
+        for (const auto& [name, command] : commands) {
+            if (*word == name &&
+                (word == arguments.begin() ||
+                 (word + 1 != end && areOptions({arguments.begin(), word}, command)))) {
+                arguments.erase(word);
+                return command;
+            }
+        }
+    }
+    return Command::Run;
+}
+
+} // namespace
+
+lua_CompileOptions Options::compilerOptions() const {
+    const auto orNull = [](const std::string& name) {
+        return name.empty() ? nullptr : name.c_str();
+    };
+    lua_CompileOptions options{};
+    options.optimizationLevel = compiler.optimizationLevel;
+    options.debugLevel = compiler.debugLevel;
+    options.vectorLib = orNull(compiler.vectorLib);
+    options.vectorCtor = orNull(compiler.vectorCtor);
+    options.vectorType = orNull(compiler.vectorType);
+    return options;
+}
+
+std::variant<Options, ExitStatus> parseCommandLine(std::vector<std::string> arguments) {
+    Options options;
+    options.command = takeCommand(arguments);
 
     if (options.runsPrograms() || options.command == Command::Ir) {
-        auto marker = std::find_if(arguments.begin(), arguments.end(), [](const std::string& word) {
-            return word == "-a" || word == "--program-args";
-        });
+        auto marker = std::ranges::find_if(arguments, startsProgramArguments);
         if (marker != arguments.end())
             options.programArguments.assign(marker + 1, arguments.end());
         arguments.erase(marker, arguments.end());

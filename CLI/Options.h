@@ -20,13 +20,28 @@ enum class ReportFormat { None, Text, Json, Csv, Html };
 /// How finely `--record-stats` divides its figures.
 enum class RecordLevel { None, Total, File, Function };
 
+/// What a run is to run: the name of a file, or the code of a `-e`.
+struct Program {
+    std::string text;
+    bool isCode = false;
+};
+
 struct Options {
     Command command = Command::Run;
     std::vector<std::string> files;
+    std::vector<Program> programs; ///< of a run, in the order given
     std::vector<std::string> programArguments;
     bool interactive = false;
 
-    lua_CompileOptions compiler{};
+    struct {
+        int optimizationLevel = 1;
+        int debugLevel = 1;
+        std::string vectorLib;
+        std::string vectorCtor;
+        std::string vectorType;
+    } compiler;
+    bool writesBytecode = false;
+    bool stopsAtBytecode = false;
     JitOptions jit;
 
     struct {
@@ -56,6 +71,9 @@ struct Options {
 
     int64_t maxMemory = 0; ///< in bytes; zero for no limit
     double timeout = 0;    ///< in seconds; zero for no limit
+
+    /// They point into this object.
+    lua_CompileOptions compilerOptions() const;
 
     bool runsPrograms() const { return command == Command::Run || command == Command::Explain; }
     bool wantsListing() const { return emit.bytecode || emit.ir || emit.passes || emit.assembly; }

@@ -1,7 +1,7 @@
 #include "Commands.h"
 #include "Files.h"
 #include "report/Reports.h"
-#include "require/Resolver.h"
+#include "require/FileTree.h"
 #include "run/Repl.h"
 #include "run/Sampling.h"
 #include "run/Session.h"
@@ -22,16 +22,8 @@ std::filesystem::path findScript(const std::filesystem::path& name) {
     return fileOfModule(name).value_or(name);
 }
 
-bool runFile(Session& session, lua_State* thread, const std::string& name, const Options& options) {
-    std::filesystem::path file = findScript(name);
-    std::string source;
-    try {
-        source = readSource(file);
-    } catch (const std::system_error& error) {
-        printFailure(error);
-        return false;
-    }
-    if (!session.load(thread, source, chunkName(file))) {
+bool runChunk(Session& session, lua_State* thread, const Chunk& chunk, const Options& options) {
+    if (!session.load(thread, chunk)) {
         printError(toText(thread, -1));
         return false;
     }
@@ -44,26 +36,60 @@ bool runFile(Session& session, lua_State* thread, const std::string& name, const
     return session.run(thread, argumentCount);
 }
 
+bool runFile(Session& session, lua_State* thread, const std::string& name, const Options& options) {
+    Chunk chunk;
+    try {
+        chunk = readChunk(findScript(name));
+    } catch (const std::runtime_error& error) {
+        printFailure(error);
+        return false;
+    }
+    return runChunk(session, thread, chunk, options);
+}
+
+/// Each piece of code has a name of its own, by which listings find its text.
+std::string nameOfCode(int number) {
+    return number == 1 ? fmt::format("{})", kCommandLineChunk)
+                       : fmt::format("{} {})", kCommandLineChunk, number);
+}
+
+/// Runs the programs, and then the REPL if it is wanted. Gives whether all of them succeeded.
+bool runAll(Session& session, const Options& options) {
+    std::vector<Program> programs = options.programs;
+    bool interactive = options.interactive || (programs.empty() && isatty(STDIN_FILENO));
+    if (programs.empty() && !interactive)
+        programs.push_back({std::string(kStandardInput)});
+
+    // All code shares one set of globals, which the files after it can read.
+    lua_State* base = session.mainThread();
+    lua_State* thread = nullptr;
+    int pieces = 0;
+    bool succeeded = true;
+    for (const Program& program : programs) {
+        if (!program.isCode) {
+            thread = session.newEnvironment(base);
+            succeeded &= runFile(session, thread, program.text, options);
+            continue;
+        }
+        if (++pieces == 1)
+            base = session.newEnvironment(base);
+        thread = session.newThread(base);
+        if (!runChunk(session, thread, {nameOfCode(pieces), program.text}, options))
+            return false; // what follows may rest on it
+    }
+    if (interactive)
+        runRepl(session, thread ? thread : session.newEnvironment(base));
+    return succeeded;
+}
+
 } // namespace
 
 ExitStatus runCommand(const Options& options) {
-    std::vector<std::string> files = options.files;
-    bool interactive = options.interactive || (files.empty() && isatty(STDIN_FILENO));
-    if (files.empty() && !interactive)
-        files.emplace_back(kStandardInput);
-
     Session session(options);
     std::optional<Sampling> sampling;
     if (options.command == Command::Explain)
         sampling.emplace(session.mainThread());
-    bool succeeded = true;
-    lua_State* environment = nullptr;
-    for (const std::string& file : files) {
-        environment = session.newEnvironment();
-        succeeded &= runFile(session, environment, file, options);
-    }
-    if (interactive)
-        runRepl(session, environment ? environment : session.newEnvironment());
+    bool succeeded = runAll(session, options);
 
     if (sampling) {
         const Sampling::Result result = sampling->finish();

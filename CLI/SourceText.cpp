@@ -27,20 +27,22 @@ JitOptions SourceText::jitOptions() const {
     return jit;
 }
 
-void SourceText::add(std::string_view chunkName, std::string_view source) {
+void SourceText::add(const Chunk& chunk) {
+    if (chunk.isBytecode)
+        return;
     if (!options_.wantsListing() && options_.reportFormat != ReportFormat::Html &&
         options_.command != Command::Explain)
         return;
 
     std::vector<std::string> lines;
-    std::istringstream stream{std::string(source)};
+    std::istringstream stream(chunk.content);
     for (std::string line; std::getline(stream, line);) {
         line.erase(line.find_last_not_of(kSpace) + 1);
         lines.push_back(std::move(line));
     }
 
     // Different chunks may share a name, as a REPL's entries do. No text is better than another's.
-    auto [known, isNew] = linesBySource_.try_emplace(std::string(sourceOf(chunkName)), lines);
+    auto [known, isNew] = linesBySource_.try_emplace(std::string(sourceOf(chunk.name)), lines);
     if (!isNew && known->second != lines)
         known->second.clear();
 }

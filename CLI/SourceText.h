@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Chunk.h"
 #include "Options.h"
 
 #include <map>
@@ -18,8 +19,8 @@ public:
     /// The options for the JIT, quoting from this object, which must outlive them.
     JitOptions jitOptions() const;
 
-    /// Does nothing unless the options ask for something that quotes it.
-    void add(std::string_view chunkName, std::string_view source);
+    /// Does nothing unless the options ask for something that quotes it. Bytecode has no text.
+    void add(const Chunk& chunk);
     void takeFrom(SourceText& other) { linesBySource_.merge(other.linesBySource_); }
 
     /// By the `source` of a report's rows. Empty if it is not known.

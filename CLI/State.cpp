@@ -2,7 +2,6 @@
 
 #include "lualib.h"
 
-#include <cstdlib>
 #include <new>
 
 namespace kalua::cli {
@@ -13,18 +12,6 @@ OwnedState newState(lua_Alloc allocate, void* allocator) {
         throw std::bad_alloc();
     luaL_openlibs(state.get());
     return state;
-}
-
-bool loadSource(lua_State* L, std::string_view source, const std::string& chunkName,
-                lua_CompileOptions options, size_t* bytecodeBytes) {
-    size_t size = 0;
-    std::unique_ptr<char, void (*)(void*)> bytecode(
-        luau_compile(source.data(), source.size(), &options, &size), std::free);
-    if (!bytecode)
-        throw std::bad_alloc();
-    if (bytecodeBytes)
-        *bytecodeBytes = size;
-    return luau_load(L, chunkName.c_str(), bytecode.get(), size, 0) == 0;
 }
 
 std::string_view toText(lua_State* L, int index) {

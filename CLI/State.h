@@ -2,10 +2,8 @@
 #pragma once
 
 #include "lua.h"
-#include "luacode.h"
 
 #include <memory>
-#include <string>
 #include <string_view>
 
 namespace kalua::cli {
@@ -17,10 +15,6 @@ using OwnedState = std::unique_ptr<lua_State, StateCloser>;
 
 /// A state with the standard libraries, which is not yet sandboxed.
 OwnedState newState(lua_Alloc allocate = nullptr, void* allocator = nullptr);
-
-/// Pushes the chunk as a function and returns true, or pushes the message and returns false.
-bool loadSource(lua_State* L, std::string_view source, const std::string& chunkName,
-                lua_CompileOptions options, size_t* bytecodeBytes = nullptr);
 
 /// The string or number at `index`, or nothing. It lives as long as the value does.
 std::string_view toText(lua_State* L, int index);

@@ -6,7 +6,7 @@
 #include "lualib.h"
 
 #include <algorithm>
-#include <stdexcept>
+#include <system_error>
 
 namespace kalua::cli {
 
@@ -14,60 +14,29 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr int kSelf = lua_upvalueindex(1);
-constexpr int kCache = lua_upvalueindex(2);
-
-/// The file of the nearest Luau function on the stack, so that `pcall(require, ...)` works.
-fs::path requirerFile(lua_State* L) {
-    lua_Debug frame;
-    for (int level = 1; lua_getinfo(L, level, "s", &frame); ++level) {
-        if (std::string_view(frame.what) == "C")
-            continue;
-        if (frame.source[0] == '@')
-            return frame.source + 1;
-        if (frame.source == chunkName(kStandardInput))
-            return displayName(kStandardInput);
-        break;
-    }
-    raiseError(L, "require is not supported in this context");
+/// A chunk with no file requires as if it had one in the current folder.
+std::optional<fs::path> fileOfChunk(std::string_view name) {
+    if (name.starts_with('@') || name == chunkName(kStandardInput) ||
+        name.starts_with(kCommandLineChunk))
+        return name.substr(1);
+    return std::nullopt;
 }
 
-int refuseEarlyUse(lua_State* L) {
-    luaL_error(L,
-               "Cannot %s the exported field '%s' because it has a cyclic dependency on its "
-               "requiring module",
-               lua_gettop(L) == 3 ? "set" : "access",
-               lua_isstring(L, 2) ? lua_tostring(L, 2) : "unknown");
+std::string cacheKey(const fs::path& file) {
+    return fs::absolute(file).lexically_normal().string();
 }
 
-void pushPlaceholder(lua_State* L) {
-    lua_newtable(L);
-    lua_newtable(L);
-    for (const char* event : {"__index", "__newindex"}) {
-        lua_pushcfunction(L, refuseEarlyUse, event);
-        lua_setfield(L, -2, event);
-    }
-    lua_pushstring(L, "The metatable is locked");
-    lua_setfield(L, -2, "__metatable");
-    lua_setmetatable(L, -2);
-    lua_setreadonly(L, -1, true);
+luarequire_WriteResult write(std::string_view text, char* buffer, size_t capacity, size_t* size) {
+    *size = text.size();
+    if (text.size() > capacity)
+        return WRITE_BUFFER_TOO_SMALL;
+    std::ranges::copy(text, buffer);
+    return WRITE_SUCCESS;
 }
 
-/// Makes the placeholder a copy of the table above it on the stack, and pops that table.
-void fillPlaceholder(lua_State* L) {
-    int exports = lua_gettop(L);
-    int placeholder = exports - 1;
-    lua_setreadonly(L, placeholder, false);
-    if (!lua_getmetatable(L, exports))
-        lua_pushnil(L);
-    lua_setmetatable(L, placeholder);
-    for (lua_pushnil(L); lua_next(L, exports);) {
-        lua_pushvalue(L, -2);
-        lua_insert(L, -2);
-        lua_rawset(L, placeholder);
-    }
-    lua_setreadonly(L, placeholder, lua_getreadonly(L, exports));
-    lua_pop(L, 1);
+/// Fails as the library does where a path leads nowhere.
+[[noreturn]] void refuse(lua_State* L, const std::string& reason) {
+    raiseError(L, "error requiring module \"" + std::string(lua_tostring(L, 1)) + "\": " + reason);
 }
 
 void checkOutcome(lua_State* L, lua_State* module, int status) {
@@ -88,63 +57,102 @@ void checkOutcome(lua_State* L, lua_State* module, int status) {
 } // namespace
 
 void Modules::pushRequire(lua_State* L) {
-    lua_pushlightuserdata(L, this);
-    lua_newtable(L);
-    lua_pushcclosure(L, require, "require", 2);
+    const auto declare = [](luarequire_Configuration* callbacks) {
+        declareNavigation(*callbacks);
+        declareModules(*callbacks);
+        declareConfigs(*callbacks);
+    };
+    luarequire_pushrequire(L, declare, this);
+    luarequire_setconfigname(L, -1, [](lua_State*, void* self, auto... output) {
+        return write(displayName(of(self).tree_.config().file), output...);
+    });
 }
 
-int Modules::require(lua_State* L) {
-    auto& self = *static_cast<Modules*>(lua_tolightuserdata(L, kSelf));
-    std::string request = luaL_checkstring(L, 1);
-    fs::path requirer = requirerFile(L);
+void Modules::declareNavigation(luarequire_Configuration& callbacks) {
+    callbacks.is_require_allowed = [](lua_State*, void*, const char* requirer) {
+        return fileOfChunk(requirer).has_value();
+    };
+    callbacks.reset = [](lua_State*, void* self, const char* requirer) {
+        const std::optional<fs::path> file = fileOfChunk(requirer);
+        if (!file)
+            return NAVIGATE_NOT_FOUND;
+        of(self).tree_.reset(*file);
+        return NAVIGATE_SUCCESS;
+    };
+    callbacks.jump_to_alias = [](lua_State*, void* self, const char* path) {
+        return of(self).tree_.jumpTo(path);
+    };
+    callbacks.to_parent = [](lua_State*, void* self) { return of(self).tree_.toParent(); };
+    callbacks.to_child = [](lua_State*, void* self, const char* name) {
+        return of(self).tree_.toChild(name);
+    };
+}
 
-    fs::path file;
-    try {
-        file = self.resolver_.resolve(requirer, request);
-    } catch (const std::runtime_error& error) {
-        raiseError(L, "error requiring module \"" + request + "\": " + error.what());
-    }
+void Modules::declareModules(luarequire_Configuration& callbacks) {
+    callbacks.is_module_present = [](lua_State* L, void* self) {
+        std::optional<fs::path> file = of(self).tree_.file();
+        if (!file) // the library's own message would not name the path
+            refuse(L, "no module present at resolved path");
+        of(self).found_ = std::move(*file);
+        return true;
+    };
+    callbacks.get_chunkname = [](lua_State*, void* self, auto... output) {
+        return write(chunkName(of(self).found_), output...);
+    };
+    callbacks.get_loadname = [](lua_State*, void* self, auto... output) {
+        return write(displayName(of(self).found_), output...);
+    };
+    callbacks.get_cache_key = [](lua_State*, void* self, auto... output) {
+        return write(cacheKey(of(self).found_), output...);
+    };
+    callbacks.load = [](lua_State* L, void* self, const char*, const char*, const char* file) {
+        of(self).run(L, file);
+        return 1;
+    };
+}
 
-    std::string key = fs::absolute(file).lexically_normal().string();
-    if (lua_getfield(L, kCache, key.c_str()) == LUA_TNIL) {
-        self.run(L, displayName(file), key);
-        lua_pushvalue(L, -1);
-        lua_setfield(L, kCache, key.c_str());
-    }
-    return 1;
+void Modules::declareConfigs(luarequire_Configuration& callbacks) {
+    callbacks.get_config_status = [](lua_State* L, void* self) {
+        try {
+            return of(self).tree_.config().status;
+        } catch (const std::system_error& error) {
+            refuse(L, error.what());
+        }
+    };
+    callbacks.get_config = [](lua_State*, void* self, auto... output) {
+        return write(of(self).tree_.config().text, output...);
+    };
 }
 
 /// Pushes the module's value.
-void Modules::run(lua_State* L, const fs::path& file, const std::string& key) {
+void Modules::run(lua_State* L, const fs::path& file) {
     // A thread inherits its parent's globals, and only the main thread's are untouched.
     lua_State* main = lua_mainthread(L);
     lua_rawcheckstack(main, 1);
     lua_State* module = lua_newthread(main);
     lua_xmove(main, L, 1);
     luaL_sandboxthread(module);
-    if (!load_(module, readSource(file), chunkName(file)))
+    if (!load_(module, readChunk(file)))
         checkOutcome(L, module, LUA_ERRSYNTAX);
 
-    ModuleRun current{key, displayName(file), lua_usesexport(module, -1) != 0};
+    ModuleRun current{cacheKey(file), displayName(file), lua_usesexport(module, -1) != 0};
     rejectEndlessCycle(L, current);
-    if (current.exports) {
-        pushPlaceholder(L);
-        lua_pushvalue(L, -1);
-        lua_setfield(L, kCache, key.c_str());
-    }
+    if (current.exports)
+        luarequire_createplaceholder(L);
 
     running_.push_back(current);
     int status = lua_resume(module, L, 0);
     running_.pop_back();
 
-    if (current.exports) {
-        lua_pushnil(L); // a module that fails may be tried again
-        lua_setfield(L, kCache, key.c_str());
+    // Without its placeholder, a module that fails may be tried again.
+    if (current.exports && (status != LUA_OK || lua_gettop(module) != 1)) {
+        lua_pushcfunction(L, luarequire_clearcacheentry, "clearcacheentry");
+        lua_pushstring(L, current.key.c_str());
+        lua_call(L, 1, 0);
     }
     checkOutcome(L, module, status);
     lua_xmove(module, L, 1);
-    if (current.exports && lua_istable(L, -1))
-        fillPlaceholder(L);
+    lua_remove(L, -2);
 }
 
 /// A second run may take another path than the first, and so may any run once a new placeholder

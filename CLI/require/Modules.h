@@ -1,24 +1,21 @@
 #pragma once
 
-#include "require/Resolver.h"
-
-#include "lua.h"
+#include "Chunk.h"
+#include "require/FileTree.h"
 
 #include <functional>
-#include <string_view>
+#include <vector>
 
 namespace kalua::cli {
 
-/// The `require` function, and the modules that it has loaded into one state.
+/// The command's side of `require`: the library's callbacks, on files.
 ///
-/// A module runs once, on a thread and in globals of its own. Modules that `export` may require
-/// each other in a cycle: each has a placeholder table from the start, which is handed out in its
-/// stead and receives its exports when it ends. Any other module in a cycle runs again.
+/// A module runs on a thread and in globals of its own. Modules that `export` get placeholders, and
+/// so may require each other. Any other module in a cycle runs again.
 class Modules {
 public:
     /// Pushes the function and returns true, or pushes the message and returns false.
-    using Loader =
-        std::function<bool(lua_State*, std::string_view source, const std::string& name)>;
+    using Loader = std::function<bool(lua_State*, const Chunk&)>;
 
     explicit Modules(Loader load) : load_(std::move(load)) {}
 
@@ -27,17 +24,22 @@ public:
 
 private:
     struct ModuleRun {
-        std::string key; ///< the absolute path
+        std::string key;
         std::string name;
         bool exports = false;
     };
 
-    static int require(lua_State* L);
-    void run(lua_State* L, const std::filesystem::path& file, const std::string& key);
+    static void declareNavigation(luarequire_Configuration& callbacks);
+    static void declareModules(luarequire_Configuration& callbacks);
+    static void declareConfigs(luarequire_Configuration& callbacks);
+    static Modules& of(void* context) { return *static_cast<Modules*>(context); }
+
+    void run(lua_State* L, const std::filesystem::path& file);
     void rejectEndlessCycle(lua_State* L, const ModuleRun& next) const;
 
     Loader load_;
-    Resolver resolver_;
+    FileTree tree_;
+    std::filesystem::path found_; ///< the file at which the cursor has stopped
     std::vector<ModuleRun> running_;
 };
 

@@ -54,7 +54,7 @@ Entry loadEntry(Session& session, lua_State* thread, const std::string& text) {
     bool isIncomplete = false;
     for (const char* prefix : {"return ", ""}) {
         lua_settop(thread, 0);
-        if (session.load(thread, prefix + text, chunkName(kStandardInput)))
+        if (session.load(thread, {chunkName(kStandardInput), prefix + text}))
             return Entry::Loaded;
         isIncomplete |= endsTooSoon(toText(thread, -1));
     }

@@ -69,20 +69,26 @@ Session::Session(const Options& options)
     luaL_sandbox(L);
 }
 
-lua_State* Session::newEnvironment() {
-    lua_State* thread = lua_newthread(mainThread());
-    lua_ref(mainThread(), -1);
-    lua_pop(mainThread(), 1);
+lua_State* Session::newThread(lua_State* parent) {
+    lua_State* thread = lua_newthread(parent);
+    lua_ref(parent, -1);
+    lua_pop(parent, 1);
+    return thread;
+}
+
+lua_State* Session::newEnvironment(lua_State* parent) {
+    lua_State* thread = newThread(parent);
     luaL_sandboxthread(thread);
     return thread;
 }
 
-bool Session::load(lua_State* L, std::string_view source, const std::string& chunkName) {
-    if (!loadSource(L, source, chunkName, options_.compiler))
+bool Session::load(lua_State* L, const Chunk& chunk) {
+    if (!loadBytecode(L, chunk.name, bytecodeOf(chunk, options_.compilerOptions())))
         return false;
-    sources_.add(chunkName, source);
+    sources_.add(chunk);
     // Samples are placed after the run, in functions that must still be there.
-    if (options_.command == Command::Explain && chunkName.starts_with('@'))
+    if (options_.command == Command::Explain &&
+        (chunk.name.starts_with('@') || chunk.name.starts_with(kCommandLineChunk)))
         lua_ref(L, -1);
     if (options_.jit.mode != JitMode::Off)
         luau_codegen_compile(L, -1);
@@ -92,7 +98,7 @@ bool Session::load(lua_State* L, std::string_view source, const std::string& chu
 int Session::loadstring(lua_State* L) {
     auto& self = *static_cast<Session*>(lua_tolightuserdata(L, lua_upvalueindex(1)));
     const char* source = luaL_checkstring(L, 1);
-    if (self.load(L, toText(L, 1), luaL_optstring(L, 2, source)))
+    if (self.load(L, {luaL_optstring(L, 2, source), std::string(toText(L, 1))}))
         return 1;
     lua_pushnil(L);
     lua_insert(L, -2);

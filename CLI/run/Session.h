@@ -20,11 +20,14 @@ public:
     const SourceText& sourceText() const { return sources_; }
     const PauseTimes& pauses() const { return pauses_; }
 
-    /// A thread with globals of its own over the frozen libraries. It lives as long as the session.
-    lua_State* newEnvironment();
+    /// A thread with the globals of `parent`. It lives as long as the session.
+    lua_State* newThread(lua_State* parent);
+    /// The same, with globals of its own that read through to those.
+    lua_State* newEnvironment(lua_State* parent);
 
-    /// As `loadSource`, and lets the JIT have the chunk.
-    bool load(lua_State* L, std::string_view source, const std::string& chunkName);
+    /// Pushes the chunk as a function, which the JIT may have, and returns true; or pushes the
+    /// message and returns false.
+    bool load(lua_State* L, const Chunk& chunk);
 
     /// Calls the function on `thread` within the limits on memory and time, leaving its results.
     /// If it fails, prints the error with a traceback and returns false.

@@ -144,6 +144,13 @@ TEST_CASE_METHOD(Modules, "A module that fails raises an error in its requirer")
     CHECK_THAT(errorsOf("main.luau"), StartsWith("./main.luau:2: " + message + "\n"));
 }
 
+TEST_CASE_METHOD(Modules, "A configuration script runs once") {
+    write("m.luau", "return 1");
+    write(".config.luau",
+          "#!/bin/kalua\nprint('read') return { luau = { aliases = { m = './m' } } }");
+    CHECK(run("print(require('@m'), require('@m'))") == "read\n1\t1\n");
+}
+
 TEST_CASE_METHOD(Modules, "A chunk without a file cannot require") {
     CHECK(run("print(pcall(loadstring('return require(\"./a\")')))") ==
           "false\trequire is not supported in this context\n");
