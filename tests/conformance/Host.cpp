@@ -24,12 +24,16 @@ bool usesJit(const Run& run) {
     return run.jit.mode != kalua::JitMode::Off && !run.plan.interpretOnly;
 }
 
-bool load(lua_State* L, std::string_view source, const char* chunkName,
-          lua_CompileOptions* options) {
+std::string compile(std::string_view source, lua_CompileOptions* options) {
     size_t size = 0;
-    char* bytecode = luau_compile(source.data(), source.size(), options, &size);
-    const bool loaded = luau_load(L, chunkName, bytecode, size, 0) == 0;
-    std::free(bytecode);
+    char* bytes = luau_compile(source.data(), source.size(), options, &size);
+    std::string bytecode(bytes, size);
+    std::free(bytes);
+    return bytecode;
+}
+
+bool load(lua_State* L, std::string_view bytecode, const char* chunkName) {
+    const bool loaded = luau_load(L, chunkName, bytecode.data(), bytecode.size(), 0) == 0;
     if (loaded && usesJit(Run::of(L)))
         luau_codegen_compile(L, -1);
     return loaded;
@@ -38,7 +42,8 @@ bool load(lua_State* L, std::string_view source, const char* chunkName,
 int loadString(lua_State* L) {
     const char* source = luaL_checkstring(L, 1);
     lua_setsafeenv(L, LUA_ENVIRONINDEX, 0);
-    if (load(L, textAt(L, 1), luaL_optstring(L, 2, source), nullptr))
+    const char* chunkName = luaL_optstring(L, 2, source);
+    if (load(L, compile(textAt(L, 1), nullptr), chunkName))
         return 1;
     lua_pushnil(L);
     lua_pushvalue(L, -2);
@@ -84,7 +89,7 @@ std::string_view textAt(lua_State* L, int index) {
     return text != nullptr ? std::string_view(text, size) : "(no text)";
 }
 
-void Run::execute(std::string_view source) {
+void Run::execute(std::string_view source, const std::string& bytecode) {
     lua_State* L = lua_newstate(allocate, this);
     lua_callbacks(L)->userdata = this;
     kalua::configure(L, jit);
@@ -107,7 +112,7 @@ void Run::execute(std::string_view source) {
     options.debugLevel = plan.debugLevel;
     options.coverageLevel = plan.coverageLevel;
     const std::string chunkName = std::string("=").append(plan.script).append(".luau");
-    if (!load(L, source, chunkName.c_str(), &options))
+    if (!load(L, bytecode.empty() ? compile(source, &options) : bytecode, chunkName.c_str()))
         fail(textAt(L, -1));
 
     int status = lua_resume(L, nullptr, 0);

@@ -50,7 +50,8 @@ struct Run {
     static Run& of(lua_State* L) { return *static_cast<Run*>(lua_callbacks(L)->userdata); }
 
     /// Returns only if the script passes.
-    void execute(std::string_view source);
+    /// Runs the bytecode, or the source if there is none.
+    void execute(std::string_view source, const std::string& bytecode);
 };
 
 [[noreturn]] void fail(std::string_view message);

@@ -23,26 +23,31 @@ namespace fs = std::filesystem;
 constexpr unsigned kSecondsPerScript = 120;
 constexpr int kWrongCall = 2;
 constexpr const char* kUsage =
-    "usage: conformance [--jit=auto|off|eager] [-O0|1|2] [--stress-regs] FOLDER [SCRIPT...]\n"
+    "usage: conformance [--jit=auto|off|eager] [-O0|1|2] [--stress-regs]\n"
+    "                   [--compiler=LUAU-COMPILE] FOLDER [SCRIPT...]\n"
+    "With --compiler, scripts run from the bytecode that upstream's compiler makes of them.\n"
     "FOLDER is tests/conformance of upstream Luau 0.735. A SCRIPT is named without .luau.";
 
 struct Options {
     std::string mode = "auto";
     std::string optimization = "1";
     bool stressRegisters = false;
+    std::string compiler;
     fs::path folder;
     std::vector<std::string> scripts;
 };
 
 Options parseOptions(int count, char** words) {
     const option known[] = {
-        {"jit", required_argument, nullptr, 'j'}, {"stress-regs", no_argument, nullptr, 's'}, {}};
+        {"jit", required_argument, nullptr, 'j'}, {"stress-regs", no_argument, nullptr, 's'},
+        {"compiler", required_argument, nullptr, 'c'}, {}};
     Options options;
     for (int letter = 0; (letter = getopt_long(count, words, "O:", known, nullptr)) != -1;) {
         switch (letter) {
         case 'j': options.mode = optarg; break;
         case 'O': options.optimization = optarg; break;
         case 's': options.stressRegisters = true; break;
+        case 'c': options.compiler = optarg; break;
         default: throw std::runtime_error(kUsage);
         }
     }
@@ -87,19 +92,33 @@ bool succeeds(const std::string& title, const std::function<void()>& work) {
     return passed;
 }
 
+[[noreturn]] void become(std::vector<std::string> words, const fs::path& output) {
+    std::vector<char*> arguments(words.size() + 1);
+    std::transform(words.begin(), words.end(), arguments.begin(),
+                   [](std::string& word) { return word.data(); });
+    if (std::freopen(output.c_str(), "w", stdout) != nullptr)
+        execvp(arguments[0], arguments.data());
+    fail("cannot run " + words[0]);
+}
+
 /// Scripts check their own name in messages, so the command runs in the script's folder.
 [[noreturn]] void becomeCommand(const Options& options, const fs::path& script) {
     std::vector<std::string> words{KALUA_EMULATOR KALUA_COMMAND, "--jit=" + options.mode,
                                    "-O" + options.optimization, script.filename()};
     if (options.stressRegisters)
         words.insert(words.end() - 1, "--stress=regs");
-    std::vector<char*> arguments(words.size() + 1);
-    std::transform(words.begin(), words.end(), arguments.begin(),
-                   [](std::string& word) { return word.data(); });
     fs::current_path(script.parent_path());
-    if (std::freopen("/dev/null", "w", stdout) != nullptr)
-        execvp(arguments[0], arguments.data());
-    fail("cannot run " KALUA_COMMAND);
+    become(std::move(words), "/dev/null");
+}
+
+std::string compileWithUpstream(const Options& options, const Plan& plan, const fs::path& script) {
+    const fs::path output = script.string() + "c";
+    const std::string level = plan.unoptimized ? "0" : options.optimization;
+    if (!succeeds("compiling " + script.filename().string(), [&] {
+            become({options.compiler, "--binary", "-O" + level, "-g" + std::to_string(plan.debugLevel), script}, output);
+        }))
+        throw std::runtime_error("cannot compile " + script.string());
+    return readFile(output);
 }
 
 int runAll(const Options& options) {
@@ -127,12 +146,14 @@ int runAll(const Options& options) {
         const std::string name = std::string(plan.script) + ".luau";
         const std::string source =
             applyExcuses(excuses, plan.script, readFile(options.folder / name));
-        attempt(name + " in the host", [&] { Run{plan, jit, optimizationLevel}.execute(source); });
-        if (plan.standsAlone) {
-            const fs::path copy = fs::path(scratch) / name;
-            std::ofstream(copy, std::ios::binary) << source;
+        const fs::path copy = fs::path(scratch) / name;
+        std::ofstream(copy, std::ios::binary) << source;
+        // Upstream's command has no option for coverage.
+        const bool isUpstreams = !options.compiler.empty() && plan.coverageLevel == 0;
+        const std::string bytecode = isUpstreams ? compileWithUpstream(options, plan, copy) : "";
+        attempt(name + " in the host", [&] { Run{plan, jit, optimizationLevel}.execute(source, bytecode); });
+        if (plan.standsAlone && !isUpstreams)
             attempt(name + " from the command line", [&] { becomeCommand(options, copy); });
-        }
     }
     fs::remove_all(scratch);
     std::cout << passes << " of " << runs << " runs passed; the suite has " << excuses.size()
