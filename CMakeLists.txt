@@ -44,7 +44,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
 endif()
 
 if(KALUA_BUILD_JIT)
-    kalua_require_package(asmjit asmjit::asmjit)
+    include(cmake/Asmjit.cmake)
 
     # The backend's include path has no VM header on it, nor the VM's any of the backend's.
     kalua_add_library(backend SOURCES CodeGen/backend HEADERS CodeGen/include)

@@ -17,6 +17,11 @@ kalua_add_benchmark(statistics kalua::jit)
 kalua_add_benchmark(backend kalua::backend asmjit::asmjit)
 set_source_files_properties(backend/KernelsInC.cpp PROPERTIES
     COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
+# The backend has no use for asmjit's Compiler, so its adapter does not follow that interface.
+if(NOT kalua_asmjit_version OR kalua_asmjit_version VERSION_GREATER 1.11)
+    message(STATUS "backend_bench leaves out asmjit's Compiler: that needs asmjit 1.9 to 1.11")
+    target_compile_definitions(backend_bench PRIVATE KALUA_WITHOUT_ASMJIT_COMPILER)
+endif()
 
 kalua_add_program(round_trip EXCLUDE_FROM_ALL hosting/RoundTrip.cpp)
 target_link_libraries(round_trip PRIVATE kalua::jit)

@@ -58,6 +58,7 @@ list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="${emulator} '$<TARGET_FILE:kalua>'")
 add_dependencies(cli_tests kalua)
 
+add_subdirectory(asmjit)
 add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(ir)

@@ -2,7 +2,7 @@
 // operation becomes the obvious instructions on a new virtual register.
 #include "Writer.h"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(KALUA_WITHOUT_ASMJIT_COMPILER)
 
 #include <asmjit/x86.h>
 

@@ -32,7 +32,7 @@ CondCode codeOf(Condition condition, bool onFloats) {
 
 CondCode emitComparison(FunctionWriter& out, const NodeReader& in, const Node& node, bool when) {
     const Type type = node.inputType;
-    const arm::Reg a = typed(in.input(node, 0).reg, type);
+    const Reg a = typed(in.input(node, 0).reg, type);
     const MachineOperand& b = in.input(node, 1);
     const bool isTest = testsBits(node.condition);
     if (b.policy != Policy::Immediate) {

@@ -8,7 +8,7 @@
 namespace kalua::backend::a64 {
 namespace {
 
-using enum Inst::Id;
+using namespace Inst;
 
 arm::Vec laneOf(Register reg, Lanes lanes, uint32_t lane) {
     return lanes == Lanes::F64x2 ? vector(reg).d(lane) : vector(reg).s(lane);
@@ -43,8 +43,8 @@ constexpr auto kPermutations = std::to_array<Permutation>({
 void emitExtreme(FunctionWriter& out, const NodeReader& in, const Node& node, bool isMinimum) {
     const Register ifHolds = in.input(node, 0).reg;
     const Register otherwise = in.input(node, 1).reg;
-    const arm::Reg greater = shaped(in, node, isMinimum ? otherwise : ifHolds);
-    const arm::Reg lesser = shaped(in, node, isMinimum ? ifHolds : otherwise);
+    const Reg greater = shaped(in, node, isMinimum ? otherwise : ifHolds);
+    const Reg lesser = shaped(in, node, isMinimum ? ifHolds : otherwise);
     if (node.type == Type::V128) {
         out.put(kIdFcmgt_v, shaped(in, node, kVectorScratch), greater, lesser);
         return out.blend(node.resultRegister, ifHolds, otherwise);
@@ -56,7 +56,7 @@ void emitExtreme(FunctionWriter& out, const NodeReader& in, const Node& node, bo
 // The instruction saturates, and gives 0 for NaN. A 64-bit conversion shows whether an I32 would
 // have; and no float is exactly the largest I64, so that answer means saturation.
 void emitFloatToInt(FunctionWriter& out, const NodeReader& in, const Node& node) {
-    const arm::Reg source = typed(in.input(node, 0).reg, node.inputType);
+    const Reg source = typed(in.input(node, 0).reg, node.inputType);
     const bool isNarrow = node.type == Type::I32;
     out.put(kIdFcvtzs_v, wide(kScratch), source);
     if (isNarrow)
@@ -94,7 +94,7 @@ void emitShuffle(FunctionWriter& out, Register to, Register from, uint32_t selec
 
 } // namespace
 
-arm::Reg shaped(const NodeReader& in, const Node& node, Register reg) {
+Reg shaped(const NodeReader& in, const Node& node, Register reg) {
     if (node.type != Type::V128)
         return typed(reg, node.type);
     return in.sourceOf(node).lanes == Lanes::F64x2 ? vector(reg).d2() : vector(reg).s4();
@@ -160,7 +160,7 @@ void emitLaneOperation(FunctionWriter& out, const NodeReader& in, const Node& no
     const Register to = node.resultRegister;
     const Register a = in.input(node, 0).reg;
     const auto scalar = [&](Register reg) {
-        return isVector(reg) ? arm::Reg(laneOf(reg, lanes, 0)) : narrow(reg);
+        return isVector(reg) ? Reg(laneOf(reg, lanes, 0)) : narrow(reg);
     };
     switch (node.op) {
     case Op::Splat: return out.put(kIdDup_v, shaped(in, node, to), scalar(a));

@@ -7,7 +7,7 @@
 namespace kalua::backend::a64 {
 
 /// A register as the node's scalar type, or as its lanes.
-arm::Reg shaped(const NodeReader& in, const Node& node, Register reg);
+Reg shaped(const NodeReader& in, const Node& node, Register reg);
 
 void emitFloat(FunctionWriter& out, const NodeReader& in, const Node& node);
 void emitLaneOperation(FunctionWriter& out, const NodeReader& in, const Node& node);

@@ -24,7 +24,7 @@ public:
     }
     /// Sets "equal" if the scratch register holds a sign-extended I32.
     void compareWithNarrow() {
-        shifted(arm::sxtw(0), Inst::kIdCmp, wide(kScratch), wide(kScratch));
+        shifted(arm::sxtw(0), Inst::kIdCmp, wide(kScratch), adapter::extended(kScratch));
     }
     /// Chooses each bit by the mask in the vector scratch register.
     void blend(Register to, Register ifSet, Register ifClear);
@@ -42,12 +42,12 @@ private:
     CodeBuffer& code_;
 };
 
-inline arm::Reg result(const Node& node) {
+inline Reg result(const Node& node) {
     return typed(node.resultRegister, node.type);
 }
 
 /// An input in a register, as wide as the result.
-inline arm::Reg operand(const NodeReader& in, const Node& node, uint32_t index) {
+inline Reg operand(const NodeReader& in, const Node& node, uint32_t index) {
     return typed(in.input(node, index).reg, node.type);
 }
 

@@ -8,7 +8,7 @@
 namespace kalua::backend::a64 {
 namespace {
 
-using enum Inst::Id;
+using namespace Inst;
 
 /// An operation on two registers, the second of which may be shifted or extended first.
 void emitCombined(FunctionWriter& out, const NodeReader& in, const Node& node,
@@ -21,7 +21,9 @@ void emitCombined(FunctionWriter& out, const NodeReader& in, const Node& node,
     case Op::ShiftLeft: return with(arm::ShiftOp::kLSL);
     case Op::ShiftRight: return with(arm::ShiftOp::kLSR);
     case Op::ShiftRightSigned: return with(arm::ShiftOp::kASR);
-    case Op::SignExtend: return with(arm::ShiftOp::kSXTW);
+    case Op::SignExtend:
+        return out.shifted(arm::sxtw(node.scale), instruction, result(node), operand(in, node, 0),
+                           adapter::extended(in.input(node, 1).reg));
     default: out.put(instruction, result(node), operand(in, node, 0), operand(in, node, 1));
     }
 }

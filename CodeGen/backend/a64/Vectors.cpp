@@ -5,7 +5,7 @@
 namespace kalua::backend::a64 {
 namespace {
 
-using enum Inst::Id;
+using namespace Inst;
 
 // The instructions test for equal, greater, and greater or equal, and all fail on a NaN.
 void emitVectorCompare(FunctionWriter& out, const NodeReader& in, const Node& node) {
@@ -16,9 +16,9 @@ void emitVectorCompare(FunctionWriter& out, const NodeReader& in, const Node& no
     condition = inverts ? negated(condition, Type::F64) : condition;
     const bool swaps = condition == Condition::Less || condition == Condition::LessEqual;
     const arm::Vec bits = vector(node.resultRegister).b16();
-    const arm::Reg to = shaped(in, node, node.resultRegister);
-    const arm::Reg a = shaped(in, node, in.input(node, swaps ? 1 : 0).reg);
-    const arm::Reg b = shaped(in, node, in.input(node, swaps ? 0 : 1).reg);
+    const Reg to = shaped(in, node, node.resultRegister);
+    const Reg a = shaped(in, node, in.input(node, swaps ? 1 : 0).reg);
+    const Reg b = shaped(in, node, in.input(node, swaps ? 0 : 1).reg);
     switch (condition) {
     case Condition::Equal: out.put(onIntegers ? kIdCmeq_v : kIdFcmeq_v, to, a, b); break;
     case Condition::Less:

@@ -5,7 +5,7 @@
 namespace kalua::backend::a64 {
 namespace {
 
-using enum Inst::Id;
+using namespace Inst;
 
 constexpr uint32_t kFrameRecord = 16;
 
@@ -37,11 +37,11 @@ uint32_t savedBytes(RegisterSet registers) {
 
 } // namespace
 
-arm::Reg sized(Register reg, uint32_t size) {
+Reg sized(Register reg, uint32_t size) {
     if (!isVector(reg))
         return size == 8 ? wide(reg) : narrow(reg);
     const arm::Vec whole = vector(reg);
-    return size == 4 ? arm::Reg(whole.s()) : size == 8 ? arm::Reg(whole.d()) : arm::Reg(whole.q());
+    return size == 4 ? Reg(whole.s()) : size == 8 ? Reg(whole.d()) : Reg(whole.q());
 }
 
 Transfer loadOf(Register reg, Type type, Access access) {
@@ -146,7 +146,7 @@ void Writer::computeAddress(Register to, const Place& place) {
 
 // An address is a base with an index or with an offset, never both, and only the access's own size
 // may scale the index.
-void Writer::transfer(Transfer kind, const arm::Reg& reg, Place place) {
+void Writer::transfer(Transfer kind, const Reg& reg, Place place) {
     const auto isScaled = [&](int64_t offset) {
         return offset >= 0 && offset % kind.size == 0 && offset / kind.size < 4096;
     };

@@ -11,9 +11,10 @@
 namespace kalua::backend::a64 {
 
 namespace arm = asmjit::a64;
+using adapter::Reg;
 using arm::CondCode;
-using arm::Inst;
 using asmjit::Imm;
+namespace Inst = adapter::A64Inst;
 
 inline arm::Gp wide(Register reg) {
     return arm::x(reg);
@@ -31,8 +32,8 @@ inline arm::Vec vector(Register reg) {
     return arm::v(hardwareNumber(reg));
 }
 /// The register's low `size` bytes.
-arm::Reg sized(Register reg, uint32_t size);
-inline arm::Reg typed(Register reg, Type type) {
+Reg sized(Register reg, uint32_t size);
+inline Reg typed(Register reg, Type type) {
     return sized(reg, byteSize(type));
 }
 
@@ -50,8 +51,7 @@ class Writer {
 public:
     explicit Writer(Assembly& assembly) : put_(assembly) { assembly.attach(assembler_); }
 
-    /// Emits an instruction whose last operand is shifted or extended. asmjit wants the wide name
-    /// even of a register that is extended.
+    /// Emits an instruction whose last operand is shifted or extended.
     template <class... Operands>
     void shifted(arm::Shift shift, Inst::Id instruction, const Operands&... operands) {
         put_(instruction, operands..., Imm(shift));
@@ -66,7 +66,7 @@ public:
     void addImmediate(const arm::Gp& to, const arm::Gp& from, int64_t constant, bool sets = false);
     void computeAddress(Register to, const Place& place);
 
-    void transfer(Transfer kind, const arm::Reg& reg, Place place);
+    void transfer(Transfer kind, const Reg& reg, Place place);
     void load(Register reg, const Place& place, Type type = Type::I64) {
         transfer(loadOf(reg, type), typed(reg, type), place);
     }

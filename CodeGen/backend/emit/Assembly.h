@@ -3,18 +3,17 @@
 #pragma once
 
 #include "Compilation.h"
-
-#include <asmjit/core.h>
+#include "emit/Asmjit.h"
 
 namespace kalua::backend {
 
-class Assembly : private asmjit::ErrorHandler {
+class Assembly : private adapter::ErrorHandler {
 public:
     Assembly(asmjit::Arch architecture, bool logged) {
         check(code_.init(asmjit::Environment(architecture)));
-        code_.setErrorHandler(this);
+        handleErrorsOf(code_);
         if (logged)
-            code_.setLogger(&logger_);
+            adapter::setLogger(code_, logger_);
     }
 
     /// The assembler must be destroyed first.
@@ -32,40 +31,36 @@ public:
     uint32_t offset() const { return static_cast<uint32_t>(assembler_->offset()); }
     uint32_t instructionCount() const { return count_; }
     std::span<const uint8_t> bytes() const {
-        return {assembler_->bufferData(), assembler_->offset()};
+        return {adapter::bufferData(*assembler_), assembler_->offset()};
     }
 
     bool isLogged() const { return code_.logger() != nullptr; }
-    /// Replaces the last operand in the log, where asmjit writes every immediate as an integer.
+    /// Replaces the last operand in the log, where asmjit may write any immediate as an integer.
     void respell(std::string_view operand) {
         asmjit::String& log = logger_.content();
-        log.truncate(std::string_view(log.data(), log.size()).rfind(' ') + 1);
+        log.truncate(std::string_view(log.data(), log.size()).rfind(", ") + 2);
         log.append(operand.data(), operand.size());
         log.append('\n');
     }
 
     /// The lines logged since the last call.
     std::string takeLog() {
-        std::string text(logger_.data(), logger_.dataSize());
+        std::string text(logger_.data(), logger_.content().size());
         logger_.clear();
         return text;
     }
 
 private:
     static void check(asmjit::Error error, const char* message = nullptr) {
-        if (error == asmjit::kErrorOutOfMemory)
+        if (error == adapter::kOutOfMemory)
             throw std::bad_alloc();
         if (error != asmjit::kErrorOk) {
-            throw CompileError(
-                Failure::Lowering,
-                std::string("the assembler refused: ") +
-                    (message != nullptr ? message : asmjit::DebugUtils::errorAsString(error)));
+            throw CompileError(Failure::Lowering,
+                               std::string("the assembler refused: ") +
+                                   (message != nullptr ? message : adapter::errorText(error)));
         }
     }
-    void handleError(asmjit::Error error, const char* message,
-                     asmjit::BaseEmitter* /*origin*/) override {
-        check(error, message);
-    }
+    void onError(asmjit::Error error, const char* message) override { check(error, message); }
 
     asmjit::StringLogger logger_;
     asmjit::CodeHolder code_;

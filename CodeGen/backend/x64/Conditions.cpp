@@ -65,16 +65,16 @@ Flags emitComparison(FunctionWriter& out, const NodeReader& in, const Node& node
         return {integerCode(condition)};
     }
     const bool isTest = testsBits(condition);
-    const int64_t constant = b.isImm() ? b.as<Imm>().value() : -1;
+    const int64_t constant = adapter::isImmediate(b) ? b.as<Imm>().value() : -1;
     if (isTest && constant >= 0 && constant <= UINT8_MAX) {
-        if (a.isMem())
-            a.as<x86::Mem>().setSize(1);
+        if (adapter::isMemory(a))
+            a = adapter::resized(a.as<x86::Mem>(), 1);
         else
             a = x86::gpb(in.input(node, 0).reg);
     }
     if (isTest) {
-        b.isMem() ? out.put(Inst::kIdTest, b, a) : out.put(Inst::kIdTest, a, b);
-    } else if (constant == 0 && a.isReg()) {
+        adapter::isMemory(b) ? out.put(Inst::kIdTest, b, a) : out.put(Inst::kIdTest, a, b);
+    } else if (constant == 0 && adapter::isRegister(a)) {
         if (!hasZeroFlag(out, in, node))
             out.put(Inst::kIdTest, a, a);
     } else {
@@ -107,7 +107,7 @@ void emitCompare(FunctionWriter& out, const NodeReader& in, const Node& node) {
     if (clearsFirst)
         out.loadInteger(to, 0);
     const Flags flags = emitComparison(out, in, node, true);
-    out.put(Inst::setccFromCond(flags.code), x86::gpb(to));
+    out.put(adapter::setIf(flags.code), x86::gpb(to));
     if (flags.ifUnordered) {
         out.put(*flags.ifUnordered ? Inst::kIdSetp : Inst::kIdSetnp, x86::gpb(kScratch));
         out.put(*flags.ifUnordered ? Inst::kIdOr : Inst::kIdAnd, x86::gpb(to), x86::gpb(kScratch));
@@ -128,7 +128,7 @@ void emitSelect(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Register work = chosen == to ? kScratch : to;
     const Flags flags = emitComparison(out, in, node, when);
     out.move(work, in.input(node, when ? 3 : 2).reg, type);
-    out.put(Inst::cmovccFromCond(flags.code), general(work, type), general(chosen, type));
+    out.put(adapter::moveIf(flags.code), general(work, type), general(chosen, type));
     if (flags.ifUnordered)
         out.put(Inst::kIdCmovp, general(work, type), general(chosen, type));
     out.move(to, work, type);

@@ -10,8 +10,10 @@ constexpr std::array<Register, 6> kArguments = {kRdi, kRsi, kRdx, kRcx, kR8, kR9
 bool isModern(Cpu cpu) {
     if (cpu != Cpu::Native || kHostTarget != Target::X64)
         return cpu != Cpu::Baseline;
-    const auto& host = asmjit::CpuInfo::host().features().x86();
-    return host.hasAVX2() && host.hasBMI() && host.hasBMI2() && host.hasLZCNT() && host.hasPOPCNT();
+    using enum asmjit::CpuFeatures::X86::Id;
+    const asmjit::CpuFeatures& host = asmjit::CpuInfo::host().features();
+    return host.has(kAVX2) && host.has(kBMI) && host.has(kBMI2) && host.has(kLZCNT) &&
+           host.has(kPOPCNT);
 }
 
 bool fitsImmediate(const Node& node, int64_t constant) {

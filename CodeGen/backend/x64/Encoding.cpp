@@ -71,7 +71,7 @@ std::string gapText(const Gap& gap) {
     case Gap::Kind::IfFlags: return kJumps.at(gap.code);
     default: {
         asmjit::String name;
-        asmjit::Formatter::formatOperand(name, {}, nullptr, asmjit::Arch::kX64, wide(gap.reg));
+        adapter::formatOperand(name, asmjit::Arch::kX64, wide(gap.reg));
         return std::string("lea ") + name.data() + ',';
     }
     }

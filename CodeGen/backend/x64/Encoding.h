@@ -1,6 +1,7 @@
 // The backend's registers as asmjit's, and the few x64 instructions that are encoded by hand.
 #pragma once
 
+#include "emit/Asmjit.h"
 #include "emit/CodeLayout.h"
 #include "x64/X64.h"
 
@@ -21,7 +22,7 @@ inline x86::Gp narrow(Register reg) {
 inline x86::Gp general(Register reg, Type type) {
     return byteSize(type) == 8 ? wide(reg) : narrow(reg);
 }
-inline x86::Xmm xmm(Register reg) {
+inline x86::Vec xmm(Register reg) {
     return x86::xmm(hardwareNumber(reg));
 }
 inline x86::Vec vectorFor(Register reg, Type type) {

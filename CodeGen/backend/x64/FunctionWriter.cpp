@@ -18,7 +18,7 @@ Sse vectorMove(Type type) {
 void FunctionWriter::binary(Sse instruction, Register to, Register a, const asmjit::Operand& b,
                             bool commutative) {
     if (isModern_) {
-        const Type type = x86::Reg::isYmm(b) ? Type::V256 : Type::V128;
+        const Type type = adapter::isYmm(b) ? Type::V256 : Type::V128;
         put(instruction.vex, vectorFor(to, type), vectorFor(a, type), b);
     } else if (to == a || b != xmm(to)) {
         move(to, a, Type::V128);

@@ -27,7 +27,7 @@ public:
     template <class... Operands>
     void put(asmjit::InstId instruction, const Operands&... operands) {
         code_.assembly()(instruction, operands...);
-        if (pendingConstant_.valid() && (isPooled(operands) || ...))
+        if (pendingConstant_.valid() && (adapter::isRipRelative(operands) || ...))
             referToPool((std::is_same_v<Operands, Imm> || ...) ? 1 : 0);
     }
     /// `to = a op b`, also where the instruction has only two addresses.
@@ -67,9 +67,6 @@ private:
         Label constant;
     };
 
-    static bool isPooled(const asmjit::Operand_& operand) {
-        return operand.isMem() && operand.as<x86::Mem>().baseType() == asmjit::RegType::kX86_Rip;
-    }
     void referToPool(uint32_t tail);
 
     CodeBuffer& code_;

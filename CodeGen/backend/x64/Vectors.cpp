@@ -91,7 +91,7 @@ void emitVector(FunctionWriter& out, const NodeReader& in, const Node& node) {
     case Op::Ramp:
         emitSplat(out, node, to, a, Lanes::I32x4);
         out.put(out.pick({kIdPmovzxbd, kIdVpmovzxbd}), lanes(node, kVectorScratch),
-                out.pooled(0x07060504'03020100, 8).cloneResized(byteSize(node.type) / 4));
+                adapter::resized(out.pooled(0x07060504'03020100, 8), byteSize(node.type) / 4));
         return out.binary({kIdPaddd, kIdVpaddd}, to, to, lanes(node, kVectorScratch));
     case Op::VectorWiden:
         if (source.immediate != 0) {

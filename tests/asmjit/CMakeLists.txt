@@ -1,0 +1,7 @@
+add_test(NAME asmjit_versions
+    COMMAND ${CMAKE_COMMAND}
+        -DKALUA=${PROJECT_SOURCE_DIR} -DWORK=${CMAKE_CURRENT_BINARY_DIR}/work
+        -DCOMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR}
+        -DMAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/Versions.cmake)
+set_tests_properties(asmjit_versions PROPERTIES TIMEOUT 120)
