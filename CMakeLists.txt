@@ -47,7 +47,7 @@ kalua_add_library(require SOURCES Require/src HEADERS Require/include)
 target_link_libraries(kalua_require PUBLIC kalua::vm)
 
 if(KALUA_BUILD_JIT)
-    kalua_require_package(asmjit asmjit::asmjit)
+    include(cmake/Asmjit.cmake)
 
     # The backend's include path has no VM header on it, nor the VM's any of the backend's.
     kalua_add_library(backend SOURCES CodeGen/backend HEADERS CodeGen/include)
