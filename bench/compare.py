@@ -34,6 +34,7 @@ from pathlib import Path
 RATIO_CAP = 10.0
 MEASURES = ("real", "cold", "warm", "compile", "check")
 PEERS = ("luau", "codegen", "luajit")
+LEVELS = ("0", "1", "2")
 MODES = {
     "off": ["--jit=off"],
     "auto": ["--jit=auto"],
@@ -74,6 +75,9 @@ class Engine:
     name: str
     command: list[str]
     is_kalua: bool = False
+    # For one that runs upstream's bytecode: what writes that, and the engine that runs the source.
+    compiler: tuple[str, ...] = ()
+    twin: str = ""
 
 
 @dataclass
@@ -99,6 +103,14 @@ class Workspace:
 
     def set_repeats(self, repeats: int) -> None:
         (self.root / "bench_support.lua").write_text(SUPPORT % repeats)
+
+    def file_for(self, engine: Engine, program: str) -> str:
+        if not engine.compiler:
+            return program
+        name = str(Path(program).with_suffix(f".{engine.compiler[-1].lstrip('-')}.luauc"))
+        with (self.root / name).open("wb") as bytecode:
+            subprocess.run([*engine.compiler, program], cwd=self.root, stdout=bytecode, check=True)
+        return name
 
     def run(self, command: list[str]) -> tuple[str, float]:
         """Return the command's output and the seconds that it took."""
@@ -142,9 +154,11 @@ def reported_seconds(output: str) -> float:
 
 
 def measure_warm(workspace: Workspace, engine: Engine, program: str) -> Figures:
+    command = [*engine.command, workspace.file_for(engine, program)]
+
     def best_of(repeats: int) -> float:
         workspace.set_repeats(repeats)
-        return reported_seconds(workspace.run([*engine.command, program])[0])
+        return reported_seconds(workspace.run(command)[0])
 
     if program not in workspace.repeats:
         in_a_second = int(1 / max(best_of(1), 1 / MOST_REPEATS))
@@ -153,12 +167,13 @@ def measure_warm(workspace: Workspace, engine: Engine, program: str) -> Figures:
 
 
 def run_whole(workspace: Workspace, engine: Engine, program: str) -> tuple[str, Figures]:
+    command = [*engine.command, workspace.file_for(engine, program)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output, seconds = workspace.run([*engine.command, program])
+    output, seconds = workspace.run(command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     busy = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     if (engine.name, program) not in workspace.peaks:
-        _, _, peak = workspace.run_with_peak([*engine.command, program])
+        _, _, peak = workspace.run_with_peak(command)
         workspace.peaks[engine.name, program] = peak
     megabytes = workspace.peaks[engine.name, program]
     return output, {"ms": 1000 * seconds, "cpu": 1000 * busy, "MB": megabytes}
@@ -238,7 +253,8 @@ def format_cell(figures: Figures | None) -> str:
 def print_means(results: Results, engines: list[Engine]) -> None:
     """Compare each Kalua with every engine listed before it, on the programs that both ran."""
     for index, engine in enumerate(engines):
-        baselines = [FASTER_PEER, *(earlier.name for earlier in engines[:index])]
+        earlier = [other.name for other in engines[:index] if not other.twin]
+        baselines = [engine.twin] if engine.twin else [FASTER_PEER, *earlier]
         for baseline in baselines if engine.is_kalua else []:
             pairs = {
                 program: (row[baseline], row[engine.name])
@@ -267,6 +283,19 @@ def ratio(baseline: float, figure: float) -> float:
     return min(RATIO_CAP, max(baseline, resolution) / max(figure, resolution))
 
 
+def from_bytecode(options: argparse.Namespace, twin: Engine) -> list[Engine]:
+    return [
+        Engine(
+            f"{twin.name} from -O{level}",
+            twin.command,
+            is_kalua=True,
+            compiler=(options.luau_compile, "--binary", f"-O{level}"),
+            twin=twin.name,
+        )
+        for level in options.bytecode
+    ]
+
+
 def select_engines(options: argparse.Namespace, measure: str) -> list[Engine]:
     extra = shlex.split(options.kalua_flags)
     builds = [
@@ -288,6 +317,7 @@ def select_engines(options: argparse.Namespace, measure: str) -> list[Engine]:
             for name, binary in builds
             for mode in options.modes
         ]
+        ours = [each for engine in ours for each in (engine, *from_bytecode(options, engine))]
     return [peer for peer in peers if peer.command[0]] + ours
 
 
@@ -345,6 +375,7 @@ def parse_options() -> argparse.Namespace:
     add("--measure", type=list_of(MEASURES), default=["warm"], help="a list; warm by default")
     add("--modes", type=list_of(tuple(MODES)), default=["auto"], help=f"of {','.join(MODES)}")
     add("--peers", type=list_of(PEERS), default=PEERS, help="a list; all that have a binary")
+    add("--bytecode", type=list_of(LEVELS), default=[], help="levels for luau-compile, as 0,2")
     add("--filter", action="append", default=[], metavar="REGEX", help="on paths; repeatable")
     add("--kalua-flags", default="", metavar="FLAGS", help="as --kalua-flags='--cpu=baseline'")
     add("--repeats", type=positive, default=5, help="the fewest repeats in a warm process")
@@ -354,6 +385,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if not options.folder.is_dir():
         parser.error(f"{options.folder} is not a folder")
+    if options.bytecode and (not options.luau_compile or "real" in options.measure):
+        parser.error("--bytecode needs --luau-compile, and does not go with the measure real")
     try:
         options.kalua = options.kalua or [executable(f"{Path(__file__).parents[1]}/build/kalua")]
         if {"real", "cold", "check"} & set(options.measure):

@@ -3,6 +3,7 @@
 #include "luacode.h"
 #include "luacodegen.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <iostream>
@@ -108,7 +109,7 @@ void Run::execute(std::string_view source, const std::string& bytecode) {
     lua_settop(L, 0);
 
     lua_CompileOptions options{};
-    options.optimizationLevel = plan.unoptimized ? 0 : optimizationLevel;
+    options.optimizationLevel = std::min(optimizationLevel, plan.highestLevel);
     options.debugLevel = plan.debugLevel;
     options.coverageLevel = plan.coverageLevel;
     const std::string chunkName = std::string("=").append(plan.script).append(".luau");

@@ -25,7 +25,7 @@ struct Plan {
     int debugLevel = 1;
     int coverageLevel = 0;
     /// It looks at variables that the compiler would fold away.
-    bool unoptimized = false;
+    int highestLevel = 2;
     /// Larger allocations are refused.
     size_t largestBlock = SIZE_MAX;
     /// It inspects frames or stops at instructions, which only the interpreter allows.

@@ -113,7 +113,7 @@ bool succeeds(const std::string& title, const std::function<void()>& work) {
 
 std::string compileWithUpstream(const Options& options, const Plan& plan, const fs::path& script) {
     const fs::path output = script.string() + "c";
-    const std::string level = plan.unoptimized ? "0" : options.optimization;
+    const std::string level = std::min(options.optimization, std::to_string(plan.highestLevel));
     if (!succeeds("compiling " + script.filename().string(), [&] {
             become({options.compiler, "--binary", "-O" + level, "-g" + std::to_string(plan.debugLevel), script}, output);
         }))

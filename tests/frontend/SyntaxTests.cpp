@@ -113,11 +113,30 @@ TEST_CASE("deep nesting is refused, and what is allowed fits a small stack") {
                                        std::string(nest.middle) + repeated(nest.close, depth));
         };
         CHECK(outcomeAt(60) == "ok");
-        for (const int depth : {330, 495, 990})
+        for (const int depth : {330, 495, 990, 1245, 2490})
             CHECK_THAT(outcomeAt(depth), Catch::Equals("ok") || Contains("Out of registers") ||
                                              Contains("recursion depth"));
         CHECK_THAT(outcomeAt(20000), Contains("Exceeded allowed recursion depth"));
     }
+}
+
+TEST_CASE("nesting may be as deep as upstream allows") {
+    const auto nest = [](std::string_view open, int depth, std::string_view close) {
+        return repeated(open, depth) + repeated(close, depth);
+    };
+    const std::string element = "e('Frame', {" + numbered("k", " = x, ", 31) + "child = ";
+    for (const std::string& source : {
+             "return " + nest("f(", 255, ")"),
+             "return " + nest("o:f(", 127, ")"),
+             "return " + repeated(element, 63) + "1" + repeated("})", 63),
+             "return " + nest("function() return ", 499, " end"),
+             nest("local function f() ", 1000, " end"),
+             nest("f(function() ", 499, " end):g():h()"),
+             "return " + repeated("(", 997) + "x" + repeated(" :: any)", 997),
+             numbered("a", ", ", 254) + "last = 1",
+             "local t, v = ... " + numbered("t.k", ", ", 999) + "t.last = " + repeated("v, ", 999) + "v",
+         })
+        CHECK(outcomeOnSmallStack(source) == "ok");
 }
 
 TEST_CASE("lists have no limit") {
@@ -146,8 +165,11 @@ TEST_CASE("locals, upvalues and registers have limits") {
     CHECK(outcomeOf(capturing(200)) == "ok");
     CHECK_THAT(outcomeOf(capturing(201)), Contains("Out of upvalue registers"));
 
-    compiled("f(" + repeated("1, ", 251) + "1)");
-    CHECK_THAT(outcomeOf("f(" + repeated("1, ", 252) + "1)"), Contains("Out of registers"));
+    compiled("f(" + repeated("1, ", 253) + "1)");
+    CHECK_THAT(outcomeOf("f(" + repeated("1, ", 254) + "1)"), Contains("count limit"));
+    compiled("o:f(" + repeated("1, ", 252) + "1)");
+    CHECK_THAT(outcomeOf("o:f(" + repeated("1, ", 253) + "1)"), Contains("count limit"));
+    CHECK_THAT(outcomeOf(repeated("f(", 350) + repeated(")", 350)), Contains("Out of registers"));
     compiled("return " + repeated("1, ", 253) + "1");
     CHECK_THAT(outcomeOf("return " + repeated("1, ", 254) + "1"), Contains("count limit"));
     compiled(numbered("local a", " = f() ", 200) + "return " +

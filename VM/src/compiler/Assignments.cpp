@@ -85,8 +85,6 @@ void compileMultipleAssignment(FunctionState& state, const Assignment& assignmen
     Scopes& scopes = state.scopes;
     const Expressions targets = assignment.targets;
     const Expressions values = assignment.values;
-    if (targets.size() > kMultiple)
-        fail(assignment.position, {"Exceeded result count limit; simplify the code to compile"});
     std::vector<Place> places;
     for (const Expression* target : targets)
         places.push_back(placeOf(state, *target));

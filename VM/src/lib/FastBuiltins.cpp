@@ -154,6 +154,7 @@ Value fastByte(lua_State*, const Value* arguments, int count) {
 
 Value fastCharacter(lua_State* L, const Value* arguments, int count) {
     std::array<char, String::kMaxShort> bytes;
+    bytes[0] = 0; // or GCC takes an empty string for a read of it
     if (count > std::ssize(bytes))
         return kGiveUp;
     for (int index = 0; index < count; ++index) {

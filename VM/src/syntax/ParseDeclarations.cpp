@@ -162,7 +162,6 @@ const Statement* parseFunctionStatement(ParserState& parser) {
 
 Function* parseFunction(ParserState& parser, Opener keyword, std::string_view name, bool hasSelf) {
     NameResolver& names = parser.names;
-    const Level level(parser.height, "block");
     auto* result = parser.tree.make<Function>(keyword.position, name);
     parseSignature(parser, *result, hasSelf);
 

@@ -5,13 +5,19 @@
 namespace kalua::vm::syntax {
 
 void TreeHeight::grow(std::string_view what) {
-    if (++reach_ > kLimit)
-        fail(tokens_.position(), {"Exceeded allowed recursion depth; simplify your ", what,
-                                  " to make the code compile"});
+    if (++reach_ > kHighestTree)
+        refuse(what);
+}
+
+void TreeHeight::refuse(std::string_view what) const {
+    fail(tokens_.position(), {"Exceeded allowed recursion depth; simplify your ", what,
+                              " to make the code compile"});
 }
 
 Level::Level(TreeHeight& height, std::string_view what)
     : height_(height), outerReach_(height.reach_) {
+    if (height.depth_ == TreeHeight::kDeepestRecursion)
+        height.refuse(what);
     height.reach_ = height.depth_++;
     height.grow(what);
 }

@@ -1,6 +1,7 @@
-// The height of the tree is bounded, not only the parser's own recursion: `a + b + c + ...` is
-// parsed by a loop but nests to the left. So whatever walks the tree may recurse freely, and fits
-// a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no height and have no limit.
+// The parser's own recursion has upstream's limit. The height of the tree is bounded too, since
+// `a + b + c + ...` is parsed by a loop but nests to the left. So whatever walks the tree may recurse
+// freely, and fits a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no height and
+// have no limit.
 #pragma once
 
 #include "syntax/TokenStream.h"
@@ -9,7 +10,8 @@ namespace kalua::vm::syntax {
 
 class TreeHeight {
 public:
-    static constexpr int kLimit = 1000;
+    static constexpr int kDeepestRecursion = 1000;
+    static constexpr int kHighestTree = 2500;
 
     /// An error is reported at the current one of `tokens`.
     explicit TreeHeight(const TokenStream& tokens) : tokens_(tokens) {}
@@ -19,6 +21,8 @@ public:
 
 private:
     friend class Level;
+
+    [[noreturn]] void refuse(std::string_view what) const;
 
     const TokenStream& tokens_;
     int depth_ = 0;

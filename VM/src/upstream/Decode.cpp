@@ -66,8 +66,8 @@ public:
             at_ = at;
             note.line = from_.lines.empty() ? 0 : from_.lines[at];
             writer_.reach(placeOf(at), note);
-            if (isLoopHead_[at] && hasCells_)
-                emit(kClose, kMaxRegisters);
+            if (isLoopHead_[at])
+                close(kMaxRegisters);
             writer_.reach(placeOf(at) + 1, note);
             decode(word, second);
         });
@@ -138,6 +138,10 @@ private:
             return role == OperandRole::None ? 0 : value;
         };
         writer_.emit(makeInstruction(op, operand(info.a, a), operand(info.b, b), operand(info.c, c), d));
+    }
+    void close(int from) {
+        if (hasCells_)
+            writer_.emit(makeInstruction(kClose, from));
     }
     void load(int reg, uint32_t constant) {
         const Instruction load = body_.load(0, constant);
@@ -305,7 +309,7 @@ void Decoder::decode(Word word, uint32_t second) {
     case Op::SetUpval:
         require(isCell(b), "an upvalue that was captured by value is assigned");
         return emit(Opcode::SetUpvalueCell, a, b);
-    case Op::CloseUpvals: return hasCells_ ? emit(kClose, a) : void();
+    case Op::CloseUpvals: return close(a);
 
     case Op::GetTableKS: return emit(Opcode::GetField, a, b, 0, name(second));
     case Op::SetTableKS: return emit(Opcode::SetField, a, b, 0, name(second));

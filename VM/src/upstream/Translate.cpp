@@ -82,7 +82,7 @@ private:
 
     /// Adds a function after its children, and gives its index.
     uint32_t add(const ClosureSite& site, int depth) {
-        require(depth < kDeepestFunction, "functions are nested too deeply");
+        require(depth <= kDeepestFunction, "functions are nested too deeply");
         const std::unique_ptr<Body> body = rewritten(site);
         std::map<ClosureSite, size_t> children;
         for (Instruction& instruction : body->code) {
