@@ -48,7 +48,8 @@ bool expectsVector(Graph& g, Metamethod method, const Operand& a, const Operand&
     if (!g.speculation.isProfiled() || g.speculation.feedback() == 0)
         return g.speculation.mayGuess() &&
                (a.is(types::kVector) || b.is(types::kVector) ||
-                g.frame.proto()->notes[g.frame.pc()].result == vm::TypeHint::Vector);
+                (!g.speculation.isProfiled() &&
+                 g.frame.proto()->notes[g.frame.pc()].result == vm::TypeHint::Vector));
     return g.speculation.mayGuess() &&
            (g.speculation.feedback() & ~vm::feedback::kNumber) == vm::feedback::kVector;
 }

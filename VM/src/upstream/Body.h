@@ -24,12 +24,17 @@ struct GlobalName {
     auto operator<=>(const GlobalName&) const = default; // NOLINT(modernize-use-nullptr)
 };
 
+/// A value that is captured as a constant, or else `monostate`. It is never a NaN or -0.
+using CapturedConstant = std::variant<std::monostate, double, int64_t, std::string_view>;
+
 /// What one instruction makes a closure of. Upstream inlines and unrolls, so several may make the
 /// same function, and capture in different ways.
 struct ClosureSite {
     uint32_t function = 0;
     std::vector<Capture> captures;
-    std::vector<GlobalName> names; ///< one for each capture
+    // One of each for each capture.
+    std::vector<GlobalName> names;
+    std::vector<CapturedConstant> constants;
 
     auto operator<=>(const ClosureSite&) const = default; // NOLINT(modernize-use-nullptr)
 };

@@ -209,10 +209,20 @@ private:
         return site_.captures[upvalue].isCell;
     }
 
+    void getUpvalue(int target, int upvalue) {
+        if (isCell(upvalue))
+            emit(Opcode::GetUpvalueCell, target, upvalue);
+        else if (const CapturedConstant& known = site_.constants[upvalue]; known.index() != 0)
+            load(target, std::visit([&](auto value) { return body_.constant(value); }, known));
+        else
+            emit(Opcode::GetUpvalue, target, upvalue);
+    }
+
     void closure(Opcode op, int target, uint32_t function) {
         ClosureSite& made = body_.closures.emplace_back();
         made.function = function;
         made.names.resize(chunk_.functions[function].upvalueCount);
+        made.constants.resize(made.names.size());
         for (size_t next = at_ + 1; made.captures.size() < made.names.size(); ++next) {
             require(next < from_.code.size() && from_.code[next].op() == Op::Capture,
                     "a closure lacks an upvalue");
@@ -222,6 +232,8 @@ private:
             const bool isUpvalue = kind == CaptureKind::Upvalue;
             made.captures.push_back({isUpvalue, isUpvalue ? isCell(word.b()) : kind == CaptureKind::Reference,
                                      static_cast<uint16_t>(isUpvalue ? word.b() : checked(word.b()))});
+            if (isUpvalue)
+                made.constants[made.captures.size() - 1] = site_.constants[word.b()];
         }
         emit(op, target, 0, 0, std::ssize(body_.closures) - 1);
     }
@@ -305,7 +317,7 @@ void Decoder::decode(Word word, uint32_t second) {
     case Op::GetGlobal: return getGlobal(a, name(second));
     case Op::SetGlobal: return emit(Opcode::SetGlobal, a, 0, 0, name(second));
     case Op::GetImport: return getImport(a, second);
-    case Op::GetUpval: return emit(isCell(b) ? Opcode::GetUpvalueCell : Opcode::GetUpvalue, a, b);
+    case Op::GetUpval: return getUpvalue(a, b);
     case Op::SetUpval:
         require(isCell(b), "an upvalue that was captured by value is assigned");
         return emit(Opcode::SetUpvalueCell, a, b);
@@ -403,6 +415,7 @@ GlobalFacts surveyGlobals(const Chunk& chunk) {
             if (const auto* text = std::get_if<std::string_view>(&constant))
                 facts.mentionsEnvironments |= *text == "getfenv" || *text == "setfenv";
     }
+    facts.foldsCaptures = !facts.hasImports && chunk.debugLevel < 2;
     return facts;
 }
 

@@ -87,6 +87,12 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
         if (now.op != Opcode::Call && !isLatch)
             return;
         const int latest = isLatch ? targetOf(body.code, at) : at;
+        // What is live on the way round a `for` is a variable, even where the body is about to set it.
+        if (isLatch && latest > 0 && now.op != Opcode::Loop && now.op != Opcode::IterCheck)
+            live[latest].forEachMissing(now.a - (now.op == Opcode::IterNext ? 3 : 0), [&](int reg) {
+                if (live[at].has(reg) && live[latest - 1].has(reg))
+                    ends[{reg, latest}] = at + 1;
+            });
         live[at].forEachMissing(now.op == Opcode::Loop ? body.frameSize : now.a, [&](int reg) {
             const auto [since, isWritten] = origins.of(reg);
             const bool isParameter = since == 0 && reg < body.parameterCount;

@@ -49,6 +49,8 @@ private:
         const OpcodeInfo& info = infoOf(now.op);
         if (now.op == Opcode::Move)
             foldMove(now);
+        else if (info.d == Wide::Function && facts_.foldsCaptures)
+            foldCaptures(now);
         else if (now.op == Opcode::GetField)
             foldMember(now);
         else if (now.op == Opcode::GetIndex || now.op == Opcode::SetIndex)
@@ -65,6 +67,21 @@ private:
         // Only those of a numeric loop come from a temporary, once calls have their headers.
         else if (body_.header == kFrameHeader && !named_[at_].has(now.b))
             now.b = static_cast<uint16_t>(origins_.sourceOf(now.b));
+    }
+
+    void foldCaptures(Instruction now) {
+        ClosureSite& site = body_.closures[now.d];
+        for (size_t index = 0; index < site.captures.size(); ++index) {
+            const auto [fromUpvalue, isCell, reg] = site.captures[index];
+            if (fromUpvalue || isCell || reg == now.a)
+                continue;
+            if (const auto number = constantAs<double>(reg); number && (*number > 0 || *number < 0 || isItemNumber(*number)))
+                site.constants[index] = *number;
+            else if (const auto integer = constantAs<int64_t>(reg))
+                site.constants[index] = *integer;
+            else if (const std::optional<uint32_t> text = constantIn(reg); holdsText(text))
+                site.constants[index] = body_.textOf(*text);
+        }
     }
 
     /// A member that the chunk may assign would keep invalidating the import.

@@ -11,6 +11,8 @@ namespace kalua::vm::upstream {
 struct GlobalFacts {
     /// Otherwise the chunk was compiled at -O0, and reads every global afresh.
     bool hasImports = false;
+    /// Whether a constant is copied into the functions that capture it, as higher levels do.
+    bool foldsCaptures = false;
     bool mentionsEnvironments = false;
     std::set<std::string_view> assignedGlobals;
     std::set<std::string_view> assignedFields;
@@ -49,5 +51,8 @@ void findBuiltinCalls(Body& body, const GlobalFacts& facts, std::span<const Glob
 
 /// Drops the loads and moves that the other steps have made useless.
 void dropDeadLoads(Body& body);
+
+/// Gives hints for the values that seem to be vectors, in a whole module that has been translated.
+void guessVectors(bytecode::Module& module);
 
 } // namespace kalua::vm::upstream

@@ -46,9 +46,10 @@ public:
     bytecode::Module run() {
         module_.debugLevel = chunk_.debugLevel;
         module_.usesExport = (chunk_.functions[chunk_.main].flags & kUsesExport) != 0;
-        add({chunk_.main, {}, {}}, 0);
+        add({chunk_.main, {}, {}, {}}, 0);
         if (const std::string fault = bytecode::findBrokenInvariant(module_); !fault.empty())
             refuseAsMalformed(fault);
+        guessVectors(module_);
         return std::move(module_);
     }
 
