@@ -12,10 +12,13 @@ cmake_dependent_option(KALUA_BUILD_CLI "Build the kalua command"
 cmake_dependent_option(KALUA_BUILD_EXAMPLES "Build the example hosts"
     ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
 cmake_dependent_option(KALUA_BUILD_TESTS "Build the tests"
-    ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_CLI OFF)
+    ${PROJECT_IS_TOP_LEVEL} "KALUA_BUILD_CLI;NOT BUILD_SHARED_LIBS" OFF)
 cmake_dependent_option(KALUA_BUILD_BENCHMARKS "Build the benchmarks"
-    ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
-option(KALUA_STATIC_CLI "Link the command with Debian's static libraries, so it starts sooner" OFF)
+    ${PROJECT_IS_TOP_LEVEL} "KALUA_BUILD_JIT;NOT BUILD_SHARED_LIBS" OFF)
+cmake_dependent_option(KALUA_STATIC_CLI
+    "Link the command with Debian's static libraries, so it starts sooner"
+    OFF "NOT BUILD_SHARED_LIBS" OFF)
+option(LUAU_EXTERN_C "Give the API C linkage, and pass errors over the host with longjmp" OFF)
 option(KALUA_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KALUA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 # A compiler cache and precompiled headers defeat each other.
@@ -34,33 +37,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 
-kalua_add_library(vm SOURCES VM/src HEADERS VM/include)
-kalua_precompile(kalua_vm)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-    # Each opcode's handler must keep its own indirect jump, and its values in scalar registers.
-    set_source_files_properties(VM/src/interpreter/Interpreter.cpp PROPERTIES
-        COMPILE_OPTIONS "-fno-crossjumping;-fno-gcse;-fno-tree-pre;-fno-tree-vectorize"
-        SKIP_PRECOMPILE_HEADERS ON)
-endif()
-
-kalua_add_library(require SOURCES Require/src HEADERS Require/include)
-target_link_libraries(kalua_require PUBLIC kalua::vm)
-
-if(KALUA_BUILD_JIT)
-    include(cmake/Asmjit.cmake)
-
-    # The backend's include path has no VM header on it, nor the VM's any of the backend's.
-    kalua_add_library(backend SOURCES CodeGen/backend HEADERS CodeGen/include)
-    target_link_libraries(kalua_backend PRIVATE asmjit::asmjit)
-    kalua_precompile(kalua_backend CodeGen/backend/Compilation.h)
-
-    kalua_add_library(jit SOURCES CodeGen/luau HEADERS CodeGen/include)
-    target_include_directories(kalua_jit PRIVATE VM/src CodeGen/backend)
-    find_package(Threads REQUIRED)
-    target_link_libraries(kalua_jit
-        PUBLIC kalua::vm kalua::backend PRIVATE asmjit::asmjit Threads::Threads)
-    kalua_precompile(kalua_jit CodeGen/luau/graph/Values.h)
-endif()
+include(cmake/Libraries.cmake)
 
 if(KALUA_BUILD_CLI)
     add_subdirectory(CLI)

@@ -4,13 +4,13 @@ BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 STATIC_CLI ?= $(if $(wildcard /etc/debian_version),ON,OFF)
-FUZZERS ?= source strings kir
+FUZZERS ?= source bytecode strings kir
 FUZZ_SECONDS ?= 60
 GENERATE_SECONDS ?= 60
 SEED ?= 1
 SCRIPTS ?=
 # The files and folders for `lint` and `format`.
-FILES ?= VM CodeGen CLI tests bench examples tools
+FILES ?= VM Compiler CodeGen Require CLI tests bench examples tools
 
 PACKAGES := g++ cmake ninja-build pkgconf libasmjit-dev libcli11-dev nlohmann-json3-dev \
 	libfmt-dev libedit-dev catch2 libcapstone-dev libbenchmark-dev
@@ -28,11 +28,12 @@ SANITIZED := $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
 ADDRESS_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
 GENERATORS := differential mutation hosts
-ADDRESS_TESTS := frontend_tests vm_tests $(GENERATORS)
+ADDRESS_TESTS := frontend_tests vm_tests upstream_tests $(GENERATORS)
+LONGJMP_TESTS := cli_tests require_tests upstream_tests differential
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: build demo test test-arm64 test-packaging test-page test-sanitizers fuzz lint format bench
-.PHONY: generate clean packages configure sanitized
+.PHONY: test-settings test-all generate clean packages configure sanitized
 .NOTPARALLEL:
 
 build: configure
@@ -55,6 +56,19 @@ test-arm64: packages
 	cmake --build $(BUILD)/arm64 -j $(JOBS)
 	$(CTEST) --test-dir $(BUILD)/arm64
 endif
+
+# The whole suite with four lanes. Then, with longjmp, those parts of it that catch no exception.
+test-settings: packages
+	$(CONFIGURE) -B $(BUILD)/lanes -DLUA_VECTOR_SIZE=4 -DKALUA_BUILD_BENCHMARKS=OFF
+	cmake --build $(BUILD)/lanes -j $(JOBS)
+	$(CTEST) --test-dir $(BUILD)/lanes
+	$(CONFIGURE) -B $(BUILD)/extern-c -DLUAU_EXTERN_C=ON -DKALUA_BUILD_BENCHMARKS=OFF
+	cmake --build $(BUILD)/extern-c -j $(JOBS) --target kalua $(LONGJMP_TESTS)
+	$(CTEST) --test-dir $(BUILD)/extern-c -R '\.luau:|^($(subst $() ,|,$(LONGJMP_TESTS)))$$'
+
+test-all:
+	.ci/run
+	$(MAKE) test-settings
 
 test-packaging: build
 	@tools/install-packages git

@@ -13,7 +13,7 @@ function(kalua_glob_sources variable folder)
 endfunction()
 
 function(kalua_set_options target)
-    target_compile_features(${target} PUBLIC cxx_std_20)
+    target_compile_features(${target} PRIVATE cxx_std_20)
     set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
     # Fused multiply-add would make results depend on the tier and the target.
     target_compile_options(${target} PRIVATE
@@ -35,19 +35,54 @@ function(kalua_precompile target)
     endif()
 endfunction()
 
-# Defines kalua_NAME and its alias kalua::NAME. Only HEADERS is visible to what links it.
-function(kalua_add_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 library "" "SOURCES;HEADERS" "")
-    kalua_glob_sources(sources ${library_SOURCES})
-    add_library(kalua_${name} STATIC ${sources})
-    add_library(kalua::${name} ALIAS kalua_${name})
-    set_target_properties(kalua_${name} PROPERTIES EXPORT_NAME ${name})
-    target_include_directories(kalua_${name}
-        PUBLIC
-            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${library_HEADERS}>
-            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/kalua>
-        PRIVATE ${library_SOURCES})
-    kalua_set_options(kalua_${name})
+# Defines kalua::NAME, and sets kalua_NAME to the target behind it. That has upstream's name if one
+# is given and free, since projects set properties on it, which an alias would not allow.
+macro(kalua_name_library name type upstream)
+    set(kalua_${name} kalua_${name})
+    if(NOT "${upstream}" STREQUAL "" AND NOT TARGET "${upstream}")
+        set(kalua_${name} ${upstream})
+    endif()
+    add_library(${kalua_${name}} ${type})
+    add_library(kalua::${name} ALIAS ${kalua_${name}})
+    set_target_properties(${kalua_${name}} PROPERTIES EXPORT_NAME ${name})
+    list(APPEND kalua_libraries ${kalua_${name}})
+endmacro()
+
+# Compiles the sources under FOLDER into a library, or into objects for one.
+function(kalua_compile_library target)
+    cmake_parse_arguments(PARSE_ARGV 1 library "" "FOLDER;FILE" "INCLUDES")
+    kalua_glob_sources(sources ${library_FOLDER})
+    target_sources(${target} PRIVATE ${sources})
+    target_include_directories(${target} PRIVATE ${library_FOLDER} ${library_INCLUDES})
+    kalua_set_options(${target})
+    # The public headers make their own declarations visible. Nothing replaces those at run time.
+    set_target_properties(${target} PROPERTIES
+        POSITION_INDEPENDENT_CODE ON
+        CXX_VISIBILITY_PRESET hidden
+        VISIBILITY_INLINES_HIDDEN ON)
+    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    if(library_FILE)
+        set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library_FILE})
+    endif()
+
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "SHARED_LIBRARY")
+        # Releases are compatible in source alone, so each has its own name.
+        set(exports ${PROJECT_SOURCE_DIR}/cmake/Exports.map)
+        set_target_properties(${target} PROPERTIES
+            VERSION ${PROJECT_VERSION}
+            SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+            INSTALL_RPATH $ORIGIN
+            LINK_DEPENDS ${exports})
+        target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+    endif()
+endfunction()
+
+# Shows a library's headers to what links it. INSTALLED is their folder under include/.
+function(kalua_publish_headers target scope folder installed)
+    target_include_directories(${target} ${scope}
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}>
+        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/${installed}>)
 endfunction()
 
 function(kalua_add_program name)

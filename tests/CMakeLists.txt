@@ -43,9 +43,10 @@ function(kalua_add_tests name)
     set_tests_properties(${name}_tests PROPERTIES TIMEOUT 900 COST 100)
 endfunction()
 
-kalua_add_tests(frontend PRIVATE_HEADERS VM/src LIBRARIES kalua::vm)
+kalua_add_tests(frontend PRIVATE_HEADERS VM/src Compiler/src LIBRARIES kalua::vm)
 kalua_add_tests(vm PRIVATE_HEADERS VM/src LIBRARIES kalua::vm)
-kalua_add_tests(require LIBRARIES kalua::require)
+kalua_add_tests(upstream LIBRARIES kalua::jit)
+kalua_add_tests(require LIBRARIES kalua::require kalua::vm)
 kalua_add_tests(backend
     PRIVATE_HEADERS CodeGen/backend
     LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks that includes point down the layers, and that no class is spread over many files."""
+"""Checks the layers, that no class is spread over many files, and the entries of the API."""
 
 import re
 import sys
@@ -17,18 +17,28 @@ LAYERS = {
         "execution",
         "feedback",
         "objects",
-        "compiler",
-        "syntax",
         "upstream",
         "bytecode",
     ],
+    "Compiler/src": ["", "compiler", "syntax"],
     "CodeGen/luau": ["", "report", "engine", "translate", "lower", "graph", "code"],
 }
-LIBRARIES = ["VM/src", "CodeGen/backend", "CodeGen/luau", "CLI"]
+LIBRARIES = ["VM/src", "CodeGen/backend", "CodeGen/luau", "Compiler/src", "Require/src", "CLI"]
 MOST_FILES_PER_CLASS = 3
+# These can neither raise an error nor run any code, so they need no KALUA_ENTER.
+HARMLESS_ENTRIES = """
+    lua_absindex lua_callbacks lua_clock lua_close lua_costatus lua_getallocf lua_getreadonly
+    lua_getthreaddata lua_gettop lua_isLfunction lua_iscfunction lua_isinteger64 lua_isstring
+    lua_isthreadreset lua_isuserdata lua_isyieldable lua_lightuserdatatag lua_mainthread
+    lua_newstate lua_setsafeenv lua_setthreaddata lua_singlestep lua_status lua_toboolean
+    lua_tobuffer lua_tocfunction lua_tointeger64 lua_tolightuserdata lua_tolightuserdatatagged
+    lua_tothread lua_touserdata lua_touserdatatagged lua_tovector lua_type lua_typename
+    lua_userdatatag luaL_newstate luau_codegen_supported
+"""
 
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 MEMBER_DEFINITION = re.compile(r"^(?=\S)[^(\n/]*?\b([A-Z]\w*)::~?\w+\(", re.MULTILINE)
+ENTRY = re.compile(r"^\w[^(\n]*[ *](lua(?:L|u|open)?_\w+)\([^{;]*\{\n(.*?)^\}", re.M | re.S)
 
 
 def sources(folder: Path) -> list[Path]:
@@ -60,10 +70,21 @@ def spread_classes(library: Path) -> Iterator[str]:
             yield f"{library}: {name} is implemented in {', '.join(sorted(paths))}"
 
 
+def unguarded_entries(library: Path) -> Iterator[str]:
+    for path in sources(library):
+        for name, body in ENTRY.findall(path.read_text()):
+            is_guarded = body.startswith(f"    KALUA_ENTER({name},") or re.search(
+                r"\benter\w*\(L", body
+            )
+            if not is_guarded and name not in HARMLESS_ENTRIES.split():
+                yield f"{path}: {name} does not start with KALUA_ENTER"
+
+
 def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
     faults = [fault for name in LAYERS for fault in upward_includes(root / name, LAYERS[name])]
     faults += [fault for name in LIBRARIES for fault in spread_classes(root / name)]
+    faults += [*unguarded_entries(root / "VM/src"), *unguarded_entries(root / "CodeGen/luau")]
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0

@@ -1,8 +1,14 @@
 /* Turns the JIT on from the C API. kalua/CodeGen.h has options, listings and statistics. */
 #pragma once
 
+#pragma GCC visibility push(default)
+
 #ifndef LUACODEGEN_API
+#if defined(LUAU_EXTERN_C) && defined(__cplusplus)
+#define LUACODEGEN_API extern "C"
+#else
 #define LUACODEGEN_API extern
+#endif
 #endif
 
 typedef struct lua_State lua_State;
@@ -15,3 +21,5 @@ LUACODEGEN_API void luau_codegen_create(lua_State* L);
 
 /* Lets the Luau function at `idx`, and the functions inside it, become native code. */
 LUACODEGEN_API void luau_codegen_compile(lua_State* L, int idx);
+
+#pragma GCC visibility pop

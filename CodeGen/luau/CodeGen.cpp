@@ -2,6 +2,7 @@
 #include "engine/Batch.h"
 #include "engine/Engine.h"
 #include "engine/FunctionIds.h"
+#include "execution/Entry.h"
 #include "instrument/Instrumentation.h"
 #include "luacodegen.h"
 #include "report/Recorder.h"
@@ -9,16 +10,6 @@
 #include <stdexcept>
 
 namespace kalua {
-
-namespace {
-
-vm::Proto* protoAt(lua_State* L, int index) {
-    if (lua_isLfunction(L, index) == 0)
-        throw std::invalid_argument("the value is not a Luau function");
-    return static_cast<const vm::Closure*>(lua_topointer(L, index))->proto;
-}
-
-} // namespace
 
 void configure(lua_State* L, const JitOptions& options) {
     jit::checkOptions(options);
@@ -60,7 +51,7 @@ JitReport report(lua_State* L) {
 JitReport compileNow(lua_State* L, int index, const JitOptions& options) {
     jit::checkOptions(options);
     jit::Recorder recorder(options);
-    jit::compileChunk(L, protoAt(L, index), options, recorder);
+    jit::compileChunk(L, jit::protoAt(L, index), options, recorder);
     return std::move(recorder).report();
 }
 
@@ -79,11 +70,13 @@ int luau_codegen_supported() {
 }
 
 void luau_codegen_create(lua_State* L) {
+    KALUA_ENTER(luau_codegen_create, L);
     if (L->global->jit == nullptr && luau_codegen_supported() != 0)
         kalua::configure(L, {});
 }
 
 void luau_codegen_compile(lua_State* L, int idx) {
+    KALUA_ENTER(luau_codegen_compile, L, idx);
     if (L->global->jit != nullptr && lua_isLfunction(L, idx) != 0)
-        kalua::jit::Engine::of(L).tiering.admit(kalua::protoAt(L, idx));
+        kalua::jit::Engine::of(L).tiering.admit(kalua::jit::protoAt(L, idx));
 }

@@ -1,8 +1,8 @@
 // The embedding API, source-compatible with Luau 0.735. docs/compatibility.md lists what differs.
 //
 // Values pass through a stack. Index 1 is the running function's first argument, and -1 is the top.
-// Pushing grows it. An error is a C++ exception, which `lua_pcall` and `lua_resume` turn into a
-// status.
+// Pushing grows it. An error is a C++ exception, or with LUA_USE_LONGJMP a jump, which `lua_pcall`
+// and `lua_resume` turn into a status.
 #pragma once
 
 #include "luaconf.h"
@@ -11,6 +11,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#pragma GCC visibility push(default)
 
 #define l_noret void LUA_NORETURN
 
@@ -105,7 +107,8 @@ struct lua_Callbacks {
     /// Called at function entries and loop back edges with `gc` = -1, where it may raise an error
     /// or yield; and by the collector with `gc` >= 0, where it may do neither.
     void (*interrupt)(lua_State* L, int gc);
-    /// Never called: an error that nothing protects against reaches the host as an exception.
+    /// With LUA_USE_LONGJMP, gets an error that nothing protects against, on top of the stack. If
+    /// it returns, the process is aborted. In other builds such an error is an exception.
     void (*panic)(lua_State* L, int status);
 
     /// A thread was made by `parent`, or is being destroyed if `parent` is null.
@@ -225,7 +228,11 @@ LUA_API void lua_pushinteger(lua_State* L, int value);
 LUA_API void lua_pushunsigned(lua_State* L, unsigned value);
 /// this one, an `integer`.
 LUA_API void lua_pushinteger64(lua_State* L, int64_t value);
-LUA_API void lua_pushvector(lua_State* L, LUA_VECTOR_TYPE x, LUA_VECTOR_TYPE y, LUA_VECTOR_TYPE z);
+#if LUA_VECTOR_SIZE == 4
+LUA_API void lua_pushvector(lua_State* L, float x, float y, float z, float w);
+#else
+LUA_API void lua_pushvector(lua_State* L, float x, float y, float z);
+#endif
 LUA_API void lua_pushlstring(lua_State* L, const char* text, size_t size);
 /// Pushes nil for a null pointer.
 LUA_API void lua_pushstring(lua_State* L, const char* text);
@@ -500,3 +507,5 @@ typedef void (*lua_CounterValue)(void* context, int kind, int line, uint64_t hit
 LUA_API void lua_getcounters(lua_State* L, int function, void* context,
                              lua_CounterFunction onFunction, lua_CounterValue onCounter);
 // NOLINTEND
+
+#pragma GCC visibility pop

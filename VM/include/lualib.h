@@ -3,6 +3,8 @@
 
 #include "lua.h"
 
+#pragma GCC visibility push(default)
+
 // NOLINTBEGIN: the names and the C style are the interface.
 
 // ---- Setting up a state ----
@@ -160,3 +162,5 @@ LUALIB_API void luaL_pushresultsize(luaL_Strbuf* builder, size_t size);
      (*(builder)->p++ = (char)(byte)))
 #define luaL_addstring(builder, text) luaL_addlstring(builder, text, strlen(text))
 // NOLINTEND
+
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@ set(KALUA_CONFORMANCE_DIR "" CACHE PATH "Upstream Luau 0.735's tests/conformance
 
 kalua_glob_sources(sources .)
 kalua_add_program(conformance ${sources})
+target_include_directories(conformance PRIVATE ..)
 target_link_libraries(conformance PRIVATE kalua::jit)
 target_compile_options(conformance PRIVATE -O0)
 list(TRANSFORM CMAKE_CROSSCOMPILING_EMULATOR REPLACE ".+" "\"\\0\"," OUTPUT_VARIABLE words)

@@ -1,15 +1,17 @@
 // Types that scripts expect the host to provide: methods for vectors, and a 64-bit userdata.
 #include "Host.h"
+#include "support/Vectors.h"
 
 #include <array>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 namespace conformance {
 namespace {
 
 float dot(const float* a, const float* b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    return std::inner_product(a, a + LUA_VECTOR_SIZE, b, 0.0F);
 }
 
 int pushDot(lua_State* L) {
@@ -22,7 +24,7 @@ int pushCross(lua_State* L) {
     const float* a = luaL_checkvector(L, 1);
     const float* b = luaL_checkvector(L, 2);
     const auto lane = [&](int next, int last) { return a[next] * b[last] - a[last] * b[next]; };
-    lua_pushvector(L, lane(1, 2), lane(2, 0), lane(0, 1));
+    pushVector(L, lane(1, 2), lane(2, 0), lane(0, 1));
     return 1;
 }
 
@@ -34,7 +36,8 @@ int indexVector(lua_State* L) {
     if (member == "Magnitude")
         lua_pushnumber(L, magnitude);
     else if (member == "Unit")
-        lua_pushvector(L, self[0] * scale, self[1] * scale, self[2] * scale);
+        pushVector(L, self[0] * scale, self[1] * scale, self[2] * scale,
+                   LUA_VECTOR_SIZE == 4 ? self[LUA_VECTOR_SIZE - 1] * scale : 0);
     else if (member == "Dot")
         lua_pushcfunction(L, pushDot, "Dot");
     else
@@ -135,7 +138,7 @@ void pushMetatable(lua_State* L, const luaL_Reg* methods) {
 void defineVectorMethods(lua_State* L) {
     constexpr auto methods = std::to_array<luaL_Reg>(
         {{"__index", indexVector}, {"__namecall", callVectorMethod}, {nullptr, nullptr}});
-    lua_pushvector(L, 0, 0, 0);
+    pushVector(L, 0, 0, 0);
     pushMetatable(L, methods.data());
     lua_setreadonly(L, -1, 1);
     lua_setmetatable(L, -2);

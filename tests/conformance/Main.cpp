@@ -38,9 +38,10 @@ struct Options {
 };
 
 Options parseOptions(int count, char** words) {
-    const option known[] = {
-        {"jit", required_argument, nullptr, 'j'}, {"stress-regs", no_argument, nullptr, 's'},
-        {"compiler", required_argument, nullptr, 'c'}, {}};
+    const option known[] = {{"jit", required_argument, nullptr, 'j'},
+                            {"stress-regs", no_argument, nullptr, 's'},
+                            {"compiler", required_argument, nullptr, 'c'},
+                            {}};
     Options options;
     for (int letter = 0; (letter = getopt_long(count, words, "O:", known, nullptr)) != -1;) {
         switch (letter) {
@@ -115,7 +116,9 @@ std::string compileWithUpstream(const Options& options, const Plan& plan, const 
     const fs::path output = script.string() + "c";
     const std::string level = std::min(options.optimization, std::to_string(plan.highestLevel));
     if (!succeeds("compiling " + script.filename().string(), [&] {
-            become({options.compiler, "--binary", "-O" + level, "-g" + std::to_string(plan.debugLevel), script}, output);
+            become({options.compiler, "--binary", "-O" + level,
+                    "-g" + std::to_string(plan.debugLevel), script},
+                   output);
         }))
         throw std::runtime_error("cannot compile " + script.string());
     return readFile(output);
@@ -151,7 +154,9 @@ int runAll(const Options& options) {
         // Upstream's command has no option for coverage.
         const bool isUpstreams = !options.compiler.empty() && plan.coverageLevel == 0;
         const std::string bytecode = isUpstreams ? compileWithUpstream(options, plan, copy) : "";
-        attempt(name + " in the host", [&] { Run{plan, jit, optimizationLevel}.execute(source, bytecode); });
+        attempt(name + " in the host", [&] {
+            Run{plan, jit, optimizationLevel}.execute(source, bytecode);
+        });
         if (plan.standsAlone && !isUpstreams)
             attempt(name + " from the command line", [&] { becomeCommand(options, copy); });
     }

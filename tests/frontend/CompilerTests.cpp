@@ -30,8 +30,7 @@ size_t lastIndexOf(const bytecode::Function& function, Opcode op) {
 std::vector<int> heldAt(std::string_view source, Opcode op) {
     const bytecode::Function main = compiled(source).functions.back();
     std::vector<int> held;
-    main.heldAt(lastIndexOf(main, op)).forEach(
-        [&](int reg) { held.push_back(reg); });
+    main.heldAt(lastIndexOf(main, op)).forEach([&](int reg) { held.push_back(reg); });
     return held;
 }
 

@@ -134,7 +134,8 @@ TEST_CASE("nesting may be as deep as upstream allows") {
              nest("f(function() ", 499, " end):g():h()"),
              "return " + repeated("(", 997) + "x" + repeated(" :: any)", 997),
              numbered("a", ", ", 254) + "last = 1",
-             "local t, v = ... " + numbered("t.k", ", ", 999) + "t.last = " + repeated("v, ", 999) + "v",
+             "local t, v = ... " + numbered("t.k", ", ", 999) + "t.last = " + repeated("v, ", 999) +
+                 "v",
          })
         CHECK(outcomeOnSmallStack(source) == "ok");
 }

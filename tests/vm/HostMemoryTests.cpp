@@ -1,5 +1,6 @@
 // When a host may expect memory to go, and when it may count on it to stay.
 #include "Fixture.h"
+#include "support/Vectors.h"
 
 namespace {
 
@@ -31,7 +32,7 @@ STATE_TEST(
     lua_newtable(L);
     before = makeGarbageUntilSomeGoes();
     for (int i = 0; i < 100'000; ++i) {
-        lua_pushvector(L, 1, 2, 3);
+        pushVector(L, 1, 2, 3);
         lua_rawsetfield(L, -2, std::to_string(i).c_str());
     }
     lua_gc(L, LUA_GCCOUNT, 0);
@@ -44,14 +45,14 @@ STATE_TEST("a C loop that pushes boxes reclaims those, and nothing else") {
     lua_createtable(L, live, 0);
     lua_State* dropped = lua_newthread(L);
     lua_pop(L, 1);
-    lua_pushvector(dropped, 7, 8, 9);
+    pushVector(dropped, 7, 8, 9);
     const char* text = lua_pushfstring(L, "dropped %d", live);
     lua_pop(L, 1);
 
     constexpr int kPushes = 2'000'000;
     for (int i = 0; i < kPushes; ++i) {
         if (i % 2 == 0)
-            lua_pushvector(L, static_cast<float>(i), 1, 0);
+            pushVector(L, static_cast<float>(i), 1, 0);
         else
             lua_pushinteger64(L, INT64_MAX - i);
         lua_rawseti(L, 1, i % live + 1);

@@ -1,5 +1,6 @@
 // The C API's stack, values, tables and userdata, and the helpers of lualib.h.
 #include "Fixture.h"
+#include "support/Vectors.h"
 
 #include <bit>
 #include <cmath>
@@ -46,7 +47,7 @@ STATE_TEST("each type is pushed and recognized") {
     lua_pushlightuserdata(L, &notes);
     lua_pushnumber(L, 0.5);
     lua_pushinteger64(L, INT64_MIN);
-    lua_pushvector(L, 1, 2, 3);
+    pushVector(L, 1, 2, 3);
     lua_pushliteral(L, "a\0b");
     lua_newtable(L);
     lua_getglobal(L, "print");

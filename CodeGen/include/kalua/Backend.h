@@ -17,6 +17,8 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace kalua::ir {
 
 /// What everything here throws, memory running out aside. Invalid IR is named in the message.
@@ -332,3 +334,5 @@ private:
 };
 
 } // namespace kalua::ir
+
+#pragma GCC visibility pop

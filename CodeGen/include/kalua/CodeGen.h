@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 struct lua_State;
 
 namespace kalua {
@@ -146,3 +148,5 @@ std::vector<std::string_view> opcodeNames();
 std::vector<std::string_view> passNames();
 
 } // namespace kalua
+
+#pragma GCC visibility pop

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 namespace kalua {
 
 enum FunctionStatsFlags : unsigned {
@@ -423,3 +425,5 @@ struct LoweringStats {
 };
 
 } // namespace kalua
+
+#pragma GCC visibility pop

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
+
 struct lua_State;
 
 namespace kalua {
@@ -71,3 +73,5 @@ private:
 };
 
 } // namespace kalua
+
+#pragma GCC visibility pop

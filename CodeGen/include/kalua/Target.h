@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#pragma GCC visibility push(default)
+
 namespace kalua {
 
 enum class Target : uint8_t { X64, A64 };
@@ -21,3 +23,5 @@ inline constexpr Target kHostTarget = Target::X64;
 #endif
 
 } // namespace kalua
+
+#pragma GCC visibility pop

@@ -33,7 +33,7 @@ public:
         case Recipe::From::Integer: return vm::newInteger(L, static_cast<int64_t>(bits()));
         case Recipe::From::Lanes: {
             const auto lanes = std::bit_cast<std::array<float, 4>>(std::array{bits(0), bits(1)});
-            return vm::newVector(L, lanes[0], lanes[1], lanes[2]);
+            return vm::newVector(L, vm::mapLanes([&](int lane) { return lanes[lane]; }));
         }
         case Recipe::From::Object: break;
         }
@@ -83,7 +83,8 @@ void writeFrames(lua_State* L, const NativeCode& code, const Slots& slots,
                  const Position& innermost, int32_t openEnd) {
     int32_t extent = code.proto->frameSize;
     for (Position at = innermost; at.depth > 0; at = code.position(at.caller))
-        extent = std::max(extent, at.base + static_cast<int32_t>(at.proto->frameExtent) + LUA_MINSTACK);
+        extent =
+            std::max(extent, at.base + static_cast<int32_t>(at.proto->frameExtent) + LUA_MINSTACK);
     vm::growStack(L, L->base - L->stack + std::max(extent, openEnd + 1));
     for (const auto& [slot, value] : slots)
         L->base[slot] = value;

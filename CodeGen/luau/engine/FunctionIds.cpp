@@ -3,6 +3,7 @@
 #include "execution/Errors.h"
 
 #include <map>
+#include <stdexcept>
 
 namespace kalua::jit {
 
@@ -27,6 +28,12 @@ void visitInside(vm::Proto* proto, const std::string& id,
 void forEachFunction(vm::Proto* outermost,
                      const std::function<void(vm::Proto*, const std::string&)>& visit) {
     visitInside(outermost, vm::shortSource(outermost->source->view()), visit);
+}
+
+vm::Proto* protoAt(lua_State* L, int index) {
+    if (lua_isLfunction(L, index) == 0)
+        throw std::invalid_argument("the value is not a Luau function");
+    return static_cast<const vm::Closure*>(lua_topointer(L, index))->proto;
 }
 
 } // namespace kalua::jit

@@ -12,4 +12,7 @@ namespace kalua::jit {
 void forEachFunction(vm::Proto* outermost,
                      const std::function<void(vm::Proto*, const std::string&)>& visit);
 
+/// Throws `std::invalid_argument` if the value at that index of the stack is not a Luau function.
+vm::Proto* protoAt(lua_State* L, int index);
+
 } // namespace kalua::jit

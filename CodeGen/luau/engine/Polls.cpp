@@ -58,7 +58,7 @@ void Polls::poll(lua_State* L, bool collects) {
     if (collects)
         vm::collectInFrame(L);
     if (interrupt != nullptr)
-        vm::callBack(L, [&] { interrupt(L, -1); });
+        vm::callBack(L, [&] { vm::callForeign(interrupt, L, -1); });
     L->hostCalls -= metamethods;
     const bool movesOn = L->status == LUA_OK && (tickIfSpent(L) || code.isDiscarded);
     if (L->status == LUA_OK && changes() == before && !movesOn)

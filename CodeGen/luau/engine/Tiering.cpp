@@ -24,6 +24,7 @@ constexpr uint32_t kStressedExitsToFail = 2;
 /// loop that already has an entry, since it costs more to make again.
 constexpr uint32_t kBytesPerExtraExit = 512;
 constexpr uint32_t kBytesPerExtraBackEdge = 2;
+constexpr int64_t kWorkWhilePaused = 10000;
 constexpr int32_t kGuardsBetweenStressedExits = 37;
 
 bool hasLoopCode(const vm::Proto* proto) {
@@ -47,6 +48,8 @@ void Tiering::attempt(vm::Proto* proto, Decide decide) noexcept {
     try {
         if (dataOf(proto)->hasFailed)
             setBudget(proto, vm::Meter::kEndless);
+        else if (isPaused_)
+            setBudget(proto, kWorkWhilePaused);
         else
             decide();
     } catch (const std::bad_alloc&) {
@@ -79,6 +82,18 @@ void Tiering::admit(vm::Proto* outermost) {
         else
             renting_.admit(proto);
     });
+}
+
+void Tiering::setPaused(bool isPaused) {
+    if (std::exchange(isPaused_, isPaused) == isPaused)
+        return;
+    vm::noteChange(global_);
+    if (isPaused)
+        return cache_.discardIf([](const NativeCode& /*code*/) { return true; });
+    for (vm::Proto* proto = global_.loaded; proto != nullptr; proto = proto->nextLoaded)
+        if (options_.mode == JitMode::Eager && proto->jitData != nullptr &&
+            !proto->needsInterpreter)
+            global_.jit->setTier(proto, Tier::Pending);
 }
 
 NativeCode* Tiering::compileAtOnce(lua_State* L, vm::Proto* proto, int loopEntry) {

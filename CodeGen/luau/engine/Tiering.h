@@ -20,6 +20,9 @@ public:
 
     /// Lets a function and those inside it become native.
     void admit(vm::Proto* outermost);
+    /// While it is paused, there is no native code.
+    void setPaused(bool isPaused);
+    [[nodiscard]] bool isPaused() const { return isPaused_; }
     /// The function is about to be freed.
     void release(vm::Proto* proto) { queue_.withdraw(proto); }
     /// Gives a pending function its final tier.
@@ -49,6 +52,7 @@ private:
     const JitOptions& options_;
     CodeCache& cache_;
     Installer& installer_;
+    bool isPaused_ = false;
     Pauses pauses_{options_};
     Queue queue_{options_, installer_, pauses_};
     Renting renting_{options_, queue_};

@@ -54,7 +54,8 @@ void FrameState::assign(int index, const Operand& value) {
     const auto next = static_cast<uint32_t>(top->pc + 1);
     // A local's scope may start a few instructions after its value is made.
     for (const vm::LocalVariable& local : top->proto->locals) {
-        if (local.reg == index && local.end > next && local.begin <= next + 1 && local.name->size != 0) {
+        if (local.reg == index && local.end > next && local.begin <= next + 1 &&
+            local.name->size != 0) {
             auto [known, isNew] = variableNames_.try_emplace(local.name);
             if (isNew)
                 known->second = ir_.function().addName(local.name->view());

@@ -21,6 +21,11 @@ Operand smallIntegerOf(VmBuilder& ir, Ssa bits) {
 
 Ssa boxed(Graph& g, const Operand& operand) {
     VmBuilder& ir = g.ir;
+    if (operand.form == Form::Lanes && vm::kLaneCount == 4) {
+        const Ssa box = allocate(g, vm::Kind::Vector, sizeof(vm::Vector));
+        ir.store(box, sizeof(vm::Object), alias::kFresh, operand.ssa);
+        return ir.tag(box, vm::Tag::Vector);
+    }
     if (operand.form == Form::Lanes) {
         constexpr uint8_t makeRoomForHeader = 0b10'01'00'00;
         const Ssa cell = takeCell(g, sizeof(vm::Vector));

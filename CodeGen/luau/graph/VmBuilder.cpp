@@ -74,14 +74,16 @@ Ssa VmBuilder::pointerOf(const Operand& operand, Types type) {
 Ssa VmBuilder::lanesOf(const Operand& operand) {
     if (operand.form == Form::Lanes)
         return operand.ssa;
+    if (vm::kLaneCount == 4)
+        return fixed(Type::V128, pointerOf(operand, types::kVector), sizeof(vm::Object));
     // The box is one header lane and three of data. As a float the header could be a slow denormal.
     constexpr uint8_t dropHeader = 0b11'11'10'01;
     return shuffle(fixed(Type::V128, pointerOf(operand, types::kVector), 0), dropHeader);
 }
 
-Ssa VmBuilder::holdsInLanes(Condition condition, Ssa a, Ssa b) {
+Ssa VmBuilder::holdsInLanes(Condition condition, Ssa a, Ssa b, uint32_t count) {
     Ssa all = truth(true);
-    for (uint32_t lane = 0; lane < 3; ++lane) {
+    for (uint32_t lane = 0; lane < count; ++lane) {
         const Ssa left = extractLane(kVectorLanes, a, lane);
         all = binary(Op::And, all, holds(condition, left, extractLane(kVectorLanes, b, lane)));
     }

@@ -125,13 +125,16 @@ public:
     Ssa wholeOf(const Operand& operand);
     Ssa pointerOf(const Operand& operand, Types type);
     Ssa lanesOf(const Operand& operand);
-    /// Of three F32.
+    /// Of three F32. A fourth lane, if vectors have one, is zero.
     Ssa joinLanes(const std::array<Ssa, 3>& lanes) {
         const Ssa withX = insertLane(kVectorLanes, splat(kVectorLanes, lanes[2]), 0, lanes[0]);
-        return insertLane(kVectorLanes, withX, 1, lanes[1]);
+        return withoutFourthLane(insertLane(kVectorLanes, withX, 1, lanes[1]));
     }
-    /// Whether `condition` holds in all three lanes.
-    Ssa holdsInLanes(Condition condition, Ssa a, Ssa b);
+    Ssa withoutFourthLane(Ssa lanes) {
+        return vm::kLaneCount == 4 ? insertLane(kVectorLanes, lanes, 3, f32(0)) : lanes;
+    }
+    /// Whether `condition` holds in each of the first `count` lanes.
+    Ssa holdsInLanes(Condition condition, Ssa a, Ssa b, uint32_t count = vm::kLaneCount);
     Ssa tag(Ssa pointer, vm::Tag tag) {
         return binary(Op::Add, Type::Tagged, pointer, word(vm::tagBits(tag)));
     }

@@ -97,7 +97,7 @@ Operand vectorArithmetic(Graph& g, Metamethod method, const Operand& a, const Op
             method == Metamethod::Mul ? Op::VectorMul : Op::VectorDiv, kVectorLanes, x, y));
     // As a float, a quotient just under a whole number would round up to it.
     Ssa lanes = x;
-    for (unsigned lane = 0; lane < 3; ++lane) {
+    for (unsigned lane = 0; lane < vm::kLaneCount; ++lane) {
         const auto widened = [&](Ssa from) {
             return ir.unary(Op::FloatConvert, Type::F64, ir.extractLane(kVectorLanes, from, lane));
         };

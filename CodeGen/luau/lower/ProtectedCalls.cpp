@@ -9,7 +9,7 @@ int32_t enterPcall(Graph& g) {
     const int base = frame.current().a + vm::kFrameHeader;
     frame.setResult(Operand::constant(g.global.builtin(vm::Builtin::Pcall)));
     frame.reg(base + vm::kLinkSlot) =
-        Operand::word(reinterpret_cast<uintptr_t>(&frame.proto()->code[frame.pc()] + 1));
+        Operand::word(vm::Link::before(&frame.proto()->code[frame.pc()] + 1).bits);
     frame.reg(base + vm::kReturnSlot) = {};
     const uint32_t catches = g.exits.addSafepoint(Reason::Caught, -1);
     return g.code.add(Position{&g.global.hostProto, 0, g.exits.position(),

@@ -12,8 +12,11 @@ vm::bytecode::Constant unload(vm::Value value) {
         return value.asNumber();
     if (value.isString())
         return std::string(value.asString()->view());
-    if (value.isVector())
-        return value.asVector()->lanes;
+    if (value.isVector()) {
+        vm::bytecode::Vector lanes{};
+        std::ranges::copy(value.asVector()->lanes, lanes.begin());
+        return lanes;
+    }
     if (vm::isInteger(value))
         return vm::asInteger(value);
     return value.isBoolean() ? vm::bytecode::Constant(!value.isFalsy()) : std::monostate();

@@ -17,6 +17,10 @@
 #include <sys/auxv.h>
 #include <unwind.h>
 
+// A host need not link a compiler.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+LUACODE_API decltype(luau_compile) luau_compile __attribute__((weak));
+
 namespace kalua {
 
 namespace {

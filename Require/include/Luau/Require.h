@@ -13,6 +13,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#pragma GCC visibility push(default)
+
 typedef enum luarequire_NavigateResult {
     NAVIGATE_SUCCESS,
     NAVIGATE_AMBIGUOUS, ///< more than one node fits
@@ -132,3 +134,5 @@ LUALIB_API void luarequire_lockplaceholder(lua_State* L, int index);
 LUALIB_API void luarequire_populateplaceholder(lua_State* L, int placeholder, int result);
 
 // NOLINTEND
+
+#pragma GCC visibility pop

@@ -35,8 +35,11 @@
 #include <type_traits>
 #include <utility>
 
+#pragma GCC visibility push(default)
+
 namespace kalua {
 
+/// Where vectors have four lanes, the last is dropped on the way in, and is 0 on the way out.
 struct Vector3 {
     float x, y, z;
 };
@@ -215,17 +218,20 @@ struct Thunks {
 
     static Given direct(Outcome* outcome,
                         typename MarshalOf<Parameters>::Native... arguments) noexcept {
+        const auto call = [&]() -> Result {
+            return detail::invoke<function>(MarshalOf<Parameters>::read(arguments)...);
+        };
+#ifdef __cpp_exceptions
         try {
-            return MarshalOf<Result>::give(
-                outcome,
-                [&]() -> Result {
-                    return detail::invoke<function>(MarshalOf<Parameters>::read(arguments)...);
-                });
+            return MarshalOf<Result>::give(outcome, call);
         } catch (...) {
             outcome->thrown = std::current_exception();
             outcome->hasThrown = 1;
             return {};
         }
+#else
+        return MarshalOf<Result>::give(outcome, call);
+#endif
     }
 
     static uint64_t withWords(Outcome* outcome, [[maybe_unused]] const uint64_t* words) noexcept {
@@ -343,3 +349,5 @@ private:
 };
 
 } // namespace kalua
+
+#pragma GCC visibility pop

@@ -58,33 +58,42 @@ bool isOmitted(lua_State* L, int argument) {
 void luaL_errorL(lua_State* L, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const Value message = pushFormatted(L, format, arguments);
+    const Value message = enter(L, [&] { return pushFormatted(L, format, arguments); });
     va_end(arguments);
-    raiseValue(L, message);
+    enterToRaise(L, [&] { raiseValue(L, message); });
 }
 
 void luaL_argerrorL(lua_State* L, int argument, const char* problem) {
-    raiseValue(L, pushComplaint(L, "invalid", argument, {problem}));
+    enterToRaise(
+        L, [&] { raiseValue(L, pushComplaint(L, "invalid", argument, {problem})); });
 }
 
 void luaL_typeerrorL(lua_State* L, int argument, const char* expected) {
-    raiseValue(L, isNone(peek(L, argument))
-                      ? pushComplaint(L, "missing", argument, {expected, " expected"})
-                      : pushComplaint(L, "invalid", argument,
-                                      {expected, " expected, got ", luaL_typename(L, argument)}));
+    enterToRaise(
+        L,
+        [&] {
+            raiseValue(
+                L, isNone(peek(L, argument))
+                       ? pushComplaint(L, "missing", argument, {expected, " expected"})
+                       : pushComplaint(L, "invalid", argument,
+                                       {expected, " expected, got ", luaL_typename(L, argument)}));
+        });
 }
 
 void luaL_checkany(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checkany, L, argument);
     if (isNone(peek(L, argument)))
         luaL_error(L, "missing argument #%d", argument);
 }
 
 void luaL_checktype(lua_State* L, int argument, int type) {
+    KALUA_ENTER(luaL_checktype, L, argument, type);
     if (lua_type(L, argument) != type)
         raiseForType(L, argument, type);
 }
 
 int luaL_checkboolean(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checkboolean, L, argument);
     const Value value = peek(L, argument);
     if (!value.isBoolean())
         raiseForType(L, argument, LUA_TBOOLEAN);
@@ -92,6 +101,7 @@ int luaL_checkboolean(lua_State* L, int argument) {
 }
 
 double luaL_checknumber(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checknumber, L, argument);
     const Value value = peek(L, argument);
     if (value.isNumber()) [[likely]]
         return value.asNumber();
@@ -101,14 +111,17 @@ double luaL_checknumber(lua_State* L, int argument) {
 }
 
 int luaL_checkinteger(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checkinteger, L, argument);
     return toInt32(luaL_checknumber(L, argument));
 }
 
 unsigned luaL_checkunsigned(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checkunsigned, L, argument);
     return toUint32(luaL_checknumber(L, argument));
 }
 
 int64_t luaL_checkinteger64(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checkinteger64, L, argument);
     const Value value = peek(L, argument);
     if (!isInteger(value))
         raiseForType(L, argument, LUA_TINTEGER);
@@ -116,6 +129,7 @@ int64_t luaL_checkinteger64(lua_State* L, int argument) {
 }
 
 const float* luaL_checkvector(lua_State* L, int argument) {
+    KALUA_ENTER(luaL_checkvector, L, argument);
     const Value value = peek(L, argument);
     if (!value.isVector())
         raiseForType(L, argument, LUA_TVECTOR);
@@ -123,6 +137,7 @@ const float* luaL_checkvector(lua_State* L, int argument) {
 }
 
 const char* luaL_checklstring(lua_State* L, int argument, size_t* size) {
+    KALUA_ENTER(luaL_checklstring, L, argument, size);
     const char* text = lua_tolstring(L, argument, size);
     if (text == nullptr)
         raiseForType(L, argument, LUA_TSTRING);
@@ -130,6 +145,7 @@ const char* luaL_checklstring(lua_State* L, int argument, size_t* size) {
 }
 
 void* luaL_checkbuffer(lua_State* L, int argument, size_t* size) {
+    KALUA_ENTER(luaL_checkbuffer, L, argument, size);
     void* data = lua_tobuffer(L, argument, size);
     if (data == nullptr)
         raiseForType(L, argument, LUA_TBUFFER);
@@ -137,6 +153,7 @@ void* luaL_checkbuffer(lua_State* L, int argument, size_t* size) {
 }
 
 void* luaL_checkudata(lua_State* L, int argument, const char* name) {
+    KALUA_ENTER(luaL_checkudata, L, argument, name);
     Global& global = *L->global;
     auto* userdata = objectOf<Userdata>(peek(L, argument));
     if (userdata == nullptr || userdata->metatable == nullptr ||
@@ -147,6 +164,7 @@ void* luaL_checkudata(lua_State* L, int argument, const char* name) {
 }
 
 void* luaL_checkudatatagged(lua_State* L, int argument, int tag) {
+    KALUA_ENTER(luaL_checkudatatagged, L, argument, tag);
     auto* userdata = objectOf<Userdata>(peek(L, argument));
     if (userdata == nullptr || userdata->tag() != tag)
         luaL_typeerrorL(L, argument, lua_getuserdataname(L, tag));
@@ -155,6 +173,7 @@ void* luaL_checkudatatagged(lua_State* L, int argument, int tag) {
 
 int luaL_checkoption(lua_State* L, int argument, const char* fallback,
                      const char* const options[]) {
+    KALUA_ENTER(luaL_checkoption, L, argument, fallback, options);
     const char* chosen =
         fallback != nullptr ? luaL_optstring(L, argument, fallback) : luaL_checkstring(L, argument);
     for (int position = 0; options[position] != nullptr; ++position)
@@ -164,35 +183,43 @@ int luaL_checkoption(lua_State* L, int argument, const char* fallback,
 }
 
 void luaL_checkstack(lua_State* L, int slots, const char* purpose) {
+    KALUA_ENTER(luaL_checkstack, L, slots, purpose);
     if (lua_checkstack(L, slots) == 0)
         luaL_error(L, "stack overflow (%s)", purpose != nullptr ? purpose : "C function");
 }
 
 int luaL_optboolean(lua_State* L, int argument, int fallback) {
+    KALUA_ENTER(luaL_optboolean, L, argument, fallback);
     return isOmitted(L, argument) ? fallback : luaL_checkboolean(L, argument);
 }
 
 double luaL_optnumber(lua_State* L, int argument, double fallback) {
+    KALUA_ENTER(luaL_optnumber, L, argument, fallback);
     return isOmitted(L, argument) ? fallback : luaL_checknumber(L, argument);
 }
 
 int luaL_optinteger(lua_State* L, int argument, int fallback) {
+    KALUA_ENTER(luaL_optinteger, L, argument, fallback);
     return isOmitted(L, argument) ? fallback : luaL_checkinteger(L, argument);
 }
 
 unsigned luaL_optunsigned(lua_State* L, int argument, unsigned fallback) {
+    KALUA_ENTER(luaL_optunsigned, L, argument, fallback);
     return isOmitted(L, argument) ? fallback : luaL_checkunsigned(L, argument);
 }
 
 int64_t luaL_optinteger64(lua_State* L, int argument, int64_t fallback) {
+    KALUA_ENTER(luaL_optinteger64, L, argument, fallback);
     return isOmitted(L, argument) ? fallback : luaL_checkinteger64(L, argument);
 }
 
 const float* luaL_optvector(lua_State* L, int argument, const float* fallback) {
+    KALUA_ENTER(luaL_optvector, L, argument, fallback);
     return isOmitted(L, argument) ? fallback : luaL_checkvector(L, argument);
 }
 
 const char* luaL_optlstring(lua_State* L, int argument, const char* fallback, size_t* size) {
+    KALUA_ENTER(luaL_optlstring, L, argument, fallback, size);
     if (!isOmitted(L, argument))
         return luaL_checklstring(L, argument, size);
     setOptional(size, fallback != nullptr ? std::strlen(fallback) : 0);

@@ -43,6 +43,7 @@ lua_State* luaL_newstate() {
 }
 
 void luaL_sandbox(lua_State* L) {
+    KALUA_ENTER(luaL_sandbox, L);
     noteChange(*L->global);
     Cursor cursor = 0;
     Value name{};
@@ -56,6 +57,7 @@ void luaL_sandbox(lua_State* L) {
 }
 
 void luaL_sandboxthread(lua_State* L) {
+    KALUA_ENTER(luaL_sandboxthread, L);
     Table* metatable = newTable(L, 0, 1);
     rawSetField(L, metatable, L->global->names.of(Metamethod::Index), Value::of(L->environment));
     setReadOnly(L, metatable, true);
@@ -65,6 +67,7 @@ void luaL_sandboxthread(lua_State* L) {
 }
 
 void luaL_register(lua_State* L, const char* library, const luaL_Reg* functions) {
+    KALUA_ENTER(luaL_register, L, library, functions);
     int count = 0;
     while (functions[count].name != nullptr)
         ++count;
@@ -77,6 +80,7 @@ void luaL_register(lua_State* L, const char* library, const luaL_Reg* functions)
 }
 
 const char* luaL_findtable(lua_State* L, int index, const char* path, int sizeHint) {
+    KALUA_ENTER(luaL_findtable, L, index, path, sizeHint);
     lua_pushvalue(L, index);
     for (std::string_view rest = path;;) {
         const size_t dot = rest.find('.');
@@ -100,10 +104,12 @@ const char* luaL_findtable(lua_State* L, int index, const char* path, int sizeHi
 }
 
 void luaL_where(lua_State* L, int level) {
+    KALUA_ENTER(luaL_where, L, level);
     pushText(L, positionAt(L, level));
 }
 
 void luaL_traceback(lua_State* L, lua_State* thread, const char* message, int level) {
+    KALUA_ENTER(luaL_traceback, L, thread, message, level);
     std::string text;
     text.reserve(LUA_BUFFERSIZE);
     if (message != nullptr)
@@ -116,17 +122,20 @@ void luaL_traceback(lua_State* L, lua_State* thread, const char* message, int le
 }
 
 const char* luaL_typename(lua_State* L, int index) {
+    KALUA_ENTER(luaL_typename, L, index);
     const Value value = peek(L, index);
     return isNone(value) ? lua_typename(L, LUA_TNONE)
                          : stableBytes(L, typeNameOf(*L->global, value));
 }
 
 const char* luaL_tolstring(lua_State* L, int index, size_t* size) {
+    KALUA_ENTER(luaL_tolstring, L, index, size);
     pushNew(L, toDisplayString(L, valueAt(L, index)));
     return lua_tolstring(L, -1, size);
 }
 
 int luaL_newmetatable(lua_State* L, const char* name) {
+    KALUA_ENTER(luaL_newmetatable, L, name);
     if (luaL_getmetatable(L, name) != LUA_TNIL)
         return 0;
     pop(L);
@@ -137,6 +146,7 @@ int luaL_newmetatable(lua_State* L, const char* name) {
 }
 
 int luaL_getmetafield(lua_State* L, int index, const char* name) {
+    KALUA_ENTER(luaL_getmetafield, L, index, name);
     const Value field = metafieldOf(L, valueAt(L, index), name);
     if (!field.isNil())
         push(L, field);
@@ -144,6 +154,7 @@ int luaL_getmetafield(lua_State* L, int index, const char* name) {
 }
 
 int luaL_callmeta(lua_State* L, int index, const char* name) {
+    KALUA_ENTER(luaL_callmeta, L, index, name);
     const Value object = valueAt(L, index);
     const Value method = metafieldOf(L, object, name);
     if (!method.isNil())

@@ -45,7 +45,7 @@ void pushFrom(lua_State* L, BoundKind kind, const char* place) {
     case BoundKind::Integer: return lua_pushinteger64(L, loadUnaligned<int64_t>(place));
     case BoundKind::Vector: {
         const auto [x, y, z] = loadUnaligned<Vector3>(place);
-        return lua_pushvector(L, x, y, z);
+        return pushBox(L, newCanonicalVector(L, Lanes{x, y, z}.data()));
     }
     default: return lua_pushnumber(L, loadUnaligned<double>(place));
     }

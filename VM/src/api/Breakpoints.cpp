@@ -25,15 +25,6 @@ bool canStopAt(const Proto* proto, size_t index) {
     return !bytecode::takesOpenList(instruction) && instruction.op != Opcode::IterCheck;
 }
 
-void keepInInterpreter(const Global& global, Proto* proto) {
-    proto->needsInterpreter = true;
-    proto->tier = Tier::Interpreted;
-    if (global.jit != nullptr) {
-        proto->entry = global.jit->interpreterEntry;
-        global.jit->discardForBreakpoint();
-    }
-}
-
 void setBreakpoint(const Global& global, Proto* proto, int line, bool enabled) {
     for (size_t index = 0; index < proto->code.size(); ++index) {
         if (proto->notes[index].line != line || !canStopAt(proto, index))
@@ -60,6 +51,7 @@ void lua_singlestep(lua_State* L, int enabled) {
 }
 
 int lua_breakpoint(lua_State* L, int function, int line, int enabled) {
+    KALUA_ENTER(lua_breakpoint, L, function, line, enabled);
     Proto* root = luauFunctionAt(L, function)->proto;
     int nearest = INT_MAX;
     forEachFunction(root, [&](const Proto* proto, int) {
@@ -76,12 +68,14 @@ int lua_breakpoint(lua_State* L, int function, int line, int enabled) {
 }
 
 int lua_atbreakpoint(lua_State* L) {
+    KALUA_ENTER(lua_atbreakpoint, L);
     const Frame top = Frame::top(L);
     return top.isLuau() && top.instruction >= 0 &&
            top.closure->proto->code[top.instruction].op == Opcode::Breakpoint;
 }
 
 void lua_getcoverage(lua_State* L, int function, void* context, lua_Coverage callback) {
+    KALUA_ENTER(lua_getcoverage, L, function, context, callback);
     Proto* root = luauFunctionAt(L, function)->proto;
     int lastLine = 0;
     forEachFunction(root, [&](const Proto* proto, int) {
@@ -101,6 +95,7 @@ void lua_getcoverage(lua_State* L, int function, void* context, lua_Coverage cal
 
 void lua_getcounters(lua_State* L, int function, void* context, lua_CounterFunction onFunction,
                      lua_CounterValue onCounter) {
+    KALUA_ENTER(lua_getcounters, L, function, context, onFunction, onCounter);
     constexpr int kExecutedKind = 1;
     forEachFunction(luauFunctionAt(L, function)->proto, [&](const Proto* proto, int) {
         onFunction(context, nameOf(proto), proto->line);

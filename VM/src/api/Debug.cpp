@@ -162,6 +162,7 @@ private:
 } // namespace
 
 int lua_stackdepth(lua_State* L) {
+    KALUA_ENTER(lua_stackdepth, L);
     int depth = 0;
     for (Frame frame = Frame::top(L); !frame.isBottom(); frame.ascend(L))
         ++depth;
@@ -169,6 +170,7 @@ int lua_stackdepth(lua_State* L) {
 }
 
 int lua_getinfo(lua_State* L, int level, const char* what, lua_Debug* info) {
+    KALUA_ENTER(lua_getinfo, L, level, what, info);
     Closure* closure = nullptr;
     int line = -1;
     if (level < 0) {
@@ -192,6 +194,7 @@ int lua_getinfo(lua_State* L, int level, const char* what, lua_Debug* info) {
 }
 
 const char* lua_debugtrace(lua_State* L) {
+    KALUA_ENTER(lua_debugtrace, L);
     const int omitted = lua_stackdepth(L) - 2 * kTraceEnds;
     std::string& text = apiOf(*L->global).debugTrace;
     text.clear();
@@ -205,14 +208,17 @@ const char* lua_debugtrace(lua_State* L) {
 }
 
 int lua_getargument(lua_State* L, int level, int n) {
+    KALUA_ENTER(lua_getargument, L, level, n);
     return findArgument(L, level, n).pushTo(L) != nullptr;
 }
 
 const char* lua_getlocal(lua_State* L, int level, int n) {
+    KALUA_ENTER(lua_getlocal, L, level, n);
     return findLocal(L, level, n).pushTo(L);
 }
 
 const char* lua_setlocal(lua_State* L, int level, int n) {
+    KALUA_ENTER(lua_setlocal, L, level, n);
     const Variable local = findLocal(L, level, n);
     const Value value = pop(L);
     if (local.name != nullptr)
@@ -221,10 +227,12 @@ const char* lua_setlocal(lua_State* L, int level, int n) {
 }
 
 const char* lua_getupvalue(lua_State* L, int function, int n) {
+    KALUA_ENTER(lua_getupvalue, L, function, n);
     return findUpvalue(L, function, n).pushTo(L);
 }
 
 const char* lua_setupvalue(lua_State* L, int function, int n) {
+    KALUA_ENTER(lua_setupvalue, L, function, n);
     const Variable upvalue = findUpvalue(L, function, n);
     if (upvalue.name != nullptr)
         upvalue.assign(L, pop(L));
@@ -232,20 +240,23 @@ const char* lua_setupvalue(lua_State* L, int function, int n) {
 }
 
 int lua_hascustomexecution(lua_State* L, int level) {
+    KALUA_ENTER(lua_hascustomexecution, L, level);
     const std::optional<Frame> frame = Frame::atLevel(L, level);
     return frame && frame->closure->proto->tier == Tier::Native;
 }
 
 int lua_incustomexecution(lua_State* L, int level) {
+    KALUA_ENTER(lua_incustomexecution, L, level);
     const std::optional<Frame> frame = Frame::atLevel(L, level);
     return frame && frame->isLuau() && frame->nativeAddress != nullptr;
 }
 
 void lua_callhook(lua_State* L, lua_Hook hook, void* userdata) {
+    KALUA_ENTER(lua_callhook, L, hook, userdata);
     const Frame top = Frame::top(L);
     lua_Debug info{};
     info.currentline = top.line();
     info.userdata = userdata;
     const Wakening wakening(L);
-    hook(L, &info);
+    callForeign(hook, L, &info);
 }

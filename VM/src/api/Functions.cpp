@@ -42,6 +42,7 @@ int pushCaughtError(lua_State* L, const std::exception& error) {
 
 int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t size,
               int environment) {
+    KALUA_ENTER(luau_load, L, chunkName, bytecode, size, environment);
     try {
         const auto loaded = moduleOf({bytecode, size});
         if (const auto* problem = std::get_if<std::string>(&loaded)) {
@@ -63,6 +64,7 @@ int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t 
 }
 
 void lua_clonefunction(lua_State* L, int index) {
+    KALUA_ENTER(lua_clonefunction, L, index);
     Closure* original = luauFunctionAt(L, index);
     Closure* copy = newClosure(L, original->proto, original->environment);
     std::copy_n(original->upvalues(), original->upvalueCount, copy->upvalues());
@@ -71,10 +73,12 @@ void lua_clonefunction(lua_State* L, int index) {
 }
 
 int lua_usesexport(lua_State* L, int index) {
+    KALUA_ENTER(lua_usesexport, L, index);
     return lua_isLfunction(L, index) != 0 && luauFunctionAt(L, index)->proto->usesExport;
 }
 
 void lua_getfenv(lua_State* L, int index) {
+    KALUA_ENTER(lua_getfenv, L, index);
     const Value owner = peek(L, index);
     if (const auto* thread = objectOf<lua_State>(owner))
         push(L, Value::of(thread->environment));
@@ -83,6 +87,7 @@ void lua_getfenv(lua_State* L, int index) {
 }
 
 int lua_setfenv(lua_State* L, int index) {
+    KALUA_ENTER(lua_setfenv, L, index);
     const Value owner = valueToChange(L, index);
     auto* thread = objectOf<lua_State>(owner);
     if (thread != nullptr) {
@@ -96,18 +101,30 @@ int lua_setfenv(lua_State* L, int index) {
 }
 
 void lua_call(lua_State* L, int arguments, int results) {
+    KALUA_ENTER(lua_call, L, arguments, results);
     assert(arguments < lua_gettop(L));
     beforeAllocating(L);
-    call(L, arguments, results);
+    const int height = lua_gettop(L) - arguments - 1;
+    call(L, arguments, Link::fits(results) ? results : LUA_MULTRET);
+    if (!Link::fits(results)) [[unlikely]]
+        lua_settop(L, height + results);
 }
 
 int lua_pcall(lua_State* L, int arguments, int results, int handler) {
+    KALUA_ENTER(lua_pcall, L, arguments, results, handler);
     assert(arguments < lua_gettop(L));
     beforeAllocating(L);
-    return protectedCall(L, arguments, results, handlerIndex(L, handler));
+    if (Link::fits(results)) [[likely]]
+        return protectedCall(L, arguments, results, handlerIndex(L, handler));
+    const int height = lua_gettop(L) - arguments - 1;
+    const int status = protectedCall(L, arguments, LUA_MULTRET, handlerIndex(L, handler));
+    if (status == LUA_OK)
+        lua_settop(L, height + results);
+    return status;
 }
 
 int lua_cpcall(lua_State* L, lua_CFunction function, void* context) {
+    KALUA_ENTER(lua_cpcall, L, function, context);
     const int height = lua_gettop(L);
     try {
         if (lua_checkstack(L, 2) == 0)
@@ -122,13 +139,16 @@ int lua_cpcall(lua_State* L, lua_CFunction function, void* context) {
 }
 
 int lua_callyieldable(lua_State* L, int arguments, int results) {
+    KALUA_ENTER(lua_callyieldable, L, arguments, results);
     return requestCall(L, arguments, results, false, 0);
 }
 
 int lua_pcallyieldable(lua_State* L, int arguments, int results, int handler) {
+    KALUA_ENTER(lua_pcallyieldable, L, arguments, results, handler);
     return requestCall(L, arguments, results, true, handlerIndex(L, handler));
 }
 
 void lua_error(lua_State* L) {
-    raiseValue(L, valueAt(L, -1));
+    enterToRaise(
+        L, [&] { raiseValue(L, valueAt(L, -1)); });
 }

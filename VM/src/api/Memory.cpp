@@ -23,6 +23,7 @@ int changeSetting(Collector& collector, int& setting, int value) {
 } // namespace
 
 int lua_gc(lua_State* L, int operation, int data) {
+    KALUA_ENTER(lua_gc, L, operation, data);
     Collector& collector = L->global->collector;
     switch (operation) {
     case LUA_GCSTOP:
@@ -48,6 +49,7 @@ int lua_gc(lua_State* L, int operation, int data) {
 }
 
 void lua_setmemcat(lua_State* L, int category) {
+    KALUA_ENTER(lua_setmemcat, L, category);
     assert(category >= 0 && category < LUA_MEMORY_CATEGORIES);
     if (category == L->activeCategory)
         return;
@@ -60,12 +62,14 @@ void lua_setmemcat(lua_State* L, int category) {
 }
 
 size_t lua_totalbytes(lua_State* L, int category) {
+    KALUA_ENTER(lua_totalbytes, L, category);
     assert(category < LUA_MEMORY_CATEGORIES);
     const Heap& heap = L->global->heap;
     return category < 0 ? heap.objectBytes() : heap.bytesOf(static_cast<uint8_t>(category));
 }
 
 int64_t lua_allocationrate(lua_State* L) {
+    KALUA_ENTER(lua_allocationrate, L);
     Global& global = *L->global;
     const ApiState::RateSample now{lua_clock(), global.heap.allocatedBytes};
     if (now.seconds - apiOf(global).rateSample.seconds < kShortestRateSample)
@@ -76,10 +80,12 @@ int64_t lua_allocationrate(lua_State* L) {
 }
 
 uintptr_t lua_encodepointer(lua_State* L, uintptr_t pointer) {
+    KALUA_ENTER(lua_encodepointer, L, pointer);
     return encodePointer(*L->global, pointer);
 }
 
 void lua_setpointerencodekey(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
+    KALUA_ENTER(lua_setpointerencodekey, L, a, b, c, d);
     L->global->hostTypes.pointerKey = {a, b, c, d};
 }
 

@@ -218,6 +218,7 @@ private:
 } // namespace
 
 void lua_memorydump(lua_State* L, void* file, lua_CategoryName nameOf) {
+    KALUA_ENTER(lua_memorydump, L, file, nameOf);
     // Unswept garbage may refer to what is freed already.
     L->global->collector.collectAll();
     Dump(L, static_cast<FILE*>(file)).write(nameOf);

@@ -46,6 +46,7 @@ Table* weakReferencesOf(lua_State* L) {
 } // namespace
 
 int lua_ref(lua_State* L, int index) {
+    KALUA_ENTER(lua_ref, L, index);
     const Value value = valueAt(L, index);
     if (value.isNil())
         return LUA_REFNIL;
@@ -59,11 +60,13 @@ int lua_ref(lua_State* L, int index) {
 }
 
 int lua_unref(lua_State* L, int reference) {
+    KALUA_ENTER(lua_unref, L, reference);
     return release(L, tableToChange(L, LUA_REGISTRYINDEX), apiOf(*L->global).freeReference,
                    reference);
 }
 
 int lua_weakref(lua_State* L, int index) {
+    KALUA_ENTER(lua_weakref, L, index);
     const Value value = valueAt(L, index);
     if (value.isNil())
         return LUA_REFNIL;
@@ -77,11 +80,13 @@ int lua_weakref(lua_State* L, int index) {
 }
 
 int lua_weakunref(lua_State* L, int reference) {
+    KALUA_ENTER(lua_weakunref, L, reference);
     return release(L, L->global->collector.weakReferences, apiOf(*L->global).freeWeakReference,
                    reference);
 }
 
 int lua_getweakref(lua_State* L, int reference) {
+    KALUA_ENTER(lua_getweakref, L, reference);
     Global& global = *L->global;
     return pushAndGetType(L, reference > LUA_REFNIL
                                  ? rawGetItem(global, global.collector.weakReferences, reference)
@@ -89,5 +94,6 @@ int lua_getweakref(lua_State* L, int reference) {
 }
 
 void lua_setembeddergc(lua_State* L, lua_EmbedderGc callback) {
+    KALUA_ENTER(lua_setembeddergc, L, callback);
     L->global->collector.embedderGc = callback;
 }

@@ -70,6 +70,7 @@ int lua_gettop(lua_State* L) {
 }
 
 void lua_settop(lua_State* L, int index) {
+    KALUA_ENTER(lua_settop, L, index);
     if (index < 0) {
         assert(-(index + 1) <= lua_gettop(L));
         L->top += index + 1;
@@ -83,15 +84,18 @@ void lua_settop(lua_State* L, int index) {
 }
 
 void lua_pushvalue(lua_State* L, int index) {
+    KALUA_ENTER(lua_pushvalue, L, index);
     push(L, valueAt(L, index));
 }
 
 void lua_remove(lua_State* L, int index) {
+    KALUA_ENTER(lua_remove, L, index);
     Value* slot = slotAt(L, index);
     L->top = std::copy(slot + 1, L->top, slot);
 }
 
 void lua_insert(lua_State* L, int index) {
+    KALUA_ENTER(lua_insert, L, index);
     Value* slot = slotAt(L, index);
     const Value moved = L->top[-1];
     std::copy_backward(slot, L->top - 1, L->top);
@@ -99,11 +103,13 @@ void lua_insert(lua_State* L, int index) {
 }
 
 void lua_replace(lua_State* L, int index) {
+    KALUA_ENTER(lua_replace, L, index);
     storeAt(L, index, L->top[-1]);
     pop(L);
 }
 
 int lua_checkstack(lua_State* L, int slots) {
+    KALUA_ENTER(lua_checkstack, L, slots);
     if (slots > LUAI_MAXCSTACK - lua_gettop(L))
         return 0;
     try {
@@ -115,10 +121,12 @@ int lua_checkstack(lua_State* L, int slots) {
 }
 
 void lua_rawcheckstack(lua_State* L, int slots) {
+    KALUA_ENTER(lua_rawcheckstack, L, slots);
     ensureStack(L, slots);
 }
 
 void lua_xmove(lua_State* from, lua_State* to, int count) {
+    KALUA_ENTER(lua_xmove, from, to, count);
     assert(from->global == to->global && count <= lua_gettop(from));
     if (from == to)
         return;
@@ -128,52 +136,66 @@ void lua_xmove(lua_State* from, lua_State* to, int count) {
 }
 
 void lua_xpush(lua_State* from, lua_State* to, int index) {
+    KALUA_ENTER(lua_xpush, from, to, index);
     assert(from->global == to->global);
     push(to, valueAt(from, index));
 }
 
 void lua_pushnil(lua_State* L) {
+    KALUA_ENTER(lua_pushnil, L);
     push(L, Value::nil());
 }
 
 void lua_pushboolean(lua_State* L, int value) {
+    KALUA_ENTER(lua_pushboolean, L, value);
     push(L, Value::boolean(value != 0));
 }
 
 void lua_pushnumber(lua_State* L, double value) {
+    KALUA_ENTER(lua_pushnumber, L, value);
     push(L, Value::canonical(value));
 }
 
 void lua_pushinteger(lua_State* L, int value) {
+    KALUA_ENTER(lua_pushinteger, L, value);
     push(L, Value::number(value));
 }
 
 void lua_pushunsigned(lua_State* L, unsigned value) {
+    KALUA_ENTER(lua_pushunsigned, L, value);
     push(L, Value::number(value));
 }
 
 void lua_pushinteger64(lua_State* L, int64_t value) {
+    KALUA_ENTER(lua_pushinteger64, L, value);
     pushBox(L, newInteger(L, value));
 }
 
-void lua_pushvector(lua_State* L, float x, float y, float z) {
-    // Native code widens a lane without looking at it, so no NaN may carry a payload.
-    const auto lane = [](float value) {
-        return value == value ? value : std::copysign(NAN, value);
-    };
-    pushBox(L, newVector(L, lane(x), lane(y), lane(z)));
+#if LUA_VECTOR_SIZE == 4
+void lua_pushvector(lua_State* L, float x, float y, float z, float w) {
+    KALUA_ENTER(lua_pushvector, L, x, y, z, w);
+    pushBox(L, newCanonicalVector(L, Lanes{x, y, z, w}.data()));
 }
+#else
+void lua_pushvector(lua_State* L, float x, float y, float z) {
+    KALUA_ENTER(lua_pushvector, L, x, y, z);
+    pushBox(L, newCanonicalVector(L, Lanes{x, y, z}.data()));
+}
+#endif
 
 void lua_pushlightuserdatatagged(lua_State* L, void* pointer, int tag) {
+    KALUA_ENTER(lua_pushlightuserdatatagged, L, pointer, tag);
     assert(tag >= 0 && tag < LUA_LUTAG_LIMIT);
     pushBox(L, newLightUserdata(L, pointer, tag));
 }
 
 void lua_pushlstring(lua_State* L, const char* text, size_t size) {
+    KALUA_ENTER(lua_pushlstring, L, text, size);
     pushText(L, {text, size});
 }
 
 void lua_pushstring(lua_State* L, const char* text) {
+    KALUA_ENTER(lua_pushstring, L, text);
     if (text == nullptr)
         push(L, Value::nil());
     else
@@ -181,22 +203,24 @@ void lua_pushstring(lua_State* L, const char* text) {
 }
 
 const char* lua_pushvfstring(lua_State* L, const char* format, va_list arguments) {
+    KALUA_ENTER(lua_pushvfstring, L, format, arguments);
     return stableBytes(L, pushText(L, formatText(format, arguments)));
 }
 
 const char* lua_pushfstringL(lua_State* L, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const std::string text = formatText(format, arguments);
+    const char* text = enter(L, [&] { return lua_pushvfstring(L, format, arguments); });
     va_end(arguments);
-    return stableBytes(L, pushText(L, text));
+    return text;
 }
 
 void lua_pushcclosurek(lua_State* L, lua_CFunction function, const char* name, int upvalues,
                        lua_Continuation continuation) {
+    KALUA_ENTER(lua_pushcclosurek, L, function, name, upvalues, continuation);
     assert(upvalues >= 0 && upvalues <= lua_gettop(L));
     pushMade(L, [&] {
-        Closure* closure = newHostClosure(L, {function, continuation, name},
+        Closure* closure = newHostClosure(L, {function, continuation, name, 0, true},
                                           static_cast<uint32_t>(upvalues), currentEnvironment(L));
         L->top -= upvalues;
         std::copy_n(L->top, upvalues, closure->hostUpvalues());
@@ -205,17 +229,18 @@ void lua_pushcclosurek(lua_State* L, lua_CFunction function, const char* name, i
 }
 
 int lua_pushthread(lua_State* L) {
+    KALUA_ENTER(lua_pushthread, L);
     push(L, Value::of(L));
     return L == L->global->mainThread;
 }
 
 void* lua_newbuffer(lua_State* L, size_t size) {
-    return pushMade(
-               L, [&] { return newBuffer(L, size); })
-        ->data();
+    KALUA_ENTER(lua_newbuffer, L, size);
+    return pushMade(L, [&] { return newBuffer(L, size); })->data();
 }
 
 void lua_concat(lua_State* L, int count) {
+    KALUA_ENTER(lua_concat, L, count);
     assert(count >= 0 && count <= lua_gettop(L));
     if (count == 0) {
         push(L, Value::of(L->global->names.empty));

@@ -6,6 +6,7 @@
 
 #include "api/State.h"
 #include "execution/Calls.h"
+#include "execution/Entry.h"
 #include "execution/Retrying.h"
 #include "lualib.h"
 

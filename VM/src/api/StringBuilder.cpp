@@ -54,6 +54,7 @@ void append(luaL_Strbuf* builder, std::string_view text, int slot = -1) {
 } // namespace
 
 void luaL_buffinit(lua_State* L, luaL_Strbuf* builder) {
+    KALUA_ENTER(luaL_buffinit, L, builder);
     builder->p = builder->buffer;
     builder->end = builder->buffer + LUA_BUFFERSIZE;
     builder->L = L;
@@ -61,20 +62,24 @@ void luaL_buffinit(lua_State* L, luaL_Strbuf* builder) {
 }
 
 char* luaL_buffinitsize(lua_State* L, luaL_Strbuf* builder, size_t size) {
+    KALUA_ENTER(luaL_buffinitsize, L, builder, size);
     luaL_buffinit(L, builder);
     return luaL_prepbuffsize(builder, size);
 }
 
 char* luaL_prepbuffsize(luaL_Strbuf* builder, size_t size) {
+    KALUA_ENTER(luaL_prepbuffsize, builder, size);
     makeRoom(builder, size);
     return builder->p;
 }
 
 void luaL_addlstring(luaL_Strbuf* builder, const char* text, size_t size) {
+    KALUA_ENTER(luaL_addlstring, builder, text, size);
     append(builder, {text, size});
 }
 
 void luaL_addvalue(luaL_Strbuf* builder) {
+    KALUA_ENTER(luaL_addvalue, builder);
     const Value value = peek(builder->L, -1);
     NumberText room;
     if (value.isString())
@@ -85,6 +90,7 @@ void luaL_addvalue(luaL_Strbuf* builder) {
 }
 
 void luaL_addvalueany(luaL_Strbuf* builder, int index) {
+    KALUA_ENTER(luaL_addvalueany, builder, index);
     const Value value = valueAt(builder->L, index);
     NumberText room;
     append(builder, value.isNumber() ? formatNumber(value.asNumber(), room)
@@ -92,6 +98,7 @@ void luaL_addvalueany(luaL_Strbuf* builder, int index) {
 }
 
 void luaL_pushresult(luaL_Strbuf* builder) {
+    KALUA_ENTER(luaL_pushresult, builder);
     lua_State* L = builder->L;
     auto* storage = static_cast<String*>(builder->storage);
     const auto finish = [&] {
@@ -106,6 +113,7 @@ void luaL_pushresult(luaL_Strbuf* builder) {
 }
 
 void luaL_pushresultsize(luaL_Strbuf* builder, size_t size) {
+    KALUA_ENTER(luaL_pushresultsize, builder, size);
     builder->p += size;
     luaL_pushresult(builder);
 }

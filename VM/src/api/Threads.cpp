@@ -24,11 +24,12 @@ lua_Callbacks* lua_callbacks(lua_State* L) {
 }
 
 lua_State* lua_newthread(lua_State* L) {
+    KALUA_ENTER(lua_newthread, L);
     beforeAllocating(L);
     lua_State* thread = collectingIfRefused(L, [&] { return newThread(L); });
     push(L, Value::of(thread));
     if (auto* announce = L->global->callbacks.userthread)
-        announce(L, thread);
+        callForeign(announce, L, thread);
     collectIfDue(L);
     return thread;
 }
@@ -38,6 +39,7 @@ lua_State* lua_mainthread(lua_State* L) {
 }
 
 void lua_resetthread(lua_State* L) {
+    KALUA_ENTER(lua_resetthread, L);
     resetThread(L);
 }
 
@@ -54,19 +56,23 @@ void lua_setthreaddata(lua_State* L, void* data) {
 }
 
 int lua_resume(lua_State* L, lua_State* from, int arguments) {
+    KALUA_ENTER(lua_resume, L, from, arguments);
     beforeAllocating(L);
     return resume(L, from, arguments);
 }
 
 int lua_resumeerror(lua_State* L, lua_State* from) {
+    KALUA_ENTER(lua_resumeerror, L, from);
     return resume(L, from, 1, true);
 }
 
 int lua_yield(lua_State* L, int results) {
+    KALUA_ENTER(lua_yield, L, results);
     return suspend(L, LUA_YIELD, results);
 }
 
 int lua_break(lua_State* L) {
+    KALUA_ENTER(lua_break, L);
     return suspend(L, LUA_BREAK, 0);
 }
 

@@ -23,11 +23,13 @@ String*& lightNameOf(lua_State* L, int tag) {
 } // namespace
 
 void* lua_newuserdatatagged(lua_State* L, size_t size, int tag) {
+    KALUA_ENTER(lua_newuserdatatagged, L, size, tag);
     countUserdata(L);
     return pushMade(L, [&] { return newUserdata(L, size, checkedTag(tag)); })->data();
 }
 
 void* lua_newuserdatataggedwithmetatable(lua_State* L, size_t size, int tag) {
+    KALUA_ENTER(lua_newuserdatataggedwithmetatable, L, size, tag);
     countUserdata(L);
     const auto make = [&] {
         Userdata* userdata = newUserdata(L, size, checkedTag(tag));
@@ -38,6 +40,7 @@ void* lua_newuserdatataggedwithmetatable(lua_State* L, size_t size, int tag) {
 }
 
 void* lua_newuserdatadtor(lua_State* L, size_t size, void (*destructor)(void*)) {
+    KALUA_ENTER(lua_newuserdatadtor, L, size, destructor);
     L->global->heap.noteDestructors();
     countUserdata(L);
     const auto make = [&] {
@@ -58,6 +61,7 @@ int lua_userdatatag(lua_State* L, int index) {
 }
 
 void lua_setuserdatatag(lua_State* L, int index, int tag) {
+    KALUA_ENTER(lua_setuserdatatag, L, index, tag);
     assert(lua_type(L, index) == LUA_TUSERDATA);
     auto* userdata = valueToChange(L, index).as<Userdata>();
     L->global->heap.noteUserdata(sizeof(Userdata) + userdata->size);
@@ -66,28 +70,34 @@ void lua_setuserdatatag(lua_State* L, int index, int tag) {
 }
 
 lua_Destructor lua_getuserdatadtor(lua_State* L, int tag) {
+    KALUA_ENTER(lua_getuserdatadtor, L, tag);
     return L->global->hostTypes.destructors[checkedTag(tag)];
 }
 
 void lua_setuserdatadtor(lua_State* L, int tag, lua_Destructor destructor) {
+    KALUA_ENTER(lua_setuserdatadtor, L, tag, destructor);
     L->global->heap.noteDestructors();
     L->global->hostTypes.destructors[checkedTag(tag)] = destructor;
 }
 
 void lua_setuserdatamark(lua_State* L, int tag, lua_UserdataMark callback) {
+    KALUA_ENTER(lua_setuserdatamark, L, tag, callback);
     L->global->hostTypes.markers[checkedTag(tag)] = callback;
 }
 
 void lua_getuserdatametatable(lua_State* L, int tag) {
+    KALUA_ENTER(lua_getuserdatametatable, L, tag);
     push(L, tableOrNil(L->global->hostTypes.metatables[checkedTag(tag)]));
 }
 
 void lua_setuserdatametatable(lua_State* L, int tag) {
+    KALUA_ENTER(lua_setuserdatametatable, L, tag);
     L->global->hostTypes.metatables[checkedTag(tag)] = tableToChange(L, -1);
     pop(L);
 }
 
 const char* lua_getuserdataname(lua_State* L, int tag) {
+    KALUA_ENTER(lua_getuserdataname, L, tag);
     Global& global = *L->global;
     const Value name =
         metamethod(global, global.hostTypes.metatables[checkedTag(tag)], Metamethod::Type);
@@ -95,10 +105,12 @@ const char* lua_getuserdataname(lua_State* L, int tag) {
 }
 
 const char* lua_getlightuserdataname(lua_State* L, int tag) {
+    KALUA_ENTER(lua_getlightuserdataname, L, tag);
     String* name = lightNameOf(L, tag);
     return name != nullptr ? stableBytes(L, name) : nullptr;
 }
 
 void lua_setlightuserdataname(lua_State* L, int tag, const char* name) {
+    KALUA_ENTER(lua_setlightuserdataname, L, tag, name);
     lightNameOf(L, tag) = newString(L, name);
 }

@@ -58,6 +58,7 @@ const char* lua_typename(lua_State* L, int type) {
 }
 
 int lua_isnumber(lua_State* L, int index) {
+    KALUA_ENTER(lua_isnumber, L, index);
     return toNumber(valueAt(L, index)).has_value();
 }
 
@@ -86,15 +87,17 @@ int lua_isuserdata(lua_State* L, int index) {
 }
 
 int lua_equal(lua_State* L, int left, int right) {
+    KALUA_ENTER(lua_equal, L, left, right);
     return compareAt(L, left, right, equal);
 }
 
 int lua_rawequal(lua_State* L, int left, int right) {
-    return compareAt(
-        L, left, right, [](lua_State*, Value a, Value b) { return rawEqual(a, b); });
+    KALUA_ENTER(lua_rawequal, L, left, right);
+    return compareAt(L, left, right, [](lua_State*, Value a, Value b) { return rawEqual(a, b); });
 }
 
 int lua_lessthan(lua_State* L, int left, int right) {
+    KALUA_ENTER(lua_lessthan, L, left, right);
     return compareAt(L, left, right, lessThan);
 }
 
@@ -103,6 +106,7 @@ int lua_toboolean(lua_State* L, int index) {
 }
 
 double lua_tonumberx(lua_State* L, int index, int* isNumber) {
+    KALUA_ENTER(lua_tonumberx, L, index, isNumber);
     const Value value = valueAt(L, index);
     if (value.isNumber()) [[likely]] {
         setOptional(isNumber, true);
@@ -114,10 +118,12 @@ double lua_tonumberx(lua_State* L, int index, int* isNumber) {
 }
 
 int lua_tointegerx(lua_State* L, int index, int* isNumber) {
+    KALUA_ENTER(lua_tointegerx, L, index, isNumber);
     return toInt32(lua_tonumberx(L, index, isNumber));
 }
 
 unsigned lua_tounsignedx(lua_State* L, int index, int* isNumber) {
+    KALUA_ENTER(lua_tounsignedx, L, index, isNumber);
     return toUint32(lua_tonumberx(L, index, isNumber));
 }
 
@@ -134,6 +140,7 @@ const float* lua_tovector(lua_State* L, int index) {
 }
 
 const char* lua_tolstring(lua_State* L, int index, size_t* size) {
+    KALUA_ENTER(lua_tolstring, L, index, size);
     Value value = peek(L, index);
     if (!value.isString()) [[unlikely]] {
         if (!value.isNumber()) {
@@ -150,16 +157,19 @@ const char* lua_tolstring(lua_State* L, int index, size_t* size) {
 }
 
 const char* lua_tostringatom(lua_State* L, int index, int* atom) {
+    KALUA_ENTER(lua_tostringatom, L, index, atom);
     return lua_tolstringatom(L, index, nullptr, atom);
 }
 
 const char* lua_tolstringatom(lua_State* L, int index, size_t* size, int* atom) {
+    KALUA_ENTER(lua_tolstringatom, L, index, size, atom);
     const Value value = peek(L, index);
     setOptional(size, value.isString() ? value.asString()->size : 0);
     return value.isString() ? bytesAndAtom(L, value.asString(), atom) : nullptr;
 }
 
 const char* lua_namecallatom(lua_State* L, int* atom) {
+    KALUA_ENTER(lua_namecallatom, L, atom);
     return L->namecall != nullptr ? bytesAndAtom(L, L->namecall, atom) : nullptr;
 }
 
@@ -204,6 +214,7 @@ void* lua_tobuffer(lua_State* L, int index, size_t* size) {
 }
 
 const void* lua_topointer(lua_State* L, int index) {
+    KALUA_ENTER(lua_topointer, L, index);
     switch (lua_type(L, index)) {
     case LUA_TLIGHTUSERDATA:
     case LUA_TUSERDATA: return lua_touserdata(L, index);
@@ -217,6 +228,7 @@ const void* lua_topointer(lua_State* L, int index) {
 }
 
 int lua_objlen(lua_State* L, int index) {
+    KALUA_ENTER(lua_objlen, L, index);
     const Value value = peek(L, index);
     uint32_t size = 0;
     if (value.isTable())

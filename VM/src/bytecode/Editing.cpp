@@ -16,12 +16,11 @@ std::vector<bool> findNeeded(std::span<const Instruction> code) {
     }
 
     size_t nextNeeded = code.size();
-    for (size_t at = code.size(); at-- > 0;) {
+    for (size_t at = code.size(); at-- > 0;)
         if (code[at].op == Opcode::Jump && at + 1 + code[at].d <= nextNeeded)
             needed[at] = false;
         else if (needed[at])
             nextNeeded = at;
-    }
     return needed;
 }
 

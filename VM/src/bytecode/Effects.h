@@ -56,7 +56,8 @@ constexpr bool takesOpenList(Instruction instruction) {
 
 /// The first register of all the values that a Call, Return or SetList takes.
 constexpr int firstListed(Instruction taker, int header = kFrameHeader) {
-    return taker.op == Opcode::SetList ? taker.b : taker.a + (taker.op == Opcode::Call ? header : 0);
+    return taker.op == Opcode::SetList ? taker.b
+                                       : taker.a + (taker.op == Opcode::Call ? header : 0);
 }
 
 /// The first register of the open list that the Builtin, Call, Return or SetList at `at` takes.

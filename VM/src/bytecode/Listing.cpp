@@ -31,7 +31,7 @@ struct ConstantText {
     }
     std::string operator()(const Vector& value) const {
         std::string text = "vector(";
-        for (const double component : value)
+        for (const double component : std::span(value).first(value.back() == 0 ? 3 : 4))
             text.append((*this)(component)).append(", ");
         return text.replace(text.size() - 2, 2, ")");
     }

@@ -93,7 +93,8 @@ void findHeldRegisters(Function& function, const EffectsAt& effectsAt) {
 }
 
 void findHeldRegisters(const Module& module, Function& function) {
-    findHeldRegisters(function, [&](size_t at) { return effectsOf(module, function, at); });
+    findHeldRegisters(
+        function, [&](size_t at) { return effectsOf(module, function, at); });
 }
 
 } // namespace kalua::vm::bytecode

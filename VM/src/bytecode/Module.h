@@ -46,7 +46,8 @@ struct InstructionNote {
 
 namespace bytecode {
 
-using Vector = std::array<float, 3>;
+/// The last lane is dropped unless vectors have four.
+using Vector = std::array<float, 4>;
 using Constant = std::variant<std::monostate, bool, double, int64_t, Vector, std::string>;
 
 /// In these two, a name is the index of a string constant. Neither is ever shared between
@@ -70,7 +71,7 @@ struct TableTemplate {
 };
 
 struct Local {
-    std::string name; ///< empty if the bytecode has no names
+    std::string name;            ///< empty if the bytecode has no names
     uint32_t begin = 0, end = 0; ///< the instructions where it is in scope
     uint16_t reg = 0;
     bool isCell = false;
@@ -107,6 +108,8 @@ struct Module {
     std::vector<Function> functions; ///< children before their parents; the main function is last
     uint8_t debugLevel = 1;
     bool usesExport = false;
+    /// It has `--!native`, or a function with `@native`.
+    bool asksForNative = false;
 };
 
 } // namespace bytecode

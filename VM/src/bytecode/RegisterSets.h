@@ -1,5 +1,6 @@
 // Sets of registers. One that is being worked on has room for any function's; those that are kept
-// for each instruction take only the words that their own function needs, which is nearly always one.
+// for each instruction take only the words that their own function needs, which is nearly always
+// one.
 #pragma once
 
 #include "bytecode/Opcodes.h"

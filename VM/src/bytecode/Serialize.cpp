@@ -109,7 +109,7 @@ void transfer(Archive& archive, T& value) {
                value.importPaths, value.tableTemplates, value.children, value.captures,
                value.parameterHints, value.locals, value.upvalueNames);
     } else if constexpr (std::is_same_v<Bare, Module>) {
-        fields(value.functions, value.debugLevel, value.usesExport);
+        fields(value.functions, value.debugLevel, value.usesExport, value.asksForNative);
     } else { // a string or a vector
         auto count = static_cast<uint32_t>(value.size());
         fields(count);

@@ -16,8 +16,8 @@ std::string serialize(const Module& module);
 /// A compile error in place of bytecode: a zero byte, then `message`, which reads ":LINE: text".
 std::string serializeError(std::string_view message);
 
-/// Whether the bytes start as those of `serialize` or `serializeError` do. Upstream's compiler writes
-/// its errors in the same way, and its bytecode starts with a higher number.
+/// Whether the bytes start as those of `serialize` or `serializeError` do. Upstream's compiler
+/// writes its errors in the same way, and its bytecode starts with a higher number.
 constexpr bool isKaluas(std::string_view bytes) {
     return bytes.starts_with('\0') || bytes.starts_with('\1');
 }

@@ -1,5 +1,5 @@
-// The contract of the bytecode, as checks. It is no sandbox: it knows nothing of types, so it cannot
-// tell that a cell or a table is where an instruction counts on one.
+// The contract of the bytecode, as checks. It is no sandbox: it knows nothing of types, so it
+// cannot tell that a cell or a table is where an instruction counts on one.
 #pragma once
 
 #include "bytecode/Liveness.h"
@@ -10,8 +10,8 @@ namespace kalua::vm::bytecode {
 /// held registers, the others count as lost, since the collector may leave them dangling.
 RegisterSets findUninitialized(const Function& function, const EffectsAt& effectsAt);
 
-/// The first way in which the module breaks the contract, or an empty string. Above all, by a forward
-/// analysis: each held register is initialized on every path to its instruction.
+/// The first way in which the module breaks the contract, or an empty string. Above all, by a
+/// forward analysis: each held register is initialized on every path to its instruction.
 std::string findBrokenInvariant(const Module& module);
 
 } // namespace kalua::vm::bytecode

@@ -232,8 +232,11 @@ int requestCall(lua_State* L, int arguments, int wanted, bool isProtected, int h
         !metamethod(*L->global, callee, Metamethod::Call).isFunction()) [[unlikely]] {
         // There is no frame to protect, but the error must be caught all the same.
         const int status = protectedCall(L, arguments, wanted, handler);
-        return closureAt(L->base)->host().continuation(L, status);
+        return runContinuation(L, status);
     }
+    if (!Link::fits(wanted, handler)) [[unlikely]]
+        raiseError(
+            L, "a yieldable call wants too many results, or has its handler too far up the stack");
     pushFrame(L, arguments, isProtected ? Link::Caller::Protected : Link::Caller::Continuation,
               wanted, handler);
     return kCallRequested;
@@ -283,7 +286,7 @@ void poll(lua_State* L) {
     collectInFrame(L);
     global.heap.pollCredit = 0;
     if (auto* interrupt = global.callbacks.interrupt)
-        callBack(L, [&] { interrupt(L, -1); });
+        callBack(L, [&] { callForeign(interrupt, L, -1); });
 }
 
 void pollInterrupt(lua_State* L) {
@@ -296,7 +299,7 @@ void pollInterrupt(lua_State* L) {
     L->base = L->top;
     const InlinedCalls inlined = std::exchange(L->inlined, {});
     ++L->hostCalls; // it cannot yield from here
-    interrupt(L, -1);
+    callForeign(interrupt, L, -1);
     --L->hostCalls;
     L->inlined = inlined;
     L->top = L->base;
@@ -316,7 +319,7 @@ Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments) {
         heap.pollCredit = 0;
         L->hiddenSlots = static_cast<uint32_t>(arguments);
         L->base = L->top;
-        interrupt(L, -1);
+        callForeign(interrupt, L, -1);
         if (L->status != LUA_OK) {
             L->waitingArguments = arguments;
             return Transfer::Suspend;
@@ -324,7 +327,7 @@ Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments) {
         L->base -= std::exchange(L->hiddenSlots, 0);
         L->top = L->base + arguments;
     }
-    return afterHost(L, closure->host().function(L));
+    return afterHost(L, runHost(L, closure));
 }
 
 } // namespace kalua::vm

@@ -53,10 +53,10 @@ Transfer restart(lua_State* L, int arguments, bool asError) {
     }
     if (waitingArguments >= 0) {
         L->top = L->base + waitingArguments;
-        return afterHost(L, closure->host().function(L));
+        return afterHost(L, runHost(L, closure));
     }
-    const lua_Continuation continuation = closure->host().continuation;
-    return afterHost(L, continuation != nullptr ? continuation(L, LUA_OK) : arguments);
+    return afterHost(L, closure->host().continuation != nullptr ? runContinuation(L, LUA_OK)
+                                                                : arguments);
 }
 
 int run(lua_State* L, int arguments, bool asError) {
@@ -106,7 +106,7 @@ int resume(lua_State* L, lua_State* from, int arguments, bool asError) {
     const RunningScope running(L);
     L->hostCalls = L->yieldableCalls = static_cast<uint16_t>(hostCalls + 1);
     if (global.callbacks.preresume != nullptr)
-        global.callbacks.preresume(L);
+        callForeign(global.callbacks.preresume, L);
     int status = LUA_OK;
     try {
         status = run(L, arguments, asError);
@@ -119,7 +119,7 @@ int resume(lua_State* L, lua_State* from, int arguments, bool asError) {
     if (status != LUA_OK && status != LUA_YIELD && status != LUA_BREAK)
         die(L, status, std::exchange(errorsOf(global).current, Value::nil()));
     if (global.callbacks.postresume != nullptr)
-        global.callbacks.postresume(L);
+        callForeign(global.callbacks.postresume, L);
     return status;
 }
 

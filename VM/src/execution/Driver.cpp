@@ -24,7 +24,7 @@ Transfer enterFrame(lua_State* L) {
 }
 
 Transfer continueHost(lua_State* L, int status) {
-    return afterHost(L, closureAt(L->base)->host().continuation(L, status));
+    return afterHost(L, runContinuation(L, status));
 }
 
 /// Does with a metamethod's result what the instruction that called it would have.
@@ -78,7 +78,7 @@ bool pausesAtError(lua_State* L, int status) {
     ensureStack(L, LUA_MINSTACK);
     const ptrdiff_t errorSlot = L->top - L->stack;
     *L->top++ = errorsOf(global).current;
-    global.callbacks.debugprotectederror(L);
+    callForeign(global.callbacks.debugprotectederror, L);
     errorsOf(global).current = L->stack[errorSlot];
     const bool pauses = L->status == LUA_BREAK;
     if (!pauses)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "execution/Calls.h"
+#include "execution/Landing.h"
 
 namespace kalua::vm {
 
@@ -124,7 +125,7 @@ inline void openHostFrame(lua_State* L, int arguments) {
 /// Carries out `Transfer::Enter` for a C function.
 inline Transfer enterHost(lua_State* L, Closure* closure, int arguments) {
     openHostFrame(L, arguments);
-    return afterHost(L, closure->host().function(L));
+    return afterHost(L, runHost(L, closure));
 }
 
 inline bool isPollDue(const lua_State* L) {

@@ -35,12 +35,22 @@ private:
     std::string detachedText_;
 };
 
+class Landing;
+
 /// A state's errors that nothing has caught yet.
 struct PendingErrors {
     /// The one that the driver is unwinding for.
     Value current = Value::nil();
     /// Those that are C++ exceptions just now.
     LuaError* inFlight = nullptr;
+
+    // For LUA_USE_LONGJMP; see Landing.h.
+    /// Whether the innermost code on the machine stack is the host's.
+    bool isInHost = true;
+    /// Null if nothing protects it.
+    Landing* landing = nullptr;
+    /// The one that is on its way there.
+    std::exception_ptr passing;
 };
 
 struct GlobalWithErrors : GlobalWithCaches {

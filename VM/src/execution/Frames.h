@@ -59,6 +59,9 @@ struct Link {
     }
     /// To an interpreted frame that goes on at `next`.
     static Link before(const Instruction* next) { return {reinterpret_cast<uintptr_t>(next) * 2}; }
+    static constexpr bool fits(int wanted, int handler = 0) {
+        return wanted < 0x3FFF && handler <= 0x7FFF;
+    }
     static Link of(const Value* base) { return {base[kLinkSlot].bits}; }
 
     [[nodiscard]] Caller caller() const { return static_cast<Caller>(bits & kCallerMask); }

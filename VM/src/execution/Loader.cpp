@@ -64,7 +64,7 @@ struct ConstantLoader {
     Value operator()(bool value) const { return Value::boolean(value); }
     Value operator()(double value) const { return Value::canonical(value); }
     Value operator()(int64_t value) const { return newInteger(L, value); }
-    Value operator()(const bytecode::Vector& v) const { return newVector(L, v[0], v[1], v[2]); }
+    Value operator()(const bytecode::Vector& v) const { return newCanonicalVector(L, v.data()); }
     Value operator()(const std::string& text) const { return Value::of(newString(L, text)); }
 };
 
@@ -182,6 +182,7 @@ Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_vi
         proto->source = source;
         proto->environment = environment;
         proto->debugLevel = module.debugLevel;
+        proto->asksForNative = module.asksForNative;
         proto->indexInModule = static_cast<int32_t>(protos.size());
         protos.push_back(proto);
     }

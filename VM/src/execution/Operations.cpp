@@ -25,7 +25,7 @@ std::string_view typeText(lua_State* L, Value value) {
                    isQuoted ? key.asString()->view() : typeText(L, key), quote});
 }
 
-/// A lane of a vector, or a number that stands for all three.
+/// A lane of a vector, or a number that stands for all of them.
 float laneAt(Value value, int lane) {
     return value.isVector() ? value.asVector()->lanes[lane] : static_cast<float>(value.asNumber());
 }
@@ -40,7 +40,7 @@ float laneAt(Value value, int lane) {
         scale = Value::number(*number);
     }
     const auto lane = [&](int index) { return apply(method, laneAt(a, index), laneAt(b, index)); };
-    return newVector(L, lane(0), lane(1), lane(2));
+    return newVector(L, mapLanes(lane));
 }
 
 Value binaryMetamethod(Global& global, Value a, Value b, Metamethod method) {

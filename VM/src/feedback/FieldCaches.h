@@ -67,8 +67,10 @@ inline bool storeCached(lua_State* L, Table* table, const FieldCache& cache, Val
 
 /// The lane that `name` selects in a vector, or -1.
 inline int laneOf(const String* name) {
-    const int lane = name->size == 1 ? (name->bytes[0] | ' ') - 'x' : -1;
-    return lane >= 0 && lane < 3 ? lane : -1;
+    const int letter = name->size == 1 ? name->bytes[0] | ' ' : 0;
+    if (letter == 'w')
+        return kLaneCount == 4 ? 3 : -1;
+    return letter >= 'x' && letter <= 'z' ? letter - 'x' : -1;
 }
 
 } // namespace kalua::vm

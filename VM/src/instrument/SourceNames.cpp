@@ -46,7 +46,8 @@ public:
     /// An operand is put in parentheses unless it binds tighter than its user.
     std::string inRegister(int pc, int reg, bool isOperand = true) {
         for (const LocalVariable& local : proto_->locals)
-            if (local.reg == reg && local.begin <= uint32_t(pc) && uint32_t(pc) < local.end && local.name->size != 0)
+            if (local.reg == reg && local.begin <= uint32_t(pc) && uint32_t(pc) < local.end &&
+                local.name->size != 0)
                 return textOf(local.name);
         const int writer = writerOf(proto_, pc, reg);
         if (writer < 0 || depth_ == kDeepestExpression)
@@ -78,7 +79,8 @@ public:
         }
         case GetUpvalue:
         case GetUpvalueCell:
-            return proto_->upvalueNames[now.b]->size != 0 ? textOf(proto_->upvalueNames[now.b]) : kUnknown;
+            return proto_->upvalueNames[now.b]->size != 0 ? textOf(proto_->upvalueNames[now.b])
+                                                          : kUnknown;
         case GetField:
         case SetField: return inRegister(pc, now.b) + "." + field();
         case GetMethod: return inRegister(pc, now.b) + ":" + field();

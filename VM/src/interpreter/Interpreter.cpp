@@ -273,11 +273,11 @@ Closure* capture(lua_State* L, Proto* child, Value* base, int target) {
         if (!first.is##left() || !second.is##right()) [[unlikely]]                                 \
             goto op;                                                                               \
         constexpr Metamethod method = infoOf(Opcode::op).method;                                   \
-        const float x = apply(method, laneOf##left(first, 0), laneOf##right(second, 0));           \
-        const float y = apply(method, laneOf##left(first, 1), laneOf##right(second, 1));           \
-        const float z = apply(method, laneOf##left(first, 2), laneOf##right(second, 2));           \
+        const Lanes lanes = mapLanes([&](int lane) {                                               \
+            return apply(method, laneOf##left(first, lane), laneOf##right(second, lane));          \
+        });                                                                                        \
         L->pc = pc;                                                                                \
-        RA = newVector(L, x, y, z);                                                                \
+        RA = newVector(L, lanes);                                                                  \
         NEXT();                                                                                    \
     }
 

@@ -209,7 +209,7 @@ void callDebugger(lua_State* L, lua_Hook hook) {
         return;
     lua_Debug record{};
     record.currentline = Frame::top(L).line();
-    callBack(L, [&] { hook(L, &record); });
+    callBack(L, [&] { callForeign(hook, L, &record); });
 }
 
 } // namespace kalua::vm::slow

@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "execution/Errors.h"
 #include "execution/Operations.h"
 #include "execution/Retrying.h"
@@ -247,6 +248,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_base(lua_State* L) {
+    KALUA_ENTER(luaopen_base, L);
     using namespace kalua::vm;
     lua_pushvalue(L, LUA_GLOBALSINDEX);
     lua_setglobal(L, "_G");

@@ -13,8 +13,6 @@
 
 namespace kalua::vm::lib {
 
-using Lanes = std::array<float, 3>;
-
 /// How a C++ type stands for a Luau one: `int32_t` and `uint32_t` for a number that is truncated,
 /// `int64_t` for an integer, and Lanes for a vector.
 template <typename T>
@@ -91,7 +89,7 @@ Value box([[maybe_unused]] lua_State* L, T result) {
     else if constexpr (std::is_same_v<T, int64_t>)
         return newInteger(L, result);
     else if constexpr (std::is_same_v<T, Lanes>)
-        return newVector(L, result[0], result[1], result[2]);
+        return newVector(L, result);
     else
         return Value::number(static_cast<double>(result));
 }

@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "lib/BitFunctions.h"
 #include "lib/Library.h"
 
@@ -14,6 +15,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_bit32(lua_State* L) {
+    KALUA_ENTER(luaopen_bit32, L);
     kalua::vm::lib::openLibrary(L, LUA_BITLIBNAME, kalua::vm::lib::kExports);
     return 1;
 }

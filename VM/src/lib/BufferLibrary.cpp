@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "lib/BufferRanges.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
@@ -104,6 +105,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_buffer(lua_State* L) {
+    KALUA_ENTER(luaopen_buffer, L);
     kalua::vm::lib::openLibrary(L, LUA_BUFFERLIBNAME, kalua::vm::lib::kExports);
     return 1;
 }

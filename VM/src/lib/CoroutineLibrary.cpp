@@ -1,6 +1,7 @@
 // A coroutine that hits a breakpoint stops with LUA_BREAK, and so must the thread that resumed it.
 // The host continues the coroutine itself and then that thread, whose continuation finds the
 // coroutine as `resume` would have left it.
+#include "execution/Entry.h"
 #include "lib/Library.h"
 
 namespace kalua::vm::lib {
@@ -40,7 +41,7 @@ int passOnBreak(lua_State* L, lua_State* coroutine) {
         lua_Debug record{};
         record.currentline = -1;
         record.userdata = coroutine;
-        notify(L, &record);
+        callForeign(notify, L, &record);
     }
     return suspend(L, LUA_BREAK, 0);
 }
@@ -149,6 +150,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_coroutine(lua_State* L) {
+    KALUA_ENTER(luaopen_coroutine, L);
     kalua::vm::lib::openLibrary(L, LUA_COLIBNAME, kalua::vm::lib::kExports);
     return 1;
 }

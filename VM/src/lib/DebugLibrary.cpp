@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "execution/Levels.h"
 #include "execution/Operations.h"
 #include "lib/Library.h"
@@ -91,6 +92,7 @@ constexpr Export kExports[] = {{"info", info}, {"traceback", traceback}};
 } // namespace kalua::vm::lib
 
 int luaopen_debug(lua_State* L) {
+    KALUA_ENTER(luaopen_debug, L);
     kalua::vm::lib::openLibrary(L, LUA_DBLIBNAME, kalua::vm::lib::kExports);
     return 1;
 }

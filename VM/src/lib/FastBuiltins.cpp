@@ -309,6 +309,8 @@ Value fastWrite(lua_State*, const Value* arguments, int count) {
 }
 
 Value fastVector(lua_State* L, const Value* arguments, int count) {
+    if (kLaneCount == 4 && count >= 4)
+        return kFast<makeFourLanes>(L, arguments, count);
     return count == 2 ? kFast<makeFlatLanes>(L, arguments, count)
                       : kFast<makeLanes>(L, arguments, count);
 }

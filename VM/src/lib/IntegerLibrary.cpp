@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "lib/BitFunctions.h"
 #include "lib/Integers.h"
 #include "lib/Library.h"
@@ -67,6 +68,7 @@ Value parseInteger(lua_State* L, String* text, int base) {
 } // namespace kalua::vm::lib
 
 int luaopen_integer(lua_State* L) {
+    KALUA_ENTER(luaopen_integer, L);
     using namespace kalua::vm;
     lib::openLibrary(L, LUA_INTLIBNAME, lib::kExports);
     lib::setField(L, "minsigned", newInteger(L, INT64_MIN));

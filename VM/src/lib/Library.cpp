@@ -1,5 +1,6 @@
 #include "lib/Library.h"
 
+#include "execution/Entry.h"
 #include "execution/Retrying.h"
 #include "lib/FastBuiltins.h"
 
@@ -71,6 +72,7 @@ Value withPosition(lua_State* L, int level, Value message) {
 } // namespace kalua::vm::lib
 
 void luaL_openlibs(lua_State* L) {
+    KALUA_ENTER(luaL_openlibs, L);
     for (const lua_CFunction open :
          {luaopen_base, luaopen_coroutine, luaopen_table, luaopen_os, luaopen_string, luaopen_math,
           luaopen_debug, luaopen_utf8, luaopen_bit32, luaopen_buffer, luaopen_vector,

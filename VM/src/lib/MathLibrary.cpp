@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "lib/Library.h"
 #include "lib/Noise.h"
 #include "lib/Numerics.h"
@@ -77,6 +78,7 @@ constexpr std::pair<const char*, double> kConstants[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_math(lua_State* L) {
+    KALUA_ENTER(luaopen_math, L);
     using namespace kalua::vm;
     lib::seedRandom(*L->global,
                     reinterpret_cast<uintptr_t>(L) ^ std::bit_cast<uint64_t>(lua_clock()));

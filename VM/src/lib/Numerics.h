@@ -198,12 +198,23 @@ inline Lanes makeLanes(double x, double y, double z) {
     return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
 }
 
+inline Lanes makeFourLanes(double x, double y, double z, double w) {
+    return mapLanes([all = std::array{x, y, z, w}](int lane) { return all[lane]; });
+}
+
 inline Lanes makeFlatLanes(double x, double y) {
     return makeLanes(x, y, 0);
 }
 
-inline float dot(Lanes a, Lanes b) {
+/// Cross products, angles and the bounds of `clamp` take no notice of a fourth lane.
+inline constexpr int kSpatialLanes = 3;
+
+inline float spatialDot(Lanes a, Lanes b) {
     return (a[0] * b[0] + a[1] * b[1]) + a[2] * b[2];
+}
+
+inline float dot(Lanes a, Lanes b) {
+    return kLaneCount == kSpatialLanes ? spatialDot(a, b) : spatialDot(a, b) + a.back() * b.back();
 }
 
 inline Lanes cross(Lanes a, Lanes b) {
@@ -216,22 +227,22 @@ inline float magnitude(Lanes a) {
 
 inline Lanes normalize(Lanes a) {
     const float scale = 1.0F / magnitude(a);
-    return {a[0] * scale, a[1] * scale, a[2] * scale};
+    return mapLanes([&](int lane) { return a[lane] * scale; });
 }
 
 template <double (*operation)(double)>
 Lanes eachLane(Lanes a) {
-    return makeLanes(operation(a[0]), operation(a[1]), operation(a[2]));
+    return mapLanes([&](int lane) { return operation(a[lane]); });
 }
 
 template <double (*operation)(double, double)>
 Lanes eachPair(Lanes a, Lanes b) {
-    return makeLanes(operation(a[0], b[0]), operation(a[1], b[1]), operation(a[2], b[2]));
+    return mapLanes([&](int lane) { return operation(a[lane], b[lane]); });
 }
 
 inline std::optional<Lanes> tryClampLanes(Lanes value, Lanes low, Lanes high) {
     for (size_t i = 0; i < value.size(); ++i) {
-        if (!(low[i] <= high[i]))
+        if (i < kSpatialLanes && !(low[i] <= high[i]))
             return std::nullopt;
         value[i] = clamp(value[i], low[i], high[i]);
     }
@@ -246,12 +257,12 @@ inline Lanes interpolateLanes(Lanes from, Lanes to, double fraction) {
 }
 
 inline double angleBetween(Lanes a, Lanes b) {
-    return arcTangent2(magnitude(cross(a, b)), dot(a, b));
+    return arcTangent2(magnitude(cross(a, b)), spatialDot(a, b));
 }
 
 /// Negative if the turn from `a` to `b` is clockwise about the axis.
 inline double angleAbout(Lanes a, Lanes b, Lanes axis) {
-    return dot(cross(a, b), axis) < 0 ? -angleBetween(a, b) : angleBetween(a, b);
+    return spatialDot(cross(a, b), axis) < 0 ? -angleBetween(a, b) : angleBetween(a, b);
 }
 
 } // namespace kalua::vm::lib

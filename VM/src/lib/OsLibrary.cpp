@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "execution/Operations.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
@@ -106,6 +107,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_os(lua_State* L) {
+    KALUA_ENTER(luaopen_os, L);
     kalua::vm::lib::openLibrary(L, LUA_OSLIBNAME, kalua::vm::lib::kExports);
     return 1;
 }

@@ -1,6 +1,7 @@
 // Letters are those of ASCII, whatever the host's locale.
 #include "lib/StringLibrary.h"
 
+#include "execution/Entry.h"
 #include "lib/Binding.h"
 #include "lib/Items.h"
 #include "lib/Library.h"
@@ -131,6 +132,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_string(lua_State* L) {
+    KALUA_ENTER(luaopen_string, L);
     using namespace kalua::vm;
     lib::openLibrary(L, LUA_STRLIBNAME, lib::kExports);
     const Value library = L->top[-1];

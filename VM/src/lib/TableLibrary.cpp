@@ -1,6 +1,7 @@
 // Every function here is raw: none consults `__index`, `__newindex` or `__len`.
 #include "lib/TableLibrary.h"
 
+#include "execution/Entry.h"
 #include "execution/Errors.h"
 #include "execution/Operations.h"
 #include "execution/Retrying.h"
@@ -363,6 +364,7 @@ int tableUnpack(lua_State* L) {
 } // namespace kalua::vm::lib
 
 int luaopen_table(lua_State* L) {
+    KALUA_ENTER(luaopen_table, L);
     kalua::vm::lib::openLibrary(L, LUA_TABLIBNAME, kalua::vm::lib::kExports);
     return 1;
 }

@@ -1,3 +1,4 @@
+#include "execution/Entry.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
 
@@ -160,6 +161,7 @@ constexpr Export kExports[] = {
 } // namespace kalua::vm::lib
 
 int luaopen_utf8(lua_State* L) {
+    KALUA_ENTER(luaopen_utf8, L);
     using namespace kalua::vm;
     using namespace std::string_view_literals;
     lib::openLibrary(L, LUA_UTF8LIBNAME, lib::kExports);

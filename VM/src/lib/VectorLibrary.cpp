@@ -1,3 +1,5 @@
+#include "execution/Entry.h"
+#include "feedback/FieldCaches.h"
 #include "lib/Library.h"
 #include "lib/Numerics.h"
 
@@ -9,6 +11,8 @@ Lanes vectorArgument(lua_State* L, int position) {
 }
 
 int create(lua_State* L) {
+    if (kLaneCount == 4 && argumentCount(L) >= 4)
+        return kFunction<makeFourLanes>(L);
     return argumentCount(L) >= 3 ? kFunction<makeLanes>(L) : kFunction<makeFlatLanes>(L);
 }
 
@@ -23,7 +27,7 @@ int clampLanes(lua_State* L) {
     vectorArgument(L, 1);
     const Lanes low = vectorArgument(L, 2);
     const Lanes high = vectorArgument(L, 3);
-    for (size_t i = 0; i < low.size(); ++i)
+    for (size_t i = 0; i < kComplaints.size(); ++i)
         luaL_argcheck(L, low[i] <= high[i], 3, kComplaints[i]);
     L->top = L->base + 3;
     return runFastForm(L, Builtin::VectorClamp);
@@ -32,11 +36,10 @@ int clampLanes(lua_State* L) {
 int index(lua_State* L) {
     const Lanes lanes = vectorArgument(L, 1);
     String* name = stringArgument(L, 2);
-    const size_t lane =
-        name->size == 1 ? std::string_view("xyzXYZ").find(name->bytes[0]) : std::string_view::npos;
-    if (lane == std::string_view::npos)
+    const int lane = laneOf(name);
+    if (lane < 0)
         luaL_error(L, "attempt to index vector with '%s'", stableBytes(L, name));
-    return results(L, Value::canonical(lanes[lane % lanes.size()]));
+    return results(L, Value::canonical(lanes[lane]));
 }
 
 constexpr Export kExports[] = {{"create", create}, {"angle", angle}, {"clamp", clampLanes}};
@@ -45,8 +48,10 @@ constexpr Export kExports[] = {{"create", create}, {"angle", angle}, {"clamp", c
 } // namespace kalua::vm::lib
 
 int luaopen_vector(lua_State* L) {
+    KALUA_ENTER(luaopen_vector, L);
     using namespace kalua::vm;
-    lua_pushvector(L, 0, 0, 0);
+    lua_pushnil(L);
+    L->top[-1] = newVector(L, {});
     lua_createtable(L, 0, 1);
     lib::setField(L, "__index", Value::of(lib::newFunction(L, {nullptr, lib::index})));
     lua_setreadonly(L, -1, 1);
@@ -54,7 +59,7 @@ int luaopen_vector(lua_State* L) {
     lua_pop(L, 1);
 
     lib::openLibrary(L, LUA_VECLIBNAME, lib::kExports);
-    lib::setField(L, "zero", newVector(L, 0, 0, 0));
-    lib::setField(L, "one", newVector(L, 1, 1, 1));
+    lib::setField(L, "zero", newVector(L, {}));
+    lib::setField(L, "one", newVector(L, mapLanes([](int /*lane*/) { return 1; })));
     return 1;
 }

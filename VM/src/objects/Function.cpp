@@ -86,6 +86,15 @@ void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin) {
     L->global->builtins[closure->small] = Value::of(closure);
 }
 
+void keepInInterpreter(const Global& global, Proto* proto) {
+    proto->needsInterpreter = true;
+    proto->tier = Tier::Interpreted;
+    if (global.jit != nullptr) {
+        proto->entry = global.jit->interpreterEntry;
+        global.jit->discardForBreakpoint();
+    }
+}
+
 Closure* shareClosure(lua_State* L, Closure* made) {
     Proto* proto = made->proto;
     Closure* first = proto->shared;

@@ -64,6 +64,7 @@ struct Proto : Object {
     bool isVararg;
     uint8_t debugLevel;
     bool usesExport;
+    bool asksForNative; ///< as its module does
     /// Set by breakpoints and coverage, which native code does not serve.
     bool needsInterpreter;
     bool isMain; ///< of its chunk
@@ -118,7 +119,8 @@ struct Closure : Object {
         lua_CFunction function;
         lua_Continuation continuation;
         const char* name;
-        uint32_t declared = 0; ///< its number among those of kalua/Bindings.h, or 0
+        uint32_t declared = 0;  ///< its number among those of kalua/Bindings.h, or 0
+        bool isForeign = false; ///< made through the API, and so perhaps not C++
     };
 
     uint32_t upvalueCount;
@@ -145,6 +147,9 @@ void setEnvironment(lua_State* L, Closure* closure, Table* environment);
 void setCapture(lua_State* L, Closure* closure, Value* upvalue, Value value);
 /// Says that `closure` is the library's own `builtin`.
 void registerBuiltin(lua_State* L, Closure* closure, Builtin builtin);
+
+/// For good: its native code is discarded, and none inlines it.
+void keepInInterpreter(const Global& global, Proto* proto);
 
 /// The closure that a SharedClosure instruction gives for the one it has just made.
 Closure* shareClosure(lua_State* L, Closure* made);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "bytecode/Opcodes.h"
+#include "luaconf.h"
 #include "objects/Value.h"
 
 #include <array>
 #include <cstddef>
 #include <string_view>
+#include <utility>
 
 namespace kalua::vm {
 
@@ -67,9 +69,21 @@ struct Storage : Object {
     }
 };
 
+inline constexpr int kLaneCount = LUA_VECTOR_SIZE;
+using Lanes = std::array<float, kLaneCount>;
+
+/// The lanes that `lane(index)` gives.
+template <typename Lane>
+Lanes mapLanes(Lane lane) {
+    return [&]<int... index>(std::integer_sequence<int, index...>) {
+        return Lanes{static_cast<float>(lane(index))...};
+    }
+    (std::make_integer_sequence<int, kLaneCount>());
+}
+
 struct Vector : Object {
     static constexpr Tag kTag = Tag::Vector;
-    std::array<float, 3> lanes;
+    Lanes lanes;
 };
 
 struct IntegerBox : Object {

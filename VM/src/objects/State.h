@@ -13,6 +13,8 @@
 #include "objects/gc/Collector.h"
 #include "objects/gc/Heap.h"
 
+#include <cmath>
+
 namespace kalua::vm {
 
 /// What native code tells a helper that may call a script about the calls inlined around it.
@@ -191,10 +193,19 @@ inline void collectIfDue(lua_State* L) {
         L->global->collector.step();
 }
 
-inline Value newVector(lua_State* L, float x, float y, float z) {
+inline Value newVector(lua_State* L, Lanes lanes) {
     auto* vector = allocate<Vector>(L, Kind::Vector);
-    vector->lanes = {x, y, z};
+    vector->lanes = lanes;
     return Value::of(vector);
+}
+
+/// For floats from outside. Native code widens a lane without looking at it, so no NaN may carry a
+/// payload.
+inline Value newCanonicalVector(lua_State* L, const float* lanes) {
+    return newVector(L, mapLanes([&](int lane) {
+                         return std::isnan(lanes[lane]) ? std::copysign(NAN, lanes[lane])
+                                                        : lanes[lane];
+                     }));
 }
 
 inline Value newInteger(lua_State* L, int64_t value) {

@@ -60,7 +60,8 @@ void Body::fitFrame() {
     for (size_t at = 0; at < code.size(); ++at) {
         const bytecode::Effects effects = effectsAt(at);
         const int a = code[at].a;
-        size = std::max({size, effects.reads.view().highest() + 1, effects.writes.view().highest() + 1});
+        size = std::max(
+            {size, effects.reads.view().highest() + 1, effects.writes.view().highest() + 1});
         if (code[at].op == Opcode::Vararg)
             size = std::max(size, a + 1);
         else if (code[at].op == Opcode::Call)

@@ -22,7 +22,8 @@ public:
         if (prefixes_.empty())
             return;
         bytecode::rewrite(body_, [&](bytecode::CodeWriter& writer, size_t at, Instruction now) {
-            for (auto [prefix, end] = prefixes_.equal_range(static_cast<int>(at)); prefix != end; ++prefix)
+            for (auto [prefix, end] = prefixes_.equal_range(static_cast<int>(at)); prefix != end;
+                 ++prefix)
                 writer.emit(prefix->second);
             writer.emitResult(now);
         });
@@ -45,7 +46,8 @@ private:
             return {body_.textOf(global), member < 0 ? "" : body_.textOf(member), true};
         }
         case Opcode::GetField:
-            if (const GlobalName library = nameIn(now.b); !library.global.empty() && library.member.empty())
+            if (const GlobalName library = nameIn(now.b);
+                !library.global.empty() && library.member.empty())
                 return {library.global, body_.textOf(now.d)};
             return {};
         default: return {};
@@ -98,7 +100,8 @@ private:
                                                  : findBuiltin(global, member);
         if (builtin == Builtin::None || infoOf(builtin).changes == Changes::Anything)
             lastOtherCall_ = at;
-        if (call.c == kMultiple && isCertain && !facts_.mentionsEnvironments && infoOf(builtin).result != TypeHint::Any)
+        if (call.c == kMultiple && isCertain && !facts_.mentionsEnvironments &&
+            infoOf(builtin).result != TypeHint::Any)
             closeList(at);
         if (!hasFastForm(builtin) || (call.c > 1 && call.c != kMultiple))
             return;

@@ -1,9 +1,10 @@
 // Upstream shares a variable with closures by pointing at its register, from the first capture by
 // reference until a CLOSEUPVALS. Between those the register is *open*, and here it holds a cell.
 //
-// The bytecode does not say where a variable starts, so its cell is made as late as possible: at the
-// capture, or where a path without one meets a path with one. A register may thus hold a cell that no
-// closure has yet. Such a cell is private, and is simply dropped when the register is written.
+// The bytecode does not say where a variable starts, so its cell is made as late as possible: at
+// the capture, or where a path without one meets a path with one. A register may thus hold a cell
+// that no closure has yet. Such a cell is private, and is simply dropped when the register is
+// written.
 #include "upstream/Steps.h"
 
 namespace kalua::vm::upstream {
@@ -137,11 +138,13 @@ private:
     void readThroughCells(Instruction& now) {
         const OpcodeInfo& info = infoOf(now.op);
         const int* scratch = scratch_.data();
-        for (const auto& [role, reg] : {std::pair{info.a, &now.a}, {info.b, &now.b}, {info.c, &now.c}}) {
+        for (const auto& [role, reg] :
+             {std::pair{info.a, &now.a}, {info.b, &now.b}, {info.c, &now.c}}) {
             if (role != OperandRole::Read || !now_.has(*reg))
                 continue;
             // An object may have to wait below the open list of its method's arguments.
-            const bool isInPlace = now.op == Opcode::GetMethod || (now.op == Opcode::Move && !now_.has(now.a));
+            const bool isInPlace =
+                now.op == Opcode::GetMethod || (now.op == Opcode::Move && !now_.has(now.a));
             const int value = isInPlace ? now.a : *scratch++;
             emit(makeInstruction(Opcode::GetCell, value, *reg));
             *reg = static_cast<uint16_t>(value);
@@ -172,7 +175,8 @@ private:
             wrap(made);
         readThroughCells(now);
 
-        const bool writesOne = infoOf(now.op).a == OperandRole::Write || (now.op == Opcode::Vararg && now.b == 1);
+        const bool writesOne =
+            infoOf(now.op).a == OperandRole::Write || (now.op == Opcode::Vararg && now.b == 1);
         if (writesOne && left.has(now.a)) {
             const int cell = now.a;
             now.a = now.op == Opcode::Move ? now.b : static_cast<uint16_t>(scratch_[0]);
@@ -182,7 +186,8 @@ private:
         } else {
             RegisterSet spared = isJump ? now_ : left;
             body_.effectsAt(at).removeChanged(spared);
-            require(contains(spared.view(), (isJump ? made : left).view()), "a captured variable is overwritten");
+            require(contains(spared.view(), (isJump ? made : left).view()),
+                    "a captured variable is overwritten");
             if (now.op != kClose && !(now.op == Opcode::Move && now.a == now.b))
                 emit(now);
         }
@@ -229,7 +234,8 @@ private:
 
 void makeCells(Body& body) {
     const auto makesCell = [](const ClosureSite& site) {
-        return std::ranges::any_of(site.captures, [](Capture one) { return one.isCell && !one.fromUpvalue; });
+        return std::ranges::any_of(
+            site.captures, [](Capture one) { return one.isCell && !one.fromUpvalue; });
     };
     const auto closes = [](Instruction one) { return one.op == kClose; };
     if (std::ranges::any_of(body.closures, makesCell) || std::ranges::any_of(body.code, closes))

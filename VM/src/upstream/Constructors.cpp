@@ -29,7 +29,8 @@ public:
             if (keys == 0) {
                 predictSizes(at);
                 joinArray(at);
-            } else if (const auto last = waiting + keys <= kMostWaiting ? findStores(at) : std::nullopt) {
+            } else if (const auto last =
+                           waiting + keys <= kMostWaiting ? findStores(at) : std::nullopt) {
                 gaps.push_back({at, *last, code_[at].a, keys});
                 around.push_back(gaps.back());
                 waiting += keys;
@@ -57,7 +58,8 @@ private:
             now.b == table && now.a != table)
             return Use::Stores;
         const bytecode::Effects effects = body_.effectsAt(at);
-        if (effects.writes.has(table) || (effects.destroysFrom <= table && table < effects.destroysTo))
+        if (effects.writes.has(table) ||
+            (effects.destroysFrom <= table && table < effects.destroysTo))
             return Use::Ends;
         return effects.reads.has(table) ? Use::Reads : Use::None;
     }
@@ -66,7 +68,8 @@ private:
     void predictSizes(int start) {
         std::set<int32_t> names;
         uint32_t others = 0;
-        for (int at = start + 1, last = start; at < std::ssize(code_) && at - last < kLongestPause; ++at) {
+        for (int at = start + 1, last = start; at < std::ssize(code_) && at - last < kLongestPause;
+             ++at) {
             const Use use = useAt(at, code_[start].a);
             if (use == Use::Ends)
                 break;
@@ -81,7 +84,9 @@ private:
         const uint32_t hashed = table.nominalPairs;
         const auto named = static_cast<uint32_t>(names.size());
         table.expectedPairs = hashed > named ? std::min(others, hashed - named) : 0;
-        table.expectedFields = named + others != 0 ? named : std::min<uint32_t>(hashed, bytecode::TableTemplate::kMaxKeys);
+        table.expectedFields = named + others != 0
+                                   ? named
+                                   : std::min<uint32_t>(hashed, bytecode::TableTemplate::kMaxKeys);
         table.nominalPairs = table.expectedPairs != 0 ? hashed : 0;
     }
 
@@ -90,11 +95,13 @@ private:
         if (body_.tableTemplates[made.d].expectedItems == 0)
             return;
         int at = start + 1;
-        while (at + 1 < std::ssize(code_) && live_[at].has(made.a) && useAt(at, made.a) == Use::None)
+        while (at + 1 < std::ssize(code_) && live_[at].has(made.a) &&
+               useAt(at, made.a) == Use::None)
             ++at;
         const Instruction list = code_[at];
         if (list.op != Opcode::SetList || list.a != made.a || list.b <= made.a || list.d != 1 ||
-            list.c > body_.tableTemplates[made.d].expectedItems || list.c == kMultiple || !arrivals_.isSealed(start, at))
+            list.c > body_.tableTemplates[made.d].expectedItems || list.c == kMultiple ||
+            !arrivals_.isSealed(start, at))
             return;
         code_[start] = kNothing;
         code_[at] = makeInstruction(Opcode::NewArray, list.a, list.b, list.c, made.d);
@@ -113,9 +120,10 @@ private:
             const Use use = at + 1 < std::ssize(code_) ? useAt(at, made.a) : Use::Ends;
             if (use == Use::None)
                 continue;
-            const auto slot = std::ranges::find(keys, static_cast<uint32_t>(code_[at].d)) - keys.begin();
-            if (use != Use::Stores || code_[at].op != Opcode::SetField || slot == std::ssize(keys) ||
-                !arrivals_.isSealed(last, at))
+            const auto slot =
+                std::ranges::find(keys, static_cast<uint32_t>(code_[at].d)) - keys.begin();
+            if (use != Use::Stores || code_[at].op != Opcode::SetField ||
+                slot == std::ssize(keys) || !arrivals_.isSealed(last, at))
                 return std::nullopt;
             missing -= presets[slot] || isStored[slot] ? 0 : 1;
             isStored[slot] = true;
@@ -129,7 +137,8 @@ private:
     }
 
     void replace(bytecode::CodeWriter& writer, int at, Instruction now, int scratch) {
-        const bool isTemplate = now.op == Opcode::NewRecord && !body_.tableTemplates[now.d].keys.empty();
+        const bool isTemplate =
+            now.op == Opcode::NewRecord && !body_.tableTemplates[now.d].keys.empty();
         if (const auto record = records_.find(at); record != records_.end()) {
             unfinished_.emplace_back(now.a, &record->second);
         } else if (const auto slot = slots_.find(at); slot != slots_.end()) {
@@ -148,9 +157,11 @@ private:
     void finish(bytecode::CodeWriter& writer, int table, const Record& record) {
         const auto& presets = body_.presets[record.site];
         for (int slot = 0; slot < std::ssize(presets); ++slot)
-            if (const std::optional<uint32_t> preset = presets[slot]; preset && !record.isStored[slot])
+            if (const std::optional<uint32_t> preset = presets[slot];
+                preset && !record.isStored[slot])
                 writer.emit(body_.load(table + 1 + slot, *preset));
-        writer.emit(makeInstruction(Opcode::NewRecord, table, table + 1, static_cast<int>(presets.size()), record.site));
+        writer.emit(makeInstruction(Opcode::NewRecord, table, table + 1,
+                                    static_cast<int>(presets.size()), record.site));
     }
 
     /// For a template that could not be joined: the table starts empty.

@@ -4,7 +4,8 @@ namespace kalua::vm::upstream {
 namespace {
 
 bool onlyLoads(Opcode op) {
-    return op == Opcode::Move || op == Opcode::LoadK || op == Opcode::LoadNil || op == Opcode::LoadBool;
+    return op == Opcode::Move || op == Opcode::LoadK || op == Opcode::LoadNil ||
+           op == Opcode::LoadBool;
 }
 
 /// A closure would capture itself in place of the old value of its new target.

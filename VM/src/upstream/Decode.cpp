@@ -7,7 +7,8 @@ constexpr uint32_t kMostItems = 1U << 26;
 
 template <typename T>
 const T& constantAs(const Prototype& function, uint32_t index) {
-    const T* value = index < function.constants.size() ? std::get_if<T>(&function.constants[index]) : nullptr;
+    const T* value =
+        index < function.constants.size() ? std::get_if<T>(&function.constants[index]) : nullptr;
     require(value != nullptr, "a constant is missing, or of the wrong kind");
     return *value;
 }
@@ -59,7 +60,8 @@ public:
 
     void run() {
         describe();
-        forEachInstruction(from_, [&](int at, Word word, uint32_t /*second*/) { survey(at, word); });
+        forEachInstruction(from_,
+                           [&](int at, Word word, uint32_t /*second*/) { survey(at, word); });
         isStart_.back() = true;
         InstructionNote note;
         forEachInstruction(from_, [&](int at, Word word, uint32_t second) {
@@ -95,7 +97,8 @@ private:
         scratch_ = body_.newScratch();
         for (const auto& [name, begin, end, reg] : from_.variables) {
             require(begin <= end && end <= from_.code.size(), "a variable lies outside the code");
-            body_.locals.push_back({std::string(name), 2 * begin, 2 * end, static_cast<uint16_t>(checked(reg))});
+            body_.locals.push_back(
+                {std::string(name), 2 * begin, 2 * end, static_cast<uint16_t>(checked(reg))});
         }
     }
 
@@ -111,7 +114,8 @@ private:
     /// A jump that is too long for its operand goes to a JUMPX just before it.
     [[nodiscard]] int targetOf(int at, Word word) const {
         int target = at + 1 + (word.op() == Op::JumpX ? word.e() : word.d());
-        if (target >= 0 && target == at - 1 && isStart_[target] && from_.code[target].op() == Op::JumpX)
+        if (target >= 0 && target == at - 1 && isStart_[target] &&
+            from_.code[target].op() == Op::JumpX)
             target = at + from_.code[target].e();
         require(target >= 0 && target <= std::ssize(from_.code), "a jump leaves the code");
         return target;
@@ -128,7 +132,9 @@ private:
         require(index < from_.constants.size(), "a constant is missing");
         return body_.constant(from_.constants[index]);
     }
-    uint32_t name(uint32_t index) { return body_.constant(constantAs<std::string_view>(from_, index)); }
+    uint32_t name(uint32_t index) {
+        return body_.constant(constantAs<std::string_view>(from_, index));
+    }
 
     void emit(Opcode op, int a, int b = 0, int c = 0, int64_t d = 0) {
         const OpcodeInfo& info = infoOf(op);
@@ -137,7 +143,8 @@ private:
                 return value == kScratch ? scratch_ : checked(value);
             return role == OperandRole::None ? 0 : value;
         };
-        writer_.emit(makeInstruction(op, operand(info.a, a), operand(info.b, b), operand(info.c, c), d));
+        writer_.emit(
+            makeInstruction(op, operand(info.a, a), operand(info.b, b), operand(info.c, c), d));
     }
     void close(int from) {
         if (hasCells_)
@@ -149,7 +156,8 @@ private:
     }
 
     void jumpTo(int target, Opcode op, int a = 0, int b = 0, int c = 0) {
-        require(target <= std::ssize(from_.code) && isStart_[target], "a jump lands inside an instruction");
+        require(target <= std::ssize(from_.code) && isStart_[target],
+                "a jump lands inside an instruction");
         // The variables of a generic loop are new in each round, and so are their cells.
         const bool staysInside = target <= at_ && op != Opcode::IterNext && op != Opcode::IterCheck;
         emit(op, a, b, c, static_cast<int64_t>(placeOf(target)) + (staysInside ? 1 : 0));
@@ -230,8 +238,9 @@ private:
             const auto kind = static_cast<CaptureKind>(word.a());
             require(kind <= CaptureKind::Upvalue, "a capture is of no known kind");
             const bool isUpvalue = kind == CaptureKind::Upvalue;
-            made.captures.push_back({isUpvalue, isUpvalue ? isCell(word.b()) : kind == CaptureKind::Reference,
-                                     static_cast<uint16_t>(isUpvalue ? word.b() : checked(word.b()))});
+            made.captures.push_back(
+                {isUpvalue, isUpvalue ? isCell(word.b()) : kind == CaptureKind::Reference,
+                 static_cast<uint16_t>(isUpvalue ? word.b() : checked(word.b()))});
             if (isUpvalue)
                 made.constants[made.captures.size() - 1] = site_.constants[word.b()];
         }
@@ -256,7 +265,8 @@ private:
         std::set<std::string_view> seen;
         for (const auto& [key, value] : fields) {
             table.keys.push_back(name(key));
-            require(seen.insert(body_.textOf(table.keys.back())).second, "a template repeats a key");
+            require(seen.insert(body_.textOf(table.keys.back())).second,
+                    "a template repeats a key");
             body_.presets.back().push_back(value ? std::optional(constant(*value)) : std::nullopt);
         }
         table.expectedFields = static_cast<uint32_t>(fields.size());
@@ -395,7 +405,8 @@ void Decoder::decode(Word word, uint32_t second) {
     case Op::NewClass:
     case Op::NewClassMember: throw Refusal{"bytecode uses classes, which Kalua lacks"};
     default: // with those that only upstream's VM puts into loaded code
-        refuseAsMalformed("opcode " + std::to_string(static_cast<int>(word.op())) + " is not one that a compiler writes");
+        refuseAsMalformed("opcode " + std::to_string(static_cast<int>(word.op())) +
+                          " is not one that a compiler writes");
     }
 }
 

@@ -56,6 +56,7 @@ enum class TypeTag : uint8_t {
 enum class CaptureKind : uint8_t { Value, Reference, Upvalue };
 
 /// Among a function's flags.
+inline constexpr uint8_t kAsksForNative = 1 << 0 | 1 << 2; ///< for itself, or for a function in it
 inline constexpr uint8_t kUsesExport = 1 << 4;
 
 /// An instruction's first word. `d` overlays `b` and `c`, and `e` all three operands.

@@ -71,8 +71,8 @@ bool mayGiveObject(Opcode op) {
 }
 
 /// A variable keeps its value alive after its last use, and weak tables can tell. Bytecode without
-/// names has no scopes, so this makes a nameless local of each value that upstream's collector would
-/// find below a call, or beside a loop that leaves it alone.
+/// names has no scopes, so this makes a nameless local of each value that upstream's collector
+/// would find below a call, or beside a loop that leaves it alone.
 void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps) {
     std::multimap<int, int> reused;
     for (const Gap& gap : gaps)
@@ -87,7 +87,8 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
         if (now.op != Opcode::Call && !isLatch)
             return;
         const int latest = isLatch ? targetOf(body.code, at) : at;
-        // What is live on the way round a `for` is a variable, even where the body is about to set it.
+        // What is live on the way round a `for` is a variable, even where the body is about to set
+        // it.
         if (isLatch && latest > 0 && now.op != Opcode::Loop && now.op != Opcode::IterCheck)
             live[latest].forEachMissing(now.a - (now.op == Opcode::IterNext ? 3 : 0), [&](int reg) {
                 if (live[at].has(reg) && live[latest - 1].has(reg))

@@ -3,7 +3,8 @@
 namespace kalua::vm::upstream {
 
 Gaps::Gaps(Body& body, std::vector<Gap> gaps) : body_(body), waiting_(std::move(gaps)) {
-    std::ranges::sort(waiting_, std::greater{}, [](Gap gap) { return std::pair(gap.first, -gap.last); });
+    std::ranges::sort(waiting_, std::greater{},
+                      [](Gap gap) { return std::pair(gap.first, -gap.last); });
     for (bytecode::Local& local : body.locals)
         locals_.emplace(local.begin, &local);
 }
@@ -24,15 +25,18 @@ void Gaps::reach(int at) {
                 "its registers are not used as a stack");
         open_.push_back(gap);
         shift_ += gap.size;
-        require(body_.frameSize + shift_ + kFrameHeader <= kMaxRegisters, "it needs too many registers");
+        require(body_.frameSize + shift_ + kFrameHeader <= kMaxRegisters,
+                "it needs too many registers");
     }
-    for (; !locals_.empty() && static_cast<int>(locals_.begin()->first) == at; locals_.erase(locals_.begin()))
+    for (; !locals_.empty() && static_cast<int>(locals_.begin()->first) == at;
+         locals_.erase(locals_.begin()))
         locals_.begin()->second->reg = placeOf(locals_.begin()->second->reg);
 }
 
 Instruction Gaps::renumbered(Instruction instruction) {
     const OpcodeInfo& info = infoOf(instruction.op);
-    for (const auto& [role, reg] : {std::pair{info.a, &instruction.a}, {info.b, &instruction.b}, {info.c, &instruction.c}})
+    for (const auto& [role, reg] :
+         {std::pair{info.a, &instruction.a}, {info.b, &instruction.b}, {info.c, &instruction.c}})
         if (role != OperandRole::None && role != OperandRole::Immediate)
             *reg = placeOf(*reg);
     if (info.d == Wide::Function)

@@ -22,10 +22,12 @@ public:
     /// As `bytecode::rewrite`, with each instruction renumbered already.
     template <typename Replace>
     void rewrite(Replace replace) {
-        bytecode::rewrite(body_, [&](bytecode::CodeWriter& writer, size_t at, Instruction now) {
-            reach(static_cast<int>(at));
-            replace(writer, static_cast<int>(at), renumbered(now));
-        });
+        bytecode::rewrite(
+            body_,
+            [&](bytecode::CodeWriter& writer, size_t at, Instruction now) {
+                reach(static_cast<int>(at));
+                replace(writer, static_cast<int>(at), renumbered(now));
+            });
     }
     /// At the instruction that is being replaced.
     [[nodiscard]] uint16_t placeOf(int reg) const;

@@ -75,7 +75,8 @@ private:
             const auto [fromUpvalue, isCell, reg] = site.captures[index];
             if (fromUpvalue || isCell || reg == now.a)
                 continue;
-            if (const auto number = constantAs<double>(reg); number && (*number > 0 || *number < 0 || isItemNumber(*number)))
+            if (const auto number = constantAs<double>(reg);
+                number && (*number > 0 || *number < 0 || isItemNumber(*number)))
                 site.constants[index] = *number;
             else if (const auto integer = constantAs<int64_t>(reg))
                 site.constants[index] = *integer;
@@ -92,7 +93,8 @@ private:
         bytecode::ImportPath& path = body_.importPaths[import->d];
         const std::string_view member = body_.textOf(now.d);
         if (path.member >= 0 || member.empty() ||
-            (facts_.assignedFields.contains(member) && findBuiltin(body_.textOf(path.global), member) == Builtin::None))
+            (facts_.assignedFields.contains(member) &&
+             findBuiltin(body_.textOf(path.global), member) == Builtin::None))
             return;
         path.member = now.d;
         now = std::exchange(body_.code[at_ - 1], kNothing);
@@ -101,7 +103,8 @@ private:
     void foldKey(Instruction& now) {
         const bool isStore = now.op == Opcode::SetIndex;
         if (const std::optional<uint32_t> name = constantIn(now.c); holdsText(name))
-            now = makeInstruction(isStore ? Opcode::SetField : Opcode::GetField, now.a, now.b, 0, *name);
+            now = makeInstruction(isStore ? Opcode::SetField : Opcode::GetField, now.a, now.b, 0,
+                                  *name);
         else if (const auto number = constantAs<double>(now.c); number && isItemNumber(*number))
             now = makeInstruction(isStore ? Opcode::SetIndexN : Opcode::GetIndexN, now.a, now.b, 0,
                                   static_cast<int64_t>(*number));
@@ -115,8 +118,9 @@ private:
             if (!constant || !isComparable(*constant, isEquality))
                 continue;
             const uint8_t order = isLeft && !isEquality ? trait::kSwapped : 0;
-            now = makeInstruction(opcodeFor(info.method, Wide::JumpAndConstant, info.traits | order),
-                                  isLeft ? now.b : now.a, 0, 0, now.d);
+            now =
+                makeInstruction(opcodeFor(info.method, Wide::JumpAndConstant, info.traits | order),
+                                isLeft ? now.b : now.a, 0, 0, now.d);
             now.setComparedConstant(*constant);
             return;
         }
@@ -125,22 +129,27 @@ private:
         const bytecode::Constant& value = body_.constants[index];
         if (std::holds_alternative<double>(value))
             return !std::isnan(std::get<double>(value));
-        return isEquality && (holdsText(index) ? body_.textOf(index).size() <= kLongestUniqueString
-                                               : std::holds_alternative<bool>(value) || value.index() == 0);
+        return isEquality &&
+               (holdsText(index) ? body_.textOf(index).size() <= kLongestUniqueString
+                                 : std::holds_alternative<bool>(value) || value.index() == 0);
     }
 
     void foldArithmetic(Instruction& now) {
         const Metamethod method = infoOf(now.op).method;
         const std::optional<double> left = constantAs<double>(now.b);
-        const std::optional<double> right = now.op == Opcode::Negate ? left : constantAs<double>(now.c);
+        const std::optional<double> right =
+            now.op == Opcode::Negate ? left : constantAs<double>(now.c);
         // The bits of a NaN are the processor's choice.
-        if (const double result = left && right ? apply(method, *left, *right) : NAN; !std::isnan(result)) {
+        if (const double result = left && right ? apply(method, *left, *right) : NAN;
+            !std::isnan(result)) {
             now = body_.load(now.a, body_.constant(result));
         } else if (now.op == Opcode::Negate) {
             return;
         } else if (right && (method != Metamethod::Pow || !roundsAsConstant(*right))) {
-            now = makeInstruction(opcodeFor(method, Wide::Constant), now.a, now.b, 0, body_.constant(*right));
-        } else if (const auto swapped = findOpcode(method, Wide::Constant, trait::kSwapped); swapped && left) {
+            now = makeInstruction(opcodeFor(method, Wide::Constant), now.a, now.b, 0,
+                                  body_.constant(*right));
+        } else if (const auto swapped = findOpcode(method, Wide::Constant, trait::kSwapped);
+                   swapped && left) {
             now = makeInstruction(*swapped, now.a, now.c, 0, body_.constant(*left));
         }
     }

@@ -26,7 +26,8 @@ Origins::Origins(const Body& body) : body_(body), arrivals_(body.code), origins_
 
 int Origins::sourceOf(int reg) const {
     const Instruction* move = writerOf(reg);
-    const bool isCopy = move != nullptr && move->op == Opcode::Move && origins_[move->b].since < origins_[reg].since;
+    const bool isCopy = move != nullptr && move->op == Opcode::Move &&
+                        origins_[move->b].since < origins_[reg].since;
     return isCopy ? move->b : reg;
 }
 

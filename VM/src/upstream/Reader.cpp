@@ -82,7 +82,9 @@ void checkVersion(int version) {
     const char* const known = "; Kalua loads versions 3 to 9, and 14";
     if (isExperimental(version))
         throw Refusal{named + " is experimental" + known};
-    throw Refusal{named + (version < kOldestVersion ? " is too old" : " is too new, or this is no bytecode") + known};
+    throw Refusal{
+        named + (version < kOldestVersion ? " is too old" : " is too new, or this is no bytecode") +
+        known};
 }
 
 class Reader {

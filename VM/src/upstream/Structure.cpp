@@ -32,7 +32,8 @@ void clearOpenLists(Body& body) {
                 continue;
             if (!bytecode::takesOpenList(now)) {
                 const bool loadsBelow = infoOf(now.op).a == OperandRole::Write && now.a < listStart;
-                require((loadsBelow || now.op == kClose || now.op == Opcode::Coverage) && at - start < kMaxRegisters,
+                require((loadsBelow || now.op == kClose || now.op == Opcode::Coverage) &&
+                            at - start < kMaxRegisters,
                         "an open list is not taken");
                 if (now.op == kClose) // A return comes next, and that closes all.
                     code[at].a = kMaxRegisters;
@@ -41,7 +42,8 @@ void clearOpenLists(Body& body) {
                 ++start;
                 continue;
             }
-            require(bytecode::firstListed(now, body.header) <= listStart, "an open list starts too low");
+            require(bytecode::firstListed(now, body.header) <= listStart,
+                    "an open list starts too low");
         }
         listStart = bytecode::leavesOpenList(now) ? now.a : -1;
     }

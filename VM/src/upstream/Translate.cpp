@@ -4,9 +4,10 @@
 //  - its arguments follow their function directly, where Kalua has a header between (Frames.cpp);
 //  - its collector scans whole frames, where Kalua's must be told what is held (Frames.cpp).
 //
-// So each function is first decoded into Kalua's opcodes on upstream's registers, and then rewritten
-// in steps. The other steps are for speed: they recover what Kalua's compiler would have made of the
-// source. All rely on the way that upstream's compiler lays code out, and refuse what departs from it.
+// So each function is first decoded into Kalua's opcodes on upstream's registers, and then
+// rewritten in steps. The other steps are for speed: they recover what Kalua's compiler would have
+// made of the source. All rely on the way that upstream's compiler lays code out, and refuse what
+// departs from it.
 #include "upstream/Translate.h"
 
 #include "bytecode/Verifier.h"
@@ -41,11 +42,13 @@ size_t weightOf(const Prototype& function) {
 class Translator {
 public:
     explicit Translator(std::string_view bytes)
-        : chunk_(readChunk(bytes)), facts_(surveyGlobals(chunk_)), budget_(bytes.size() * kMostGrowth + kFreeGrowth) {}
+        : chunk_(readChunk(bytes)), facts_(surveyGlobals(chunk_)),
+          budget_(bytes.size() * kMostGrowth + kFreeGrowth) {}
 
     bytecode::Module run() {
         module_.debugLevel = chunk_.debugLevel;
         module_.usesExport = (chunk_.functions[chunk_.main].flags & kUsesExport) != 0;
+        module_.asksForNative = (chunk_.functions[chunk_.main].flags & kAsksForNative) != 0;
         add({chunk_.main, {}, {}, {}}, 0);
         if (const std::string fault = bytecode::findBrokenInvariant(module_); !fault.empty())
             refuseAsMalformed(fault);
@@ -91,7 +94,8 @@ private:
                 body->fieldSites.push_back(instruction.d);
                 instruction.d = static_cast<int32_t>(body->fieldSites.size() - 1);
             } else if (infoOf(instruction.op).d == Wide::Function) {
-                const auto [child, isNew] = children.try_emplace(body->closures[instruction.d], body->children.size());
+                const auto [child, isNew] =
+                    children.try_emplace(body->closures[instruction.d], body->children.size());
                 if (isNew)
                     body->children.push_back(add(child->first, depth + 1));
                 instruction.d = static_cast<int32_t>(child->second);

@@ -1,7 +1,8 @@
 // Static mode has a fast path for vectors only where it has a hint, and is several times slower
 // without. Annotations are lost in bytecode, so this guesses from how the whole chunk uses its
-// values: forward from the vector library, through variables, fields by name, arguments and results,
-// and backward from what only a vector can do. It takes no notice of jumps. A wrong guess costs time.
+// values: forward from the vector library, through variables, fields by name, arguments and
+// results, and backward from what only a vector can do. It takes no notice of jumps. A wrong guess
+// costs time.
 #include "bytecode/Builtins.h"
 #include "upstream/Steps.h"
 
@@ -35,7 +36,8 @@ int vectorsTakenBy(Builtin builtin) {
 
 class Guesser {
 public:
-    explicit Guesser(bytecode::Module& module) : module_(module), functions_(module.functions.size()) {
+    explicit Guesser(bytecode::Module& module)
+        : module_(module), functions_(module.functions.size()) {
         for (size_t index = 0; index < functions_.size(); ++index) {
             functions_[index].parameters.resize(module.functions[index].parameterCount);
             functions_[index].upvalues.resize(module.functions[index].captures.size());
@@ -53,7 +55,8 @@ public:
                 if (functions_[index].values[at].isVector())
                     function.notes[at].result = TypeHint::Vector;
             for (size_t at = 0; at < function.parameterHints.size(); ++at)
-                if (function.parameterHints[at] == TypeHint::Any && functions_[index].parameters[at].isVector())
+                if (function.parameterHints[at] == TypeHint::Any &&
+                    functions_[index].parameters[at].isVector())
                     function.parameterHints[at] = TypeHint::Vector;
         }
     }
@@ -76,7 +79,8 @@ private:
         for (size_t at = 0; at < function.code.size(); ++at) {
             const Instruction* now = &function.code[at];
             Seen* value = &own.values[at];
-            if (now->op == Opcode::Move || now->op == Opcode::NewCell || now->op == Opcode::GetCell) {
+            if (now->op == Opcode::Move || now->op == Opcode::NewCell ||
+                now->op == Opcode::GetCell) {
                 registers_[now->a] = registers_[now->b];
                 value->add(in(now->b));
                 continue;
@@ -105,7 +109,8 @@ private:
 
     void prepareBuiltin(Instruction now) {
         const BuiltinCall call = BuiltinCall::decode(now);
-        for (int index = 0; call.count <= BuiltinCall::kLooseArguments && index < call.count; ++index) {
+        for (int index = 0; call.count <= BuiltinCall::kLooseArguments && index < call.count;
+             ++index) {
             registers_[now.a + kFrameHeader + index] = registers_[call.loose[index]];
             if (index < vectorsTakenBy(Builtin{call.builtin}))
                 mustBeVector(call.loose[index]);
@@ -129,7 +134,9 @@ private:
     Seen arithmetic(Instruction now) {
         const OpcodeInfo& info = infoOf(now.op);
         const Seen left = in(now.b);
-        const Seen right = info.c == OperandRole::Read ? in(now.c) : now.op == Opcode::Negate ? left : kNumber;
+        const Seen right = info.c == OperandRole::Read ? in(now.c)
+                           : now.op == Opcode::Negate  ? left
+                                                       : kNumber;
         if (!left.isVector() && !right.isVector())
             return {.number = left.number && right.number};
         if (now.op == Opcode::Add || now.op == Opcode::Sub) {
@@ -140,15 +147,19 @@ private:
     }
 
     Seen resultOf(const bytecode::Function& function, Guesses& own, const Instruction* now) {
-        const auto text = [&](uint32_t constant) -> const std::string& { return std::get<std::string>(function.constants[constant]); };
+        const auto text = [&](uint32_t constant) -> const std::string& {
+            return std::get<std::string>(function.constants[constant]);
+        };
         switch (now->op) {
         case Opcode::LoadK: {
             const bytecode::Constant& constant = function.constants[now->d];
-            return {std::holds_alternative<bytecode::Vector>(constant), std::holds_alternative<double>(constant)};
+            return {std::holds_alternative<bytecode::Vector>(constant),
+                    std::holds_alternative<double>(constant)};
         }
         case Opcode::GetImport: {
             const auto [global, member] = function.importPaths[now->d];
-            const bool isNamed = member >= 0 && text(global) == "vector" && (text(member) == "zero" || text(member) == "one");
+            const bool isNamed = member >= 0 && text(global) == "vector" &&
+                                 (text(member) == "zero" || text(member) == "one");
             return isNamed ? kVector : names_[text(member >= 0 ? member : global)];
         }
         case Opcode::GetField:
@@ -158,7 +169,9 @@ private:
         case Opcode::GetMethod:
         case Opcode::GetGlobal: return names_[text(function.fieldSites[now->d])];
         case Opcode::SetField:
-        case Opcode::SetGlobal: names_[text(function.fieldSites[now->d])].add(in(now->a)); return {};
+        case Opcode::SetGlobal:
+            names_[text(function.fieldSites[now->d])].add(in(now->a));
+            return {};
         case Opcode::NewRecord:
             for (int index = 0; index < now->c; ++index)
                 names_[text(function.tableTemplates[now->d].keys[index])].add(in(now->b + index));
@@ -169,7 +182,8 @@ private:
         case Opcode::SharedClosure: {
             const uint32_t child = function.children[now->d];
             for (size_t index = 0; const Capture capture : module_.functions[child].captures)
-                functions_[child].upvalues[index++].add(capture.fromUpvalue ? own.upvalues[capture.index] : in(capture.index));
+                functions_[child].upvalues[index++].add(
+                    capture.fromUpvalue ? own.upvalues[capture.index] : in(capture.index));
             return {.function = static_cast<int>(child)};
         }
         case Opcode::Call: return call(now, now == function.code.data());
@@ -194,10 +208,13 @@ private:
 
 bool usesVectors(const bytecode::Function& function) {
     return std::ranges::count(function.parameterHints, TypeHint::Vector) != 0 ||
-           std::ranges::any_of(function.constants, [](const bytecode::Constant& constant) {
-               const auto* text = std::get_if<std::string>(&constant);
-               return text != nullptr ? *text == "vector" : std::holds_alternative<bytecode::Vector>(constant);
-           });
+           std::ranges::any_of(
+               function.constants,
+               [](const bytecode::Constant& constant) {
+                   const auto* text = std::get_if<std::string>(&constant);
+                   return text != nullptr ? *text == "vector"
+                                          : std::holds_alternative<bytecode::Vector>(constant);
+               });
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 #include "Call.h"
+#include "support/Vectors.h"
 
 #include <cctype>
 
@@ -43,7 +44,7 @@ void pushSampleOf(lua_State* L, std::string_view type) {
     else if (type == "integer")
         lua_pushinteger64(L, 1);
     else if (type == "vector")
-        lua_pushvector(L, 1, 2, 3);
+        pushVector(L, 1, 2, 3);
     else if (type == "string")
         lua_pushliteral(L, "");
     else
@@ -117,7 +118,7 @@ std::string Call::pushKey() {
     case 0: lua_pushboolean(L, 1); break;
     case 1: lua_pushnumber(L, 2.5); break;
     case 2: return pushTable();
-    case 3: lua_pushvector(L, 1, 1, 1); break;
+    case 3: pushVector(L, 1, 1, 1); break;
     case 4:
     case 5: lua_pushinteger(L, chooseItem()); break;
     default: lua_pushstring(L, chooseField().data());
@@ -168,7 +169,7 @@ std::string Call::pushValue(int likelyType) {
         lua_pushinteger64(L, factor << random.below(57));
         break;
     }
-    case LUA_TVECTOR: lua_pushvector(L, static_cast<float>(random.below(9)), 0.5F, -2); break;
+    case LUA_TVECTOR: pushVector(L, static_cast<float>(random.below(9)), 0.5F, -2); break;
     case LUA_TSTRING: lua_pushstring(L, std::string(random.below(50), 's').c_str()); break;
     case LUA_TTABLE: return random.oneIn(2) ? pushTable() : pushNewTable();
     case LUA_TFUNCTION: return random.oneIn(3) ? pushNamed(kFunctions) : pushNewFunction();

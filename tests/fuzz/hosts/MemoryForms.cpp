@@ -1,5 +1,6 @@
 // The collector, destructors, and allocators that refuse.
 #include "Call.h"
+#include "support/Vectors.h"
 
 namespace {
 
@@ -50,7 +51,7 @@ constexpr int64_t kWide = int64_t{1} << 60;
 constexpr Allocation kBoxes[] = {
     {"lua_pushvector",
      [](lua_State* L, int count) {
-         lua_pushvector(L, static_cast<float>(count), 0, 0);
+         pushVector(L, static_cast<float>(count), 0, 0);
          lua_pop(L, 1);
      }},
     {"lua_pushinteger64",
@@ -60,7 +61,7 @@ constexpr Allocation kBoxes[] = {
      }},
     {"lua_rawseti of a vector",
      [](lua_State* L, int count) {
-         lua_pushvector(L, static_cast<float>(count), 0, 0);
+         pushVector(L, static_cast<float>(count), 0, 0);
          lua_rawseti(L, -2, 1 + count % 16);
      }},
     {"lua_pushlightuserdatatagged",

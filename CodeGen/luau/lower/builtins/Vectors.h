@@ -11,30 +11,36 @@ inline Ssa multiply(VmBuilder& ir, Ssa a, Ssa b) {
 }
 
 /// An F32.
-inline Ssa sumOfProducts(VmBuilder& ir, Ssa a, Ssa b) {
+inline Ssa sumOfProducts(VmBuilder& ir, Ssa a, Ssa b, uint32_t count = vm::kLaneCount) {
     const Ssa products = multiply(ir, a, b);
     Ssa sum = ir.extractLane(kVectorLanes, products, 0);
-    for (const uint32_t lane : {1, 2})
+    for (uint32_t lane = 1; lane < count; ++lane)
         sum = ir.binary(Op::FloatAdd, sum, ir.extractLane(kVectorLanes, products, lane));
     return sum;
 }
 
 inline std::optional<Operand> createVector(Graph& g, Arguments arguments) {
     VmBuilder& ir = g.ir;
-    if (arguments.size() < 2 || arguments.size() > 3)
+    if (arguments.size() < 2 || arguments.size() > vm::kLaneCount)
         return std::nullopt;
     const auto lane = [&](size_t index) {
         return index < arguments.size()
                    ? ir.unary(Op::FloatConvert, Type::F32, guardNumber(g, arguments[index]))
                    : ir.f32(0);
     };
-    return Operand::lanes(ir.joinLanes({lane(0), lane(1), lane(2)}));
+    const Ssa three = ir.joinLanes({lane(0), lane(1), lane(2)});
+    return Operand::lanes(arguments.size() == 4 ? ir.insertLane(kVectorLanes, three, 3, lane(3))
+                                                : three);
+}
+
+inline Operand dotOf(Graph& g, const Operand& left, const Operand& right, uint32_t lanes) {
+    const Ssa a = vectorArgument(g, left);
+    const Ssa sum = sumOfProducts(g.ir, a, vectorArgument(g, right), lanes);
+    return Operand::number(g.ir.unary(Op::FloatConvert, Type::F64, sum));
 }
 
 inline Operand dot(Graph& g, const Operand& left, const Operand& right) {
-    const Ssa a = vectorArgument(g, left);
-    const Ssa sum = sumOfProducts(g.ir, a, vectorArgument(g, right));
-    return Operand::number(g.ir.unary(Op::FloatConvert, Type::F64, sum));
+    return dotOf(g, left, right, vm::kLaneCount);
 }
 
 inline Operand cross(Graph& g, const Operand& left, const Operand& right) {
@@ -48,7 +54,8 @@ inline Operand cross(Graph& g, const Operand& left, const Operand& right) {
         return multiply(ir, x, ir.shuffle(b, ofB));
     };
     const Ssa first = term(yzx, zxy);
-    return Operand::lanes(ir.vectorBinary(Op::VectorSub, kVectorLanes, first, term(zxy, yzx)));
+    return Operand::lanes(
+        ir.withoutFourthLane(ir.vectorBinary(Op::VectorSub, kVectorLanes, first, term(zxy, yzx))));
 }
 
 inline Operand magnitude(Graph& g, const Operand& vector) {
@@ -70,11 +77,13 @@ inline std::optional<Operand> angle(Graph& g, Arguments arguments) {
     if (arguments.size() < 2 || arguments.size() > 3)
         return std::nullopt;
     const Operand normal = cross(g, arguments[0], arguments[1]);
-    const std::array sides{magnitude(g, normal).ssa, dot(g, arguments[0], arguments[1]).ssa};
+    const std::array sides{magnitude(g, normal).ssa,
+                           dotOf(g, arguments[0], arguments[1], lib::kSpatialLanes).ssa};
     const Ssa size = ir.callPure(Type::F64, ir.address(lib::arcTangent2), sides);
     if (arguments.size() == 2)
         return Operand::number(size);
-    const Ssa isClockwise = ir.holds(Condition::Less, dot(g, normal, arguments[2]).ssa, ir.f64(0));
+    const Ssa isClockwise = ir.holds(
+        Condition::Less, dotOf(g, normal, arguments[2], lib::kSpatialLanes).ssa, ir.f64(0));
     return Operand::number(ir.select(isClockwise, ir.unary(Op::FloatNeg, size), size));
 }
 
@@ -114,7 +123,8 @@ inline Operand clampLanes(Graph& g, const Operand& value, const Operand& least,
     const Ssa a = vectorArgument(g, value);
     const Ssa low = vectorArgument(g, least);
     const Ssa high = vectorArgument(g, most);
-    g.exits.guard(ir.holdsInLanes(Condition::LessEqual, low, high), Reason::Bounds);
+    g.exits.guard(ir.holdsInLanes(Condition::LessEqual, low, high, lib::kSpatialLanes),
+                  Reason::Bounds);
     const Ssa raised = ir.vectorBinary(Op::VectorMax, kVectorLanes, a, low);
     return Operand::lanes(ir.vectorBinary(Op::VectorMin, kVectorLanes, raised, high));
 }

@@ -13,8 +13,7 @@ constexpr size_t kFewestBytes = size_t{1} << 20;
 /// When memory is short, the share of the heap to allocate between two walks of it.
 constexpr size_t kStarvedShare = 64;
 
-static_assert(sizeClassOf(sizeof(Vector)) == 0 && sizeClassOf(sizeof(IntegerBox)) == 0 &&
-              sizeClassOf(sizeof(LightBox)) == 0);
+static_assert(sizeClassOf(sizeof(IntegerBox)) == 0 && sizeClassOf(sizeof(LightBox)) == 0);
 
 struct BoxMarker {
     void operator()(Object* object) const {
@@ -39,7 +38,8 @@ void Collector::reclaimBoxes() {
     visitRoots(global_, marker);
     visitCodeConstants(global_, marker);
     heap.forEachIntactObject(markBit, [&](Object* object) { visitReferences(object, marker); });
-    heap.sweepBoxes(global_);
+    for (size_t sizeClass = 0; sizeClass <= sizeClassOf(sizeof(Vector)); ++sizeClass)
+        heap.sweepBoxes(global_, sizeClass);
     boxesReclaimedAt_ = heap.allocatedBytes;
 }
 

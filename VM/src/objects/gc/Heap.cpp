@@ -171,9 +171,9 @@ void Heap::sweep(Global& global, Block* block) {
         });
 }
 
-void Heap::sweepBoxes(Global& global) {
-    SizeClass& sizeClass = classes_[0];
-    freeCells[0] = countedCells[0] = sizeClass.parked = nullptr;
+void Heap::sweepBoxes(Global& global, size_t index) {
+    SizeClass& sizeClass = classes_[index];
+    freeCells[index] = countedCells[index] = sizeClass.parked = nullptr;
     for (Block* list :
          {std::exchange(sizeClass.young, nullptr), std::exchange(sizeClass.roomy, nullptr),
           std::exchange(sizeClass.full, nullptr), std::exchange(sizeClass.reopened, nullptr)}) {

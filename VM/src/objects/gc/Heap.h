@@ -87,7 +87,7 @@ public:
     /// Sweeps up to `blocks` blocks, and tells whether any are left.
     bool sweepSome(Global& global, size_t blocks, Cells which = Cells::All);
     /// Frees the boxes whose `small` is clear, and clears that of the others.
-    void sweepBoxes(Global& global);
+    void sweepBoxes(Global& global, size_t index);
     /// Call these before allocating a userdata that the host can attach a destructor to, and when
     /// it first does attach one.
     void noteUserdata(size_t bytes) {

@@ -229,6 +229,7 @@ void parseAttributes(ParserState& parser) {
         } while (tokens.accept(TokenKind::Comma));
         tokens.close(TokenKind::RightBracket, bracket);
     }
+    parser.chunk.asksForNative |= std::ranges::count(seen, "native") != 0;
 }
 
 void parseExport(ParserState& parser, Statements& out) {

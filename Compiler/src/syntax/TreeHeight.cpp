@@ -10,8 +10,8 @@ void TreeHeight::grow(std::string_view what) {
 }
 
 void TreeHeight::refuse(std::string_view what) const {
-    fail(tokens_.position(), {"Exceeded allowed recursion depth; simplify your ", what,
-                              " to make the code compile"});
+    fail(tokens_.position(),
+         {"Exceeded allowed recursion depth; simplify your ", what, " to make the code compile"});
 }
 
 Level::Level(TreeHeight& height, std::string_view what)

@@ -1,7 +1,7 @@
 // The parser's own recursion has upstream's limit. The height of the tree is bounded too, since
-// `a + b + c + ...` is parsed by a loop but nests to the left. So whatever walks the tree may recurse
-// freely, and fits a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no height and
-// have no limit.
+// `a + b + c + ...` is parsed by a loop but nests to the left. So whatever walks the tree may
+// recurse freely, and fits a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no
+// height and have no limit.
 #pragma once
 
 #include "syntax/TokenStream.h"

@@ -29,8 +29,8 @@ void Scopes::declare(const Variable& variable, int reg) {
     context_.variables[variable.id].reg = reg;
     registers_.keepBelow(reg + 1);
     openLocals_.push_back(code_.function.locals.size());
-    code_.function.locals.push_back(
-        {std::string(variable.name), code_.size(), 0, static_cast<uint16_t>(reg), isCell(variable)});
+    code_.function.locals.push_back({std::string(variable.name), code_.size(), 0,
+                                     static_cast<uint16_t>(reg), isCell(variable)});
 }
 
 int Scopes::upvalueOf(const Variable& variable) {

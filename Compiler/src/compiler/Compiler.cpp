@@ -9,8 +9,8 @@
 namespace kalua::vm {
 
 CompileResult compile(std::string_view source, const CompileOptions& options) {
+    syntax::Chunk chunk;
     try {
-        syntax::Chunk chunk;
         syntax::parseChunk(source, chunk);
 
         compiler::ChunkContext context(chunk, options);
@@ -20,11 +20,13 @@ CompileResult compile(std::string_view source, const CompileOptions& options) {
         bytecode::Module& module = context.module;
         module.debugLevel = static_cast<uint8_t>(std::clamp(options.debugLevel, 0, 2));
         module.usesExport = chunk.usesExport;
+        module.asksForNative = chunk.asksForNative;
         for (bytecode::Function& function : module.functions)
             bytecode::findHeldRegisters(module, function);
         return std::move(module);
     } catch (syntax::SourceError& error) {
-        return CompileError{error.position.line, error.position.column, std::move(error.message)};
+        return CompileError{error.position.line, error.position.column, std::move(error.message),
+                            chunk.main == nullptr};
     }
 }
 

@@ -33,6 +33,7 @@ struct CompileError {
     int line = 0;   ///< from 1
     int column = 0; ///< from 1, in bytes
     std::string message;
+    bool isOfSyntax = true;
 };
 
 using CompileResult = std::variant<bytecode::Module, CompileError>;

@@ -4,8 +4,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#pragma GCC visibility push(default)
+
 #ifndef LUACODE_API
+#if defined(LUAU_EXTERN_C) && defined(__cplusplus)
+#define LUACODE_API extern "C"
+#else
 #define LUACODE_API extern
+#endif
 #endif
 
 typedef struct lua_CompileOptions lua_CompileOptions;
@@ -42,7 +48,7 @@ struct lua_CompileOptions {
     /* Another name for the type `vector` in annotations. */
     const char* vectorType;
 
-    /* Accepted without effect: a vector is three floats. */
+    /* Accepted without effect: a vector's lanes are floats. */
     int vectorPrecision;
 
     /* Globals that may change, with their members, while scripts run. They are never cached. */
@@ -67,7 +73,7 @@ struct lua_CompileOptions {
 LUACODE_API char* luau_compile(const char* source, size_t size, lua_CompileOptions* options,
                                size_t* outsize);
 
-/* For use in libraryMemberConstantCb. A string is copied; a vector's `w` is dropped. */
+/* For use in libraryMemberConstantCb. A string is copied; a vector's `w` needs four lanes. */
 LUACODE_API void luau_set_compile_constant_nil(lua_CompileConstant* constant);
 LUACODE_API void luau_set_compile_constant_boolean(lua_CompileConstant* constant, int b);
 LUACODE_API void luau_set_compile_constant_number(lua_CompileConstant* constant, double n);
@@ -78,3 +84,5 @@ LUACODE_API void luau_set_compile_constant_vectord(lua_CompileConstant* constant
                                                    double y, double z, double w);
 LUACODE_API void luau_set_compile_constant_string(lua_CompileConstant* constant, const char* s,
                                                   size_t l);
+
+#pragma GCC visibility pop

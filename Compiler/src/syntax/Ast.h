@@ -260,6 +260,7 @@ struct Chunk {
     uint32_t expressionCount = 0;
     std::vector<const Variable*> variables; ///< by id
     bool usesExport = false;
+    bool asksForNative = false;
     bool mentionsEnvironments = false; ///< `getfenv` or `setfenv`
 
     std::unordered_set<std::string_view> assignedGlobals;
