@@ -18,7 +18,7 @@ LINT_PACKAGES := clang clang-format clang-tidy python3 mypy
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user libstdc++6:arm64 libasmjit-dev:arm64 \
 	libfmt-dev:arm64 libedit-dev:arm64 libcapstone-dev:arm64
 
-CXX_FILES = $(shell find $(FILES) -name '*.cpp' -o -name '*.h')
+CXX_FILES = $(shell find $(FILES) -name '*.cpp' -o -name '*.h' -o -name '*.c')
 PYTHON_FILES = $(shell find $(FILES) -name '*.py')
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 RUFF := tools/ruff $(abspath $(BUILD))/ruff

@@ -61,6 +61,13 @@ target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="${emulator} '$<TARGE
 add_dependencies(cli_tests kalua)
 
 add_subdirectory(asmjit)
+# `make test-packaging` builds these in projects of their own. This shows them to clang-tidy.
+kalua_glob_sources(sources packaging)
+add_library(packaging_hosts OBJECT EXCLUDE_FROM_ALL ${sources})
+kalua_set_options(packaging_hosts)
+target_include_directories(packaging_hosts PRIVATE .)
+target_link_libraries(packaging_hosts PRIVATE kalua::jit kalua::require)
+
 add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(ir)

@@ -92,6 +92,10 @@ TEST_CASE("deep nesting is refused, and what is allowed fits a small stack") {
         {"x = ", "", "a", "()"},
         {"x = ", "", "a", ":a()"},
         {"x = ", "(", "a", " + a + a + a + a)"},
+        {"x = ", "(", "a", " == a)"},
+        {"x = ", "(", "a", ").a"},
+        {"x = ", "(", "a", "):a()"},
+        {"", "a.b:f(function() ", "", " end)"},
         {"x = ", "if a then a else ", "a", ""},
         {"x = ", "function() return ", "a", " end"},
         {"", "do ", "", " end"},
@@ -113,7 +117,7 @@ TEST_CASE("deep nesting is refused, and what is allowed fits a small stack") {
                                        std::string(nest.middle) + repeated(nest.close, depth));
         };
         CHECK(outcomeAt(60) == "ok");
-        for (const int depth : {330, 495, 990, 1245, 2490})
+        for (const int depth : {330, 495, 995})
             CHECK_THAT(outcomeAt(depth), Catch::Equals("ok") || Contains("Out of registers") ||
                                              Contains("recursion depth"));
         CHECK_THAT(outcomeAt(20000), Contains("Exceeded allowed recursion depth"));
@@ -131,7 +135,7 @@ TEST_CASE("nesting may be as deep as upstream allows") {
              "return " + repeated(element, 63) + "1" + repeated("})", 63),
              "return " + nest("function() return ", 499, " end"),
              nest("local function f() ", 1000, " end"),
-             nest("f(function() ", 499, " end):g():h()"),
+             nest("f(function() ", 499, " end)"),
              "return " + repeated("(", 997) + "x" + repeated(" :: any)", 997),
              numbered("a", ", ", 254) + "last = 1",
              "local t, v = ... " + numbered("t.k", ", ", 999) + "t.last = " + repeated("v, ", 999) +

@@ -1,7 +1,6 @@
-// The parser's own recursion has upstream's limit. The height of the tree is bounded too, since
-// `a + b + c + ...` is parsed by a loop but nests to the left. So whatever walks the tree may
-// recurse freely, and fits a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no
-// height and have no limit.
+// The height of the tree is bounded, not only the parser's own recursion: `a + b + c + ...` is
+// parsed by a loop but nests to the left. So whatever walks the tree may recurse freely, and fits
+// a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no height and have no limit.
 #pragma once
 
 #include "syntax/TokenStream.h"
@@ -10,8 +9,7 @@ namespace kalua::vm::syntax {
 
 class TreeHeight {
 public:
-    static constexpr int kDeepestRecursion = 1000;
-    static constexpr int kHighestTree = 2500;
+    static constexpr int kLimit = 1000;
 
     /// An error is reported at the current one of `tokens`.
     explicit TreeHeight(const TokenStream& tokens) : tokens_(tokens) {}
@@ -22,14 +20,17 @@ public:
 private:
     friend class Level;
 
-    [[noreturn]] void refuse(std::string_view what) const;
+    void check(int height, std::string_view what) const;
 
     const TokenStream& tokens_;
     int depth_ = 0;
-    int reach_ = 0; ///< how deep the tree goes under the level being parsed
+    int reach_ = 0;         ///< how deep the tree goes under the level being parsed
+    bool hasGrown_ = false; ///< at that level
 };
 
-/// One level of the tree, for as long as it is being parsed.
+/// One level of the tree, for as long as it is being parsed. The node that ends up on top of it is
+/// the level itself, so `f(f(...))` counts as it does in upstream, whose limit is on recursion
+/// alone.
 class Level {
 public:
     Level(TreeHeight& height, std::string_view what);
@@ -40,6 +41,7 @@ public:
 private:
     TreeHeight& height_;
     int outerReach_;
+    bool outerHasGrown_;
 };
 
 } // namespace kalua::vm::syntax
