@@ -39,3 +39,24 @@ elseif(kalua_asmjit_version VERSION_LESS 1.9 OR kalua_asmjit_version VERSION_EQU
 else()
     message(STATUS "Found asmjit ${kalua_asmjit_version} in ${kalua_asmjit_folder}")
 endif()
+
+# Debian's archive is not position-independent. All that keeps it out of a shared library is that its
+# symbols must stay private there, and that one member takes `stderr` to be near. So this gives a copy
+# of that member which uses emit/Asmjit.cpp's variable instead, or nothing for another asmjit.
+function(kalua_copy_asmjit_member variable)
+    set(${variable} "" PARENT_SCOPE)
+    get_target_property(is_imported asmjit::asmjit IMPORTED)
+    get_target_property(type asmjit::asmjit TYPE)
+    if(NOT is_imported OR NOT type STREQUAL "STATIC_LIBRARY")
+        return()
+    endif()
+    get_target_property(archive asmjit::asmjit LOCATION)
+    if(NOT archive MATCHES "^(/usr)?/lib/")
+        return()
+    endif()
+    set(member ${CMAKE_CURRENT_BINARY_DIR}/globals.cpp.o)
+    add_custom_command(OUTPUT ${member} DEPENDS ${archive} VERBATIM
+        COMMAND ${CMAKE_AR} x ${archive} globals.cpp.o
+        COMMAND ${CMAKE_OBJCOPY} --redefine-sym stderr=kaluaStandardError globals.cpp.o)
+    set(${variable} ${member} PARENT_SCOPE)
+endfunction()

@@ -2,6 +2,7 @@
 #include "Luau/Compiler.h"
 #include "kalua/Bindings.h"
 #include "luacodegen.h"
+#include "lualib.h"
 
 #include <cstdio>
 
