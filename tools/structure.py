@@ -34,6 +34,7 @@ HARMLESS_ENTRIES = """
     lua_tobuffer lua_tocfunction lua_tointeger64 lua_tolightuserdata lua_tolightuserdatatagged
     lua_tothread lua_touserdata lua_touserdatatagged lua_tovector lua_type lua_typename
     lua_userdatatag luaL_newstate luau_codegen_supported
+    luau_disable_jit_inliner luau_enable_jit_inliner
 """
 
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
@@ -74,7 +75,7 @@ def unguarded_entries(library: Path) -> Iterator[str]:
     for path in sources(library):
         for name, body in ENTRY.findall(path.read_text()):
             is_guarded = body.startswith(f"    KALUA_ENTER({name},") or re.search(
-                r"\benter\w*\(L", body
+                r"\benter\w*\(\s*L", body
             )
             if not is_guarded and name not in HARMLESS_ENTRIES.split():
                 yield f"{path}: {name} does not start with KALUA_ENTER"

@@ -4,7 +4,7 @@
 #include "engine/FunctionIds.h"
 #include "execution/Entry.h"
 #include "instrument/Instrumentation.h"
-#include "luacodegen.h"
+#include "luajitinliner.h"
 #include "report/Recorder.h"
 
 #include <stdexcept>
@@ -80,3 +80,7 @@ void luau_codegen_compile(lua_State* L, int idx) {
     if (L->global->jit != nullptr && lua_isLfunction(L, idx) != 0)
         kalua::jit::Engine::of(L).tiering.admit(kalua::jit::protoAt(L, idx));
 }
+
+void luau_enable_jit_inliner(lua_State* /*L*/) {}
+
+void luau_disable_jit_inliner(lua_State* /*L*/) {}

@@ -197,7 +197,17 @@ namespace kalua::detail {
 
 using namespace vm;
 
+namespace {
+
+void pushOwn(lua_State* L, lua_CFunction function, const char* name) {
+    lua_pushcfunction(L, function, name);
+    L->top[-1].asClosure()->host().isForeign = false;
+}
+
+} // namespace
+
 void pushFunction(lua_State* L, const char* name, const Signature& signature, Purity purity) {
+    KALUA_ENTER(pushFunction, L, name, signature, purity);
     Declarations& declarations = declarationsOf(*L->global);
     const BoundType result = resolve(L, name, signature.result);
     std::vector<BoundType> parameters;
@@ -206,11 +216,12 @@ void pushFunction(lua_State* L, const char* name, const Signature& signature, Pu
     const uint32_t number =
         numberOf(declarations, {name, result, std::move(parameters), purity == Purity::Pure,
                                 signature.mayThrow, signature.direct, signature.withWords});
-    lua_pushcfunction(L, callDeclared, declarations.function(number).name.c_str());
+    pushOwn(L, callDeclared, declarations.function(number).name.c_str());
     L->top[-1].asClosure()->host().declared = number;
 }
 
 void declareType(lua_State* L, int tag, const char* name, const void* key, size_t size) {
+    KALUA_ENTER(declareType, L, tag, name, key, size);
     Global& global = *L->global;
     Declarations& declarations = declarationsOf(global);
     if (tag < 1 || tag >= LUA_UTAG_LIMIT)
@@ -223,9 +234,9 @@ void declareType(lua_State* L, int tag, const char* name, const void* key, size_
 
     lua_newtable(L);
     lua_newtable(L);
-    lua_pushcfunction(L, readMember, "__index");
+    pushOwn(L, readMember, "__index");
     lua_setfield(L, -2, "__index");
-    lua_pushcfunction(L, writeMember, "__newindex");
+    pushOwn(L, writeMember, "__newindex");
     lua_setfield(L, -2, "__newindex");
     lua_pushstring(L, name);
     lua_setfield(L, -2, "__type");
@@ -241,6 +252,7 @@ void declareType(lua_State* L, int tag, const char* name, const void* key, size_
 
 void declareField(lua_State* L, int tag, const char* name, Kind kind, size_t offset,
                   Access access) {
+    KALUA_ENTER(declareField, L, tag, name, kind, offset, access);
     const DeclaredType& type = declaredType(L, tag);
     if (offset > type.size || sizeOf(kind) > type.size - offset)
         luaL_error(L, "the field '%s' lies outside %s", name, lua_getuserdataname(L, tag));
@@ -249,6 +261,7 @@ void declareField(lua_State* L, int tag, const char* name, Kind kind, size_t off
 }
 
 void declareMethod(lua_State* L, int tag, const char* name) {
+    KALUA_ENTER(declareMethod, L, tag, name);
     const DeclaredType& type = declaredType(L, tag);
     const std::string_view text = name;
     if (text == "__index" || text == "__newindex") {
@@ -262,10 +275,12 @@ void declareMethod(lua_State* L, int tag, const char* name) {
 }
 
 void pushMethod(lua_State* L, const char* name, lua_CFunction function) {
+    KALUA_ENTER(pushMethod, L, name, function);
     lua_pushcfunction(L, function, declarationsOf(*L->global).names.emplace(name).first->c_str());
 }
 
 void* beginUserdata(lua_State* L, const void* key, int& tag) {
+    KALUA_ENTER(beginUserdata, L, key, tag);
     tag = tagOf(L, "pushUserdata", key);
     void* data = lua_newuserdatatagged(L, declaredType(L, tag).size, tag);
     L->top[-1].as<Userdata>()->small = Userdata::kProxyTag; // which has no destructor

@@ -89,7 +89,8 @@ void lua_getcoverage(lua_State* L, int function, void* context, lua_Coverage cal
         forEachCounter(proto, [&](int line, int hits) {
             hitsByLine[line] = std::max(hitsByLine[line], hits);
         });
-        callback(context, nameOf(proto), proto->line, depth, hitsByLine.data(), hitsByLine.size());
+        callForeign(*L->global, callback, context, nameOf(proto), proto->line, depth,
+                    hitsByLine.data(), hitsByLine.size());
     });
 }
 
@@ -98,9 +99,10 @@ void lua_getcounters(lua_State* L, int function, void* context, lua_CounterFunct
     KALUA_ENTER(lua_getcounters, L, function, context, onFunction, onCounter);
     constexpr int kExecutedKind = 1;
     forEachFunction(luauFunctionAt(L, function)->proto, [&](const Proto* proto, int) {
-        onFunction(context, nameOf(proto), proto->line);
+        callForeign(*L->global, onFunction, context, nameOf(proto), proto->line);
         forEachCounter(proto, [&](int line, int hits) {
-            onCounter(context, kExecutedKind, line, static_cast<uint64_t>(hits));
+            callForeign(*L->global, onCounter, context, kExecutedKind, line,
+                        static_cast<uint64_t>(hits));
         });
     });
 }

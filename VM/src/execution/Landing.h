@@ -45,14 +45,20 @@ template <typename Function, typename... Arguments>
     return function(arguments...);
 }
 
-/// Every call of a host's function that may raise an error goes through this.
+/// Every call of a host's function that may raise an error goes through this, or the next.
 template <typename Function, typename... Arguments>
-[[gnu::always_inline]] inline auto callForeign(Function function, lua_State* L,
+[[gnu::always_inline]] inline auto callForeign(Global& global, Function function,
                                                Arguments... arguments) {
     if constexpr (kUsesLongjmp)
-        return callWithLanding(*L->global, function, L, arguments...);
+        return callWithLanding(global, function, arguments...);
     else
-        return function(L, arguments...);
+        return function(arguments...);
+}
+
+template <typename Function, typename... Arguments>
+[[gnu::always_inline]] inline auto callForeign(Function* function, lua_State* L,
+                                               Arguments... arguments) {
+    return callForeign(*L->global, function, L, arguments...);
 }
 
 /// Calls a C function, which may be Kalua's own.

@@ -92,6 +92,11 @@ private:
     std::vector<int> latches_;
 };
 
+/// Whether an open list waits for it, or for the call that it is the prefix of.
+inline bool takesList(std::span<const Instruction> code, size_t at) {
+    return bytecode::takesOpenList(code[code[at].op == Opcode::GetMethod ? at + 1 : at]);
+}
+
 inline int targetOf(std::span<const Instruction> code, int at) {
     return at + 1 + code[at].d;
 }

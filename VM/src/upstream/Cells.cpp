@@ -10,6 +10,9 @@
 namespace kalua::vm::upstream {
 namespace {
 
+/// A compiler's code takes a few, and at most one more for each level of loops.
+constexpr int kMostRounds = 1100;
+
 class CellMaker {
 public:
     explicit CellMaker(Body& body)
@@ -94,18 +97,33 @@ private:
     void findCells() {
         for (size_t at = 0; at < code_.size(); ++at)
             cells_.add(at, open_[at]);
-        for (bool hasChanged = true; hasChanged;) {
-            hasChanged = false;
-            for (size_t at = 0; at < code_.size(); ++at) {
-                RegisterSet after = leftBy(at);
-                after.add(wantedAfter(at).view());
-                for (const int32_t offset : bytecode::successorsOf(code_[at])) {
-                    RegisterSet arriving = after;
-                    arriving.keepOnly(live_[at + offset]);
-                    hasChanged |= cells_.add(at + offset, arriving.view());
-                }
-            }
+        for (int round = 0, changes = 1; changes != 0; ++round) {
+            require(round < kMostRounds, "its jumps are too tangled");
+            changes = 0;
+            for (size_t at = 0; at < code_.size(); ++at)
+                changes += spreadFrom(at);
+            for (size_t at = code_.size(); at-- > 0;)
+                changes += bytecode::hasJump(code_[at].op) ? spreadFrom(at) : 0;
         }
+    }
+
+    int spreadFrom(size_t at) {
+        RegisterSet after = wantedAfter(at);
+        int changes = 0;
+        // Nothing may come between the parts of a generic loop, so the cell is made before them
+        // all.
+        if (code_[at].op == Opcode::IterNext || code_[at].op == Opcode::IterCheck) {
+            RegisterSet outer = after;
+            outer.removeRange(code_[at].a - 3, kMaxRegisters);
+            changes += cells_.add(at, outer.view()) ? 1 : 0;
+        }
+        after.add(leftBy(at).view());
+        for (const int32_t offset : bytecode::successorsOf(code_[at])) {
+            RegisterSet arriving = after;
+            arriving.keepOnly(live_[at + offset]);
+            changes += cells_.add(at + offset, arriving.view()) ? 1 : 0;
+        }
+        return changes;
     }
 
     void emit(Instruction instruction) {

@@ -14,7 +14,8 @@ constexpr int kLongestPause = 64;
 class Joiner {
 public:
     explicit Joiner(Body& body)
-        : body_(body), code_(body.code), live_(body.findLive()), arrivals_(code_) {}
+        : body_(body), code_(body.code), inScope_(bytecode::findLocalsInScope(body)),
+          live_(body.findLive()), arrivals_(code_) {}
 
     void run() {
         std::vector<Gap> gaps;
@@ -101,7 +102,7 @@ private:
         const Instruction list = code_[at];
         if (list.op != Opcode::SetList || list.a != made.a || list.b <= made.a || list.d != 1 ||
             list.c > body_.tableTemplates[made.d].expectedItems || list.c == kMultiple ||
-            !arrivals_.isSealed(start, at))
+            inScope_[at].has(made.a) || !arrivals_.isSealed(start, at))
             return;
         code_[start] = kNothing;
         code_[at] = makeInstruction(Opcode::NewArray, list.a, list.b, list.c, made.d);
@@ -129,7 +130,8 @@ private:
             isStored[slot] = true;
             slots[last = at] = static_cast<int>(slot);
         }
-        if (std::max(live_[start + 1].highest(), live_[last + 1].highest()) > made.a)
+        if (std::max(live_[start + 1].highest(), live_[last + 1].highest()) > made.a ||
+            inScope_[last].has(made.a))
             return std::nullopt;
         slots_.merge(slots);
         records_[start] = {made.d, last, std::move(isStored)};
@@ -177,6 +179,7 @@ private:
 
     Body& body_;
     std::vector<Instruction>& code_;
+    RegisterSets inScope_;
     RegisterSets live_;
     Arrivals arrivals_;
     std::map<int, Record> records_; ///< by their first instructions

@@ -105,6 +105,12 @@ private:
     void survey(int at, Word word) {
         isStart_[at] = true;
         hasCells_ |= word.op() == Op::Capture && CaptureKind(word.a()) == CaptureKind::Reference;
+        if (word.op() == Op::ForGPrep || word.op() == Op::ForGPrepNext ||
+            word.op() == Op::ForGPrepInext)
+            bodies_[word.a()] = at + 1;
+        // If its body starts with a `break`, upstream's compiler sends it straight on from there.
+        if (word.op() == Op::ForGLoop && bodies_.contains(word.a()) && targetOf(at, word) > at)
+            unthreaded_[at] = bodies_[word.a()];
         const bool mayLoop = word.op() == Op::JumpBack || word.op() == Op::JumpX ||
                              word.op() == Op::ForNLoop || word.op() == Op::ForGLoop;
         if (const int target = mayLoop ? targetOf(at, word) : INT32_MAX; target <= at)
@@ -113,6 +119,8 @@ private:
 
     /// A jump that is too long for its operand goes to a JUMPX just before it.
     [[nodiscard]] int targetOf(int at, Word word) const {
+        if (const auto body = unthreaded_.find(at); body != unthreaded_.end())
+            return body->second;
         int target = at + 1 + (word.op() == Op::JumpX ? word.e() : word.d());
         if (target >= 0 && target == at - 1 && isStart_[target] &&
             from_.code[target].op() == Op::JumpX)
@@ -292,6 +300,8 @@ private:
     bytecode::CodeWriter writer_;
     std::vector<bool> isStart_;
     std::vector<bool> isLoopHead_;
+    std::map<int, int> bodies_;     ///< of the latest generic loop on each register
+    std::map<int, int> unthreaded_; ///< latches, with their bodies
     bool hasCells_ = false;
     int scratch_ = 0;
     int at_ = 0;

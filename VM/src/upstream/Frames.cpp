@@ -4,6 +4,7 @@
 //
 // A numeric loop has its limit, step and index in that order, and Kalua wants the index first. The
 // index stays, and the other two are copied into a gap above it.
+#include "bytecode/Verifier.h"
 #include "upstream/Gaps.h"
 #include "upstream/Origins.h"
 #include "upstream/Steps.h"
@@ -19,9 +20,8 @@ Gap gapOfCall(const Body& body, const RegisterSets& live, const Arrivals& arriva
     const int function = code[call].a;
     int first = call;
     int earliest = call;
-    if (bytecode::takesOpenList(code[call]))
-        earliest -= code[call - 1].op == Opcode::GetMethod ? 2 : 1;
-    while (first > earliest || live[first].highest() > function) {
+    // An open list is in no set of live registers.
+    while (first > earliest || live[first].highest() > function || takesList(code, first)) {
         earliest = std::min(earliest, arrivals.firstSource(first));
         require(first > 0, "a call lacks an argument");
         const Instruction before = code[--first];
@@ -63,11 +63,8 @@ std::vector<Gap> findGaps(const Body& body, const RegisterSets& live) {
 }
 
 bool mayGiveObject(Opcode op) {
-    const OpcodeInfo& info = infoOf(op);
-    if (info.method == Metamethod::Index || info.method == Metamethod::Call)
-        return op != Opcode::GetImport;
-    return info.method == Metamethod::None && info.d != Wide::Constant && info.d != Wide::Jump &&
-           op != Opcode::LoadNil && op != Opcode::LoadBool && op != Opcode::Not;
+    return infoOf(op).d != Wide::Jump && op != Opcode::LoadK && op != Opcode::LoadNil &&
+           op != Opcode::LoadBool && op != Opcode::Not && op != Opcode::GetImport;
 }
 
 /// A variable keeps its value alive after its last use, and weak tables can tell. Bytecode without
@@ -77,11 +74,21 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
     std::multimap<int, int> reused;
     for (const Gap& gap : gaps)
         reused.emplace(gap.first, gap.after);
+    // What lies above a gap as it opens is left behind.
+    const RegisterSets missing = bytecode::findUninitialized(body, [&](size_t at) {
+        bytecode::Effects effects = body.effectsAt(at);
+        for (auto [gap, end] = reused.equal_range(static_cast<int>(at)); gap != end; ++gap) {
+            effects.destroysFrom = std::min(
+                effects.destroysTo != 0 ? effects.destroysFrom : kMaxRegisters, gap->second + 1);
+            effects.destroysTo = kMaxRegisters;
+        }
+        return effects;
+    });
     std::map<std::pair<int, int>, int> ends; // by the register and the start
     Origins origins(body);
     origins.walk([&](int at) {
         for (auto [gap, end] = reused.equal_range(at); gap != end; ++gap)
-            origins.forget(gap->second, kMaxRegisters, at + 1);
+            origins.forget(gap->second + 1, kMaxRegisters, at + 1);
         const Instruction now = body.code[at];
         const bool isLatch = bytecode::hasJump(now.op) && now.d < 0;
         if (now.op != Opcode::Call && !isLatch)
@@ -96,9 +103,10 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
             });
         live[at].forEachMissing(now.op == Opcode::Loop ? body.frameSize : now.a, [&](int reg) {
             const auto [since, isWritten] = origins.of(reg);
-            const bool isParameter = since == 0 && reg < body.parameterCount;
-            if (since <= latest && (isWritten ? mayGiveObject(body.code[since - 1].op)
-                                              : isParameter || live[since].has(reg)))
+            // A `while` has no register above which all are temporaries.
+            const bool hasValue = now.op == Opcode::Loop && since != 0 ? live[since].has(reg)
+                                                                       : !missing[since].has(reg);
+            if (since <= latest && (isWritten ? mayGiveObject(body.code[since - 1].op) : hasValue))
                 ends[{reg, since}] = at + 1;
         });
     });

@@ -80,7 +80,8 @@ private:
                 site.constants[index] = *number;
             else if (const auto integer = constantAs<int64_t>(reg))
                 site.constants[index] = *integer;
-            else if (const std::optional<uint32_t> text = constantIn(reg); holdsText(text))
+            else if (const std::optional<uint32_t> text = constantIn(reg);
+                     holdsText(text) && body_.textOf(*text).size() <= kLongestUniqueString)
                 site.constants[index] = body_.textOf(*text);
         }
     }

@@ -11,6 +11,8 @@ static_assert(std::endian::native == std::endian::little);
 constexpr int kHasTypes = 4;
 constexpr int kHasSizes = 12;
 constexpr int kNewestTypes = 3;
+/// Source may have 1 GB.
+constexpr uint32_t kLastLine = 1 << 30;
 
 class Bytes {
 public:
@@ -227,6 +229,7 @@ private:
             if (at % (size_t{1} << blockBits) == 0)
                 blockLine += in.fixed<uint32_t>();
             offset += static_cast<uint8_t>(steps[at]);
+            require(blockLine + offset <= kLastLine, "a line is out of range");
             function.lines.push_back(static_cast<int32_t>(blockLine + offset));
         }
         chunk_.debugLevel = std::max<uint8_t>(chunk_.debugLevel, 1);

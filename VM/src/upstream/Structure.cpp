@@ -7,10 +7,8 @@ namespace {
 
 /// Analyses sweep once for each level. Upstream's parser allows no more.
 constexpr size_t kDeepestLoop = 1000;
-
-bool takesList(std::span<const Instruction> code, size_t at) {
-    return bytecode::takesOpenList(code[code[at].op == Opcode::GetMethod ? at + 1 : at]);
-}
+/// And once for each jump into the middle of a loop, which only the threading of jumps leaves.
+constexpr int kMostSideEntries = 200;
 
 } // namespace
 
@@ -52,7 +50,11 @@ void clearOpenLists(Body& body) {
 void measureLoops(Body& body) {
     const Arrivals arrivals(body.code);
     std::vector<std::pair<int, int>> loops; // the heads and last latches of those around
+    int sideEntries = 0;
     for (int at = 0; at < std::ssize(body.code); ++at) {
+        if (!loops.empty() && arrivals.firstSource(at) < loops.back().first &&
+            body.code[arrivals.firstSource(at)].op != Opcode::IterPrepare)
+            require(++sideEntries <= kMostSideEntries, "its jumps are too tangled");
         if (const int latch = arrivals.latch(at); latch >= 0) {
             require(loops.empty() || latch < loops.back().second, "loops overlap");
             require(loops.size() < kDeepestLoop, "loops are nested too deeply");

@@ -24,12 +24,14 @@ constexpr int kDeepestFunction = 1000;
 /// The bytes that this may come to, for each of the chunk and in addition:
 constexpr size_t kMostGrowth = 256;
 constexpr size_t kFreeGrowth = 16 << 20;
+/// Copying a string costs far less than translating as many bytes of code.
+constexpr size_t kCopiedPerByte = 16;
 
 size_t weightOf(const Prototype& function) {
     size_t bytes = sizeof(Body) + function.name.size() + function.code.size() * sizeof(Instruction);
     for (const Constant& constant : function.constants)
         if (const auto* text = std::get_if<std::string_view>(&constant))
-            bytes += text->size() + 1;
+            bytes += text->size() / kCopiedPerByte + 1;
         else
             ++bytes;
     for (const Variable& variable : function.variables)

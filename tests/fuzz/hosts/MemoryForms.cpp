@@ -30,10 +30,7 @@ void changeCategory(Call& call) {
     const int category = call.random.below(3);
     call.say("lua_setmemcat(", category, ")");
     lua_setmemcat(call.L, category);
-    size_t sum = 0;
-    for (int each = 0; each < LUA_MEMORY_CATEGORIES; ++each)
-        sum += lua_totalbytes(call.L, each);
-    call.require(sum == lua_totalbytes(call.L, -1), "the categories do not add up");
+    checkHeap(call.L, call.stage.report);
 }
 
 void listSurvivors(Call& call) {

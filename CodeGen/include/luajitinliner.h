@@ -1,0 +1,11 @@
+/* Upstream's switch for inlining at run time. Both do nothing: Kalua's JIT always inlines. */
+#pragma once
+
+#include "luacodegen.h"
+
+#pragma GCC visibility push(default)
+
+LUACODEGEN_API void luau_enable_jit_inliner(lua_State* L);
+LUACODEGEN_API void luau_disable_jit_inliner(lua_State* L);
+
+#pragma GCC visibility pop
