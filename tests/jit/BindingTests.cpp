@@ -59,6 +59,9 @@ struct Declared : AnyTier {
     }
 };
 
+/// How a vector's text ends.
+const std::string kLastLane = LUA_VECTOR_SIZE == 4 ? ", 0" : "";
+
 #define BINDING_TEST(name) TEST_CASE_METHOD(Declared, name)
 
 } // namespace
@@ -66,11 +69,13 @@ struct Declared : AnyTier {
 BINDING_TEST("declared fields of each kind load and store") {
     const std::string all =
         "return b.IsAwake, b.Id, b.Mask, b.Mass, b.Age, b.Ticks, b.Position, b.Kind, typeof(b)";
-    CHECK(often(all) == "true -7 4294967295 0.5 0.25 1152921504606846976 1, 2, 3 4 Body");
+    CHECK(often(all) ==
+          "true -7 4294967295 0.5 0.25 1152921504606846976 1, 2, 3" + kLastLane + " 4 Body");
     CHECK(often("b.IsAwake, b.Id, b.Mask, b.Mass, b.Age = false, -3.9, -2, 0.1, 1e300 "
                 "b.Ticks = integer.neg(b.Ticks) b.Position += vector.one " +
                 all) == "false -3 4294967294 0.10000000149011612 1e+300 -1152921504606846976 "
-                        "2, 3, 4 4 Body");
+                        "2, 3, 4" +
+                            kLastLane + " 4 Body");
     CHECK(often("local key = ('Id'):rep(1) b[key] += 1 return b[key]") == "-6");
 }
 
@@ -89,7 +94,7 @@ BINDING_TEST("any NaN of the host's is a number") {
 }
 
 BINDING_TEST("declared functions take and give each kind") {
-    CHECK(often("return scale(b.Position, 2)") == "2, 4, 6");
+    CHECK(often("return scale(b.Position, 2)") == "2, 4, 6" + kLastLane);
     CHECK(often("return mix(true, -1, -1, integer.create(5)), mix(false, 1, 2, b.Ticks)") ==
           "4294967299 1152921504606846973");
     CHECK(often("return sumOfTen(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 'extra')") == "55");

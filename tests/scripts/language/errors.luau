@@ -26,7 +26,7 @@ local cases = {
     ["return x[1]"] = "attempt to index number with number",
     ["return n[t]"] = "attempt to index nil with table",
     ["return n[s]"] = "attempt to index nil with 'text'",
-    ["return v.w"] = "attempt to index vector with 'w'",
+    ["return v.u"] = "attempt to index vector with 'u'",
     ["return missing.member"] = "attempt to index nil with 'member'",
     ["n.field = 1"] = "attempt to index nil with 'field'",
     ["s.field = 1"] = "attempt to index string with 'field'",

@@ -22,7 +22,7 @@ refuse(type)("missing argument #1")
 expect(tostring(-0), tostring(1e21), tostring(1e100), tostring(0.1), tostring(0 / 0))(
     "-0", "1e+21", "1e+100", "0.1", "nan"
 )
-expect(tostring(vector.create(1, 2.5, -3)), tostring(-5i))("1, 2.5, -3", "-5")
+expect((tostring(vector.create(1, 2.5, -3)):gsub(", 0$", "")), tostring(-5i))("1, 2.5, -3", "-5")
 expect(tostring(setmetatable({}, { __tostring = function() return "mine" end })))("mine")
 refuse(tostring)("missing argument #1")
 

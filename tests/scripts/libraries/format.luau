@@ -31,7 +31,9 @@ expect(format("%5s|%-5s|%.2s|%5.1s|%2s|%05s", "ab", "ab", "abc", "abc", "abc", "
     "   ab|ab   |ab|    a|abc|    a"
 )
 expect(format("%q", 'a"b\\c\nd\re\0f'))("\"a\\\"b\\\\c\\\nd\\re\\000f\"")
-expect(format("%*|%*|%*|%*|%*", nil, true, 1e100, -1i, vector.one))("nil|true|1e+100|-1|1, 1, 1")
+expect(format("%*|%*|%*|%*|%*", nil, true, 1e100, -1i, vector.one))(
+    "nil|true|1e+100|-1|" .. tostring(vector.one)
+)
 expect(format("<%*>", setmetatable({}, { __tostring = function() return format("%d", 7) end })))(
     "<7>"
 )

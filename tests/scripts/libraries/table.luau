@@ -60,7 +60,7 @@ local equalToAll = { __eq = function() return true end }
 expect(table.find({ "a", "b", "a" }, "a", 2), table.find({ 1, nil, 2 }, 2), table.find({ 0 }, -0))(
     3, nil, 1
 )
-expect(table.find({ 0 / 0 }, 0 / 0), table.find({ vector.one }, vector.create(1, 1, 1)))(nil, 1)
+expect(table.find({ 0 / 0 }, 0 / 0), table.find({ vector.one }, vector.create(1, 1, 1, 1)))(nil, 1)
 expect(table.find({ 1, {}, setmetatable({}, equalToAll) }, setmetatable({}, equalToAll)))(3)
 expect(table.find({ ("long"):rep(20) }, ("longlong"):rep(10)))(1)
 refuse(table.find, {}, 1, 0)("invalid argument #3 to 'find' (index out of range)")

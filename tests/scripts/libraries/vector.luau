@@ -40,12 +40,12 @@ expect(
 
 local index = getmetatable(mixed).__index
 expect(index(mixed, "x"), index(mixed, "Z"), table.isfrozen(getmetatable(mixed)))(-1.5, 2.5, true)
-refuse(index, mixed, "w")("attempt to index vector with 'w'")
+refuse(index, mixed, "u")("attempt to index vector with 'u'")
 refuse(index, mixed, "xy")("attempt to index vector with 'xy'")
 
 -- Floor division takes its quotients as doubles, in every tier.
 local tenth = { 0.1 }
 for _ = 1, 3000 do
 	assert(vector.create(1, 2.5, -3) // tenth[1] == vector.create(9, 24, -30))
-	assert(1 // vector.create(tenth[1], 2, -2) == vector.create(9, 0, -1))
+	assert(1 // vector.create(tenth[1], 2, -2, 2) == vector.create(9, 0, -1))
 end

@@ -9,7 +9,9 @@ end
 function check.show(...)
     local texts = table.pack(...)
     for i = 1, texts.n do
-        texts[i] = tostring(texts[i])
+        local value = texts[i]
+        -- A fourth lane, if the build has one, is left to fourth_lane.luau.
+        texts[i] = if type(value) == "vector" then `{value.x}, {value.y}, {value.z}` else tostring(value)
     end
     return table.concat(texts, " ")
 end
