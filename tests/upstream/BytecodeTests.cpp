@@ -30,6 +30,11 @@ State newState(const kalua::JitOptions& options = {.mode = kalua::JitMode::Off})
                                      lua_gc(L, LUA_GCCOLLECT, 0);
                                      return 0;
                                  }},
+                                {"stop",
+                                 [](lua_State* L) {
+                                     lua_gc(L, LUA_GCSTOP, 0);
+                                     return 0;
+                                 }},
                                 {"locals", listLocals},
                                 {}};
     luaL_openlibs(state.get());

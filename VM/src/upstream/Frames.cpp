@@ -67,6 +67,23 @@ bool mayGiveObject(Opcode op) {
            op != Opcode::LoadBool && op != Opcode::Not && op != Opcode::GetImport;
 }
 
+/// Those that are read after a loop, though each round sets them afresh. Unless they are held on
+/// the way round, native code never makes their garbage, and a loop that waits for a collection
+/// hangs.
+RegisterSet variablesAround(const Body& body, const RegisterSets& live, const RegisterSets& missing,
+                            int head, int latch) {
+    RegisterSet variables;
+    RegisterSet others(live[head]);
+    for (int at = head; at <= latch; ++at) {
+        others.add(missing[at]);
+        for (const int32_t offset : bytecode::successorsOf(body.code[at]))
+            if (at + offset > latch)
+                variables.add(live[at + offset]);
+    }
+    variables.remove(others.view());
+    return variables;
+}
+
 /// A variable keeps its value alive after its last use, and weak tables can tell. Bytecode without
 /// names has no scopes, so this makes a nameless local of each value that upstream's collector
 /// would find below a call, or beside a loop that leaves it alone.
@@ -85,6 +102,7 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
         return effects;
     });
     std::map<std::pair<int, int>, int> ends; // by the register and the start
+    const Arrivals arrivals(body.code);
     Origins origins(body);
     origins.walk([&](int at) {
         for (auto [gap, end] = reused.equal_range(at); gap != end; ++gap)
@@ -94,12 +112,9 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
         if (now.op != Opcode::Call && !isLatch)
             return;
         const int latest = isLatch ? targetOf(body.code, at) : at;
-        // What is live on the way round a `for` is a variable, even where the body is about to set
-        // it.
-        if (isLatch && latest > 0 && now.op != Opcode::Loop && now.op != Opcode::IterCheck)
-            live[latest].forEachMissing(now.a - (now.op == Opcode::IterNext ? 3 : 0), [&](int reg) {
-                if (live[at].has(reg) && live[latest - 1].has(reg))
-                    ends[{reg, latest}] = at + 1;
+        if (isLatch && arrivals.latch(latest) == at)
+            variablesAround(body, live, missing, latest, at).forEach([&](int reg) {
+                ends[{reg, latest}] = at + 1;
             });
         live[at].forEachMissing(now.op == Opcode::Loop ? body.frameSize : now.a, [&](int reg) {
             const auto [since, isWritten] = origins.of(reg);
