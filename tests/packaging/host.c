@@ -78,21 +78,21 @@ static void panic(lua_State* L, int status) {
 }
 
 static const char kScript[] =
-    "local function message(...) return (select(2, pcall(...))):match('[^:]*$') end\n"
-    "for i = 1, 20000 do assert(message(callBack, callBack, fail, i) == ` failed with {i}`) end\n"
+    "local function message(...) return (select(2, pcall(...))):match(' ?([^:]*)$') end\n"
+    "for i = 1, 20000 do assert(message(callBack, callBack, fail, i) == `failed with {i}`) end\n"
     "assert(message(fail, 'x'):find('number expected'))\n"
     "assert(select(2, protect(callBack, error, {})) == 2)\n"
-    "assert(message(readField, setmetatable({}, {__index = function() fail(1) end})) == ' failed "
-    "with 1')\n"
-    "assert(message(table.sort, {3, 2, 1}, fail) == ' failed with 1')\n"
+    "local proxy = setmetatable({}, {__index = function() fail(1) end})\n"
+    "assert(message(readField, proxy) == 'failed with 1')\n"
+    "assert(message(table.sort, {3, 2, 1}, fail) == 'failed with 1')\n"
     "assert(message(takeTooMuch) == 'not enough memory')\n"
-    "assert(message(function() local function f() callBack(f) end f() end):find('C stack "
-    "overflow'))\n"
+    "local function recurse() callBack(recurse) end\n"
+    "assert(message(recurse):find('C stack overflow'))\n"
     "assert(wantMany(function() return 1 end) == 50000)\n"
     "assert(select('#', unpack(table.create(100000, 0))) == 100000)\n"
     "local thread = coroutine.wrap(pause) thread()\n"
     "assert(message(thread):find('resumed with status 0'))\n"
-    "assert(message(function() watch() while true do end end) == ' too long')\n"
+    "assert(message(function() watch() while true do end end) == 'too long')\n"
     "return (...).w\n";
 
 int main(void) {
