@@ -104,10 +104,11 @@ void lua_call(lua_State* L, int arguments, int results) {
     KALUA_ENTER(lua_call, L, arguments, results);
     assert(arguments < lua_gettop(L));
     beforeAllocating(L);
+    if (Link::fits(results)) [[likely]]
+        return call(L, arguments, results);
     const int height = lua_gettop(L) - arguments - 1;
-    call(L, arguments, Link::fits(results) ? results : LUA_MULTRET);
-    if (!Link::fits(results)) [[unlikely]]
-        lua_settop(L, height + results);
+    call(L, arguments, LUA_MULTRET);
+    lua_settop(L, height + results);
 }
 
 int lua_pcall(lua_State* L, int arguments, int results, int handler) {

@@ -15,7 +15,7 @@ class Joiner {
 public:
     explicit Joiner(Body& body)
         : body_(body), code_(body.code), inScope_(bytecode::findLocalsInScope(body)),
-          live_(body.findLive()), arrivals_(code_) {}
+          live_(bytecode::findLive(body, body.effects(), inScope_)), arrivals_(code_) {}
 
     void run() {
         std::vector<Gap> gaps;

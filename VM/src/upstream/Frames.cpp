@@ -42,8 +42,7 @@ Gap gapOfLoop(const Body& body, const RegisterSets& live, int prepare, int latch
     return {prepare, latch, index, 2};
 }
 
-std::vector<Gap> findGaps(const Body& body, const RegisterSets& live) {
-    const Arrivals arrivals(body.code);
+std::vector<Gap> findGaps(const Body& body, const RegisterSets& live, const Arrivals& arrivals) {
     std::vector<Gap> gaps;
     std::map<int, int> latches; // by the register, of the loops that are yet to be met
     for (auto at = static_cast<int>(body.code.size()); at-- > 0;) {
@@ -87,7 +86,8 @@ RegisterSet variablesAround(const Body& body, const RegisterSets& live, const Re
 /// A variable keeps its value alive after its last use, and weak tables can tell. Bytecode without
 /// names has no scopes, so this makes a nameless local of each value that upstream's collector
 /// would find below a call, or beside a loop that leaves it alone.
-void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps) {
+void guessLocals(Body& body, const RegisterSets& live, const Arrivals& arrivals,
+                 std::span<const Gap> gaps) {
     std::multimap<int, int> reused;
     for (const Gap& gap : gaps)
         reused.emplace(gap.first, gap.after);
@@ -102,7 +102,6 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
         return effects;
     });
     std::map<std::pair<int, int>, int> ends; // by the register and the start
-    const Arrivals arrivals(body.code);
     Origins origins(body);
     origins.walk([&](int at) {
         for (auto [gap, end] = reused.equal_range(at); gap != end; ++gap)
@@ -134,9 +133,10 @@ void guessLocals(Body& body, const RegisterSets& live, std::span<const Gap> gaps
 
 void spreadFrames(Body& body, bool hasNames) {
     const RegisterSets live = body.findLive();
-    std::vector<Gap> found = findGaps(body, live);
+    const Arrivals arrivals(body.code);
+    std::vector<Gap> found = findGaps(body, live, arrivals);
     if (!hasNames)
-        guessLocals(body, live, found);
+        guessLocals(body, live, arrivals, found);
     Gaps gaps(body, std::move(found));
     gaps.rewrite([&](bytecode::CodeWriter& writer, int at, Instruction now) {
         if (now.op == Opcode::ForPrepare || now.op == Opcode::ForLoop) {
