@@ -93,6 +93,8 @@ enum class Changes : uint8_t {
     X(TableInsert,     "table",   "insert",       Any,     Tables,   kFastForm<fastInsert>,              tableInsert) \
     X(TableRemove,     "table",   "remove",       Any,     Tables,   kFastForm<fastRemove>,              tableRemove) \
     X(TableCreate,     "table",   "create",       Table,   Nothing,  kFastForm<fastCreate>,              kOutOfLine) \
+    X(TableClone,      "table",   "clone",        Table,   Nothing,  kFastForm<fastClone>,               kOutOfLine) \
+    X(TableFind,       "table",   "find",         Any,     Anything, kFastForm<fastFind>,                kOutOfLine) \
     X(BufferLen,       "buffer",  "len",          Number,  Nothing,  kBound<bufferLength>,               bufferLength) \
     X(BufferCreate,    "buffer",  "create",       Buffer,  Nothing,  kFastForm<fastBuffer>,              kOutOfLine) \
     X(BufferFromString,"buffer",  "fromstring",   Buffer,  Nothing,  kFastForm<fastBufferOf>,             kOutOfLine) \

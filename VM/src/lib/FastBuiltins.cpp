@@ -210,6 +210,36 @@ Value fastCreate(lua_State* L, const Value* arguments, int count) {
     });
 }
 
+/// Whether work in proportion to it is too little to poll or to collect for.
+bool isSmallList(const Table* table) {
+    constexpr uint32_t longest = 4096;
+    return table->arrayCapacity() <= longest &&
+           (table->hash == nullptr || table->hash->capacity <= longest);
+}
+
+Value fastClone(lua_State* L, const Value* arguments, int count) {
+    if (count < 1 || !arguments[0].isTable())
+        return kGiveUp;
+    const Table* table = arguments[0].asTable();
+    if (!isSmallList(table) ||
+        !metamethod(*L->global, table->metatable, Metamethod::Metatable).isNil())
+        return kGiveUp;
+    return unlessCollectionIsNeeded(L, [L, table] { return Value::of(cloneTable(L, table)); });
+}
+
+Value fastFind(lua_State* L, const Value* arguments, int count) {
+    if (count != 2 || !arguments[0].isTable() || !isSmallList(arguments[0].asTable()))
+        return kGiveUp;
+    const Table* table = arguments[0].asTable();
+    const Value wanted = arguments[1];
+    if (!isEqualOnlyToItself(wanted) || (!wanted.isNumber() && !wanted.isString() &&
+                                         !metamethod(*L->global, wanted, Metamethod::Eq).isNil()))
+        return kGiveUp;
+    // The key after the array's last is never in the hash part.
+    const uint32_t index = table->arrayEnd > 1 ? skipToItem(table, 1, wanted) : 1;
+    return index < table->arrayEnd && table->array[index] == wanted ? numberOf(index) : Value::nil();
+}
+
 Value fastToString(lua_State* L, const Value* arguments, int count) {
     if (count < 1 || arguments[0].isTable() || objectOf<Userdata>(arguments[0]) != nullptr ||
         !metamethod(*L->global, arguments[0], Metamethod::ToString).isNil())

@@ -1,6 +1,7 @@
 // The array part of a table, as the libraries use it.
 #pragma once
 
+#include "objects/Runs.h"
 #include "objects/State.h"
 
 #include <algorithm>
@@ -39,8 +40,25 @@ inline Table* newFilledList(lua_State* L, uint32_t count, Value filler) {
     if (filler.isNil())
         return newTable(L, count);
     Table* table = newList(L, count);
-    std::fill_n(table->array + 1, count, filler);
+    fillValues(table->array + 1, count, filler);
     return table;
+}
+
+inline bool isEqualOnlyToItself(Value value) {
+    if (value.isNumber())
+        return value.asNumber() < 0 || value.asNumber() > 0;
+    return value.isTable() || value.isFunction() || objectOf<Userdata>(value) != nullptr ||
+           (value.isString() && value.asString()->isShort());
+}
+
+/// The first index from `first` whose item has the bits of `wanted` or is nil, or else `arrayEnd`.
+inline uint32_t skipToItem(const Table* table, uint32_t first, Value wanted) {
+    const std::span items(table->array + first, table->array + table->arrayEnd);
+    const auto found =
+        table->hasHoles()
+            ? std::ranges::find_if(items, [&](Value item) { return item == wanted || item.isNil(); })
+            : std::find(items.begin(), items.end(), wanted);
+    return first + static_cast<uint32_t>(found - items.begin());
 }
 
 /// `position` is from 1 to `length`, which is the table's.

@@ -128,13 +128,6 @@ int create(lua_State* L) {
     return results(L, Value::of(newFilledList(L, count, argumentAt(L, 2))));
 }
 
-bool isEqualOnlyToItself(Value value) {
-    if (value.isNumber())
-        return value.asNumber() != 0;
-    return value.isTable() || value.isFunction() || objectOf<Userdata>(value) != nullptr ||
-           (value.isString() && value.asString()->isShort());
-}
-
 int find(lua_State* L) {
     const Table* table = tableArgument(L, 1);
     const Value wanted = anyArgument(L, 2);
@@ -142,10 +135,8 @@ int find(lua_State* L) {
     luaL_argcheck(L, index >= 1, 3, "index out of range");
     const bool mayHaveMetamethod = (wanted.isTable() || objectOf<Userdata>(wanted) != nullptr) &&
                                    !metamethod(*L->global, wanted, Metamethod::Eq).isNil();
-    if (!mayHaveMetamethod && isEqualOnlyToItself(wanted))
-        while (index < table->arrayEnd && table->array[index] != wanted &&
-               !table->array[index].isNil())
-            ++index;
+    if (!mayHaveMetamethod && isEqualOnlyToItself(wanted) && index < table->arrayEnd)
+        index = skipToItem(table, static_cast<uint32_t>(index), wanted);
     const size_t cost = mayHaveMetamethod ? Pace::kCall : Pace::costOf(wanted);
     for (Pace pace(L);; ++index) {
         pace.step(cost);

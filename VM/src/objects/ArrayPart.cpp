@@ -111,7 +111,7 @@ Storage* newItems(lua_State* L, uint32_t items) {
 
 /// Makes `storage`, whose first `kept` values are set, the array part.
 void install(Table* table, Storage* storage, uint32_t kept, uint32_t size) {
-    std::fill(storage->values() + kept, storage->values() + storage->capacity, Value::nil());
+    fillValues(storage->values() + kept, storage->capacity - kept, Value::nil());
     storage->small = size <= Table::kMaxSmallItems ? size : Table::kLargeArray;
     table->array = storage->values();
     table->arrayEnd = std::max(kept, 1U);
@@ -178,7 +178,7 @@ void resize(lua_State* L, Table* table, uint32_t size) {
         storage->capacity = size + 1;
     } else if (size >= old->capacity || old->small == Table::kLargeArray) {
         storage = newItems(L, size);
-        std::copy_n(table->array, kept, storage->values());
+        copyValues(table->array, kept, storage->values());
         touch(L, table);
     }
     for (const Value& item : cut)
@@ -238,10 +238,21 @@ bool resetsSize(Global& global, const Table* table, uint32_t size, uint32_t inde
            table->hash != nullptr && isHashFull(table);
 }
 
+/// Whether `index` extends a full array that has no other numeric keys. A reset would then find the
+/// next power of two.
+bool extendsDenseArray(const Table* table, uint32_t size, uint32_t index, Value value) {
+    return index == size + 1 && size == table->lastItem() && index <= Table::kMaxItems &&
+           table->hash == nullptr && !table->hasHoles() && isPresent(value);
+}
+
 void setPastEnd(lua_State* L, Table* table, uint32_t index, Value value) {
     uint32_t size = nominalSize(table);
-    if (index > size && resetsSize(*L->global, table, size, index, value))
+    if (extendsDenseArray(table, size, index, value)) [[likely]] {
+        size = std::bit_ceil(index);
+        resize(L, table, size);
+    } else if (index > size && resetsSize(*L->global, table, size, index, value)) {
         size = reset(L, table, index);
+    }
     if (index > size)
         return setInHash(L, table, Value::number(index), value);
     if (value.isNil())

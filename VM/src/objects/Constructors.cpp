@@ -23,8 +23,7 @@ Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes) {
     if (capacity != 0) {
         auto* storage = reinterpret_cast<Storage*>(table->slots + fields);
         *storage = embeddedItems(capacity, sizes.nominalItems);
-        for (uint32_t index = 0; index < capacity; ++index)
-            storage->values()[index] = Value::nil();
+        fillValues(storage->values(), capacity, Value::nil());
         table->array = storage->values();
         table->arrayEnd = 1;
     } else if (items != 0) {
@@ -48,9 +47,9 @@ Table* cloneTable(lua_State* L, const Table* source) {
         size > Table::kMaxSmallItems ? size : std::max(source->lastItem(), hasArray ? 1U : 0U);
     Table* table = newShapedTable(L, source->shape, {items, source->shape->count, 0, size, 0});
     table->metatable = source->metatable;
-    std::copy_n(source->slots, source->shape->count, table->slots);
+    copyValues(source->slots, source->shape->count, table->slots);
     if (hasArray) {
-        std::copy_n(source->array, source->arrayEnd, table->array);
+        copyValues(source->array, source->arrayEnd, table->array);
         table->arrayEnd = source->lastItem() + 1;
         if (source->hasHoles())
             noteHoles(table);

@@ -92,7 +92,7 @@ void growSlots(lua_State* L, Table* table) {
     const uint32_t capacity = std::min((table->slotCapacity() * 2 + 2) | 1, Shape::kMaxKeys);
     auto* slots = allocate<Storage>(L, Kind::Storage, storageBytes(capacity));
     slots->capacity = capacity;
-    std::copy_n(table->slots, table->shape->count, slots->values());
+    copyValues(table->slots, table->shape->count, slots->values());
     table->slots = slots->values();
     table->small = static_cast<uint8_t>(capacity);
     notePartsMoved(L, table);

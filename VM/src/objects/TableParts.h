@@ -1,6 +1,7 @@
 // What the files that implement tables share.
 #pragma once
 
+#include "objects/Runs.h"
 #include "objects/State.h"
 
 namespace kalua::vm {

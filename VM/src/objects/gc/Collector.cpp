@@ -83,7 +83,7 @@ void Collector::schedule() {
     else if (phase_ == Phase::Idle)
         nurseryBytes_ =
             std::clamp((oldBytes_ - std::min(oldBytes_, discountOf(boxBytes_))) / kNurseryShare,
-                       leastNursery(heap, oldBytes_), kMaxNursery);
+                       std::max(leastNursery(heap, oldBytes_), survivalBytes_), kMaxNursery);
     else
         nurseryBytes_ = static_cast<size_t>(std::max(stepKilobytes, 1)) * kKilobyte;
     if (isPrompt())
@@ -175,9 +175,23 @@ void Collector::startSweep(bool everything) {
     global_.heap.startSweep(global_, everything);
 }
 
+void Collector::adaptNursery(size_t work) {
+    static const size_t kMaxSurvivalNursery = (getenv("KS") ? atol(getenv("KS")) : 4096) * 1024;
+    static const size_t kSurvivalShare = (getenv("KH") ? atol(getenv("KH")) : 8);
+    static const size_t kT = (getenv("KT") ? atol(getenv("KT")) : 32);
+    const size_t most =
+        std::min<size_t>(kMaxSurvivalNursery, global_.heap.allocatedBytes / kT);
+    if (work > nurseryBytes_ / kSurvivalShare)
+        survivalBytes_ = std::min(2 * nurseryBytes_, most);
+    else if (work < nurseryBytes_ / kSurvivalShare / 4)
+        survivalBytes_ -= survivalBytes_ / 8;
+}
+
 void Collector::collectYoung() {
     isCollecting_ = true;
+    const size_t before = markingWork_;
     finishMarking();
+    adaptNursery(markingWork_ - before);
     learnFromSamples(global_);
     startSweep(false);
     global_.heap.sweepSome(global_, SIZE_MAX, Heap::Cells::WithDestructors);

@@ -135,11 +135,15 @@ public:
 private:
     enum class Phase : uint8_t { Idle, Marking, Sweeping };
 
+    class Lookahead;
+
     void markFresh(Object* object);
     void pushGray(Object* object);
     void markRoots();
     /// Scans gray objects until about `budget` bytes are done. Returns true if none is left.
     bool drain(size_t budget);
+    /// The same for those on the gray stack. Gives the bytes done.
+    size_t drainStack(size_t budget);
     size_t scan(Object* object);
     size_t scanThread(lua_State* thread);
     size_t scanTable(Table* table);
@@ -161,6 +165,8 @@ private:
     [[nodiscard]] size_t growth() const;
     [[nodiscard]] bool isMajorDue() const;
     void collectYoung();
+    /// Sizes the next nursery by the `work` of marking the last.
+    void adaptNursery(size_t work);
     void startSweep(bool everything);
     void startMajor();
     void finishMajor();
@@ -184,6 +190,10 @@ private:
     size_t liveBytes_ = 0; ///< after the last major collection
     size_t oldBytes_ = 0;  ///< after the last collection of either kind that is fully swept
     size_t nurseryBytes_ = 0;
+    /// The size that the nursery has earned by what survives it.
+    size_t survivalBytes_ = 0;
+    /// All the marking done so far, in the bytes of its budget.
+    size_t markingWork_ = 0;
     /// The least that the barrier has made old since the last collection.
     size_t promotedBytes_ = 0;
     /// Of `liveBytes_`, what the smallest objects take, with the values that name them.

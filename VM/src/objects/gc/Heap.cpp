@@ -133,16 +133,20 @@ Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
 
 template <typename IsLive>
 void Heap::sweep(Global& global, Block* block, IsLive isLive) {
+    // The next block to sweep has long left the cache, and no processor can guess where it is.
+    const auto* ahead = reinterpret_cast<const char*>(block->next != nullptr ? block->next : block);
     const bool scribbles = global.collector.isStressed;
     const bool isWatched = scribbles || countsCategories();
     const uint32_t finalized = kindsWithDestructors(hasDestructors_);
     const size_t cellSize = block->cellSize;
+    __builtin_prefetch(ahead);
     char* const first = block->cells();
     FreeCell* list = nullptr;
     uint32_t free = 0;
     for (char* place = first + block->cellCount * cellSize; place != first;) {
         place -= cellSize;
         auto* cell = reinterpret_cast<FreeCell*>(place);
+        __builtin_prefetch(ahead + (place - first) + sizeof(Block));
         if (isLive(cell))
             continue;
         if (hasDestructor(cell, finalized))

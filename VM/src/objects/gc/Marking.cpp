@@ -60,6 +60,13 @@ size_t valueCount(const Table* table) {
     return table->arrayEnd + table->shape->count + 2 * entriesOf(table).size();
 }
 
+/// Whether it has no hash part, and is surely neither weak nor huge.
+bool isPlain(const Table* table) {
+    return table->hash == nullptr && table->arrayEnd + table->shape->count <= kHugeTable &&
+           (table->metatable == nullptr ||
+            (table->metatable->shape->metamethods & bitOf(Metamethod::Mode)) == 0);
+}
+
 } // namespace
 
 [[gnu::noinline]] bool ObjectStack::grow(Global& global) {
@@ -78,6 +85,33 @@ void ObjectStack::destroy(Global& global) {
         global.allocator(global.allocatorData, items_, capacity_ * sizeof(void*), 0);
     *this = {};
 }
+
+/// Marks each object a few steps after it was named, by when it has been fetched from memory.
+class Collector::Lookahead {
+public:
+    explicit Lookahead(Collector& collector) : collector_(collector) {}
+
+    void operator()(Value value) {
+        if (value.isObject())
+            (*this)(value.asObject());
+    }
+    void operator()(Object* object) {
+        __builtin_prefetch(object);
+        __builtin_prefetch(reinterpret_cast<const char*>(object) + sizeof(Table) + sizeof(Value));
+        if (end_ - first_ == waiting_.size())
+            markOldest();
+        waiting_[end_++ % waiting_.size()] = object;
+    }
+
+    [[nodiscard]] bool empty() const { return first_ == end_; }
+    void markOldest() { collector_.mark(waiting_[first_++ % waiting_.size()]); }
+
+private:
+    Collector& collector_;
+    std::array<Object*, 16> waiting_;
+    size_t first_ = 0;
+    size_t end_ = 0;
+};
 
 void Collector::pushGray(Object* object) {
     if (!gray_.push(global_, object))
@@ -109,15 +143,45 @@ void Collector::touch(Object* object) {
     }
 }
 
-void Collector::markRoots() {
+[[gnu::flatten]] void Collector::markRoots() {
     Marker marker{*this};
     visitRoots(global_, marker);
 }
 
+[[gnu::flatten]] size_t Collector::drainStack(size_t budget) {
+    Lookahead later(*this);
+    size_t done = 0;
+    for (;;) {
+        if (gray_.empty() || done >= budget) {
+            if (later.empty())
+                return done;
+            later.markOldest();
+            continue;
+        }
+        Object* object = gray_.pop();
+        auto* table = static_cast<Table*>(object);
+        if (object->kind == Kind::Table && isPlain(table) && table != weakReferences) [[likely]] {
+            table->flags |= flag::kClean;
+            Marker now{*this};
+            visitTableParts(table, now);
+            visitTableValues(table, later);
+            done += kObjectCost + valueCount(table) * sizeof(Value);
+        } else if (object->kind == Kind::Closure) {
+            object->flags |= flag::kClean;
+            visitClosure(static_cast<Closure*>(object), later);
+            done += kObjectCost;
+        } else {
+            done += scan(object);
+        }
+    }
+}
+
 bool Collector::drain(size_t budget) {
-    for (size_t done = 0; done < budget;) {
+    size_t done = 0;
+    bool isFinished = false;
+    while (done < budget && !isFinished) {
         if (!gray_.empty()) {
-            done += scan(gray_.pop());
+            done += drainStack(budget - done);
         } else if (sliced_.table != nullptr) {
             done += scanSlice(kHugeTable);
         } else if (!hugeTables_.empty()) {
@@ -129,13 +193,14 @@ bool Collector::drain(size_t budget) {
                     done += scan(object);
             });
         } else {
-            return true;
+            isFinished = true;
         }
     }
-    return false;
+    markingWork_ += done;
+    return isFinished;
 }
 
-size_t Collector::scan(Object* object) {
+[[gnu::noinline]] size_t Collector::scan(Object* object) {
     object->flags |= flag::kClean;
     if (object->kind == Kind::Table)
         return scanTable(static_cast<Table*>(object));
@@ -160,7 +225,7 @@ size_t Collector::scanThread(lua_State* thread) {
     return kObjectCost + markStack(thread, visitor, std::exchange(thread->markedIn, now) == now);
 }
 
-size_t Collector::scanTable(Table* table) {
+[[gnu::flatten]] size_t Collector::scanTable(Table* table) {
     Marker marker{*this};
     visitTableParts(table, marker);
     const size_t values = valueCount(table);
@@ -211,7 +276,7 @@ bool Collector::scanEntries(Table* table, std::span<const HashPart::Entry> entri
 }
 
 // The parts may have changed since the last slice. If entries moved, the table is gray again.
-size_t Collector::scanSlice(size_t values) {
+[[gnu::flatten]] size_t Collector::scanSlice(size_t values) {
     const auto next = [&](auto all, size_t& done) {
         const auto rest = all.subspan(std::min(done, all.size()));
         const auto slice = rest.first(std::min(values, rest.size()));
@@ -221,7 +286,11 @@ size_t Collector::scanSlice(size_t values) {
     Table* table = sliced_.table;
     const std::span items = next(std::span(table->array, table->arrayEnd), sliced_.item);
     const std::span entries = next(entriesOf(table), sliced_.entry);
-    std::ranges::for_each(items, Marker{*this});
+    Lookahead later(*this);
+    for (const Value item : items)
+        later(item);
+    while (!later.empty())
+        later.markOldest();
     sliced_.isListed = scanEntries(table, entries, sliced_.isListed);
     if (items.size() < values && entries.size() < values)
         sliced_ = {};
