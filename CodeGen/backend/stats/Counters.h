@@ -15,6 +15,14 @@ struct CounterInfo {
 
 inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"loops.total", "loops in the functions compiled, before any is peeled or cloned"},
+    {"inlining.dispatchedCallees", "callees inlined at calls that have met several"},
+    {"inlining.directReturns", "returns of inlined calls that leave the whole function"},
+    {"inlining.expectedResults", "returns that exit, since their caller expects one result"},
+    {"inlining.concatHandlers", "`__concat` metamethods that were inlined"},
+    {"escape.loopCells", "captured variables that stay in registers around a loop"},
+    {"fields.direct", "accesses to a field at a fixed place in its table"},
+    {"fields.indirect", "accesses to a field of a known shape that go through a pointer"},
+    {"keys.searches", "lookups of a computed key that search the table in line"},
     {"folding.instructions", "instructions that folding removed or decided"},
     {"folding.checks", "branches and guards whose outcome was known"},
     {"folding.loads", "loads of what was already in a value"},

@@ -10,6 +10,7 @@ bool Assumption::watchAndCheck(vm::Global& global) const {
     case Kind::Unused: return (global.shapes.metamethodsInUse() & metamethods) == 0;
     case Kind::Environment: return function->environment == table;
     case Kind::TypeMetatable: return global.metatables[type] == table;
+    case Kind::InlineSlots: vm::watchInlineSlots(layout); return !vm::mayBeOutgrown(layout);
     case Kind::Capture: return *place == value;
     case Kind::Index:
         if ((table->flags & vm::flag::kDetached) != 0)

@@ -20,6 +20,7 @@ struct Assumption {
         Capture,       ///< the upvalue of `closure` at `place` is `value`
         Unused,        ///< no table has a key for any of `metamethods`
         Environment,   ///< all closures of `function` have `table` as their environment
+        InlineSlots,   ///< all tables of `layout` have their slots in their own cells
     };
 
     Kind kind;
@@ -28,6 +29,7 @@ struct Assumption {
     vm::Table* table = nullptr;
     vm::Closure* closure = nullptr;
     const vm::Proto* function = nullptr;
+    vm::Shape* layout = nullptr;
     vm::String* name = nullptr;
     const vm::Value* place = nullptr;
     vm::Value value = vm::Value::nil();
@@ -61,7 +63,8 @@ struct Assumption {
     }
     /// Whether its instruction would assume it anew. The other kinds fail once, and for good.
     [[nodiscard]] bool canFailAgain() const {
-        return kind != Kind::TypeMetatable && kind != Kind::Unused && kind != Kind::Environment;
+        return kind != Kind::TypeMetatable && kind != Kind::Unused && kind != Kind::Environment &&
+               kind != Kind::InlineSlots;
     }
 };
 

@@ -33,6 +33,10 @@ Value direct::loadField(vm::Global& global, Value object, vm::FieldSite& site) n
     return vm::tryLoadField(global, object, site);
 }
 
+void direct::noteCallee(vm::Global& global, vm::CallSite& site, vm::Proto* callee) noexcept {
+    vm::cachesOf(global).callRecords.noteChange(site, callee);
+}
+
 int direct::testEquality(Value a, Value b) noexcept {
     const vm::Table* metatable = nullptr;
     if (a.isString() && b.isString() && a.asString()->isInterned() && b.asString()->isInterned())

@@ -12,6 +12,7 @@ uint64_t advance(lua_State* L, vm::Table* table, uint64_t cursor) noexcept;
 int next(lua_State* L, vm::Table* table, vm::Value key) noexcept;
 /// Gives absent if it takes a metamethod.
 vm::Value loadField(vm::Global& global, vm::Value object, vm::FieldSite& site) noexcept;
+void noteCallee(vm::Global& global, vm::CallSite& site, vm::Proto* callee) noexcept;
 /// 1 or 0, or kNeedsHandler if `__eq` may have a say.
 int testEquality(vm::Value a, vm::Value b) noexcept;
 inline constexpr int kNeedsHandler = 2;

@@ -72,7 +72,7 @@ struct FunctionData {
     /// Each back edge is a tick, until one comes to such an entry.
     bool isSeekingEntry = false;
     bool isBeingCompiled = false;
-    /// How often its code was given up because the tables of a constructor had become smaller.
+    /// How often its code was given up because the tables of a constructor had changed in size.
     uint8_t discardsForSizes = 0;
     /// The code that its calls entered has been discarded.
     bool hasLostCode = false;

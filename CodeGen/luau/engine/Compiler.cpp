@@ -16,11 +16,16 @@ namespace kalua {
 namespace {
 
 /// What the translator does as it walks, which users switch off like any pass.
-constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>, 3>
+constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>, 8>
     kTranslatorPasses{{
         {"inlining", &jit::TranslateOptions::inlines},
         {"escape-analysis", &jit::TranslateOptions::removesAllocations},
         {"loop-peeling", &jit::TranslateOptions::peelsLoops},
+        {"polymorphic-inlining", &jit::TranslateOptions::inlinesSeveralCallees},
+        {"open-results", &jit::TranslateOptions::inlinesOpenCalls},
+        {"loop-cells", &jit::TranslateOptions::keepsCellsInLoops},
+        {"direct-fields", &jit::TranslateOptions::addressesFieldsDirectly},
+        {"key-search", &jit::TranslateOptions::searchesKeys},
     }};
 
 /// Translating takes time in proportion to instructions times registers.
@@ -43,6 +48,17 @@ backend::CompileOptions backendOptions(const JitOptions& options) {
     wanted.verify = options.verify || options.stressRegisters;
     wanted.layout = jit::kManagedLayout;
     return wanted;
+}
+
+void addCounters(backend::Counters& counters, const jit::Applied& applied) {
+    counters.add("inlining.dispatchedCallees", applied.dispatchedCallees);
+    counters.add("inlining.directReturns", applied.directReturns);
+    counters.add("inlining.expectedResults", applied.expectedResults);
+    counters.add("inlining.concatHandlers", applied.joinHandlers);
+    counters.add("escape.loopCells", applied.loopCells);
+    counters.add("fields.direct", applied.directFields);
+    counters.add("fields.indirect", applied.indirectFields);
+    counters.add("keys.searches", applied.keySearches);
 }
 
 /// Puts the making of the IR before the backend's passes, if those were recorded.
@@ -176,6 +192,7 @@ Compiled& Job::finish() {
     result.counters.add("compile.quick", wanted_.isQuick ? 1 : 0);
     result.counters.add("compile.full", wanted_.isQuick ? 0 : 1);
     result.counters.add("compile.rewalks", translation.counts.rewalks);
+    addCounters(result.counters, translation.applied);
     addFirstPass(result.stats, std::move(translating_));
     compiled_.frameExtent =
         (result.safepoints.frameBytes() + translation.function->outgoingBytes) / sizeof(vm::Value);

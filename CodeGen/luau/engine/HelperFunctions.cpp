@@ -143,10 +143,10 @@ vm::Table* newTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t
 
 /// For code that has the site's sizes built in, and so makes its other tables unseen.
 vm::Table* refillTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint32_t items,
-                       uint8_t shrinkings) {
+                       uint8_t revisions) {
     site->made = vm::kSampledTables + vm::kTablesPerLateSample - 1;
     vm::Table* table = newTable(L, site, fields, items);
-    if (site->shrinkings == shrinkings)
+    if (site->revisions == revisions)
         return table;
     // The code stays right, so it need not see that it has been discarded before its next poll.
     constexpr uint8_t kMostPerFunction = 2;

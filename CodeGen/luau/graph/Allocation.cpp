@@ -89,13 +89,13 @@ Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t 
             clearItems(table, slots, capacity);
             return Operand::pointer(table, types::kTable);
         };
-        if (!vm::mayShrink(site))
+        if (!vm::mayBeRevised(site))
             return fill(takeCell(g, bytes)).ssa;
         const auto sample = [&] {
             return Operand::pointer(
                 g.runtime.callHelper(
                     Helper::RefillTable,
-                    {ir.address(&site), ir.word(fields), ir.word(items), ir.word(site.shrinkings)}),
+                    {ir.address(&site), ir.word(fields), ir.word(items), ir.word(site.revisions)}),
                 types::kTable);
         };
         Attempt attempt(g, OnFailure::FallBack);

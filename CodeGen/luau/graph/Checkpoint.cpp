@@ -5,7 +5,7 @@ namespace kalua::jit {
 Checkpoint::Checkpoint(Graph& g)
     : g_(g), mark_(g.ir.function().mark(g.ir.block())), state_(g.frame.state), open_(g.frame.open),
       pc_(g.frame.pc()), line_(g.ir.line()), returnedCount_(g.frame.top->returnedCount),
-      stateValues_(g.exits.stateValues()), materializations_(g.objects.history.size()) {
+      stateValues_(g.exits.stateValues()), materializations_(g.objects.history.size()), applied_(g.applied) {
     g.code.forEachTable([&](const auto& table) { tableSizes_.push_back(table.size()); });
 }
 
@@ -18,6 +18,7 @@ void Checkpoint::rewind() const {
     g_.exits.rewind(stateValues_);
     g_.runtime.forgetFresh();
     g_.objects.history.resize(materializations_);
+    g_.applied = applied_;
 
     InlineFrame& top = *g_.frame.top;
     const auto isNew = [&](const Edge& edge) {

@@ -23,6 +23,7 @@ private:
     std::optional<int> returnedCount_;
     size_t stateValues_;
     size_t materializations_;
+    Applied applied_;
 };
 
 } // namespace kalua::jit

@@ -152,12 +152,22 @@ void Exits::assume(Assumption assumption) {
     const bool holds = assumption.watchAndCheck(global_);
     expect(holds, "something was assumed that does not hold");
     for (vm::Object* object :
-         std::initializer_list<vm::Object*>{assumption.table, assumption.closure})
+         std::initializer_list<vm::Object*>{assumption.table, assumption.closure, assumption.layout})
         if (object != nullptr)
             code_.refer(object);
     if (assumption.value.isObject())
         code_.refer(assumption.value.asObject());
-    code_.assumptions.push_back(assumption);
+    // One that cannot fail again blames no instruction, so a recent twin will do.
+    constexpr size_t kRecent = 32;
+    const auto isTwin = [&](const Assumption& other) {
+        return other.kind == assumption.kind && other.layout == assumption.layout &&
+               other.metamethods == assumption.metamethods && other.type == assumption.type &&
+               other.table == assumption.table && other.function == assumption.function;
+    };
+    const std::span<const Assumption> all = code_.assumptions;
+    if (assumption.canFailAgain() ||
+        std::ranges::none_of(all.last(std::min(all.size(), kRecent)), isTwin))
+        code_.assumptions.push_back(assumption);
     if (validIn_ == ir_.block())
         return;
     validIn_ = ir_.block();

@@ -51,6 +51,9 @@ struct Search {
 /// the name, and with `provesMissing` goes on where the table lacks it.
 void searchName(VmBuilder& ir, Ssa table, Ssa name, Search search, backend::AliasClass alias,
                 const std::function<void(const backend::Memory&)>& found, const Require& require);
+/// As HashPart::findByBits, for a key that is no string, and otherwise like `searchName`.
+void searchHash(VmBuilder& ir, Ssa table, Ssa key, bool goesOn,
+                const std::function<void(const backend::Memory&)>& found, const Require& require);
 /// As the interpreter's GetImport.
 backend::Memory requireCachedImport(VmBuilder& ir, Ssa site, Ssa environment,
                                     const Require& require);

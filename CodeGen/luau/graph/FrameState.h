@@ -63,6 +63,9 @@ struct InlineFrame {
     CallKind kind = CallKind::Plain;
     /// Turns the counts of its function's sites into those of this one call of it.
     double share = 1;
+    /// Its results are those of the native frame: it is the outermost, or was reached from that
+    /// by `return f()` alone.
+    bool returnsToCaller = true;
     int varargs = 0;
     int resultSlot = 0;
     int wanted = 0;

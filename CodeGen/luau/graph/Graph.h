@@ -5,6 +5,7 @@
 // would pass is never built, nor an object that nothing needs yet.
 #pragma once
 
+#include "graph/Applied.h"
 #include "graph/RuntimeCalls.h"
 #include "graph/Speculation.h"
 #include "graph/VirtualObjects.h"
@@ -33,6 +34,7 @@ struct Graph {
     Exits exits;
     RuntimeCalls runtime;
     VirtualObjects objects;
+    Applied applied;
 };
 
 /// Leaves, if feedback shows that this instruction has never run. Tells whether it did.

@@ -29,6 +29,11 @@ struct TranslateOptions {
     bool inlines = true;
     bool removesAllocations = true;
     bool peelsLoops = true;
+    bool inlinesSeveralCallees = true;
+    bool inlinesOpenCalls = true;
+    bool keepsCellsInLoops = true;
+    bool addressesFieldsDirectly = true;
+    bool searchesKeys = true;
 };
 
 } // namespace kalua::jit

@@ -6,6 +6,7 @@ namespace {
 
 /// After this many versions, code that never ran is compiled rather than left out.
 constexpr unsigned kMaxPrunedVersions = 3;
+constexpr unsigned kMaxVersionsWithInlineSlots = 8;
 
 } // namespace
 
@@ -22,6 +23,12 @@ Confidence Speculation::confidenceAt(int pc) const {
 bool Speculation::assumesOnlyClosure() const {
     return isProfiled() && options_.closure != nullptr && outermost_->closuresMade == 1 &&
            !dataOf(outermost_)->hasOtherClosures;
+}
+
+// A failure blames no instruction, so the number of versions must bound them.
+bool Speculation::assumesInlineSlots() const {
+    return options_.addressesFieldsDirectly && !isQuick() && followsFeedback() && mayAssume() &&
+           accountOf(outermost_, options_.loopEntry).discards < kMaxVersionsWithInlineSlots;
 }
 
 bool Speculation::mayLeaveOut() const {

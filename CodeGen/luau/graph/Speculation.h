@@ -61,6 +61,8 @@ public:
     [[nodiscard]] bool assumesEnvironment() const {
         return isProfiled() || frame_.current().op == Opcode::GetImport;
     }
+    /// Whether tables may be taken to keep their fields where all of their shape have so far.
+    [[nodiscard]] bool assumesInlineSlots() const;
     /// Whether an exit may take the place of an instruction that has never run.
     [[nodiscard]] bool mayLeaveOut() const;
     [[nodiscard]] bool hasFailedBefore() const {

@@ -1,5 +1,6 @@
 #include "lower/Calls.h"
 
+#include "code/DirectCalls.h"
 #include "lower/Builtins.h"
 #include "lower/Declared.h"
 #include "lower/Metamethods.h"
@@ -43,12 +44,11 @@ Ssa resolveCallee(Graph& g, const Operand& callee, Ssa& count) {
     return closure.ssa;
 }
 
-/// Quick code keeps a site up to date, for the full step to inline by. A site whose target has died
-/// takes any callee for another.
+/// Quick code keeps a site up to date, for the full step to inline by.
 void noteCall(Graph& g, Ssa callee, bool isKnown) {
     VmBuilder& ir = g.ir;
     const auto& site = g.frame.site<vm::CallSite>();
-    if (site.metSeveral || site.target == nullptr || site.target->tier == vm::Tier::Host)
+    if (site.target == nullptr || (!site.metSeveral() && site.target->tier == vm::Tier::Host))
         return;
     const Ssa address = ir.address(&site);
     ir.store(address, offset::kSiteCalls, alias::kCaches,
@@ -58,7 +58,8 @@ void noteCall(Graph& g, Ssa callee, bool isKnown) {
     const Ssa isOther = ir.holds(Condition::NotEqual, callee,
                                  ir.load(Type::I64, address, offset::kSiteTarget, alias::kCaches));
     ir.inColdBlockIf(isOther, [&] {
-        ir.store(address, offset::kSiteMetSeveral, alias::kCaches, ir.i32(1), Access::U8);
+        ir.callDirect(Type::Void, direct::noteCallee, {ir.global(), address, callee},
+                      alias::of(alias::kCaches));
     });
 }
 
@@ -157,7 +158,7 @@ void call(Graph& g, Inliner& inliner) {
         return;
 
     const bool isSteady = g.speculation.isProfiled() && from.target != nullptr &&
-                          !from.metSeveral && g.speculation.feedback() == 0;
+                          !from.metSeveral() && g.speculation.feedback() == 0;
     vm::Builtin builtin = isSteady ? from.builtin : vm::Builtin::None;
     uint32_t declared = isSteady ? from.declared : 0;
     if (const Operand callee = frame.reg(now.a); callee.isConstant()) {
@@ -180,6 +181,8 @@ void call(Graph& g, Inliner& inliner) {
         guardCallee(g, now.a, target);
         return inliner.inlineCall(target, now.a, arguments, wanted, CallKind::Plain);
     }
+    if (target == nullptr && from.metSeveral() && inliner.inlineSeveral(arguments, wanted))
+        return;
     callFunction(g, now.a, arguments, wanted, frame.knownProto(frame.reg(now.a)));
 }
 
@@ -271,7 +274,7 @@ void takeResults(Graph& g, int function, Ssa first, int wanted) {
     }
 
     const vm::Instruction next = frame.instructionAt(frame.pc() + 1);
-    if (next.op == Opcode::Return && next.a == function && frame.top->depth == 0)
+    if (next.op == Opcode::Return && next.a == function && frame.top->returnsToCaller)
         return returnNatively(g, first);
     const Ssa isOne = ir.holdsFor(Condition::Equal, count(), 1);
     if (g.speculation.guessesFromFeedback()) {
@@ -335,8 +338,9 @@ void returnValues(Graph& g, Inliner& inliner) {
     FrameState& frame = g.frame;
     const vm::Instruction now = frame.current();
     const int count = frame.argumentCount(now.a, now.b);
-    if (frame.top->depth > 0)
+    if (!frame.top->returnsToCaller)
         return inliner.returnFromInlined(now.a, count);
+    g.applied.directReturns += frame.top->depth > 0 ? 1 : 0;
     if (count <= 1 && !frame.open.isDynamic()) {
         const Ssa first =
             boxed(g, count == 1 ? g.objects.materializeRegister(now.a) : Operand::nil());

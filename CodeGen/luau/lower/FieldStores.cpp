@@ -85,8 +85,7 @@ bool storeByShape(Graph& g, const Operand& object, vm::FieldSite& site, const Op
             if (isOwn(shape)) {
                 g.exits.guard(ir.isWritable(table), Reason::Metatable);
                 storeValue(g,
-                           {ir.slotsOf(table), shape->find(site.name) * kSlotBytes,
-                            alias::field(site.name)},
+                           fieldOf(g, table, shape, site.name),
                            table, value, bits);
             } else {
                 const auto fits = [&](Ssa capacity) {

@@ -30,10 +30,9 @@ Operand unlessNil(Graph& g, const Operand& value, Ssa table, vm::FieldSite& site
                           [&] { return lookUpOutOfLine(g, ir.tag(table, vm::Tag::Table), site); });
 }
 
-Operand loadOwnField(Graph& g, Ssa table, const vm::Shape* shape, bool isExact,
+Operand loadOwnField(Graph& g, Ssa table, vm::Shape* shape, bool isExact,
                      vm::FieldSite& site) {
-    const Operand value = loadValue(
-        g, {g.ir.slotsOf(table), shape->find(site.name) * kSlotBytes, alias::field(site.name)});
+    const Operand value = loadValue(g, fieldOf(g, table, shape, site.name));
     if (isExact && shape->inherits.isNil())
         return value;
     // If a number is what comes next, its check will refuse a nil anyway.

@@ -15,6 +15,7 @@
 #include "lower/Iteration.h"
 #include "lower/KnownTables.h"
 #include "lower/Lengths.h"
+#include "lower/Metamethods.h"
 #include "lower/Varargs.h"
 
 namespace kalua::jit {
@@ -99,7 +100,10 @@ void lowerInstruction(Graph& g, Inliner& inliner) {
     case Opcode::SharedClosure: return makeClosure(g);
     case Opcode::Not: return frame.setResult(ir.booleanOf(ir.hasType(reg(now.b), types::kFalsy)));
     case Opcode::Length: return length(g, inliner);
-    case Opcode::Concat: return concatenate(g, Helper::Concatenate);
+    case Opcode::Concat:
+        if (now.c != 2 || !inlineJoinHandler(g, inliner, reg(now.b), reg(now.b + 1)))
+            concatenate(g, Helper::Concatenate);
+        return;
     case Opcode::Interpolate: return concatenate(g, Helper::Interpolate);
 
     case Opcode::Jump:

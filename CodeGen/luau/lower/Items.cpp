@@ -1,6 +1,6 @@
 #include "lower/Items.h"
 
-#include "feedback/KeyedAccess.h"
+#include "lower/Keys.h"
 #include "lower/Metamethods.h"
 
 namespace kalua::jit {
@@ -19,14 +19,6 @@ std::optional<size_t> virtualItem(const FrameState& frame, const Operand& object
         !table.parts[0].is(types::kNil))
         return std::nullopt;
     return table.layout->count + index->low;
-}
-
-Operand lookUpKey(Graph& g, Ssa table, const Operand& key) {
-    VmBuilder& ir = g.ir;
-    const Ssa value = ir.callDirect(Type::Tagged, vm::tryLoadKey,
-                                    {ir.global(), table, boxed(g, key)}, alias::kLookup);
-    g.exits.guardNotAbsent(value, Reason::Metatable);
-    return Operand::boxed(value);
 }
 
 /// That neither freezing nor a `__newindex` has a say in a store.
@@ -116,7 +108,9 @@ void getIndex(Graph& g, Inliner& inliner, Operand key) {
 
     const Ssa table = guardPointer(g, object, types::kTable);
     if (!mayBeItem || (met & kOtherKeys) != 0)
-        return frame.setResult(lookUpKey(g, table, key));
+        return frame.setResult(loadKey(g, table, key));
+    if ((met & vm::feedback::kOutsideArray) != 0 && searchesKeys(g))
+        return frame.setResult(loadSparseItem(g, table, key));
     const bool staysInside = (met & vm::feedback::kOutsideArray) == 0 && g.speculation.mayAssume();
     Attempt attempt(g, exitIf(staysInside));
     const Ssa index = requireIndex(g, attempt, key);

@@ -2,6 +2,7 @@
 
 #include "execution/Calls.h"
 #include "execution/Operations.h"
+#include "feedback/FieldCaches.h"
 #include "lower/Calls.h"
 
 #include <utility>
@@ -98,6 +99,38 @@ bool inlineMetamethod(Graph& g, Inliner& inliner, Metamethod method, const Opera
         return false;
     if (met->isOnRight)
         guardPlainNumber(g, a);
+    inlineHandler(g, inliner, *handler, {a, b});
+    return true;
+}
+
+bool inlineJoinHandler(Graph& g, Inliner& inliner, const Operand& a, const Operand& b) {
+    VmBuilder& ir = g.ir;
+    const vm::OperatorSite* met = operatorSite(g, inliner);
+    if (met == nullptr || g.speculation.feedback() != vm::feedback::kOtherType)
+        return false;
+    // Text on the left leaves the operator to the right one, unless its own type has a handler.
+    vm::Table* ofStrings = g.global.metatables[LUA_TSTRING];
+    vm::String* name = g.global.names.of(Metamethod::Concat);
+    if (met->isOnRight) {
+        if (ofStrings == nullptr || g.global.metatables[LUA_TNUMBER] != nullptr)
+            return false;
+        const vm::Inherited found = vm::findInherited(vm::Value::of(ofStrings), name);
+        if (!found.isKnown || found.place != nullptr || !a.mayBe(types::kString | types::kNumber))
+            return false;
+    }
+    const std::optional<Operand> handler =
+        guardHandler(g, inliner, met->isOnRight ? b : a, Metamethod::Concat);
+    if (!handler)
+        return false;
+    if (met->isOnRight) {
+        g.exits.guard(
+            ir.binary(Op::Or, ir.hasType(a, types::kString), ir.hasType(a, types::kNumber)),
+            Reason::Type);
+        g.exits.assume(Assumption::metatableOfType(g.global, LUA_TNUMBER));
+        g.exits.assume(Assumption::metatableOfType(g.global, LUA_TSTRING));
+        g.exits.assume({.kind = Assumption::Kind::Place, .table = ofStrings, .name = name});
+    }
+    ++g.applied.joinHandlers;
     inlineHandler(g, inliner, *handler, {a, b});
     return true;
 }

@@ -14,6 +14,8 @@ void guardPlainNumber(Graph& g, const Operand& operand);
 
 bool inlineMetamethod(Graph& g, Inliner& inliner, vm::Metamethod method, const Operand& a,
                       const Operand& b);
+/// For a `..` of just two operands.
+bool inlineJoinHandler(Graph& g, Inliner& inliner, const Operand& a, const Operand& b);
 bool inlineComparison(Graph& g, Inliner& inliner, vm::Metamethod method, const Operand& a,
                       const Operand& b, bool jumpsIf);
 bool inlineLengthHandler(Graph& g, Inliner& inliner, const Operand& object);

@@ -25,6 +25,7 @@ backend::CallInfo describeProtectedCall(Graph& g) {
                       .base = frame.top->base + frame.current().a + vm::kFrameHeader,
                       .depth = frame.top->depth + 1,
                       .kind = CallKind::Protected,
+                      .returnsToCaller = false,
                       .resultSlot = frame.top->base + frame.current().a + 1};
     const int32_t pcallPosition = enterPcall(g);
     frame.top = &pcall;

@@ -26,6 +26,17 @@ bool keepStable(std::vector<vm::Shape*>& shapes) {
     return false;
 }
 
+backend::Memory fieldOf(Graph& g, Ssa table, vm::Shape* shape, const vm::String* name) {
+    const int32_t place = shape->find(name) * kSlotBytes;
+    if (!g.speculation.assumesInlineSlots() || vm::mayBeOutgrown(shape)) {
+        ++g.applied.indirectFields;
+        return {g.ir.slotsOf(table), place, alias::field(name)};
+    }
+    g.exits.assume({.kind = Assumption::Kind::InlineSlots, .layout = shape->layout});
+    ++g.applied.directFields;
+    return {table, int32_t{sizeof(vm::Table)} + place, alias::field(name)};
+}
+
 void forEachShape(Graph& g, Ssa actual, std::span<vm::Shape* const> shapes,
                   const std::function<void(vm::Shape*)>& body) {
     VmBuilder& ir = g.ir;

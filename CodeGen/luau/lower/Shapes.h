@@ -14,6 +14,8 @@ bool keepStable(std::vector<vm::Shape*>& shapes);
 inline Search searchFor(const vm::FieldSite& site, bool provesMissing) {
     return {site.metSlots || !site.metOpen, site.metOpen, provesMissing};
 }
+/// Where `table`, which has `shape`, keeps `name`. That must be among its keys.
+backend::Memory fieldOf(Graph& g, Ssa table, vm::Shape* shape, const vm::String* name);
 /// Calls `body` for each of `shapes` on the path where `actual` is that one. Any other exits.
 void forEachShape(Graph& g, Ssa actual, std::span<vm::Shape* const> shapes,
                   const std::function<void(vm::Shape*)>& body);

@@ -257,7 +257,7 @@ private:
         const auto& site = proto->siteOf<vm::CallSite>(proto->code[pc]);
         if (!isProfiled() || site.target == nullptr || site.target->tier == vm::Tier::Host)
             return std::nullopt;
-        if (site.metSeveral)
+        if (site.metSeveral())
             return say(Kind::Polymorphic,
                        "`$1` was several different functions, so none is inlined",
                        "call each from a place of its own, or group the objects by class");

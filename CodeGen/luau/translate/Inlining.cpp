@@ -14,7 +14,8 @@ namespace {
 double shareOfCallee(const FrameState& frame, const vm::Proto* callee) {
     if (frame.current().op != Opcode::Call)
         return 1;
-    return shareOf(frame.top->share * frame.site<vm::CallSite>().calls, callee);
+    return shareOf(frame.top->share * callsOf(frame.proto(), frame.site<vm::CallSite>(), callee),
+                   callee);
 }
 
 /// Writes what the interpreter would for a call of register `function`. Gives the caller's
@@ -79,6 +80,16 @@ bool Walker::isWorthInlining(const vm::CallSite& site, const vm::Proto* callee) 
            isCalledEnough(g_.frame.top->share * site.calls, callee, g_.options);
 }
 
+/// Whether the current instruction is the call of a `return f()` that ends the native frame.
+bool Walker::returnsResultsOfCall(int wanted) const {
+    const FrameState& frame = g_.frame;
+    if (!g_.options.inlinesOpenCalls || g_.speculation.isQuick() || wanted != LUA_MULTRET ||
+        !frame.top->returnsToCaller || frame.current().op != Opcode::Call)
+        return false;
+    const vm::Instruction next = frame.instructionAt(frame.pc() + 1);
+    return next.op == Opcode::Return && next.a == frame.current().a;
+}
+
 void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int wanted, CallKind kind) {
     FrameState& frame = g_.frame;
     const bool isMetamethod = kind == CallKind::Metamethod;
@@ -109,9 +120,12 @@ void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int want
                         .shownClosure = shownClosure,
                         .kind = kind,
                         .share = shareOfCallee(frame, callee),
+                        .returnsToCaller = kind == CallKind::Plain && returnsResultsOfCall(wanted),
                         .varargs = std::max(arguments - parameters, 0),
                         .resultSlot = frame.top->base + firstResult,
                         .wanted = wanted};
+    if (wanted == LUA_MULTRET && g_.options.inlinesOpenCalls && mostlyReturnsOne(callee))
+        inlined.returnedCount = 1;
     if (uint32_t& reserved = g_.ir.function().reservedBytes; !self.isConstant())
         reserved =
             std::max<uint32_t>(reserved, (g_.code.closureSlots + inlined.depth) * kSlotBytes);
@@ -140,7 +154,12 @@ void Walker::returnFromInlined(int first, int count) {
     if (frame.top->kind == CallKind::Metamethod && !frame.open.isDynamic() &&
         frame.top->caller->proto->opcodes[frame.top->caller->pc] == Opcode::Length)
         guardNumber(g_, count > 0 ? Operand(frame.reg(first)) : Operand::nil());
-    if (frame.open.isDynamic() || frame.top->returnedCount.value_or(given) != given) {
+    const bool isOtherCount = frame.top->returnedCount.value_or(given) != given;
+    if (isOtherCount && g_.options.inlinesOpenCalls && g_.speculation.mayLeaveOut()) {
+        ++g_.applied.expectedResults;
+        return g_.exits.leave(Reason::Results);
+    }
+    if (frame.open.isDynamic() || isOtherCount) {
         expect(frame.top->wanted == LUA_MULTRET, "a call with a fixed count got an open list");
         corrections_.callsNotToInline.insert(frame.top->path);
         g_.ir.unreachable();

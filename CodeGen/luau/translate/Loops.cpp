@@ -19,6 +19,16 @@ bool fits(const Operand& value, const Operand& phi) {
     return both.form == phi.form && both.types == phi.types && both.range == phi.range;
 }
 
+/// Whether a virtual closure has that virtual cell.
+bool isCaptured(const FrameState& frame, const VirtualObject& cell) {
+    const auto isCell = [&](const Operand& part) {
+        return part.isVirtual() && &frame.objectOf(part) == &cell;
+    };
+    return std::ranges::any_of(frame.state.objects, [&](const auto& entry) {
+        return std::ranges::any_of(entry.second.parts, isCell);
+    });
+}
+
 bool makesCalls(const FrameState& frame, int header, int last) {
     for (int pc = header; pc <= last; ++pc)
         if (frame.instructionAt(pc).op == Opcode::Builtin)
@@ -101,16 +111,48 @@ bool Walker::isWorthPeeling(int header, int last) const {
         const auto& call = frame.proto()->siteOf<vm::CallSite>(frame.instructionAt(pc));
         if (call.target == nullptr || call.builtin != vm::Builtin::None)
             continue;
-        if (call.metSeveral || !isWorthInlining(call, call.target))
+        if (call.metSeveral() || !isWorthInlining(call, call.target))
             return false;
         size += call.target->code.size();
     }
     return size <= kMaxPeeledInstructions;
 }
 
-Operand Walker::guessLoopValue(int header, int last, int index) {
+// A closure never changes, so it can stay virtual around the loop unless the body needs it. So can
+// the cells that it has captured, with phis for their values.
+std::vector<LoopVariable> Walker::prepareVariables(int header, int last) {
     FrameState& frame = g_.frame;
-    const Operand entry = frame.reg(index);
+    const vm::RegisterSet assigned = assignedIn(frame, header, last);
+    const bool keepsClosures =
+        g_.speculation.isProfiled() &&
+        !corrections_.loopsThatNeedObjects.contains(frame.positionKey(header));
+    for (int index = 0; index < frame.proto()->frameSize; ++index)
+        if (assigned.has(index))
+            g_.objects.materializeRegister(index);
+    dropUnreachableObjects(frame.state);
+    g_.objects.materializeIf([&](const VirtualObject& object) {
+        if (!keepsClosures || object.kind != vm::Kind::Cell)
+            return !keepsClosures || object.kind != vm::Kind::Closure;
+        return !g_.options.keepsCellsInLoops || object.parts[0].isVirtual() ||
+               !isCaptured(frame, object);
+    });
+
+    std::vector<LoopVariable> variables;
+    for (const auto& [number, object] : frame.state.objects)
+        if (object.kind == vm::Kind::Cell)
+            variables.push_back({-1 - static_cast<int>(variables.size()),
+                                 Operand::virtualObject(number, types::kCell)});
+    g_.applied.loopCells += variables.size();
+    for (int index = 0; index < frame.proto()->frameSize; ++index)
+        if (assigned.has(index) && frame.reg(index).form != Form::None)
+            variables.push_back({index});
+    return variables;
+}
+
+Operand Walker::guessLoopValue(int header, int last, const LoopVariable& variable) {
+    FrameState& frame = g_.frame;
+    const int index = variable.index;
+    const Operand entry = variable.valueIn(frame);
     if (g_.options.isSimplified)
         return Operand::boxed({}, types::kAny | types::kRawWord);
     // What is Constant must still be given a form.
@@ -136,10 +178,12 @@ Operand Walker::guessLoopValue(int header, int last, int index) {
     return guess;
 }
 
-Ssa Walker::closeLoopValue(int header, int last, int index, const Operand& phi) {
+Ssa Walker::closeLoopValue(int header, int last, const LoopVariable& variable) {
     VmBuilder& ir = g_.ir;
     FrameState& frame = g_.frame;
-    const Operand value = frame.reg(index);
+    const int index = variable.index;
+    const Operand& phi = variable.phi;
+    const Operand value = variable.valueIn(frame);
     expect(value.form != Form::None, "a loop lost a variable on its way round");
     // The entry has a say in the form, so another correction about that alone might change nothing.
     const bool holdsAnything = phi.form == Form::Boxed || phi.form == Form::Float;
@@ -176,35 +220,24 @@ bool Walker::walkLoopProper(int header, int last, bool isPeeled) {
     VmBuilder& ir = g_.ir;
     FrameState& frame = g_.frame;
     const BlockId head = newLoopHeader(header, isPeeled);
-    const vm::RegisterSet assigned = assignedIn(frame, header, last);
-    // A closure never changes, so it can stay virtual around the loop unless the body needs it.
-    const bool keepsClosures =
-        g_.speculation.isProfiled() &&
-        !corrections_.loopsThatNeedObjects.contains(frame.positionKey(header));
-    for (int index = 0; index < frame.proto()->frameSize; ++index)
-        if (assigned.has(index))
-            g_.objects.materializeRegister(index);
-    dropUnreachableObjects(frame.state);
-    g_.objects.materializeIf([&](const VirtualObject& object) {
-        return !keepsClosures || object.kind != vm::Kind::Closure;
-    });
-    const size_t virtualClosures = frame.state.objects.size();
+    std::vector<LoopVariable> variables = prepareVariables(header, last);
+    const size_t keptObjects = frame.state.objects.size();
     const uint32_t objectsBefore = g_.objects.count();
 
-    std::vector<std::pair<int, Operand>> phis;
-    for (int index = 0; index < frame.proto()->frameSize; ++index) {
-        if (!assigned.has(index) || frame.reg(index).form == Form::None)
-            continue;
-        Operand phi = guessLoopValue(header, last, index);
+    for (LoopVariable& variable : variables) {
+        Operand& phi = variable.phi = guessLoopValue(header, last, variable);
         phi.ssa = ir.phi(head, machineType(phi.form));
-        ir.addPhiInput(phi.ssa, convert(g_, frame.reg(index), phi));
-        phis.emplace_back(index, phi);
+        ir.addPhiInput(phi.ssa, convert(g_, Operand(variable.valueIn(frame)), phi));
     }
     ir.jump(head);
     ir.setBlock(head);
     frame.top->pc = header - 1;
-    for (const auto& [index, phi] : phis)
-        frame.assign(index, phi);
+    for (const LoopVariable& variable : variables) {
+        if (variable.index >= 0)
+            frame.assign(variable.index, variable.phi);
+        else
+            variable.valueIn(frame) = variable.phi;
+    }
 
     g_.runtime.forgetFresh();
     const unsigned allocationsBefore = g_.runtime.allocations();
@@ -215,17 +248,21 @@ bool Walker::walkLoopProper(int header, int last, bool isPeeled) {
         return true;
 
     mergeAt(header);
-    for (const auto& [index, phi] : phis)
-        g_.objects.materializeRegister(index);
+    for (const LoopVariable& variable : variables)
+        if (variable.index >= 0 || frame.state.objects.contains(variable.cell.object()))
+            g_.objects.materialize(Operand(variable.valueIn(frame)));
     const auto isOlder = [&](const auto& entry) { return entry.first < objectsBefore; };
-    bool holds =
-        static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) == virtualClosures;
-    if (!holds)
+    const bool hasKeptObjects =
+        static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) == keptObjects;
+    if (!hasKeptObjects)
         corrections_.loopsThatNeedObjects.insert(frame.positionKey(header));
     // Boxing comes before the poll, which must know whether the loop allocates.
-    for (const auto& [index, phi] : phis) {
-        const Ssa input = closeLoopValue(header, last, index, phi);
-        ir.addPhiInput(phi.ssa, input);
+    bool holds = hasKeptObjects;
+    for (const LoopVariable& variable : variables) {
+        if (variable.index < 0 && !hasKeptObjects)
+            continue;
+        const Ssa input = closeLoopValue(header, last, variable);
+        ir.addPhiInput(variable.phi.ssa, input);
         holds &= input.valid();
     }
     g_.runtime.poll(g_.runtime.allocations() != allocationsBefore);

@@ -1,5 +1,6 @@
 #include "translate/Policy.h"
 
+#include "feedback/CallRecords.h"
 #include "bytecode/Effects.h"
 #include "graph/Speculation.h"
 
@@ -13,6 +14,8 @@ namespace {
 /// In bytecode instructions. A callee this small is about the size of the call.
 constexpr size_t kTinyCallee = 16;
 constexpr size_t kInliningBudget = 500;
+/// A test for one of several callees must succeed in this share of the calls that come to it.
+constexpr double kLeastShareOfCalls = 0.15;
 
 bool hasPrefix(const vm::Proto* proto, int call) {
     return call > 0 && proto->opcodes[call - 1] == Opcode::Builtin;
@@ -59,7 +62,7 @@ public:
             const vm::Instruction instruction = proto->instructionAt(pc);
             ++size;
             if (instruction.op == Opcode::Call)
-                size += sizeOfCall(proto->siteOf<vm::CallSite>(instruction), share);
+                size += sizeOfCall(proto, proto->siteOf<vm::CallSite>(instruction), share);
             // The body of a generic loop is reached only by jumping back to it.
             isReached[pc + 1] = isReached[pc + 1] || instruction.op == Opcode::IterPrepare;
             for (const int32_t distance : vm::bytecode::successorsOf(instruction)) {
@@ -79,10 +82,17 @@ public:
     SizeEstimate result;
 
 private:
-    size_t sizeOfCall(const vm::CallSite& site, double share) {
-        const vm::Proto* callee = site.target;
-        const double calls = share * site.calls;
-        if (callee == nullptr || site.metSeveral || !isInlinable(callee, inlined_, options_) ||
+    size_t sizeOfCall(const vm::Proto* proto, const vm::CallSite& site, double share) {
+        if (!site.metSeveral())
+            return site.target != nullptr ? sizeOfCallee(site.target, share * site.calls) : 0;
+        size_t size = 0;
+        for (const HotCallee& callee : hotCalleesOf(proto, site, share, options_))
+            size += sizeOfCallee(callee.proto, share * site.calls * callee.share);
+        return size;
+    }
+
+    size_t sizeOfCallee(const vm::Proto* callee, double calls) {
+        if (!isInlinable(callee, inlined_, options_) ||
             !isCalledEnough(calls, callee, options_) ||
             std::ssize(callers_) + 1 >= kMaxInlineDepth ||
             std::ranges::count(callers_, callee) >= kMaxRecursion)
@@ -119,6 +129,42 @@ bool isCalledEnough(double calls, const vm::Proto* callee, const TranslateOption
     return size <= kTinyCallee ||
            calls >= static_cast<double>(options.inlineAfterCalls +
                                         options.callsPerInlinedInstruction * size);
+}
+
+double callsOf(const vm::Proto* proto, const vm::CallSite& site, const vm::Proto* callee) {
+    if (!site.metSeveral())
+        return site.calls;
+    const vm::CallRecord record = proto->sites->callRecords->read(site);
+    const auto* found = std::ranges::find(record.callees, callee, &vm::Callee::proto);
+    if (found == record.callees.end() || found->calls == 0)
+        return site.calls;
+    return static_cast<double>(site.calls) * found->calls / static_cast<double>(record.total());
+}
+
+std::vector<HotCallee> hotCalleesOf(const vm::Proto* proto, const vm::CallSite& site, double share,
+                                    const TranslateOptions& options) {
+    std::vector<HotCallee> hot;
+    if (!options.inlinesSeveralCallees || options.step == Step::Quick)
+        return hot;
+    const vm::CallRecord record = proto->sites->callRecords->read(site);
+    const auto total = static_cast<double>(record.total());
+    double left = total;
+    for (const auto [callee, calls] : record.callees) {
+        if (callee == nullptr || calls == 0 || calls < kLeastShareOfCalls * left ||
+            !isInlinable(callee, 0, options) ||
+            !isCalledEnough(share * site.calls * calls / total, callee, options))
+            continue;
+        hot.push_back({callee, calls / total});
+        left -= calls;
+    }
+    return hot;
+}
+
+bool mostlyReturnsOne(const vm::Proto* callee) {
+    for (size_t pc = 0; pc < callee->code.size(); ++pc)
+        if (callee->opcodes[pc] == Opcode::Return && callee->code[pc].b == 1)
+            return true;
+    return false;
 }
 
 double shareOf(double calls, const vm::Proto* callee) {

@@ -16,6 +16,20 @@ inline constexpr int kMaxRecursion = 2;
 bool isInlinable(const vm::Proto* callee, size_t inlined, const TranslateOptions& options);
 /// Whether a site that has made so many calls has paid for inlining their callee.
 bool isCalledEnough(double calls, const vm::Proto* callee, const TranslateOptions& options);
+/// How many of the calls of a site in `proto` went to `callee`, as far as that is known.
+double callsOf(const vm::Proto* proto, const vm::CallSite& site, const vm::Proto* callee);
+
+struct HotCallee {
+    vm::Proto* proto;
+    double share; ///< of the site's calls
+};
+
+/// Of a site that has met several callees: those that have paid for a test and for being inlined,
+/// the hottest first. `share` scales the site's counts.
+std::vector<HotCallee> hotCalleesOf(const vm::Proto* proto, const vm::CallSite& site, double share,
+                                    const TranslateOptions& options);
+/// Whether it has a way to return just one value, which a caller may then expect.
+bool mostlyReturnsOne(const vm::Proto* callee);
 /// What turns the counts of the sites in `callee` into those for `calls` of its calls.
 double shareOf(double calls, const vm::Proto* callee);
 

@@ -28,6 +28,7 @@ Translation translateWithinBudget(lua_State* L, vm::Proto* proto, const Translat
     walker.walk(outermost.pc);
     expect(!g.frame.isReachable, "control ran past the end of the function");
     translation.counts = walker.counts();
+    translation.applied = g.applied;
     translation.materializations = std::move(g.objects.history);
     return translation;
 }

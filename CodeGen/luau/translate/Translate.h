@@ -1,6 +1,7 @@
 // From bytecode to IR.
 #pragma once
 
+#include "graph/Applied.h"
 #include "graph/Options.h"
 #include "graph/VirtualObjects.h"
 
@@ -16,6 +17,7 @@ struct Translation {
     std::unique_ptr<backend::Function> function;
     std::unique_ptr<NativeCode> code;
     WalkCounts counts;
+    Applied applied;
     std::vector<Materialization> materializations;
 };
 

@@ -22,6 +22,18 @@ struct Corrections {
     std::set<uint64_t> callsNotToInline;
 };
 
+/// A register that a loop assigns, or a virtual cell that it may.
+struct LoopVariable {
+    /// The register. Cells are numbered from -1 down.
+    int index;
+    Operand cell{};
+    Operand phi{};
+
+    [[nodiscard]] Operand& valueIn(FrameState& frame) const {
+        return index >= 0 ? frame.reg(index) : frame.objectOf(cell).parts[0];
+    }
+};
+
 /// The registers that the instructions from `header` to `last` write.
 vm::RegisterSet assignedIn(const FrameState& frame, int header, int last);
 
@@ -48,9 +60,11 @@ private:
     BlockId newLoopHeader(int header, bool isPeeled);
     /// Tells whether its guesses held.
     bool walkLoopProper(int header, int last, bool isPeeled);
-    Operand guessLoopValue(int header, int last, int index);
+    /// Allocates what cannot stay virtual around the loop, and lists what needs a phi.
+    std::vector<LoopVariable> prepareVariables(int header, int last);
+    Operand guessLoopValue(int header, int last, const LoopVariable& variable);
     /// Gives none if the guess was too narrow.
-    Ssa closeLoopValue(int header, int last, int index, const Operand& phi);
+    Ssa closeLoopValue(int header, int last, const LoopVariable& variable);
 
     // Inlining.cpp
     [[nodiscard]] bool hasRoom() const override;
@@ -60,6 +74,11 @@ private:
     void inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
                     CallKind kind) override;
     void returnFromInlined(int first, int count) override;
+    [[nodiscard]] bool returnsResultsOfCall(int wanted) const;
+
+    // Dispatch.cpp
+
+    bool inlineSeveral(int arguments, int wanted) override;
 
     Graph& g_;
     Corrections corrections_;

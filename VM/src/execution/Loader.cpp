@@ -2,7 +2,8 @@
 #include "execution/Loader.h"
 
 #include "bytecode/Shortcuts.h"
-#include "feedback/Sites.h"
+#include "feedback/Caches.h"
+#include "feedback/TableSites.h"
 
 #include <algorithm>
 #include <cstring>
@@ -69,6 +70,7 @@ struct ConstantLoader {
 };
 
 void loadSites(lua_State* L, Proto& proto, const bytecode::Function& from) {
+    proto.sites->callRecords = &cachesOf(*L->global).callRecords;
     const auto name = [&](uint32_t constant) { return proto.constants[constant].asString(); };
     for (size_t index = 0; index < from.fieldSites.size(); ++index)
         proto.sites->fields[index].name = name(from.fieldSites[index]);
@@ -81,6 +83,7 @@ void loadSites(lua_State* L, Proto& proto, const bytecode::Function& from) {
     for (size_t index = 0; index < from.tableTemplates.size(); ++index) {
         const bytecode::TableTemplate& given = from.tableTemplates[index];
         TableSite& loaded = proto.sites->tables[index];
+        loaded.spareFields = given.expectedItems != 0 ? 0 : kSpareFields;
         loaded.shape = shapes.root();
         for (const uint32_t key : given.keys)
             loaded.shape = shapes.withKey(L, loaded.shape, name(key));
@@ -187,6 +190,9 @@ Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_vi
         protos.push_back(proto);
     }
     protos.back()->isMain = true;
+    // What a main chunk makes is mostly data, which stays as it is.
+    for (TableSite& site : protos.back()->sites->tables)
+        site.spareFields = 0;
     protos.back()->usesExport = module.usesExport;
     return newClosure(L, protos.back(), environment);
 }

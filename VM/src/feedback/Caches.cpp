@@ -56,6 +56,11 @@ void forgetDeadFeedback(Global& global) {
         collector.forgetIfDead(site.handler);
         collector.forgetIfDead(site.hostType);
     }
+    for (CallRecord& record : caches.callRecords.all)
+        for (Callee& callee : record.callees)
+            if (callee.proto != nullptr && callee.proto != &global.hostProto &&
+                !collector.isMarked(callee.proto))
+                callee = {};
     for (const Proto* proto = global.loaded; proto != nullptr; proto = proto->nextLoaded) {
         for (FieldSite& site : proto->sites->fields) {
             // A store's next shape may die while its first lives, so simply start again.

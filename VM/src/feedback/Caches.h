@@ -1,7 +1,7 @@
 // What all the sites of a state share.
 #pragma once
 
-#include "feedback/Sites.h"
+#include "feedback/CallRecords.h"
 
 namespace kalua::vm {
 
@@ -20,6 +20,7 @@ struct Caches {
 
     /// Few instructions call a metamethod, so these are found by hashing rather than kept in line.
     std::array<OperatorSite, 256> operatorSites{};
+    CallRecords callRecords;
     /// The caches that rely on watched tables.
     FieldCache* dependentFields = nullptr;
     ImportSite* dependentImports = nullptr;

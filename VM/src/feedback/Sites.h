@@ -52,11 +52,16 @@ struct FieldSite : FieldCache {
 struct CallSite {
     Proto* target; ///< the last one; weak
     uint32_t calls;
-    bool metSeveral;
+    /// Once it has met several targets, the number of its CallRecord; until then 0.
+    uint8_t record;
     // Of the first target:
     Builtin builtin;
     uint16_t declared; ///< 0 if its number does not fit
+
+    [[nodiscard]] bool metSeveral() const { return record != 0; }
 };
+
+struct CallRecords;
 
 /// The value of `global.member` as seen from one environment, if all on the way is frozen.
 struct ImportSite {
@@ -87,7 +92,12 @@ struct TableSite : TableSizes {
     uint32_t lastItems;  ///< of the sample before this one
     /// How many more of the late samples had far too much room than had not.
     uint8_t waste;
-    uint8_t shrinkings;
+    /// The same for those that outgrew their room, each of which counts double.
+    uint8_t shortage;
+    /// How often its sizes have changed since they settled.
+    uint8_t revisions;
+    /// More room for the first samples. One that outgrew its cell would slow all of its shape.
+    uint8_t spareFields;
     Table* sample; ///< a recent table from here; weak
     TableSite* nextSampled;
 };
@@ -100,6 +110,7 @@ struct Sites {
     std::span<CallSite> calls;
     std::span<ImportSite> imports;
     std::span<TableSite> tables;
+    CallRecords* callRecords = nullptr; ///< the state's
 };
 
 /// What an instruction has met beyond its fast path. The interpreter sets these on slow paths only.
@@ -120,6 +131,11 @@ inline constexpr Feedback kMetatable = 1 << 7; ///< the table had one
 /// It was no table, or one whose metamethod had to be called.
 inline constexpr Feedback kNoPlainTable = 1 << 8;
 
+// Where a load of a key beyond the array part had to look. These share their bits with the next.
+inline constexpr Feedback kInSlots = 1 << 9;
+inline constexpr Feedback kInHash = 1 << 10;
+inline constexpr Feedback kMissing = 1 << 11;
+inline constexpr Feedback kInheritedMethod = 1 << 12;
 // How a loop ran.
 inline constexpr Feedback kFraction = 1 << 9; ///< it did not count in 32-bit integers
 inline constexpr Feedback kWalkedTable = 1 << 10;

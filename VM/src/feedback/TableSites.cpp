@@ -12,6 +12,10 @@ namespace {
 constexpr uint32_t kMaxLearnedItems = 64;
 
 constexpr uint8_t kMostWaste = 8;
+/// New sizes cost a compilation, which it takes thousands of tables to repay.
+constexpr uint8_t kMostShortage = 32;
+/// So that a site whose tables vary does not go back and forth for ever.
+constexpr uint8_t kMostRevisionsToGrow = 4;
 
 size_t bytesWith(uint32_t fields, uint32_t items) {
     return tableBytes(fields, items != 0 ? items + 1 : 0);
@@ -19,6 +23,10 @@ size_t bytesWith(uint32_t fields, uint32_t items) {
 
 bool isWasteful(const TableSite& site, uint32_t fields, uint32_t items) {
     return bytesWith(site.fields, site.items) > 2 * bytesWith(fields, items);
+}
+
+bool mayShrink(const TableSite& site) {
+    return isWasteful(site, site.shape->count, site.leastItems);
 }
 
 // Not whether there is a hash part: that has a nominal size, which shows in lengths.
@@ -29,6 +37,32 @@ void learn(TableSite& site, const Table* sample) {
     site.items = std::max(site.items, std::min(items, std::exchange(site.lastItems, items)));
 }
 
+void noteRevision(TableSite& site) {
+    site.freeList = &kNoCells;
+    site.waste = site.shortage = 0;
+    ++site.revisions;
+}
+
+bool hasOutgrown(const TableSite& site, Table* sample) {
+    return (sample->slots != sample->inlineSlots() && sample->shape->count > site.fields) ||
+           (site.items < Table::kMaxInlineItems && sample->lastItem() > site.items &&
+            sample->lastItem() <= kMaxLearnedItems);
+}
+
+void relearn(TableSite& site, Table* sample) {
+    if (!hasOutgrown(site, sample)) {
+        site.shortage -= site.shortage != 0 ? 1 : 0;
+        return;
+    }
+    site.shortage += 2;
+    if (site.shortage < kMostShortage) {
+        site.lastItems = std::min(sample->lastItem(), kMaxLearnedItems);
+        return;
+    }
+    learn(site, sample);
+    noteRevision(site);
+}
+
 void unlearn(TableSite& site, const Table* sample) {
     const uint32_t fields = std::min(sample->shape->count, site.fields);
     const uint32_t items = std::clamp(sample->lastItem(), site.leastItems, site.items);
@@ -37,14 +71,19 @@ void unlearn(TableSite& site, const Table* sample) {
     } else if (++site.waste == kMostWaste) {
         site.fields = fields;
         site.items = items;
-        site.waste = 0;
-        ++site.shrinkings;
+        noteRevision(site);
     }
 }
 
 void lookAtSample(TableSite& site, bool isLate) {
-    if (const Table* sample = std::exchange(site.sample, nullptr))
-        (isLate ? unlearn : learn)(site, sample);
+    Table* sample = std::exchange(site.sample, nullptr);
+    if (sample == nullptr)
+        return;
+    if (!isLate)
+        return learn(site, sample);
+    if (site.revisions < kMostRevisionsToGrow)
+        relearn(site, sample);
+    unlearn(site, sample);
 }
 
 void settle(Global& global, TableSite& site, uint32_t givenItems) {
@@ -57,8 +96,8 @@ void settle(Global& global, TableSite& site, uint32_t givenItems) {
 
 } // namespace
 
-bool mayShrink(const TableSite& site) {
-    return isWasteful(site, site.shape->count, site.leastItems);
+bool mayBeRevised(const TableSite& site) {
+    return site.revisions < kMostRevisionsToGrow || mayShrink(site);
 }
 
 void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems) {

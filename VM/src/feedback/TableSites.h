@@ -1,5 +1,6 @@
 // A constructor samples its first tables, and gives later ones the room that those grew to. From
-// then on it samples one now and then, and takes the room back if most of it goes unused.
+// then on it samples one now and then. It takes the room back if most of it goes unused, and gives
+// more if many outgrow it.
 #pragma once
 
 #include "feedback/Sites.h"
@@ -10,11 +11,12 @@ namespace kalua::vm {
 inline constexpr uint32_t kSampledTables = 8;
 
 inline constexpr uint32_t kTablesPerLateSample = 128;
+inline constexpr uint8_t kSpareFields = 6;
 
 /// For a table that has just been counted as made.
 void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems);
-/// Whether its tables may have so much room that it would take some back.
-bool mayShrink(const TableSite& site);
+/// Whether a later sample could change its sizes.
+bool mayBeRevised(const TableSite& site);
 
 inline void noteTable(lua_State* L, TableSite& site, Table* table, uint32_t givenItems) {
     if (++site.made <= kSampledTables || site.made == kSampledTables + kTablesPerLateSample)
@@ -23,7 +25,9 @@ inline void noteTable(lua_State* L, TableSite& site, Table* table, uint32_t give
 }
 
 inline Table* newTableAt(lua_State* L, TableSite& site, uint32_t givenItems) {
-    Table* table = newShapedTable(L, site.shape, site);
+    Table* table = site.made < kSampledTables
+                       ? newShapedTable(L, site.shape, site, site.fields + site.spareFields)
+                       : newShapedTable(L, site.shape, site);
     noteTable(L, site, table, givenItems);
     return table;
 }

@@ -517,6 +517,8 @@ Length:
     RA = Value::number(rawLength(RB.asTable()));
     NEXT();
 Concat:
+    if (OP.c == 2 && (RB.isTable() || base[OP.b + 1].isTable())) [[unlikely]]
+        SLOW(slow::noteJoin(L, RB, base[OP.b + 1]));
     openScratch(L);
     SLOW_RESULT(concatenate(L, OP.b, OP.c));
 Interpolate:
@@ -624,7 +626,7 @@ Call : {
     auto& site = siteAt<CallSite>(constants, OP.d);
     ++site.calls;
     if (callee != site.target) [[unlikely]]
-        slow::noteCallee(site, closure);
+        slow::noteCallee(L, site, closure);
     base = function + kFrameHeader;
     goto link;
 }
@@ -713,7 +715,7 @@ Vararg : {
         if (chosen != Value::absent()) {
             auto& site = siteAt<CallSite>(constants, pc->d);
             ++site.calls;
-            slow::noteCallee(site, base[pc->a].asClosure());
+            slow::noteCallee(L, site, base[pc->a].asClosure());
             base[(pc++)->a] = chosen;
             NEXT();
         }

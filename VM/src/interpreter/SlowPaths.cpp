@@ -49,6 +49,15 @@ Feedback feedbackOf(Value operand) {
     return metatable | (appends ? feedback::kAppend : feedback::kOutsideArray);
 }
 
+Feedback feedbackOfSearch(const Table* table, Value key, Value found) {
+    const bool hasSlots = key.isString() && table->shape->count != 0;
+    if (table->metatable != nullptr && found.isFunction() && key.isString() &&
+        key.asString()->isInterned() && findName(table, key.asString()) == nullptr)
+        return feedback::kInheritedMethod;
+    return (hasSlots ? feedback::kInSlots : 0) | (table->hash != nullptr ? feedback::kInHash : 0) |
+           (found.isNil() ? feedback::kMissing : 0);
+}
+
 void noteOperator(lua_State* L, OperatorSite met) {
     const Proto* proto = closureAt(L->base)->proto;
     met.protoId = proto->id;
@@ -86,15 +95,14 @@ int resolveCallable(lua_State* L, int function, int arguments) {
     return vm::resolveCallable(L, function + kFrameHeader, arguments);
 }
 
-void noteCallee(CallSite& site, Closure* callee) {
+void noteCallee(lua_State* L, CallSite& site, Closure* callee) {
     if (site.target == callee->proto)
         return;
-    site.metSeveral = site.target != nullptr;
-    if (!site.metSeveral) {
+    if (site.target == nullptr) {
         site.builtin = callee->builtin();
         site.declared = callee->declared() <= UINT16_MAX ? callee->declared() : 0;
     }
-    site.target = callee->proto;
+    cachesOf(*L->global).callRecords.noteChange(site, callee->proto);
 }
 
 Value getField(lua_State* L, Value object, FieldSite& site) {
@@ -133,11 +141,15 @@ void setField(lua_State* L, Value object, FieldSite& site, Value value) {
 }
 
 Value getIndex(lua_State* L, Value object, Value key) {
-    note(L, feedbackOfAccess(object, key, false));
-    if (object.isTable())
+    const Feedback met = feedbackOfAccess(object, key, false);
+    if (object.isTable()) {
         if (const Value value = tryLoadKey(*L->global, object.asTable(), key);
-            value != Value::absent())
+            value != Value::absent()) {
+            note(L, met | feedbackOfSearch(object.asTable(), key, value));
             return value;
+        }
+    }
+    note(L, met);
     if (noteHandler(L, object, Metamethod::Index))
         note(L, feedback::kNoPlainTable);
     openScratch(L);
@@ -163,6 +175,12 @@ Value arithmetic(lua_State* L, Metamethod method, Value a, Value b) {
         noteHandler(L, b, method, true);
     openScratch(L);
     return vm::arithmetic(L, method, a, b);
+}
+
+void noteJoin(lua_State* L, Value a, Value b) {
+    note(L, feedback::kOtherType);
+    if (!noteHandler(L, a, Metamethod::Concat) && (a.isString() || a.isNumber()))
+        noteHandler(L, b, Metamethod::Concat, true);
 }
 
 Value length(lua_State* L, Value value) {

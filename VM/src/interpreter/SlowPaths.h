@@ -25,7 +25,8 @@ void prepareIteration(lua_State* L, int first);
 /// Readies the real call, for a Builtin instruction that gave no result.
 void missBuiltin(lua_State* L, Instruction at);
 int resolveCallable(lua_State* L, int function, int arguments);
-void noteCallee(CallSite& site, Closure* callee);
+void noteJoin(lua_State* L, Value a, Value b);
+void noteCallee(lua_State* L, CallSite& site, Closure* callee);
 
 inline void note(lua_State* L, Feedback feedback) {
     Proto* proto = closureAt(L->base)->proto;

@@ -42,6 +42,25 @@ KeyList* copyKeys(lua_State* L, const Shape* shape) {
 
 } // namespace
 
+// A table only ever moves to descendants of its layout, so one flag serves for all of those.
+bool mayBeOutgrown(const Shape* shape) {
+    for (const Shape* layout = shape->layout; layout != nullptr; layout = layout->parent)
+        if (layout->wasOutgrown)
+            return true;
+    return false;
+}
+
+void watchInlineSlots(Shape* shape) {
+    for (Shape* layout = shape->layout; layout != nullptr; layout = layout->parent)
+        layout->isWatched = true;
+}
+
+void noteOutgrown(Global& global, Shape* shape) {
+    shape->layout->wasOutgrown = true;
+    if (std::exchange(shape->layout->isWatched, false))
+        invalidateDependents(global);
+}
+
 void ShapeTree::create(lua_State* L) {
     empty_ = allocate<Shape>(L, Kind::Shape);
     const Object header = *empty_;
@@ -78,6 +97,7 @@ Shape* ShapeTree::derive(lua_State* L, Shape* parent, Value edge) {
     static_cast<Object&>(*shape) = header;
     shape->parent = parent;
     shape->edge = edge;
+    shape->isWatched = false;
     shape->layout = shape->lastInheriting = shape;
     return shape;
 }

@@ -42,6 +42,10 @@ struct Shape : Object {
     uint32_t count;
     bool isOpen;
     uint8_t indexMask;
+    /// Of a layout: a table has outgrown the slots in its own cell on getting this layout.
+    bool wasOutgrown;
+    /// Of a layout: native code may rely on that not being so.
+    bool isWatched;
     Shape* layout;
     /// The inherited table; nil without a metatable; absent if the metatable must be asked.
     Value inherits;
@@ -65,6 +69,13 @@ struct Shape : Object {
         }
     }
 };
+
+/// Whether any table of this shape may have its slots outside its own cell.
+bool mayBeOutgrown(const Shape* shape);
+/// Has `noteOutgrown` invalidate native code if that comes to be so.
+void watchInlineSlots(Shape* shape);
+/// Call this before a table that is about to get `shape` moves its slots out of its cell.
+void noteOutgrown(Global& global, Shape* shape);
 
 /// All edges of a state's shape tree, by parent and label.
 class ShapeTree {

@@ -41,9 +41,12 @@ void addName(lua_State* L, Table* table, String* name, Value value, bool mayGetS
     Shape* shape = table->shape;
     if (mayGetSlot && !shape->isOpen && shape->count < Shape::kMaxKeys &&
         (table->hash == nullptr || table->hash->used == 0)) {
-        if (shape->count == table->slotCapacity())
+        Shape* next = shapes.withKey(L, shape, name);
+        if (shape->count == table->slotCapacity()) {
+            noteOutgrown(*L->global, next);
             growSlots(L, table);
-        setShape(L, table, shapes.withKey(L, shape, name));
+        }
+        setShape(L, table, next);
         table->slots[shape->count] = value;
         writeBarrier(L, table, value);
         return;

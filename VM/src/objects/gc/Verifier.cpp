@@ -60,6 +60,8 @@ const char* checkItems(const Table* table) {
 const char* checkTable(Table* table) {
     if (table->shape->count > table->slotCapacity())
         return "a table has fewer slots than its shape";
+    if (table->slots != table->inlineSlots() && !mayBeOutgrown(table->shape))
+        return "a table has outgrown its cell, and its shape does not know";
     if (const char* fault = checkItems(table))
         return fault;
     for (const HashPart::Entry& entry : entriesOf(table)) {

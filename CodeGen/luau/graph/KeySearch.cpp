@@ -1,5 +1,6 @@
-// Looking for a name in a table of any shape, in line.
+// Looking for a key in a table of any shape, in line.
 #include "graph/FastPaths.h"
+#include "objects/Hashing.h"
 
 namespace kalua::jit {
 
@@ -7,7 +8,7 @@ namespace {
 
 constexpr int kProbes = 2;
 
-/// Paths that a search sets aside, to come together later. Those that found the name have the
+/// Paths that a search sets aside, to come together later. Those that found the key have the
 /// address of its value.
 struct Outcomes {
     std::vector<BlockId> found;
@@ -15,13 +16,12 @@ struct Outcomes {
     std::vector<BlockId> missing;
 };
 
-class NameSearch {
+class KeySearch {
 public:
-    NameSearch(VmBuilder& ir, Ssa table, Ssa name, const Require& require)
-        : ir_(ir), table_(table), key_(ir.tag(name, vm::Tag::String)),
-          code_(ir.fixed(Type::I32, name, offset::kStringHash)), require_(require) {}
+    KeySearch(VmBuilder& ir, Ssa table, Ssa key, Ssa code, const Require& require)
+        : ir_(ir), table_(table), key_(key), code_(code), require_(require) {}
 
-    // Each of these goes on where the part lacks the name, if that is asked for.
+    // Each of these goes on where the part lacks the key, if that is asked for.
 
     void inSlots(bool goesOn) {
         const Ssa shape = ir_.shapeOf(table_);
@@ -36,7 +36,7 @@ public:
                                                   .access = Access::U8});
             missUnless(ir_.holds(Condition::Below, slot, count), goesOn);
             const Ssa keys = ir_.fixed(Type::I64, shape, offset::kKeyList);
-            hitIf(slotAt(keys, slot, backend::kImmutable, sizeof(vm::KeyList)), probe, [&] {
+            hitIf(slotAt(keys, slot, backend::kImmutable, sizeof(vm::KeyList)), probe + 1 < kProbes, [&] {
                 return ir_.add(ir_.slotsOf(table_), ir_.apply(Op::ShiftLeft, ir_.widen(slot), 3));
             });
         }
@@ -50,20 +50,27 @@ public:
         const Ssa buckets = ir_.add(hash, ir_.apply(Op::ShiftLeft, ir_.widen(capacity), 4));
         // The links follow the buckets.
         Ssa link = ir_.binary(Op::And, code_, ir_.plus(capacity, -1));
+        const auto follow = [&] {
+            return ir_.load(Type::I32, {buckets, sizeof(vm::HashPart), alias::kSettled, link, 2});
+        };
         for (int probe = 0; probe < kProbes; ++probe) {
-            const Ssa entry =
-                ir_.load(Type::I32, {buckets, sizeof(vm::HashPart), alias::kSettled, link, 2});
+            const Ssa entry = follow();
             missUnless(ir_.holdsFor(Condition::GreaterEqual, entry, 0), goesOn);
             const Ssa pair = ir_.add(hash, ir_.apply(Op::ShiftLeft, ir_.widen(entry), 4));
-            hitIf({pair, sizeof(vm::HashPart), alias::kSettled}, probe,
+            const bool hasMore = goesOn || probe + 1 < kProbes;
+            hitIf({pair, sizeof(vm::HashPart), alias::kSettled}, hasMore,
                   [&] { return ir_.plus(pair, sizeof(vm::HashPart) + sizeof(vm::Value)); });
-            if (probe + 1 < kProbes)
+            if (hasMore)
                 link = ir_.add(entry, capacity);
+        }
+        if (goesOn) {
+            require_(ir_.holdsFor(Condition::Less, follow(), 0));
+            outcomes_.missing.push_back(ir_.block());
         }
         gatherMisses();
     }
 
-    /// Continues where the name was found, and gives the address of its value.
+    /// Continues where the key was found, and gives the address of its value.
     Ssa gatherHits() {
         const BlockId meeting = ir_.meetingOf(outcomes_.found);
         const Ssa place = ir_.phi(meeting, Type::I64);
@@ -81,9 +88,9 @@ private:
             require_(condition);
     }
 
-    void hitIf(const backend::Memory& key, int probe, const std::function<Ssa()>& place) {
+    void hitIf(const backend::Memory& key, bool goesOn, const std::function<Ssa()>& place) {
         const Ssa isSame = ir_.equal(ir_.load(Type::I64, key), key_);
-        const BlockId other = probe + 1 < kProbes ? ir_.split(isSame) : BlockId();
+        const BlockId other = goesOn ? ir_.split(isSame) : BlockId();
         if (!other.valid())
             require_(isSame);
         outcomes_.places.push_back(place());
@@ -111,7 +118,8 @@ private:
 void searchName(VmBuilder& ir, Ssa table, Ssa name, Search search, backend::AliasClass alias,
                 const std::function<void(const backend::Memory&)>& found, const Require& require) {
     expect(search.inSlots || search.inHash, "a search looks nowhere");
-    NameSearch probes(ir, table, name, require);
+    KeySearch probes(ir, table, ir.tag(name, vm::Tag::String),
+ ir.fixed(Type::I32, name, offset::kStringHash), require);
     if (search.inSlots)
         probes.inSlots(search.inHash || search.provesMissing);
     if (search.inHash)
@@ -123,6 +131,23 @@ void searchName(VmBuilder& ir, Ssa table, Ssa name, Search search, backend::Alia
     const BlockId missing = ir.block();
     found({probes.gatherHits(), 0, alias});
     if (search.provesMissing)
+        ir.setBlock(missing);
+}
+
+void searchHash(VmBuilder& ir, Ssa table, Ssa key, bool goesOn,
+                const std::function<void(const backend::Memory&)>& found, const Require& require) {
+    // As vm::hashWord.
+    const Ssa ratio = ir.word(vm::kGoldenRatio);
+    const Ssa seeded = ir.binary(Op::Xor, Type::I64, key,
+                                 ir.fixed(Type::I64, ir.global(), offset::kHashSeed));
+    const Ssa folded = ir.binary(Op::Xor, ir.binary(Op::Mul, seeded, ratio),
+                                 ir.binary(Op::MulHighUnsigned, seeded, ratio));
+    const Ssa code = ir.narrow(ir.apply(Op::ShiftRight, ir.binary(Op::Mul, folded, ratio), 32));
+    KeySearch probes(ir, table, key, code, require);
+    probes.inHash(goesOn);
+    const BlockId missing = ir.block();
+    found({probes.gatherHits(), 0, alias::kItems});
+    if (goesOn)
         ir.setBlock(missing);
 }
 

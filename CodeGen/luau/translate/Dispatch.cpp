@@ -1,0 +1,91 @@
+// Inlining at a call that has met several callees: a test for each of the hottest, and for the rest
+// a real call, or an exit if there has been no other.
+#include "graph/Values.h"
+#include "lower/Calls.h"
+#include "translate/Merges.h"
+#include "translate/Policy.h"
+#include "translate/Walker.h"
+
+namespace kalua::jit {
+
+namespace {
+
+/// With fewer than this share of the calls left for it, the real call is cold.
+constexpr double kColdShare = 0.05;
+
+/// Whether the closure `pointer` is one of `callee`, and what it then is.
+std::pair<Ssa, Operand> testCallee(Graph& g, Ssa pointer, vm::Proto* callee) {
+    VmBuilder& ir = g.ir;
+    // A constant also lets the backend join this test to that of the shape which gave the method.
+    if (callee->closuresMade == 1 && callee->firstClosure != nullptr && g.speculation.mayGuess())
+        return {ir.equal(pointer, ir.reference(callee->firstClosure)),
+                Operand::constant(vm::Value::of(callee->firstClosure))};
+    return {ir.equal(ir.fixed(Type::I64, pointer, offset::kProto), ir.reference(callee)),
+            Operand::pointer(pointer, types::kFunction)};
+}
+
+} // namespace
+
+bool Walker::inlineSeveral(int arguments, int wanted) {
+    VmBuilder& ir = g_.ir;
+    FrameState& frame = g_.frame;
+    if (!g_.speculation.followsFeedback() || g_.speculation.feedback() != 0 ||
+        !frame.reg(frame.current().a).mayBe(types::kFunction))
+        return false;
+    // The paths must agree on the number of results, unless none of them goes on.
+    const bool needsOneResult = wanted == LUA_MULTRET && !returnsResultsOfCall(wanted);
+    if (needsOneResult && !(g_.options.inlinesOpenCalls && g_.speculation.mayGuess()))
+        return false;
+    std::vector<HotCallee> callees =
+        hotCalleesOf(frame.proto(), frame.site<vm::CallSite>(), frame.top->share, g_.options);
+    std::erase_if(callees, [&](const HotCallee& callee) {
+        return !canInline(callee.proto) || (needsOneResult && !mostlyReturnsOne(callee.proto));
+    });
+    if (callees.empty())
+        return false;
+
+    const int function = frame.current().a;
+    const Ssa pointer = guardPointer(g_, g_.objects.materializeRegister(function), types::kFunction);
+    const uint32_t line = ir.line();
+    const OpenList given = frame.open;
+    std::vector<Edge> outcomes;
+    OpenList results;
+    const auto endPath = [&] {
+        ir.setLine(line);
+        if (!frame.isReachable)
+            return;
+        results = frame.open;
+        frame.dropUnheld(frame.state, frame.pc() + 1);
+        outcomes.push_back({ir.block(), std::move(frame.state)});
+        frame.endPath();
+    };
+
+    double rest = 1;
+    for (const HotCallee& callee : callees) {
+        if (!canInline(callee.proto))
+            continue;
+        rest -= callee.share;
+        const auto [isThis, closure] = testCallee(g_, pointer, callee.proto);
+        Edge other{ir.split(isThis, rest < kColdShare), frame.state};
+        frame.reg(function) = closure;
+        ++g_.applied.dispatchedCallees;
+        inlineCall(callee.proto, function, arguments, wanted, CallKind::Plain);
+        endPath();
+        frame.open = given;
+        frame.resume(std::move(other));
+        g_.exits.startInstruction();
+    }
+    if (rest < 1e-9 && g_.speculation.mayGuess())
+        g_.exits.leave(Reason::Callee);
+    else
+        callFunction(g_, function, arguments, wanted, nullptr);
+    endPath();
+
+    frame.open = results;
+    g_.exits.startInstruction();
+    if (!outcomes.empty())
+        merge(g_, budget_, std::move(outcomes));
+    return true;
+}
+
+} // namespace kalua::jit
