@@ -35,6 +35,8 @@ kinds.int = {
         "buffer.readbits(<&buf>, <offset>, <small>)", "(select(2, math.frexp(<int>)))",
         "<?ordered>math.random({<small>|-<small>, <small>|<&int> % 9 + 1})", "select('#', unpack(<arr>))",
         "<?host><body>.{Id|Mask|Kind}", "<?host><&body>:Count(<list>)",
+        "<?helpers>select('#', mostlyOne(<&clock>, <num>))",
+        "<?helpers>(table.find(pool, <rec>) or 0)",
         "(<narrow> {+|-|*|*|%|//} <narrow>)", "(<narrow> {+|-|*|*} <narrow>)", "(- <narrow>)",
     },
 }
@@ -75,6 +77,10 @@ kinds.num = {
         "<?host><&plain>.{value|level}", "<?host><&plain>:add(<num>)", "<?host>(<&plain> {+|*} <num>)",
         "<?host>(<num> + <&plain>)", "<?host>(#<&plain>)", "<?host><&plain>(<num>)",
         "<?helpers>global(<num>)", "(<&arr>.missing or <num>)",
+        "<?helpers>callees[<&clock> % #callees + 1](<num>, <num>)",
+        "<?helpers>(relay(<fn>, <num>, <num>))", "<?helpers>(crowd[<probe>] or <num>)",
+        "<?helpers>math.max(<num>, mostlyOne(<&clock>, <num>))", "(<&map>[<probe>] or 0)",
+        "(<o:&obj>[if <bool> then 'get' else 'bump'] == <o>.get and <num> or 0)",
         "(tonumber((select(2, pcall(function() return <builtin>(<odd_list>) end)))) or 0)",
     },
 }
@@ -106,6 +112,8 @@ kinds.str = {
         "(`{<&num>}:{<&str>}`)", "string.format('%d', <&int> % 100)", "tostring(<vec>)",
         "(if <bool> then <str> else <str>)", "table.concat(<arr>, ',', 1, 2)", "(<&obj> .. <str>)",
         "(string.gsub(<str>, '%d', function(digit) return digit + <&int> end, 2))",
+        "(<{str|num}> .. <obj>)", "(<obj> .. <{num|obj}>)",
+        "((if <&clock> > <late> then <{str|obj|any}> else <{str|obj}>) .. <{str|obj}>)",
         "(debug.info({1|2}, 'n') or '')", "string.char(<int> % 26 + 97, <small> + 47)",
         "buffer.readstring(<&buf>, <offset>, <small>)", "tostring(<{bool|i64|str}>)", "(<text>):sub(-9)",
         "(`{<&int> % 2}{debug.info(<small>, 'l') ~= nil}`)", "<?host>typeof(<{body|pair}>)",
@@ -216,12 +224,26 @@ kinds.list = {
     leaves = { "<&num>", "<&int>, <&num>" },
     forms = {
         "<num>, <list>", "<&spread>(<list>)", "<?vararg>0, ...", "table.unpack(<arr>, 1, 2)",
-        "math.modf(<num>)", "{table.|}unpack(<arr>)",
+        "math.modf(<num>)", "{table.|}unpack(<arr>)", "<?helpers>mostlyOne(<&clock>, <num>)",
+        "<?helpers>relay({mostlyOne|<fn>}, <&clock>, <num>)",
     },
 }
 kinds.key = {
     leaves = { "<name>", "<small>", "(<&int> % 8)" },
     forms = { "(<int> % 8 + 0.5)", "<bool>", "<&rec>", "('k' .. <int> % 5)", "(<int> % 4 * -1)", "<word>", "<text>" },
+}
+-- Keys that are only read, so that they may be what no table can hold.
+kinds.probe = {
+    leaves = { "<word>", "(<&clock> % {3|50} * 100)", "<&rec>" },
+    forms = {
+        "<key>", "<?helpers>pool[<&clock> % #pool + 1]",
+        "(if <&clock> > <late> then <odd_key> else <{word|rec|int|bool}>)",
+        "(if <&clock> > <late> then <odd_key> else <&clock> % 50 * 100)",
+    },
+}
+kinds.odd_key = {
+    leaves = { "{(-0)|(0 / 0)|100.5|nil|false|2 ^ 63|-100}", "<&{text|vec|i64|buf|any}>" },
+    forms = { "<text>", "<key>" },
 }
 kinds.builtin = {
     leaves = {

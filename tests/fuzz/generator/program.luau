@@ -46,6 +46,7 @@ local <+body>, <+body> = host.newBody(), host.newBody()
 local <+pair> = host.newPair(1, 2)
 local <+plain> = host.newPlain(<small> % 3)]]
 
+-- The tables of `narrow` get the room that they turn out to need, which a clone lacks.
 local helpers = [[
 local pool = { <rec>, <rec>, <rec> }
 local isResumed = false
@@ -67,7 +68,23 @@ local function upTo(limit)
     i += 1
     return if i <= limit then i else nil
   end
-end]]
+end
+local callees = { <&fn>, function(a, b) return a - b end, function(a) return a / 2 end }
+local function each(list, callback)
+  for i = 1, math.min(#list, 5) do callback(list[i], i) end
+end
+local function mostlyOne(i, n)
+  if i < <late> then return n end
+  return {n, i|n, nil, i||math.modf(n)|table.unpack(pool, 1, i % 3)}
+end
+local function relay(f, a, b) return f(a, b) end
+local function narrow(i, n)
+  local record = { x = n, y = i }
+  return if i == <late> then table.clone(record) else record
+end
+local crowd = { x = 1, y = 2 }
+for i = 1, {3|12|40} do crowd['w' .. i], crowd[i * 100] = i, -i end
+for i, record in pool do crowd[record] = i end]]
 
 -- Methods are written before any instance is in scope, so that none calls itself.
 local baseClass = [[
@@ -91,7 +108,7 @@ function Base.__eq(a, b) return a.x == b.x end
 function Base.__lt(a, b) return a.x < b.x end
 function Base.__le(a, b) return a.y <= b.y end
 function Base.__len(a) return a.y end
-function Base.__concat(a, b) return a.x .. b end
+function Base.__concat(a, b) return if type(a) == 'table' then a.x .. b else a .. b.y end
 function Base.__call(a, n) return a.y + n end]]
 
 local classes = [[
@@ -115,6 +132,8 @@ local functions = {
     "local <+fn> = function(<^int>, <^int>)\n  <block>\n  return <int>{||, <any>}\nend",
     "local <+spread> = function(<^num>, ...)\n  <block>\n  return <num>{, ...|, <list>|}\nend",
     "local <+spread> = function(...)\n  return <list>\nend",
+    "local <+fn> = function(<^num>, <^num>)\n  return <fn>(<num>, <num>)\nend",
+    "local <+spread> = function(<n:^num>)\n  <block>\n  return mostlyOne(<&clock>, <n>)\nend",
     "local <+map_fn> = function(<^rec>, <^num>)\n  <block>\n  return <rec>\nend",
     "local <+maker> = function(<^num>)\n  return function(<^num>, <^num>)\n    <block>\n    return <num>\n  end\nend",
     [[

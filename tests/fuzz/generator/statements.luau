@@ -62,6 +62,14 @@ statements.simple = {
     "local <o:+bag> = {}\n<o>.a = <any>\n<o>.b = <int>\n<o>.a = <any>",
     "local <o:+bag> = { <any>, <any>, key = <any> }\n<o>[<small>] = <any>",
     "local <o:+rec> = { x = <num>, y = 1 }\n<o>.link = { x = 2, y = <int>, link = <o> }",
+    "log[#log + 1] = <&obj> .. <{str|num}>", "log[#log + 1] = <{str|num}> .. <&obj>",
+    "log[#log + 1] = crowd[<probe>] or false", "crowd[<key>] = {<num>|nil}",
+    "crowd['w' .. <&clock> % 40], crowd[<&clock> % 40 * 100] = {nil, nil|<int>, <int>}",
+    "for _, callee in callees do log[#log + 1] = callee(<num>, <num>) end",
+    "for _, callee in callees do log[#log + 1] = select('#', callee(<&num>, <num>)) end",
+    "log[#log + 1] = select('#', {mostlyOne(|relay(mostlyOne, }<&clock>, <num>))",
+    "log[#log + 1] = select('#', coroutine.wrap(relay)({mostlyOne|<fn>}, <&clock>, <num>))",
+    "log[#log + 1] = table.find(<arr>, <any>) or 0",
 }
 
 statements.compound = {
@@ -104,6 +112,39 @@ local <o:+fixed> = { x = <num> }
 <block>
 if <&clock> % 64 == 0 then collectgarbage() end
 log[#log + 1] = <w>[1].x == <o>.x]],
+
+    -- Callbacks, whose captured variables can stay in registers until something needs them.
+    [[
+local <n:+num>, <k:+int> = <num>, 0
+each(<arr>, function(<v:^num>, <^int>)
+  <n>, <k> = <n> {+|-|*} <v>, <k> + 1
+  <block>
+end)
+log[#log + 1] = <n> + <k>]],
+    [[
+local <n:+any>, <f:+fixed> = <any>, nil
+local <c:+fixed> = function(<v:^num>)
+  <n> = {<any>|<v>|pause(<v>)|failAt(<&clock>, <v>)|<vec>|<rec>}
+end
+for <k:!int> = 1, 3 do
+  {<c>(<k>)|pcall(<c>, <k>)}
+  if <&clock> > <late> and <k> == 2 then <f> = <c> end
+end
+log[#log + 1] = <n>
+if <f> then <f>(<num>) end
+log[#log + 1] = <n>]],
+
+    -- A table outgrows its cell between two reads of another that has its layout.
+    [[
+local <p:+rec>, <q:+rec> = narrow(0, <num>), narrow(<&clock>, <num>)
+<p>.<e:extra> = <int>
+local <n:+num> = <p>.x + <p>.<e>
+<q>.<e> = <small>
+<q>.x = <n>
+<block>
+log[#log + 1] = <q>.x + <q>.y + <p>.x
+<=rec> = <q>]],
+    "for <!int>, <f:!fn> in callees do\n  <=num> = <f>(<num>, <num>)\n  <block>\nend",
 
     -- Loads and stores in a row, through references that may be one and the same.
     [[
@@ -170,6 +211,13 @@ statements.changes = {
     "<?host>host.Plain.__index = { value = <num>, level = 1, add = function(_, n) return n end }",
     "<?host>host.setCategory(<small> % 3)", "<?host><=fn> = host.squares",
     "<&class>.__index = setmetatable({ get = function() return <small> end }, Base)",
+    "callees[4] = <fn>", "for k = 4, 6 do callees[k] = <fn> end",
+    "callees[{1|2|3}] = {<fn>|<&obj>|mostlyOne|function(a) return pause(a), a end}",
+    "<&class>.__concat = {nil|rawequal|function() end|function(a, b) return pause(1), b end}",
+    "<o:=rec> = table.clone(<o>)\n<o>.z, <o>.w, <o>.link = 1, 2, <o>",
+    "setmetatable(crowd, { __index = {<&map>|<&class>|function() return <&num> end} })",
+    "for k = 1, 40, {1|2} do crowd['w' .. k], crowd[k * 100] = nil, nil end", "table.clear(crowd)",
+    "for k = 1, 200 do crowd[{k|k + 0.5|'w' .. k}] = k end", "crowd[{<text>|-0|100.5}] = <num>",
 }
 
 return statements

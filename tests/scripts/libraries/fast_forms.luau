@@ -27,7 +27,7 @@ local builtins = {
     ["math."] = functionsOf(math),
     ["bit32."] = functionsOf(bit32),
     ["string."] = "byte char len sub",
-    ["table."] = "insert remove",
+    ["table."] = "insert remove clone find",
     ["buffer."] = "len readi8 readu8 readi16 readu16 readi32 readu32 readf32 readf64 writei8 \z
         writeu8 writei16 writeu16 writei32 writeu32 writef32 writef64 readinteger writeinteger",
     ["vector."] = functionsOf(vector),
@@ -73,3 +73,54 @@ for prefix, names in builtins do
         end
     end
 end
+
+-- `find` compares bits only where nothing else could be equal, and stops at the first hole.
+local Alike = { __eq = function() return true end }
+local object, long = {}, string.rep("x", 300)
+local appended = string.rep("x", 299)
+appended ..= "x"
+local backwards = {}
+for place = 4, 1, -1 do
+    backwards[place] = place * 10
+end
+local huge = table.create(5000, 1)
+huge[5000] = 2
+local searches = {
+    { { 5, 6, 7, 6 }, 6, 2 }, { { 5, 6 }, 7 }, { {}, 1 }, { { [0] = 1 }, 1 }, { { 1, nil, 3 }, 3 },
+    { { 1, 2, [4] = 4, key = 4 }, 4 }, { backwards, 40, 4 }, { huge, 2, 5000 }, { { 1, -0 }, 0, 2 },
+    { { 0 / 0 }, 0 / 0 }, { { "1", 1 }, 1, 2 }, { { {}, object }, object, 2 },
+    { { "x", appended }, long, 2 }, { { long }, appended, 1 }, { { true, false }, false, 2 },
+    { { setmetatable({}, Alike) }, setmetatable({}, Alike), 1 }, { { print, type }, type, 2 },
+    { { vector.zero, vector.create(1, 2, 3) }, vector.create(1, 2, 3), 2 },
+    { setmetatable({ 1 }, { __index = { 1, 2 } }), 2 },
+}
+for _, search in searches do
+    local find = loadstring("local list, item = ... return (table.find(list, item))")
+    for _ = 1, 5 do
+        assert(find({ 1, 2 }, 2) == 2)
+    end
+    expect(find(search[1], search[2]))(search[3])
+end
+
+-- A clone has what was stored just before, and nothing that is stored after.
+local function copyBetween(source, n)
+    source.field, source[1] = n, n
+    local copy = table.clone(source)
+    source.field, source[1] = -n, -n
+    return copy
+end
+local sources = {
+    { 0, field = 0 }, { 0, nil, 3, [0] = 1, [0.5] = 2, [object] = 3 }, setmetatable({}, Alike),
+    table.create(33, "item"), table.create(2, "item"),
+}
+for n = 1, 500 do
+    local source = if n % 100 == 0 then huge else sources[n % #sources + 1]
+    local copy = copyBetween(source, n)
+    assert(copy.field == n and copy[1] == n and source.field == -n and source[1] == -n)
+    assert(getmetatable(copy) == getmetatable(source) and #copy == #source)
+    copy.field, copy[1] = -n, -n
+    expect(copy)(source)
+end
+assert(not table.isfrozen(table.clone(table.freeze({ 1 }))))
+Alike.__metatable = "locked"
+assert(select(2, pcall(copyBetween, sources[3], 1)):find("protected metatable"))
