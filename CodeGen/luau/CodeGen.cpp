@@ -3,6 +3,7 @@
 #include "engine/Engine.h"
 #include "engine/FunctionIds.h"
 #include "execution/Entry.h"
+#include "feedback/Caches.h"
 #include "instrument/Instrumentation.h"
 #include "luajitinliner.h"
 #include "report/Recorder.h"
@@ -28,6 +29,8 @@ void configure(lua_State* L, const JitOptions& options) {
         instrumentationOf(global)->enable(L, static_cast<vm::Instrumentation::Kind>(kind));
     global.collector.isStressed = options.stressCollector;
     global.collector.verifies = options.verify;
+    global.collector.sizesNursery = jit::isEnabled(options, jit::kNurserySizing);
+    vm::cachesOf(global).growsTableSites = jit::isEnabled(options, jit::kTableSizing);
     if (options.stressCollector) {
         global.heap.parkFreeCells();
         global.collector.schedule();
@@ -37,6 +40,8 @@ void configure(lua_State* L, const JitOptions& options) {
 JitReport report(lua_State* L) {
     const jit::Recorder* recorder = jit::Recorder::of(*L->global);
     JitReport report = recorder != nullptr ? recorder->report() : jit::Recorder({}).report();
+    report.counters["heap.enlargedNurseries"] = L->global->collector.enlargedCollections;
+    report.counters["heap.tableRevisions"] = vm::cachesOf(*L->global).tableRevisions;
     if (const vm::Instrumentation* counts = instrumentationOf(*L->global).get()) {
         counts->forEach([&](const vm::Instrumentation::Subject& subject, uint64_t count) {
             if (count != 0)

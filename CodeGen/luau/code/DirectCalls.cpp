@@ -34,6 +34,11 @@ Value direct::loadField(vm::Global& global, Value object, vm::FieldSite& site) n
 }
 
 void direct::noteCallee(vm::Global& global, vm::CallSite& site, vm::Proto* callee) noexcept {
+    // Those are of a first target, which has died.
+    if (site.target == nullptr) {
+        site.builtin = vm::Builtin::None;
+        site.declared = 0;
+    }
     vm::cachesOf(global).callRecords.noteChange(site, callee);
 }
 
@@ -51,7 +56,7 @@ int direct::testEquality(Value a, Value b) noexcept {
 }
 
 int direct::compareStrings(const vm::String* a, const vm::String* b) noexcept {
-    return a == b ? 0 : vm::compareBytes(a->view(), b->view());
+    return a == b ? 0 : vm::compareStrings(a, b);
 }
 
 } // namespace kalua::jit

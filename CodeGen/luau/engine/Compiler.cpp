@@ -16,7 +16,7 @@ namespace kalua {
 namespace {
 
 /// What the translator does as it walks, which users switch off like any pass.
-constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>, 8>
+constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>, 10>
     kTranslatorPasses{{
         {"inlining", &jit::TranslateOptions::inlines},
         {"escape-analysis", &jit::TranslateOptions::removesAllocations},
@@ -26,6 +26,8 @@ constexpr std::array<std::pair<std::string_view, bool jit::TranslateOptions::*>,
         {"loop-cells", &jit::TranslateOptions::keepsCellsInLoops},
         {"direct-fields", &jit::TranslateOptions::addressesFieldsDirectly},
         {"key-search", &jit::TranslateOptions::searchesKeys},
+        {"whole-indices", &jit::TranslateOptions::keepsIndicesWhole},
+        {"reciprocal-modulo", &jit::TranslateOptions::multipliesForModulo},
     }};
 
 /// Translating takes time in proportion to instructions times registers.
@@ -38,12 +40,10 @@ void failWith(backend::CompileResult& result, const std::exception& fault) {
 
 backend::CompileOptions backendOptions(const JitOptions& options) {
     backend::CompileOptions wanted{.target = options.target, .cpu = options.cpu};
-    std::ranges::copy_if(options.disabledPasses, std::back_inserter(wanted.disabledPasses),
-                         [](const std::string& name) {
-                             return std::ranges::none_of(kTranslatorPasses, [&](const auto& pass) {
-                                 return pass.first == name;
-                             });
-                         });
+    const std::vector<std::string_view> known = backend::passNames();
+    std::ranges::copy_if(
+        options.disabledPasses, std::back_inserter(wanted.disabledPasses),
+        [&](const std::string& name) { return std::ranges::find(known, name) != known.end(); });
     wanted.fewRegisters = options.stressRegisters;
     wanted.verify = options.verify || options.stressRegisters;
     wanted.layout = jit::kManagedLayout;
@@ -58,6 +58,9 @@ void addCounters(backend::Counters& counters, const jit::Applied& applied) {
     counters.add("escape.loopCells", applied.loopCells);
     counters.add("fields.direct", applied.directFields);
     counters.add("fields.indirect", applied.indirectFields);
+    counters.add("fields.usualSlot", applied.usualSlots);
+    counters.add("keys.wholeIndices", applied.wholeIndices);
+    counters.add("strength.reciprocalModulos", applied.reciprocalModulos);
     counters.add("keys.searches", applied.keySearches);
 }
 
@@ -78,7 +81,12 @@ std::vector<std::string_view> passNames() {
     std::vector<std::string_view> names(kTranslatorPasses.size());
     std::ranges::transform(kTranslatorPasses, names.begin(), [](auto pass) { return pass.first; });
     std::ranges::copy(backend::passNames(), std::back_inserter(names));
+    names.insert(names.end(), {jit::kNurserySizing, jit::kTableSizing});
     return names;
+}
+
+bool jit::isEnabled(const JitOptions& options, std::string_view pass) {
+    return std::ranges::find(options.disabledPasses, pass) == options.disabledPasses.end();
 }
 
 void jit::checkOptions(const JitOptions& options) {
@@ -136,8 +144,7 @@ void Job::translate(lua_State* L, const JitOptions& options, const Listener& lis
     request.stressExits = options.stressExits;
     request.verifies = wanted_.verify;
     for (const auto& [name, flag] : kTranslatorPasses)
-        request.*flag =
-            std::ranges::find(options.disabledPasses, name) == options.disabledPasses.end();
+        request.*flag = isEnabled(options, name);
 
     const Clock::time_point start = Clock::now();
     compiled_.translation = jit::translate(L, proto(), request);

@@ -36,6 +36,10 @@ struct Compiled {
 
 /// Throws `std::invalid_argument` for a name in `disabledPasses` that is no pass.
 void checkOptions(const JitOptions& options);
+/// What the heap does to adapt, which users switch off like any pass.
+inline constexpr std::string_view kNurserySizing = "nursery-sizing";
+inline constexpr std::string_view kTableSizing = "table-sizing";
+bool isEnabled(const JitOptions& options, std::string_view pass);
 
 /// Translation reads the heap, so making a job and finishing it are for the state's thread. The
 /// stages between touch nothing but the job, and so can run on any thread, one at a time.

@@ -152,8 +152,11 @@ vm::Table* refillTable(lua_State* L, vm::TableSite* site, uint32_t fields, uint3
     constexpr uint8_t kMostPerFunction = 2;
     CodeCache& cache = Engine::of(L).cache;
     NativeCode& code = cache.at(L->returnAddress);
+    // More room only saves some time, which compiling much code again would take back.
+    constexpr size_t kMostBytesToGrow = 6000;
+    const bool pays = site->hasShrunk || code.installed.size() <= kMostBytesToGrow;
     if (uint8_t& count = dataOf(code.proto)->discardsForSizes;
-        !code.isDiscarded && count < kMostPerFunction) {
+        pays && !code.isDiscarded && count < kMostPerFunction) {
         ++count;
         cache.discard(code);
     }

@@ -11,7 +11,10 @@ struct Applied {
     unsigned loopCells = 0;
     unsigned directFields = 0;
     unsigned indirectFields = 0;
+    unsigned usualSlots = 0;
     unsigned keySearches = 0;
+    unsigned wholeIndices = 0;
+    unsigned reciprocalModulos = 0;
 };
 
 } // namespace kalua::jit

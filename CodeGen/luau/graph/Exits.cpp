@@ -168,6 +168,10 @@ void Exits::assume(Assumption assumption) {
     if (assumption.canFailAgain() ||
         std::ranges::none_of(all.last(std::min(all.size(), kRecent)), isTwin))
         code_.assumptions.push_back(assumption);
+    checkValidity();
+}
+
+void Exits::checkValidity() {
     if (validIn_ == ir_.block())
         return;
     validIn_ = ir_.block();

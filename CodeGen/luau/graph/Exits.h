@@ -40,6 +40,8 @@ public:
     /// Ends the current path with an exit.
     void leave(Reason reason);
     void assume(Assumption assumption);
+    /// The check that `assume` makes, ahead of time.
+    void checkValidity();
     /// Assumes that no table has any of these metamethods, if none does, and tells whether it did.
     bool assumeUnused(uint16_t metamethods);
     /// A call may have invalidated the code, so the next assumption checks again.

@@ -36,7 +36,9 @@ vm::Instruction FrameState::instructionAt(int pc) const {
 
 uint64_t FrameState::positionKey(int pc) const {
     constexpr uint64_t multiplier = 0x9E37'79B9'7F4A'7C15;
-    return top->path * multiplier + static_cast<uint64_t>(pc);
+    // The callees of one call differ in their ids.
+    const auto function = static_cast<uint64_t>(top->depth > 0 ? top->proto->id : 0);
+    return (top->path * multiplier + function) * multiplier + static_cast<uint64_t>(pc);
 }
 
 Operand& FrameState::reg(int index) {

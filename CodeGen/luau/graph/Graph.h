@@ -6,6 +6,7 @@
 #pragma once
 
 #include "graph/Applied.h"
+#include "graph/IndexUses.h"
 #include "graph/RuntimeCalls.h"
 #include "graph/Speculation.h"
 #include "graph/VirtualObjects.h"
@@ -34,6 +35,7 @@ struct Graph {
     Exits exits;
     RuntimeCalls runtime;
     VirtualObjects objects;
+    IndexUses indexUses;
     Applied applied;
 };
 

@@ -34,6 +34,8 @@ struct TranslateOptions {
     bool keepsCellsInLoops = true;
     bool addressesFieldsDirectly = true;
     bool searchesKeys = true;
+    bool multipliesForModulo = true;
+    bool keepsIndicesWhole = true;
 };
 
 } // namespace kalua::jit

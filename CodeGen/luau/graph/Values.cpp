@@ -200,6 +200,20 @@ Operand guardInt32(Graph& g, const Operand& operand) {
     return Operand::whole(ir.unary(Op::SignExtend, Type::I64, whole), kInt32);
 }
 
+bool isWorthKeepingWhole(Graph& g, int pc, int reg) {
+    return g.options.keepsIndicesWhole && g.speculation.isProfiled() && !g.speculation.isQuick() &&
+           g.indexUses.feedsIndex(g.frame.proto(), pc, reg);
+}
+
+Operand learnWhole(Graph& g, const Operand& operand) {
+    if (operand.wholeRange() || operand.isConstant() || !operand.mayBe(types::kNumber))
+        return operand;
+    const Operand whole = guardInt32(g, operand);
+    g.frame.learn(operand, whole);
+    ++g.applied.wholeIndices;
+    return whole;
+}
+
 void requireNoMetamethod(Graph& g, Attempt& attempt, Ssa table, vm::Metamethod method) {
     if (!attempt.exits() || !g.exits.assumeUnused(vm::bitOf(method)))
         requireNoMetamethod(g.ir, table, method, attempt.requiring(Reason::Metatable));

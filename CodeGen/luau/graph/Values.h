@@ -28,6 +28,10 @@ Ssa requireLanes(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa requireInteger(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa requireIndex(Graph& g, Attempt& attempt, const Operand& operand);
 Operand guardInt32(Graph& g, const Operand& operand);
+/// Whether the value that `reg` has at instruction `pc` is worth a guard that it is whole.
+bool isWorthKeepingWhole(Graph& g, int pc, int reg);
+/// As `guardInt32` for what is not known to be whole yet; the state learns it.
+Operand learnWhole(Graph& g, const Operand& operand);
 void requireNoMetamethod(Graph& g, Attempt& attempt, Ssa table, vm::Metamethod method);
 
 /// Loads the current instruction's result, in the form that its first use is likely to want.

@@ -41,6 +41,64 @@ Ssa floatArithmetic(VmBuilder& ir, Metamethod method, Ssa x, Ssa y) {
     }
 }
 
+/// Whether `% divisor` is worth doing without a division. That by a power of two has none anyway.
+bool hasUsefulReciprocal(const Graph& g, const Operand& divisor) {
+    const std::optional<Range> whole = divisor.isConstant() ? divisor.wholeRange() : std::nullopt;
+    return g.options.multipliesForModulo && g.speculation.isProfiled() &&
+           !g.speculation.isQuick() && whole && whole->low > 0 && kUint32.contains(*whole) &&
+           !std::has_single_bit(static_cast<uint64_t>(whole->low));
+}
+
+// With the reciprocal rounded up, the quotient of a dividend that is not negative is never less
+// than a division gives. Its product with the divisor is exact, so if it is more, the remainder
+// comes out negative. The processor need not wait for those tests.
+Ssa moduloByReciprocal(Graph& g, Ssa x, double divisor) {
+    VmBuilder& ir = g.ir;
+    constexpr double kLargest = Range::kExact / 2;
+    double reciprocal = 1 / divisor;
+    if (std::fma(reciprocal, divisor, -1) < 0)
+        reciprocal = std::nextafter(reciprocal, 1);
+    const Ssa quotient = ir.unary(Op::FloatFloor, ir.binary(Op::FloatMul, x, ir.f64(reciprocal)));
+    const Ssa rest = ir.binary(Op::FloatSub, x, ir.binary(Op::FloatMul, quotient, ir.f64(divisor)));
+    Attempt attempt(g, OnFailure::FallBack);
+    attempt.prefer(ir.holds(Condition::LessEqual, ir.f64(0), x));
+    attempt.prefer(ir.holds(Condition::Less, x, ir.f64(kLargest)));
+    attempt.prefer(ir.holds(Condition::LessEqual, ir.f64(0), rest));
+    ++g.applied.reciprocalModulos;
+    const auto divide = [&] {
+        return Operand::number(floatArithmetic(ir, Metamethod::Mod, x, ir.f64(divisor)));
+    };
+    return attempt.finish(Operand::number(rest), divide).ssa;
+}
+
+bool leadsToIndex(Graph& g, Metamethod method, const Operand& a, const Operand& b) {
+    const auto mayBeWhole = [](const Operand& operand) {
+        return operand.isConstant() ? operand.wholeRange().has_value()
+                                    : operand.mayBe(types::kNumber);
+    };
+    return (method == Metamethod::Add || method == Metamethod::Sub || method == Metamethod::Mul) &&
+           g.speculation.expectsFastPath() && mayBeWhole(a) && mayBeWhole(b) &&
+           isWorthKeepingWhole(g, g.frame.pc() + 1, g.frame.current().a);
+}
+
+/// Guards the operands so that `wholeArithmetic` is likely to apply.
+void makeWhole(Graph& g, Metamethod method, Operand& a, Operand& b) {
+    const bool areSame = a.isSame(b);
+    a = learnWhole(g, a);
+    b = areSame ? a : learnWhole(g, b);
+    if (method != Metamethod::Mul || productRange(*a.wholeRange(), *b.wholeRange()))
+        return;
+    // No array is longer, and the product of two such is exact and never -0.
+    constexpr Range factors{0, vm::Table::kMaxItems};
+    for (Operand* factor : {&a, &b}) {
+        if (factor->isConstant() || factors.contains(factor->range) || factor->range.high < 0)
+            continue;
+        g.exits.guard(g.ir.holdsFor(Condition::BelowEqual, factor->ssa, factors.high),
+                      Reason::Range);
+        factor->range = factors;
+    }
+}
+
 bool expectsVector(Graph& g, Metamethod method, const Operand& a, const Operand& b) {
     if (method == Metamethod::Mod || method == Metamethod::Pow ||
         !(a.mayBe(types::kVector) || b.mayBe(types::kVector)))
@@ -178,6 +236,8 @@ void arithmetic(Graph& g, Inliner& inliner, Metamethod method, Operand a, Operan
                 bool isConstantPower) {
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;
+    if (leadsToIndex(g, method, a, b))
+        makeWhole(g, method, a, b);
     if (const std::optional<Operand> whole = wholeArithmetic(ir, method, a, b))
         return frame.setResult(*whole);
     if (inlineMetamethod(g, inliner, method, a, b))
@@ -203,8 +263,13 @@ void arithmetic(Graph& g, Inliner& inliner, Metamethod method, Operand a, Operan
         attempt.exits() || method == Metamethod::Pow || method == Metamethod::Negate;
     const Ssa x = checksOperands ? requireNumber(g, attempt, a) : ir.floatOf(a);
     const Ssa y = checksOperands ? requireNumber(g, attempt, b) : ir.floatOf(b);
-    const Ssa number = method == Metamethod::Pow ? power(ir, x, b, isConstantPower)
-                                                 : floatArithmetic(ir, method, x, y);
+    Ssa number{};
+    if (method == Metamethod::Pow)
+        number = power(ir, x, b, isConstantPower);
+    else if (method == Metamethod::Mod && attempt.exits() && hasUsefulReciprocal(g, b))
+        number = moduloByReciprocal(g, x, b.value().asNumber());
+    else
+        number = floatArithmetic(ir, method, x, y);
     if (!checksOperands && !(a.is(types::kNumber) && b.is(types::kNumber)))
         attempt.prefer(ir.holds(Condition::Ordered, number, number));
     frame.setResult(attempt.finish(Operand::number(number), fallback));

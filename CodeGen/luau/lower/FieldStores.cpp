@@ -79,13 +79,14 @@ bool storeByShape(Graph& g, const Operand& object, vm::FieldSite& site, const Op
     const Ssa table = requirePointer(g, attempt, object, types::kTable);
     const Ssa bits = storable(g, value);
     forEachShape(
-        g, isExact ? ir.shapeOf(table) : ir.layoutOf(table), shapes, [&](vm::Shape* shape) {
-            if (!isExact || !shape->inherits.isNil())
+        g, isExact ? ir.shapeOf(table) : ir.layoutOf(table), shapes, site.name, [&](ShapeGroup group) {
+            vm::Shape* shape = group[0];
+            if (!isExact || std::ranges::any_of(group, [](const vm::Shape* each) { return !each->inherits.isNil(); }))
                 requireNoMetamethod(g, attempt, table, vm::Metamethod::NewIndex);
             if (isOwn(shape)) {
                 g.exits.guard(ir.isWritable(table), Reason::Metatable);
                 storeValue(g,
-                           fieldOf(g, table, shape, site.name),
+                           fieldOf(g, table, group, site.name),
                            table, value, bits);
             } else {
                 const auto fits = [&](Ssa capacity) {
@@ -118,6 +119,9 @@ void storeBySearch(Graph& g, const Operand& object, vm::FieldSite& site, const O
         attempt.prefer(ir.isPresent(Operand::boxed(ir.load(Type::Tagged, place))));
         storeValue(g, place, table, value, bits);
     };
+    if (hasUsualSlot(g, site))
+        store(requireUsualSlot(g, table, site, attempt.preferring()));
+    else
     searchName(ir, table, ir.reference(site.name), searchFor(site, false), alias::field(site.name),
                store, attempt.preferring());
     attempt.finish({}, [&] {

@@ -30,20 +30,22 @@ Operand unlessNil(Graph& g, const Operand& value, Ssa table, vm::FieldSite& site
                           [&] { return lookUpOutOfLine(g, ir.tag(table, vm::Tag::Table), site); });
 }
 
-Operand loadOwnField(Graph& g, Ssa table, vm::Shape* shape, bool isExact,
-                     vm::FieldSite& site) {
-    const Operand value = loadValue(g, fieldOf(g, table, shape, site.name));
-    if (isExact && shape->inherits.isNil())
+Operand loadOwnField(Graph& g, Ssa table, ShapeGroup shapes, bool isExact, vm::FieldSite& site) {
+    const Operand value = loadValue(g, fieldOf(g, table, shapes, site.name));
+    const auto inheritsNothing = [](const vm::Shape* shape) { return shape->inherits.isNil(); };
+    if (isExact && std::ranges::all_of(shapes, inheritsNothing))
         return value;
     // If a number is what comes next, its check will refuse a nil anyway.
     if (value.form == Form::Float && g.speculation.mayGuess()) {
         g.exits.guard(g.ir.holds(Condition::Ordered, value.ssa, value.ssa), Reason::Type);
         return Operand::number(value.ssa);
     }
-    const vm::Inherited found =
-        vm::findInherited(isExact ? shape->inherits : vm::Value::absent(), site.name);
-    if (found.isKnown && found.place == nullptr &&
-        loadFromKnown(g, shape->inherits.asTable(), site.name))
+    const auto inheritsNoValue = [&](const vm::Shape* shape) {
+        const vm::Inherited found = vm::findInherited(shape->inherits, site.name);
+        return found.isKnown && found.place == nullptr &&
+               (inheritsNothing(shape) || loadFromKnown(g, shape->inherits.asTable(), site.name));
+    };
+    if (isExact && std::ranges::all_of(shapes, inheritsNoValue))
         return value;
     return unlessNil(g, value, table, site);
 }
@@ -70,16 +72,17 @@ std::optional<Operand> loadByShape(Graph& g, const Operand& object, vm::FieldSit
 
     const Ssa table = guardPointer(g, object, types::kTable);
     Join join(g);
-    const auto load = [&](vm::Shape* shape) {
+    const auto load = [&](ShapeGroup group) {
+        const vm::Shape* shape = group[0];
         if (isOwn(shape))
-            join.add(loadOwnField(g, table, shape, isExact, site));
+            join.add(loadOwnField(g, table, group, isExact, site));
         else if (shape->inherits.isNil())
             join.add(Operand::nil());
         else
             join.add(
                 loadFromKnown(g, shape->inherits.asTable(), site.name).value_or(Operand::nil()));
     };
-    forEachShape(g, isExact ? g.ir.shapeOf(table) : g.ir.layoutOf(table), shapes, load);
+    forEachShape(g, isExact ? g.ir.shapeOf(table) : g.ir.layoutOf(table), shapes, site.name, load);
     return join.close();
 }
 
@@ -100,6 +103,10 @@ Operand searchField(Graph& g, Ssa table, vm::FieldSite& site) {
                                                              : ir.isPresent(value));
         attempt.addResult(value);
     };
+    if (hasUsualSlot(g, site)) {
+        load(requireUsualSlot(g, table, site, attempt.preferring()));
+        return attempt.finish([&] { return lookUp(vm::tryLoadName); });
+    }
     searchName(ir, table, name, searchFor(site, site.metMissing), alias::field(site.name), load,
                attempt.preferring());
     if (site.metInherited) {

@@ -21,6 +21,15 @@ std::optional<size_t> virtualItem(const FrameState& frame, const Operand& object
     return table.layout->count + index->low;
 }
 
+/// As `requireIndex`. A key that is needed again stays whole.
+Ssa requireKey(Graph& g, Attempt& attempt, const Operand& key) {
+    const vm::Instruction now = g.frame.current();
+    const bool isNeededAgain = attempt.exits() && g.speculation.mayGuess() && !key.isConstant() &&
+                               (now.a != now.c || now.op == Opcode::SetIndex) &&
+                               isWorthKeepingWhole(g, g.frame.pc() + 1, now.c);
+    return requireIndex(g, attempt, isNeededAgain ? learnWhole(g, key) : key);
+}
+
 /// That neither freezing nor a `__newindex` has a say in a store.
 void requirePlainStore(Graph& g, Attempt& attempt, Ssa table) {
     VmBuilder& ir = g.ir;
@@ -113,7 +122,7 @@ void getIndex(Graph& g, Inliner& inliner, Operand key) {
         return frame.setResult(loadSparseItem(g, table, key));
     const bool staysInside = (met & vm::feedback::kOutsideArray) == 0 && g.speculation.mayAssume();
     Attempt attempt(g, exitIf(staysInside));
-    const Ssa index = requireIndex(g, attempt, key);
+    const Ssa index = requireKey(g, attempt, key);
     Operand item = loadValue(g, requireItem(ir, table, index, attempt.requiring(Reason::Bounds)));
     if (item.form == Form::Float && staysInside && g.speculation.mayGuess()) {
         g.exits.guard(ir.holds(Condition::Ordered, item.ssa, item.ssa), Reason::Type);
@@ -164,7 +173,7 @@ void setIndex(Graph& g, Inliner& inliner, Operand key) {
         g, exitIf(g.speculation.followsFeedback() && g.speculation.mayAssume() &&
                   (met & (vm::feedback::kNoPlainTable | vm::feedback::kOutsideArray)) == 0));
     const Ssa table = requirePointer(g, attempt, object, types::kTable);
-    const Ssa index = requireIndex(g, attempt, key);
+    const Ssa index = requireKey(g, attempt, key);
     requirePlainStore(g, attempt, table);
     storeItem(g, attempt, table, index, value, bits);
     attempt.finish({}, fallback);

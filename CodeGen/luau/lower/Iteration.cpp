@@ -26,15 +26,30 @@ void enterBody(Graph& g, Ssa cursor, const Operand& key, const Operand& value) {
     frame.addEdge(frame.jumpTarget(), {g.ir.block(), std::exchange(frame.state, before)});
 }
 
-// The next slot or entry if it is in use. Gaps, and the step from one part to the next, take a
-// call.
-void walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
+/// The cursor, moved on to the slots if it is still among the items and no more of those follow.
+Ssa leaveItems(Graph& g, Attempt& attempt, Ssa table, Ssa cursor) {
+    VmBuilder& ir = g.ir;
+    Join join(g);
+    const BlockId amongItems = ir.split(ir.holdsFor(Condition::AboveEqual, cursor, vm::kPastItems));
+    join.add(Operand::whole(ir.bitcast(Type::I64, cursor), kUint32));
+    ir.setBlock(amongItems);
+    attempt.prefer(ir.holds(Condition::AboveEqual, ir.plus(cursor, 1), ir.arrayEndOf(table)));
+    const Ssa zeroth = ir.load(Type::Tagged, ir.arrayOf(table), 0, alias::kItems);
+    attempt.prefer(ir.hasType(Operand::boxed(zeroth), types::kNil));
+    join.add(Operand::constant(double{vm::kPastItems}));
+    return join.close().ssa;
+}
+
+// The next slot or entry if it is in use; a gap takes a call. Goes on where that is needed, and
+// gives the paths on which the table has ended.
+std::array<BlockId, 2> walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
     VmBuilder& ir = g.ir;
     const auto volatileLoad = [&](backend::Memory memory) {
         memory.isVolatile = true;
         return Operand::boxed(ir.load(Type::Tagged, memory));
     };
     Attempt attempt(g, OnFailure::FallBack);
+    cursor = leaveItems(g, attempt, table, cursor);
     const Ssa shape = ir.shapeOf(table);
     const Ssa slot = ir.plus(cursor, -int64_t{vm::kPastItems});
     const BlockId pastSlots = ir.split(
@@ -48,12 +63,17 @@ void walkBeyondItems(Graph& g, Ssa table, Ssa cursor) {
 
     ir.setBlock(pastSlots);
     const Ssa hash = ir.hashPartOf(table);
+    cursor = ir.select(ir.holdsFor(Condition::Below, cursor, vm::kPastSlots),
+                       ir.i64(vm::kPastSlots), cursor);
     const Ssa entry = ir.plus(cursor, -int64_t{vm::kPastSlots});
-    const Ssa pair = requireHashEntry(ir, hash, entry, attempt.preferring());
+    std::array<BlockId, 2> ends;
+    const Ssa pair = requireHashEntry(
+        ir, hash, entry, [&, end = ends.begin()](Ssa holds) mutable { *end++ = ir.split(holds); });
     const Operand value = volatileLoad(valueAt(hash, pair, alias::kItems));
     attempt.prefer(ir.opposite(ir.hasType(value, types::kNil)));
     enterBody(g, ir.plus(cursor, 1), volatileLoad(keyAt(hash, pair, alias::kItems)), value);
     attempt.enterFallback();
+    return ends;
 }
 
 // Leaves the current block as the way out of the loop.
@@ -89,8 +109,9 @@ void walkTable(Graph& g, bool itemsOnly, bool isBeyondItemsRare) {
         return;
     }
     const bool wasCold = ir.isCold(ir.block());
+    std::vector<BlockId> ends;
     if (g.speculation.isProfiled())
-        walkBeyondItems(g, table, cursor);
+        std::ranges::copy(walkBeyondItems(g, table, cursor), std::back_inserter(ends));
     const Ssa found = ir.callDirect(Type::I64, direct::advance, {ir.context(), table, cursor},
                                     alias::of(alias::kHelperSlots));
     const BlockId end = ir.split(ir.isSet(found));
@@ -103,10 +124,8 @@ void walkTable(Graph& g, bool itemsOnly, bool isBeyondItemsRare) {
     const Operand key = fromHelperSlot(0);
     enterBody(g, found, key, fromHelperSlot(1));
     // What follows the loop is as hot as what led to it.
-    ir.setBlock(end);
-    const BlockId after = ir.function().addBlock(wasCold);
-    ir.jump(after);
-    ir.setBlock(after);
+    ends.push_back(end);
+    ir.meetAt(ir.function().addBlock(wasCold), ends);
 }
 
 } // namespace

@@ -11,6 +11,9 @@ namespace {
 
 using namespace vm::feedback;
 
+/// In one translation. Each is about as much IR as ten other instructions.
+constexpr unsigned kMostSearches = 12;
+
 class KeyLoad {
 public:
     KeyLoad(Graph& g, Ssa table, const Operand& key)
@@ -121,7 +124,7 @@ Operand lookUpKey(Graph& g, Ssa table, const Operand& key) {
 }
 
 bool searchesKeys(const Graph& g) {
-    return g.options.searchesKeys && !g.speculation.isQuick() && !g.ir.isCold(g.ir.block()) &&
+    return g.options.searchesKeys && !g.speculation.isQuick() && !g.ir.isCold(g.ir.block()) && g.applied.keySearches < kMostSearches &&
            (g.speculation.feedback() & kInheritedMethod) == 0;
 }
 

@@ -14,10 +14,21 @@ bool keepStable(std::vector<vm::Shape*>& shapes);
 inline Search searchFor(const vm::FieldSite& site, bool provesMissing) {
     return {site.metSlots || !site.metOpen, site.metOpen, provesMissing};
 }
-/// Where `table`, which has `shape`, keeps `name`. That must be among its keys.
-backend::Memory fieldOf(Graph& g, Ssa table, vm::Shape* shape, const vm::String* name);
-/// Calls `body` for each of `shapes` on the path where `actual` is that one. Any other exits.
-void forEachShape(Graph& g, Ssa actual, std::span<vm::Shape* const> shapes,
-                  const std::function<void(vm::Shape*)>& body);
+/// Whether all the shapes that the site has met, however many, have its name in the same slot.
+inline bool hasUsualSlot(const Graph& g, const vm::FieldSite& site) {
+    return g.options.addressesFieldsDirectly && site.metOwnSlot && !site.metOtherPlace;
+}
+/// That slot of `table`, if it has the name there. The address does not wait for the shape.
+backend::Memory requireUsualSlot(Graph& g, Ssa table, const vm::FieldSite& site,
+                                 const Require& require);
+
+using ShapeGroup = std::span<vm::Shape* const>;
+
+/// Where `table`, which has one of `shapes`, keeps `name`. They all have that in the same slot.
+backend::Memory fieldOf(Graph& g, Ssa table, ShapeGroup shapes, const vm::String* name);
+/// Calls `body` for each group of `shapes`, on the path where `actual` is in it. Any other exits.
+/// Shapes that have `name` in the same slot form one group, so that no branch tells them apart.
+void forEachShape(Graph& g, Ssa actual, std::vector<vm::Shape*> shapes, const vm::String* name,
+                  const std::function<void(ShapeGroup)>& body);
 
 } // namespace kalua::jit

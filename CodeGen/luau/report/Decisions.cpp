@@ -238,6 +238,13 @@ private:
         return std::nullopt;
     }
 
+    [[nodiscard]] bool hasInlinedAt(const Position& call) const {
+        return std::ranges::any_of(code_.inlinedCalls, [&](const Position& inlined) {
+            return inlined.caller >= 0 && code_.position(inlined.caller).proto == call.proto &&
+                   code_.position(inlined.caller).instruction == call.instruction;
+        });
+    }
+
     [[nodiscard]] std::optional<Remark> explainCall(const Position& at) const {
         const vm::Proto* proto = at.proto;
         const int pc = at.instruction;
@@ -259,7 +266,10 @@ private:
             return std::nullopt;
         if (site.metSeveral())
             return say(Kind::Polymorphic,
-                       "`$1` was several different functions, so none is inlined",
+                       hasInlinedAt(at)
+                           ? "`$1` was several different functions, and only those that are small "
+                             "and often called are inlined"
+                           : "`$1` was several different functions, so none is inlined",
                        "call each from a place of its own, or group the objects by class");
         if (code_.step == Step::Quick)
             return std::nullopt;
@@ -275,7 +285,8 @@ private:
                 fill("$1 is too large to inline: $2 bytecode instructions, and the limit is $3",
                      {"`$1`", to_string(size), to_string(kLargestCallee)}),
                 "move the parts of `$1` that seldom run into a function of their own");
-        if (proto->code[pc].b == vm::kMultiple || proto->code[pc].c == vm::kMultiple)
+        if (proto->code[pc].b == vm::kMultiple ||
+            (proto->code[pc].c == vm::kMultiple && proto->opcodes[pc + 1] != Opcode::Return))
             return say(Kind::NotInlined,
                        "`$1` is not inlined, and the number of its arguments or results is open",
                        "put the call, or its last argument, in parentheses to mean one value");

@@ -72,7 +72,7 @@ bool Walker::canInline(const vm::Proto* callee) const {
     int recursion = 0;
     for (const InlineFrame* call = frame.top; call != nullptr; call = call->caller)
         recursion += static_cast<int>(call->proto == callee);
-    return recursion < kMaxRecursion;
+    return recursion < mostRecursionOf(callee);
 }
 
 bool Walker::isWorthInlining(const vm::CallSite& site, const vm::Proto* callee) const {

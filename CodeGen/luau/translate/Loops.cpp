@@ -81,6 +81,7 @@ void Walker::walkLoop(int header, int last) {
     } else {
         mergeAt(header); // the preheader
         g_.runtime.meter();
+        keepIndicesWhole(header, last);
         walkUntilSettled([&] { return walkLoopProper(header, last, peels); });
     }
     frame.top->isInTightLoop = wasInTightLoop;
@@ -116,6 +117,28 @@ bool Walker::isWorthPeeling(int header, int last) const {
         size += call.target->code.size();
     }
     return size <= kMaxPeeledInstructions;
+}
+
+// On the way in, for the numbers among the registers that the loop assigns. On the way round, for
+// those whose phis are whole. Others become whole where they are first used.
+void Walker::keepIndicesWhole(int header, int last,
+                              std::optional<std::span<const LoopVariable>> variables) {
+    FrameState& frame = g_.frame;
+    if (!g_.speculation.guessesFromFeedbackAt(last) || g_.speculation.isQuick())
+        return;
+    const auto keep = [&](int index) {
+        const Operand value = frame.reg(index);
+        if (value.form == Form::None || value.wholeRange() || !value.is(types::kNumber) ||
+            !isWorthKeepingWhole(g_, header, index))
+            return;
+        g_.exits.blame(last);
+        learnWhole(g_, value);
+    };
+    if (!variables)
+        return assignedIn(frame, header, last).view().forEach(keep);
+    for (const LoopVariable& variable : *variables)
+        if (variable.index >= 0 && variable.phi.form == Form::Whole)
+            keep(variable.index);
 }
 
 // A closure never changes, so it can stay virtual around the loop unless the body needs it. So can
@@ -248,6 +271,7 @@ bool Walker::walkLoopProper(int header, int last, bool isPeeled) {
         return true;
 
     mergeAt(header);
+    keepIndicesWhole(header, last, variables);
     for (const LoopVariable& variable : variables)
         if (variable.index >= 0 || frame.state.objects.contains(variable.cell.object()))
             g_.objects.materialize(Operand(variable.valueIn(frame)));

@@ -14,6 +14,10 @@ namespace {
 /// In bytecode instructions. A callee this small is about the size of the call.
 constexpr size_t kTinyCallee = 16;
 constexpr size_t kInliningBudget = 500;
+/// Up to this size, the call is much of what a recursive function does.
+constexpr size_t kSmallRecursion = 32;
+/// For one of several callees, whose code serves only some of the calls.
+constexpr size_t kLargestOfSeveral = 64;
 /// A test for one of several callees must succeed in this share of the calls that come to it.
 constexpr double kLeastShareOfCalls = 0.15;
 
@@ -21,13 +25,19 @@ bool hasPrefix(const vm::Proto* proto, int call) {
     return call > 0 && proto->opcodes[call - 1] == Opcode::Builtin;
 }
 
+bool hasLoop(const vm::Proto* proto) {
+    for (size_t pc = 0; pc < proto->code.size(); ++pc)
+        if (vm::bytecode::hasJump(proto->opcodes[pc]) && proto->code[pc].d < 0)
+            return true;
+    return false;
+}
+
 /// Quick code counts loops and calls only in the function's own frame.
 bool hasLoopOrCall(const vm::Proto* proto) {
     for (int pc = 0; pc < std::ssize(proto->code); ++pc)
-        if ((proto->opcodes[pc] == Opcode::Call && !hasPrefix(proto, pc)) ||
-            (vm::bytecode::hasJump(proto->opcodes[pc]) && proto->code[pc].d < 0))
+        if (proto->opcodes[pc] == Opcode::Call && !hasPrefix(proto, pc))
             return true;
-    return false;
+    return hasLoop(proto);
 }
 
 bool isKnownNotToHaveRun(const vm::Proto* proto, int pc) {
@@ -95,7 +105,7 @@ private:
         if (!isInlinable(callee, inlined_, options_) ||
             !isCalledEnough(calls, callee, options_) ||
             std::ssize(callers_) + 1 >= kMaxInlineDepth ||
-            std::ranges::count(callers_, callee) >= kMaxRecursion)
+            std::ranges::count(callers_, callee) >= mostRecursionOf(callee))
             return 0;
         inlined_ += callee->code.size();
         const size_t nestedBefore = result.inlined;
@@ -114,6 +124,10 @@ private:
 };
 
 } // namespace
+
+int mostRecursionOf(const vm::Proto* proto) {
+    return proto->code.size() <= kSmallRecursion ? 3 : 2;
+}
 
 bool isInlinable(const vm::Proto* callee, size_t inlined, const TranslateOptions& options) {
     const size_t size = callee->code.size();
@@ -151,7 +165,7 @@ std::vector<HotCallee> hotCalleesOf(const vm::Proto* proto, const vm::CallSite& 
     double left = total;
     for (const auto [callee, calls] : record.callees) {
         if (callee == nullptr || calls == 0 || calls < kLeastShareOfCalls * left ||
-            !isInlinable(callee, 0, options) ||
+            callee->code.size() > kLargestOfSeveral || !isInlinable(callee, 0, options) || hasLoop(callee) ||
             !isCalledEnough(share * site.calls * calls / total, callee, options))
             continue;
         hot.push_back({callee, calls / total});

@@ -10,7 +10,7 @@ inline constexpr size_t kLargestCallee = 140;
 inline constexpr size_t kMaxPeeledInstructions = 150;
 
 /// How often one function may be among the calls that lead to an instruction.
-inline constexpr int kMaxRecursion = 2;
+int mostRecursionOf(const vm::Proto* proto);
 
 /// Whether it may join a translation that has `inlined` instructions inlined already.
 bool isInlinable(const vm::Proto* callee, size_t inlined, const TranslateOptions& options);

@@ -60,6 +60,9 @@ private:
     BlockId newLoopHeader(int header, bool isPeeled);
     /// Tells whether its guesses held.
     bool walkLoopProper(int header, int last, bool isPeeled);
+    /// Guards that the variables which lead to indices are whole.
+    void keepIndicesWhole(int header, int last,
+                          std::optional<std::span<const LoopVariable>> variables = std::nullopt);
     /// Allocates what cannot stay virtual around the loop, and lists what needs a phi.
     std::vector<LoopVariable> prepareVariables(int header, int last);
     Operand guessLoopValue(int header, int last, const LoopVariable& variable);

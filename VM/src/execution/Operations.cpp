@@ -60,7 +60,7 @@ bool order(lua_State* L, Value a, Value b, bool orEqual) {
     if (a.isNumber() && b.isNumber())
         return orEqual ? a.asNumber() <= b.asNumber() : a.asNumber() < b.asNumber();
     if (a.isString() && b.isString())
-        return compareBytes(a.asString()->view(), b.asString()->view()) < (orEqual ? 1 : 0);
+        return compareStrings(a.asString(), b.asString()) < (orEqual ? 1 : 0);
     if (typeOf(a) == typeOf(b)) {
         const Metamethod method = orEqual ? Metamethod::Le : Metamethod::Lt;
         if (const Value handler = sharedMetamethod(global, a, b, method); !handler.isNil())

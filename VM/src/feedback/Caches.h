@@ -25,6 +25,9 @@ struct Caches {
     FieldCache* dependentFields = nullptr;
     ImportSite* dependentImports = nullptr;
     TableSite* sampledSites = nullptr;
+    /// Whether a table site may raise its sizes after they have settled.
+    bool growsTableSites = true;
+    uint64_t tableRevisions = 0;
     /// Loads and stores that some site has looked up before; see FieldCaches.h.
     std::array<FieldCache, kSharedLoads> sharedLoads{};
     std::array<FieldCache, kSharedLoads / 4> sharedStores{};

@@ -33,11 +33,24 @@ void noteShape(FieldSite& site, Shape* shape) {
     site.metMoreShapes = true;
 }
 
+/// `own` is where `table` has the name, or null.
+void notePlace(FieldSite& site, const Table* table, const Value* own) {
+    if (site.metOtherPlace)
+        return;
+    const size_t slot =
+        (reinterpret_cast<uintptr_t>(own) - reinterpret_cast<uintptr_t>(table->slots)) /
+        sizeof(Value);
+    site.metOtherPlace = slot >= table->shape->count || (site.metOwnSlot && slot != site.usualSlot);
+    site.metOwnSlot = true;
+    site.usualSlot = static_cast<uint8_t>(slot);
+}
+
 Value loadFromTable(Global& global, Table* table, FieldSite& site) {
     Shape* shape = table->shape;
     const Value* own = findName(table, site.name);
     const bool isMissing = own == nullptr || own->isNil();
     site.metMissing |= isMissing;
+    notePlace(site, table, own);
     site.metInherited |= isMissing && table->metatable != nullptr;
     if (site.shape != shape && !(shape->isOpen && shape->find(site.name) < 0)) {
         FieldCache& shared = sharedLoadOf(global, shape, site.name);
@@ -151,6 +164,7 @@ bool tryStoreField(lua_State* L, Value object, FieldSite& site, Value value) {
     const Value* own = findName(table, site.name);
     const bool isMissing = own == nullptr || own->isNil();
     site.metMissing |= isMissing;
+    notePlace(site, table, own);
     auto& stores = cachesOf(global).sharedStores;
     FieldCache& shared = stores[hashAddresses(shape, site.name) % stores.size()];
     if (shared.shape == shape && shared.name == site.name && storeCached(L, table, shared, value)) {

@@ -34,6 +34,8 @@ struct FieldSite : FieldCache {
     std::array<Shape*, 4> shapes;
     /// The metatable of the userdata that it has met, if they had only one; weak.
     Table* hostType;
+    /// The slot in which it first found the name, once `metOwnSlot`.
+    uint8_t usualSlot;
     bool wasRun : 1;
     bool metMoreShapes : 1;
     bool metOtherType : 1;    ///< a receiver that is no table, string or vector
@@ -47,6 +49,8 @@ struct FieldSite : FieldCache {
     bool metOpen : 1;      ///< one with names in its hash part
     bool metMissing : 1;   ///< one without the name
     bool metInherited : 1; ///< the same, and it had a metatable
+    bool metOwnSlot : 1;   ///< one with the name in a slot
+    bool metOtherPlace : 1; ///< one without it in `usualSlot`
 };
 
 struct CallSite {
@@ -96,6 +100,7 @@ struct TableSite : TableSizes {
     uint8_t shortage;
     /// How often its sizes have changed since they settled.
     uint8_t revisions;
+    bool hasShrunk; ///< at the last of those
     /// More room for the first samples. One that outgrew its cell would slow all of its shape.
     uint8_t spareFields;
     Table* sample; ///< a recent table from here; weak

@@ -37,7 +37,9 @@ void learn(TableSite& site, const Table* sample) {
     site.items = std::max(site.items, std::min(items, std::exchange(site.lastItems, items)));
 }
 
-void noteRevision(TableSite& site) {
+void noteRevision(Caches& caches, TableSite& site, bool hasShrunk) {
+    ++caches.tableRevisions;
+    site.hasShrunk = hasShrunk;
     site.freeList = &kNoCells;
     site.waste = site.shortage = 0;
     ++site.revisions;
@@ -49,7 +51,7 @@ bool hasOutgrown(const TableSite& site, Table* sample) {
             sample->lastItem() <= kMaxLearnedItems);
 }
 
-void relearn(TableSite& site, Table* sample) {
+void relearn(Caches& caches, TableSite& site, Table* sample) {
     if (!hasOutgrown(site, sample)) {
         site.shortage -= site.shortage != 0 ? 1 : 0;
         return;
@@ -60,10 +62,10 @@ void relearn(TableSite& site, Table* sample) {
         return;
     }
     learn(site, sample);
-    noteRevision(site);
+    noteRevision(caches, site, false);
 }
 
-void unlearn(TableSite& site, const Table* sample) {
+void unlearn(Caches& caches, TableSite& site, const Table* sample) {
     const uint32_t fields = std::min(sample->shape->count, site.fields);
     const uint32_t items = std::clamp(sample->lastItem(), site.leastItems, site.items);
     if (!isWasteful(site, fields, items)) {
@@ -71,19 +73,19 @@ void unlearn(TableSite& site, const Table* sample) {
     } else if (++site.waste == kMostWaste) {
         site.fields = fields;
         site.items = items;
-        noteRevision(site);
+        noteRevision(caches, site, true);
     }
 }
 
-void lookAtSample(TableSite& site, bool isLate) {
+void lookAtSample(Caches& caches, TableSite& site, bool isLate) {
     Table* sample = std::exchange(site.sample, nullptr);
     if (sample == nullptr)
         return;
     if (!isLate)
         return learn(site, sample);
-    if (site.revisions < kMostRevisionsToGrow)
-        relearn(site, sample);
-    unlearn(site, sample);
+    if (caches.growsTableSites && site.revisions < kMostRevisionsToGrow)
+        relearn(caches, site, sample);
+    unlearn(caches, site, sample);
 }
 
 void settle(Global& global, TableSite& site, uint32_t givenItems) {
@@ -102,7 +104,7 @@ bool mayBeRevised(const TableSite& site) {
 
 void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems) {
     Global& global = *L->global;
-    lookAtSample(site, site.made > kSampledTables);
+    lookAtSample(cachesOf(global), site, site.made > kSampledTables);
     if (site.made == kSampledTables)
         return settle(global, site, givenItems);
     site.made = std::min(site.made, kSampledTables);
@@ -117,7 +119,7 @@ void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems
 void learnFromSamples(Global& global) {
     for (TableSite* site = std::exchange(cachesOf(global).sampledSites, nullptr);
          site != nullptr;) {
-        lookAtSample(*site, site->made >= kSampledTables);
+        lookAtSample(cachesOf(global), *site, site->made >= kSampledTables);
         TableSite* next = std::exchange(site->nextSampled, nullptr);
         site = next != site ? next : nullptr;
     }

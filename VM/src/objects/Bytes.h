@@ -3,6 +3,7 @@
 #pragma once
 
 #include "objects/Hashing.h"
+#include "objects/gc/Heap.h"
 
 namespace kalua::vm {
 
@@ -38,6 +39,23 @@ inline int compareBytes(std::string_view a, std::string_view b) {
             return a.compare(b);
     }
     return static_cast<int>(a.size()) - static_cast<int>(b.size());
+}
+
+/// The same. Any string has eight bytes that can be read, be they its own or the rest of its cell.
+inline int compareStrings(const String* a, const String* b) {
+    constexpr uint32_t width = sizeof(uint64_t);
+    static_assert(sizeof(String) + width == kCellAlignment * 2 && String::kMaxShort >= width);
+    const uint32_t common = std::min({a->size, b->size, width});
+    const auto head = [&](const String* string) {
+        // In two steps, since all of it may have to go.
+        const uint32_t half = (width - common) * 4;
+        return __builtin_bswap64(loadUnaligned<uint64_t>(string->bytes)) >> half >> half;
+    };
+    const uint64_t x = head(a);
+    const uint64_t y = head(b);
+    if (x != y)
+        return static_cast<int>(x > y) - static_cast<int>(x < y);
+    return compareBytes(a->view().substr(common), b->view().substr(common));
 }
 
 inline bool haveSameBytes(std::string_view a, std::string_view b) {

@@ -6,10 +6,11 @@
 
 namespace kalua::vm {
 
-Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes) {
-    const uint32_t items = sizes.items;
-    const uint32_t capacity = items != 0 && items <= Table::kMaxInlineItems ? items + 1 : 0;
-    uint32_t fields = std::min(sizes.fields, Shape::kMaxKeys);
+namespace {
+
+/// A table with `capacity` items in its own cell, which the caller must set, as it must the slots.
+[[gnu::always_inline]] inline Table* allocateTable(lua_State* L, Shape* shape, uint32_t fields,
+                                                   uint32_t capacity, uint32_t nominalItems) {
     if (capacity == 0)
         fields += fields % 2; // the cell is a multiple of two slots anyway
     auto* table = allocate<Table>(L, Kind::Table, tableBytes(fields, capacity));
@@ -21,11 +22,35 @@ Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes) {
     table->metatable = nullptr;
     table->hash = nullptr;
     if (capacity != 0) {
-        auto* storage = reinterpret_cast<Storage*>(table->slots + fields);
-        *storage = embeddedItems(capacity, sizes.nominalItems);
-        fillValues(storage->values(), capacity, Value::nil());
+        auto* storage = reinterpret_cast<Storage*>(table->inlineSlots() + fields);
+        *storage = embeddedItems(capacity, nominalItems);
         table->array = storage->values();
         table->arrayEnd = 1;
+    }
+    return table;
+}
+
+/// For one whose items are few and have no holes, and that has no hash part.
+Table* cloneSmallList(lua_State* L, const Table* source) {
+    const uint32_t fields = source->shape->count;
+    const uint32_t end = source->arrayEnd;
+    Table* table = allocateTable(L, source->shape, fields, end, nominalSize(source));
+    table->metatable = source->metatable;
+    table->arrayEnd = end;
+    copyValues(source->slots, fields, table->inlineSlots());
+    copyValues(source->array, end, table->array);
+    return table;
+}
+
+} // namespace
+
+Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes) {
+    const uint32_t items = sizes.items;
+    const uint32_t capacity = items != 0 && items <= Table::kMaxInlineItems ? items + 1 : 0;
+    Table* table = allocateTable(L, shape, std::min(sizes.fields, Shape::kMaxKeys), capacity,
+                                 sizes.nominalItems);
+    if (capacity != 0) {
+        fillValues(table->array, capacity, Value::nil());
     } else if (items != 0) {
         giveItems(L, table, items, sizes.nominalItems);
     }
@@ -42,6 +67,9 @@ Table* newTable(lua_State* L, uint32_t items, uint32_t fields, uint32_t pairs) {
 
 Table* cloneTable(lua_State* L, const Table* source) {
     const uint32_t size = nominalSize(source);
+    if (source->hash == nullptr && !source->hasHoles() && source->arrayEnd > 1 &&
+        source->lastItem() <= Table::kMaxInlineItems && size <= Table::kMaxSmallItems)
+        return cloneSmallList(L, source);
     const bool hasArray = size != 0 || !source->array[0].isNil();
     const uint32_t items =
         size > Table::kMaxSmallItems ? size : std::max(source->lastItem(), hasArray ? 1U : 0U);

@@ -17,6 +17,12 @@ constexpr size_t kMinNursery = 1024 * kKilobyte;
 constexpr size_t kMaxNursery = 8192 * kKilobyte;
 /// The nursery grows with the heap, at this share of it.
 constexpr size_t kNurseryShare = 4;
+/// It also grows, up to this, while marking comes to more than the first share of it, and shrinks
+/// again below the second.
+constexpr size_t kMaxSurvivalNursery = 4096 * kKilobyte;
+constexpr size_t kHighSurvivalShare = 8;
+constexpr size_t kLowSurvivalShare = 32;
+constexpr size_t kMarkingPerEarnedByte = 64;
 constexpr size_t kMinMajorGrowth = 1024 * kKilobyte;
 /// Old garbage must go even while the heap does not grow: after the program has allocated this many
 /// times its size.
@@ -132,7 +138,9 @@ size_t Collector::growth() const {
 bool Collector::isMajorDue() const {
     if (isStressed)
         return (minorCollections + majorCollections) % kStressedMajorEvery == 0;
-    return oldBytes_ > liveBytes_ + growth() ||
+    const size_t usual = std::max(kMinNursery, oldBytes_ / kNurseryShare);
+    const size_t lent = std::min(survivalBytes_ - std::min(survivalBytes_, usual), growth() / 2);
+    return oldBytes_ + lent > liveBytes_ + growth() ||
            agedBytes_ > kTurnovers * std::max(liveBytes_, kMinNursery);
 }
 
@@ -175,15 +183,15 @@ void Collector::startSweep(bool everything) {
     global_.heap.startSweep(global_, everything);
 }
 
+// Objects that live for a while are marked less often in a larger nursery. It costs memory, so it
+// is earned by the marking done so far, and the old objects may grow by that much less.
 void Collector::adaptNursery(size_t work) {
-    static const size_t kMaxSurvivalNursery = (getenv("KS") ? atol(getenv("KS")) : 4096) * 1024;
-    static const size_t kSurvivalShare = (getenv("KH") ? atol(getenv("KH")) : 8);
-    static const size_t kT = (getenv("KT") ? atol(getenv("KT")) : 32);
-    const size_t most =
-        std::min<size_t>(kMaxSurvivalNursery, global_.heap.allocatedBytes / kT);
-    if (work > nurseryBytes_ / kSurvivalShare)
-        survivalBytes_ = std::min(2 * nurseryBytes_, most);
-    else if (work < nurseryBytes_ / kSurvivalShare / 4)
+    enlargedCollections += nurseryBytes_ == survivalBytes_ && survivalBytes_ > kMinNursery ? 1 : 0;
+    const size_t earned =
+        sizesNursery ? std::min(kMaxSurvivalNursery, markingWork_ / kMarkingPerEarnedByte) : 0;
+    if (work > nurseryBytes_ / kHighSurvivalShare)
+        survivalBytes_ = std::min(2 * nurseryBytes_, earned);
+    else if (work < nurseryBytes_ / kLowSurvivalShare)
         survivalBytes_ -= survivalBytes_ / 8;
 }
 

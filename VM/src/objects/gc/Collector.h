@@ -66,11 +66,15 @@ public:
     bool isStressed = false;
     /// Verify the heap after each major collection.
     bool verifies = false;
+    /// Whether the nursery follows what survives it.
+    bool sizesNursery = true;
     int goalPercent = 200;
     int stepPercent = 200;
     int stepKilobytes = 256;
     size_t minorCollections = 0;
     size_t majorCollections = 0;
+    /// The minor ones of a nursery that survival had enlarged.
+    size_t enlargedCollections = 0;
     /// How many major collections have started.
     size_t cycle = 0;
     lua_EmbedderGc embedderGc = nullptr;
