@@ -92,11 +92,10 @@ Ssa allocateEmptyTable(Graph& g, vm::TableSite& site, uint32_t fields, uint32_t 
         if (!vm::mayBeRevised(site))
             return fill(takeCell(g, bytes)).ssa;
         const auto sample = [&] {
-            return Operand::pointer(
-                g.runtime.callHelper(
-                    Helper::RefillTable,
-                    {ir.address(&site), ir.word(fields), ir.word(items), ir.word(site.revisions)}),
-                types::kTable);
+            return Operand::pointer(g.runtime.callHelper(Helper::RefillTable,
+                                                         {ir.address(&site), ir.word(fields),
+                                                          ir.word(items), ir.word(site.revisions)}),
+                                    types::kTable);
         };
         Attempt attempt(g, OnFailure::FallBack);
         return attempt.finish(fill(popCellOfSize(g, attempt, bytes)), sample).ssa;

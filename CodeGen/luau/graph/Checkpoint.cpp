@@ -5,7 +5,8 @@ namespace kalua::jit {
 Checkpoint::Checkpoint(Graph& g)
     : g_(g), mark_(g.ir.function().mark(g.ir.block())), state_(g.frame.state), open_(g.frame.open),
       pc_(g.frame.pc()), line_(g.ir.line()), returnedCount_(g.frame.top->returnedCount),
-      stateValues_(g.exits.stateValues()), materializations_(g.objects.history.size()), applied_(g.applied) {
+      stateValues_(g.exits.stateValues()), materializations_(g.objects.history.size()),
+      applied_(g.applied) {
     g.code.forEachTable([&](const auto& table) { tableSizes_.push_back(table.size()); });
 }
 

@@ -151,8 +151,8 @@ void Exits::assume(Assumption assumption) {
     assumption.instruction = frame_.pc();
     const bool holds = assumption.watchAndCheck(global_);
     expect(holds, "something was assumed that does not hold");
-    for (vm::Object* object :
-         std::initializer_list<vm::Object*>{assumption.table, assumption.closure, assumption.layout})
+    for (vm::Object* object : std::initializer_list<vm::Object*>{
+             assumption.table, assumption.closure, assumption.layout})
         if (object != nullptr)
             code_.refer(object);
     if (assumption.value.isObject())

@@ -36,9 +36,11 @@ public:
                                                   .access = Access::U8});
             missUnless(ir_.holds(Condition::Below, slot, count), goesOn);
             const Ssa keys = ir_.fixed(Type::I64, shape, offset::kKeyList);
-            hitIf(slotAt(keys, slot, backend::kImmutable, sizeof(vm::KeyList)), probe + 1 < kProbes, [&] {
-                return ir_.add(ir_.slotsOf(table_), ir_.apply(Op::ShiftLeft, ir_.widen(slot), 3));
-            });
+            hitIf(slotAt(keys, slot, backend::kImmutable, sizeof(vm::KeyList)), probe + 1 < kProbes,
+                  [&] {
+                      return ir_.add(ir_.slotsOf(table_),
+                                     ir_.apply(Op::ShiftLeft, ir_.widen(slot), 3));
+                  });
         }
         gatherMisses();
     }
@@ -119,7 +121,7 @@ void searchName(VmBuilder& ir, Ssa table, Ssa name, Search search, backend::Alia
                 const std::function<void(const backend::Memory&)>& found, const Require& require) {
     expect(search.inSlots || search.inHash, "a search looks nowhere");
     KeySearch probes(ir, table, ir.tag(name, vm::Tag::String),
- ir.fixed(Type::I32, name, offset::kStringHash), require);
+                     ir.fixed(Type::I32, name, offset::kStringHash), require);
     if (search.inSlots)
         probes.inSlots(search.inHash || search.provesMissing);
     if (search.inHash)
@@ -138,8 +140,8 @@ void searchHash(VmBuilder& ir, Ssa table, Ssa key, bool goesOn,
                 const std::function<void(const backend::Memory&)>& found, const Require& require) {
     // As vm::hashWord.
     const Ssa ratio = ir.word(vm::kGoldenRatio);
-    const Ssa seeded = ir.binary(Op::Xor, Type::I64, key,
-                                 ir.fixed(Type::I64, ir.global(), offset::kHashSeed));
+    const Ssa seeded =
+        ir.binary(Op::Xor, Type::I64, key, ir.fixed(Type::I64, ir.global(), offset::kHashSeed));
     const Ssa folded = ir.binary(Op::Xor, ir.binary(Op::Mul, seeded, ratio),
                                  ir.binary(Op::MulHighUnsigned, seeded, ratio));
     const Ssa code = ir.narrow(ir.apply(Op::ShiftRight, ir.binary(Op::Mul, folded, ratio), 32));

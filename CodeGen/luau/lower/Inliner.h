@@ -15,8 +15,8 @@ public:
     /// The closure is in register `function`, and its arguments are where a call would have them.
     virtual void inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
                             CallKind kind) = 0;
-    /// For the current Call, which has met several callees: tests for the hottest, and inlines each.
-    /// False, having done nothing, if none is worth that.
+    /// For the current Call, which has met several callees: tests for the hottest, and inlines
+    /// each. False, having done nothing, if none is worth that.
     virtual bool inlineSeveral(int arguments, int wanted) = 0;
     /// Returns `count` values from register `first` of the innermost inlined call.
     virtual void returnFromInlined(int first, int count) = 0;

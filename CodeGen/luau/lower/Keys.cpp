@@ -124,7 +124,8 @@ Operand lookUpKey(Graph& g, Ssa table, const Operand& key) {
 }
 
 bool searchesKeys(const Graph& g) {
-    return g.options.searchesKeys && !g.speculation.isQuick() && !g.ir.isCold(g.ir.block()) && g.applied.keySearches < kMostSearches &&
+    return g.options.searchesKeys && !g.speculation.isQuick() && !g.ir.isCold(g.ir.block()) &&
+           g.applied.keySearches < kMostSearches &&
            (g.speculation.feedback() & kInheritedMethod) == 0;
 }
 

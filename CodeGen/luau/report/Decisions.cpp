@@ -239,10 +239,12 @@ private:
     }
 
     [[nodiscard]] bool hasInlinedAt(const Position& call) const {
-        return std::ranges::any_of(code_.inlinedCalls, [&](const Position& inlined) {
-            return inlined.caller >= 0 && code_.position(inlined.caller).proto == call.proto &&
-                   code_.position(inlined.caller).instruction == call.instruction;
-        });
+        return std::ranges::any_of(
+            code_.inlinedCalls,
+            [&](const Position& inlined) {
+                return inlined.caller >= 0 && code_.position(inlined.caller).proto == call.proto &&
+                       code_.position(inlined.caller).instruction == call.instruction;
+            });
     }
 
     [[nodiscard]] std::optional<Remark> explainCall(const Position& at) const {

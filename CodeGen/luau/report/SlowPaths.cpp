@@ -140,6 +140,16 @@ Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointIn
         remark = explainTypeExit(L, at);
     if (remark)
         return *remark;
+    const auto isOutgrown = [](const Assumption& assumed) {
+        return assumed.kind == Assumption::Kind::InlineSlots && vm::mayBeOutgrown(assumed.layout);
+    };
+    if (const auto failed = std::ranges::find_if(code.assumptions, isOutgrown);
+        exit.reason == Reason::Invalidated && failed != code.assumptions.end())
+        return remarkAt(failed->wantedBy, failed->instruction, Kind::Exit,
+                        fill("`$1` now goes through a pointer, since a table with such fields has "
+                             "outgrown the room that it was made with",
+                             {vm::expressionAt(failed->wantedBy, failed->instruction)}),
+                        "give the table all its fields in its constructor");
 
     const Opcode op = at.proto->opcodes[pc];
     std::string message(describe(exit.reason));

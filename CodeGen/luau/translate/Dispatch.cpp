@@ -45,7 +45,8 @@ bool Walker::inlineSeveral(int arguments, int wanted) {
         return false;
 
     const int function = frame.current().a;
-    const Ssa pointer = guardPointer(g_, g_.objects.materializeRegister(function), types::kFunction);
+    const Ssa pointer =
+        guardPointer(g_, g_.objects.materializeRegister(function), types::kFunction);
     const uint32_t line = ir.line();
     const OpenList given = frame.open;
     std::vector<Edge> outcomes;

@@ -255,12 +255,11 @@ bool Walker::walkLoopProper(int header, int last, bool isPeeled) {
     ir.jump(head);
     ir.setBlock(head);
     frame.top->pc = header - 1;
-    for (const LoopVariable& variable : variables) {
+    for (const LoopVariable& variable : variables)
         if (variable.index >= 0)
             frame.assign(variable.index, variable.phi);
         else
             variable.valueIn(frame) = variable.phi;
-    }
 
     g_.runtime.forgetFresh();
     const unsigned allocationsBefore = g_.runtime.allocations();

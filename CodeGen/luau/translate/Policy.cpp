@@ -1,7 +1,7 @@
 #include "translate/Policy.h"
 
-#include "feedback/CallRecords.h"
 #include "bytecode/Effects.h"
+#include "feedback/CallRecords.h"
 #include "graph/Speculation.h"
 
 #include <algorithm>
@@ -102,8 +102,7 @@ private:
     }
 
     size_t sizeOfCallee(const vm::Proto* callee, double calls) {
-        if (!isInlinable(callee, inlined_, options_) ||
-            !isCalledEnough(calls, callee, options_) ||
+        if (!isInlinable(callee, inlined_, options_) || !isCalledEnough(calls, callee, options_) ||
             std::ssize(callers_) + 1 >= kMaxInlineDepth ||
             std::ranges::count(callers_, callee) >= mostRecursionOf(callee))
             return 0;
@@ -165,8 +164,8 @@ std::vector<HotCallee> hotCalleesOf(const vm::Proto* proto, const vm::CallSite& 
     double left = total;
     for (const auto [callee, calls] : record.callees) {
         if (callee == nullptr || calls == 0 || calls < kLeastShareOfCalls * left ||
-            callee->code.size() > kLargestOfSeveral || !isInlinable(callee, 0, options) || hasLoop(callee) ||
-            !isCalledEnough(share * site.calls * calls / total, callee, options))
+            callee->code.size() > kLargestOfSeveral || !isInlinable(callee, 0, options) ||
+            hasLoop(callee) || !isCalledEnough(share * site.calls * calls / total, callee, options))
             continue;
         hot.push_back({callee, calls / total});
         left -= calls;

@@ -44,12 +44,12 @@ struct FieldSite : FieldCache {
     bool metVector : 1;
     bool metHandler : 1; ///< an access that only a metamethod or an error could settle
     // Of the tables that it met:
-    bool metUncached : 1;  ///< one for which the cache could not answer
-    bool metSlots : 1;     ///< one with any slots
-    bool metOpen : 1;      ///< one with names in its hash part
-    bool metMissing : 1;   ///< one without the name
-    bool metInherited : 1; ///< the same, and it had a metatable
-    bool metOwnSlot : 1;   ///< one with the name in a slot
+    bool metUncached : 1;   ///< one for which the cache could not answer
+    bool metSlots : 1;      ///< one with any slots
+    bool metOpen : 1;       ///< one with names in its hash part
+    bool metMissing : 1;    ///< one without the name
+    bool metInherited : 1;  ///< the same, and it had a metatable
+    bool metOwnSlot : 1;    ///< one with the name in a slot
     bool metOtherPlace : 1; ///< one without it in `usualSlot`
 };
 

@@ -242,7 +242,8 @@ Value fastFind(lua_State* L, const Value* arguments, int count) {
         return kGiveUp;
     // The key after the array's last is never in the hash part.
     const uint32_t index = table->arrayEnd > 1 ? skipToItem(table, 1, wanted) : 1;
-    return index < table->arrayEnd && table->array[index] == wanted ? numberOf(index) : Value::nil();
+    return index < table->arrayEnd && table->array[index] == wanted ? numberOf(index)
+                                                                    : Value::nil();
 }
 
 Value fastToString(lua_State* L, const Value* arguments, int count) {

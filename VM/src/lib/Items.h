@@ -54,10 +54,10 @@ inline bool isEqualOnlyToItself(Value value) {
 /// The first index from `first` whose item has the bits of `wanted` or is nil, or else `arrayEnd`.
 inline uint32_t skipToItem(const Table* table, uint32_t first, Value wanted) {
     const std::span items(table->array + first, table->array + table->arrayEnd);
-    const auto found =
-        table->hasHoles()
-            ? std::ranges::find_if(items, [&](Value item) { return item == wanted || item.isNil(); })
-            : std::find(items.begin(), items.end(), wanted);
+    const auto found = table->hasHoles()
+                           ? std::ranges::find_if(
+                                 items, [&](Value item) { return item == wanted || item.isNil(); })
+                           : std::find(items.begin(), items.end(), wanted);
     return first + static_cast<uint32_t>(found - items.begin());
 }
 

@@ -49,11 +49,10 @@ Table* newShapedTable(lua_State* L, Shape* shape, const TableSizes& sizes) {
     const uint32_t capacity = items != 0 && items <= Table::kMaxInlineItems ? items + 1 : 0;
     Table* table = allocateTable(L, shape, std::min(sizes.fields, Shape::kMaxKeys), capacity,
                                  sizes.nominalItems);
-    if (capacity != 0) {
+    if (capacity != 0)
         fillValues(table->array, capacity, Value::nil());
-    } else if (items != 0) {
+    else if (items != 0)
         giveItems(L, table, items, sizes.nominalItems);
-    }
     if (sizes.pairs != 0) {
         resizeHash(L, table, sizes.pairs);
         table->hash->small = nominalHashSize(sizes.nominalPairs);

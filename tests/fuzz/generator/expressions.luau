@@ -50,6 +50,8 @@ kinds.num = {
     forms = {
         "<int>", "<int>", "(<num> + <num>)", "(<num> - <num>)", "(<num> * <num>)", "(<num> / <small>)",
         "(<num> / <num>)", "(<num> % <num>)", "(<num> // <num>)", "(<int> % <int>)", "(1 / <int>)",
+        "(<num> % {3|10|1000|1048573})", "((<num> * <int>) % {7|65521})",
+        "(<&arr>[<num> {+|-|*} {<int>|<num>|1}] or 0)",
         "(<int> // <int>)", "(<num> % 7.25)", "(<num> ^ {2|3|0.5|-1})", "(2 ^ (<int> % 40))",
         "(- <num>)", "(<num> {+ 0|- 0|* 1|* -1|/ 1})", "(0 - <num>)",
         "math.{abs|floor|ceil|round|sin|cos|atan}(<num>)", "math.sqrt(math.abs(<num>))",

@@ -113,6 +113,21 @@ local <o:+fixed> = { x = <num> }
 if <&clock> % 64 == 0 then collectgarbage() end
 log[#log + 1] = <w>[1].x == <o>.x]],
 
+    -- An index that comes from the heap, and late in the run is no longer whole.
+    [[
+local <o:+fixed> = { at = if <&clock> > <late> then {-0|1.5|2 ^ 31|0 / 0|-1} else <&clock> % 2 + 1 }
+local <n:+num> = <o>.at + 0
+for _ = 1, {2|4} do
+  log[#log + 1] = <&arr>[<n>{| + 1| * 1}] or 1 / <n>
+  <n> = {<n> + 1|<n> + <o>.at - 1|<o>.at|<n> * <o>.at}
+end]],
+    -- More shapes than a site tells apart, which all have one field in the same slot.
+    [[
+for _, <o:!fixed> in { { x = 1 }, { x = 2, a = 0 }, { x = 3, b = 0 }, { x = 4, c = 0 },
+  { x = <num>, d = 0 }, if <&clock> > <late> then <{rec|obj|map}> else { x = 5 } } do
+  {log[#log + 1] = <o>.x or false|<o>.x = <num>}
+end]],
+
     -- Callbacks, whose captured variables can stay in registers until something needs them.
     [[
 local <n:+num>, <k:+int> = <num>, 0
