@@ -30,6 +30,8 @@ struct Compilation {
     /// For side tables; freed when the compilation ends.
     Arena scratch{};
     PassScope* currentPass = nullptr;
+    /// The part of `rematerialization` that is left to selection.
+    bool sharesExtensions = false;
 };
 
 /// Records a row of `FunctionStats::passes` for its lifetime, if those were asked for. Scopes nest.

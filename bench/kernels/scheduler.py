@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Measure what the `schedule` pass saves and costs on a folder of Luau sources.
+"""Measure what scheduling and rematerialization save and cost on a folder of Luau sources.
 
 For each target, with few registers and with all: the spills whose cause is pressure, without the
-pass and with it, and the pass's share of the time of all passes.
+passes and with them; the change in the values given a slot and in the reloads, whatever their
+cause; and the two passes' share of the time of all passes.
 """
 
 from __future__ import annotations
@@ -11,6 +12,8 @@ import argparse
 import json
 import subprocess
 from typing import Any
+
+PASSES = ("schedule", "rematerialization")
 
 
 def compile_all(kalua: str, sources: list[str], options: list[str]) -> Any:
@@ -24,26 +27,42 @@ def pressure_spills(report: Any) -> int:
     return sum(spill["cause"] == "pressure" for row in functions for spill in row["spills"])
 
 
+def change(before: int, after: int) -> float:
+    return after / before - 1 if before else 0.0
+
+
+def total(report: Any, field: str) -> int:
+    return sum(int(row[field]) for row in report["lowerStats"]["functions"])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="+", help="files or folders")
     parser.add_argument("--kalua", default="build/kalua")
     options = parser.parse_args()
 
-    print(f"{'target':8}{'registers':11}{'without':>9}{'with':>9}{'change':>9}{'time':>8}")
+    disabled = [f"--disable-pass={name}" for name in PASSES]
+    print(
+        f"{'target':8}{'registers':11}{'without':>9}{'with':>9}{'change':>9}"
+        f"{'slots':>9}{'reloads':>9}{'time':>8}"
+    )
     for target in ("x64", "a64"):
         for registers in ("few", "all"):
             flags = [f"--target={target}"] + (["--stress=regs"] if registers == "few" else [])
-            off = compile_all(options.kalua, options.sources, [*flags, "--disable-pass=schedule"])
+            off = compile_all(options.kalua, options.sources, [*flags, *disabled])
             on = compile_all(options.kalua, options.sources, [*flags, "--pass-stats"])
             before, after = pressure_spills(off), pressure_spills(on)
+            slots, reloads = (
+                change(total(off, field), total(on, field)) for field in ("spillsToSlot", "reloads")
+            )
             times = [(row["name"], row["microseconds"]) for row in on["passes"]]
-            share = sum(time for name, time in times if name == "schedule") / sum(
+            share = sum(time for name, time in times if name in PASSES) / sum(
                 time for _, time in times
             )
-            change = after / before - 1 if before else 0.0
             print(
-                f"{target:8}{registers:11}{before:9}{after:9}{change:9.1%}{share:8.1%}", flush=True
+                f"{target:8}{registers:11}{before:9}{after:9}{change(before, after):9.1%}"
+                f"{slots:9.1%}{reloads:9.1%}{share:8.1%}",
+                flush=True,
             )
 
 

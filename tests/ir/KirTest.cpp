@@ -8,7 +8,9 @@
 //   ; loop: load=0             the same, in the hot blocks of loops
 //   ; has: offset=24           the optimized listing contains this text
 //   ; linearized: 4            `constPropInstructionCount`
-//   ; needs: load-elimination  with this pass off, one of the four kinds above fails
+//   ; counts: folding.loads=2  the values of counters
+//   ; needs: load-elimination  with this pass off, one of the kinds above fails
+//   ; registers: few           the kinds above hold only with few registers
 //
 // Each run is interpreted and made natively, in every configuration. `memory` is the sandbox's, and
 // `@observe`, `@scribble`, `@collect` and `@mixPure` stand for the addresses of its helpers.
@@ -108,6 +110,14 @@ bool holds(const Directive& property, Function& function, const CompileResult& r
         return print(function).find(property.text) != std::string::npos;
     if (property.kind == "linearized:")
         return result.linearization.constPropInstructionCount == literal(Type::I32, property.text);
+    if (property.kind == "counts:") {
+        std::ptrdiff_t found = 0;
+        result.counters.forEach([&](const CounterInfo& counter, uint64_t count) {
+            found += std::ranges::count(property.words,
+                                        std::string(counter.name) + '=' + toChars(count));
+        });
+        return found == std::ssize(property.words);
+    }
     require(property.kind == "all:" || property.kind == "hot:" || property.kind == "loop:",
             "unknown directive " + property.kind);
     const ControlFlow flow(function, function.arena);
@@ -134,7 +144,7 @@ std::string tryOptions(const Case& test, const CompileOptions& options) {
     for (const Directive& directive : test.directives) {
         if (directive.kind == "run:") {
             checkRun(directive, *original, *function, executable);
-        } else if (directive.kind != "needs:" && unmet.empty() &&
+        } else if (directive.kind != "needs:" && directive.kind != "registers:" && unmet.empty() &&
                    !holds(directive, *function, executable.compiled)) {
             unmet = directive.kind + ' ' + directive.text + " does not hold, with " +
                     toChars(executable.compiled.linearization.constPropInstructionCount) +
@@ -146,16 +156,18 @@ std::string tryOptions(const Case& test, const CompileOptions& options) {
 
 void check(const Case& test) {
     require(std::ranges::count(test.directives, "run:", &Directive::kind) > 0, "it is never run");
+    const bool needsFew = std::ranges::count(test.directives, "registers:", &Directive::kind) > 0;
     CompileOptions options = sandboxOptions();
     for (const unsigned variant : {0, 1, 2, 3, 4, 5, 6, 7}) {
         options.optimize = (variant & 1) == 0;
         options.fewRegisters = (variant & 2) != 0;
         options.cpu = (variant & 4) != 0 ? Cpu::Baseline : Cpu::Native;
         const std::string unmet = tryOptions(test, options);
-        require(unmet.empty() || !options.optimize, unmet);
+        require(unmet.empty() || !options.optimize || (needsFew && !options.fewRegisters), unmet);
     }
 
     options = sandboxOptions();
+    options.fewRegisters = needsFew;
     for (const std::string_view pass : passNames()) {
         options.disabledPasses = {std::string(pass)};
         tryOptions(test, options);

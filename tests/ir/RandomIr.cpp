@@ -31,6 +31,7 @@ struct Tally {
     uint64_t withLoops = 0;
     uint64_t irreducible = 0;
     uint64_t spilling = 0;
+    uint64_t recomputing = 0;
     Counters counters;
 };
 
@@ -94,6 +95,8 @@ void check(uint64_t seed, bool listsAll, Tally& tally, std::string& listings) {
                 expectSame(run.expected, runNatively(executable, run.arguments, run.memorySeed),
                            "native code");
             }
+            if (variant == 1 && executable.compiled.counters["rematerialization.copies"] != 0)
+                ++tally.recomputing;
             if (variant == 0) {
                 tally.counters += executable.compiled.counters;
                 tally.spilling += executable.compiled.stats.spillsToSlot != 0 ? 1 : 0;
@@ -122,7 +125,8 @@ int run(uint64_t count, uint64_t firstSeed) {
     }
     std::cout << agreed << " of " << count << " functions agree: " << tally.instructions
               << " instructions; " << tally.withLoops << " with loops, " << tally.irreducible
-              << " irreducible, " << tally.spilling << " that spill with all registers\n";
+              << " irreducible, " << tally.spilling << " that spill with all registers, "
+              << tally.recomputing << " that rematerialize with few\n";
     tally.counters.forEach([](const CounterInfo& counter, uint64_t total) {
         std::cout << "  " << counter.name << ' ' << total << '\n';
     });

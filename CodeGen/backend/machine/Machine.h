@@ -1,7 +1,7 @@
 // A function between instruction selection and emission: nodes in one array, block after block in
 // the order of ControlFlow. A node is an IR operation with whatever was folded into it, and becomes
 // one or a few machine instructions. Selection fills in the nodes; allocation adds registers, homes
-// and moves. Values keep their IR ids throughout.
+// and moves. Values keep their IR ids, but an I32 may go by that of its extension.
 //
 // Two promises keep allocation simple. An I32 in a register is always zero-extended. And the code
 // of a node is right for any choice of registers, even a result that shares one with an operand,
@@ -151,6 +151,8 @@ struct MachineFunction {
     /// By value: where it is when it has no register. Selection sets this for what can be restored,
     /// allocation for what is spilled.
     std::span<Location> homes{};
+    /// By value: the ZeroExtend whose register and home it shares, if any. Nodes name only that.
+    std::span<Value> carriers{};
     /// Bytes at the machine stack pointer for arguments of calls and of the exit handler.
     uint32_t argumentBytes = 0;
 
@@ -179,6 +181,10 @@ struct MachineFunction {
     }
     std::span<const Value> phisOf(const MachineBlock& block) const {
         return slice(phis, block.phis);
+    }
+    Value carrierOf(Value value) const { return carriers[value].valid() ? carriers[value] : value; }
+    Value inputOf(Value phi, const Edge& edge) const {
+        return carrierOf(ir[phi].operands[edge.phiInput]);
     }
     std::span<const Edge> edgesInto(const MachineBlock& block) const {
         return slice(edges, block.incoming);

@@ -13,6 +13,7 @@ void Selector::run() {
     const std::span<const BlockId> order = machine_.flow.order();
     machine_.blocks = scratch_.array<MachineBlock>(order.size());
     machine_.homes = scratch_.array<Location>(facts_.size());
+    machine_.carriers = scratch_.array<Value>(facts_.size());
     survey();
     connectBlocks();
     for (size_t position = order.size(); position-- > 0;)
@@ -27,6 +28,7 @@ void Selector::survey() {
     uint32_t epoch = 0;
     uint32_t instructions = 0;
     uint32_t operands = 0;
+    List<Value> extensions;
     const auto use = [&](Value value) {
         ++facts_[value].uses;
         ++operands;
@@ -43,10 +45,31 @@ void Selector::survey() {
             ir_.forEachStateValue(instruction.state, use);
             const Value carrier = instruction.op == Op::Store ? instruction.operands[0] : value;
             hasVectors_ |= hasLanes(ir_[carrier].type);
+            if (sharesExtensions_ && instruction.op == Op::ZeroExtend)
+                extensions.push(scratch_, value);
         }
     }
+    for (const Value extension : extensions)
+        shareExtension(extension);
     machine_.nodes.reserve(scratch_, instructions);
     machine_.operands.reserve(scratch_, operands + instructions / 4);
+}
+
+/// An I32 in a register is zero-extended already. If it has other users, its node defines the
+/// extension instead, and they read the low half of that, so that the two need one register.
+void Selector::shareExtension(Value extension) {
+    const Value narrow = ir_[extension].operands[0];
+    const Instruction& source = ir_[narrow];
+    // The others have no node of their own that writes a register.
+    const bool hasNode = source.block.valid() && source.op != Op::Phi &&
+                         source.op != Op::Parameter && source.op != Op::Bitcast &&
+                         source.op != Op::FrameSlot;
+    if (!hasNode || facts_[narrow].uses == 1 || isRoot(ir_[extension].type))
+        return;
+    if (!machine_.carriers[narrow].valid())
+        machine_.carriers[narrow] = extension;
+    machine_.carriers[extension] = machine_.carriers[narrow];
+    counters_.add("select.extensionsShared");
 }
 
 void Selector::connectBlocks() {
@@ -139,6 +162,10 @@ void Selector::selectInputs(const Instruction& instruction) {
         return canAbsorb(operands[0], Op::Truncate) ? inRegister(ir_[operands[0]].operands[0])
                                                     : inRegisterOrMemory(operands[0]);
     case Op::ZeroExtend:
+        if (!machine_.carriers[node_.source].valid())
+            return inRegisterOrMemory(operands[0]);
+        node_.op = Op::Nop;
+        return need(operands[0]);
     case Op::Truncate:
     case Op::IntToFloat:
     case Op::FloatToInt: return inRegisterOrMemory(operands[0]);
@@ -171,7 +198,7 @@ void Selector::selectNode(Value value) {
                  instruction.operands.empty() ? Type::Void : ir_[instruction.operands[0]].type,
              .access = instruction.access,
              .source = value,
-             .result = instruction.type == Type::Void ? Value() : value,
+             .result = instruction.type == Type::Void ? Value() : machine_.carrierOf(value),
              .firstOperand = machine_.operands.size()};
     address_ = {};
     if (instruction.type == Type::V256 && isa_.widestVector != Type::V256)

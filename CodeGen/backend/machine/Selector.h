@@ -17,7 +17,8 @@ public:
     Selector(Compilation& compilation, const Isa& isa, MachineFunction& machine)
         : ir_(compilation.function), isa_(isa), machine_(machine), scratch_(compilation.scratch),
           counters_(compilation.result.counters),
-          facts_(scratch_.array<Facts>(ir_.instructions.size())) {}
+          facts_(scratch_.array<Facts>(ir_.instructions.size())),
+          sharesExtensions_(compilation.sharesExtensions) {}
 
     void run();
 
@@ -41,6 +42,7 @@ private:
 
     // Select.cpp
     void survey();
+    void shareExtension(Value extension);
     void connectBlocks();
     void collectPhis(MachineBlock& block);
     void selectInputs(const Instruction& instruction);
@@ -119,8 +121,10 @@ private:
             machine_.homes[value] = {Location::Kind::Floating, value};
     }
     void add(MachineOperand operand) {
-        if (operand.value.valid())
+        if (operand.value.valid()) {
             need(operand.value);
+            operand.value = machine_.carrierOf(operand.value);
+        }
         machine_.operands.push(scratch_, operand);
     }
     void inRegister(Value value) { add({value, Policy::InRegister}); }
@@ -136,6 +140,7 @@ private:
     /// Before `facts_`, since asking for it may add a value.
     Value zero_ = ir_.constant(Type::I32, 0);
     std::span<Facts> facts_;
+    bool sharesExtensions_;
     bool hasVectors_ = false;
 
     // The node being built.

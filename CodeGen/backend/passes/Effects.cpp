@@ -21,9 +21,9 @@ Lifetime Lifetimes::derive(const Instruction& instruction) const {
         return Lifetime::Unlimited;
     const bool computes = instruction.is(OpInfo::kPure) || instruction.op == Op::Phi;
     bool mayPoint = !instruction.is(OpInfo::kPure) && instruction.op != Op::Parameter;
-    for (const Value operand : instruction.operands) {
+    for (const Value operand : computes ? instruction.operands : List<Value>()) {
         const Lifetime lifetime = (*this)[operand];
-        if (computes && lifetime == Lifetime::UntilCall)
+        if (lifetime == Lifetime::UntilCall)
             return Lifetime::UntilCall;
         const Instruction& source = function_[operand];
         mayPoint = mayPoint || lifetime == Lifetime::UntilSafepoint ||

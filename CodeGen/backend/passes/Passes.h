@@ -71,6 +71,7 @@ void optimizeRegions(PassContext& context);
 void hoistInvariants(PassContext& context);
 void reduceStrength(PassContext& context);
 void sinkInstructions(PassContext& context);
+void rematerialize(PassContext& context);
 void scheduleBlocks(PassContext& context);
 void inlineRecursion(PassContext& context);
 void removeDeadCode(PassContext& context);

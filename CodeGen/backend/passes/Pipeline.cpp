@@ -29,6 +29,7 @@ constexpr Pass kInline{"recursion-inlining", inlineRecursion, 0};
 constexpr Pass kReduce{"strength-reduction", reduceStrength, 5};
 constexpr Pass kSink{"sinking", sinkInstructions, 25};
 constexpr Pass kSchedule{"schedule", scheduleBlocks, 60};
+constexpr Pass kRematerialize{"rematerialization", rematerialize, 20};
 constexpr Pass kDeadCode{"dead-code", removeDeadCode, 10, &PassContext::wantsSweeping};
 
 // clang-format off
@@ -37,7 +38,8 @@ constexpr std::array kPipeline = {
     &kLinearize, &kFold, &kSimplify, &kDeadCode,          // Hot paths made straight.
     &kRegions, &kDeadCode,                                // Fast versions of loops.
     &kHoist, &kReduce, &kDeadCode, &kSink,                // Each instruction to its best block,
-    &kSchedule, &kSimplify,                               // and to its best place there.
+    &kSchedule,                                           // and to its best place there.
+    &kRematerialize, &kDeadCode, &kSimplify,              // Fewer values kept for long.
 };
 // clang-format on
 constexpr std::array kQuickPipeline = {&kSimplify, &kFold, &kSimplify, &kDeadCode};

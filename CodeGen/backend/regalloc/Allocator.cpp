@@ -49,7 +49,7 @@ void Allocator::findHints() {
         for (uint32_t index = 0; index < current.successorCount; ++index) {
             const Edge& edge = machine_.edges[current.outgoing[index]];
             for (const Value phi : machine_.phisOf(machine_.blocks[edge.to])) {
-                const Value input = ir_[phi].operands[edge.phiInput];
+                const Value input = machine_.inputOf(phi, edge);
                 ValueState& state = values_[input];
                 const bool hot = !current.cold && !machine_.blocks[edge.to].cold;
                 if (!state.isFloating && input != phi &&

@@ -153,8 +153,7 @@ private:
         const Span phis = machine_.blocks[edge.to].phis;
         for (uint32_t index = phis.begin; index < phis.end; ++index) {
             const Value phi = machine_.phis[index];
-            expect(machine_.phiLocations[index], ir_[phi].operands[edge.phiInput], phi,
-                   "the input ");
+            expect(machine_.phiLocations[index], machine_.inputOf(phi, edge), phi, "the input ");
         }
         for (const Value phi : machine_.phisOf(machine_.blocks[edge.to]))
             forget(phi);

@@ -186,7 +186,7 @@ const Edge& Allocator::primaryEdge() const {
 /// Lets each phi prefer the register of its input, while the picture still shows it.
 void Allocator::notePhiInputs(const Edge& primary) {
     for (const Value phi : machine_.phisOf(block())) {
-        const ValueState& input = values_[ir_[phi].operands[primary.phiInput]];
+        const ValueState& input = values_[machine_.inputOf(phi, primary)];
         if (input.reg != kNoRegister)
             values_[phi].preferred = input.reg;
         values_[phi].arrivesInSlot = input.reg == kNoRegister && !input.isRestorable;

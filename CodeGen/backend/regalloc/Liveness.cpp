@@ -41,8 +41,8 @@ void Liveness::forEachUse(uint32_t block, Visitor&& visit) const {
         const Edge& edge = machine_.edges[current.outgoing[index]];
         const MachineBlock& target = machine_.blocks[edge.to];
         for (const Value phi : machine_.phisOf(target)) {
-            visit(machine_.ir[phi].operands[edge.phiInput], current.nodes.end - 1,
-                  extent(block).end, !current.cold && !target.cold);
+            visit(machine_.inputOf(phi, edge), current.nodes.end - 1, extent(block).end,
+                  !current.cold && !target.cold);
         }
     }
 }

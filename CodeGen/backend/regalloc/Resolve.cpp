@@ -63,7 +63,7 @@ void Allocator::resolveEdge(uint32_t index) {
     };
 
     for (uint32_t phi = block().phis.begin; phi < block().phis.end; ++phi) {
-        const Value input = ir_[machine_.phis[phi]].operands[edge.phiInput];
+        const Value input = machine_.inputOf(machine_.phis[phi], edge);
         const Location place = machine_.phiLocations[phi];
         const Register to = place.isRegister() ? place.reg() : kNoRegister;
         if (to == kNoRegister || to != source(input)) {

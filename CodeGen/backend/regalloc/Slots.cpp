@@ -81,7 +81,8 @@ private:
         for (uint32_t member = 0; member < spilled_.size(); ++member) {
             const Instruction& phi = machine_.ir[spilled_[member]];
             for (uint32_t index = 0; phi.op == Op::Phi && index < phi.operands.size(); ++index) {
-                if (const uint32_t input = memberOf[phi.operands[index]]; input != kNoSlot) {
+                const uint32_t input = memberOf[machine_.carrierOf(phi.operands[index])];
+                if (input != kNoSlot) {
                     const uint32_t web = webOf(member);
                     members_[webOf(input)].web = web;
                 }
