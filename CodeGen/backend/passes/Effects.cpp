@@ -25,6 +25,8 @@ Lifetime Lifetimes::derive(const Instruction& instruction) const {
         const Lifetime lifetime = (*this)[operand];
         if (lifetime == Lifetime::UntilCall)
             return Lifetime::UntilCall;
+        if (instruction.type != Type::I64)
+            continue;
         const Instruction& source = function_[operand];
         mayPoint = mayPoint || lifetime == Lifetime::UntilSafepoint ||
                    (isRoot(source.type) && !source.is(OpInfo::kFloating));

@@ -48,7 +48,11 @@ public:
     Lifetimes(const Function& function, Arena& scratch)
         : function_(function), table_(function, scratch) {}
 
-    Lifetime classify(Value value) { return table_.at(value) = derive(function_[value]); }
+    Lifetime classify(Value value) {
+        const Instruction& instruction = function_[value];
+        return instruction.type == Type::Void ? Lifetime::Unlimited
+                                              : table_.at(value) = derive(instruction);
+    }
     Lifetime operator[](Value value) const;
 
     /// The effects after which a load's or a store's address may mean other memory.

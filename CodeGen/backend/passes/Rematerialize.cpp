@@ -99,9 +99,12 @@ private:
     using Pressure = std::array<int, 2>;
 
     void note(Value value, BlockId block, uint32_t place, bool pins) {
+        if (place > (pins ? lives_[value].pinnedUntil : lives_[value].end))
+            extend(value, block, place, pins);
+    }
+
+    void extend(Value value, BlockId block, uint32_t place, bool pins) {
         Life& life = lives_[value];
-        if (place <= (pins ? life.pinnedUntil : life.end))
-            return;
         const uint32_t end = reach(value, block, place);
         life.end = std::max(life.end, end);
         life.pinnedUntil = pins ? end : life.pinnedUntil;
@@ -153,12 +156,15 @@ private:
         RegisterSet usable = options.fewRegisters ? isa.few : isa.allocatable;
         if (function_.isManaged())
             usable = usable - RegisterSet{isa.frame, isa.context, isa.global};
-        Pressure room{(usable & kGeneralRegisters).size(), (usable & kVectorRegisters).size()};
-        for (uint32_t place = 0; place < changes_.size(); ++place) {
-            for (const size_t kind : {0, 1}) {
-                room[kind] -= changes_[place][kind];
-                if (room[kind] < 0)
+        const std::array files{usable & kGeneralRegisters, usable & kVectorRegisters};
+        for (size_t kind = 0; kind < files.size(); ++kind) {
+            int room = files[kind].size();
+            uint32_t place = 0;
+            for (const Pressure& change : changes_) {
+                room -= change[kind];
+                if (room < 0)
                     shortages_[kind].push(scratch_, place);
+                ++place;
             }
         }
     }
