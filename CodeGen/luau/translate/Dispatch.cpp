@@ -1,10 +1,9 @@
-// Inlining at a call that has met several callees: a test for each of the hottest, and for the rest
-// a real call, or an exit if there has been no other.
+#include "translate/Dispatch.h"
+
 #include "graph/Values.h"
 #include "lower/Calls.h"
 #include "translate/Merges.h"
 #include "translate/Policy.h"
-#include "translate/Walker.h"
 
 namespace kalua::jit {
 
@@ -26,27 +25,36 @@ std::pair<Ssa, Operand> testCallee(Graph& g, Ssa pointer, vm::Proto* callee) {
 
 } // namespace
 
-bool Walker::inlineSeveral(int arguments, int wanted) {
-    VmBuilder& ir = g_.ir;
-    FrameState& frame = g_.frame;
-    if (!g_.speculation.followsFeedback() || g_.speculation.feedback() != 0 ||
+bool returnsResultsOfCall(const Graph& g, int wanted) {
+    const FrameState& frame = g.frame;
+    if (!g.options.inlinesOpenCalls || g.speculation.isQuick() || wanted != LUA_MULTRET ||
+        !frame.top->returnsToCaller || frame.current().op != Opcode::Call)
+        return false;
+    const vm::Instruction next = frame.instructionAt(frame.pc() + 1);
+    return next.op == Opcode::Return && next.a == frame.current().a;
+}
+
+bool dispatchCall(Graph& g, Inliner& inliner, WorkBudget& budget, int arguments, int wanted) {
+    VmBuilder& ir = g.ir;
+    FrameState& frame = g.frame;
+    if (!g.speculation.followsFeedback() || g.speculation.feedback() != 0 ||
         !frame.reg(frame.current().a).mayBe(types::kFunction))
         return false;
     // The paths must agree on the number of results, unless none of them goes on.
-    const bool needsOneResult = wanted == LUA_MULTRET && !returnsResultsOfCall(wanted);
-    if (needsOneResult && !(g_.options.inlinesOpenCalls && g_.speculation.mayGuess()))
+    const bool needsOneResult = wanted == LUA_MULTRET && !returnsResultsOfCall(g, wanted);
+    if (needsOneResult && !(g.options.inlinesOpenCalls && g.speculation.mayGuess()))
         return false;
     std::vector<HotCallee> callees =
-        hotCalleesOf(frame.proto(), frame.site<vm::CallSite>(), frame.top->share, g_.options);
+        hotCalleesOf(frame.proto(), frame.site<vm::CallSite>(), frame.top->share, g.options);
     std::erase_if(callees, [&](const HotCallee& callee) {
-        return !canInline(callee.proto) || (needsOneResult && !mostlyReturnsOne(callee.proto));
+        return !inliner.canInline(callee.proto) || (needsOneResult && !mostlyReturnsOne(callee.proto));
     });
     if (callees.empty())
         return false;
 
     const int function = frame.current().a;
     const Ssa pointer =
-        guardPointer(g_, g_.objects.materializeRegister(function), types::kFunction);
+        guardPointer(g, g.objects.materializeRegister(function), types::kFunction);
     const uint32_t line = ir.line();
     const OpenList given = frame.open;
     std::vector<Edge> outcomes;
@@ -63,29 +71,29 @@ bool Walker::inlineSeveral(int arguments, int wanted) {
 
     double rest = 1;
     for (const HotCallee& callee : callees) {
-        if (!canInline(callee.proto))
+        if (!inliner.canInline(callee.proto))
             continue;
         rest -= callee.share;
-        const auto [isThis, closure] = testCallee(g_, pointer, callee.proto);
+        const auto [isThis, closure] = testCallee(g, pointer, callee.proto);
         Edge other{ir.split(isThis, rest < kColdShare), frame.state};
         frame.reg(function) = closure;
-        ++g_.applied.dispatchedCallees;
-        inlineCall(callee.proto, function, arguments, wanted, CallKind::Plain);
+        ++g.applied.dispatchedCallees;
+        inliner.inlineCall(callee.proto, function, arguments, wanted, CallKind::Plain);
         endPath();
         frame.open = given;
         frame.resume(std::move(other));
-        g_.exits.startInstruction();
+        g.exits.startInstruction();
     }
-    if (rest < 1e-9 && g_.speculation.mayGuess())
-        g_.exits.leave(Reason::Callee);
+    if (rest < 1e-9 && g.speculation.mayGuess())
+        g.exits.leave(Reason::Callee);
     else
-        callFunction(g_, function, arguments, wanted, nullptr);
+        callFunction(g, function, arguments, wanted, nullptr);
     endPath();
 
     frame.open = results;
-    g_.exits.startInstruction();
+    g.exits.startInstruction();
     if (!outcomes.empty())
-        merge(g_, budget_, std::move(outcomes));
+        merge(g, budget, std::move(outcomes));
     return true;
 }
 

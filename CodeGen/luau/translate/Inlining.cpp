@@ -1,5 +1,6 @@
 // Inlining: walking a callee's bytecode in a frame laid out as the interpreter would lay it out.
 #include "lower/ProtectedCalls.h"
+#include "translate/Dispatch.h"
 #include "translate/Merges.h"
 #include "translate/Policy.h"
 #include "translate/Walker.h"
@@ -80,14 +81,8 @@ bool Walker::isWorthInlining(const vm::CallSite& site, const vm::Proto* callee) 
            isCalledEnough(g_.frame.top->share * site.calls, callee, g_.options);
 }
 
-/// Whether the current instruction is the call of a `return f()` that ends the native frame.
-bool Walker::returnsResultsOfCall(int wanted) const {
-    const FrameState& frame = g_.frame;
-    if (!g_.options.inlinesOpenCalls || g_.speculation.isQuick() || wanted != LUA_MULTRET ||
-        !frame.top->returnsToCaller || frame.current().op != Opcode::Call)
-        return false;
-    const vm::Instruction next = frame.instructionAt(frame.pc() + 1);
-    return next.op == Opcode::Return && next.a == frame.current().a;
+bool Walker::inlineSeveral(int arguments, int wanted) {
+    return dispatchCall(g_, *this, budget_, arguments, wanted);
 }
 
 void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int wanted, CallKind kind) {
@@ -120,7 +115,7 @@ void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int want
                         .shownClosure = shownClosure,
                         .kind = kind,
                         .share = shareOfCallee(frame, callee),
-                        .returnsToCaller = kind == CallKind::Plain && returnsResultsOfCall(wanted),
+                        .returnsToCaller = kind == CallKind::Plain && returnsResultsOfCall(g_, wanted),
                         .varargs = std::max(arguments - parameters, 0),
                         .resultSlot = frame.top->base + firstResult,
                         .wanted = wanted};

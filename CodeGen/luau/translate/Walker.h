@@ -77,10 +77,6 @@ private:
     void inlineCall(vm::Proto* callee, int function, int arguments, int wanted,
                     CallKind kind) override;
     void returnFromInlined(int first, int count) override;
-    [[nodiscard]] bool returnsResultsOfCall(int wanted) const;
-
-    // Dispatch.cpp
-
     bool inlineSeveral(int arguments, int wanted) override;
 
     Graph& g_;
