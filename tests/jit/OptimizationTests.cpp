@@ -76,6 +76,17 @@ JIT_TEST("an optimization is counted, and can be switched off") {
     CHECK((report().counters.at(given.counter) != 0) == isOn);
 }
 
+JIT_TEST("a shortcut that fails is dropped from its whole function at once") {
+    jit.mode = kalua::JitMode::Auto;
+    const std::string step = GENERATE("sum += items[far + # - far] ", "sum += (# - far) % 3 ");
+    runNative("function total(items, far) local sum = 0 " + numbered(step, 20) +
+              "return sum end local items = table.create(20, 1) "
+              "for i = 1, 50000 do total(items, 2 ^ 40) end");
+    const std::vector<kalua::FunctionStats> versions = versionsOf(report(), "total");
+    REQUIRE(versions.size() == 2);
+    CHECK(versions.back().exits.empty());
+}
+
 JIT_TEST("a table that outgrows its cell ends direct access to its shape, with a remark") {
     jit.mode = kalua::JitMode::Auto;
     jit.recordRemarks = true;

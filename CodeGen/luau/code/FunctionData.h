@@ -74,6 +74,8 @@ struct FunctionData {
     bool isBeingCompiled = false;
     /// How often its code was given up because the tables of a constructor had changed in size.
     uint8_t discardsForSizes = 0;
+    /// A bit for each Reason that `isShortcut`, and has failed in it.
+    uint32_t failedShortcuts = 0;
     /// The code that its calls entered has been discarded.
     bool hasLostCode = false;
     bool hasFailed = false;

@@ -22,6 +22,8 @@ std::string_view describe(Reason reason) {
     case Reason::Interrupt: return "the interrupt callback yielded or changed the state";
     case Reason::Escape: return "a metamethod or an error needed an inlined closure";
     case Reason::Memory: return "the collector had to run first";
+    case Reason::Index: return "a number that leads to an index was no small whole one";
+    case Reason::Remainder: return "a remainder was taken of a negative or huge number";
     case Reason::Stress: return "stress";
     case Reason::LoopEnded: return "the loop that was compiled came to its end";
     }

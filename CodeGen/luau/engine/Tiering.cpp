@@ -190,7 +190,9 @@ void Tiering::noteFailedCheck(NativeCode& code, const SafepointInfo& exit) {
     // Code that has now run has not failed, and only needs compiling.
     const std::pair<const vm::Proto*, int32_t> place{code.position(exit.position).proto,
                                                      exit.blamed};
-    if (exit.reason != Reason::Unvisited && exit.exits == limit &&
+    if (isShortcut(exit.reason)) {
+        dataOf(place.first)->failedShortcuts |= 1U << static_cast<int>(exit.reason);
+    } else if (exit.reason != Reason::Unvisited && exit.exits == limit &&
         std::ranges::count(code.failed, place) == 0) {
         code.failed.push_back(place);
         noteFailure(place.first, place.second);

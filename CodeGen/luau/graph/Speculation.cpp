@@ -6,7 +6,8 @@ namespace {
 
 /// After this many versions, code that never ran is compiled rather than left out.
 constexpr unsigned kMaxPrunedVersions = 3;
-constexpr unsigned kMaxVersionsWithInlineSlots = 8;
+/// After this many, nothing is risked whose failure would lower no instruction's confidence.
+constexpr unsigned kMaxRiskyVersions = 8;
 
 } // namespace
 
@@ -25,10 +26,18 @@ bool Speculation::assumesOnlyClosure() const {
            !dataOf(outermost_)->hasOtherClosures;
 }
 
-// A failure blames no instruction, so the number of versions must bound them.
+bool Speculation::risksUnblamedFailure() const {
+    return isProfiled() && !isQuick() &&
+           accountOf(outermost_, options_.loopEntry).discards < kMaxRiskyVersions;
+}
+
 bool Speculation::assumesInlineSlots() const {
-    return options_.addressesFieldsDirectly && !isQuick() && followsFeedback() && mayAssume() &&
-           accountOf(outermost_, options_.loopEntry).discards < kMaxVersionsWithInlineSlots;
+    return options_.addressesFieldsDirectly && risksUnblamedFailure() && mayAssume();
+}
+
+bool Speculation::takesShortcut(Reason reason) const {
+    return risksUnblamedFailure() &&
+           (dataOf(frame_.proto())->failedShortcuts & 1U << static_cast<int>(reason)) == 0;
 }
 
 bool Speculation::mayLeaveOut() const {

@@ -63,6 +63,8 @@ public:
     }
     /// Whether tables may be taken to keep their fields where all of their shape have so far.
     [[nodiscard]] bool assumesInlineSlots() const;
+    /// Whether the function being walked may take a shortcut whose guard has that reason.
+    [[nodiscard]] bool takesShortcut(Reason reason) const;
     /// Whether an exit may take the place of an instruction that has never run.
     [[nodiscard]] bool mayLeaveOut() const;
     [[nodiscard]] bool hasFailedBefore() const {
@@ -70,6 +72,7 @@ public:
     }
 
 private:
+    [[nodiscard]] bool risksUnblamedFailure() const;
     [[nodiscard]] Confidence confidenceAt(int pc) const;
     /// No snapshot can describe a list of unknown length, so nothing exits within one.
     [[nodiscard]] bool allows(Confidence level) const {

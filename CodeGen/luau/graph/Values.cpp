@@ -181,14 +181,14 @@ Ssa requireIndex(Graph& g, Attempt& attempt, const Operand& operand) {
     return index;
 }
 
-Operand guardInt32(Graph& g, const Operand& operand) {
+Operand guardInt32(Graph& g, const Operand& operand, Reason reason) {
     VmBuilder& ir = g.ir;
     if (const std::optional<Range> range = operand.wholeRange()) {
         if (kInt32.contains(*range))
             return operand;
         const Ssa whole = ir.wholeOf(operand);
         g.exits.guard(ir.equal(ir.unary(Op::SignExtend, Type::I64, ir.narrow(whole)), whole),
-                      Reason::Range);
+                      reason);
         return Operand::whole(whole, {std::clamp(range->low, kInt32.low, kInt32.high),
                                       std::clamp(range->high, kInt32.low, kInt32.high)});
     }
@@ -196,19 +196,19 @@ Operand guardInt32(Graph& g, const Operand& operand) {
     // Comparing bits refuses -0.
     g.exits.guard(ir.equal(ir.bitcast(Type::I64, ir.unary(Op::IntToFloat, Type::F64, whole)),
                            ir.bitcast(Type::I64, ir.floatOf(operand))),
-                  Reason::Range);
+                  reason);
     return Operand::whole(ir.unary(Op::SignExtend, Type::I64, whole), kInt32);
 }
 
 bool isWorthKeepingWhole(Graph& g, int pc, int reg) {
-    return g.options.keepsIndicesWhole && g.speculation.isProfiled() && !g.speculation.isQuick() &&
-           g.indexUses.feedsIndex(g.frame.proto(), pc, reg);
+    return g.options.keepsIndicesWhole && g.speculation.takesShortcut(Reason::Index) &&
+g.indexUses.feedsIndex(g.frame.proto(), pc, reg);
 }
 
 Operand learnWhole(Graph& g, const Operand& operand) {
     if (operand.wholeRange() || operand.isConstant() || !operand.mayBe(types::kNumber))
         return operand;
-    const Operand whole = guardInt32(g, operand);
+    const Operand whole = guardInt32(g, operand, Reason::Index);
     g.frame.learn(operand, whole);
     ++g.applied.wholeIndices;
     return whole;

@@ -27,7 +27,7 @@ Ssa guardAnyNumber(Graph& g, const Operand& operand);
 Ssa requireLanes(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa requireInteger(Graph& g, Attempt& attempt, const Operand& operand);
 Ssa requireIndex(Graph& g, Attempt& attempt, const Operand& operand);
-Operand guardInt32(Graph& g, const Operand& operand);
+Operand guardInt32(Graph& g, const Operand& operand, Reason reason = Reason::Range);
 /// Whether the value that `reg` has at instruction `pc` is worth a guard that it is whole.
 bool isWorthKeepingWhole(Graph& g, int pc, int reg);
 /// As `guardInt32` for what is not known to be whole yet; the state learns it.

@@ -44,8 +44,8 @@ Ssa floatArithmetic(VmBuilder& ir, Metamethod method, Ssa x, Ssa y) {
 /// Whether `% divisor` is worth doing without a division. That by a power of two has none anyway.
 bool hasUsefulReciprocal(const Graph& g, const Operand& divisor) {
     const std::optional<Range> whole = divisor.isConstant() ? divisor.wholeRange() : std::nullopt;
-    return g.options.multipliesForModulo && g.speculation.isProfiled() &&
-           !g.speculation.isQuick() && whole && whole->low > 0 && kUint32.contains(*whole) &&
+    return g.options.multipliesForModulo && g.speculation.takesShortcut(Reason::Remainder) &&
+whole && whole->low > 0 && kUint32.contains(*whole) &&
            !std::has_single_bit(static_cast<uint64_t>(whole->low));
 }
 
@@ -60,15 +60,11 @@ Ssa moduloByReciprocal(Graph& g, Ssa x, double divisor) {
         reciprocal = std::nextafter(reciprocal, 1);
     const Ssa quotient = ir.unary(Op::FloatFloor, ir.binary(Op::FloatMul, x, ir.f64(reciprocal)));
     const Ssa rest = ir.binary(Op::FloatSub, x, ir.binary(Op::FloatMul, quotient, ir.f64(divisor)));
-    Attempt attempt(g, OnFailure::FallBack);
-    attempt.prefer(ir.holds(Condition::LessEqual, ir.f64(0), x));
-    attempt.prefer(ir.holds(Condition::Less, x, ir.f64(kLargest)));
-    attempt.prefer(ir.holds(Condition::LessEqual, ir.f64(0), rest));
+    g.exits.guard(ir.holds(Condition::LessEqual, ir.f64(0), x), Reason::Remainder);
+    g.exits.guard(ir.holds(Condition::Less, x, ir.f64(kLargest)), Reason::Remainder);
+    g.exits.guard(ir.holds(Condition::LessEqual, ir.f64(0), rest), Reason::Remainder);
     ++g.applied.reciprocalModulos;
-    const auto divide = [&] {
-        return Operand::number(floatArithmetic(ir, Metamethod::Mod, x, ir.f64(divisor)));
-    };
-    return attempt.finish(Operand::number(rest), divide).ssa;
+    return rest;
 }
 
 bool leadsToIndex(Graph& g, Metamethod method, const Operand& a, const Operand& b) {
@@ -81,22 +77,29 @@ bool leadsToIndex(Graph& g, Metamethod method, const Operand& a, const Operand& 
            isWorthKeepingWhole(g, g.frame.pc() + 1, g.frame.current().a);
 }
 
-/// Guards the operands so that `wholeArithmetic` is likely to apply.
-void makeWhole(Graph& g, Metamethod method, Operand& a, Operand& b) {
-    const bool areSame = a.isSame(b);
-    a = learnWhole(g, a);
-    b = areSame ? a : learnWhole(g, b);
-    if (method != Metamethod::Mul || productRange(*a.wholeRange(), *b.wholeRange()))
-        return;
-    // No array is longer, and the product of two such is exact and never -0.
-    constexpr Range factors{0, vm::Table::kMaxItems};
-    for (Operand* factor : {&a, &b}) {
-        if (factor->isConstant() || factors.contains(factor->range) || factor->range.high < 0)
-            continue;
-        g.exits.guard(g.ir.holdsFor(Condition::BelowEqual, factor->ssa, factors.high),
-                      Reason::Range);
-        factor->range = factors;
+/// The product of two whole numbers whose ranges alone do not show that it is one.
+Operand guardedProduct(Graph& g, const Operand& a, const Operand& b) {
+    VmBuilder& ir = g.ir;
+    // No array is longer, and the product of two such is exact.
+    constexpr int64_t most = vm::Table::kMaxItems;
+    std::array<Range, 2> ranges{*a.wholeRange(), *b.wholeRange()};
+    const std::array factors{ir.wholeOf(a), ir.wholeOf(b)};
+    for (const size_t side : {0, 1}) {
+        Range& range = ranges[side];
+        if (!Range{-most, most}.contains(range))
+            g.exits.guard(
+                ir.holdsFor(Condition::BelowEqual, ir.plus(factors[side], most), 2 * most),
+                Reason::Index);
+        range = {std::clamp(range.low, -most, most), std::clamp(range.high, -most, most)};
     }
+    const Ssa product = ir.binary(Op::Mul, factors[0], factors[1]);
+    const std::optional<Range> range = productRange(ranges[0], ranges[1]);
+    if (!range) // zero times a negative number is -0
+        g.exits.guard(ir.binary(Op::Or, ir.isSet(product),
+                                ir.holdsFor(Condition::GreaterEqual,
+                                            ir.binary(Op::Or, factors[0], factors[1]), 0)),
+                      Reason::Index);
+    return Operand::whole(product, range.value_or(Range{-most * most, most * most}));
 }
 
 bool expectsVector(Graph& g, Metamethod method, const Operand& a, const Operand& b) {
@@ -236,8 +239,13 @@ void arithmetic(Graph& g, Inliner& inliner, Metamethod method, Operand a, Operan
                 bool isConstantPower) {
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;
-    if (leadsToIndex(g, method, a, b))
-        makeWhole(g, method, a, b);
+    if (leadsToIndex(g, method, a, b)) {
+        const bool areSame = a.isSame(b);
+        a = learnWhole(g, a);
+        b = areSame ? a : learnWhole(g, b);
+        if (method == Metamethod::Mul && !productRange(*a.wholeRange(), *b.wholeRange()))
+            return frame.setResult(guardedProduct(g, a, b));
+    }
     if (const std::optional<Operand> whole = wholeArithmetic(ir, method, a, b))
         return frame.setResult(*whole);
     if (inlineMetamethod(g, inliner, method, a, b))

@@ -121,7 +121,7 @@ void storeBySearch(Graph& g, const Operand& object, vm::FieldSite& site, const O
         storeValue(g, place, table, value, bits);
     };
     if (hasUsualSlot(g, site))
-        store(requireUsualSlot(g, table, site, attempt.preferring()));
+        store(guardUsualSlot(g, table, site));
     else
         searchName(ir, table, ir.reference(site.name), searchFor(site, false),
                    alias::field(site.name), store, attempt.preferring());

@@ -104,7 +104,7 @@ Operand searchField(Graph& g, Ssa table, vm::FieldSite& site) {
         attempt.addResult(value);
     };
     if (hasUsualSlot(g, site)) {
-        load(requireUsualSlot(g, table, site, attempt.preferring()));
+        load(guardUsualSlot(g, table, site));
         return attempt.finish([&] { return lookUp(vm::tryLoadName); });
     }
     searchName(ir, table, name, searchFor(site, site.metMissing), alias::field(site.name), load,

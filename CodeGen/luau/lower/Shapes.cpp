@@ -26,9 +26,9 @@ bool keepStable(std::vector<vm::Shape*>& shapes) {
     return false;
 }
 
-backend::Memory requireUsualSlot(Graph& g, Ssa table, const vm::FieldSite& site,
-                                 const Require& require) {
+backend::Memory guardUsualSlot(Graph& g, Ssa table, const vm::FieldSite& site) {
     VmBuilder& ir = g.ir;
+    const auto require = [&](Ssa condition) { g.exits.guard(condition, Reason::Shape); };
     const Ssa shape = ir.shapeOf(table);
     const int32_t place = site.usualSlot * kSlotBytes;
     require(ir.holdsFor(Condition::Above, ir.fixed(Type::I32, shape, offset::kKeyCount),

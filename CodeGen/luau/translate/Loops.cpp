@@ -124,15 +124,13 @@ bool Walker::isWorthPeeling(int header, int last) const {
 void Walker::keepIndicesWhole(int header, int last,
                               std::optional<std::span<const LoopVariable>> variables) {
     FrameState& frame = g_.frame;
-    if (!g_.speculation.guessesFromFeedbackAt(last) || g_.speculation.isQuick())
+    if (!g_.speculation.takesShortcut(Reason::Index))
         return;
     const auto keep = [&](int index) {
         const Operand value = frame.reg(index);
-        if (value.form == Form::None || value.wholeRange() || !value.is(types::kNumber) ||
-            !isWorthKeepingWhole(g_, header, index))
-            return;
-        g_.exits.blame(last);
-        learnWhole(g_, value);
+        if (value.form != Form::None && value.is(types::kNumber) &&
+            isWorthKeepingWhole(g_, header, index))
+            learnWhole(g_, value);
     };
     if (!variables)
         return assignedIn(frame, header, last).view().forEach(keep);
