@@ -31,6 +31,7 @@ std::unique_ptr<backend::Function> copyOf(const backend::Function& source) {
     copy->reservedBytes = source.reservedBytes;
     copy->outgoingBytes = source.outgoingBytes;
     copy->stackCheck = source.stackCheck;
+    copy->pollSpan = source.pollSpan;
     copy->names = source.names;
     copy->instructions.reserve(source.instructions.size() * 5 / 4);
     for (const backend::Instruction& instruction : source.instructions) {

@@ -115,6 +115,8 @@ public:
     uint32_t outgoingBytes = 0;
     /// Managed: if set, the prologue checks the stack, and this names the check's safepoint.
     std::optional<uint32_t> stackCheck;
+    /// If not 0, a loop's fast version may run about this many instructions between two polls.
+    uint32_t pollSpan = 0;
 
     Arena arena;
     std::vector<Instruction> instructions;

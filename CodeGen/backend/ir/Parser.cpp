@@ -199,6 +199,8 @@ private:
                 function_->outgoingBytes = parseUnsigned();
             else if (acceptKey("stackcheck"))
                 function_->stackCheck = parseUnsigned();
+            else if (acceptKey("pollspan"))
+                function_->pollSpan = parseUnsigned();
             else
                 expected("`{`");
         endLine();

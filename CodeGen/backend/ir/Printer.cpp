@@ -133,6 +133,8 @@ private:
             text_ += " outgoing=" + toChars(function_.outgoingBytes);
         if (function_.stackCheck)
             text_ += " stackcheck=" + toChars(*function_.stackCheck);
+        if (function_.pollSpan != 0)
+            text_ += " pollspan=" + toChars(function_.pollSpan);
         text_ += " {\n";
     }
 

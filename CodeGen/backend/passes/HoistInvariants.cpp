@@ -43,6 +43,11 @@ public:
 
     void run() {
         findHotCalls();
+        for (LoopId loop(0); loop < loops_.size(); ++loop.index) {
+            loops_[loop].repeatsRarely = std::ranges::all_of(
+                function_[flow_[loop].header].predecessors,
+                [&](BlockId from) { return !flow_.contains(loop, from) || flow_.isCold(from); });
+        }
         for (const BlockId block : flow_.order()) {
             const bool isEligible = flow_.loopOf(block).valid() && !flow_.isCold(block);
             // Until something can leave the header or write, entering the loop means getting here.
@@ -64,6 +69,8 @@ private:
         int integers = kIntegerBudget;
         int vectors = kVectorBudget;
         bool makesHotCalls = false;
+        /// Only cold code goes round, so nothing gains by leaving just this loop.
+        bool repeatsRarely = false;
         List<Value> hoisted;
     };
 
@@ -148,11 +155,13 @@ private:
         LoopId target;
         LoopId loop = flow_.loopOf(instruction.block);
         for (int level = 0;
-             level < kMostLevels && loop.valid() &&
-             mayLeave(value, loop, isCertain && level == 0) && pays(instruction, loop);
-             ++level) {
+             level < kMostLevels && loop.valid() && mayLeave(value, loop, isCertain && level == 0);
+             ++level, loop = flow_[loop].parent) {
+            if (loops_[loop].repeatsRarely)
+                continue;
+            if (!pays(instruction, loop))
+                break;
             target = loop;
-            loop = flow_[loop].parent;
         }
         if (target.valid()) {
             hoistedFrom_[value] = target;

@@ -67,7 +67,8 @@ public:
         const std::span<const Value> checks = version_.gate.remainingChecks();
         for (const Value check : checks) {
             if (version_.isPoll(check)) {
-                version_.check(version_.scalar(function_[check].operands[0]));
+                if (version_.pollsEachRound)
+                    version_.check(version_.scalar(function_[check].operands[0]));
             } else {
                 if (lanes_.isPacked()) {
                     throw Obstacle{"the loop makes a test between its bytes",

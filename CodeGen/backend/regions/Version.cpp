@@ -54,12 +54,14 @@ void writeScalarBody(Version& version) {
     const Trace& trace = version.trace;
     std::span<const Value> checks = version.gate.remainingChecks();
     for (const Value step : trace.steps()) {
-        if (!checks.empty() && checks[0] == step) {
+        const bool isCheck = !checks.empty() && checks[0] == step;
+        checks = checks.subspan(isCheck ? 1 : 0);
+        if (version.isPoll(step) && !version.pollsEachRound)
+            continue;
+        if (isCheck)
             version.check(version.scalar(function[step].operands[0]));
-            checks = checks.subspan(1);
-        } else if (function[step].op == Op::Load) {
+        else if (function[step].op == Op::Load)
             version.scalar(step);
-        }
     }
     for (const Value access : trace.accesses())
         if (function[access].op == Op::Store)

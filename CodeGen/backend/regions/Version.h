@@ -3,8 +3,9 @@
 // It runs in front of the general loop, for as many iterations as it can, and then enters that loop
 // with the values that those would have left. Each round makes all its checks before its first
 // store, so when one fails the general loop takes over at the start of that round. It alone raises
-// errors, takes interrupts and leaves the loop; so a version needs no frame states and no
-// fallbacks, has no safepoint, and changes nothing about the code after the loop.
+// errors and leaves the loop; so a round needs no frame states and no fallbacks, has no safepoint,
+// and changes nothing about the code after the loop. Pause.h says how polls are taken between
+// rounds.
 #pragma once
 
 #include "regions/Gate.h"
@@ -20,7 +21,7 @@ struct Version {
     Value addAccess(Value step, Instruction access, int64_t bytes, Value stored = {});
     /// Adds to the body a scalar step, or the first iteration's in a vector version.
     Value scalar(Value step);
-    /// The checks that look at polls, which a round makes once.
+    /// The checks that look at polls, which a round makes once if `pollsEachRound`.
     bool isPoll(Value check) const { return trace.roleOf(check) == Trace::Role::Poll; }
     void check(Value condition);
 
@@ -36,6 +37,7 @@ struct Version {
     /// By step: its scalar value in the body.
     std::span<Value> scalars;
     bool usesWideVectors = false;
+    bool pollsEachRound = true;
 };
 
 /// These fill in a version's body, or throw an Obstacle.

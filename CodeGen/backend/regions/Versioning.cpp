@@ -2,6 +2,8 @@
 // one a fast version (see Version.h): a vector one if it can, else a scalar one if that saves
 // checks.
 //
+//                   +---- pause <----+
+//                   v                |
 //     preheader -> gate -> setup -> version <-+
 //                   |                |  |  +--+
 //                   |                leave
@@ -12,6 +14,7 @@
 // only tests the outcome.
 #include "machine/Isa.h"
 #include "passes/Loops.h"
+#include "regions/Pause.h"
 #include "regions/Regions.h"
 #include "regions/Version.h"
 #include "stats/Remarks.h"
@@ -47,6 +50,21 @@ public:
     }
 
 private:
+    /// How a version comes to poll.
+    struct Plan {
+        /// The most iterations between two polls, or 0 if each round polls.
+        int64_t stretch = 0;
+        /// Null if the loop is over within a stretch.
+        Pause* pause = nullptr;
+        /// After a pause the gate takes the loop as starting anew. Otherwise it checks all of it
+        /// again, so that it can go on using what is known of the start.
+        bool restarts = false;
+        /// The loop's variables in front of the gate: phis, if there is a pause.
+        List<Value> arrivals;
+        /// The iteration that the version starts with.
+        Value first;
+    };
+
     BlockId preheader(LoopId loop) {
         if (!preheaders_[loop].valid())
             preheaders_[loop] = preheaderOf(context_, flow_, loop);
@@ -65,26 +83,54 @@ private:
             starts_.clear();
             for (const Trace::Carried& carried : trace.carried())
                 starts_.push(scratch_, function_[carried.phi].operands[entry]);
-            obstacle = vectorize(loop, trace, counting);
+            Pause pause(function_, flow_, loop, trace, *copies_, scratch_);
+            obstacle = vectorize(loop, trace, counting, pause);
             if (obstacle.exists() && !trace.wasFlattened())
-                hoistChecks(loop, trace, counting);
+                hoistChecks(loop, trace, counting, pause);
         } catch (const Obstacle& another) {
             obstacle = obstacle.exists() ? obstacle : another;
         }
         return obstacle;
     }
 
-    Obstacle vectorize(LoopId loop, const Trace& trace, const Counting& counting) {
+    Plan planPolls(const Trace& trace, const Counting& counting, Pause& pause, uint32_t width) {
+        Plan plan;
+        plan.first = function_.constant(Type::I64, 0);
+        plan.arrivals.assign(scratch_, starts_);
+        if (!pause.isPossible() || (width != 1 && pause.needsItems()))
+            return plan;
+        plan.stretch = width * std::max<int64_t>(1, function_.pollSpan / std::ssize(trace.steps()));
+        if (counting.mostTrips && *counting.mostTrips <= static_cast<double>(plan.stretch))
+            return plan;
+        plan.pause = &pause;
+        plan.restarts = pause.changesVariables();
+        for (uint32_t index = 0; index < starts_.size(); ++index) {
+            const Trace::Carried& carried = trace.carried()[index];
+            plan.restarts |= trace.roleOf(carried.now) == Role::Data;
+            plan.arrivals[index] = function_.create(function_[carried.now], {&starts_[index], 1});
+        }
+        if (!plan.restarts)
+            plan.first = function_.create({.op = Op::Phi, .type = Type::I64}, {&plan.first, 1});
+        return plan;
+    }
+
+    std::span<const Value> startsOf(const Plan& plan) const {
+        return plan.restarts ? plan.arrivals : starts_;
+    }
+
+    Obstacle vectorize(LoopId loop, const Trace& trace, const Counting& counting, Pause& pause) {
         if (!context_.vectorizes)
             return {"vectorization is switched off"};
         const PassScope scope(context_.compilation, "vectorize");
         const CompileOptions& options = context_.compilation.options;
         const Type vector = describe(options.target, options.cpu).widestVector;
         try {
-            Version version(function_, trace, counting, starts_,
-                            chooseVectorWidth(function_, trace, vector), scratch_);
+            const uint32_t width = chooseVectorWidth(function_, trace, vector);
+            const Plan plan = planPolls(trace, counting, pause, width);
+            Version version(function_, trace, counting, startsOf(plan), width, scratch_);
+            version.pollsEachRound = plan.stretch == 0;
             writeVectorBody(version, vector);
-            install(loop, version);
+            install(loop, version, plan);
         } catch (const Obstacle& obstacle) {
             return obstacle;
         }
@@ -92,8 +138,10 @@ private:
         return {};
     }
 
-    void hoistChecks(LoopId loop, const Trace& trace, const Counting& counting) {
-        Version version(function_, trace, counting, starts_, 1, scratch_);
+    void hoistChecks(LoopId loop, const Trace& trace, const Counting& counting, Pause& pause) {
+        const Plan plan = planPolls(trace, counting, pause, 1);
+        Version version(function_, trace, counting, startsOf(plan), 1, scratch_);
+        version.pollsEachRound = plan.stretch == 0;
         const std::span<const Value> remaining = version.gate.remainingChecks();
         const auto staying =
             std::ranges::count_if(remaining, [&](Value check) { return !version.isPoll(check); });
@@ -101,11 +149,41 @@ private:
         if (const uint32_t hoisted = version.gate.checksHoisted();
             hoisted != 0 && hoisted * 2 >= staying) {
             writeScalarBody(version);
-            install(loop, version);
+            install(loop, version, plan);
         }
     }
 
-    void install(LoopId loop, Version& version) {
+    /// Gives the last iteration that a round may start with before the version must poll.
+    static Value endOfStretch(Version& version, const Plan& plan, Value lastRound) {
+        Gate& gate = version.gate;
+        if (plan.pause == nullptr) {
+            if (plan.stretch != 0) {
+                gate.require(gate.draft().compare(Condition::LessEqual, gate.count(),
+                                                  gate.draft().word(plan.stretch)));
+            }
+            return lastRound;
+        }
+        // The bound may have changed in the pause.
+        if (!plan.restarts)
+            gate.require(gate.draft().compare(Condition::LessEqual, plan.first, lastRound));
+        Draft& setup = version.setup;
+        const Value end = setup.plus(plan.first, plan.stretch - version.width);
+        return setup.add({.op = Op::Select, .type = Type::I64},
+                         {setup.compare(Condition::Less, end, lastRound), end, lastRound});
+    }
+
+    /// Starts the block that a pause comes back to.
+    BlockId placeArrivals(const Plan& plan) {
+        const BlockId block = function_.addBlock();
+        jump(block);
+        block_ = block;
+        place(plan.arrivals, {});
+        if (!plan.restarts)
+            function_.append(block, plan.first);
+        return block;
+    }
+
+    void install(LoopId loop, Version& version, const Plan& plan) {
         const Trace& trace = version.trace;
         Draft& body = version.body;
         Draft after(function_, scratch_);
@@ -124,13 +202,13 @@ private:
             cycles.push(scratch_, {phi, start, next, after.emit(function_[phi], {})});
             return cycles.back().atExit;
         };
-        const Value done = addCycle(version.iteration, body.word(0), {});
+        const Value done = addCycle(version.iteration, plan.first, {});
         List<Value> results;
-        results.assign(scratch_, starts_);
+        results.assign(scratch_, plan.arrivals);
         for (uint32_t index = 0; index < results.size(); ++index) {
             const Trace::Carried& carried = trace.carried()[index];
             if (trace.roleOf(carried.now) == Role::Data) {
-                results[index] = addCycle(version.scalar(carried.now), starts_[index],
+                results[index] = addCycle(version.scalar(carried.now), plan.arrivals[index],
                                           version.scalar(carried.next));
             }
         }
@@ -141,9 +219,18 @@ private:
             if (trace.roleOf(now) == Role::Linear || trace.roleOf(now) == Role::Whole)
                 results[index] = version.gate.valueAt(now, done, after);
         }
-        cycles[0].next = body.plus(version.iteration, version.width);
-        const Value lastRound = version.setup.plus(version.gate.count(), -int64_t{version.width});
-        const Value repeats = body.compare(Condition::LessEqual, cycles[0].next, lastRound);
+        const Value next = cycles[0].next = body.plus(version.iteration, version.width);
+        const Value lastRound =
+            version.gate.draft().plus(version.gate.count(), -int64_t{version.width});
+        const Value repeats =
+            body.compare(Condition::LessEqual, next, endOfStretch(version, plan, lastRound));
+        Draft between(function_, scratch_);
+        between.line = body.line;
+        if (plan.pause != nullptr) {
+            if (version.usesWideVectors)
+                between.add({.op = Op::EndWideVectors}, {});
+            plan.pause->prepare(version, next, between);
+        }
 
         // Nothing can be refused from here on.
         const BlockId header = flow_[loop].header;
@@ -155,6 +242,7 @@ private:
         block_ = preheader(loop);
         function_.removeEdge(block_, 0);
         erase(function_, function_[block_].instructions.pop());
+        const BlockId arrival = plan.pause != nullptr ? placeArrivals(plan) : BlockId();
         placeGate(loop, version.gate.draft().values(), declined);
         place(version.setup.values(), declined);
 
@@ -162,7 +250,22 @@ private:
         jump(top);
         block_ = top;
         place(body.values(), failed);
-        terminate(Op::Branch, {repeats}, {top, leave});
+        const BlockId stopped = plan.pause != nullptr ? function_.addBlock() : leave;
+        terminate(Op::Branch, {repeats}, {top, stopped});
+        if (plan.pause != nullptr) {
+            block_ = stopped;
+            Draft test(function_, scratch_);
+            const Value isOver = test.compare(Condition::Greater, next, lastRound);
+            place(test.values(), {});
+            const BlockId paused = function_.addBlock(true);
+            terminate(Op::Branch, {isOver}, {leave, paused});
+            block_ = paused;
+            place(between.values(), {});
+            plan.pause->write(paused, arrival, plan.arrivals);
+            while (!plan.restarts &&
+                   function_[plan.first].operands.size() < function_[arrival].predecessors.size())
+                function_[plan.first].operands.push(function_.arena, next);
+        }
         block_ = failed;
         jump(leave);
         for (const Cycle& cycle : cycles) {
@@ -180,7 +283,7 @@ private:
             const Value own = trace.carried()[index].phi;
             const Value phi = addPhi(function_, resume, own);
             function_[phi].operands.assign(function_.arena,
-                                           std::array{results[index], starts_[index]});
+                                           std::array{results[index], plan.arrivals[index]});
             function_[own].operands.push(function_.arena, phi);
         }
         block_ = resume;

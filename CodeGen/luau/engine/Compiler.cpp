@@ -142,6 +142,9 @@ void Job::translate(lua_State* L, const JitOptions& options, const Listener& lis
     const Clock::time_point start = Clock::now();
     compiled_.translation = jit::translate(L, proto(), request);
     backend::Function& function = *compiled_.translation.function;
+    // So that even a short loop pauses, and meets the collector and the host there.
+    if (options.stressCollector)
+        function.pollSpan = 1;
     if (wanted_.recordPasses) {
         translating_.name = "translate";
         translating_.microseconds =

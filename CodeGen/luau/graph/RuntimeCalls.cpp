@@ -9,6 +9,8 @@ namespace kalua::jit {
 namespace {
 
 constexpr size_t kMaxFreshObjects = 16;
+/// Long enough to make up for a gate, and yet over in microseconds.
+constexpr uint32_t kPollSpan = 8192;
 
 } // namespace
 
@@ -90,6 +92,7 @@ Ssa RuntimeCalls::meter() {
 // comes back has disturbed only what a collection can, and buffers, whose bytes a host may hold.
 void RuntimeCalls::poll(bool mayHaveAllocated) {
     forgetFresh();
+    ir_.function().pollSpan = kPollSpan;
     const BlockId called = ir_.newColdBlock();
     const Ssa budget = meter();
     if (budget.valid()) {

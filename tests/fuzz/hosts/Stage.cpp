@@ -206,6 +206,10 @@ void Stage::playScene() {
     if (isInterrupted)
         setSignal(main_, false);
     auto [last, hasEnded] = runLoop(needsInterrupt ? (delay + 2) * kMostSkipped : 40);
+    // A fast version polls only once in a stretch of iterations.
+    constexpr int kLongestStretch = 1024;
+    if (isInterrupted && hasEnded && !hasLanded_)
+        std::tie(last, hasEnded) = runLoop((delay + 2) * kMostSkipped * kLongestStretch);
     countdown_ = 0;
     if (isInterrupted && hasEnded && !hasLanded_)
         report.fail("a long loop did not call the interrupt");
