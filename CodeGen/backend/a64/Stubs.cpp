@@ -35,6 +35,7 @@ public:
         write_.move(0, kContext, Type::I64);
         write_.load(kScratch, {kGlobal, layout_.foreignHelper});
         put_(Inst::kIdBlr, wide(kScratch));
+        write_.move(kContext, 1, Type::I64);
         proceed();
 
         for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {

@@ -44,6 +44,10 @@ inline asmjit::a64::Gp extended(uint32_t number) {
                                   : asmjit::a64::x(number);
 }
 
+inline asmjit::Label newLabel(asmjit::BaseAssembler& assembler) {
+    return assembler.KALUA_SPELLED(newLabel, new_label)();
+}
+
 inline bool isImmediate(const asmjit::Operand_& operand) {
     return operand.KALUA_SPELLED(isImm, is_imm)();
 }

@@ -51,7 +51,7 @@ struct ManagedLayout {
     /// again; the second serves guards, and must not come back to them.
     int32_t stackHelper = 0;
     int32_t exitHelper = 0;
-    /// Holds a `uint64_t (*)(Context*, p0, p1)`; see `Stubs::foreign`.
+    /// Holds a `struct { uint64_t; Context*; } (*)(Context*, p0, p1)`; see `Stubs::foreign`.
     int32_t foreignHelper = 0;
 };
 
@@ -88,7 +88,8 @@ struct Stubs {
     uint32_t leave = 0;
     /// A managed function whose whole body is the foreign helper. That gives the result, and sets
     /// the return address in Context to the one in its frame or to `leave`. Either way one return
-    /// answers the one call, so the processor goes on predicting those that follow.
+    /// answers the one call, so the processor goes on predicting those that follow. The helper also
+    /// gives the Context to go on with, which may be another one.
     uint32_t foreign = 0;
     std::array<uint32_t, kStubCount> table{};
 };

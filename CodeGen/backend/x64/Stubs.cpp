@@ -38,7 +38,15 @@ public:
         put_(Inst::kIdMov, x86::rsi, x86::rdi);
         put_(Inst::kIdMov, x86::rdi, wide(kContext));
         put_(Inst::kIdCall, word(kGlobal, layout_.foreignHelper));
+        const asmjit::Label switches = adapter::newLabel(assembler_);
+        put_(Inst::kIdCmp, x86::rdx, wide(kContext));
+        put_(Inst::kIdJne, switches);
         proceed();
+        // A return to another place than that of the call would always be mispredicted.
+        assembler_.bind(switches);
+        put_(Inst::kIdMov, wide(kContext), x86::rdx);
+        put_(Inst::kIdMov, wide(kFrame), word(kContext, layout_.frame));
+        put_(Inst::kIdJmp, word(kContext, layout_.returnAddress));
 
         for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
             stubs.table[variant] = start();

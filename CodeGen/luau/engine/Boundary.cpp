@@ -1,7 +1,7 @@
 #include "engine/Boundary.h"
 
-#include "execution/Driver.h"
 #include "execution/Errors.h"
+#include "execution/Switching.h"
 
 #include <memory>
 #include <utility>
@@ -11,11 +11,24 @@ namespace kalua::jit {
 using vm::Transfer;
 using vm::Value;
 
+template <typename Stub>
+[[gnu::always_inline]] inline Transfer Boundary::runNative(lua_State* L, Stub stub) {
+    L->pc = nullptr;
+    lua_State* const outer = std::exchange(entered_, global_.running);
+    const uint64_t result = stub();
+    const bool endsSwitched = hasSwitched();
+    entered_ = outer;
+    if (endsSwitched) [[unlikely]]
+        return afterSwitch(L, result);
+    return afterNative(L, result);
+}
+
 Transfer Boundary::enter(lua_State* L) {
     vm::Closure* closure = vm::closureAt(L->base);
-    L->pc = nullptr;
-    return afterNative(L, shared_.enterStub(L, &global_, L->base, closure->proto->entry,
-                                            reinterpret_cast<uintptr_t>(closure), L->count));
+    return runNative(L, [&] {
+        return shared_.enterStub(L, &global_, L->base, closure->proto->entry,
+                                 reinterpret_cast<uintptr_t>(closure), L->count);
+    });
 }
 
 Transfer Boundary::enterLoop(lua_State* L, const void* entry) {
@@ -24,17 +37,18 @@ Transfer Boundary::enterLoop(lua_State* L, const void* entry) {
     Value* origin = originOf(L->base, closure->proto);
     if (vm::Link::of(origin).caller() != vm::Link::Caller::Native)
         origin[vm::kReturnSlot].bits = reinterpret_cast<uintptr_t>(global_.jit->returnPoint);
-    L->pc = nullptr;
-    return afterNative(L, shared_.enterStub(L, &global_, L->base, entry,
-                                            reinterpret_cast<uintptr_t>(closure),
-                                            origin[vm::kReturnSlot].bits));
+    return runNative(L, [&] {
+        return shared_.enterStub(L, &global_, L->base, entry, reinterpret_cast<uintptr_t>(closure),
+                                 origin[vm::kReturnSlot].bits);
+    });
 }
 
 Transfer Boundary::resume(lua_State* L) {
-    L->pc = nullptr;
     const auto* address = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
-    return afterNative(L, shared_.resumeStub(L, &global_, L->base, address,
-                                             L->count > 0 ? L->results->bits : Value::kNil));
+    return runNative(L, [&] {
+        return shared_.resumeStub(L, &global_, L->base, address,
+                                  L->count > 0 ? L->results->bits : Value::kNil);
+    });
 }
 
 // To go by way of the driver would cost several mispredicted returns.
@@ -57,14 +71,18 @@ bool Boundary::interpret(lua_State* L, int arguments) {
     return hasReturned;
 }
 
-Transfer Boundary::afterNative(lua_State* L, uint64_t result) {
+[[gnu::noinline]] void Boundary::rethrowForeign(lua_State* L) {
+    vm::settleTopFrame(L); // there may be no driver on its way
+    std::rethrow_exception(std::exchange(foreignException_, nullptr));
+}
+
+[[gnu::always_inline]] inline Transfer Boundary::afterNative(lua_State* L, uint64_t result) {
     if (departure_) {
         L->returnAddress = departedFrom_;
-        const Transfer next = *std::exchange(departure_, std::nullopt);
-        if (foreignException_) [[unlikely]] {
-            vm::settleTopFrame(L); // there may be no driver on its way
-            std::rethrow_exception(std::exchange(foreignException_, nullptr));
-        }
+        const Transfer next = *departure_;
+        departure_ = std::optional<Transfer>();
+        if (foreignException_) [[unlikely]]
+            rethrowForeign(L);
         return next;
     }
     if (L->count == 1) {
@@ -74,9 +92,13 @@ Transfer Boundary::afterNative(lua_State* L, uint64_t result) {
     return Transfer::Return;
 }
 
-void Boundary::leave(lua_State* L, Transfer next) {
-    departure_ = next;
-    departedFrom_ = std::exchange(L->returnAddress, global_.jit->returnPoint);
+Transfer Boundary::afterSwitch(lua_State* L, uint64_t result) {
+    try {
+        return vm::finishSwitched(L, afterNative(global_.running, result));
+    } catch (...) {
+        vm::abandonSwitched(L);
+        throw;
+    }
 }
 
 void Boundary::leaveWithException(lua_State* L, const std::exception* error) {

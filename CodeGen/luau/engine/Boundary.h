@@ -5,6 +5,7 @@
 #include "execution/Calls.h"
 
 #include <exception>
+#include <utility>
 
 namespace kalua::jit {
 
@@ -23,18 +24,30 @@ public:
 
     /// For a helper: when it returns, so does the entry into native code that led to it, with
     /// `next`.
-    void leave(lua_State* L, vm::Transfer next);
+    void leave(lua_State* L, vm::Transfer next) {
+        departure_ = next;
+        departedFrom_ = std::exchange(L->returnAddress, global_.jit->returnPoint);
+    }
     /// For any catch block under native code: leaves with the exception. `error` is null unless
     /// that is a standard one.
     void leaveWithException(lua_State* L, const std::exception* error);
     /// Gives a native frame the Link that it needs to be interpreted.
     void linkToCaller(vm::Value* origin) const;
 
+    /// Whether native code runs as a coroutine that it has switched to; see Switching.h.
+    [[nodiscard]] bool hasSwitched() const { return global_.running != entered_; }
+
 private:
+    template <typename Stub>
+    vm::Transfer runNative(lua_State* L, Stub stub);
+    vm::Transfer afterSwitch(lua_State* L, uint64_t result);
     vm::Transfer afterNative(lua_State* L, uint64_t result);
+    [[noreturn]] void rethrowForeign(lua_State* L);
 
     vm::Global& global_;
     const SharedCode& shared_;
+    /// What was running at the latest entry into native code that is under way.
+    lua_State* entered_ = nullptr;
     /// Set by `leave`, with the place of the top frame.
     std::optional<vm::Transfer> departure_;
     const void* departedFrom_ = nullptr;

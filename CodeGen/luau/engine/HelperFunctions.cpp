@@ -10,6 +10,7 @@
 #include "execution/Operations.h"
 #include "feedback/FieldCaches.h"
 #include "feedback/KeyedAccess.h"
+#include "lib/CoroutineLibrary.h"
 #include "lib/FastBuiltins.h"
 
 #include "execution/Driver.h"
@@ -311,6 +312,35 @@ void placeVarargs(lua_State* L, Value* to) {
     place(L, to, vm::varargsAt(L->base, vm::closureAt(L->base)->proto));
 }
 
+[[gnu::always_inline]] inline ForeignResult returnToNative(lua_State* L) {
+    L->pc = nullptr;
+    L->returnAddress = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
+    return {L->count > 0 ? L->results->bits : Value::kNil, L};
+}
+
+[[gnu::noinline]] ForeignResult switchBackOrLeave(lua_State* L, Transfer next) {
+    Boundary& boundary = Engine::of(L).boundary;
+    if (next == Transfer::Suspend && boundary.hasSwitched())
+        if (lua_State* resumer = vm::lib::switchBack(L))
+            return returnToNative(resumer);
+    boundary.leave(L, next);
+    return {0, L};
+}
+
+[[gnu::always_inline]] inline ForeignResult afterForeign(lua_State* L, Transfer next) {
+    return next == Transfer::Return ? returnToNative(L) : switchBackOrLeave(L, next);
+}
+
+[[gnu::always_inline]] inline Transfer callFlagged(lua_State* L, vm::Closure* closure,
+                                                   int arguments) {
+    using vm::Link;
+    if (arguments >= kAsHandler)
+        L->base[vm::kLinkSlot].bits = Link::to(Link::Caller::Native, 0, 0, Link::kMetamethod).bits;
+    if ((arguments & kRethrows) != 0) [[unlikely]]
+        rethrowInFrame(L);
+    return vm::enterHost(L, closure, arguments - kAsHandler);
+}
+
 } // namespace
 
 #define KALUA_ROW(name, function, ...) withHelperSlots<kBody<Helper::name, function>>,
@@ -321,33 +351,24 @@ constinit const decltype(kColdHelpers) kColdHelpers{KALUA_HELPERS(KALUA_ROW)};
 constinit const HotHelpers kHotHelpers{KALUA_HELPERS(KALUA_ROW)};
 #undef KALUA_ROW
 
-uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept {
-    using vm::Link;
-    const bool isHandler = arguments >= kAsHandler;
-    L->base[vm::kLinkSlot].bits =
-        Link::to(Link::Caller::Native, 0, 0, isHandler ? Link::kMetamethod : 0).bits;
+ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+    L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
     L->savedRegisters = nullptr;
-    const auto call = [&]() -> uint64_t {
-        Transfer next = Transfer::Return;
-        if ((arguments & kRethrows) != 0) [[unlikely]]
-            rethrowInFrame(L);
-        if (isHandler)
-            next = vm::enterHost(L, closure, arguments - kAsHandler);
-        else if (closure->isHost())
-            next = vm::enterHostFromLuau(L, closure, arguments);
-        else if (!Engine::of(L).boundary.interpret(L, arguments))
-            return 0;
-        if (next != Transfer::Return) [[unlikely]] {
-            Engine::of(L).boundary.leave(L, next);
-            return 0;
-        }
-        L->pc = nullptr;
-        L->returnAddress = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
-        return L->count > 0 ? L->results->bits : Value::kNil;
+    const auto call = [&]() -> ForeignResult {
+        if ((arguments & (kAsHandler | kRethrows)) != 0)
+            return afterForeign(L, callFlagged(L, closure, arguments));
+        if (!closure->isHost())
+            return Engine::of(L).boundary.interpret(L, arguments) ? returnToNative(L)
+                                                                  : ForeignResult{0, L};
+        if (closure->host().continuation != nullptr) [[unlikely]]
+            if (lua_State* coroutine = vm::lib::switchInto(L, closure, arguments))
+                return returnToNative(coroutine);
+        return afterForeign(L, vm::enterHostFromLuau(L, closure, arguments));
     };
-    return catching(call, [&](const std::exception* error) {
+    const ForeignResult result = catching(call, [&](const std::exception* error) {
         Engine::of(L).boundary.leaveWithException(L, error);
     });
+    return result.thread != nullptr ? result : ForeignResult{0, L};
 }
 
 const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) noexcept {

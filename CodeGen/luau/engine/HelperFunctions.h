@@ -9,8 +9,14 @@ namespace kalua::jit {
 extern const std::array<void (*)(lua_State*) noexcept, kHelpers.size()> kColdHelpers;
 extern const HotHelpers kHotHelpers;
 
+struct ForeignResult {
+    uint64_t value;
+    /// The thread that native code goes on as.
+    lua_State* thread;
+};
+
 /// The body of the stub that stands as the `entry` of C functions and interpreted ones.
-uint64_t callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept;
+ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept;
 /// Those of the stubs for pending functions, and for values that are no functions. They give an
 /// entry to go on to.
 const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) noexcept;

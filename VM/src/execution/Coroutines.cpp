@@ -1,8 +1,9 @@
 // Suspending and resuming. A suspended thread is just its VM stack.
-#include "execution/Driver.h"
 #include "execution/Errors.h"
 #include "execution/Retrying.h"
+#include "execution/Switching.h"
 
+#include <memory>
 #include <utility>
 
 namespace kalua::vm {
@@ -59,18 +60,32 @@ Transfer restart(lua_State* L, int arguments, bool asError) {
                                                                 : arguments);
 }
 
-int run(lua_State* L, int arguments, bool asError) {
-    const uint16_t hostCalls = L->hostCalls;
-    Transfer next = Transfer::Raise;
+/// Gives the transfer that `step` does, or that for its error.
+template <typename Step>
+Transfer attempt(lua_State* L, Step step) {
     try {
-        next = restart(L, arguments, asError);
+        return step();
     } catch (const std::exception& error) {
         L->count = captureError(L, error);
+        return Transfer::Raise;
     }
-    // From one yield of native code to the next, no driver is needed.
+}
+
+/// Runs a resumed thread until it stops, and gives its status.
+[[gnu::always_inline]] inline int run(lua_State* L, Transfer next) {
+    // Native code needs no driver from its start or a yield, up to the next yield or its end.
     if (next == Transfer::Return && Link::of(L->base).caller() == Link::Caller::Native)
         next = L->global->jit->resume(L);
-    return next == Transfer::Suspend ? L->status : drive(L, next, 0, hostCalls);
+    else if (next == Transfer::Enter && closureAt(L->base)->proto->tier == Tier::Native &&
+             !L->singleStep)
+        next = L->global->jit->enter(L);
+    if (next == Transfer::Return && Link::of(L->base).caller() == Link::Caller::Host) {
+        const Link link = Link::of(L->base);
+        L->top = deliver(L, L->base + kClosureSlot, link.wanted());
+        L->base -= link.distance();
+        return LUA_OK;
+    }
+    return next == Transfer::Suspend ? L->status : drive(L, next, 0, L->yieldableCalls);
 }
 
 /// The frames stay, for a traceback. The slack above them has room for the error.
@@ -79,6 +94,23 @@ void die(lua_State* L, int status, Value error) {
     *L->top++ = error;
     showOnly(L, 1);
 }
+
+inline void endTurn(lua_State* L, int status) {
+    L->hostCalls = L->yieldableCalls = 0;
+    if (status != LUA_OK && status != LUA_YIELD && status != LUA_BREAK)
+        die(L, status, std::exchange(errorsOf(*L->global).current, Value::nil()));
+    if (auto* notify = L->global->callbacks.postresume)
+        callForeign(notify, L);
+}
+
+/// An exception of the host's own is passing.
+void abandonTurn(lua_State* L) {
+    L->hostCalls = L->yieldableCalls = 0;
+    die(L, LUA_ERRRUN, Value::nil());
+}
+
+/// A thread stops running when this goes, even if the host's callback throws.
+using Stopping = std::unique_ptr<lua_State, decltype([](lua_State* L) { stopRunning(L); })>;
 
 } // namespace
 
@@ -109,18 +141,33 @@ int resume(lua_State* L, lua_State* from, int arguments, bool asError) {
         callForeign(global.callbacks.preresume, L);
     int status = LUA_OK;
     try {
-        status = run(L, arguments, asError);
+        const Transfer first = attempt(L, [&] { return restart(L, arguments, asError); });
+        status = run(L, first);
     } catch (...) {
-        L->hostCalls = L->yieldableCalls = 0;
-        die(L, LUA_ERRRUN, Value::nil());
+        abandonTurn(L);
         throw;
     }
-    L->hostCalls = L->yieldableCalls = 0;
-    if (status != LUA_OK && status != LUA_YIELD && status != LUA_BREAK)
-        die(L, status, std::exchange(errorsOf(global).current, Value::nil()));
-    if (global.callbacks.postresume != nullptr)
-        callForeign(global.callbacks.postresume, L);
+    endTurn(L, status);
     return status;
+}
+
+Transfer finishSwitched(lua_State* first, Transfer next) {
+    for (lua_State* L = first->global->running; L != first;) {
+        const int status = run(L, next);
+        lua_State* const from = L->outer;
+        next = attempt(from, [&] {
+            endTurn(Stopping(L).get(), status);
+            return afterHost(from, runContinuation(from, LUA_OK));
+        });
+        L = from;
+    }
+    return next;
+}
+
+void abandonSwitched(lua_State* first) {
+    while (first->global->running != first)
+        abandonTurn(Stopping(first->global->running).get());
+    settleTopFrame(first);
 }
 
 } // namespace kalua::vm

@@ -19,23 +19,30 @@ enum class Transfer : uint8_t {
     Finish,    ///< the call that this driver was started for has returned
 };
 
-/// Keeps a thread among the running ones, which the collector rescans, for a scope.
+/// Puts a thread among the running ones, which the collector rescans.
+inline void startRunning(lua_State* L) {
+    touch(L, L);
+    L->isActive = true;
+    L->outer = L->global->running;
+    L->global->running = L;
+}
+
+inline void stopRunning(lua_State* L) {
+    L->isActive = false;
+    L->global->running = L->outer;
+}
+
+/// Keeps a thread running for a scope.
 class RunningScope {
 public:
     explicit RunningScope(lua_State* L) : thread_(L->isActive ? nullptr : L) {
         noteChange(*L->global);
-        if (thread_ == nullptr)
-            return;
-        touch(L, L);
-        L->isActive = true;
-        L->outer = L->global->running;
-        L->global->running = L;
+        if (thread_ != nullptr)
+            startRunning(L);
     }
     ~RunningScope() {
-        if (thread_ == nullptr)
-            return;
-        thread_->isActive = false;
-        thread_->global->running = thread_->outer;
+        if (thread_ != nullptr)
+            stopRunning(thread_);
     }
     RunningScope(const RunningScope&) = delete;
     RunningScope& operator=(const RunningScope&) = delete;

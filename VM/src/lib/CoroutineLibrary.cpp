@@ -1,6 +1,9 @@
 // A coroutine that hits a breakpoint stops with LUA_BREAK, and so must the thread that resumed it.
 // The host continues the coroutine itself and then that thread, whose continuation finds the
 // coroutine as `resume` would have left it.
+#include "lib/CoroutineLibrary.h"
+
+#include "execution/Driver.h"
 #include "execution/Entry.h"
 #include "lib/Library.h"
 
@@ -87,10 +90,63 @@ int enter(lua_State* L) {
     return takeOutcome<style>(L, coroutine, resume(coroutine, L, count));
 }
 
+/// The continuation, after a breakpoint or from `finishSwitched`.
 template <Style style>
-int afterBreak(lua_State* L, int) {
+int afterStop(lua_State* L, int) {
     lua_State* coroutine = coroutineOf<style>(L);
     return takeOutcome<style>(L, coroutine, coroutine->status);
+}
+
+/// Ends the C function at the top of `L`, with the values from `first` on and then those given.
+lua_State* endFrameWith(lua_State* L, Value* first, Value* to, const Value* begin,
+                        const Value* end) {
+    while (begin != end)
+        *to++ = *begin++;
+    L->top = to;
+    L->results = first;
+    L->count = static_cast<int>(to - first);
+    ++L->callsLeft;
+    return L;
+}
+
+/// Whether all that `resume` would do with `coroutine` is to return to native code, from the C
+/// function whose frame is at `frame`.
+bool returnsToNative(const lua_State* coroutine, Value* frame) {
+    if (coroutine->isActive || coroutine->pausedError != LUA_OK ||
+        coroutine->waitingArguments >= 0 || frame == bottomBase(coroutine))
+        return false;
+    Closure* closure = closureAt(frame);
+    return closure->proto == &coroutine->global->hostProto &&
+           closure->host().continuation == nullptr &&
+           Link::of(frame).caller() == Link::Caller::Native;
+}
+
+/// For a coroutine that has yielded. `kept` arguments come before those that are passed on.
+[[gnu::noinline]] lua_State* switchTo(lua_State* L, lua_State* coroutine, int kept, int arguments) {
+    Global& global = *L->global;
+    Value* const frame = coroutine->base - coroutine->hiddenSlots;
+    Value* const base = L->base;
+    if (!returnsToNative(coroutine, frame) || global.running != L || L->singleStep ||
+        global.callbacks.preresume != nullptr || L->hostCalls >= LUAI_MAXCCALLS ||
+        L->callsLeft <= 0 || L->stackEnd - base < arguments + LUA_MINSTACK ||
+        coroutine->stackEnd - coroutine->top < arguments)
+        return nullptr;
+    // The poll before a C function may be skipped as any in native code.
+    if (isPollDue(L)) [[unlikely]] {
+        if (global.heap.collectionDue != 0 || global.heap.pollCredit <= 0)
+            return nullptr;
+        --global.heap.pollCredit;
+    }
+    --L->callsLeft;
+    L->top = base + kept;
+    noteChange(global);
+    startRunning(coroutine);
+    coroutine->hostCalls = coroutine->yieldableCalls = static_cast<uint16_t>(L->hostCalls + 1);
+    coroutine->singleStep = false;
+    coroutine->status = LUA_OK;
+    coroutine->base = frame;
+    coroutine->hiddenSlots = 0;
+    return endFrameWith(coroutine, coroutine->top, coroutine->top, base + kept, base + arguments);
 }
 
 int create(lua_State* L) {
@@ -103,7 +159,7 @@ int create(lua_State* L) {
 
 int wrap(lua_State* L) {
     create(L);
-    const Export resumer{nullptr, enter<Style::Wrap>, afterBreak<Style::Wrap>};
+    const Export resumer{nullptr, enter<Style::Wrap>, afterStop<Style::Wrap>};
     return results(L, Value::of(newFunction(L, resumer, {L->top[-1]})));
 }
 
@@ -139,7 +195,7 @@ constexpr Export kExports[] = {
     {"close", close},
     {"create", create},
     {"isyieldable", canYield},
-    {"resume", enter<Style::Resume>, afterBreak<Style::Resume>},
+    {"resume", enter<Style::Resume>, afterStop<Style::Resume>},
     {"running", running},
     {"status", status},
     {"wrap", wrap},
@@ -147,6 +203,38 @@ constexpr Export kExports[] = {
 };
 
 } // namespace
+
+// Only the library's own closures have these continuations.
+lua_State* switchInto(lua_State* L, Closure* closure, int arguments) noexcept {
+    const lua_Continuation continuation = closure->host().continuation;
+    const bool isWrap = continuation == afterStop<Style::Wrap>;
+    lua_State* coroutine = nullptr;
+    if (isWrap)
+        coroutine = closure->hostUpvalues()[0].as<lua_State>();
+    else if (continuation == afterStop<Style::Resume> && arguments != 0)
+        coroutine = objectOf<lua_State>(*L->base);
+    if (coroutine == nullptr || coroutine->status != LUA_YIELD)
+        return nullptr;
+    return switchTo(L, coroutine, isWrap ? 0 : 1, arguments);
+}
+
+lua_State* switchBack(lua_State* L) noexcept {
+    lua_State* const from = L->outer;
+    Value* const first = from->top;
+    const Value* const end = L->top;
+    const ptrdiff_t count = end - L->base;
+    if (L->status != LUA_YIELD || L->global->callbacks.postresume != nullptr ||
+        count >= LUA_MINSTACK || from->stackEnd - first <= count)
+        return nullptr;
+    L->hostCalls = L->yieldableCalls = 0;
+    stopRunning(L);
+    L->top = L->base;
+    Value* to = first;
+    if (closureAt(from->base)->host().continuation == afterStop<Style::Resume>)
+        *to++ = Value::boolean(true);
+    return endFrameWith(from, first, to, L->base, end);
+}
+
 } // namespace kalua::vm::lib
 
 int luaopen_coroutine(lua_State* L) {
