@@ -40,8 +40,8 @@ enum class Reason : uint8_t {
     Remainder,
 };
 
-/// Whether it guards a shortcut that no feedback speaks for. One that fails is likely to fail at the
-/// next instruction too, so its whole function goes without, and no instruction is blamed.
+/// Whether it guards a shortcut that no feedback speaks for. One that fails is likely to fail at
+/// the next instruction too, so its whole function goes without, and no instruction is blamed.
 constexpr bool isShortcut(Reason reason) {
     return reason == Reason::Index || reason == Reason::Remainder;
 }

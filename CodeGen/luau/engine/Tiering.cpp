@@ -193,7 +193,7 @@ void Tiering::noteFailedCheck(NativeCode& code, const SafepointInfo& exit) {
     if (isShortcut(exit.reason)) {
         dataOf(place.first)->failedShortcuts |= 1U << static_cast<int>(exit.reason);
     } else if (exit.reason != Reason::Unvisited && exit.exits == limit &&
-        std::ranges::count(code.failed, place) == 0) {
+               std::ranges::count(code.failed, place) == 0) {
         code.failed.push_back(place);
         noteFailure(place.first, place.second);
     }

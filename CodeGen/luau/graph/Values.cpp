@@ -202,7 +202,7 @@ Operand guardInt32(Graph& g, const Operand& operand, Reason reason) {
 
 bool isWorthKeepingWhole(Graph& g, int pc, int reg) {
     return g.options.keepsIndicesWhole && g.speculation.takesShortcut(Reason::Index) &&
-g.indexUses.feedsIndex(g.frame.proto(), pc, reg);
+           g.indexUses.feedsIndex(g.frame.proto(), pc, reg);
 }
 
 Operand learnWhole(Graph& g, const Operand& operand) {

@@ -45,7 +45,7 @@ Ssa floatArithmetic(VmBuilder& ir, Metamethod method, Ssa x, Ssa y) {
 bool hasUsefulReciprocal(const Graph& g, const Operand& divisor) {
     const std::optional<Range> whole = divisor.isConstant() ? divisor.wholeRange() : std::nullopt;
     return g.options.multipliesForModulo && g.speculation.takesShortcut(Reason::Remainder) &&
-whole && whole->low > 0 && kUint32.contains(*whole) &&
+           whole && whole->low > 0 && kUint32.contains(*whole) &&
            !std::has_single_bit(static_cast<uint64_t>(whole->low));
 }
 

@@ -16,7 +16,8 @@ inline Search searchFor(const vm::FieldSite& site, bool provesMissing) {
 }
 /// Whether all the shapes that the site has met, however many, have its name in the same slot.
 inline bool hasUsualSlot(const Graph& g, const vm::FieldSite& site) {
-    return g.options.addressesFieldsDirectly && g.speculation.mayAssume() && site.metOwnSlot && !site.metOtherPlace;
+    return g.options.addressesFieldsDirectly && g.speculation.mayAssume() && site.metOwnSlot &&
+           !site.metOtherPlace;
 }
 /// That slot of `table`, which must have the name there. The address does not wait for the shape.
 backend::Memory guardUsualSlot(Graph& g, Ssa table, const vm::FieldSite& site);

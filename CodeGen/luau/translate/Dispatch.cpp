@@ -47,14 +47,14 @@ bool dispatchCall(Graph& g, Inliner& inliner, WorkBudget& budget, int arguments,
     std::vector<HotCallee> callees =
         hotCalleesOf(frame.proto(), frame.site<vm::CallSite>(), frame.top->share, g.options);
     std::erase_if(callees, [&](const HotCallee& callee) {
-        return !inliner.canInline(callee.proto) || (needsOneResult && !mostlyReturnsOne(callee.proto));
+        return !inliner.canInline(callee.proto) ||
+               (needsOneResult && !mostlyReturnsOne(callee.proto));
     });
     if (callees.empty())
         return false;
 
     const int function = frame.current().a;
-    const Ssa pointer =
-        guardPointer(g, g.objects.materializeRegister(function), types::kFunction);
+    const Ssa pointer = guardPointer(g, g.objects.materializeRegister(function), types::kFunction);
     const uint32_t line = ir.line();
     const OpenList given = frame.open;
     std::vector<Edge> outcomes;

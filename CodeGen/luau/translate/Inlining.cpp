@@ -115,7 +115,8 @@ void Walker::inlineCall(vm::Proto* callee, int function, int arguments, int want
                         .shownClosure = shownClosure,
                         .kind = kind,
                         .share = shareOfCallee(frame, callee),
-                        .returnsToCaller = kind == CallKind::Plain && returnsResultsOfCall(g_, wanted),
+                        .returnsToCaller =
+                            kind == CallKind::Plain && returnsResultsOfCall(g_, wanted),
                         .varargs = std::max(arguments - parameters, 0),
                         .resultSlot = frame.top->base + firstResult,
                         .wanted = wanted};
