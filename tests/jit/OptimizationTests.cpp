@@ -78,6 +78,7 @@ JIT_TEST("an optimization is counted, and can be switched off") {
 
 JIT_TEST("a shortcut that fails is dropped from its whole function at once") {
     jit.mode = kalua::JitMode::Auto;
+    jit.disabledPasses = {"inlining"};
     const std::string step = GENERATE("sum += items[far + # - far] ", "sum += (# - far) % 3 ");
     runNative("function total(items, far) local sum = 0 " + numbered(step, 20) +
               "return sum end local items = table.create(20, 1) "

@@ -124,7 +124,7 @@ end]],
     -- More shapes than a site tells apart, which all have one field in the same slot.
     [[
 for _, <o:!fixed> in { { x = 1 }, { x = 2, a = 0 }, { x = 3, b = 0 }, { x = 4, c = 0 },
-  { x = <num>, d = 0 }, if <&clock> > <late> then <{rec|obj|map}> else { x = 5 } } do
+  { x = <num>, d = 0 }, if <&clock> > <late> then {<rec>|<obj>|<&map>} else { x = 5 } } do
   {log[#log + 1] = <o>.x or false|<o>.x = <num>}
 end]],
 
