@@ -11,6 +11,7 @@ namespace {
 /// Sites learn only small sizes: a large table amortizes its own growth.
 constexpr uint32_t kMaxLearnedItems = 64;
 
+constexpr uint32_t kSamplesWithSpareRoom = 3;
 constexpr uint8_t kMostWaste = 8;
 /// New sizes cost a compilation, which it takes thousands of tables to repay.
 constexpr uint8_t kMostShortage = 32;
@@ -108,6 +109,8 @@ void sampleSite(lua_State* L, TableSite& site, Table* table, uint32_t givenItems
     if (site.made == kSampledTables)
         return settle(global, site, givenItems);
     site.made = std::min(site.made, kSampledTables);
+    if (site.made == kSamplesWithSpareRoom)
+        site.spareFields = 0;
     site.sample = table;
     if (site.nextSampled == nullptr) {
         TableSite*& list = cachesOf(global).sampledSites;

@@ -153,21 +153,16 @@ Value fastByte(lua_State*, const Value* arguments, int count) {
 }
 
 Value fastCharacter(lua_State* L, const Value* arguments, int count) {
-    std::array<char, String::kMaxShort + 1> bytes;
-    static_assert(bytes.size() % sizeof(uint64_t) == 0);
-    if (count >= std::ssize(bytes))
+    std::array<char, String::kMaxShort> bytes;
+    bytes[0] = 0; // or GCC takes an empty string for a read of it
+    if (count > std::ssize(bytes))
         return kGiveUp;
-    // In words, since hashing reads those, and a load of several stores waits for them all.
-    uint64_t word = 0;
-    std::memcpy(bytes.data(), &word, sizeof word);
     for (int index = 0; index < count; ++index) {
         // What is no number truncates as a NaN does, to below any range.
         const int32_t code = intAt(arguments, count, index);
         if (code < 0 || code > UINT8_MAX)
             return kGiveUp;
-        const int place = index % int{sizeof word};
-        word = (place != 0 ? word : 0) | static_cast<uint64_t>(code) << 8 * place;
-        std::memcpy(&bytes[index - place], &word, sizeof word);
+        bytes[index] = static_cast<char>(code);
     }
     return makeString(L, {bytes.data(), static_cast<size_t>(count)});
 }
