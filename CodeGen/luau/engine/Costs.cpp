@@ -25,7 +25,7 @@ struct Shares {
 };
 constexpr Shares kSharesAlone{1, 2, 2};
 /// The state itself then bears less than a third of the cost.
-constexpr Shares kSharesWithThread{0.12, 0.4, 3.3};
+constexpr Shares kSharesWithThread{0.09, 0.7, 3.3};
 constexpr Work kCallsPerInlinedInstruction = 3;
 
 /// The memory that compiling takes for a while: for each bytecode instruction, and more for each

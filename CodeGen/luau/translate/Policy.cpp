@@ -13,7 +13,7 @@ namespace {
 
 /// In bytecode instructions. A callee this small is about the size of the call.
 constexpr size_t kTinyCallee = 16;
-constexpr size_t kInliningBudget = 500;
+constexpr size_t kInliningBudget = 350;
 /// Up to this size, the call is much of what a recursive function does.
 constexpr size_t kSmallRecursion = 32;
 /// For one of several callees, whose code serves only some of the calls.
