@@ -18,9 +18,11 @@ class KeyLoad {
 public:
     KeyLoad(Graph& g, Ssa table, const Operand& key)
         : g_(g), ir_(g.ir), table_(table), key_(key), met_(g.speculation.feedback()),
-          attempt_(g, OnFailure::FallBack) {
+          isPlain_(!has(kMetatable) && g.speculation.mayGuess()), attempt_(g, OnFailure::FallBack) {
         g.exits.takeSnapshot();
         ++g.applied.keySearches;
+        if (isPlain_)
+            g.exits.guard(ir_.isNull(ir_.metatableOf(table)), Reason::Metatable);
     }
 
     void findName() {
@@ -62,8 +64,8 @@ public:
     void findNumber() {
         const Ssa index = requireIndex(g_, attempt_, key_);
         const BlockId outside =
-            ir_.split(ir_.holds(Condition::Below, index, ir_.arrayEndOf(table_)));
-        give(loadValue(g_, slotAt(ir_.arrayOf(table_), index, alias::kItems)), true);
+            ir_.split(ir_.holds(Condition::Below, index, ir_.arrayEndOf(table_)), !has(kInHash));
+        give(loadValue(g_, slotAt(ir_.arrayOf(table_), index, alias::kItems)));
         ir_.setBlock(outside);
         if (has(kInHash))
             searchHash(ir_, table_, ir_.bitsOf(key_), has(kMissing), giving(),
@@ -87,21 +89,19 @@ private:
         return loadValue(g_, place);
     }
 
-    void give(const Operand& value, bool mayBeNil) {
-        attempt_.prefer(mayBeNil && !has(kMetatable) ? ir_.isNull(ir_.metatableOf(table_))
-                                                     : ir_.isPresent(value));
+    void give(const Operand& value) {
+        if (!isPlain_)
+            attempt_.prefer(ir_.isPresent(value));
         attempt_.addResult(value);
     }
 
     std::function<void(const backend::Memory&)> giving() {
-        return [this](const backend::Memory& place) { give(load(place), has(kMissing)); };
+        return [this](const backend::Memory& place) { give(load(place)); };
     }
 
     void giveNil() {
-        if (has(kMetatable))
+        if (!isPlain_)
             requireNoMetamethod(ir_, table_, vm::Metamethod::Index, attempt_.preferring());
-        else
-            attempt_.prefer(ir_.isNull(ir_.metatableOf(table_)));
         attempt_.addResult(Operand::nil());
     }
 
@@ -110,6 +110,8 @@ private:
     Ssa table_;
     Operand key_;
     vm::Feedback met_;
+    /// The table is guarded to have no metatable, so a nil is the answer too.
+    bool isPlain_;
     Attempt attempt_;
 };
 

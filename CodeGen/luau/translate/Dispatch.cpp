@@ -11,6 +11,8 @@ namespace {
 
 /// With fewer than this share of the calls left for it, the real call is cold.
 constexpr double kColdShare = 0.05;
+/// In one translation. Callees that dispatch in turn would soon fill it.
+constexpr unsigned kMostDispatched = 16;
 
 /// Whether the closure `pointer` is one of `callee`, and what it then is.
 std::pair<Ssa, Operand> testCallee(Graph& g, Ssa pointer, vm::Proto* callee) {
@@ -38,6 +40,7 @@ bool dispatchCall(Graph& g, Inliner& inliner, WorkBudget& budget, int arguments,
     VmBuilder& ir = g.ir;
     FrameState& frame = g.frame;
     if (!g.speculation.followsFeedback() || g.speculation.feedback() != 0 ||
+        g.applied.dispatchedCallees >= kMostDispatched ||
         !frame.reg(frame.current().a).mayBe(types::kFunction))
         return false;
     // The paths must agree on the number of results, unless none of them goes on.

@@ -125,7 +125,7 @@ private:
 } // namespace
 
 int mostRecursionOf(const vm::Proto* proto) {
-    return proto->code.size() <= kSmallRecursion ? 3 : 2;
+    return proto->code.size() <= kSmallRecursion && !hasLoop(proto) ? 3 : 2;
 }
 
 bool isInlinable(const vm::Proto* callee, size_t inlined, const TranslateOptions& options) {

@@ -13,7 +13,6 @@
 #include "lib/Arguments.h"
 #include "lib/Pace.h"
 #include "lib/TableLibrary.h"
-#include "objects/Bytes.h"
 
 #include <algorithm>
 
@@ -41,7 +40,7 @@ bool sortNaturally(std::span<Value> items) {
                   [](Value a, Value b) { return a.asNumber() < b.asNumber(); });
     else if (areStrings(items))
         std::sort(items.begin(), items.end(),
-                  [](Value a, Value b) { return compareStrings(a.asString(), b.asString()) < 0; });
+                  [](Value a, Value b) { return a.asString()->view() < b.asString()->view(); });
     else
         return false;
     return true;

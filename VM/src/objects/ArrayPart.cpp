@@ -111,7 +111,7 @@ Storage* newItems(lua_State* L, uint32_t items) {
 
 /// Makes `storage`, whose first `kept` values are set, the array part.
 void install(Table* table, Storage* storage, uint32_t kept, uint32_t size) {
-    fillValues(storage->values() + kept, storage->capacity - kept, Value::nil());
+    std::fill(storage->values() + kept, storage->values() + storage->capacity, Value::nil());
     storage->small = size <= Table::kMaxSmallItems ? size : Table::kLargeArray;
     table->array = storage->values();
     table->arrayEnd = std::max(kept, 1U);
@@ -178,7 +178,7 @@ void resize(lua_State* L, Table* table, uint32_t size) {
         storage->capacity = size + 1;
     } else if (size >= old->capacity || old->small == Table::kLargeArray) {
         storage = newItems(L, size);
-        copyValues(table->array, kept, storage->values());
+        std::copy_n(table->array, kept, storage->values());
         touch(L, table);
     }
     for (const Value& item : cut)

@@ -28,20 +28,8 @@ inline char* copyBytes(char* to, std::string_view text) {
     return to + size;
 }
 
-/// Negative, zero or positive.
-inline int compareBytes(std::string_view a, std::string_view b) {
-    constexpr size_t inLine = 12;
-    const size_t common = std::min(a.size(), b.size());
-    for (size_t index = 0; index < common; ++index) {
-        if (a[index] != b[index])
-            return static_cast<uint8_t>(a[index]) - static_cast<uint8_t>(b[index]);
-        if (index == inLine)
-            return a.compare(b);
-    }
-    return static_cast<int>(a.size()) - static_cast<int>(b.size());
-}
-
-/// The same. Any string has eight bytes that can be read, be they its own or the rest of its cell.
+/// Negative, zero or positive. Any string has eight bytes that can be read, be they its own or the
+/// rest of its cell.
 inline int compareStrings(const String* a, const String* b) {
     constexpr uint32_t width = sizeof(uint64_t);
     static_assert(sizeof(String) + width == kCellAlignment * 2 && String::kMaxShort >= width);
@@ -55,7 +43,8 @@ inline int compareStrings(const String* a, const String* b) {
     const uint64_t y = head(b);
     if (x != y)
         return static_cast<int>(x > y) - static_cast<int>(x < y);
-    return compareBytes(a->view().substr(common), b->view().substr(common));
+    return common < width ? static_cast<int>(a->size) - static_cast<int>(b->size)
+                          : a->view().compare(b->view());
 }
 
 inline bool haveSameBytes(std::string_view a, std::string_view b) {
