@@ -50,6 +50,9 @@ Feedback feedbackOf(Value operand) {
 }
 
 Feedback feedbackOfSearch(const Table* table, Value key, Value found) {
+    // No search by bits would find these.
+    if (key.isVector() || objectOf<IntegerBox>(key) != nullptr)
+        return 0;
     const bool hasSlots = key.isString() && table->shape->count != 0;
     if (table->metatable != nullptr && found.isFunction() && key.isString() &&
         key.asString()->isInterned() && findName(table, key.asString()) == nullptr)
