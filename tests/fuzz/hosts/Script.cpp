@@ -63,7 +63,8 @@ constexpr Probe kProbes[] = {
     {"value = sparse[3] or sparse[100]"},
     {"value = map[true] or map[2.5] or map[B]"},
     {"value = select('#', table.unpack(list, 1, 8)) + list[1]"},
-    {"value = 0 for _, item in ipairs(list) do value += 1 end"},
+    // Once globals are cleared and nil can be called, this would never end by itself.
+    {"value = 0 for _, item in ipairs(list) do value += 1 if value > 999 then break end end"},
     {"value = 0 for index = 1, 8 do value += list[index] or 0 end"},
     {"value = 0 for key in B do value += 1 if value > 9 then break end end -- __iter __call x z"},
     {"value = next(B) -- x y"},
