@@ -94,9 +94,7 @@ const char* typeOf(Object* object, const Reach& reach) {
     }
 }
 
-} // namespace
-
-const char* findDeadSurvivor(lua_State* L) {
+const char* collectAndFindDead(lua_State* L) {
     lua_gc(L, LUA_GCCOLLECT, 0);
     lua_gc(L, LUA_GCSTOP, 0);
     const Reach reach(L);
@@ -107,4 +105,14 @@ const char* findDeadSurvivor(lua_State* L) {
             type = typeOf(object, reach);
     });
     return type;
+}
+
+} // namespace
+
+const char* findDeadSurvivor(lua_State* L) {
+    // As upstream, the value of a weak key outlives the collection in which that key dies.
+    const bool hasWeakTables =
+        (L->global->shapes.metamethodsInUse() & bitOf(Metamethod::Mode)) != 0;
+    const char* type = collectAndFindDead(L);
+    return type != nullptr && hasWeakTables ? collectAndFindDead(L) : type;
 }
