@@ -76,6 +76,9 @@ lua_State* newThread(lua_State* L) {
 }
 
 void resetThread(lua_State* L) {
+    // The collection after its error could not free what its frames held, and the next one can.
+    if (L->status == LUA_ERRMEM)
+        L->global->heap.noteFailure();
     const auto slots = static_cast<size_t>(L->stackEnd - L->stack);
     void* smaller = slots > kKeptStackSlots
                         ? tryAllocateRaw(*L->global, stackBytes(kFirstStackSlots))
