@@ -54,7 +54,7 @@ bool hasUsefulReciprocal(const Graph& g, const Operand& divisor) {
 // comes out negative. The processor need not wait for those tests.
 Ssa moduloByReciprocal(Graph& g, Ssa x, double divisor) {
     VmBuilder& ir = g.ir;
-    constexpr double kLargest = Range::kExact / 2;
+    constexpr double kLargest = double{Range::kExact} / 2;
     double reciprocal = 1 / divisor;
     if (std::fma(reciprocal, divisor, -1) < 0)
         reciprocal = std::nextafter(reciprocal, 1);
