@@ -40,10 +40,11 @@ void failWith(backend::CompileResult& result, const std::exception& fault) {
 
 backend::CompileOptions backendOptions(const JitOptions& options) {
     backend::CompileOptions wanted{.target = options.target, .cpu = options.cpu};
-    const std::vector<std::string_view> known = backend::passNames();
-    std::ranges::copy_if(
-        options.disabledPasses, std::back_inserter(wanted.disabledPasses),
-        [&](const std::string& name) { return std::ranges::find(known, name) != known.end(); });
+    const auto isOfBackend = [](const std::string& name) {
+        return std::ranges::count(backend::passNames(), name) != 0;
+    };
+    std::ranges::copy_if(options.disabledPasses, std::back_inserter(wanted.disabledPasses),
+                         isOfBackend);
     wanted.fewRegisters = options.stressRegisters;
     wanted.verify = options.verify || options.stressRegisters;
     wanted.layout = jit::kManagedLayout;

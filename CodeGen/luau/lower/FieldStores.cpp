@@ -78,29 +78,27 @@ bool storeByShape(Graph& g, const Operand& object, vm::FieldSite& site, const Op
     Attempt attempt(g, OnFailure::Exit);
     const Ssa table = requirePointer(g, attempt, object, types::kTable);
     const Ssa bits = storable(g, value);
-    forEachShape(g, isExact ? ir.shapeOf(table) : ir.layoutOf(table), shapes, site.name,
-                 [&](ShapeGroup group) {
-                     vm::Shape* shape = group[0];
-                     if (!isExact || std::ranges::any_of(group, [](const vm::Shape* each) {
-                             return !each->inherits.isNil();
-                         }))
-                         requireNoMetamethod(g, attempt, table, vm::Metamethod::NewIndex);
-                     if (isOwn(shape)) {
-                         g.exits.guard(ir.isWritable(table), Reason::Metatable);
-                         storeValue(g, fieldOf(g, table, group, site.name), table, value, bits);
-                     } else {
-                         const auto fits = [&](Ssa capacity) {
-                             return ir.holdsFor(Condition::Above, capacity, shape->count);
-                         };
-                         requireRoomForKey(ir, table, fits, attempt.preferring());
-                         ir.store(ir.slotsOf(table),
-                                  static_cast<int32_t>(shape->count) * kSlotBytes,
-                                  alias::field(site.name), bits);
-                         ir.store(table, offset::kShape, alias::kShape,
-                                  ir.reference(g.global.shapes.withKey(g.L, shape, site.name)));
-                     }
-                     attempt.addResult();
-                 });
+    const auto storeIn = [&](ShapeGroup group) {
+        vm::Shape* shape = group[0];
+        if (!isExact || std::ranges::any_of(
+                            group, [](const vm::Shape* each) { return !each->inherits.isNil(); }))
+            requireNoMetamethod(g, attempt, table, vm::Metamethod::NewIndex);
+        if (isOwn(shape)) {
+            g.exits.guard(ir.isWritable(table), Reason::Metatable);
+            storeValue(g, fieldOf(g, table, group, site.name), table, value, bits);
+        } else {
+            const auto fits = [&](Ssa capacity) {
+                return ir.holdsFor(Condition::Above, capacity, shape->count);
+            };
+            requireRoomForKey(ir, table, fits, attempt.preferring());
+            ir.store(ir.slotsOf(table), static_cast<int32_t>(shape->count) * kSlotBytes,
+                     alias::field(site.name), bits);
+            ir.store(table, offset::kShape, alias::kShape,
+                     ir.reference(g.global.shapes.withKey(g.L, shape, site.name)));
+        }
+        attempt.addResult();
+    };
+    forEachShape(g, isExact ? ir.shapeOf(table) : ir.layoutOf(table), shapes, site.name, storeIn);
     attempt.finish([&] {
         g.runtime.callHelper(Helper::SetField,
                              {ir.tag(table, vm::Tag::Table), ir.address(&site), bits});
