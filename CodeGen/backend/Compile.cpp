@@ -171,6 +171,7 @@ void CompileResult::fail(Failure kind, std::string reason) {
     stats.asmCount = stats.asmSize = stats.dataSize = stats.reloads = stats.maxSpillSlotsUsed = 0;
     stats.spillsToSlot = stats.spillsToRestore = 0;
     stats.spills.clear();
+    spillOrigins.clear();
 }
 
 void CompileResult::addTo(LoweringStats& total) const {

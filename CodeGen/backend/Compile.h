@@ -49,9 +49,9 @@ struct CompileOptions {
     bool recordSpills = true;
     /// Fill `FunctionStats::passes`.
     bool recordPasses = false;
-    /// Fill `FunctionStats::remarks`, `CompileResult::lines` and `CompileResult::pressure`.
+    /// Fill `FunctionStats::remarks`, `CompileResult::stretches` and `CompileResult::pressure`.
     bool recordRemarks = false;
-    bool recordLines = false;
+    bool recordStretches = false;
     bool recordPressure = false;
     bool listIr = false;
     /// List the IR after each pass too.
@@ -67,10 +67,12 @@ enum class Failure : uint8_t {
     Lowering,           ///< Counted in `loweringErrors`: invalid IR, or what cannot be encoded.
 };
 
-/// The code from `offset` on comes from `line`.
-struct LineStart {
+/// What a profiler must know of the code from `offset` on.
+struct Stretch {
     uint32_t offset;
-    uint32_t line;
+    Origin origin;
+    /// By how many bytes Frame has moved on to that of a callee.
+    uint32_t frameShift;
 };
 
 struct CompileResult {
@@ -85,7 +87,10 @@ struct CompileResult {
     FunctionStats stats;
     BlockLinearizationStats linearization;
     Counters counters;
-    std::vector<LineStart> lines;
+    /// One for each of `stats.spills`, and of `stats.remarks`.
+    std::vector<Origin> spillOrigins;
+    std::vector<Origin> remarkOrigins;
+    std::vector<Stretch> stretches;
     RegisterPressure pressure;
 
     /// The IR after optimization.

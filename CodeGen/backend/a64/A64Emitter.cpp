@@ -111,9 +111,11 @@ void A64Emitter::emitCall(const Node& node) {
     if (node.op == Op::CallManaged) {
         const int64_t distance = machine_.frameBytes() + call.immediate;
         out_.computeAddress(kFrame, {kFrame, distance});
+        markStretch(static_cast<uint32_t>(distance));
         emitTransfer(node, true);
         markSafepoint();
         out_.computeAddress(kFrame, {kFrame, -distance});
+        markStretch();
     } else if (call.isSafepoint()) {
         out_.load(kScratch, sharedEntryOf(call));
         out_.put(Inst::kIdBlr, wide(kScratch));

@@ -136,7 +136,7 @@ struct Builder::State {
 
     void require(bool holds, std::string_view fault) const {
         if (!holds) {
-            const uint32_t line = builder.line();
+            const uint32_t line = builder.origin().line;
             throw Error(
                 'b' + backend::toChars(builder.block().index) + ": `" + std::string(subject) +
                 (line != 0 ? " line=" + backend::toChars(line) : "") + "`: " + std::string(fault));
@@ -240,7 +240,7 @@ bool Builder::isTerminated() const {
 }
 
 void Builder::setLine(uint32_t line) {
-    state().builder.setLine(line);
+    state().builder.setOrigin({line});
 }
 
 Variable Builder::variable(Type type, std::string_view name) {

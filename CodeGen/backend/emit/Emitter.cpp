@@ -41,8 +41,8 @@ void Emitter::run() {
     code_.finish(result);
     patch(result.code);
     writeSafepoints();
-    for (const auto& [label, line] : lineStarts_)
-        result.lines.push_back({code_.offsetOf(label), line});
+    for (const auto& [label, origin, frameShift] : stretches_)
+        result.stretches.push_back({code_.offsetOf(label), origin, frameShift});
     result.stats.dataSize = static_cast<unsigned>(result.code.size() - result.stats.asmSize +
                                                   result.safepoints.byteSize());
 }
@@ -90,8 +90,8 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
     for (node_ = block.nodes.begin; node_ < block.nodes.end; ++node_) {
         const Node& node = machine_.nodes[node_];
         if (code_.listing().isOn() && node.op != Op::FrameSlot && node.op != Op::Jump)
-            code_.listing().addLine(ir_[node.source].line);
-        markLine(ir_[node.source].line);
+            code_.listing().addLine(ir_[node.source].origin.line);
+        markStretch();
         emitMoves(node.moves);
         switch (node.op) {
         case Op::FrameSlot: break;
@@ -107,7 +107,7 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
             emitStubTransfer(kHandOverStub, static_cast<int32_t>(ir_[node.source].immediate),
                              false);
             break;
-        case Op::CallC:
+        case Op::CallC: emitCallC(node); break;
         case Op::CallRoutine:
         case Op::CallManaged: emitCall(node); break;
         case Op::Return:
@@ -220,10 +220,27 @@ void Emitter::markSafepoint() {
     safepoints_.push(scratch_, {code_.here(), node_});
 }
 
-void Emitter::markLine(uint32_t line) {
-    if (compilation_.options.recordLines && line != 0 &&
-        (lineStarts_.empty() || lineStarts_.back().index != line))
-        lineStarts_.push(scratch_, {code_.here(), line});
+void Emitter::markStretch(uint32_t frameShift) {
+    if (!compilation_.options.recordStretches)
+        return;
+    const Origin last = stretches_.empty() ? Origin() : stretches_.back().origin;
+    const uint32_t lastShift = stretches_.empty() ? 0 : stretches_.back().frameShift;
+    const Origin own = ir_[machine_.nodes[node_].source].origin;
+    const Origin origin = own.line != 0 ? own : last;
+    if (origin != last || frameShift != lastShift)
+        stretches_.push(scratch_, {code_.here(), origin, frameShift});
+}
+
+// No stub stands between a managed function and a plain C call, so it notes its place itself.
+void Emitter::emitCallC(const Node& node) {
+    if (!machine_.isManaged() || ir_[node.source].isSafepoint())
+        return emitCall(node);
+    const Label after = code_.newLabel();
+    store({isa_.context, managed_.frame}, isa_.frame, Type::I64);
+    code_.addGap({.kind = Gap::Kind::Address, .reg = isa_.generalScratch, .target = after});
+    store({isa_.context, managed_.returnAddress}, isa_.generalScratch, Type::I64);
+    emitCall(node);
+    code_.bind(after);
 }
 
 void Emitter::emitExit(const Node& node) {
@@ -261,7 +278,8 @@ void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
     for (const Exits::Exit& exit : exits_.all()) {
         node_ = exit.node;
         code_.bind(exit.label);
-        code_.listing().addLine(ir_[machine_.nodes[node_].source].line);
+        code_.listing().addLine(ir_[machine_.nodes[node_].source].origin.line);
+        markStretch();
         emitExit(machine_.nodes[node_]);
     }
     if (ir_.stackCheck) {

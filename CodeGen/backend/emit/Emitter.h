@@ -81,6 +81,8 @@ protected:
 
     /// The address after the last instruction is the current node's return address.
     void markSafepoint();
+    /// The code from here on is the current node's; see `Stretch`.
+    void markStretch(uint32_t frameShift = 0);
 
     Compilation& compilation_;
     const Isa& isa_;
@@ -98,7 +100,7 @@ private:
     /// In place of a node, for the safepoint of the stack check.
     static constexpr uint32_t kPrologue = UINT32_MAX;
 
-    /// A label, and the edge, node or line that it is for.
+    /// A label, and the edge or node that it is for.
     struct Deferred {
         Label label;
         uint32_t index;
@@ -122,12 +124,17 @@ private:
     void emitExit(const Node& node);
     void emitOutOfLine(Label stackOverflow, Label stackChecked);
     void writeSafepoints();
-    void markLine(uint32_t line);
+    void emitCallC(const Node& node);
 
     BlockOrder order_;
     List<Deferred> deferredEdges_;
     List<Deferred> safepoints_;
-    List<Deferred> lineStarts_;
+    struct DeferredStretch {
+        Label label;
+        Origin origin;
+        uint32_t frameShift;
+    };
+    List<DeferredStretch> stretches_;
     /// By helper.
     std::pmr::map<int32_t, Thunk> thunks_;
     uint32_t node_ = kPrologue;

@@ -37,7 +37,7 @@ Value Builder::add(const Instruction& instruction, std::initializer_list<Value> 
     while (!given.empty() && !given.back().valid())
         given = given.first(given.size() - 1);
     const Value value = function_.create(instruction, given);
-    function_[value].line = line_;
+    function_[value].origin = origin_;
     function_.append(block_, value);
     return value;
 }
@@ -55,7 +55,7 @@ void Builder::setVariable(Value value, NameId variable) {
 
 Value Builder::phi(BlockId block, Type type) {
     const Value value =
-        function_.create({.op = Op::Phi, .type = type, .block = block, .line = line_}, {});
+        function_.create({.op = Op::Phi, .type = type, .block = block, .origin = origin_}, {});
     function_[value].operands.reserve(function_.arena, 2);
     List<Value>& instructions = function_[block].instructions;
     const Value* firstOther = std::ranges::partition_point(

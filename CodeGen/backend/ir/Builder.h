@@ -44,9 +44,9 @@ public:
     BlockId block() const { return block_; }
     bool isTerminated() const;
 
-    /// The source line of the instructions that follow.
-    void setLine(uint32_t line) { line_ = line; }
-    uint32_t line() const { return line_; }
+    /// That of the instructions that follow.
+    void setOrigin(Origin origin) { origin_ = origin; }
+    Origin origin() const { return origin_; }
     /// Names a value after a variable, unless it is floating or has a name already.
     void setVariable(Value value, NameId variable);
 
@@ -153,7 +153,7 @@ private:
 
     Function& function_;
     BlockId block_ = Function::kEntry;
-    uint32_t line_ = 0;
+    Origin origin_;
 };
 
 } // namespace kalua::backend

@@ -16,6 +16,18 @@
 
 namespace kalua::backend {
 
+/// Where an instruction comes from. A pass hands it on whole to what it makes of that instruction.
+struct Origin {
+    /// 0 if unknown.
+    uint32_t line = 0;
+    /// The client's name for a finer place, or 0. The textual form leaves it out.
+    uint32_t id = 0;
+
+    bool operator==(const Origin&) const = default;
+    /// As reports give it.
+    int reportedLine() const { return line == 0 ? -1 : static_cast<int>(line); }
+};
+
 /// `OpInfo::fields` says which fields an operation uses; the others keep their defaults.
 struct Instruction {
     Op op = Op::Nop;
@@ -37,8 +49,7 @@ struct Instruction {
     int64_t immediate = 0;
     /// None for a floating value.
     BlockId block{};
-    /// 0 if unknown.
-    uint32_t line = 0;
+    Origin origin{};
     /// The source variable that holds the value, for listings and spill reports.
     NameId variable{};
     AliasSet writes = 0;

@@ -315,7 +315,7 @@ private:
         } else if (key(OpInfo::kSafepoint, "state")) {
             instruction.state = parseState().id;
         } else if (acceptKey("line")) {
-            instruction.line = parseUnsigned();
+            instruction.origin.line = parseUnsigned();
         } else if (acceptKey("name")) {
             instruction.variable =
                 function_->addName(take(Token::Kind::String, "a name in quotes").unquote());

@@ -41,7 +41,7 @@ public:
         for (const BlockId block : blocks) {
             label(block);
             for (const Value value : function_[block].instructions) {
-                const uint32_t next = function_[value].line;
+                const uint32_t next = function_[value].origin.line;
                 if (options.sourceLines && next != 0 && next != line)
                     text_ += "  " + printLineMarker(line = next, options.sourceLines);
                 declare(function_[value].state, options.renumber);
@@ -199,7 +199,7 @@ private:
             put(instruction.safepoint != 0, "id=", toChars(instruction.safepoint));
             put(instruction.state.valid(), "state=s", number(stateNumbers_, instruction.state));
         }
-        put(instruction.line != 0, "line=", toChars(instruction.line));
+        put(instruction.origin.line != 0, "line=", toChars(instruction.origin.line));
         if (instruction.variable < function_.names.size())
             put(true, "name=", quote(function_.names[instruction.variable]));
         return text;

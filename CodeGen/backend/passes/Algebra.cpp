@@ -24,7 +24,7 @@ Value Algebra::become(Value value, Op newOp, std::initializer_list<Value> operan
                    .type = instruction.type,
                    .operands = instruction.operands,
                    .block = instruction.block,
-                   .line = instruction.line,
+                   .origin = instruction.origin,
                    .variable = instruction.variable};
     instruction.operands.clear();
     for (const Value input : operands)

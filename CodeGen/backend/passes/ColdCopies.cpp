@@ -133,7 +133,7 @@ Value ColdCopies::reachingStart(Value value, BlockId block) {
     const Value phi = entry->second = function_.create({.op = Op::Phi,
                                                         .type = model.type,
                                                         .block = block,
-                                                        .line = model.line,
+                                                        .origin = model.origin,
                                                         .variable = model.variable},
                                                        {});
     phis_.push(scratch_, phi);

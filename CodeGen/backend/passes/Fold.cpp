@@ -75,7 +75,7 @@ private:
 
         kept_.clear();
         for (const Value value : function_[block_].instructions) {
-            line_ = function_[value].line;
+            origin_ = function_[value].origin;
             const Value result = function_[value].op == Op::Phi ? foldPhi(value) : visit(value);
             if (result != value) {
                 count();
@@ -134,7 +134,7 @@ private:
     Value emit(const Instruction& instruction, std::span<const Value> operands) override {
         const Value value = function_.create(instruction, operands);
         function_[value].block = block_;
-        function_[value].line = line_;
+        function_[value].origin = origin_;
         return visit(value);
     }
 
@@ -203,7 +203,7 @@ private:
                             .type = old.type,
                             .operands = old.operands,
                             .block = old.block,
-                            .line = old.line,
+                            .origin = old.origin,
                             .variable = old.variable};
         function_[value].operands.truncate(1);
         function_[value].operands[0] = source;
@@ -326,7 +326,7 @@ private:
 
     uint32_t expressionCount_ = 0;
     BlockId block_;
-    uint32_t line_ = 0;
+    Origin origin_;
     /// What the current block will hold.
     List<Value> kept_;
 };

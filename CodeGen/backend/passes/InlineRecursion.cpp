@@ -101,7 +101,7 @@ private:
         function_[call] = {.op = hasResult ? Op::Phi : Op::Nop,
                            .type = old.type,
                            .block = after,
-                           .line = old.line,
+                           .origin = old.origin,
                            .variable = old.variable};
 
         std::swap(function_[before].successors, function_[after].successors);
@@ -127,7 +127,7 @@ private:
         }
         for (const OriginalBlock& block : body_)
             connect(block, call, after, calls);
-        function_.append(site.block, function_.create({.op = Op::Jump, .line = site.line}, {}));
+        function_.append(site.block, function_.create({.op = Op::Jump, .origin = site.origin}, {}));
         function_.addEdge(site.block, blocks_[Function::kEntry]);
     }
 

@@ -92,7 +92,7 @@ Value addPhi(Function& function, BlockId block, Value model) {
     const Value phi = function.create({.op = Op::Phi,
                                        .type = source.type,
                                        .block = block,
-                                       .line = source.line,
+                                       .origin = source.origin,
                                        .variable = source.variable},
                                       {});
     function[block].instructions.insert(function.arena, function.phis(block).size(), phi);

@@ -402,14 +402,15 @@ void Allocator::noteSpill(Value value, Spill::Cause cause) {
         spilled_.push(scratch_, value);
     }
     if (compilation_.options.recordSpills) {
-        const uint32_t line = ir_[machine_.nodes[node_].source].line;
+        const Origin origin = ir_[machine_.nodes[node_].source].origin;
         const NameId variable = ir_[value].variable;
         stats.spills.push_back(
-            {.line = line == 0 ? -1 : static_cast<int>(line),
+            {.line = origin.reportedLine(),
              .variable = variable < ir_.names.size() ? ir_.names[variable] : std::string(),
              .loopDepth = flow_.loopDepth(block().id),
              .to = state.isRestorable ? Spill::To::Restore : Spill::To::Slot,
              .cause = cause});
+        compilation_.result.spillOrigins.push_back(origin);
     }
 }
 

@@ -18,8 +18,8 @@ Value Draft::emit(const Instruction& instruction, std::span<const Value> operand
     const Value value = function_.create(instruction, operands);
     const Type type = function_[value].type;
     function_[value].block = {};
-    if (function_[value].line == 0)
-        function_[value].line = line;
+    if (function_[value].origin.line == 0)
+        function_[value].origin = origin;
     Value equal = value;
     for (int rewrites = 0; equal == value && rewrites < kMostRewrites && !operands.empty();
          ++rewrites)

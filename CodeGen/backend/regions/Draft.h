@@ -49,7 +49,7 @@ public:
     void check(Value condition, const Obstacle& ifNever);
 
     /// For instructions that have none of their own.
-    uint32_t line = 0;
+    Origin origin{};
 
 private:
     Value findEqual(Value value);

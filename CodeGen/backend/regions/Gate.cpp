@@ -33,7 +33,7 @@ Gate::Gate(Function& function, const Trace& trace, const Counting& counting,
            std::span<const Value> starts, uint32_t width, Arena& scratch)
     : function_(function), trace_(trace), scratch_(scratch), draft_(function, scratch),
       width_(width), firsts_(trace.table<Value>()), forms_(trace.table<Linear>()) {
-    draft_.line = function[counting.branch].line;
+    draft_.origin = function[counting.branch].origin;
     for (size_t index = 0; index < starts.size(); ++index)
         firsts_[trace.indexOf(trace.carried()[index].now)] = starts[index];
     // A short loop should turn back at once, but the bound may be one of the loads.
@@ -116,7 +116,7 @@ void Gate::runFirstIteration() {
                     requireApart(
                         written, draft_.word(sizeOf(store)), addressOfFirst(step),
                         draft_.word(sizeOf(step)),
-                        {"an iteration reads what it has just written", function_[step].line});
+                        {"an iteration reads what it has just written", function_[step].origin});
                 }
             }
             first(step);
@@ -259,7 +259,7 @@ void Gate::separate(Value earlier, Value later) {
     const bool bothWrite = !isRead && function_[earlier].op == Op::Store;
     Obstacle depends{bothWrite ? "one iteration overwrites what another wrote"
                                : "an iteration reads an item that a nearby iteration writes",
-                     function_[later].line,
+                     function_[later].origin,
                      "write the results to another array, if they do not feed each other"};
     if (!trace_.isRegular(earlier) || !trace_.isRegular(later))
         throw Obstacle(depends);
@@ -267,7 +267,7 @@ void Gate::separate(Value earlier, Value later) {
     const Stream a = streamOf(earlier);
     const Stream b = streamOf(later);
     if (constantOf((isRead ? a : b).address.stride) == 0)
-        depends = sharedPlace(function_[later].line);
+        depends = sharedPlace(function_[later].origin);
     const size_t before = draft_.values().size();
     const std::optional<int64_t> stride = constantOf(a.address.stride);
     if (!isHoisted && a.address.stride == b.address.stride && (stride || width_ == 1)) {

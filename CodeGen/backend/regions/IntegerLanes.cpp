@@ -19,7 +19,7 @@ Pack LaneWriter::deriveInteger(Value step) {
         if (wide && lanes == Lanes::I32x4)
             refuse(step);
         const Pack a = operand(0);
-        return apply({.op = op, .lanes = lanes, .line = instruction.line}, a, operand(1));
+        return apply({.op = op, .lanes = lanes, .origin = instruction.origin}, a, operand(1));
     };
     switch (instruction.op) {
     case Op::And: return binary(Op::VectorAnd, {});
@@ -96,7 +96,7 @@ Pack LaneWriter::deriveVariable(Value step) {
 
 Pack LaneWriter::exact(Value step) {
     if (!boundsOf(step).fitsLane())
-        throw Obstacle{"a whole number here may need more than 32 bits", function_[step].line};
+        throw Obstacle{"a whole number here may need more than 32 bits", function_[step].origin};
     return pack(step, false);
 }
 

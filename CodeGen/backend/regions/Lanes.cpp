@@ -36,7 +36,7 @@ void LaneWriter::refuse(Value step) const {
     throw Obstacle{function_[step].op == Op::CallC
                        ? "this function has no vector form"
                        : "an operation here has no vector form that gives the same result",
-                   function_[step].line};
+                   function_[step].origin};
 }
 
 bool LaneWriter::isWide(Value step) const {
@@ -100,7 +100,7 @@ Pack LaneWriter::deriveFloat(Value step) {
     const Pack a = pack(instruction.operands[0], wide);
     const Pack b = instruction.operands.size() == 2 ? pack(instruction.operands[1], wide) : Pack();
     if (!keepsSign)
-        return apply({.op = row->second, .lanes = lanes, .line = instruction.line}, a, b);
+        return apply({.op = row->second, .lanes = lanes, .origin = instruction.origin}, a, b);
     Pack magnitude = apply(Op::VectorAbs, a, {}, lanes);
     if (instruction.op == Op::FloatTrunc)
         magnitude = apply(Op::VectorFloor, magnitude, {}, lanes);

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cstdint>
+#include "ir/Function.h"
+
 #include <string_view>
 
 namespace kalua::backend {
@@ -9,15 +10,15 @@ namespace kalua::backend {
 /// a version of a loop is complete, so whatever plans one gives up by throwing this.
 struct Obstacle {
     std::string_view reason;
-    /// Of the statement at fault; 0 stands for the loop.
-    uint32_t line = 0;
+    /// Of the statement at fault; none stands for the loop.
+    Origin origin{};
     std::string_view advice{};
 
     bool exists() const { return !reason.empty(); }
 };
 
-inline Obstacle sharedPlace(uint32_t line) {
-    return {"every iteration updates the same place, so they must take turns", line,
+inline Obstacle sharedPlace(Origin origin) {
+    return {"every iteration updates the same place, so they must take turns", origin,
             "make the index of the result change in the innermost loop"};
 }
 

@@ -72,7 +72,7 @@ private:
     void examineLoop(LoopId loop) {
         LoopFacts& facts = facts_[loop];
         const BlockId header = flow_[loop].header;
-        facts.line = function_[function_.terminator(header)].line;
+        facts.origin = function_[function_.terminator(header)].origin;
         if (flow_.isCold(header))
             return restrict(loop, flow_[loop].depth, {"the loop is expected to run rarely"});
         facts.counting = induction_.count(loop);
@@ -81,7 +81,7 @@ private:
                             {"the number of iterations is not known when the loop starts", 0,
                              "count from one number to another"});
         }
-        facts.line = function_[facts.counting->branch].line;
+        facts.origin = function_[facts.counting->branch].origin;
         facts.isShort = facts.counting->mostTrips.value_or(kFewTrips + 1) <= kFewTrips;
         nests_[loop].isLong = !facts.isShort;
         nests_[loop].limit = facts.counting->erratic;
@@ -95,7 +95,7 @@ private:
                 return;
             if (instruction.is(OpInfo::kCall) && !instruction.isPure) {
                 restrict(loop, flow_[loop].depth,
-                         {"the loop makes a call whose effects are not known", instruction.line,
+                         {"the loop makes a call whose effects are not known", instruction.origin,
                           "move the call out of the loop"});
             } else if ((instruction.op == Op::Load || instruction.op == Op::Store) &&
                        !isBookkeeping(function_, instruction)) {
@@ -112,7 +112,7 @@ private:
             erratic = std::max(erratic, induction_.variationOf(address[1], access.block).erratic);
         restrict(
             loop, erratic,
-            {"an index does not go up or down by a fixed amount in each iteration", access.line});
+            {"an index does not go up or down by a fixed amount in each iteration", access.origin});
         Nest& nest = nests_[loop];
         if (access.op == Op::Store) {
             nest.stores = true;

@@ -18,7 +18,7 @@ struct LoopFacts {
     bool isShort = false;
     /// Why it is in no region, or why that is not profitable.
     Obstacle obstacle;
-    uint32_t line = 0;
+    Origin origin{};
 };
 
 /// By loop. Adds the regions to `counters`.

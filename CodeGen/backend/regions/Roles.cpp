@@ -124,7 +124,7 @@ Trace::Role Trace::derive(Value step, bool isIndex) const {
     }
     if (instruction.op == Op::Load || instruction.op == Op::Store) {
         if (worst == Role::Poll && varying != 0)
-            throw Obstacle{"the loop has an access that must not be moved", instruction.line};
+            throw Obstacle{"the loop has an access that must not be moved", instruction.origin};
         const bool isFixed = instruction.op == Op::Load && worst == Role::Invariant;
         return isFixed && !isOverwritten(step) ? worst : std::max(worst, Role::Data);
     }

@@ -88,7 +88,7 @@ private:
 
     void recordBlock(BlockId block) {
         for (const Value value : function_[block].instructions) {
-            draft_.line = function_[value].line;
+            draft_.origin = function_[value].origin;
             if (function_[value].op != Op::Phi)
                 record(value);
         }
@@ -110,9 +110,9 @@ private:
         if (instruction.op == Op::FrameSlot ||
             (instruction.isVolatile &&
              (instruction.op == Op::Store || !isBookkeeping(function_, instruction))))
-            throw Obstacle{"the loop has an access that must not be moved", instruction.line};
+            throw Obstacle{"the loop has an access that must not be moved", instruction.origin};
         if (condition_.valid() && !instruction.is(OpInfo::kPure)) {
-            throw Obstacle{"only some iterations make this access", instruction.line,
+            throw Obstacle{"only some iterations make this access", instruction.origin,
                            "read before the `if`, choose a value in it, and write after it"};
         }
         copy(value);
@@ -145,7 +145,7 @@ private:
         const Value condition = copyOf(function_[branch].operands[0]);
         const List<BlockId> arms = function_[block].successors;
         if (arms[0] == arms[1])
-            throw Obstacle{"the body of the loop branches", draft_.line};
+            throw Obstacle{"the body of the loop branches", draft_.origin};
         if (isOnPath(arms[0]) && isOnPath(arms[1])) {
             trace_.wasFlattened_ = true;
             for (const uint32_t arm : {0, 1}) {

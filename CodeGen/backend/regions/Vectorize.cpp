@@ -72,7 +72,7 @@ public:
             } else {
                 if (lanes_.isPacked()) {
                     throw Obstacle{"the loop makes a test between its bytes",
-                                   function_[check].line};
+                                   function_[check].origin};
                 }
                 requireBoundedLoads(check);
                 addCheck(function_[check].operands[0]);
@@ -100,16 +100,16 @@ private:
                 continue;
             const Gate::Stream stream = version_.gate.streamOf(access);
             const std::optional<int64_t> stride = version_.gate.constantOf(stream.address.stride);
-            const uint32_t line = function_[access].line;
+            const Origin origin = function_[access].origin;
             if (stride == 0)
-                throw sharedPlace(line);
+                throw sharedPlace(origin);
             if (stride != stream.size && stride != -stream.size) {
                 throw Obstacle{
-                    "successive iterations do not use neighbouring items", line,
+                    "successive iterations do not use neighbouring items", origin,
                     "order the loops so that the innermost one steps an index by one item"};
             }
             if (descends.value_or(stride < 0) != (stride < 0))
-                throw Obstacle{"one index goes up while another goes down", line};
+                throw Obstacle{"one index goes up while another goes down", origin};
             descends = stride < 0;
         }
         return descends.value_or(false);
@@ -121,7 +121,7 @@ private:
             if (function_[access].op == Op::Load && !trace_.isInvariant(access) &&
                 !version_.gate.isBounded(access)) {
                 throw Obstacle{"the loop may stop early, and what lies beyond may not be readable",
-                               function_[check].line};
+                               function_[check].origin};
             }
         }
     }
@@ -218,7 +218,7 @@ uint32_t chooseVectorWidth(const Function& function, const Trace& trace, Type ve
         if (trace.roleOf(carried.now) == Role::Data) {
             throw Obstacle{"each iteration needs a value from the one before; a sum keeps its "
                            "order, so that the result stays the same",
-                           function[carried.next].line, "compute it in a loop of its own"};
+                           function[carried.next].origin, "compute it in a loop of its own"};
         }
     }
     bool stores = false;
@@ -226,7 +226,7 @@ uint32_t chooseVectorWidth(const Function& function, const Trace& trace, Type ve
         stores |= function[access].op == Op::Store;
         if (!trace.isRegular(access)) {
             throw Obstacle{
-                "each iteration looks up a different table or buffer", function[access].line,
+                "each iteration looks up a different table or buffer", function[access].origin,
                 "keep the numbers in one array, and walk along it in the innermost loop"};
         }
     }

@@ -11,7 +11,7 @@ Version::Version(Function& owner, const Trace& steps, const Counting& counting,
     : function(owner), trace(steps), width(iterationsPerRound),
       gate(owner, steps, counting, starts, iterationsPerRound, scratch), setup(owner, scratch),
       body(owner, scratch), scalars(steps.table<Value>()) {
-    setup.line = body.line = gate.draft().line;
+    setup.origin = body.origin = gate.draft().origin;
     iteration = body.add({.op = Op::Phi, .type = Type::I64}, {});
     for (const Trace::Carried& carried : trace.carried())
         if (trace.roleOf(carried.now) == Role::Data)

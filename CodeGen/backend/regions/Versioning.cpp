@@ -41,7 +41,7 @@ public:
                 obstacle = improve(loop);
             if (obstacle.exists() && wantsRemarks(context_.compilation)) {
                 remark(context_.compilation, Remark::Kind::NotVectorized,
-                       obstacle.line != 0 ? obstacle.line : facts.line,
+                       obstacle.origin.line != 0 ? obstacle.origin : facts.origin,
                        (facts.region.valid() ? "" : "not an affine region: ") +
                            std::string(obstacle.reason),
                        std::string(obstacle.advice));
@@ -187,7 +187,7 @@ private:
         const Trace& trace = version.trace;
         Draft& body = version.body;
         Draft after(function_, scratch_);
-        after.line = body.line;
+        after.origin = body.origin;
 
         // What the version carries round: the count, and the phis that cannot be worked out from
         // it.
@@ -225,7 +225,7 @@ private:
         const Value repeats =
             body.compare(Condition::LessEqual, next, endOfStretch(version, plan, lastRound));
         Draft between(function_, scratch_);
-        between.line = body.line;
+        between.origin = body.origin;
         if (plan.pause != nullptr) {
             if (version.usesWideVectors)
                 between.add({.op = Op::EndWideVectors}, {});
@@ -238,7 +238,7 @@ private:
         const BlockId failed = function_.addBlock(true);
         const BlockId leave = function_.addBlock();
         const BlockId resume = function_.addBlock();
-        line_ = body.line;
+        origin_ = body.origin;
         block_ = preheader(loop);
         function_.removeEdge(block_, 0);
         erase(function_, function_[block_].instructions.pop());
@@ -298,7 +298,7 @@ private:
 
     void terminate(Op op, std::initializer_list<Value> operands,
                    std::initializer_list<BlockId> successors) {
-        function_.append(block_, function_.create({.op = op, .line = line_},
+        function_.append(block_, function_.create({.op = op, .origin = origin_},
                                                   {operands.begin(), operands.size()}));
         for (const BlockId successor : successors)
             function_.addEdge(block_, successor);
@@ -341,7 +341,7 @@ private:
         constexpr int kLargestCheck = 24;
         const LoopId nest = facts_[loop].region;
         Draft outside(function_, scratch_);
-        outside.line = line_;
+        outside.origin = origin_;
         Value passed;
         List<Value> inside;
         for (const Value value : gate) {
@@ -373,7 +373,7 @@ private:
     /// What the current loop's phis are entered with.
     List<Value> starts_;
     BlockId block_;
-    uint32_t line_ = 0;
+    Origin origin_;
 };
 
 } // namespace

@@ -15,6 +15,8 @@
 // call the helper, then reload both and continue there. So a helper moves the stack by changing the
 // one, and leaves native code by setting the other to `Stubs::leave`. A helper that re-enters
 // native code must itself keep the three Context fields. No C++ exception may cross a native frame.
+// A plain C call stores the same two but reloads neither, so that wherever a profiler interrupts C
+// code, Context says which frame had called out, and from where.
 //
 // A routine is a fast path that many sites share. It has no frame, makes no call, and may change
 // only `Isa::routineRegisters`, so its caller keeps most values where they are. What it cannot do,

@@ -30,10 +30,9 @@ RegisterPressure measurePressure(const Isa& isa, const MachineFunction& machine)
 
     for (const MachineBlock& block : machine.blocks) {
         for (uint32_t node = block.nodes.begin; node < block.nodes.end && !block.cold; ++node) {
-            const uint32_t line = machine.ir[machine.nodes[node].source].line;
+            const Origin origin = machine.ir[machine.nodes[node].source].origin;
             const auto [general, floating] = changes[readPosition(node)];
-            pressure.points.push_back({line == 0 ? -1 : static_cast<int>(line),
-                                       static_cast<unsigned>(general),
+            pressure.points.push_back({origin.reportedLine(), static_cast<unsigned>(general),
                                        static_cast<unsigned>(floating)});
         }
     }

@@ -12,13 +12,14 @@ inline bool wantsRemarks(const Compilation& compilation) {
 
 /// `line` is an instruction's. Name variables in `backticks`, and end neither text with a full
 /// stop. The client adds the source and the function, and merges equal remarks.
-inline void remark(Compilation& compilation, Remark::Kind kind, uint32_t line, std::string message,
+inline void remark(Compilation& compilation, Remark::Kind kind, Origin origin, std::string message,
                    std::string advice = {}) {
     if (wantsRemarks(compilation)) {
         compilation.result.stats.remarks.push_back({.kind = kind,
-                                                    .line = line == 0 ? -1 : static_cast<int>(line),
+                                                    .line = origin.reportedLine(),
                                                     .message = std::move(message),
                                                     .advice = std::move(advice)});
+        compilation.result.remarkOrigins.push_back(origin);
     }
 }
 

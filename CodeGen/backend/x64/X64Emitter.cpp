@@ -113,9 +113,11 @@ void X64Emitter::emitCall(const Node& node) {
     if (node.op == Op::CallManaged) {
         const Imm distance(machine_.frameBytes() + call.immediate);
         out_.put(Inst::kIdAdd, wide(kFrame), distance);
+        markStretch(distance.valueAs<uint32_t>());
         emitTransfer(node, Inst::kIdCall);
         markSafepoint();
         out_.put(Inst::kIdSub, wide(kFrame), distance);
+        markStretch();
     } else if (call.isSafepoint()) {
         out_.put(Inst::kIdCall, memoryAt(sharedEntryOf(call), 8));
         markSafepoint();

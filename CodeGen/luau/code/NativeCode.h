@@ -1,6 +1,7 @@
 // One compilation of one function, with all that the runtime must know about its frames.
 #pragma once
 
+#include "Compile.h"
 #include "code/Assumption.h"
 #include "code/Snapshot.h"
 #include "runtime/CodeHeap.h"
@@ -78,6 +79,8 @@ struct SafepointInfo {
 
 struct NativeCode {
     vm::Proto* proto = nullptr;
+    /// Counts the compilations of its state, from 1.
+    uint32_t serial = 0;
     Mode mode = Mode::Static;
     Step step = Step::Full;
     /// The loop header that it starts at, or -1 if it is the whole function. In profile mode, the
@@ -124,6 +127,11 @@ struct NativeCode {
     std::vector<vm::Object*> strongReferences;
     std::vector<vm::Object*> weakReferences;
 
+    /// For reports alone, and empty unless one has asked: what the ids of the IR's origins stand
+    /// for, and where their code lies.
+    std::vector<Position> origins;
+    std::vector<backend::Stretch> stretches;
+
     /// The instructions that have failed in it, each of which counts once.
     std::vector<std::pair<const vm::Proto*, int32_t>> failed;
 
@@ -132,7 +140,7 @@ struct NativeCode {
     void forEachTable(Visit visit) {
         const auto all = [&](auto&... tables) { (visit(tables), ...); };
         all(infos, positions, inlinedCalls, snapshots, outlines, words, assumptions, heldConstants,
-            strongReferences, weakReferences);
+            strongReferences, weakReferences, origins);
     }
     [[nodiscard]] bool isCurrent() const { return !isDiscarded && !isReplaced; }
 
@@ -146,6 +154,11 @@ struct NativeCode {
     /// The position that a safepoint has in the source: for the call that an inlined `pcall` makes,
     /// that of the `pcall`.
     [[nodiscard]] int32_t sourcePositionOf(const SafepointInfo& info) const;
+
+    /// Code that belongs to no instruction, as a prologue's, is at instruction -1 of the function.
+    [[nodiscard]] Position positionOf(backend::Origin origin) const {
+        return origin.id != 0 ? origins[origin.id - 1] : Position{proto, -1, -1, 0};
+    }
 
     [[nodiscard]] size_t tableBytes() const;
     [[nodiscard]] backend::Safepoint safepointAt(const void* address) const;

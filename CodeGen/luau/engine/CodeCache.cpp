@@ -23,7 +23,10 @@ NativeCode& CodeCache::add(std::unique_ptr<NativeCode> version) {
     // Once the code is listed, lack of memory may only discard it.
     versions.reserve(versions.size() + 1);
     relying_.reserve(std::bit_ceil(installed_.size() + 1));
-    installed_.emplace(version->installed.start(), version.get());
+    {
+        const vm::Unsettling listing(global_.observation);
+        installed_.emplace(version->installed.start(), version.get());
+    }
     NativeCode& code = *versions.emplace_back(std::move(version));
     // What was assumed may have changed since, even by translating.
     code.isValid = false;
@@ -45,7 +48,16 @@ NativeCode& CodeCache::at(const void* address) const {
     return *lastFound_;
 }
 
+const NativeCode* CodeCache::find(const void* address) const {
+    const auto* place = static_cast<const uint8_t*>(address);
+    const auto next = installed_.upper_bound(place);
+    const NativeCode* code = next != installed_.begin() ? std::prev(next)->second : nullptr;
+    return code != nullptr && place < code->installed.start() + code->installed.size() ? code
+                                                                                       : nullptr;
+}
+
 void CodeCache::uninstall(const NativeCode& code) {
+    const vm::Unsettling listing(global_.observation);
     installed_.erase(code.installed.start());
     lastFound_ = nullptr;
     for (Stop& stop : stops_)

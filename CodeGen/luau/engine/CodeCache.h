@@ -37,6 +37,8 @@ public:
     NativeCode& add(std::unique_ptr<NativeCode> version);
     /// The code that a return address is in.
     [[nodiscard]] NativeCode& at(const void* address) const;
+    /// The code that has this byte, or null. It changes nothing, so a signal handler may ask.
+    [[nodiscard]] const NativeCode* find(const void* address) const;
     /// It lasts until the next is asked for.
     [[nodiscard]] const Stop& stopAt(const void* address) const {
         const auto bits = reinterpret_cast<uintptr_t>(address);

@@ -15,6 +15,7 @@ public:
 
     /// Takes effect for what is compiled from now on.
     void configure(JitOptions options);
+    [[nodiscard]] const SharedCode& shared() const { return shared_; }
     [[nodiscard]] Listener& listener() const { return *listener_; }
 
     void compile(lua_State* L, vm::Proto* proto) noexcept override { tiering.compile(L, proto); }

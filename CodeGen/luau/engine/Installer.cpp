@@ -66,6 +66,8 @@ NativeCode* Installer::finish(Job& job) {
     std::unique_ptr<NativeCode>& made = compiled.translation.code;
     if (compiled.result.ok()) {
         data.isOverBudget = made->isSimplified;
+        made->serial = ++installed_;
+        made->stretches = std::move(compiled.result.stretches);
         place(compiled);
     }
     listener_.compiled(compiled, data.id, data.compilations++);

@@ -28,6 +28,7 @@ private:
     SharedCode& shared_;
     CodeCache& cache_;
     Listener& listener_;
+    uint32_t installed_ = 0;
 };
 
 } // namespace kalua::jit

@@ -1,7 +1,8 @@
-// Times the pauses for compiling, for `JitOptions::onPause` alone.
+// Times the pauses for compiling, for `JitOptions::onPause` alone, and shows them to a profiler.
 #pragma once
 
 #include "kalua/CodeGen.h"
+#include "objects/Observation.h"
 
 #include <ctime>
 #include <utility>
@@ -10,13 +11,17 @@ namespace kalua::jit {
 
 class Pauses {
 public:
-    explicit Pauses(const JitOptions& options) : options_(options) {}
+    Pauses(const JitOptions& options, vm::Observation& observation)
+        : options_(options), observation_(observation) {}
 
     /// Adds what one clock measures during its life to the pause under way.
     template <clockid_t clock, double Pauses::*total>
     class Timer {
     public:
-        explicit Timer(Pauses& pauses) : pauses_(pauses) { pauses_.*total -= now(); }
+        explicit Timer(Pauses& pauses)
+            : pauses_(pauses), compiling_(pauses.observation_, vm::Activity::Compiler) {
+            pauses_.*total -= now();
+        }
         Timer(const Timer&) = delete;
         Timer& operator=(const Timer&) = delete;
         ~Timer() { pauses_.*total += now(); }
@@ -30,6 +35,7 @@ public:
         }
 
         Pauses& pauses_;
+        vm::Doing compiling_;
     };
 
     /// The program is about to go on.
@@ -40,6 +46,7 @@ public:
 
 private:
     const JitOptions& options_;
+    vm::Observation& observation_;
     double busy_ = 0;
     double waiting_ = 0;
 

@@ -16,6 +16,10 @@ public:
     bool installRoutines(Cpu cpu);
 
     [[nodiscard]] bool hasStubs() const { return static_cast<bool>(stubs_); }
+    [[nodiscard]] bool isInRoutine(const void* address) const {
+        return routines_ && address >= routines_.start() &&
+               address < routines_.start() + routines_.size();
+    }
     [[nodiscard]] const std::string& refusal() const { return refusal_; }
 
     backend::EnterStub enterStub = nullptr;

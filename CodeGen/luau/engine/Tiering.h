@@ -53,7 +53,7 @@ private:
     CodeCache& cache_;
     Installer& installer_;
     bool isPaused_ = false;
-    Pauses pauses_{options_};
+    Pauses pauses_{options_, global_.observation};
     Queue queue_{options_, installer_, pauses_};
     Renting renting_{options_, queue_};
 };

@@ -4,7 +4,7 @@ namespace kalua::jit {
 
 Checkpoint::Checkpoint(Graph& g)
     : g_(g), mark_(g.ir.function().mark(g.ir.block())), state_(g.frame.state), open_(g.frame.open),
-      pc_(g.frame.pc()), line_(g.ir.line()), returnedCount_(g.frame.top->returnedCount),
+      pc_(g.frame.pc()), origin_(g.ir.origin()), returnedCount_(g.frame.top->returnedCount),
       stateValues_(g.exits.stateValues()), materializations_(g.objects.history.size()),
       applied_(g.applied) {
     g.code.forEachTable([&](const auto& table) { tableSizes_.push_back(table.size()); });
@@ -12,7 +12,7 @@ Checkpoint::Checkpoint(Graph& g)
 
 void Checkpoint::rewind() const {
     g_.ir.function().rewind(mark_);
-    g_.ir.setLine(line_);
+    g_.ir.setOrigin(origin_);
     g_.code.forEachTable([size = tableSizes_.begin()](auto& table) mutable {
         table.erase(table.begin() + static_cast<ptrdiff_t>(*size++), table.end());
     });

@@ -19,7 +19,7 @@ private:
     State state_;
     OpenList open_;
     int pc_;
-    uint32_t line_;
+    backend::Origin origin_;
     std::optional<int> returnedCount_;
     size_t stateValues_;
     size_t materializations_;

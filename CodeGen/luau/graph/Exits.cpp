@@ -30,10 +30,7 @@ void Exits::rewind(size_t stateValues) {
 
 int32_t Exits::position() {
     if (here_.position < 0)
-        here_.position = code_.add(Position{
-            frame_.proto(), frame_.pc(), frame_.top->callerPosition,
-            frame_.top->base - vm::kFrameHeader, 0, frame_.top->shownClosure,
-            static_cast<uint8_t>(frame_.top->depth), frame_.top->kind == CallKind::Metamethod});
+        here_.position = code_.add(frame_.position());
     return here_.position;
 }
 

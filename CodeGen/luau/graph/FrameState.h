@@ -96,6 +96,15 @@ public:
 
     [[nodiscard]] vm::Proto* proto() const { return top->proto; }
     [[nodiscard]] int pc() const { return top->pc; }
+    [[nodiscard]] Position position() const {
+        return {.proto = top->proto,
+                .instruction = top->pc,
+                .caller = top->callerPosition,
+                .base = top->base - vm::kFrameHeader,
+                .shownClosure = top->shownClosure,
+                .depth = static_cast<uint8_t>(top->depth),
+                .isMetamethod = top->kind == CallKind::Metamethod};
+    }
     [[nodiscard]] vm::Instruction instructionAt(int pc) const;
     [[nodiscard]] vm::Instruction current() const { return instructionAt(top->pc); }
     /// The lowering has dealt with the instructions up to `pc` too.

@@ -17,6 +17,8 @@ struct TranslateOptions {
     vm::Closure* closure = nullptr;
     const HotHelpers* helpers = nullptr;
     bool namesVariables = false;
+    /// Fill `NativeCode::origins`.
+    bool recordsOrigins = false;
     bool stressExits = false;
     /// The calls that a site must have made to be inlined, and more for each instruction of the
     /// callee.

@@ -57,7 +57,7 @@ Operand VirtualObjects::materialize(const Operand& operand) {
     for (size_t part = 0; part < frame.objectOf(stand).parts.size(); ++part)
         materialize(Operand(frame.objectOf(stand).parts[part]));
     const VirtualObject object = frame.objectOf(stand);
-    history.push_back({object.origin, g_.exits.position(), g_.ir.line()});
+    history.push_back({object.origin, g_.exits.position(), g_.ir.origin().line});
 
     Ssa pointer{};
     if (g_.speculation.isCompact() && object.kind != vm::Kind::Cell) {

@@ -113,7 +113,7 @@ public:
                 const Position at = code_.position(position);
                 if (seen.emplace(at.proto, at.instruction, isCall).second)
                     add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction),
-                        instruction.line);
+                        instruction.origin.line);
             }
         }
     }

@@ -169,11 +169,13 @@ private:
         // A return address lies just past its call.
         const auto offset =
             static_cast<const uint8_t*>(address) - version.start - (isRunning ? 0 : 1);
-        const auto next = std::ranges::upper_bound(
-            version.lines, offset, {},
-            [](const backend::LineStart& start) { return ptrdiff_t{start.offset}; });
-        const int line = next != version.lines.begin() ? static_cast<int>(std::prev(next)->line)
-                                                       : version.function.line;
+        const auto next =
+            std::ranges::upper_bound(version.lines, offset, {}, [](const backend::Stretch& start) {
+                return ptrdiff_t{start.offset};
+            });
+        const int line = next != version.lines.begin()
+                             ? static_cast<int>(std::prev(next)->origin.line)
+                             : version.function.line;
         const auto index = std::ranges::lower_bound(versions_, version.row, {}, &Version::row);
         ++inLines_[{index - versions_.begin(), line}];
     }

@@ -97,7 +97,7 @@ void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& want
     const bool hasRows = keepsRows(options_);
     wanted.recordSpills = hasRows;
     wanted.recordPasses = hasRows && options_.recordPasses;
-    wanted.recordRemarks = wanted.recordLines = hasRows && options_.recordRemarks;
+    wanted.recordRemarks = wanted.recordStretches = hasRows && options_.recordRemarks;
     wanted.recordPressure = hasRows && options_.recordPressure;
     wanted.listIr = hasRows && options_.listIr;
     wanted.listPasses = hasRows && options_.listPasses;
@@ -176,7 +176,7 @@ void Recorder::addRow(Compiled& compiled, const std::string& id, unsigned versio
         record.code = native;
         record.start = record.code->installed.start();
         record.size = record.code->installed.size();
-        record.lines = std::move(result.lines);
+        record.lines = native->stretches;
         // Whatever lay there before has been freed.
         byStart_.erase(byStart_.lower_bound(record.start),
                        byStart_.lower_bound(record.start + record.size));

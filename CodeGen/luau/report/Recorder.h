@@ -22,7 +22,7 @@ public:
         Work cost = 0;
         /// Names the function, and has the line that defines it.
         Remark function;
-        std::vector<backend::LineStart> lines;
+        std::vector<backend::Stretch> lines;
         std::deque<Finding> findings;
 
         struct SlowPath {

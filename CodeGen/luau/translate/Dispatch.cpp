@@ -58,12 +58,12 @@ bool dispatchCall(Graph& g, Inliner& inliner, WorkBudget& budget, int arguments,
 
     const int function = frame.current().a;
     const Ssa pointer = guardPointer(g, g.objects.materializeRegister(function), types::kFunction);
-    const uint32_t line = ir.line();
+    const backend::Origin origin = ir.origin();
     const OpenList given = frame.open;
     std::vector<Edge> outcomes;
     OpenList results;
     const auto endPath = [&] {
-        ir.setLine(line);
+        ir.setOrigin(origin);
         if (!frame.isReachable)
             return;
         results = frame.open;

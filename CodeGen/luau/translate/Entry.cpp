@@ -188,7 +188,7 @@ void guardOnlyClosure(Graph& g) {
 
 void enter(Graph& g) {
     g.frame.state.slots.resize(vm::kFrameHeader + g.code.proto->frameSize);
-    g.ir.setLine(g.code.proto->line);
+    g.ir.setOrigin({static_cast<uint32_t>(g.code.proto->line)});
     if (g.options.loopEntry >= 0)
         enterLoop(g);
     else

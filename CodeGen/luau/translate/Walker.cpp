@@ -103,12 +103,23 @@ void Walker::visitInstruction() {
     // A helper may have left for the interpreter for want of these.
     if (g_.speculation.hasFailedBefore() && !frame.open.isDynamic())
         g_.objects.materializeCallees();
-    // What is inlined from another chunk keeps the line of its call.
-    if (frame.proto()->source == g_.code.proto->source)
-        g_.ir.setLine(frame.proto()->notes[frame.pc()].line);
+    setOrigin();
     lowerInstruction(g_, *this);
     if (!frame.isReachable)
         frame.open = {};
+}
+
+void Walker::setOrigin() {
+    const FrameState& frame = g_.frame;
+    backend::Origin origin{g_.ir.origin().line};
+    // What is inlined from another chunk keeps the line of its call.
+    if (frame.proto()->source == g_.code.proto->source)
+        origin.line = frame.proto()->notes[frame.pc()].line;
+    if (g_.options.recordsOrigins) {
+        g_.code.origins.push_back(frame.position());
+        origin.id = static_cast<uint32_t>(g_.code.origins.size());
+    }
+    g_.ir.setOrigin(origin);
 }
 
 void Walker::mergeAt(int pc) {

@@ -52,6 +52,7 @@ private:
     /// Runs `walk`, from the same point each time, until it says that its guesses held.
     void walkUntilSettled(const std::function<bool()>& walk);
     void visitInstruction();
+    void setOrigin();
     void mergeAt(int pc);
 
     // Loops.cpp. A loop is the instructions from `header` to `last`.

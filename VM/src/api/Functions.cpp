@@ -43,6 +43,7 @@ int pushCaughtError(lua_State* L, const std::exception& error) {
 int luau_load(lua_State* L, const char* chunkName, const char* bytecode, size_t size,
               int environment) {
     KALUA_ENTER(luau_load, L, chunkName, bytecode, size, environment);
+    const Doing loading(L->global->observation, Activity::Loader);
     try {
         const auto loaded = moduleOf({bytecode, size});
         if (const auto* problem = std::get_if<std::string>(&loaded)) {

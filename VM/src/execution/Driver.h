@@ -24,6 +24,7 @@ inline void startRunning(lua_State* L) {
     touch(L, L);
     L->isActive = true;
     L->outer = L->global->running;
+    keepOrder(); // a profiler follows this list
     L->global->running = L;
 }
 

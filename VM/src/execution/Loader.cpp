@@ -188,6 +188,7 @@ Closure* loadModule(lua_State* L, const bytecode::Module& module, std::string_vi
         proto->asksForNative = module.asksForNative;
         proto->indexInModule = static_cast<int32_t>(protos.size());
         protos.push_back(proto);
+        L->global->observation.tell(&Observer::loaded, proto);
     }
     protos.back()->isMain = true;
     // What a main chunk makes is mostly data, which stays as it is.

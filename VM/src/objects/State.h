@@ -9,6 +9,7 @@
 #include "objects/HostTypes.h"
 #include "objects/Invariant.h"
 #include "objects/JitHooks.h"
+#include "objects/Observation.h"
 #include "objects/Strings.h"
 #include "objects/gc/Collector.h"
 #include "objects/gc/Heap.h"
@@ -132,6 +133,7 @@ struct Global {
 
     ShapeTree shapes;
     HostTypes hostTypes;
+    Observation observation;
 
     [[nodiscard]] Value builtin(Builtin which) const {
         return builtins[static_cast<size_t>(which)];

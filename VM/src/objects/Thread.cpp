@@ -31,6 +31,7 @@ void emptyStack(lua_State* L) {
 /// Frees the stack that the thread had, if any. `memory` may be null.
 void replaceStack(lua_State* thread, void* memory, size_t slots) {
     Global& global = *thread->global;
+    const Unsettling moving(global.observation);
     const size_t before =
         thread->stack != nullptr ? stackBytes(thread->stackEnd - thread->stack) : 0;
     freeRaw(global, thread->stack, before);

@@ -68,6 +68,24 @@ void announceStep(Global& global, int stage) {
         interrupt(global.running != nullptr ? global.running : global.mainThread, stage);
 }
 
+/// One pause of the program, as observers see it.
+class Collecting : Doing {
+public:
+    enum class Kind : uint8_t { Minor, Major };
+
+    Collecting(Observation& observation, Kind kind)
+        : Doing(observation, Activity::Collector), observation_(observation), kind_(kind) {
+        observation_.tell(&Observer::startsCollecting);
+    }
+    Collecting(const Collecting&) = delete;
+    Collecting& operator=(const Collecting&) = delete;
+    ~Collecting() { observation_.tell(&Observer::collected, kind_ == Kind::Major); }
+
+private:
+    const Observation& observation_;
+    Kind kind_;
+};
+
 void checkHeap(Global& global) {
     const char* fault = verifyHeap(global);
     ensure(fault == nullptr, fault);
@@ -145,6 +163,7 @@ bool Collector::isMajorDue() const {
 }
 
 void Collector::collectSome() {
+    const Doing collecting(global_.observation, Activity::Collector);
     Heap& heap = global_.heap;
     if (heap.isStarved())
         return collectAll();
@@ -196,6 +215,7 @@ void Collector::adaptNursery(size_t work) {
 }
 
 void Collector::collectYoung() {
+    const Collecting pause(global_.observation, Collecting::Kind::Minor);
     isCollecting_ = true;
     const size_t before = markingWork_;
     finishMarking();
@@ -215,6 +235,7 @@ void Collector::collectYoung() {
 bool Collector::stepMajor(size_t bytes) {
     if (isCollecting_)
         return false;
+    const Collecting pause(global_.observation, Collecting::Kind::Major);
     isCollecting_ = true;
     // Unlike a heap without generations, this one gains no garbage to skip while it marks, so it
     // marks at twice the stated pace to finish before much has piled up.
@@ -244,10 +265,10 @@ bool Collector::stepForHost(size_t bytes) {
     return isFinished;
 }
 
-// The profiler knows this by its address, so it must not be inlined, in whole or in part.
-[[gnu::noinline]] void Collector::collectAll() {
+void Collector::collectAll() {
     if (isCollecting_)
         return;
+    const Collecting pause(global_.observation, Collecting::Kind::Major);
     isCollecting_ = true;
     // A cycle under way has marked objects that may have died since.
     if (phase_ == Phase::Marking)
@@ -320,6 +341,7 @@ void Collector::finishSweep() {
 void Collector::forgetDeadFunctions() {
     for (Proto** link = &global_.loaded; Proto* proto = *link;) {
         if (!isMarked(proto)) {
+            global_.observation.tell(&Observer::died, proto);
             *link = proto->nextLoaded;
             continue;
         }

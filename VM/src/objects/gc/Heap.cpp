@@ -48,6 +48,7 @@ void* allocateRaw(lua_State* L, size_t bytes) {
     if (memory == nullptr)
         raiseOutOfMemory(L);
     L->global->heap.charge(bytes);
+    L->global->observation.tell(&Observer::allocated, bytes);
     reportAllocation(L, 0, bytes);
     return memory;
 }
@@ -79,6 +80,7 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
     if (cell == nullptr) {
         Block* block = takeBlock(L, index);
         const size_t room = size_t{block->cellCount - block->usedCells} * block->cellSize;
+        L->global->observation.tell(&Observer::allocated, room);
         usedBytes += room;
         charge(oneByOne ? 0 : room);
         block->usedCells = block->cellCount;
@@ -103,6 +105,7 @@ bool Heap::mayRunDestructors(const Global& global, size_t sizeClass) const {
 }
 
 Heap::Block* Heap::takeBlock(lua_State* L, size_t index) {
+    const Doing sweeping(L->global->observation, Activity::Collector);
     SizeClass& sizeClass = classes_[index];
     while (sizeClass.unswept != nullptr && !mayRunDestructors(*L->global, index)) {
         Block* block = std::exchange(sizeClass.unswept, sizeClass.unswept->next);
@@ -311,6 +314,7 @@ Storage* Heap::resizeLarge(lua_State* L, Storage* storage, size_t bytes) {
     usedBytes += bytes - before;
     categoryBytes[large->object()->category] += bytes - before;
     charge(bytes - before);
+    global.observation.tell(&Observer::allocated, bytes - before);
     reportAllocation(L, before, bytes);
     return static_cast<Storage*>(large->object());
 }

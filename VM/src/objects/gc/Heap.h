@@ -118,6 +118,10 @@ public:
 
     /// As the host's allocator, but gives up what the heap can spare before it takes a refusal.
     void* request(Global& global, void* block, size_t oldBytes, size_t bytes);
+    /// Whether these bytes lie among the cells, in use or not. It takes time for each chunk.
+    [[nodiscard]] bool holdsCell(const void* address, size_t bytes) const;
+    /// What `holdsCell` has said stays true while this does not change.
+    [[nodiscard]] size_t chunksReleased() const { return chunksReleased_; }
     /// Gives wholly unused chunks back to the host, keeping about `spare` bytes of them.
     void trim(Global& global, size_t spare);
     /// Brings the reserve to the size that suits the heap, if the host allows.
@@ -210,6 +214,7 @@ private:
     Block* spareBlocks_ = nullptr;
     size_t spareCount_ = 0; ///< with the blocks that were never touched
     size_t chunkBytes_ = 0;
+    size_t chunksReleased_ = 0;
     Large* youngLarge_ = nullptr;
     Large* oldLarge_ = nullptr;
     Large* anchor_ = nullptr; ///< dead, but not freed yet; see `sweepLarge`

@@ -103,6 +103,7 @@ bool Heap::addChunk(Global& global) {
     const uintptr_t cells = reinterpret_cast<uintptr_t>(chunk + 1) + sizeof(Block);
     char* first = reinterpret_cast<char*>(chunk + 1) + (-cells & (cacheLine - 1));
     *chunk = {chunks_, first, bytes(), static_cast<uint32_t>(blocks), 0, 0};
+    keepOrder(); // for `holdsCell`
     chunks_ = chunk;
     chunkBytes_ += chunk->bytes;
     spareCount_ += blocks;
@@ -137,7 +138,16 @@ Heap::Block* Heap::takeSpareBlock(lua_State* L) {
     return block;
 }
 
+bool Heap::holdsCell(const void* address, size_t bytes) const {
+    for (const Chunk* chunk = chunks_; chunk != nullptr; chunk = chunk->next)
+        if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(chunk->firstBlock) <=
+            chunk->blockCount * kBlockSize - bytes)
+            return true;
+    return false;
+}
+
 void Heap::trim(Global& global, size_t spare) {
+    const Unsettling chunks(global.observation);
     replaceAnchor(global, nullptr);
     Chunk* unused = nullptr;
     size_t kept = 0;
@@ -161,6 +171,7 @@ void Heap::trim(Global& global, size_t spare) {
         unused = chunk->next;
         chunkBytes_ -= chunk->bytes;
         spareCount_ -= chunk->blockCount;
+        ++chunksReleased_;
         release(global, chunk);
     }
 }
