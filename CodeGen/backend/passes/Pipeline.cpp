@@ -21,7 +21,7 @@ struct Pass {
 constexpr Pass kSimplify{"cfg-simplification", simplifyControlFlow, 30,
                          &PassContext::wantsSimplifying};
 constexpr Pass kFold{"folding", fold, 130, &PassContext::wantsFolding};
-constexpr Pass kLinearize{"block-linearization", originarizeBlocks, 50, nullptr,
+constexpr Pass kLinearize{"block-linearization", linearizeBlocks, 50, nullptr,
                           &BlockLinearizationStats::timeSeconds};
 constexpr Pass kRegions{"regions", optimizeRegions, 15};
 constexpr Pass kHoist{"loop-hoisting", hoistInvariants, 15};

@@ -241,7 +241,7 @@ void Gate::separateAccesses() {
         }
     }
     if (aliasChecks_ > kMostAliasChecks) {
-        throw Obstacle{"the loop has too many accesses that could overlap", 0,
+        throw Obstacle{"the loop has too many accesses that could overlap", {},
                        "split it into several loops"};
     }
 }

@@ -78,8 +78,7 @@ private:
         facts.counting = induction_.count(loop);
         if (!facts.counting) {
             return restrict(loop, flow_[loop].depth,
-                            {"the number of iterations is not known when the loop starts", 0,
-                             "count from one number to another"});
+                            {"the number of iterations is not known when the loop starts"});
         }
         facts.origin = function_[facts.counting->branch].origin;
         facts.isShort = facts.counting->mostTrips.value_or(kFewTrips + 1) <= kFewTrips;

@@ -93,7 +93,7 @@ private:
                 record(value);
         }
         if (draft_.values().size() > kLongestTrace)
-            throw Obstacle{"the body of the loop is too long", 0, "split it into several loops"};
+            throw Obstacle{"the body of the loop is too long", {}, "split it into several loops"};
     }
 
     void record(Value value) {
