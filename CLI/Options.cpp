@@ -147,6 +147,10 @@ private:
         app_.add_flag("--instrument{all}", countNames_,
                       "Count what the program does at each place; =KIND,... picks from " +
                           CLI::detail::join(namesOf(countKinds()), ", "));
+        app_.add_flag("--profile{1000}", options_.profileHertz,
+                      "Write the stacks to profile.out; =HZ sets the rate, 1000 by default")
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+            ->check(CLI::Range(1, 1'000'000).description(""));
         app_.add_flag("--perf", options_.namesCodeForPerf, "Name native code for Linux perf");
         declareBytecode();
         declareCodeGeneration();

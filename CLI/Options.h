@@ -64,6 +64,7 @@ struct Options {
     char csvSeparator = ',';
     RecordLevel recordLevel = RecordLevel::None;
     bool namesCodeForPerf = false;
+    unsigned profileHertz = 0; ///< zero without `--profile`
     bool timesPauses = false;
     bool keepsInterruptSet = false;
     unsigned jobs = 0; ///< zero for one on each core

@@ -14,6 +14,15 @@ namespace kalua::cli {
 
 namespace {
 
+constexpr unsigned kExplainingHertz = 4000;
+
+void writeProfile(const Sampling::Result& result) {
+    constexpr const char* kFile = "profile.out";
+    writeWhole(kFile, foldedStacks(result.profile, result.threadSeconds));
+    printError(fmt::format("Wrote {}: {} in {:.3f} s of processor time", kFile,
+                           countOf(result.profile.samples, "sample"), result.threadSeconds));
+}
+
 /// A script may be named as `require` would name it: with no extension, or by its folder.
 std::filesystem::path findScript(const std::filesystem::path& name) {
     std::error_code unreadable;
@@ -87,14 +96,18 @@ bool runAll(Session& session, const Options& options) {
 ExitStatus runCommand(const Options& options) {
     Session session(options);
     std::optional<Sampling> sampling;
-    if (options.command == Command::Explain)
-        sampling.emplace(session.mainThread());
+    const bool explains = options.command == Command::Explain;
+    if (explains || options.profileHertz != 0)
+        sampling.emplace(session.mainThread(),
+                         options.profileHertz != 0 ? options.profileHertz : kExplainingHertz);
     bool succeeded = runAll(session, options);
 
     if (sampling) {
         const Sampling::Result result = sampling->finish();
+        if (options.profileHertz != 0)
+            writeProfile(result);
         // A program that failed to load has nothing to explain.
-        if (succeeded || result.profile.interpreter + result.profile.native > 0)
+        if (explains && (succeeded || result.profile.interpreter + result.profile.native > 0))
             fmt::print("{}", explanation(result.profile, result.seconds,
                                          report(session.mainThread()), session.sourceText()));
     }

@@ -8,11 +8,12 @@ namespace kalua::cli {
 
 namespace {
 
-constexpr size_t kMaxEntries = 5;
-constexpr size_t kMaxCauses = 2;
-constexpr size_t kMaxOtherLines = 4;
-constexpr size_t kMaxUnpaid = 3;
+constexpr size_t kMaxAdvice = 3;
+/// Costs are listed until they add up to this share, or the next is below that one.
+constexpr double kEnoughCosts = 0.85;
 constexpr double kSmallestShare = 0.01;
+constexpr size_t kPlacesNamed = 3;
+constexpr size_t kMaxUnpaid = 3;
 /// Some loss is the price of not knowing how long a function will go on.
 constexpr double kSmallestUnpaidShare = 0.05;
 /// With fewer, one sample would pass for a finding.
@@ -48,19 +49,63 @@ std::string timeSplit(const Profile& profile) {
         0);
 }
 
-std::string entry(const Profile::Place& place, const std::string& share,
-                  const SourceText& sources) {
-    std::string text = fmt::format("\n{:>6}  {} in {}\n", share, position(place.source, place.line),
-                                   printable(place.function));
-    if (const std::string quote = quoteOf(sources, place.source, place.line); !quote.empty())
+std::string entry(const Remark& remark, const std::string& share, const SourceText& sources) {
+    std::string text =
+        fmt::format("\n{:>6}  {} in {}\n", share, position(remark.source, remark.line),
+                    printable(remark.function));
+    if (const std::string quote = quoteOf(sources, remark.source, remark.line); !quote.empty())
         text += fmt::format("{}| {}\n", kIndent, quote);
-    for (const Remark& remark :
-         std::span(place.remarks).first(std::min(place.remarks.size(), kMaxCauses))) {
-        text += wrapped(describe(remark));
-        if (!remark.advice.empty())
-            text += wrapped("to change: " + printable(remark.advice));
+    return text + wrapped(describe(remark)) + wrapped("to change: " + printable(remark.advice));
+}
+
+/// The costliest, by the last part of their files' names, and how many more there are.
+std::string someOf(std::span<const Profile::Place> places) {
+    std::string text;
+    size_t named = 0;
+    for (const Profile::Place& place : places) {
+        if (named == kPlacesNamed || (named != 0 && place.share < kSmallestShare / 2))
+            break;
+        text +=
+            fmt::format("{}{} ({})", named++ == 0 ? "" : ", ",
+                        position(std::string_view(place.source).substr(place.source.rfind('/') + 1),
+                                 place.line),
+                        percent(place.share));
     }
+    return named < places.size()
+               ? fmt::format("{}, and {}", text, countOf(places.size() - named, "more line"))
+               : text;
+}
+
+std::string advice(const Profile& profile, const SourceText& sources) {
+    if (profile.advice.empty())
+        return "\nNo change that Kalua knows of would save 1% of the time.\n";
+    std::string text = "\nWhat to change, by the time that it may save:\n";
+    for (const Profile::Advice& piece :
+         std::span(profile.advice).first(std::min(profile.advice.size(), kMaxAdvice))) {
+        text += entry(piece.remark, percent(piece.gain), sources);
+        text += wrapped(fmt::format("it now takes {}{}", percent(piece.share),
+                                    piece.places.size() > 1 ? ", at " + someOf(piece.places) : ""));
+    }
+    if (profile.advice.size() > kMaxAdvice)
+        text += fmt::format("\n... and {} more, which --codegen-stats=html shows\n",
+                            profile.advice.size() - kMaxAdvice);
     return text;
+}
+
+std::string costs(const Profile& profile) {
+    std::string text;
+    double listed = 0;
+    for (const Profile::Cost& cost : profile.costs) {
+        if (listed >= kEnoughCosts || cost.share < kSmallestShare)
+            break;
+        listed += cost.share;
+        text += fmt::format("{:>6}  ", percent(cost.share)) +
+                wrapped(cost.what + (cost.why.empty() ? "" : ": " + printable(cost.why)))
+                    .substr(kIndent.size());
+        if (!cost.places.empty())
+            text += wrapped("at " + someOf(cost.places));
+    }
+    return fmt::format("\nWhere {} of the time went:\n\n{}", percent(listed), text);
 }
 
 std::string unpaid(const Profile& profile) {
@@ -89,8 +134,8 @@ std::string unranked(const JitReport& report, const SourceText& sources) {
     std::string text = "The run was too short to rank by time; give it more work.\n";
     size_t entries = 0;
     for (const Remark& remark : report.remarks)
-        if (!remark.advice.empty() && ++entries <= kMaxEntries)
-            text += entry({remark.source, remark.line, remark.function, 0, {remark}}, "", sources);
+        if (!remark.advice.empty() && ++entries <= kMaxAdvice)
+            text += entry(remark, "", sources);
     return text;
 }
 
@@ -104,29 +149,7 @@ std::string explanation(const Profile& profile, double seconds, const JitReport&
                                    report.stats.skippedFunctions);
     if (profile.samples < kFewestSamples)
         return text + unranked(report, sources);
-    text += timeSplit(profile) + unpaid(profile);
-
-    size_t entries = 0;
-    std::vector<Row> others;
-    for (const Profile::Place& place : profile.places) {
-        if (place.share < kSmallestShare)
-            break;
-        if (!place.remarks.empty() && ++entries <= kMaxEntries)
-            text += entry(place, percent(place.share), sources);
-        else if (place.remarks.empty() && others.size() < kMaxOtherLines)
-            others.push_back({fmt::format("{:>6}", percent(place.share)),
-                              fmt::format("{} in {}", position(place.source, place.line),
-                                          printable(place.function)),
-                              quoteOf(sources, place.source, place.line)});
-    }
-    if (entries == 0)
-        text += "\nNothing that the JIT remarked on took 1% of the time.\n";
-    if (entries > kMaxEntries)
-        text += fmt::format("\n... and {} cheaper; --codegen-stats=html shows every remark\n",
-                            entries - kMaxEntries);
-    if (!others.empty())
-        text += "\nTime that is just the program's work:\n" + formatTable(others, 3);
-    return text;
+    return text + timeSplit(profile) + advice(profile, sources) + costs(profile) + unpaid(profile);
 }
 
 } // namespace kalua::cli

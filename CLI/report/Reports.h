@@ -32,6 +32,9 @@ std::string summaryLine(const LoweringStats& stats, Target target);
 std::string explanation(const Profile& profile, double seconds, const JitReport& report,
                         const SourceText& sources);
 
+/// What `--profile` writes, for a run that took `seconds`.
+std::string foldedStacks(const Profile& profile, double seconds);
+
 /// What `--record-stats` says of one file.
 struct FileRecord {
     std::string path;

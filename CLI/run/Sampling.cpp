@@ -4,58 +4,72 @@
 
 #include <atomic>
 #include <cerrno>
-#include <csignal>
+#include <system_error>
 
-#include <pthread.h>
-#include <sys/time.h>
+#include <unistd.h>
 
 namespace kalua::cli {
 
 namespace {
 
-/// Prime, so that it is less likely to keep step with a loop.
-constexpr int kMicrosecondsApart = 251;
+constexpr long kSecond = 1'000'000'000;
 
-std::atomic<Profiler*> current = nullptr;
-pthread_t sampledThread;
+std::atomic<Sampling*> current = nullptr;
 
-void setTimer(int microseconds) {
-    const itimerval once{{}, {0, microseconds}};
-    setitimer(ITIMER_REAL, &once, nullptr);
-}
-
-// The next sample is timed from the end of this one, so the program always gets to run.
-void onSignal(int /*number*/) {
-    const int savedError = errno;
-    if (Profiler* profiler = current.load()) {
-        if (pthread_equal(pthread_self(), sampledThread) != 0)
-            profiler->sample();
-        setTimer(kMicrosecondsApart);
-    }
-    errno = savedError;
+double secondsOf(clockid_t clock) {
+    timespec time{};
+    clock_gettime(clock, &time);
+    return double(time.tv_sec) + double(time.tv_nsec) / kSecond;
 }
 
 } // namespace
 
-Sampling::Sampling(lua_State* L) : profiler_(L) {
-    sampledThread = pthread_self();
-    current = &profiler_;
+Sampling::Sampling(lua_State* L, unsigned hertz)
+    : profiler_(L), interval_{kSecond / hertz / kSecond, kSecond / hertz % kSecond},
+      start_(secondsOf(CLOCK_PROCESS_CPUTIME_ID)),
+      threadStart_(secondsOf(CLOCK_THREAD_CPUTIME_ID)) {
     struct sigaction action {};
-    action.sa_handler = onSignal;
-    action.sa_flags = SA_RESTART;
-    sigaction(SIGALRM, &action, nullptr);
-    setTimer(kMicrosecondsApart);
+    action.sa_sigaction = onSignal;
+    action.sa_flags = SA_RESTART | SA_SIGINFO;
+    sigaction(SIGPROF, &action, nullptr);
+
+    sigevent event{};
+    event.sigev_notify = SIGEV_THREAD_ID;
+    event.sigev_signo = SIGPROF;
+    event._sigev_un._tid = gettid();
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer_) != 0)
+        throw std::system_error(errno, std::generic_category(),
+                                "cannot start the profiler's timer");
+    current = this;
+    setTimer();
 }
 
-void Sampling::stop() {
+Sampling::~Sampling() {
     current = nullptr;
-    setTimer(0);
+    timer_delete(timer_);
+}
+
+void Sampling::setTimer() const {
+    const itimerspec once{{}, interval_};
+    timer_settime(timer_, 0, &once, nullptr);
+}
+
+// The next sample is timed from the end of this one, so the program always gets to run, and the
+// samples do not keep step with any loop.
+void Sampling::onSignal(int /*number*/, siginfo_t* /*info*/, void* context) {
+    const int savedError = errno;
+    if (Sampling* sampling = current.load()) {
+        sampling->profiler_.sample(context);
+        sampling->setTimer();
+    }
+    errno = savedError;
 }
 
 Sampling::Result Sampling::finish() {
-    stop();
-    const double seconds = double(std::clock() - start_) / CLOCKS_PER_SEC;
-    return {profiler_.profile(), seconds};
+    current = nullptr;
+    const double seconds = secondsOf(CLOCK_PROCESS_CPUTIME_ID) - start_;
+    const double threadSeconds = secondsOf(CLOCK_THREAD_CPUTIME_ID) - threadStart_;
+    return {profiler_.profile(), seconds, threadSeconds};
 }
 
 } // namespace kalua::cli

@@ -2,29 +2,36 @@
 
 #include "kalua/Profiler.h"
 
+#include <csignal>
 #include <ctime>
 
 namespace kalua::cli {
 
-/// Samples the calling thread from now on. The process has one timer, so one may exist at a time.
+/// Samples the calling thread from now on. The process has one handler, so one may exist at a time.
 class Sampling {
 public:
-    explicit Sampling(lua_State* L);
+    Sampling(lua_State* L, unsigned hertz);
     Sampling(const Sampling&) = delete;
     Sampling& operator=(const Sampling&) = delete;
-    ~Sampling() { stop(); }
+    ~Sampling();
 
     struct Result {
         Profile profile;
+        /// Of processor time: of the process, and of the sampled thread.
         double seconds;
+        double threadSeconds;
     };
     Result finish();
 
 private:
-    static void stop();
+    static void onSignal(int number, siginfo_t* info, void* context);
+    void setTimer() const;
 
     Profiler profiler_;
-    std::clock_t start_ = std::clock();
+    timespec interval_;
+    timer_t timer_{};
+    double start_;
+    double threadStart_;
 };
 
 } // namespace kalua::cli

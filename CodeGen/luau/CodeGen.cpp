@@ -21,7 +21,8 @@ void configure(lua_State* L, const JitOptions& options) {
         jit::Engine::of(L).configure(options);
         jit::Recorder::of(global)->configure(options);
     } else if (options.mode != JitMode::Off) {
-        global.jit = new jit::Engine(global, options, std::make_unique<jit::Recorder>(options));
+        global.jit =
+            new jit::Engine(global, options, std::make_unique<jit::Recorder>(options, &global));
     }
     if (!options.instrument.empty() && instrumentationOf(global) == nullptr)
         instrumentationOf(global) = std::make_unique<vm::Instrumentation>();

@@ -1,12 +1,23 @@
 #include "luacode.h"
 
 #include "HostOptions.h"
+#include "bytecode/Compiling.h"
 
 #include <cstdlib>
 #include <new>
 
 namespace kalua::vm {
 namespace {
+
+/// Of this model, since any other may allocate when a thread first reads it.
+[[gnu::tls_model("initial-exec")]] thread_local volatile bool isCompiling = false;
+
+struct Compiling {
+    Compiling() { isCompiling = true; }
+    Compiling(const Compiling&) = delete;
+    Compiling& operator=(const Compiling&) = delete;
+    ~Compiling() { isCompiling = false; }
+};
 
 void promise(lua_CompileConstant* constant, bytecode::Constant value) {
     *reinterpret_cast<PromisedConstant*>(constant) = std::move(value);
@@ -17,7 +28,12 @@ void promise(lua_CompileConstant* constant, bytecode::Constant value) {
 
 using kalua::vm::promise;
 
+bool kalua_isCompilingSource() noexcept {
+    return kalua::vm::isCompiling;
+}
+
 char* luau_compile(const char* source, size_t size, lua_CompileOptions* options, size_t* outsize) {
+    const kalua::vm::Compiling marked;
     *outsize = 0;
     try {
         const std::string bytes =

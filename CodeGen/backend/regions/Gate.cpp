@@ -241,8 +241,8 @@ void Gate::separateAccesses() {
         }
     }
     if (aliasChecks_ > kMostAliasChecks) {
-        throw Obstacle{"the loop has too many accesses that could overlap", {},
-                       "split it into several loops"};
+        throw Obstacle{
+            "the loop has too many accesses that could overlap", {}, "split it into several loops"};
     }
 }
 

@@ -211,7 +211,8 @@ uint32_t chooseVectorWidth(const Function& function, const Trace& trace, Type ve
         return function[carried.next].op == Op::Load && !trace.isInvariant(carried.next);
     };
     if (std::ranges::any_of(trace.carried(), readsAhead)) {
-        throw Obstacle{"each iteration reads the item for the next one, as `for ... in` does", {},
+        throw Obstacle{"each iteration reads the item for the next one, as `for ... in` does",
+                       {},
                        "loop over the indices instead"};
     }
     for (const Trace::Carried& carried : trace.carried()) {

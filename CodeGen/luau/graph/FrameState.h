@@ -17,6 +17,8 @@ using vm::Opcode;
 struct Constructor {
     const vm::Proto* proto = nullptr;
     int instruction = 0;
+    /// The id of its origin in the IR.
+    uint32_t id = 0;
 };
 
 struct VirtualObject {

@@ -19,10 +19,10 @@ Types typeOf(vm::Kind kind) {
 Operand VirtualObjects::add(VirtualObject object) {
     FrameState& frame = g_.frame;
     const Operand operand = Operand::virtualObject(count_, typeOf(object.kind));
-    object.origin = {frame.proto(), frame.pc()};
+    object.origin = {frame.proto(), frame.pc(), g_.ir.origin().id};
     frame.state.objects.emplace(count_++, std::move(object));
     if (!g_.options.removesAllocations || frame.state.objects.size() > kMaxVirtualObjects)
-        return materialize(operand);
+        return materialize(operand, Need::Other);
     if (operand.is(types::kCell))
         return operand;
     constexpr uint16_t mode = vm::bitOf(vm::Metamethod::Mode);
@@ -47,18 +47,37 @@ void VirtualObjects::chargeForElided() {
     g_.runtime.noteAllocation();
 }
 
-Operand VirtualObjects::materialize(const Operand& operand) {
+Operand VirtualObjects::materialize(const Operand& operand, Need need) {
+    if (!operand.isVirtual())
+        return operand;
+    Materialization why{.need = need};
+    const FrameState& frame = g_.frame;
+    for (int slot = frame.top->base;
+         g_.options.recordsOrigins && slot < std::ssize(frame.state.slots); ++slot)
+        if (frame.state.slots[slot].isSame(operand))
+            why.registers.push_back(slot - frame.top->base);
+    return allocateObject(operand, std::move(why));
+}
+
+Operand VirtualObjects::allocateObject(const Operand& operand, Materialization why) {
     FrameState& frame = g_.frame;
     if (!operand.isVirtual())
         return operand;
     const Operand stand = operand;
     if (!frame.state.objects.contains(stand.object()))
         return allocated_.at(stand.object());
+    Materialization ofParts = why;
+    ofParts.isHeld = true;
     for (size_t part = 0; part < frame.objectOf(stand).parts.size(); ++part)
-        materialize(Operand(frame.objectOf(stand).parts[part]));
+        allocateObject(Operand(frame.objectOf(stand).parts[part]), ofParts);
     const VirtualObject object = frame.objectOf(stand);
-    history.push_back({object.origin, g_.exits.position(), g_.ir.origin().line});
+    why.origin = object.origin;
+    why.position = g_.exits.position();
+    history.push_back(std::move(why));
 
+    // The cost is the constructor's, however late it is paid.
+    const backend::Origin here = g_.ir.origin();
+    g_.ir.setOrigin({here.line, object.origin.id});
     Ssa pointer{};
     if (g_.speculation.isCompact() && object.kind != vm::Kind::Cell) {
         pointer = assemble(object, false);
@@ -71,6 +90,7 @@ Operand VirtualObjects::materialize(const Operand& operand) {
         pointer = allocate(g_, vm::Kind::Cell, sizeof(vm::Cell));
         g_.ir.store(pointer, offset::kCellValue, alias::kFresh, value);
     }
+    g_.ir.setOrigin(here);
     const Operand made = Operand::pointer(pointer, typeOf(object.kind));
     g_.runtime.noteFresh(pointer);
     frame.state.objects.erase(stand.object());
@@ -80,23 +100,24 @@ Operand VirtualObjects::materialize(const Operand& operand) {
     return made;
 }
 
-Operand VirtualObjects::materializeRegister(int index) {
-    return materialize(Operand(g_.frame.reg(index)));
+Operand VirtualObjects::materializeRegister(int index, Need need) {
+    return materialize(Operand(g_.frame.reg(index)), need);
 }
 
-void VirtualObjects::materializeIf(const std::function<bool(const VirtualObject&)>& isNeeded) {
+void VirtualObjects::materializeIf(Need need,
+                                   const std::function<bool(const VirtualObject&)>& isNeeded) {
     for (;;) {
         const auto found = std::ranges::find_if(
             g_.frame.state.objects, [&](const auto& entry) { return isNeeded(entry.second); });
         if (found == g_.frame.state.objects.end())
             return;
-        materialize(Operand::virtualObject(found->first, typeOf(found->second.kind)));
+        materialize(Operand::virtualObject(found->first, typeOf(found->second.kind)), need);
     }
 }
 
 void VirtualObjects::materializeCallees() {
     for (const InlineFrame* call = g_.frame.top; call->depth > 0; call = call->caller)
-        materialize(Operand(g_.frame.state.slots[call->base + vm::kClosureSlot]));
+        materialize(Operand(g_.frame.state.slots[call->base + vm::kClosureSlot]), Need::Frame);
 }
 
 // The helper finds the parts in the outgoing area.

@@ -16,12 +16,25 @@ namespace kalua::jit {
 
 struct Graph;
 
+/// What an object's address is needed for.
+enum class Need : uint8_t {
+    Instruction, ///< the current one
+    Merge,       ///< paths meet that do not agree on it
+    Loop,        ///< it lives from one iteration to the next, or from before a loop into it
+    Frame,       ///< it is an inlined closure, and a script may look at the stack
+    Other,
+};
+
 /// An object that escape analysis could not do without.
 struct Materialization {
-    Constructor origin;
+    Constructor origin{};
     /// Where its address was needed.
     int32_t position = -1;
-    uint32_t line = 0;
+    Need need = Need::Instruction;
+    /// What is needed is another object, which holds this one.
+    bool isHeld = false;
+    /// Those that the needed object is in, if origins are recorded.
+    std::vector<int> registers{};
 };
 
 class VirtualObjects {
@@ -31,9 +44,9 @@ public:
     /// The current instruction makes `object`.
     Operand add(VirtualObject object);
     /// Allocates it if it is virtual. The state then has the real one wherever it had that.
-    Operand materialize(const Operand& operand);
-    Operand materializeRegister(int index);
-    void materializeIf(const std::function<bool(const VirtualObject&)>& isNeeded);
+    Operand materialize(const Operand& operand, Need need = Need::Instruction);
+    Operand materializeRegister(int index, Need need = Need::Instruction);
+    void materializeIf(Need need, const std::function<bool(const VirtualObject&)>& isNeeded);
     /// The closures of the inlined calls, for what runs a script, which may ask who called it.
     void materializeCallees();
     /// Has a helper make a table or a closure, which is slower than code in line, and shorter.
@@ -46,6 +59,8 @@ public:
 
 private:
     void chargeForElided();
+    /// `why` is that of the outermost object, which may hold this one.
+    Operand allocateObject(const Operand& operand, Materialization why);
 
     Graph& g_;
     uint32_t count_ = 0;

@@ -163,7 +163,7 @@ void setField(Graph& g, Inliner& inliner, Operand object) {
     auto& to = frame.site<vm::FieldSite>();
     // A table that is weak from now on must be where the collector can clear it.
     if (to.name->metamethodBit == vm::bitOf(vm::Metamethod::Mode) && !object.isVirtual())
-        g.objects.materializeIf([](const VirtualObject& table) {
+        g.objects.materializeIf(Need::Other, [](const VirtualObject& table) {
             return table.kind == vm::Kind::Table && !table.parts[0].is(types::kNil);
         });
     if (object.isVirtual() &&

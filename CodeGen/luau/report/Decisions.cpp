@@ -32,6 +32,14 @@ std::string someOf(const std::vector<std::string>& names) {
     return names.size() > kNamesShown ? text + ", ..." : text;
 }
 
+/// Two layouts, from near where they first differ.
+std::string contrast(std::vector<std::string> one, std::vector<std::string> other) {
+    if (const ptrdiff_t same = std::ranges::mismatch(one, other).in1 - one.begin(); same > 1)
+        for (std::vector<std::string>* names : {&one, &other})
+            *names->erase(names->begin(), names->begin() + same - 1) = "...";
+    return fill("{$1} and {$2}", {someOf(one), someOf(other)});
+}
+
 std::vector<std::string> fieldsOf(const vm::Shape* layout) {
     std::vector<std::string> names;
     for (uint32_t slot = 0; slot < layout->count; ++slot)
@@ -39,7 +47,7 @@ std::vector<std::string> fieldsOf(const vm::Shape* layout) {
     return names;
 }
 
-std::optional<Remark> explainField(const vm::Proto* proto, int pc) {
+std::optional<Finding> explainField(const vm::Proto* proto, int pc) {
     const auto& site = proto->siteOf<vm::FieldSite>(proto->code[pc]);
     std::vector<std::vector<std::string>> layouts;
     for (const vm::Shape* shape : site.shapes)
@@ -50,42 +58,31 @@ std::optional<Remark> explainField(const vm::Proto* proto, int pc) {
                                 ? fill("more than $1", {to_string(site.shapes.size())})
                                 : to_string(layouts.size());
 
+    const auto say = [&](std::string message, std::string advice, double gain) {
+        return findingAt(proto, pc, Kind::Polymorphic, std::move(message), std::move(advice), gain)
+            .about(fill("layouts with $1", {site.name->view()}));
+    };
+
     for (auto one = layouts.begin(); one != layouts.end(); ++one)
         for (auto other = one + 1; other != layouts.end(); ++other)
             if (std::ranges::is_permutation(*one, *other))
-                return remarkAt(proto, pc, Kind::Polymorphic,
-                                fill("`$1` met $2 table layouts; {$3} and {$4} differ only in "
-                                     "field order",
-                                     {access, met, someOf(*one), someOf(*other)}),
-                                "make these tables with the same fields in the same order, best "
-                                "in one constructor");
+                return say(fill("`$1` met $2 table layouts; $3 differ only in field order",
+                                {access, met, contrast(*one, *other)}),
+                           "make these tables with the same fields in the same order, best in one "
+                           "constructor",
+                           gain::kOneLayout);
     if (!site.metMoreShapes)
         return std::nullopt;
     if (layouts.size() < 2 || proto->opcodes[pc] == Opcode::GetMethod)
-        return remarkAt(proto, pc, Kind::Polymorphic,
-                        fill("`$1` met $2 classes of table", {access, met}),
-                        "handle each class in a loop or a function of its own");
-    return remarkAt(proto, pc, Kind::Polymorphic,
-                    fill("`$1` met $2 table layouts, among them {$3} and {$4}",
-                         {access, met, someOf(layouts[0]), someOf(layouts[1])}),
-                    "give these tables the same fields in the same order, with `false` in those "
-                    "that one does not need");
-}
-
-/// How the object that instruction `pc` needed got away.
-std::string escapeAt(const vm::Proto* proto, int pc) {
-    if (vm::infoOf(proto->opcodes[pc]).method == vm::Metamethod::NewIndex)
-        return fill("of the store to `$1`", {vm::expressionAt(proto, pc)});
-    switch (proto->opcodes[pc]) {
-    case Opcode::Builtin:
-    case Opcode::Call: return fill("it is passed to `$1`", {vm::calleeAt(proto, pc)});
-
-    case Opcode::GetIndex: return fill("`$1` has a computed key", {vm::expressionAt(proto, pc)});
-    case Opcode::SetCell:
-    case Opcode::SetUpvalueCell: return "it is stored in a captured variable";
-    case Opcode::Return: return fill("`$1` returns it", {vm::nameOf(proto)});
-    default: return fill("line $1 needs it", {to_string(proto->notes[pc].line)});
-    }
+        return say(fill("`$1` met $2 classes of table", {access, met}), "", 0);
+    // One slot that all have in common is tried first, which is nearly as good as one layout.
+    const bool isScattered = site.metOtherPlace && !site.metMissing && !site.metOpen;
+    return say(fill("`$1` met $2 table layouts, among them $3",
+                    {access, met, contrast(layouts[0], layouts[1])}),
+               isScattered
+                   ? fill("make `$1` the first field of each of these tables", {site.name->view()})
+                   : "",
+               isScattered ? gain::kOneSlot : 0);
 }
 
 class Reader {
@@ -112,8 +109,7 @@ public:
                     continue;
                 const Position at = code_.position(position);
                 if (seen.emplace(at.proto, at.instruction, isCall).second)
-                    add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction),
-                        instruction.origin.line);
+                    add(isCall ? explainCall(at) : explainInstruction(at.proto, at.instruction));
             }
         }
     }
@@ -127,45 +123,40 @@ public:
         if (!isInLoop && made.origin.proto == code_.proto &&
             (code_.loopEntry >= 0 || !isProfiled()))
             return;
-        const bool isClosure = vm::infoOf(op).d == vm::Wide::Function;
-        add(remarkAt(
-                made.origin.proto, made.origin.instruction, Kind::Allocation,
-                fill("a $1 is made $2, and must be allocated because $3",
-                     {isClosure ? "closure" : "table",
-                      isInLoop ? "in every iteration" : "in every call",
-                      op == Opcode::SharedClosure ? "`==` may compare it with the first"
-                                                  : escapeAt(escape.proto, escape.instruction)}),
-                isClosure ? "define the function once, outside, and pass what it captures as "
-                            "arguments"
-                          : "reuse one table, or keep its fields in locals"),
-            made.line);
+        add(explainAllocation(made, escape, isInLoop));
     }
 
-    void readSpills(const std::vector<Spill>& spills) {
-        std::map<int, std::vector<std::string>> byLoop;
-        for (const Spill& spill : spills) {
+    void readSpills(const backend::CompileResult& result) {
+        std::map<Loop, std::vector<std::string>> byLoop;
+        for (size_t index = 0; index < result.stats.spills.size(); ++index) {
+            const Spill& spill = result.stats.spills[index];
             if (spill.loopDepth == 0 || spill.cause != Spill::Cause::Pressure ||
                 spill.variable.empty())
                 continue;
-            std::vector<std::string>& names = byLoop[loopAround(spill.line).first];
+            std::vector<std::string>& names =
+                byLoop[loopAround(code_.positionOf(result.spillOrigins[index]))];
             if (std::ranges::count(names, quoted(spill.variable)) == 0)
                 names.push_back(quoted(spill.variable));
         }
-        for (const auto& [line, names] : byLoop)
+        for (const auto& [loop, names] : byLoop)
             if (names.size() >= kSpillsWorthRemarking)
-                readBackend({.kind = Kind::Spill,
-                             .line = line,
-                             .message = fill("this loop has more live values than registers, so $1 "
-                                             "variables go through memory: $2",
-                                             {to_string(names.size()), someOf(names)}),
-                             .advice = "split it into loops that each use fewer variables"});
+                addForLoop(findingAt(loop.proto, loop.last, Kind::Spill,
+                                     fill("this loop has more live values than registers, so $1 "
+                                          "variables go through memory: $2",
+                                          {to_string(names.size()), someOf(names)}),
+                                     "split it into loops that each use fewer variables",
+                                     gain::kFewerSpills),
+                           loop);
     }
 
-    void readBackend(const Remark& remark) {
-        const Loop loop = loopAround(remark.line);
-        Remark placed = remarkAt(loop.proto, -1, remark.kind, remark.message, remark.advice);
-        placed.line = remark.line;
-        findings.push_back({std::move(placed), Finding::Scope::Loop, loop.first, loop.last});
+    void readBackend(const Remark& remark, backend::Origin origin) {
+        const Position at = code_.positionOf(origin);
+        const Loop loop = loopAround(at);
+        const bool isNear =
+            !remark.advice.empty() && isArrayKernel(loop.proto, loop.first, loop.last);
+        addForLoop(findingAt(at.proto, at.instruction, remark.kind, remark.message,
+                             isNear ? remark.advice : "", isNear ? gain::kVectorized : 0),
+                   loop);
     }
 
 private:
@@ -173,6 +164,11 @@ private:
         const vm::Proto* proto;
         int first;
         int last;
+
+        bool operator<(const Loop& other) const {
+            return std::tie(proto->id, first, last) <
+                   std::tie(other.proto->id, other.first, other.last);
+        }
     };
 
     [[nodiscard]] bool isProfiled() const { return code_.mode == Mode::Profile; }
@@ -189,45 +185,38 @@ private:
         return false;
     }
 
-    void add(std::optional<Remark> remark, uint32_t line) {
-        if (remark)
-            findings.push_back({std::move(*remark), Finding::Scope::Line, static_cast<int>(line)});
+    void add(std::optional<Finding> finding) {
+        if (finding)
+            findings.push_back(std::move(*finding));
     }
 
-    /// The innermost loop of the source whose lines include `line`; or else just that line.
-    Loop loopAround(int line) {
-        if (loops_.empty()) {
-            std::vector<const vm::Proto*> protos{code_.proto};
-            for (const Position& position : code_.inlinedCalls)
-                if (position.proto->source == code_.proto->source &&
-                    std::ranges::count(protos, position.proto) == 0)
-                    protos.push_back(position.proto);
-            for (const vm::Proto* proto : protos)
-                listLoops(proto);
-            std::ranges::stable_sort(loops_, {},
-                                     [](const Loop& loop) { return loop.last - loop.first; });
-        }
-        const auto found = std::ranges::find_if(
-            loops_, [&](const Loop& loop) { return loop.first <= line && line <= loop.last; });
-        return found != loops_.end() ? *found : Loop{code_.proto, line, line};
+    void addForLoop(Finding finding, const Loop& loop) {
+        finding.scope = Finding::Scope::Loop;
+        finding.function = loop.proto->id;
+        finding.first = loop.first;
+        finding.last = loop.last;
+        add(std::move(finding));
     }
 
-    void listLoops(const vm::Proto* proto) {
-        for (int pc = 0; pc < std::ssize(proto->code); ++pc) {
-            const int distance = proto->code[pc].d;
-            if (!vm::bytecode::hasJump(proto->opcodes[pc]) || distance >= 0)
-                continue;
-            const auto [first, last] = std::ranges::minmax(
-                proto->notes.subspan(pc + 1 + distance, -distance), {}, &vm::InstructionNote::line);
-            loops_.push_back({proto, first.line, last.line});
+    /// The innermost loop around it, or around a call that it is inlined in; or else just itself.
+    [[nodiscard]] Loop loopAround(const Position& innermost) const {
+        for (Position at = innermost;; at = code_.position(at.caller)) {
+            for (int pc = std::max(at.instruction, 0); pc < std::ssize(at.proto->code); ++pc) {
+                const int header = pc + 1 + at.proto->code[pc].d;
+                // The instruction before a loop prepares it.
+                if (vm::bytecode::hasJump(at.proto->opcodes[pc]) && header <= pc &&
+                    header <= at.instruction + 1)
+                    return {at.proto, header, pc};
+            }
+            if (at.caller < 0)
+                return {innermost.proto, innermost.instruction, innermost.instruction};
         }
     }
 
-    [[nodiscard]] std::optional<Remark> explainInstruction(const vm::Proto* proto, int pc) const {
+    [[nodiscard]] std::optional<Finding> explainInstruction(const vm::Proto* proto, int pc) const {
         const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
         if (info.has(vm::trait::kJoins))
-            return remarkAt(proto, pc, Kind::Allocation, "a string is made each time",
-                            "if it is a key or the same each time, make it once and keep it");
+            return explainIdiom(proto, pc);
         if (!isProfiled() || !info.indexesRegister())
             return std::nullopt;
         if (info.d == vm::Wide::FieldSite)
@@ -247,21 +236,18 @@ private:
             });
     }
 
-    [[nodiscard]] std::optional<Remark> explainCall(const Position& at) const {
+    [[nodiscard]] std::optional<Finding> explainCall(const Position& at) const {
         const vm::Proto* proto = at.proto;
         const int pc = at.instruction;
         if (proto->opcodes[pc] != Opcode::Call)
             return std::nullopt;
         const std::string callee = vm::calleeAt(proto, pc);
         const auto say = [&](Kind kind, std::string_view message, std::string_view advice = "") {
-            return remarkAt(proto, pc, kind, fill(message, {callee}), fill(advice, {callee}));
+            return findingAt(proto, pc, kind, fill(message, {callee}), fill(advice, {callee}),
+                             advice.empty() ? 0 : gain::kInlined);
         };
-        if (callee == "getfenv" || callee == "setfenv")
-            return say(
-                Kind::Fallback,
-                "`$1` is a real call that nothing can be moved past, and naming it turns off "
-                "the bytecode's fast builtins and shared closures in the whole file",
-                "pass a table or use locals in place of the environment");
+        if (std::optional<Finding> idiom = explainIdiom(proto, pc))
+            return idiom;
 
         const auto& site = proto->siteOf<vm::CallSite>(proto->code[pc]);
         if (!isProfiled() || site.target == nullptr || site.target->tier == vm::Tier::Host)
@@ -271,8 +257,7 @@ private:
                        hasInlinedAt(at)
                            ? "`$1` was several different functions, and only those that are small "
                              "and often called are inlined"
-                           : "`$1` was several different functions, so none is inlined",
-                       "call each from a place of its own, or group the objects by class");
+                           : "`$1` was several different functions, so none is inlined");
         if (code_.step == Step::Quick)
             return std::nullopt;
         for (Position outer = at;; outer = code_.position(outer.caller)) {
@@ -282,11 +267,12 @@ private:
                 break;
         }
         if (const size_t size = site.target->code.size(); size > kLargestCallee)
-            return say(
-                Kind::NotInlined,
-                fill("$1 is too large to inline: $2 bytecode instructions, and the limit is $3",
-                     {"`$1`", to_string(size), to_string(kLargestCallee)}),
-                "move the parts of `$1` that seldom run into a function of their own");
+            return say(Kind::NotInlined,
+                       fill("$1 is too large to inline: $2 bytecode instructions, and the limit is "
+                            "$3",
+                            {"`$1`", to_string(size), to_string(kLargestCallee)}),
+                       "move the parts of `$1` that seldom run into a function of their own")
+                .about("callee " + to_string(site.target->id));
         if (proto->code[pc].b == vm::kMultiple ||
             (proto->code[pc].c == vm::kMultiple && proto->opcodes[pc + 1] != Opcode::Return))
             return say(Kind::NotInlined,
@@ -297,19 +283,18 @@ private:
     }
 
     const NativeCode& code_;
-    /// The shortest first.
-    std::vector<Loop> loops_;
 };
 
 } // namespace
 
-std::vector<Finding> findDecisions(const Translation& translation, const FunctionStats& stats) {
+std::vector<Finding> findDecisions(const Compiled& compiled) {
+    const Translation& translation = compiled.translation;
     if (const vm::Proto* proto = translation.code->proto; translation.code->isSimplified)
         return {{remarkAt(proto, -1, Kind::Fallback,
                           fill("`$1` would take too long to optimize, so it is compiled simply",
                                {vm::nameOf(proto)}),
                           "split it into smaller functions"),
-                 Finding::Scope::Function, proto->id}};
+                 gain::kOptimized, Finding::Scope::Function, proto->id}};
     Reader reader(*translation.code);
     reader.readSafepoints(*translation.function);
     // What follows is left undone in quick code by design, whatever the program is like.
@@ -317,9 +302,10 @@ std::vector<Finding> findDecisions(const Translation& translation, const Functio
         return std::move(reader.findings);
     for (const Materialization& allocation : translation.materializations)
         reader.readAllocation(allocation);
-    reader.readSpills(stats.spills);
-    for (const Remark& remark : stats.remarks)
-        reader.readBackend(remark);
+    const backend::CompileResult& result = compiled.result;
+    reader.readSpills(result);
+    for (size_t index = 0; index < result.stats.remarks.size(); ++index)
+        reader.readBackend(result.stats.remarks[index], result.remarkOrigins[index]);
     return std::move(reader.findings);
 }
 
@@ -327,7 +313,7 @@ Finding notCompiled(const vm::Proto* proto, const std::string& reason) {
     return {remarkAt(proto, -1, Kind::NotCompiled,
                      fill("`$1` stays in the interpreter: $2", {vm::nameOf(proto), reason}),
                      proto->needsInterpreter ? "run it without coverage and breakpoints" : ""),
-            Finding::Scope::Function, proto->id};
+            0, Finding::Scope::Function, proto->id};
 }
 
 } // namespace kalua::jit

@@ -3,38 +3,69 @@
 #pragma once
 
 #include "engine/Listener.h"
+#include "report/Gains.h"
 
 namespace kalua::jit {
 
 /// A remark, and which of the samples of a run it is to blame for.
 struct Finding {
     enum class Scope : uint8_t {
-        Line,     ///< the native code of line `first`
-        Loop,     ///< that of the lines `first` to `last` which nothing else explains
-        SlowPath, ///< the helper that one site calls
-        Function, ///< interpreting and compiling the function whose id is `first`
+        Instruction, ///< the code of instruction `first`, and what that allocates
+        SlowPath,    ///< the same, but for the part that native code does itself
+        Loop,        ///< the native code of the instructions `first` to `last`
+        Function,    ///< interpreting the function after it had been compiled, and recompiling it
     };
 
     Remark remark;
-    Scope scope = Scope::Line;
+    /// The part of that time which following its advice saves; see Gains.h.
+    double gain = 0;
+    Scope scope = Scope::Instruction;
+    /// The id of a prototype.
+    int32_t function = 0;
     int first = 0;
     int last = 0;
+    /// Findings with the same one are mended by the same change. If it is empty, no other is.
+    std::string subject{};
+    /// Its advice holds only if what the instruction makes is garbage soon.
+    bool needsShortLives = false;
+
+    /// Gives it a subject, which is its own only within its function.
+    Finding&& aboutLocal(std::string_view name) && {
+        subject = std::to_string(function).append(" ").append(name);
+        return std::move(*this);
+    }
+    Finding&& about(std::string name) && {
+        subject = std::move(name);
+        return std::move(*this);
+    }
 };
 
 // Decisions.cpp
 
 /// What the translator and the backend decided, read from the optimized IR and from feedback.
-std::vector<Finding> findDecisions(const Translation& translation, const FunctionStats& stats);
+std::vector<Finding> findDecisions(const Compiled& compiled);
 Finding notCompiled(const vm::Proto* proto, const std::string& reason);
+
+// Allocations.cpp
+
+/// `isInLoop` if the constructor is, and otherwise it runs once in each call.
+Finding explainAllocation(const Materialization& made, const Position& escape, bool isInLoop);
+
+// Idioms.cpp: what the bytecode alone shows, and so holds in every tier.
+
+std::optional<Finding> explainIdiom(const vm::Proto* proto, int pc);
+/// Whether the instructions from `first` to `last` do nothing but compute with items of arrays or
+/// buffers, and store some. No other loop is a change away from being vectorized.
+bool isArrayKernel(const vm::Proto* proto, int first, int last);
 
 // SlowPaths.cpp
 
 /// The thread has just left native code at `exit`, and its top frame is the interpreter's.
-Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointInfo& exit);
+Finding explainExit(const lua_State* L, const NativeCode& code, const SafepointInfo& exit);
 
 /// The helper is about to run.
-Remark explainFallback(lua_State* L, Helper helper, const HelperOperands& operands,
-                       const Position& position);
+Finding explainFallback(lua_State* L, Helper helper, const HelperOperands& operands,
+                        const Position& position);
 
 // BytecodeListing.cpp
 
@@ -44,10 +75,14 @@ std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& 
 
 Remark remarkAt(const vm::Proto* proto, int pc, Remark::Kind kind, std::string message,
                 std::string advice = {});
+/// Of one instruction.
+Finding findingAt(const vm::Proto* proto, int pc, Remark::Kind kind, std::string message,
+                  std::string advice = {}, double gain = 0);
 /// In backticks.
 std::string quoted(std::string_view code);
 /// Replaces each `$1`, `$2`... in `pattern`.
 std::string fill(std::string_view pattern, std::initializer_list<std::string_view> parts);
-Remark outsideArray(const vm::Proto* proto, int pc);
+/// `key` is that of one such access, or 0.
+Finding outsideArray(const vm::Proto* proto, int pc, double key = 0);
 
 } // namespace kalua::jit

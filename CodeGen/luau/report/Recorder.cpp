@@ -3,6 +3,7 @@
 #include "bytecode/Effects.h"
 #include "engine/Engine.h"
 #include "execution/Errors.h"
+#include "report/profile/Sampler.h"
 
 #include <algorithm>
 
@@ -77,7 +78,13 @@ JitReport withRemarks(JitReport report, const std::deque<Recorder::Version>& ver
 
 } // namespace
 
-Recorder::Recorder(const JitOptions& wanted) {
+template <typename Visit>
+void Recorder::forEachSampler(Visit visit) const {
+    if (state_ != nullptr)
+        Sampler::forEach(*state_, visit);
+}
+
+Recorder::Recorder(const JitOptions& wanted, const vm::Global* state) : state_(state) {
     configure(wanted);
     history_.stats.functionStatsFlags = options_.functionStatsFlags;
     for (const backend::CounterInfo& counter : backend::kCounters)
@@ -103,6 +110,10 @@ void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& want
     wanted.listPasses = hasRows && options_.listPasses;
     wanted.listAssembly = hasRows && options_.listAssembly;
     wanted.sourceLines = sourceLinesOf(proto, options_);
+    forEachSampler([&](Sampler& sampler) {
+        wanted.recordStretches = true;
+        sampler.startsCompiling(proto);
+    });
 }
 
 void Recorder::compiled(Compiled& compiled, const std::string& id, unsigned version) {
@@ -115,6 +126,10 @@ void Recorder::compiled(Compiled& compiled, const std::string& id, unsigned vers
     const NativeCode* native = compiled.translation.code.get();
     if (result.ok() && native->installed && options_.onInstall)
         options_.onInstall(native->installed.start(), native->installed.size(), id);
+    const int row = keepsRows(options_) ? static_cast<int>(history_.stats.functions.size()) : -1;
+    forEachSampler([&](Sampler& sampler) {
+        sampler.compiled(compiled.request.proto, row, describe(compiled.request.cause));
+    });
     if (keepsRows(options_))
         addRow(compiled, id, version);
     result.addTo(history_.stats);
@@ -128,7 +143,7 @@ void Recorder::addRow(Compiled& compiled, const std::string& id, unsigned versio
     FunctionStats& row = result.stats;
     std::vector<Finding> findings;
     if (options_.recordRemarks && result.ok())
-        findings = findDecisions(compiled.translation, row);
+        findings = findDecisions(compiled);
     row.name = proto->name != nullptr ? proto->name->view() : "";
     row.line = proto->debugLevel != 0 ? proto->line : -1;
     row.source = vm::shortSource(proto->source->view());
@@ -170,19 +185,18 @@ void Recorder::addRow(Compiled& compiled, const std::string& id, unsigned versio
     record.row = history_.stats.functions.size();
     record.functionId = proto->id;
     record.cost = compiled.cost;
-    record.function = remarkAt(proto, -1, {}, "");
+    record.cause = request.cause;
     record.findings.assign(findings.begin(), findings.end());
     if (result.ok()) {
         record.code = native;
         record.start = record.code->installed.start();
         record.size = record.code->installed.size();
-        record.lines = native->stretches;
+        record.serial = native->serial;
         // Whatever lay there before has been freed.
         byStart_.erase(byStart_.lower_bound(record.start),
                        byStart_.lower_bound(record.start + record.size));
         byStart_.emplace(record.start, &record);
     }
-    published_ = all_.size();
 }
 
 Recorder::Version* Recorder::versionAt(const void* address) {
@@ -197,13 +211,18 @@ Recorder::Version* Recorder::versionAt(const void* address) {
 void Recorder::exited(const lua_State* L, const NativeCode& code,
                       const SafepointInfo& exit) noexcept try {
     Version* version = keepsRows(options_) ? versionAt(code.installed.start() + 1) : nullptr;
-    if (version == nullptr || version->row >= history_.stats.functions.size() ||
-        exit.reason == Reason::LoopEnded)
+    if (exit.reason == Reason::LoopEnded)
+        return;
+    const vm::Proto* proto = code.position(exit.position).proto;
+    forEachSampler([&](Sampler& sampler) {
+        sampler.exited(proto, exit.blamed, version != nullptr ? static_cast<int>(version->row) : -1,
+                       describe(exit.reason));
+    });
+    if (version == nullptr || version->row >= history_.stats.functions.size())
         return;
     std::vector<Exit>& exits = history_.stats.functions[version->row].exits;
     auto known = version->exits.find(&exit);
     if (known == version->exits.end()) {
-        const vm::Proto* proto = code.position(exit.position).proto;
         const Exit taken{vm::shortSource(proto->source->view()), proto->notes[exit.blamed].line,
                          std::string(describe(exit.reason))};
         const size_t place = std::ranges::find_if(exits,
@@ -219,8 +238,9 @@ void Recorder::exited(const lua_State* L, const NativeCode& code,
         // Leaving for code that has yet to run is how every program warms up.
         if (options_.recordRemarks && exit.reason != Reason::Stress &&
             exit.reason != Reason::Unvisited) {
-            finding = &version->findings.emplace_back(
-                Finding{explainExit(L, code, exit), Finding::Scope::Function, code.proto->id});
+            finding = &version->findings.emplace_back(explainExit(L, code, exit));
+            finding->scope = Finding::Scope::Function;
+            finding->function = code.proto->id;
             finding->remark.count = 0;
         }
         known = version->exits.try_emplace(&exit, place, finding).first;
@@ -244,8 +264,8 @@ void Recorder::fallsBack(lua_State* L, Helper helper, const HelperOperands& oper
         const NativeCode& code = *version->code;
         const SafepointInfo info = code.infoOf(code.safepointAt(L->returnAddress).id);
         path.finding = &version->findings.emplace_back(
-            Finding{explainFallback(L, helper, operands, code.position(info.position)),
-                    Finding::Scope::SlowPath});
+            explainFallback(L, helper, operands, code.position(info.position)));
+        path.finding->scope = Finding::Scope::SlowPath;
     }
     path.finding->remark.count = path.calls;
 } catch (const std::bad_alloc&) {

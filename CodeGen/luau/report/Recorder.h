@@ -17,12 +17,12 @@ public:
         const uint8_t* start = nullptr;
         size_t size = 0;
         const NativeCode* code = nullptr;
+        /// As `NativeCode::serial`, or 0.
+        uint32_t serial = 0;
         size_t row = 0;
         int32_t functionId = 0;
         Work cost = 0;
-        /// Names the function, and has the line that defines it.
-        Remark function;
-        std::vector<backend::Stretch> lines;
+        Cause cause = Cause::Asked;
         std::deque<Finding> findings;
 
         struct SlowPath {
@@ -35,7 +35,8 @@ public:
         std::map<const SafepointInfo*, std::pair<size_t, Finding*>> exits;
     };
 
-    explicit Recorder(const JitOptions& options);
+    /// With a state, it tells the profilers of that too.
+    explicit Recorder(const JitOptions& options, const vm::Global* state = nullptr);
     void configure(const JitOptions& options);
     /// That of a state, or null if it has no JIT.
     static Recorder* of(const vm::Global& global);
@@ -50,19 +51,20 @@ public:
     [[nodiscard]] JitReport report() const&;
     [[nodiscard]] JitReport report() &&;
     [[nodiscard]] const std::deque<Version>& versions() const { return all_; }
-    /// How many there are, for a signal handler.
-    [[nodiscard]] size_t versionCount() const { return published_; }
 
 private:
     Version* versionAt(const void* address);
     void addRow(Compiled& compiled, const std::string& id, unsigned version);
 
+    template <typename Visit>
+    void forEachSampler(Visit visit) const;
+
+    const vm::Global* state_;
     JitOptions options_;
     JitReport history_;
     /// Its counter in the history.
     uint64_t& abandoned_ = history_.counters["compile.abandoned"];
     std::deque<Version> all_;
-    size_t published_ = 0;
     std::map<const uint8_t*, Version*> byStart_;
 };
 

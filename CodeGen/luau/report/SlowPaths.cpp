@@ -32,32 +32,34 @@ bool isAccess(Opcode op) {
     return vm::infoOf(op).indexesRegister();
 }
 
-Remark notANumber(const lua_State* L, const Position& at, int pc, Kind kind, int reg, Value value) {
+Finding notANumber(const lua_State* L, const Position& at, int pc, Kind kind, int reg,
+                   Value value) {
     const std::string name = vm::expressionIn(at.proto, pc, reg);
     const char* advice = "keep `$1` to one type, or handle each type in a function of its own";
     if (value.isString())
         advice = "keep `$1` a number: convert it with `tonumber` once, where it is made";
-    return remarkAt(at.proto, pc, kind,
-                    fill("`$1` changed type: it was $2, where native code expects a number",
-                         {name, typeOf(L, value)}),
-                    fill(advice, {name}));
+    return findingAt(at.proto, pc, kind,
+                     fill("`$1` changed type: it was $2, where native code expects a number",
+                          {name, typeOf(L, value)}),
+                     fill(advice, {name}), gain::kOneType);
 }
 
-Remark notATable(const lua_State* L, const Position& at, int pc, Kind kind, Value value) {
-    return remarkAt(at.proto, pc, kind,
-                    fill("`$1` was $2, where native code expects a table",
-                         {vm::expressionIn(at.proto, pc, at.proto->code[pc].b), typeOf(L, value)}));
+Finding notATable(const lua_State* L, const Position& at, int pc, Kind kind, Value value) {
+    return findingAt(
+        at.proto, pc, kind,
+        fill("`$1` was $2, where native code expects a table",
+             {vm::expressionIn(at.proto, pc, at.proto->code[pc].b), typeOf(L, value)}));
 }
 
-std::optional<Remark> explainTypeExit(const lua_State* L, const Position& at) {
+std::optional<Finding> explainTypeExit(const lua_State* L, const Position& at) {
     const vm::Proto* proto = at.proto;
     const int pc = at.instruction;
     if (isAccess(proto->opcodes[pc])) {
         if (const Value object = L->base[proto->code[pc].b]; !object.isTable())
             return notATable(L, at, pc, Kind::Exit, object);
         const std::string access = vm::expressionAt(proto, pc);
-        return remarkAt(proto, pc, Kind::Exit, fill("`$1` was nil or changed type", {access}),
-                        fill("keep `$1` to one type", {access}));
+        return findingAt(proto, pc, Kind::Exit, fill("`$1` was nil or changed type", {access}),
+                         fill("keep `$1` to one type", {access}), gain::kNoExits);
     }
     const vm::OpcodeInfo& info = vm::infoOf(proto->opcodes[pc]);
     const bool computes = info.a == vm::OperandRole::Write && info.b == vm::OperandRole::Read &&
@@ -69,13 +71,14 @@ std::optional<Remark> explainTypeExit(const lua_State* L, const Position& at) {
     return std::nullopt;
 }
 
-Remark explainOperator(lua_State* L, const HelperOperands& operands, const Position& at) {
+Finding explainOperator(lua_State* L, const HelperOperands& operands, const Position& at) {
     const int pc = at.instruction;
     const Value left{operands[0]};
     const Value right{operands[1]};
     const auto method = static_cast<vm::Metamethod>(operands[2]);
-    const auto say = [&](std::string message, std::string advice = {}) {
-        return remarkAt(at.proto, pc, Kind::Fallback, std::move(message), std::move(advice));
+    const auto say = [&](std::string message, const std::string& advice = {}) {
+        return findingAt(at.proto, pc, Kind::Fallback, std::move(message), advice,
+                         advice.empty() ? 0 : gain::kNoMetamethod);
     };
     if (left.isNumber() && right.isNumber())
         return say("a NaN is checked out of line");
@@ -94,48 +97,64 @@ Remark explainOperator(lua_State* L, const HelperOperands& operands, const Posit
                       left.isNumber() ? right : left);
 }
 
-Remark explainAccess(lua_State* L, Helper helper, const HelperOperands& operands,
-                     const Position& at) {
+Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operands,
+                      const Position& at) {
     const int pc = at.instruction;
     const Value object{operands[0]};
     if (!object.isTable())
         return notATable(L, at, pc, Kind::Fallback, object);
     const std::string access = vm::expressionAt(at.proto, pc);
-    const auto say = [&](std::string_view message, std::string advice = {}) {
-        return remarkAt(at.proto, pc, Kind::Fallback, fill(message, {access}), std::move(advice));
+    const std::string table = vm::expressionIn(at.proto, pc, at.proto->code[pc].b);
+    // The advice names the table, and one change to that mends all its accesses.
+    const auto say = [&](std::string_view message, std::string_view advice = {}, double gain = 0) {
+        const std::string change = fill(advice, {table});
+        return findingAt(at.proto, pc, Kind::Fallback, fill(message, {access}), change, gain)
+            .aboutLocal(change + table);
     };
     const bool stores = helper == Helper::SetField || helper == Helper::SetIndex;
     const auto handler = stores ? vm::Metamethod::NewIndex : vm::Metamethod::Index;
     if (vm::metamethod(*L->global, object, handler).isFunction())
         return say(stores ? "`$1` goes through a `__newindex` function"
                           : "`$1` goes through an `__index` function",
-                   "use plain fields, or a table as `__index`");
+                   "use plain fields, or a table as `__index`", gain::kNoMetamethod);
 
+    const vm::Table* receiver = object.asTable();
     if (helper == Helper::GetIndex || helper == Helper::SetIndex) {
         const Value key{operands[1]};
+        if (stores && key.isTable() && Value{operands[2]} == Value::boolean(true))
+            return say("`$1` adds a table to a set, which goes by hash",
+                       "if the set serves one pass over tables of your own, number the passes, and "
+                       "note that number in a field of each table instead",
+                       gain::kMarkedObjects);
         if (!key.isNumber())
             return say("`$1` goes by hash, since its key is no number");
-        if (stores && key.asNumber() == std::max(object.asTable()->arrayEnd, 1U))
-            return say("`$1` grows the array", "make it with `table.create(n)`");
-        return outsideArray(at.proto, pc);
+        if (stores && key.asNumber() == std::max(receiver->arrayEnd, 1U))
+            return say("`$1` grows the array",
+                       "if its size can be foreseen, make `$1` with `table.create(n)`",
+                       gain::kPresizedArray);
+        return outsideArray(at.proto, pc, key.asNumber());
     }
     const auto& site = *reinterpret_cast<const vm::FieldSite*>(operands[1]);
-    if (object.asTable()->shape->isOpen)
-        return say("`$1` goes by hash, since the table is also used as a map",
-                   "keep named fields and computed keys in separate tables");
-    if (stores && object.asTable()->shape->find(site.name) < 0)
+    const bool adds = stores && receiver->shape->find(site.name) < 0;
+    if (adds && receiver->hash != nullptr && receiver->hash->used != 0)
+        return say("`$1` goes by hash, since the table had got other keys first",
+                   "give the table its named fields before any computed key",
+                   gain::kWholeConstructor);
+    if (receiver->shape->isOpen)
+        return say("`$1` goes by hash, since the table is also used as a map");
+    if (adds)
         return say("`$1` adds a field, for which the table must grow",
-                   "give the table all its fields in its constructor");
-    return say("`$1` misses its cache, since the table's layout or class keeps changing",
-               "make these tables with the same fields in the same order");
+                   "name all its fields in the table's constructor, with `nil` for those to come",
+                   gain::kWholeConstructor);
+    return say("`$1` misses its cache, since the table's layout or class keeps changing");
 }
 
 } // namespace
 
-Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointInfo& exit) {
+Finding explainExit(const lua_State* L, const NativeCode& code, const SafepointInfo& exit) {
     const Position at = code.position(exit.position);
     const int pc = exit.blamed;
-    std::optional<Remark> remark;
+    std::optional<Finding> remark;
     if (exit.reason == Reason::Type && pc == at.instruction)
         remark = explainTypeExit(L, at);
     if (remark)
@@ -145,11 +164,11 @@ Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointIn
     };
     if (const auto failed = std::ranges::find_if(code.assumptions, isOutgrown);
         exit.reason == Reason::Invalidated && failed != code.assumptions.end())
-        return remarkAt(failed->wantedBy, failed->instruction, Kind::Exit,
-                        fill("`$1` now goes through a pointer, since a table with such fields has "
-                             "outgrown the room that it was made with",
-                             {vm::expressionAt(failed->wantedBy, failed->instruction)}),
-                        "give the table all its fields in its constructor");
+        return findingAt(failed->wantedBy, failed->instruction, Kind::Exit,
+                         fill("`$1` now goes through a pointer, since a table with such fields has "
+                              "outgrown the room that it was made with",
+                              {vm::expressionAt(failed->wantedBy, failed->instruction)}),
+                         "name all its fields in the table's constructor", gain::kNoExits);
 
     const Opcode op = at.proto->opcodes[pc];
     std::string message(describe(exit.reason));
@@ -157,23 +176,23 @@ Remark explainExit(const lua_State* L, const NativeCode& code, const SafepointIn
         message += fill(", calling `$1`", {vm::calleeAt(at.proto, pc)});
     else if (isAccess(op) || vm::infoOf(op).method == vm::Metamethod::Index)
         message += fill(", at `$1`", {vm::expressionAt(at.proto, pc)});
-    const char* advice = "";
-    if (exit.reason == Reason::Invalidated || exit.reason == Reason::Constant)
-        advice = "set up classes, globals and environments before the hot code, and leave them be";
-    else if (exit.reason == Reason::Shape)
-        advice = "make these tables with the same fields in the same order";
-    return remarkAt(at.proto, pc, Kind::Exit, std::move(message), advice);
+    if (exit.reason != Reason::Invalidated && exit.reason != Reason::Constant)
+        return findingAt(at.proto, pc, Kind::Exit, std::move(message));
+    return findingAt(at.proto, pc, Kind::Exit, std::move(message),
+                     "set up classes, globals and environments before the hot code, and leave them "
+                     "be",
+                     gain::kNoExits);
 }
 
-Remark explainFallback(lua_State* L, Helper helper, const HelperOperands& operands,
-                       const Position& position) {
+Finding explainFallback(lua_State* L, Helper helper, const HelperOperands& operands,
+                        const Position& position) {
     const int pc = position.instruction;
     const std::string subject = helper == Helper::ResolveCallable
                                     ? vm::calleeAt(position.proto, pc)
                                     : vm::expressionAt(position.proto, pc);
     const auto say = [&](std::string_view message, std::string_view advice) {
-        return remarkAt(position.proto, pc, Kind::Fallback, fill(message, {subject}),
-                        fill(advice, {subject}));
+        return findingAt(position.proto, pc, Kind::Fallback, fill(message, {subject}),
+                         fill(advice, {subject}), gain::kNoMetamethod);
     };
     switch (helper) {
     case Helper::Arithmetic:

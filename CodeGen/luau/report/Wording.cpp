@@ -2,6 +2,8 @@
 #include "instrument/SourceNames.h"
 #include "report/Findings.h"
 
+#include <cmath>
+
 namespace kalua::jit {
 
 Remark remarkAt(const vm::Proto* proto, int pc, Remark::Kind kind, std::string message,
@@ -12,6 +14,16 @@ Remark remarkAt(const vm::Proto* proto, int pc, Remark::Kind kind, std::string m
             .function = vm::nameOf(proto),
             .message = std::move(message),
             .advice = std::move(advice)};
+}
+
+Finding findingAt(const vm::Proto* proto, int pc, Remark::Kind kind, std::string message,
+                  std::string advice, double gain) {
+    return {remarkAt(proto, pc, kind, std::move(message), std::move(advice)),
+            gain,
+            Finding::Scope::Instruction,
+            proto->id,
+            pc,
+            pc};
 }
 
 std::string quoted(std::string_view code) {
@@ -28,14 +40,22 @@ std::string fill(std::string_view pattern, std::initializer_list<std::string_vie
     return text;
 }
 
-Remark outsideArray(const vm::Proto* proto, int pc) {
+Finding outsideArray(const vm::Proto* proto, int pc, double key) {
+    constexpr double kLargestDenseKey = 1 << 16;
     const std::string table = vm::expressionIn(proto, pc, proto->code[pc].b);
-    return remarkAt(
+    Finding finding = findingAt(
         proto, pc, Remark::Kind::Fallback,
         fill("`$1` goes by hash: `$2` has holes, or the index lies outside its run of items",
              {vm::expressionAt(proto, pc), table}),
-        fill("fill `$1` from 1 up with no gaps, as `table.create(n, 0)` does, and stay inside it",
-             {table}));
+        fill("if its indices are small, start `$1` from `table.create(n, false)`, and stay inside "
+             "it",
+             {table}),
+        gain::kDenseArray);
+    if (!(key >= 0 && key <= kLargestDenseKey) || key != std::floor(key)) {
+        finding.remark.advice.clear();
+        finding.gain = gain::kRuledOut;
+    }
+    return std::move(finding).aboutLocal("holes in " + table);
 }
 
 } // namespace kalua::jit

@@ -149,9 +149,9 @@ std::vector<LoopVariable> Walker::prepareVariables(int header, int last) {
         !corrections_.loopsThatNeedObjects.contains(frame.positionKey(header));
     for (int index = 0; index < frame.proto()->frameSize; ++index)
         if (assigned.has(index))
-            g_.objects.materializeRegister(index);
+            g_.objects.materializeRegister(index, Need::Loop);
     dropUnreachableObjects(frame.state);
-    g_.objects.materializeIf([&](const VirtualObject& object) {
+    g_.objects.materializeIf(Need::Loop, [&](const VirtualObject& object) {
         if (!keepsClosures || object.kind != vm::Kind::Cell)
             return !keepsClosures || object.kind != vm::Kind::Closure;
         return !g_.options.keepsCellsInLoops || object.parts[0].isVirtual() ||
@@ -271,7 +271,7 @@ bool Walker::walkLoopProper(int header, int last, bool isPeeled) {
     keepIndicesWhole(header, last, variables);
     for (const LoopVariable& variable : variables)
         if (variable.index >= 0 || frame.state.objects.contains(variable.cell.object()))
-            g_.objects.materialize(Operand(variable.valueIn(frame)));
+            g_.objects.materialize(Operand(variable.valueIn(frame)), Need::Loop);
     const auto isOlder = [&](const auto& entry) { return entry.first < objectsBefore; };
     const bool hasKeptObjects =
         static_cast<size_t>(std::ranges::count_if(frame.state.objects, isOlder)) == keptObjects;

@@ -56,7 +56,7 @@ bool materializeDiffering(Graph& g, WorkBudget& budget, std::vector<Edge>& edges
         for (Edge& edge : edges) {
             std::swap(frame.state, edge.state);
             g.ir.setBlock(edge.block);
-            g.objects.materialize((*pick)(frame.state));
+            g.objects.materialize((*pick)(frame.state), Need::Merge);
             edge.block = g.ir.block();
             std::swap(frame.state, edge.state);
         }

@@ -9,6 +9,7 @@
 
 namespace kalua::vm {
 
+struct Object;
 struct Proto;
 
 /// What the frames do not tell.
@@ -20,8 +21,9 @@ public:
     virtual void loaded(const Proto* proto) noexcept = 0;
     /// It is whole for the last time.
     virtual void died(const Proto* proto) noexcept = 0;
-    /// The running thread has used up a piece of memory of this size, and asks for more.
-    virtual void allocated(size_t bytes) noexcept = 0;
+    /// The running thread has been given more memory. If that is a list of cells, `first` is the
+    /// one that it is about to use; otherwise null.
+    virtual void allocated(size_t bytes, const Object* first) noexcept = 0;
     virtual void startsCollecting() noexcept = 0;
     virtual void collected(bool isMajor) noexcept = 0;
 

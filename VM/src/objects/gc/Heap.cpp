@@ -48,7 +48,7 @@ void* allocateRaw(lua_State* L, size_t bytes) {
     if (memory == nullptr)
         raiseOutOfMemory(L);
     L->global->heap.charge(bytes);
-    L->global->observation.tell(&Observer::allocated, bytes);
+    L->global->observation.tell(&Observer::allocated, bytes, nullptr);
     reportAllocation(L, 0, bytes);
     return memory;
 }
@@ -80,7 +80,7 @@ Object* Heap::refill(lua_State* L, size_t bytes) {
     if (cell == nullptr) {
         Block* block = takeBlock(L, index);
         const size_t room = size_t{block->cellCount - block->usedCells} * block->cellSize;
-        L->global->observation.tell(&Observer::allocated, room);
+        L->global->observation.tell(&Observer::allocated, room, block->freeCells);
         usedBytes += room;
         charge(oneByOne ? 0 : room);
         block->usedCells = block->cellCount;
@@ -314,7 +314,7 @@ Storage* Heap::resizeLarge(lua_State* L, Storage* storage, size_t bytes) {
     usedBytes += bytes - before;
     categoryBytes[large->object()->category] += bytes - before;
     charge(bytes - before);
-    global.observation.tell(&Observer::allocated, bytes - before);
+    global.observation.tell(&Observer::allocated, bytes - before, nullptr);
     reportAllocation(L, before, bytes);
     return static_cast<Storage*>(large->object());
 }

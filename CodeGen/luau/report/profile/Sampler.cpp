@@ -1,0 +1,118 @@
+#include "report/profile/Sampler.h"
+
+#include "bytecode/Compiling.h"
+
+// A host need not link a compiler.
+// NOLINTNEXTLINE(readability-redundant-declaration)
+extern "C" [[gnu::weak]] bool kalua_isCompilingSource() noexcept;
+
+namespace kalua::jit {
+
+namespace {
+
+constexpr size_t kDeepestStack = 1024;
+/// Between two collections.
+constexpr size_t kMostFollowed = 64;
+
+Activity activityOf(vm::Activity stated, const StackWalk::Result& stack) {
+    switch (stated) {
+    case vm::Activity::Collector: return Activity::Collector;
+    case vm::Activity::Compiler: return Activity::Compiler;
+    case vm::Activity::Loader: return Activity::Loader;
+    case vm::Activity::Program: break;
+    }
+    if (stack.isInNativeCode)
+        return Activity::Native;
+    if (stack.frames.empty() || stack.frames[0].function == kLostFrames)
+        return Activity::Runtime;
+    switch (stack.frames[0].tier) {
+    case SampledFrame::Tier::Interpreted: return Activity::Interpreter;
+    case SampledFrame::Tier::C: return Activity::Library;
+    default: return Activity::Runtime;
+    }
+}
+
+} // namespace
+
+Sampler::Sampler(vm::Global& global)
+    : functions(global), global_(global), timeWalk_(global, functions),
+      memoryWalk_(global, functions), room_(kDeepestStack + 1) {
+    followed_.reserve(kMostFollowed);
+    next = std::exchange(global_.observation.observers, this);
+}
+
+Sampler::~Sampler() {
+    Observer** link = &global_.observation.observers;
+    while (*link != this)
+        link = &(*link)->next;
+    *link = next;
+}
+
+void Sampler::take(const Interruption& at) noexcept {
+    const vm::Activity stated = kalua_isCompilingSource != nullptr && kalua_isCompilingSource()
+                                    ? vm::Activity::Loader
+                                    : global_.observation.activity;
+    if (global_.running == nullptr && stated == vm::Activity::Program)
+        return; // the host's own time
+    const StackWalk::Result stack = timeWalk_.walk(at, room_);
+    time.add(stack.frames, activityOf(stated, stack));
+}
+
+void Sampler::allocated(size_t bytes, const vm::Object* first) noexcept {
+    unsampledBytes_ += bytes;
+    if (unsampledBytes_ < kBytesPerSample)
+        return;
+    std::array<SampledFrame, 4> room;
+    const StackWalk::Result stack = memoryWalk_.walk({}, room);
+    memory.add(stack.frames, Activity::Collector, unsampledBytes_ / kBytesPerSample);
+    unsampledBytes_ %= kBytesPerSample;
+    if (first != nullptr && !stack.frames.empty() && followed_.size() < followed_.capacity())
+        followed_.emplace_back(first, stack.frames[0]);
+}
+
+// After a minor collection the marks say what has survived. A major one goes by in steps.
+void Sampler::collected(bool isMajor) noexcept try {
+    if (isMajor)
+        followed_.clear();
+    for (; !followed_.empty(); followed_.pop_back()) {
+        const auto& [object, frame] = followed_.back();
+        if (!global_.heap.holdsCell(object, sizeof(vm::Object)))
+            continue;
+        Lives& made = lives[{frame.function, frame.instruction}];
+        ++made.followed;
+        made.survived += global_.collector.isMarked(object) ? 1 : 0;
+    }
+    using Kind = Profile::Event::Kind;
+    timeline.add({isMajor ? Kind::MajorCollection : Kind::MinorCollection, collectingSince_,
+                  timeline.now()});
+} catch (const std::bad_alloc&) {
+    // An event is not worth the program.
+}
+
+Profile::Event Sampler::eventAt(Profile::Event::Kind kind, const vm::Proto* proto, int instruction,
+                                int row, std::string_view reason) const {
+    const double now = timeline.now();
+    Profile::Function function = functions.describe(proto->id);
+    return {.kind = kind,
+            .start = now,
+            .end = now,
+            .row = row,
+            .source = std::move(function.source),
+            .line = functions.lineOf(proto->id, instruction),
+            .function = std::move(function.name),
+            .reason = std::string(reason)};
+}
+
+void Sampler::compiled(const vm::Proto* proto, int row, std::string_view cause) {
+    functions.sample(proto); // some of the time will be owed to it
+    Profile::Event event = eventAt(Profile::Event::Kind::Compilation, proto, -1, row, cause);
+    if (const auto since = compilingSince_.extract(proto->id))
+        event.start = since.mapped();
+    timeline.add(std::move(event));
+}
+
+void Sampler::exited(const vm::Proto* proto, int instruction, int row, std::string_view reason) {
+    timeline.add(eventAt(Profile::Event::Kind::Exit, proto, instruction, row, reason));
+}
+
+} // namespace kalua::jit

@@ -1,0 +1,33 @@
+// When a state compiled, exited and collected.
+#pragma once
+
+#include "kalua/Profiler.h"
+
+#include <chrono>
+#include <map>
+
+namespace kalua::jit {
+
+class Timeline {
+public:
+    /// In seconds since it was made.
+    [[nodiscard]] double now() const {
+        return std::chrono::duration<double>(Clock::now() - start_).count();
+    }
+
+    /// An exit or a collection joins the last one like it, if that is near. What counts as near
+    /// grows with the number of events, so a long run does not fill the memory.
+    void add(Profile::Event event);
+    [[nodiscard]] std::vector<Profile::Event> events() const;
+
+private:
+    using Clock = std::chrono::steady_clock;
+    using Likeness = std::tuple<Profile::Event::Kind, int, int, std::string>;
+
+    Clock::time_point start_ = Clock::now();
+    std::vector<Profile::Event> events_;
+    /// Indices in `events_`.
+    std::map<Likeness, size_t> latest_;
+};
+
+} // namespace kalua::jit
