@@ -9,9 +9,10 @@ namespace kalua::cli {
 namespace {
 
 constexpr size_t kMaxAdvice = 3;
-/// Costs are listed until they add up to this share, or the next is below that one.
+/// Costs are listed until they add up to this share.
 constexpr double kEnoughCosts = 0.85;
-constexpr double kSmallestShare = 0.01;
+/// A line with less is only counted.
+constexpr double kSmallestPlace = 0.005;
 constexpr size_t kPlacesNamed = 3;
 constexpr size_t kMaxUnpaid = 3;
 /// Some loss is the price of not knowing how long a function will go on.
@@ -63,7 +64,7 @@ std::string someOf(std::span<const Profile::Place> places) {
     std::string text;
     size_t named = 0;
     for (const Profile::Place& place : places) {
-        if (named == kPlacesNamed || (named != 0 && place.share < kSmallestShare / 2))
+        if (named == kPlacesNamed || place.share < kSmallestPlace)
             break;
         text +=
             fmt::format("{}{} ({})", named++ == 0 ? "" : ", ",
@@ -71,6 +72,8 @@ std::string someOf(std::span<const Profile::Place> places) {
                                  place.line),
                         percent(place.share));
     }
+    if (named == 0)
+        return countOf(places.size(), "line");
     return named < places.size()
                ? fmt::format("{}, and {}", text, countOf(places.size() - named, "more line"))
                : text;
@@ -96,7 +99,7 @@ std::string costs(const Profile& profile) {
     std::string text;
     double listed = 0;
     for (const Profile::Cost& cost : profile.costs) {
-        if (listed >= kEnoughCosts || cost.share < kSmallestShare)
+        if (listed >= kEnoughCosts)
             break;
         listed += cost.share;
         text += fmt::format("{:>6}  ", percent(cost.share)) +

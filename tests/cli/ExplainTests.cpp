@@ -45,8 +45,9 @@ struct Explain : Project {
 } // namespace
 
 TEST_CASE_METHOD(Explain, "A planted problem comes first, and its advice removes the remark") {
-    const std::string name = GENERATE("layouts", "type-change", "closure", "holes", "getfenv",
-                                      "large-callee", "pressure", "dependence");
+    const std::string name =
+        GENERATE("layouts", "type-change", "closure", "holes", "getfenv", "large-callee",
+                 "pressure", "dependence", "late-fields", "keys-first", "pieces", "loadstring");
     const std::string path = KALUA_SOURCE_DIR "/tests/reports/planted/" + name;
     std::filesystem::copy_file(path + ".luau", folder / "slow.luau");
     std::filesystem::copy_file(path + ".fixed.luau", folder / "fixed.luau");
@@ -70,6 +71,116 @@ TEST_CASE_METHOD(Explain, "A planted problem comes first, and its advice removes
 
     for (const Json& remark : remarksOf("fixed.luau"))
         CHECK_THAT(remark.at("message").get<std::string>(), !Contains(expected[2]));
+}
+
+TEST_CASE_METHOD(Explain, "A loop that nothing could vectorize gets no advice to that end") {
+    const std::string loop =
+        GENERATE("local node = list while node do node.x += 1 node = node.next end",
+                 "for _, child in pairs(nodes) do child.x = child.x * 0.5 + 1 end",
+                 "for i = 1, #nodes do sizes[i] = #tostring(nodes[i].x) * 2 end");
+    write("main.luau", "local nodes, sizes, list = {}, {}, nil\n"
+                       "for i = 1, 500 do list = { x = 0, next = list } nodes[i] = list end\n"
+                       "local function pass() " +
+                           loop + " end\nfor _ = 1, 4000 do pass() end");
+    size_t scalar = 0;
+    for (const Json& remark : remarksOf("main.luau")) {
+        if (remark.at("kind") != "not vectorized")
+            continue;
+        ++scalar;
+        CHECK(remark.at("advice") == "");
+    }
+    CHECK(scalar > 0);
+    CHECK_THAT(outputOf("explain main.luau"), !Contains("not vectorized"));
+}
+
+TEST_CASE_METHOD(Explain, "The demo's report has no line on vectorizing") {
+    CHECK_THAT(
+        kalua("--jit=eager --codegen-stats " KALUA_SOURCE_DIR "/examples/raytracer.luau").errors,
+        Contains("totalFunctions") && !Contains("not vectorized"));
+}
+
+TEST_CASE_METHOD(Explain, "A spill has advice only if its loop can be split") {
+    const bool isChained = GENERATE(false, true);
+    std::string names = "v0";
+    std::string body;
+    for (int index = 1; index < 40; ++index) {
+        const std::string name = "v" + std::to_string(index);
+        names += ", " + name;
+        body += name + " += " + (isChained ? "v" + std::to_string(index - 1) : "i * 0.5") + " ";
+    }
+    write("main.luau", "local function mix(" + names + ")\nfor i = 1, 1000 do " + body +
+                           "end\nreturn " + names +
+                           " end for _ = 1, 2000 do mix(unpack(table.create(40, 0.5))) end");
+    size_t spills = 0;
+    for (const Json& remark : remarksOf("main.luau")) {
+        if (remark.at("kind") != "spill")
+            continue;
+        ++spills;
+        CHECK(remark.at("line") == 2);
+        CHECK(remark.at("advice").get<std::string>().empty() == isChained);
+    }
+    CHECK(spills > 0);
+}
+
+TEST_CASE_METHOD(Explain, "An allocation has its true reason, and the file of a line elsewhere") {
+    write("each.luau", "return function(list, visit)\n"
+                       "if #list == 0 then return end\n"
+                       "for _, item in list do visit(item) visit = list.next or visit end\nend");
+    const Json remark = remarkOn("local each, list, sum = require('./each'), { 1, 2, 3 }, 0\n"
+                                 "for i = 1, 1e6 do\n"
+                                 "each(list, function(item) sum += item * i end)\nend",
+                                 3, "allocation");
+    CHECK_THAT(remark.at("message").get<std::string>(),
+               EndsWith("lasts through the loop at line 3 of ./each.luau") && !Contains("return"));
+}
+
+TEST_CASE_METHOD(Explain, "Only a table that is garbage soon is to be used again") {
+    const bool isKept = GENERATE(false, true);
+    write("main.luau", std::string("local all = {}\nlocal function see(t, n) ") +
+                           (isKept ? "all[n % 200000 + 1] = t " : "") + "if n < 0 then print(" +
+                           std::string(150, '#') +
+                           "t) end end\n"
+                           "for i = 1, 3e6 do\nsee({ a = i, b = i, c = i, d = i, e = i }, i)\nend");
+    const std::string text = outputOf("explain main.luau");
+    INFO(text);
+    CHECK((text.find("make one table outside") == std::string::npos) == isKept);
+}
+
+TEST_CASE_METHOD(Explain, "One slow path over many lines is told as one cost") {
+    std::string source = "local function run(n)\n";
+    for (int line = 0; line < 200; ++line)
+        source += "last = n .. '" + std::to_string(line) + "'\n";
+    write("main.luau", source + "end for i = 1, 1e4 do run(i) end");
+    const std::string text = outputOf("explain --optimize-after=10 main.luau");
+    INFO(text);
+    std::smatch found;
+    REQUIRE(std::regex_search(text, found, std::regex(R"(Where (\d+)\.\d% of the time went)")));
+    CHECK(std::stoi(found[1]) >= 85);
+    CHECK(std::regex_search(text,
+                            std::regex(R"(%  joining strings: .*\n[^%]*[^]*?\d+ (more )?lines)")));
+}
+
+TEST_CASE_METHOD(Explain, "--profile writes stacks in upstream's layout") {
+    const std::string flags = GENERATE("--profile --jit=off", "--profile=5000 --jit=eager",
+                                       "--profile=5000", "explain --profile");
+    write("a,b;c.luau", "local function inner(x) return (x * 0.5 + 1) / 3 end\n"
+                        "local function outer(x) for _ = 1, 1e7 do x = inner(x) end end\n"
+                        "for _ = 1, 100 do collectgarbage() end pcall(outer, 1) error('late')");
+    CHECK_THAT(errorsOf(flags + " a*.luau"), Contains("late") && Contains("Wrote profile.out: "));
+    const std::string file = R"(./a\x2cb\x3bc.luau)";
+    const std::string stacks = read("profile.out");
+    CHECK_THAT(stacks,
+               Contains(' ' + file + ",inner,1;" + file + ",outer,2;[C],pcall,;" + file + ",,1\n"));
+    std::istringstream lines(stacks);
+    for (std::string line; std::getline(lines, line);)
+        CHECK_THAT(line, Catch::Matches(R"(\d+ [^,;]*,[^,;]*,\d*(;[^,;]*,[^,;]*,\d*)*)"));
+}
+
+TEST_CASE_METHOD(Explain, "--profile refuses a wrong rate, and says if it cannot write") {
+    for (const std::string rate : {"0", "-1", "fast", "2000000"})
+        CHECK_THAT(errorsOf("--profile=" + rate + " -e ''", 2), Contains("--profile"));
+    std::filesystem::create_directory(folder / "profile.out");
+    CHECK_THAT(errorsOf("--profile -e 'local x'"), Contains("profile.out"));
 }
 
 TEST_CASE_METHOD(Explain, "Compiling that did not pay is named, and no other") {
@@ -158,8 +269,8 @@ TEST_CASE_METHOD(Explain, "An exit has its line, reason and count, and leads to 
 TEST_CASE_METHOD(Explain, "Remarks name the program's own expressions") {
     const auto [kind, message, body] = GENERATE(table<std::string, std::string, std::string>({
         {"allocation",
-         "a table is made in every iteration, and must be allocated because of the "
-         "store to `world.last`",
+         "a table is made in every iteration, and must be allocated because it is "
+         "stored in `world.last`",
          "world.last = { i }"},
         {"allocation", "a string is made each time", "world.last = 'n' .. i"},
         {"fallback", "`world.list[i]` grows the array", "world.list[i] = i"},

@@ -6,8 +6,10 @@
 #include "luacodegen.h"
 #include "objects/State.h"
 #include "support/Host.h"
+#include "support/Sampled.h"
 
 #include <cctype>
+#include <cmath>
 #include <utility>
 
 namespace {
@@ -45,6 +47,7 @@ public:
         luaL_openlibs(L);
         installGlobals(L, outcome_.console);
         kalua::JitOptions options = jitOptionsFor(tier);
+        options.recordRemarks = tier.isProfiled;
         options.onInstall = [this](const auto&... /*code*/) {
             if (conditions_.onCompiled && outcome_.end != Outcome::End::TimedOut)
                 conditions_.onCompiled();
@@ -53,6 +56,8 @@ public:
         luaL_sandbox(L);
         if (conditions.keepsGarbage)
             lua_gc(L, LUA_GCSTOP, 0);
+        if (tier.isProfiled)
+            startProfiling();
     }
 
     Outcome finish(const std::string& source) && {
@@ -60,6 +65,8 @@ public:
         outcome_.work = workDone() - start_;
         blankAddresses(outcome_.console.output);
         lua_callbacks(L)->interrupt = nullptr;
+        if (sampled_)
+            withoutCounting([&] { checkProfile(); });
         if (const char* fault = kalua::vm::verifyHeap(*L->global))
             outcome_.faults.push_back({fault});
         checkCompilations();
@@ -144,6 +151,24 @@ private:
         output.append("\nstacktrace:\n").append(lua_debugtrace(thread));
     }
 
+    void startProfiling() {
+        constexpr long kMicrosecondsApart = 100;
+        sampled_.emplace(L).take = [this](const void* context) {
+            withoutCounting([&] { sampled_->profiler.sample(context); });
+        };
+        sampled_->sampleEvery(kMicrosecondsApart);
+    }
+
+    void checkProfile() {
+        const kalua::Profile profile = sampled_->finish();
+        sampled_.reset();
+        double share = 0;
+        for (const kalua::Profile::Cost& cost : profile.costs)
+            share += cost.share;
+        if (std::abs(share - (profile.samples != 0 ? 1 : 0)) > 1e-6)
+            outcome_.faults.push_back({"the costs of a profile do not add up"});
+    }
+
     /// A compilation that is still under way has done work, but has no row. Gives the size of the
     /// largest function.
     unsigned noteUnfinished(const kalua::vm::Proto* proto) {
@@ -205,6 +230,7 @@ private:
     const kalua::vm::Proto* chunk_ = nullptr;
     Memory memory_;
     size_t usedAfterCollection_ = 0;
+    std::optional<Sampled> sampled_;
     lua_State* L = lua_newstate(allocate, this);
 };
 

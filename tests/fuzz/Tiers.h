@@ -12,6 +12,7 @@ struct Tier {
     bool hasInterrupt = false;
     /// The least `Breadth` that includes it.
     enum class Breadth { Quick, Usual, Thorough } breadth = Breadth::Quick;
+    bool isProfiled = false;
 };
 
 extern const Tier kInterpreter;

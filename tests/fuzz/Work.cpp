@@ -5,11 +5,12 @@
 
 namespace {
 
+bool isCounting = true;
 uint64_t done = 0;
 uint64_t limit = UINT64_MAX;
 
 void count() {
-    if (++done == limit)
+    if (isCounting && ++done == limit)
         std::raise(SIGPROF);
 }
 
@@ -17,6 +18,13 @@ void count() {
 
 uint64_t workDone() {
     return done;
+}
+
+void withoutCounting(const std::function<void()>& aside) {
+    const bool before = isCounting;
+    isCounting = false;
+    aside();
+    isCounting = before;
 }
 
 void allowWork(uint64_t amount) {

@@ -3,8 +3,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 uint64_t workDone();
+/// Runs `aside`, whose work does not count.
+void withoutCounting(const std::function<void()>& aside);
 
 /// Raises SIGPROF once that much more work is done, as a timer of CPU time does.
 void allowWork(uint64_t amount);

@@ -123,7 +123,13 @@ public:
         if (!isInLoop && made.origin.proto == code_.proto &&
             (code_.loopEntry >= 0 || !isProfiled()))
             return;
-        add(explainAllocation(made, escape, isInLoop));
+        // Each path has its own reason. The first will do, unless another shows that it is kept.
+        Finding finding = explainAllocation(made, escape, isInLoop);
+        const auto [known, isNew] = allocations_.try_emplace(finding.subject, findings.size());
+        if (isNew)
+            add(std::move(finding));
+        else if (finding.gain < findings[known->second].gain)
+            findings[known->second] = std::move(finding);
     }
 
     void readSpills(const backend::CompileResult& result) {
@@ -138,15 +144,18 @@ public:
             if (std::ranges::count(names, quoted(spill.variable)) == 0)
                 names.push_back(quoted(spill.variable));
         }
-        for (const auto& [loop, names] : byLoop)
-            if (names.size() >= kSpillsWorthRemarking)
-                addForLoop(findingAt(loop.proto, loop.last, Kind::Spill,
-                                     fill("this loop has more live values than registers, so $1 "
-                                          "variables go through memory: $2",
-                                          {to_string(names.size()), someOf(names)}),
-                                     "split it into loops that each use fewer variables",
-                                     gain::kFewerSpills),
-                           loop);
+        for (const auto& [loop, names] : byLoop) {
+            if (names.size() < kSpillsWorthRemarking)
+                continue;
+            const bool splits = hasSeparateParts(loop.proto, loop.first, loop.last);
+            addForLoop(findingAt(loop.proto, loop.last, Kind::Spill,
+                                 fill("this loop has more live values than registers, so $1 "
+                                      "variables go through memory: $2",
+                                      {to_string(names.size()), someOf(names)}),
+                                 splits ? "split it into loops that each use fewer variables" : "",
+                                 splits ? gain::kFewerSpills : 0),
+                       loop);
+        }
     }
 
     void readBackend(const Remark& remark, backend::Origin origin) {
@@ -283,6 +292,8 @@ private:
     }
 
     const NativeCode& code_;
+    /// By subject, their places in `findings`.
+    std::map<std::string, size_t> allocations_;
 };
 
 } // namespace

@@ -54,9 +54,16 @@ Finding explainAllocation(const Materialization& made, const Position& escape, b
 // Idioms.cpp: what the bytecode alone shows, and so holds in every tier.
 
 std::optional<Finding> explainIdiom(const vm::Proto* proto, int pc);
-/// Whether the instructions from `first` to `last` do nothing but compute with items of arrays or
-/// buffers, and store some. No other loop is a change away from being vectorized.
+
+// LoopForms.cpp. A loop is the instructions from `first` to its back edge at `last`.
+
+/// Whether it only computes with items of arrays or buffers, and stores some. No other loop is one
+/// change away from being vectorized.
 bool isArrayKernel(const vm::Proto* proto, int first, int last);
+/// Whether it is counted arithmetic in parts that need nothing of each other, so it can be split.
+bool hasSeparateParts(const vm::Proto* proto, int first, int last);
+/// Whether a numeric `for` around the instruction counts in that register.
+bool isLoopCounter(const vm::Proto* proto, int pc, int reg);
 
 // SlowPaths.cpp
 

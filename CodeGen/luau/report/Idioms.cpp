@@ -1,4 +1,5 @@
 // Ways of writing a program that are slow in every tier, as its bytecode shows them.
+#include "bytecode/Effects.h"
 #include "instrument/SourceNames.h"
 #include "report/Findings.h"
 
@@ -20,6 +21,14 @@ bool appendsToItself(const vm::Proto* proto, int pc) {
            proto->code[first].b == join.a;
 }
 
+/// Whether the instruction is in a loop, and not just on a way out of one.
+bool repeats(const vm::Proto* proto, int pc) {
+    int next = pc;
+    while (proto->opcodes[next] != Opcode::Return && !vm::bytecode::hasJump(proto->opcodes[next]))
+        ++next;
+    return proto->notes[pc].loopDepth > 0 && proto->opcodes[next] != Opcode::Return;
+}
+
 enum class Destination : uint8_t { Key, Piece, Other };
 
 /// Strings that are returned or put in a list are mostly pieces of a longer one.
@@ -39,7 +48,7 @@ Destination destinationOf(const vm::Proto* proto, int pc) {
 }
 
 Finding explainJoin(const vm::Proto* proto, int pc) {
-    if (appendsToItself(proto, pc) && proto->notes[pc].loopDepth > 0) {
+    if (appendsToItself(proto, pc) && repeats(proto, pc)) {
         const std::string name = vm::expressionIn(proto, pc, proto->code[pc].b);
         return findingAt(proto, pc, Kind::Allocation,
                          fill("a string is made for each piece that is appended to `$1`", {name}),
@@ -86,32 +95,6 @@ std::optional<Finding> explainIdiom(const vm::Proto* proto, int pc) {
     if (vm::infoOf(proto->opcodes[pc]).has(vm::trait::kJoins))
         return explainJoin(proto, pc);
     return proto->opcodes[pc] == Opcode::Call ? explainCallee(proto, pc) : std::nullopt;
-}
-
-bool isArrayKernel(const vm::Proto* proto, int first, int last) {
-    bool computes = false;
-    bool stores = false;
-    for (int pc = std::max(first, 0); pc <= last; ++pc) {
-        const vm::Instruction now = proto->instructionAt(pc);
-        const vm::OpcodeInfo& info = vm::infoOf(now.op);
-        if (now.op == Opcode::Builtin) {
-            const vm::BuiltinInfo& builtin = vm::kBuiltins[vm::BuiltinCall::decode(now).builtin];
-            if (builtin.library != "math" && builtin.library != "bit32" &&
-                builtin.library != "buffer")
-                return false;
-            stores |= builtin.name.starts_with("write");
-            computes |= builtin.library != "buffer";
-            ++pc; // its call
-        } else if (now.op == Opcode::Call || now.op == Opcode::SetField ||
-                   now.op == Opcode::Return || info.has(vm::trait::kJoins) ||
-                   info.d == vm::Wide::TableSite || info.d == vm::Wide::Function ||
-                   (now.op == Opcode::Loop && pc == last)) {
-            return false;
-        }
-        stores |= now.op == Opcode::SetIndex;
-        computes |= info.a == vm::OperandRole::Write && !vm::symbolOf(info.method).empty();
-    }
-    return computes && stores;
 }
 
 } // namespace kalua::jit

@@ -129,9 +129,11 @@ Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operand
         if (!key.isNumber())
             return say("`$1` goes by hash, since its key is no number");
         if (stores && key.asNumber() == std::max(receiver->arrayEnd, 1U))
-            return say("`$1` grows the array",
-                       "if its size can be foreseen, make `$1` with `table.create(n)`",
-                       gain::kPresizedArray);
+            return at.proto->opcodes[pc] == Opcode::SetIndex &&
+                           isLoopCounter(at.proto, pc, at.proto->code[pc].c)
+                       ? say("`$1` grows the array", "make `$1` with `table.create(n)`",
+                             gain::kPresizedArray)
+                       : say("`$1` grows the array");
         return outsideArray(at.proto, pc, key.asNumber());
     }
     const auto& site = *reinterpret_cast<const vm::FieldSite*>(operands[1]);

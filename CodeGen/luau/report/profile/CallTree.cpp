@@ -4,25 +4,25 @@ namespace kalua::jit {
 
 namespace {
 
-/// Only the pages that are used take memory.
-constexpr size_t kMostNodes = size_t{1} << 21;
-constexpr size_t kNodesForWholeStacks = kMostNodes - kMostNodes / 8;
-/// Past this, no frame is added, which leaves room for a leaf of each activity.
-constexpr size_t kNodesForFrames = kMostNodes - 64;
+/// This share of the room is left for cut stacks.
+constexpr size_t kShareForCutStacks = 8;
+/// With no more room, no frame is added. It is enough for a leaf of each activity.
+constexpr size_t kNodesForLeaves = 64;
 /// A C function, and what called it.
 constexpr size_t kFramesOfCutStack = 2;
 
 } // namespace
 
-CallTree::CallTree() {
-    nodes_.reserve(kMostNodes);
+CallTree::CallTree(size_t mostNodes) {
+    nodes_.reserve(mostNodes);
     nodes_.emplace_back();
 }
 
 void CallTree::add(std::span<const SampledFrame> frames, Activity activity, size_t samples) {
     uint32_t node = 0;
-    if (nodes_.size() >= kNodesForWholeStacks) {
-        const size_t kept = nodes_.size() < kNodesForFrames ? kFramesOfCutStack : 0;
+    const size_t room = nodes_.capacity() - nodes_.size();
+    if (room < frames.size() + nodes_.capacity() / kShareForCutStacks) {
+        const size_t kept = room > kNodesForLeaves ? kFramesOfCutStack : 0;
         if (frames.size() > kept) {
             node = childOf(node, {kLostFrames}, {});
             frames = frames.first(kept);

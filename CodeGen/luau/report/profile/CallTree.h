@@ -26,7 +26,8 @@ struct SampledStack {
 
 class CallTree {
 public:
-    CallTree();
+    /// Only the nodes that are used take memory.
+    explicit CallTree(size_t mostNodes);
 
     /// Once the tree is nearly full, a stack is cut down to its innermost frames.
     void add(std::span<const SampledFrame> frames, Activity activity, size_t samples = 1);

@@ -38,9 +38,9 @@ public:
     [[nodiscard]] const Recorder* recorder() const { return Recorder::of(global_); }
 
     Functions functions;
-    CallTree time;
+    CallTree time{size_t{1} << 21};
     /// The innermost frames alone, with a sample for each `kBytesPerSample`.
-    CallTree memory;
+    CallTree memory{size_t{1} << 17};
     /// Of the objects that an instruction made and that were followed to the next collection.
     struct Lives {
         size_t followed = 0;
