@@ -85,7 +85,8 @@ TEST_CASE_METHOD(Tangle, "a sample has the whole stack with its lines, in every 
 TEST_CASE_METHOD(Tangle, "a sample at any instruction gives a stack that the program can have") {
     Sampled sampled(L);
     start();
-    run(3000);
+    for (int warmUp = 0; warmUp < 1000; ++warmUp)
+        run(10);
     struct sigaction action {};
     sigaction(Sampled::kSignal, nullptr, &action);
     struct sigaction before {};
@@ -96,17 +97,23 @@ TEST_CASE_METHOD(Tangle, "a sample at any instruction gives a stack that the pro
     __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~kTrapFlag);
     sigaction(SIGTRAP, &before, nullptr);
 
-    const Profile profile = sampled.finish();
+    Profile profile = sampled.finish();
+    // A compilation would outweigh all the rest, with one stack.
+    std::erase_if(profile.stacks, [](const Profile::Stack& stack) {
+        return stack.activity == Profile::Activity::Compiler;
+    });
     const std::regex possible(
         R"((\(anonymous\)( \(anonymous\)( worker( yield| pcall( guarded( __index( spread)"
         R"(( select| leaf( sin)?)?)?)?)?| sort( \(anonymous\)( before( leaf( sin)?)?)?)?)?)?)?)?)");
+    size_t all = 0;
     size_t right = 0;
     for (const auto& [stack, samples] : stacksOf(profile, false)) {
         UNSCOPED_INFO(samples << ' ' << stack);
+        all += samples;
         right += std::regex_match(stack, possible) ? samples : 0;
     }
-    REQUIRE(profile.samples > 5000);
-    CHECK(right >= profile.samples * 95 / 100);
+    REQUIRE(all > 5000);
+    CHECK(right >= all * 95 / 100);
 }
 
 #endif

@@ -375,6 +375,7 @@ ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments) noe
 }
 
 const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+    Engine::of(L).boundary.linkToCaller(L->base); // for a profiler, since the frame has no code yet
     Engine::of(L).compile(L, closure->proto);
     L->count = arguments;
     return closure->proto->entry;

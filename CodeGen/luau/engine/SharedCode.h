@@ -4,6 +4,8 @@
 #include "code/Helpers.h"
 #include "runtime/CodeHeap.h"
 
+#include <algorithm>
+
 namespace kalua::jit {
 
 class SharedCode {
@@ -16,9 +18,12 @@ public:
     bool installRoutines(Cpu cpu);
 
     [[nodiscard]] bool hasStubs() const { return static_cast<bool>(stubs_); }
-    [[nodiscard]] bool isInRoutine(const void* address) const {
-        return routines_ && address >= routines_.start() &&
-               address < routines_.start() + routines_.size();
+    [[nodiscard]] bool holds(const void* address) const {
+        return std::ranges::any_of(
+            std::array{&stubs_, &routines_},
+            [&](const auto* code) {
+                return *code && address >= code->start() && address < code->start() + code->size();
+            });
     }
     [[nodiscard]] const std::string& refusal() const { return refusal_; }
 

@@ -74,14 +74,15 @@ bool StackWalk::walkThread(std::optional<Step> step) {
 
 std::optional<StackWalk::Step> StackWalk::startInNativeCode(const Interruption& at) {
     const auto* frame = reinterpret_cast<const Value*>(at.registers[frameRegister_]);
-    if (global_.jit != nullptr && Engine::of(global_).shared().isInRoutine(at.pc))
-        return calledOutFrom(frame, at.returnAddress);
     const NativeCode* code = codeAt(at.pc);
+    // Routines have no frame, and stubs and prologues have yet to put their return address away.
+    if (code != nullptr ? at.pc == code->installed.start()
+                        : global_.jit != nullptr && Engine::of(global_).shared().holds(at.pc)) {
+        const std::optional<Step> caller = atReturn(frame, at.returnAddress);
+        return caller ? caller : calledOutFrom(frame, at.returnAddress);
+    }
     if (code == nullptr)
         return std::nullopt;
-    // The prologue has yet to move the return address into the frame.
-    if (at.pc == code->installed.start())
-        return atReturn(frame, at.returnAddress);
     const backend::Stretch stretch = stretchAt(*code, at.pc);
     return inNativeCode(frame - stretch.frameShift / sizeof(Value), *code,
                         code->positionOf(stretch.origin));
