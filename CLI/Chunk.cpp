@@ -32,14 +32,14 @@ Chunk readChunk(const std::filesystem::path& path) {
     if (path.extension() != ".luauc") {
         if (startsAsBytecode(bytes))
             throw failure(" holds bytecode, which is read only from a file named *.luauc");
-        return {chunkName(path), sourceFrom(std::move(bytes))};
+        return {chunkName(path), sourceFrom(std::move(bytes)), false, path != kStandardInput};
     }
 
     if (bytes.empty())
         throw failure(" is empty, but a .luauc file must hold bytecode");
     if (!startsAsBytecode(bytes) && bytes.find('\0') == std::string::npos)
         throw failure(" holds text, but a .luauc file must hold bytecode; name source *.luau");
-    return {chunkName(path), std::move(bytes), true};
+    return {chunkName(path), std::move(bytes), true, true};
 }
 
 std::string bytecodeOf(const Chunk& chunk, lua_CompileOptions options) {

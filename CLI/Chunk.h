@@ -17,6 +17,7 @@ struct Chunk {
     std::string name; ///< for `luau_load`
     std::string content;
     bool isBytecode = false;
+    bool isFile = false;
 };
 
 /// The file's extension says what it holds. Throws `std::runtime_error`, with the cause, if it

@@ -147,6 +147,10 @@ private:
         app_.add_flag("--instrument{all}", countNames_,
                       "Count what the program does at each place; =KIND,... picks from " +
                           CLI::detail::join(namesOf(countKinds()), ", "));
+        app_.add_flag("--coverage", options_.writesCoverage,
+                      "Write how often each line ran to coverage.out, in LCOV");
+        app_.add_flag("--counters", options_.jit.recordCounters,
+                      "Write each line's runs, fallbacks and exits to callgrind.out");
         app_.add_flag("--perf", options_.namesCodeForPerf, "Name native code for Linux perf");
         declareBytecode();
         declareCodeGeneration();

@@ -65,6 +65,7 @@ struct Options {
     RecordLevel recordLevel = RecordLevel::None;
     bool namesCodeForPerf = false;
     bool timesPauses = false;
+    bool writesCoverage = false;
     bool keepsInterruptSet = false;
     unsigned jobs = 0; ///< zero for one on each core
     std::vector<std::string> limits;

@@ -98,6 +98,7 @@ ExitStatus runCommand(const Options& options) {
             fmt::print("{}", explanation(result.profile, result.seconds,
                                          report(session.mainThread()), session.sourceText()));
     }
+    succeeded &= session.coverage().writeFiles(session.mainThread());
     if (options.wantsReports())
         writeReports(report(session.mainThread()), options, session.sourceText(), stderr);
     if (options.timesPauses)

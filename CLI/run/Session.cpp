@@ -47,7 +47,8 @@ std::string describeErrorValue(lua_State* thread, lua_State* main) {
 } // namespace
 
 Session::Session(const Options& options)
-    : options_(options), sources_(options), modules_(std::bind_front(&Session::load, this)),
+    : options_(options), sources_(options), coverage_(options),
+      modules_(std::bind_front(&Session::load, this)),
       state_(newState(MemoryLimit::allocate, &memory_)) {
     lua_State* L = mainThread();
     JitOptions jit = sources_.jitOptions();
@@ -83,8 +84,9 @@ lua_State* Session::newEnvironment(lua_State* parent) {
 }
 
 bool Session::load(lua_State* L, const Chunk& chunk) {
-    if (!loadBytecode(L, chunk.name, bytecodeOf(chunk, options_.compilerOptions())))
+    if (!loadBytecode(L, chunk.name, bytecodeOf(chunk, coverage_.compilerOptionsFor(chunk))))
         return false;
+    coverage_.add(L, chunk);
     sources_.add(chunk);
     // Samples are placed after the run, in functions that must still be there.
     if (options_.command == Command::Explain &&

@@ -4,6 +4,7 @@
 #include "SourceText.h"
 #include "State.h"
 #include "require/Modules.h"
+#include "run/Coverage.h"
 #include "run/MemoryLimit.h"
 #include "run/PauseTimes.h"
 
@@ -18,6 +19,7 @@ public:
 
     lua_State* mainThread() const { return state_.get(); }
     const SourceText& sourceText() const { return sources_; }
+    const Coverage& coverage() const { return coverage_; }
     const PauseTimes& pauses() const { return pauses_; }
 
     /// A thread with the globals of `parent`. It lives as long as the session.
@@ -39,6 +41,7 @@ private:
 
     const Options& options_;
     SourceText sources_;
+    Coverage coverage_;
     MemoryLimit memory_;
     PauseTimes pauses_;
     Modules modules_;

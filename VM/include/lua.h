@@ -495,7 +495,7 @@ LUA_API int lua_breakpoint(lua_State* L, int function, int line, int enabled);
 /// In a debug callback: whether the instruction about to run has a breakpoint.
 LUA_API int lua_atbreakpoint(lua_State* L);
 
-/// `hits` has a count for each line, which is -1 if the line has no code.
+/// `hits` has a count for each line, which is -1 if the line has no code, and at most `INT_MAX`.
 typedef void (*lua_Coverage)(void* context, const char* function, int lineDefined, int depth,
                              const int* hits, size_t size);
 /// Visits a function that was compiled with coverage, and those within it.
@@ -503,7 +503,8 @@ LUA_API void lua_getcoverage(lua_State* L, int function, void* context, lua_Cove
 
 typedef void (*lua_CounterFunction)(void* context, const char* function, int lineDefined);
 typedef void (*lua_CounterValue)(void* context, int kind, int line, uint64_t hits);
-/// The same counts one by one, not merged by line. Their `kind` is 1.
+/// The same counts one by one, not merged by line and not limited to `INT_MAX`. Their `kind` is 1.
+/// With the JIT's `recordCounters`, kind 2 counts an instruction's fallbacks, and 3 its exits.
 LUA_API void lua_getcounters(lua_State* L, int function, void* context,
                              lua_CounterFunction onFunction, lua_CounterValue onCounter);
 // NOLINTEND

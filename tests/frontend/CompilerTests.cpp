@@ -175,7 +175,10 @@ TEST_CASE("loops have depths, and coverage has levels") {
 
     CHECK(mainOf("a = 1", {.coverageLevel = 1}) ==
           "Coverage 0; LoadK r0, 1; SetGlobal r0, \"a\"; Return r0, 0");
-    CHECK_THAT(mainOf("a = 1", {.coverageLevel = 2}), Contains("Coverage 0; Coverage 0; LoadK"));
+    CHECK_THAT(mainOf("a =\n1", {.coverageLevel = 1}), Catch::StartsWith("Coverage 0; LoadK"));
+    CHECK_THAT(mainOf("a =\n1", {.coverageLevel = 2}), Contains("Coverage 0; Coverage 0; LoadK"));
+    // One counter is enough for a line that has no loop.
+    CHECK(mainOf("a = 1", {.coverageLevel = 2}) == mainOf("a = 1", {.coverageLevel = 1}));
 }
 
 TEST_CASE("a listing shows the source") {

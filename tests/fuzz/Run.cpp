@@ -34,6 +34,22 @@ void blankAddresses(std::string& text) {
     }
 }
 
+/// Those that are the same in every tier.
+std::string countsOf(lua_State* L, int function) {
+    std::string text;
+    lua_getcounters(
+        L, function, &text,
+        [](void* out, const char* /*name*/, int line) {
+            *static_cast<std::string*>(out) += "function at " + std::to_string(line) + "\n";
+        },
+        [](void* out, int kind, int line, uint64_t hits) {
+            if (kind == 1)
+                *static_cast<std::string*>(out) +=
+                    "line " + std::to_string(line) + " ran " + std::to_string(hits) + " times\n";
+        });
+    return text;
+}
+
 class Run {
 public:
     Run(const Tier& tier, const Conditions& conditions) : conditions_(conditions) {
@@ -45,6 +61,7 @@ public:
         luaL_openlibs(L);
         installGlobals(L, outcome_.console);
         kalua::JitOptions options = jitOptionsFor(tier);
+        options.recordCounters = conditions.isCovered;
         options.onInstall = [this](const auto&... /*code*/) {
             if (conditions_.onCompiled && outcome_.end != Outcome::End::TimedOut)
                 conditions_.onCompiled();
@@ -59,6 +76,8 @@ public:
         execute(source);
         outcome_.work = workDone() - start_;
         blankAddresses(outcome_.console.output);
+        if (conditions_.isCovered && chunk_ != nullptr)
+            outcome_.counts = countsOf(L, -1);
         lua_callbacks(L)->interrupt = nullptr;
         if (const char* fault = kalua::vm::verifyHeap(*L->global))
             outcome_.faults.push_back({fault});
@@ -116,7 +135,7 @@ private:
     void execute(const std::string& source) {
         lua_State* thread = lua_newthread(L);
         luaL_sandboxthread(thread);
-        if (!loadSource(thread, kChunkName, source)) {
+        if (!loadSource(thread, kChunkName, source, conditions_.isCovered ? 2 : 0)) {
             outcome_.end = Outcome::End::Invalid;
             outcome_.console.output = lua_tostring(thread, -1);
             return;

@@ -29,6 +29,8 @@ struct Conditions {
     uint64_t addressKey = 0;
     /// Stops the collector, so that no address is used twice.
     bool keepsGarbage = false;
+    /// Compile with coverage, and fill `Outcome::counts`.
+    bool isCovered = false;
 };
 
 struct Fault {
@@ -40,6 +42,8 @@ struct Outcome {
     enum class End { Returned, Raised, TimedOut, Invalid } end = End::Returned;
     /// Its addresses are all zero.
     Console console{};
+    /// A line of text for each function and each counter.
+    std::string counts{};
     bool ranOutOfMemory = false;
     uint64_t polls = 0;
     /// See Work.h. The checks at the end are left out.

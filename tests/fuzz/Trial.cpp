@@ -155,6 +155,8 @@ public:
         for (const Tier* tier : tiersFor(options_))
             if (!isRedundant(*tier))
                 compareWith(*tier);
+        if (!options_.areMutants)
+            compareCoverage();
         if (!options_.upstream.empty() && (options_.tier.empty() || options_.tier == "upstream"))
             compareWithUpstream();
         return expected_.end == Outcome::End::Returned;
@@ -284,6 +286,25 @@ private:
         }
         if (!tier.options.stressCollector && !tier.options.stressExits)
             checkCompileWork(actual);
+    }
+
+    /// Counters must change no output, and count the same in every tier. Collecting has no bearing
+    /// on them, so the slow tiers that stress it are spared.
+    void compareCoverage() {
+        Conditions covered = usual();
+        covered.isCovered = true;
+        const auto countIn = [&](const Tier& tier) {
+            Outcome actual = runChecked(tier, covered);
+            if (actual.console.output != expected_.console.output)
+                fail("the output differs with --coverage",
+                     describeDifference(expected_.console.output, actual.console.output));
+            return std::move(actual.counts);
+        };
+        const std::string expected = countIn(kInterpreter);
+        for (const Tier* tier : tiersFor(options_))
+            if (!tier->options.stressCollector)
+                if (const std::string counts = countIn(*tier); counts != expected)
+                    fail("the counts of --coverage differ", describeDifference(expected, counts));
     }
 
     /// Native code counts no work, so what a tier does far beyond the interpreter is compiling.

@@ -38,8 +38,10 @@ inline std::string compile(std::string_view source, lua_CompileOptions options) 
 }
 
 /// Pushes the chunk, or else its error.
-inline bool loadSource(lua_State* L, const char* chunkName, std::string_view source) {
+inline bool loadSource(lua_State* L, const char* chunkName, std::string_view source,
+                       int coverageLevel = 0) {
     lua_CompileOptions options{};
+    options.coverageLevel = coverageLevel;
     options.optimizationLevel = 1;
     options.debugLevel = 1;
     const std::string bytecode = compile(source, options);

@@ -79,6 +79,10 @@ struct JitOptions {
     /// Told each time that compiling has held the state up: the processor time of the state's
     /// thread, and the time that it waited for the compile thread.
     std::function<void(double busySeconds, double waitingSeconds)> onPause{};
+
+    /// Count the fallbacks and exits of functions that were compiled with coverage, for
+    /// `lua_getcounters`. It changes no code, but slows each fallback.
+    bool recordCounters = false;
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.

@@ -119,7 +119,7 @@ Job::Job(lua_State* L, const Request& request, const JitOptions& options, const 
     };
     try {
         if (request.proto->needsInterpreter)
-            refuse("it has coverage counters or breakpoints");
+            refuse("it has had a breakpoint");
         else if (request.proto->code.size() > kMaxInstructions)
             refuse("it has more than " + std::to_string(kMaxInstructions) +
                    " bytecode instructions");

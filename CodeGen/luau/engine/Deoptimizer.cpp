@@ -11,8 +11,13 @@ namespace kalua::jit {
 using vm::Value;
 
 void Deoptimizer::noteExit(lua_State* L, NativeCode& code, uint32_t safepoint) {
-    listener_.exited(L, code, code.listedInfo(safepoint));
-    tiering_.noteExit(L, code, code.listedInfo(safepoint));
+    SafepointInfo& exit = code.listedInfo(safepoint);
+    // The code for a loop is meant to end with it.
+    if (options_.recordCounters && exit.reason != Reason::LoopEnded)
+        if (vm::Detours* detours = code.position(exit.position).proto->detours)
+            ++detours[exit.blamed].exits;
+    listener_.exited(L, code, exit);
+    tiering_.noteExit(L, code, exit);
 }
 
 void Deoptimizer::moveOn(lua_State* L) {

@@ -8,8 +8,10 @@ namespace kalua::jit {
 
 class Deoptimizer {
 public:
-    Deoptimizer(const CodeCache& cache, Boundary& boundary, Tiering& tiering, Listener& listener)
-        : cache_(cache), boundary_(boundary), tiering_(tiering), listener_(listener) {}
+    Deoptimizer(const JitOptions& options, const CodeCache& cache, Boundary& boundary,
+                Tiering& tiering, Listener& listener)
+        : options_(options), cache_(cache), boundary_(boundary), tiering_(tiering),
+          listener_(listener) {}
 
     /// Makes the top frame, which is in a cold call that has a snapshot, the interpreter's.
     void deoptimize(lua_State* L);
@@ -26,6 +28,7 @@ private:
     void noteExit(lua_State* L, NativeCode& code, uint32_t safepoint);
     void abandonRegisters(lua_State* L, const void* registers);
 
+    const JitOptions& options_;
     const CodeCache& cache_;
     Boundary& boundary_;
     Tiering& tiering_;

@@ -17,7 +17,7 @@ Engine::Engine(vm::Global& global, JitOptions options, std::unique_ptr<Listener>
       cache(global, [this](const NativeCode& code) { tiering.noteDiscard(code); }),
       boundary(global, shared_), installer(options_, heap_, shared_, cache, *listener_),
       tiering(global, options_, cache, installer),
-      deoptimizer(cache, boundary, tiering, *listener_),
+      deoptimizer(options_, cache, boundary, tiering, *listener_),
       polls(global, cache, boundary, tiering, deoptimizer) {}
 
 void Engine::configure(JitOptions options) {

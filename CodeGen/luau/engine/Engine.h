@@ -15,6 +15,7 @@ public:
 
     /// Takes effect for what is compiled from now on.
     void configure(JitOptions options);
+    [[nodiscard]] const JitOptions& options() const { return options_; }
     [[nodiscard]] Listener& listener() const { return *listener_; }
 
     void compile(lua_State* L, vm::Proto* proto) noexcept override { tiering.compile(L, proto); }

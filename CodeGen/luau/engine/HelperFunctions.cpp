@@ -71,10 +71,19 @@ void withHelperSlots(lua_State* L) noexcept {
     words[0] = withRegisters<body>(L, words[0], words[1], words[2], words[3]);
 }
 
+[[gnu::noinline]] void countFallback(const NativeCode& code, const void* returnAddress) {
+    const Position at = code.position(code.infoOf(code.safepointAt(returnAddress).id).position);
+    if (at.proto->detours != nullptr)
+        ++at.proto->detours[at.instruction].fallbacks;
+}
+
 template <Helper which, auto body>
 uint64_t counted(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
-    if (Listener& listener = Engine::of(L).listener(); listener.countsFallbacks) [[unlikely]]
+    const Engine& engine = Engine::of(L);
+    if (Listener& listener = engine.listener(); listener.countsFallbacks) [[unlikely]]
         listener.fallsBack(L, which, {a, b, c});
+    if (engine.options().recordCounters) [[unlikely]]
+        countFallback(engine.cache.at(L->returnAddress), L->returnAddress);
     return callWithWords(L, body, {a, b, c, d}, orderOf(body));
 }
 

@@ -47,14 +47,20 @@ void lowerOperator(Graph& g, Inliner& inliner, const vm::OpcodeInfo& info) {
         compareEqual(g, inliner, left, right, jumpsIf);
 }
 
+/// Counting is all that its instruction does, and has no guard, so no exit can repeat or skip it.
+void addTo(VmBuilder& ir, const uint64_t* counters, int index, Ssa step) {
+    const Ssa base = ir.address(counters);
+    const int32_t offset = index * static_cast<int32_t>(sizeof(uint64_t));
+    ir.store(base, offset, alias::kThread,
+             ir.add(ir.load(Type::I64, base, offset, alias::kThread), step));
+}
+
 void count(Graph& g, vm::Instruction now) {
     VmBuilder& ir = g.ir;
-    const Ssa counter = ir.address(&instrumentationOf(g.global)->counter(now.d));
     const Ssa step = now.op == Opcode::Count
                          ? ir.word(1)
                          : ir.widen(ir.hasType(g.frame.reg(now.a), types::kString));
-    ir.store(counter, 0, alias::kThread,
-             ir.add(ir.load(Type::I64, counter, 0, alias::kThread), step));
+    addTo(ir, &instrumentationOf(g.global)->counter(now.d), 0, step);
 }
 
 } // namespace
@@ -123,7 +129,7 @@ void lowerInstruction(Graph& g, Inliner& inliner) {
     case Opcode::Vararg: return vararg(g);
     case Opcode::Count:
     case Opcode::CountString: return count(g, now);
-    case Opcode::Coverage: return; // a function that needs its counts is never run natively
+    case Opcode::Coverage: return addTo(ir, frame.proto()->hits, now.d, ir.word(1));
     default: expect(false, "an opcode has no lowering");
     }
 }

@@ -326,7 +326,7 @@ std::vector<Finding> findDecisions(const Translation& translation, const Functio
 Finding notCompiled(const vm::Proto* proto, const std::string& reason) {
     return {remarkAt(proto, -1, Kind::NotCompiled,
                      fill("`$1` stays in the interpreter: $2", {vm::nameOf(proto), reason}),
-                     proto->needsInterpreter ? "run it without coverage and breakpoints" : ""),
+                     proto->needsInterpreter ? "run it without breakpoints" : ""),
             Finding::Scope::Function, proto->id};
 }
 

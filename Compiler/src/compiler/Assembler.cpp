@@ -1,5 +1,6 @@
 #include "compiler/Assembler.h"
 
+#include "bytecode/Counters.h"
 #include "bytecode/Editing.h"
 
 #include <algorithm>
@@ -106,7 +107,10 @@ void Assembler::finish(bool threadJumps) {
     }
     if (threadJumps)
         thread();
+    std::set<int32_t> lines = bytecode::countedLines(function);
     bytecode::dropUnneeded(function);
+    bytecode::dropRepeatedCounters(function);
+    bytecode::restoreCountedLines(function, std::move(lines));
 }
 
 /// Going backward, each target has been shortened already. A jump to a Loop stays as it is, so that

@@ -1,6 +1,7 @@
 #include "compiler/Assignments.h"
 
 #include "compiler/Calls.h"
+#include "compiler/Coverage.h"
 #include "compiler/Expressions.h"
 #include "compiler/Places.h"
 #include "compiler/Tables.h"
@@ -52,8 +53,11 @@ void compileDeclaration(FunctionState& state, const Declaration& declaration) {
         compileLocalFunction(state, *declaration.variables[0]);
         return;
     }
-    if (declareWithoutCode(state, declaration))
+    if (declareWithoutCode(state, declaration)) {
+        for (const Expression* value : declaration.values)
+            countExpression(state, *value);
         return;
+    }
     for (const Variable* variable : declaration.variables)
         noteTableOwner(state.context, *variable);
 

@@ -1,6 +1,7 @@
 #include "compiler/Calls.h"
 
 #include "bytecode/Shortcuts.h"
+#include "compiler/Coverage.h"
 #include "compiler/Expressions.h"
 #include "compiler/Places.h"
 
@@ -69,6 +70,7 @@ void pushCall(FunctionState& state, const Call& call, int results) {
 
 void pushSeveral(FunctionState& state, const Expression& expression, int results) {
     Assembler& code = state.code;
+    countExpression(state, expression);
     const uint32_t start = code.size();
     const int first = state.registers.top();
     code.position = expression.position;

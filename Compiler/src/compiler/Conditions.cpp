@@ -1,5 +1,7 @@
 #include "compiler/Conditions.h"
 
+#include "compiler/CountedExpressions.h"
+#include "compiler/Coverage.h"
 #include "compiler/Expressions.h"
 #include "compiler/Places.h"
 
@@ -60,7 +62,9 @@ void jumpIfCompares(FunctionState& state, const Binary& comparison, bool truth, 
             comparableConstant(state, onRight ? *comparison.right : *comparison.left, isEquality);
         if (!constant)
             continue;
+        countExpression(state, *comparison.left);
         const int other = compileAnywhere(state, onRight ? *comparison.left : *comparison.right);
+        countExpression(state, *comparison.right);
         code.position = comparison.position;
         const uint8_t order = !isEquality && onRight == test.isSwapped ? trait::kSwapped : 0;
         code.emitJump(opcodeFor(test.method, Wide::JumpAndConstant, sense | order), label, other);
@@ -84,6 +88,7 @@ void jumpIf(FunctionState& state, const Expression& condition, bool truth, Label
     Assembler& code = state.code;
     const Expression& bare = ungrouped(condition);
     code.position = bare.position;
+    countExpression(state, bare);
     if (const Known* value = state.folder.constantOf(bare)) {
         if (isTruthy(*value) != truth)
             return;
@@ -154,6 +159,8 @@ void compileLogical(FunctionState& state, const Binary& binary, int target) {
 }
 
 void compileConditional(FunctionState& state, const Conditional& choice, int target) {
+    if (const Known* known = foldedValueOf(state, *choice.condition))
+        return compileInto(state, isTruthy(*known) ? *choice.whenTrue : *choice.whenFalse, target);
     Assembler& code = state.code;
     const Label otherwise = code.newLabel();
     const Label end = code.newLabel();

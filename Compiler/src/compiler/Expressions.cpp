@@ -2,6 +2,7 @@
 
 #include "compiler/Calls.h"
 #include "compiler/Conditions.h"
+#include "compiler/Coverage.h"
 #include "compiler/Functions.h"
 #include "compiler/Places.h"
 #include "compiler/Tables.h"
@@ -59,6 +60,7 @@ void compileArithmetic(FunctionState& state, const Binary& binary, int target) {
                       target);
         return;
     }
+    countExpression(state, *binary.left);
     const int right = compileAnywhere(state, *binary.right, state.registers.scratch(target));
     state.code.position = binary.position;
     state.code.emit(*op, target, right, 0, state.code.constant(*number));
@@ -125,8 +127,7 @@ void compileInto(FunctionState& state, const Expression& expression, int target)
     Assembler& code = state.code;
     const Temporaries temporaries(state.registers);
     code.position = expression.position;
-    if (state.context.options.coverageLevel > 1)
-        code.emit(Opcode::Coverage, 0);
+    countExpression(state, expression);
     const uint32_t start = code.size();
 
     if (const Known* value = state.folder.constantOf(expression))
@@ -137,6 +138,7 @@ void compileInto(FunctionState& state, const Expression& expression, int target)
 }
 
 int compileAnywhere(FunctionState& state, const Expression& expression, int spare) {
+    countExpression(state, expression);
     if (const int reg = state.scopes.registerOf(expression); reg != kNone)
         return reg;
     const int reg = spare == kNone ? state.registers.reserve(1) : spare;
@@ -157,6 +159,7 @@ void applyOperator(FunctionState& state, const Binary& binary, Pending left, int
     Assembler& code = state.code;
     const Metamethod method = arithmeticOf(binary.op);
     if (const auto* number = state.folder.constantAs<double>(*binary.right)) {
+        countExpression(state, *binary.right);
         code.position = binary.position;
         code.emit(opcodeFor(method, Wide::Constant), target, use(state, left), 0,
                   code.constant(*number));

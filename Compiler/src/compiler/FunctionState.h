@@ -18,6 +18,8 @@ struct FunctionState {
     RegisterStack registers{code};
     Scopes scopes;
     LoopStack loops{code};
+    /// The counters that have been chosen, by the expression that they are to come before.
+    std::unordered_map<const syntax::Expression*, std::vector<syntax::Position>> waitingCounters;
 };
 
 } // namespace kalua::vm::compiler

@@ -1,5 +1,6 @@
 #include "compiler/Functions.h"
 
+#include "compiler/Coverage.h"
 #include "compiler/Statements.h"
 
 #include <algorithm>
@@ -39,8 +40,9 @@ void compileFunction(FunctionState& state, const Function& function) {
         result.parameterHints.push_back(state.context.hints.of(*parameter));
         state.scopes.declare(*parameter, state.registers.reserve(1));
     }
-    for (const Statement* statement : function.body)
+    for (const Statement* statement : reportedPartOf(state, function.body))
         compileStatement(state, *statement);
+    assert(state.waitingCounters.empty());
     code.position = function.end;
     code.emit(Opcode::Return, 0, 0);
     state.scopes.close(scope);

@@ -1,6 +1,7 @@
 #include "compiler/Places.h"
 
 #include "bytecode/Arithmetic.h"
+#include "compiler/Coverage.h"
 #include "compiler/Expressions.h"
 
 namespace kalua::vm::compiler {
@@ -34,6 +35,7 @@ void access(FunctionState& state, const Place& place, int reg, bool isStore) {
 } // namespace
 
 Pending prepare(FunctionState& state, const Expression& expression, int spare) {
+    countExpression(state, expression);
     if (const Variable* variable = state.scopes.ownVariable(expression);
         variable && isCell(*variable))
         return {spare == kNone ? state.registers.reserve(1) : spare, variable};
@@ -70,6 +72,7 @@ Place placeOf(FunctionState& state, const Expression& expression, int spare) {
 
 Place placeIn(FunctionState& state, Pending object, const Expression& key, int spare) {
     Place place{.kind = Place::Kind::Index, .object = object, .position = key.position};
+    countExpression(state, key);
     const auto* number = state.folder.constantAs<double>(key);
     if (const auto* name = state.folder.constantAs<std::string_view>(key)) {
         place.kind = Place::Kind::Field;

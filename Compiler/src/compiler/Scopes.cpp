@@ -33,6 +33,12 @@ void Scopes::declare(const Variable& variable, int reg) {
                                      static_cast<uint16_t>(reg), isCell(variable)});
 }
 
+bool Scopes::hasCellsAfter(size_t count) const {
+    return std::ranges::any_of(
+        std::span(openLocals_).subspan(count),
+        [&](size_t index) { return code_.function.locals[index].isCell; });
+}
+
 int Scopes::upvalueOf(const Variable& variable) {
     const auto index = std::ranges::find(upvalues_, &variable) - upvalues_.begin();
     if (index == std::ssize(upvalues_)) {

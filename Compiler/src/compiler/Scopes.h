@@ -29,6 +29,8 @@ public:
     void close(Scope scope);
     /// Brings into scope a variable whose value is in `reg`.
     void declare(const syntax::Variable& variable, int reg);
+    /// Whether a local in scope, other than the first `count`, is in a cell.
+    [[nodiscard]] bool hasCellsAfter(size_t count) const;
     /// Adds the variable to the upvalues if it is not among them.
     int upvalueOf(const syntax::Variable& variable);
 

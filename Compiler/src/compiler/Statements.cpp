@@ -3,6 +3,8 @@
 #include "compiler/Assignments.h"
 #include "compiler/Calls.h"
 #include "compiler/Conditions.h"
+#include "compiler/CountedExpressions.h"
+#include "compiler/Coverage.h"
 
 #include <algorithm>
 
@@ -14,48 +16,56 @@ namespace {
 
 void compileBlock(FunctionState& state, Block block) {
     const Scope scope = state.scopes.open();
-    for (const Statement* statement : block)
+    for (const Statement* statement : reportedPartOf(state, block))
         compileStatement(state, *statement);
     state.scopes.close(scope);
 }
 
-/// Where a block of nothing but `break` or `continue` goes, so that a condition can go there
+/// Where an arm of nothing but `break` or `continue` goes, so that its condition can go there
 /// itself.
-std::optional<Label> exitOf(FunctionState& state, Block block) {
-    if (block.empty() || state.context.options.coverageLevel > 0 ||
-        state.context.options.debugLevel > 1)
+std::optional<Label> exitOf(FunctionState& state, const If& statement, size_t index) {
+    const Block block = statement.arms[index].body;
+    const CompileOptions& options = state.context.options;
+    if (block.empty() ||
+        (block[0]->kind != StatementKind::Break && block[0]->kind != StatementKind::Continue) ||
+        (options.coverageLevel > 0 ? countsExitOf(state, statement, index)
+                                   : options.debugLevel > 1))
         return std::nullopt;
-    if (block[0]->kind == StatementKind::Break)
-        return state.loops.innermost().end;
-    if (block[0]->kind == StatementKind::Continue)
-        return state.loops.innermost().next;
-    return std::nullopt;
+    const LoopLabels& loop = state.loops.innermost();
+    return block[0]->kind == StatementKind::Break ? loop.end : loop.next;
 }
 
 void compileIf(FunctionState& state, const If& statement) {
     Assembler& code = state.code;
     const Label end = code.newLabel();
-    for (const auto& [condition, body] : statement.arms) {
-        if (const std::optional<Label> exit = exitOf(state, body)) {
-            jumpIf(state, *condition, true, *exit);
+    std::optional<bool> truth;
+    for (size_t index = 0; index < statement.arms.size() && truth != true; ++index) {
+        const If::Arm& arm = statement.arms[index];
+        truth = countArm(state, statement, index);
+        if (const std::optional<Label> exit = exitOf(state, statement, index)) {
+            jumpIf(state, *arm.condition, true, *exit);
             continue;
         }
         const Label next = code.newLabel();
-        jumpIf(state, *condition, false, next);
-        compileBlock(state, body);
-        if (condition != statement.arms.back().condition || !statement.otherwise.empty())
+        jumpIf(state, *arm.condition, false, next);
+        if (truth != false)
+            compileBlock(state, arm.body);
+        if (index + 1 < statement.arms.size() || !statement.otherwise.empty())
             code.emitJump(Opcode::Jump, end);
         code.bind(next);
     }
-    compileBlock(state, statement.otherwise);
+    if (truth != true)
+        compileBlock(state, statement.otherwise);
     code.bind(end);
 }
 
 void compileWhile(FunctionState& state, const While& loop) {
-    const LoopLabels labels = state.loops.add();
+    const LoopLabels labels = state.loops.add(state.scopes.open().openLocals);
     state.loops.begin();
+    chooseCountersOfCondition(state, *loop.condition);
     jumpIf(state, *loop.condition, false, labels.end);
-    compileBlock(state, loop.body);
+    if (isBodyReported(state, loop))
+        compileBlock(state, loop.body);
     state.code.bind(labels.next);
     state.code.position = loop.position;
     state.code.emitJump(Opcode::Loop, labels.head);
@@ -63,21 +73,26 @@ void compileWhile(FunctionState& state, const While& loop) {
 }
 
 void compileRepeat(FunctionState& state, const Repeat& loop) {
-    const LoopLabels labels = state.loops.add();
+    Scopes& scopes = state.scopes;
+    const Scope scope = scopes.open();
+    const LoopLabels labels = state.loops.add(scope.openLocals);
     state.loops.begin();
-    const Scope scope = state.scopes.open();
     // Variables that a `continue` jumps over have no value at the condition, so they end before it.
-    const auto firstSkipped = std::ranges::find_if(loop.body, [](const Statement* statement) {
-        const auto* declaration = statement->tryAs<Declaration>();
-        return declaration && declaration->variables[0]->skippedAtLine != 0;
-    });
-    for (const Statement* statement : Block(loop.body.begin(), firstSkipped))
+    std::optional<Scope> skipped;
+    for (const Statement* statement : loop.body) {
+        if (const auto* declaration = statement->tryAs<Declaration>();
+            !skipped && declaration && declaration->variables[0]->skippedAtLine != 0)
+            skipped = scopes.open();
+        state.loops.keepLocalsAtNext(skipped.value_or(scopes.open()).openLocals);
         compileStatement(state, *statement);
-    compileBlock(state, {firstSkipped, loop.body.end()});
+    }
+    if (skipped)
+        scopes.close(*skipped);
 
     state.code.bind(labels.next);
+    chooseCountersOfCondition(state, *loop.condition);
     jumpIf(state, *loop.condition, true, labels.end);
-    state.scopes.close(scope);
+    scopes.close(scope);
     state.code.emitJump(Opcode::Loop, labels.head);
     state.loops.end();
 }
@@ -92,7 +107,7 @@ void compileNumericFor(FunctionState& state, const NumericFor& loop) {
     registers.keepBelow(registers.top());
     state.context.hints.noteLoop(loop);
 
-    const LoopLabels labels = state.loops.add();
+    const LoopLabels labels = state.loops.add(scope.openLocals);
     code.position = loop.position;
     code.emitJump(Opcode::ForPrepare, labels.end, index);
     state.loops.begin();
@@ -123,7 +138,7 @@ void compileGenericFor(FunctionState& state, const GenericFor& loop) {
     code.position = loop.position;
     const int first = registers.reserve(kIteratorCallSize);
     registers.freeFrom(first);
-    const LoopLabels labels = state.loops.add();
+    const LoopLabels labels = state.loops.add(scope.openLocals);
     code.emitJump(Opcode::IterPrepare, labels.next, first);
     state.loops.begin();
     const Scope iteration = scopes.open();
@@ -160,8 +175,7 @@ void compileReturn(FunctionState& state, const Return& statement) {
 void compileStatement(FunctionState& state, const Statement& statement) {
     Assembler& code = state.code;
     code.position = statement.position;
-    if (state.context.options.coverageLevel > 0 && statement.kind != StatementKind::Do)
-        code.emit(Opcode::Coverage, 0);
+    countStatement(state, statement);
 
     switch (statement.kind) {
     case StatementKind::Declaration: compileDeclaration(state, statement.as<Declaration>()); break;

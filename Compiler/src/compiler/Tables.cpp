@@ -1,6 +1,7 @@
 #include "compiler/Tables.h"
 
 #include "compiler/Calls.h"
+#include "compiler/Coverage.h"
 #include "compiler/Expressions.h"
 #include "compiler/Places.h"
 
@@ -82,7 +83,7 @@ size_t pushLeadingRun(FunctionState& state, const Table& table, size_t site) {
                                   longestRun(state.registers));
     size_t done = 0;
     for (; done < limit; ++done) {
-        const auto& [key, value] = table.entries[done];
+        const auto& [key, value, isNamed] = table.entries[done];
         if (!key != !table.entries[0].key)
             break;
         if (key) {
@@ -91,6 +92,7 @@ size_t pushLeadingRun(FunctionState& state, const Table& table, size_t site) {
             if (!name || std::ranges::count(keys, state.code.constant(*name)) > 0)
                 break;
             keys.push_back(state.code.constant(*name));
+            countExpression(state, *key);
         }
         compileInto(state, *value, state.registers.reserve(1));
     }

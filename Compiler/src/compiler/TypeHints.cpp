@@ -190,7 +190,7 @@ const Type* TypeHints::inferCall(const Call& call) {
 const Type* TypeHints::inferTable(const Table& table) {
     Type type{.kind = Type::Kind::Table};
     std::vector<Type::Field> fields;
-    for (const auto& [key, value] :
+    for (const auto& [key, value, isNamed] :
          table.entries.first(std::min(table.entries.size(), kMaxFields))) {
         if (key) {
             // A field that starts as a flag is often only a placeholder.

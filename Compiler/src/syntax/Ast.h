@@ -144,6 +144,7 @@ struct Table : Expression {
     struct Entry {
         const Expression* key; ///< null for an array item
         const Expression* value;
+        bool isNamed; ///< as `name = value`
     };
     std::span<const Entry> entries;
 };
@@ -173,7 +174,10 @@ struct Interpolation : Expression {
     Expressions parts; ///< at least one; empty text is left out
 };
 
-struct Statement : Node<StatementKind> {};
+struct Statement : Node<StatementKind> {
+    /// By coverage, which passes over `do` and what the source does not spell out.
+    bool isCounted = true;
+};
 
 struct Declaration : Statement {
     static constexpr auto kKind = StatementKind::Declaration;
@@ -209,9 +213,11 @@ struct If : Statement {
     struct Arm {
         const Expression* condition;
         Block body;
+        Position position; ///< of its `if` or `elseif`
     };
     std::span<const Arm> arms;
     Block otherwise;
+    bool hasElse; ///< even an empty one
 };
 
 struct While : Statement {

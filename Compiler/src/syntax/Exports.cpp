@@ -43,15 +43,16 @@ void Exports::finish(Statements& body, Position end) {
         return;
     Variable* table = names_.exportTable();
     table->initializer = tree_.make<Table>({}, std::span<const Table::Entry>{});
-    body.insert(body.begin(), tree_.make<Declaration>({}, tree_.listOf(table),
-                                                      tree_.listOf(table->initializer), false));
+    body.insert(body.begin(),
+                uncounted(tree_.make<Declaration>({}, tree_.listOf(table),
+                                                  tree_.listOf(table->initializer), false)));
 
     const Expression* library = tree_.make<Global>(end, "table");
     const Expression* freeze =
         tree_.make<Index>(end, library, tree_.makeLiteral(end, std::string_view("freeze")));
     const Expression* frozen =
         tree_.make<Call>(end, freeze, "", tree_.listOf(names_.use(table, end)));
-    body.push_back(tree_.make<Return>(end, tree_.listOf(frozen)));
+    body.push_back(uncounted(tree_.make<Return>(end, tree_.listOf(frozen))));
 }
 
 } // namespace kalua::vm::syntax

@@ -24,7 +24,7 @@ void checkDeprecation(Position position, Expressions arguments) {
     const auto* table = arguments[0]->tryAs<Table>();
     if (!table)
         fail(position, {"Unknown argument type for @deprecated"});
-    for (const auto& [key, value] : table->entries) {
+    for (const auto& [key, value, isNamed] : table->entries) {
         const std::string_view name = key ? *literalOf<std::string_view>(*key) : "";
         if (name != "use" && name != "reason")
             fail(value->position, {"Unknown argument '", name,
@@ -237,7 +237,7 @@ void parseExport(ParserState& parser, Statements& out) {
     const Position start = tokens.open().position;
     if (tokens.atWord("type")) {
         parser.exports.noteType();
-        parseTypeDeclaration(parser);
+        parseTypeDeclaration(parser, start, out);
         return;
     }
     const bool isMutable = tokens.at(TokenKind::Local);

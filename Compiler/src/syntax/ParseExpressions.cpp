@@ -111,7 +111,7 @@ const Expression* parseTable(ParserState& parser) {
         }
         if (key)
             tokens.expect(TokenKind::Assign, "table field");
-        entries.push_back({key, parseExpression(parser)});
+        entries.push_back({key, parseExpression(parser), !name.empty()});
         if (entries.back().value == parser.latestFunction)
             parser.latestFunction->name = name;
 

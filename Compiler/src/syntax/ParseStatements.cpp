@@ -28,21 +28,23 @@ bool continuesName(TokenKind kind) {
 
 [[gnu::noinline]] const Statement* parseIf(ParserState& parser) {
     TokenStream& tokens = parser.tokens;
-    const Position start = tokens.open().position;
+    const Position start = tokens.position();
     std::vector<If::Arm> arms;
     Opener opener;
     do {
+        const Position position = tokens.open().position;
         const Expression* condition = parseExpression(parser);
         opener = tokens.expect(TokenKind::Then, "if statement");
-        arms.push_back({condition, parseBlock(parser)});
-    } while (tokens.accept(TokenKind::Elseif));
+        arms.push_back({condition, parseBlock(parser), position});
+    } while (tokens.at(TokenKind::Elseif));
     Block otherwise;
-    if (tokens.at(TokenKind::Else)) {
+    const bool hasElse = tokens.at(TokenKind::Else);
+    if (hasElse) {
         opener = tokens.open();
         otherwise = parseBlock(parser);
     }
     tokens.closeBlock(TokenKind::End, opener);
-    return parser.tree.make<If>(start, parser.tree.list(arms), otherwise);
+    return parser.tree.make<If>(start, parser.tree.list(arms), otherwise, hasElse);
 }
 
 Block parseLoopBody(ParserState& parser, Variables variables) {
@@ -88,7 +90,7 @@ Block parseLoopBody(ParserState& parser, Variables variables) {
     const Opener keyword = parser.tokens.open();
     const Block body = parseBlock(parser);
     parser.tokens.closeBlock(TokenKind::End, keyword);
-    return parser.tree.make<Do>(keyword.position, body);
+    return uncounted(parser.tree.make<Do>(keyword.position, body));
 }
 
 [[gnu::noinline]] const Statement* parseFor(ParserState& parser) {
@@ -194,7 +196,7 @@ bool parseStatement(ParserState& parser, Statements& out) {
         else if (tokens.atWord("const"))
             statement = parseDeclaration(parser, tokens.open().position, true);
         else if (tokens.atWord("type"))
-            parseTypeDeclaration(parser);
+            parseTypeDeclaration(parser, tokens.position(), out);
         else
             parseExport(parser, out);
     }

@@ -278,7 +278,7 @@ void parseGenerics(ParserState& parser, bool allowDefaults) {
     tokens.close(TokenKind::Greater, angle);
 }
 
-void parseTypeDeclaration(ParserState& parser) {
+void parseTypeDeclaration(ParserState& parser, Position start, Statements& out) {
     TokenStream& tokens = parser.tokens;
     tokens.advance();
     if (tokens.at(TokenKind::Function)) {
@@ -286,6 +286,7 @@ void parseTypeDeclaration(ParserState& parser) {
         const int outer = parser.names.enterTypeFunction();
         parseFunction(parser, keyword, tokens.expectName("type function name"));
         parser.names.leaveTypeFunction(outer);
+        out.push_back(parser.tree.make<Do>(start, Block{}));
         return;
     }
     const std::string_view name = tokens.expectName("type name");

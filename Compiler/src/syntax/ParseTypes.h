@@ -18,7 +18,8 @@ TypeOrPack parseTypeOrPack(ParserState& parser);
 bool acceptTypeInstantiation(ParserState& parser);
 void parseGenerics(ParserState& parser, bool allowDefaults);
 
-/// An alias or a type function, from the word `type`.
-void parseTypeDeclaration(ParserState& parser);
+/// An alias or a type function, from the word `type`. The latter leaves an empty statement at
+/// `start`, which coverage counts.
+void parseTypeDeclaration(ParserState& parser, Position start, Statements& out);
 
 } // namespace kalua::vm::syntax

@@ -12,6 +12,8 @@ namespace kalua::vm::syntax {
 struct Position {
     int32_t line = 1;
     int32_t column = 1;
+
+    bool operator==(const Position&) const = default;
 };
 
 struct SourceError {

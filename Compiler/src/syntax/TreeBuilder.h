@@ -8,6 +8,11 @@ namespace kalua::vm::syntax {
 
 using Statements = std::vector<const Statement*>;
 
+inline const Statement* uncounted(Statement* statement) {
+    statement->isCounted = false;
+    return statement;
+}
+
 class TreeBuilder {
 public:
     explicit TreeBuilder(Chunk& chunk) : chunk_(chunk) {}

@@ -41,7 +41,7 @@ template <typename Visit>
 void forEachCounter(const Proto* proto, Visit visit) {
     for (size_t index = 0; index < proto->code.size(); ++index)
         if (proto->opcodes[index] == Opcode::Coverage)
-            visit(proto->notes[index].line, proto->code[index].d);
+            visit(proto->notes[index].line, proto->hits[proto->code[index].d]);
 }
 
 } // namespace
@@ -86,8 +86,9 @@ void lua_getcoverage(lua_State* L, int function, void* context, lua_Coverage cal
     std::vector<int> hitsByLine;
     forEachFunction(root, [&](const Proto* proto, int depth) {
         hitsByLine.assign(static_cast<size_t>(lastLine) + 1, -1);
-        forEachCounter(proto, [&](int line, int hits) {
-            hitsByLine[line] = std::max(hitsByLine[line], hits);
+        forEachCounter(proto, [&](int line, uint64_t hits) {
+            hitsByLine[line] =
+                std::max(hitsByLine[line], static_cast<int>(std::min<uint64_t>(hits, INT_MAX)));
         });
         callForeign(*L->global, callback, context, nameOf(proto), proto->line, depth,
                     hitsByLine.data(), hitsByLine.size());
@@ -97,12 +98,20 @@ void lua_getcoverage(lua_State* L, int function, void* context, lua_Coverage cal
 void lua_getcounters(lua_State* L, int function, void* context, lua_CounterFunction onFunction,
                      lua_CounterValue onCounter) {
     KALUA_ENTER(lua_getcounters, L, function, context, onFunction, onCounter);
-    constexpr int kExecutedKind = 1;
+    // As upstream's CodeGenCounter.
+    enum Kind : uint8_t { Executed = 1, Fallback = 2, Exit = 3 };
+    const auto report = [&](Kind kind, int line, uint64_t hits) {
+        callForeign(*L->global, onCounter, context, int{kind}, line, hits);
+    };
     forEachFunction(luauFunctionAt(L, function)->proto, [&](const Proto* proto, int) {
         callForeign(*L->global, onFunction, context, nameOf(proto), proto->line);
-        forEachCounter(proto, [&](int line, int hits) {
-            callForeign(*L->global, onCounter, context, kExecutedKind, line,
-                        static_cast<uint64_t>(hits));
-        });
+        forEachCounter(proto, [&](int line, uint64_t hits) { report(Executed, line, hits); });
+        for (size_t index = 0; proto->detours != nullptr && index < proto->code.size(); ++index) {
+            const auto [fallbacks, exits] = proto->detours[index];
+            if (fallbacks != 0)
+                report(Fallback, proto->notes[index].line, fallbacks);
+            if (exits != 0)
+                report(Exit, proto->notes[index].line, exits);
+        }
     });
 }

@@ -138,7 +138,7 @@ inline constexpr uint8_t kEndsPath = 64;  ///< the next instruction does not fol
     X(Call,           Special, Immediate, Immediate, CallSite,        Call,     kResults)            /* call at A with B arguments for C results; either may be kMultiple */ \
     X(Return,         Special, Immediate, None,      None,            None,     kEndsPath)           /* return B values from R[A]; B may be kMultiple */ \
     X(Vararg,         Special, Immediate, None,      None,            None,     kResults)            /* B values from R[A] = ...; B may be kMultiple */ \
-    X(Coverage,       None,    None,      None,      Immediate,       None,     0)                   /* count a hit in D */ \
+    X(Coverage,       None,    None,      None,      Immediate,       None,     0)                   /* add 1 to the hits of its line; once loaded, D is its number in the function */ \
     X(Count,          None,    Immediate, None,      Immediate,       None,     kCounter)            /* add 1 to counter D, of kind B; see Instrumentation.h */ \
     X(CountString,    Read,    Immediate, None,      Immediate,       None,     kCounter)            /* the same if R[A] is a string */ \
     X(Breakpoint,     None,    None,      None,      None,            None,     0)                   /* stands in for an instruction while a debugger has a breakpoint on it */

@@ -27,6 +27,13 @@ public:
         size += count * sizeof(T); // NOLINT(bugprone-sizeof-expression): T may be a pointer
     }
 
+    template <typename T>
+    void place(T*& first, size_t count) {
+        std::span<T> array;
+        place(array, count);
+        first = array.data();
+    }
+
     char* block;
     size_t size = sizeof(Meter); // which comes first
 };
@@ -41,6 +48,10 @@ size_t layOut(Proto& proto, const bytecode::Function& from, char* block) {
     placer.place(sites.fields, from.fieldSites.size());
     placer.place(sites.calls, calls);
     placer.place(sites.tables, from.tableTemplates.size());
+    if (const auto counters = std::ranges::count(from.code, Opcode::Coverage, &Instruction::op)) {
+        placer.place(proto.hits, counters);
+        placer.place(proto.detours, from.code.size());
+    }
     placer.place(proto.children, from.children.size());
     placer.place(proto.code, from.code.size());
     placer.place(proto.captures, from.captures.size());
@@ -102,6 +113,7 @@ void loadCode(Proto& proto, const bytecode::Function& from) {
                                     reinterpret_cast<const char*>(proto.constants.data()));
     };
     size_t calls = 0;
+    int32_t counters = 0;
     for (size_t index = 0; index < from.code.size(); ++index) {
         Instruction instruction = from.code[index];
         int32_t& d = instruction.d;
@@ -116,7 +128,8 @@ void loadCode(Proto& proto, const bytecode::Function& from) {
         }
         if (instruction.op == Opcode::Return)
             d = static_cast<int32_t>(index);
-        proto.needsInterpreter |= instruction.op == Opcode::Coverage;
+        else if (instruction.op == Opcode::Coverage)
+            d = counters++;
         proto.code[index] = instruction;
         proto.opcodes[index] = instruction.op;
     }

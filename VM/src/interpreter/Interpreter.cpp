@@ -731,7 +731,7 @@ Vararg : {
 }
 
 Coverage:
-    const_cast<Instruction&>(OP).d += static_cast<int32_t>(OP.d != INT32_MAX);
+    ++closureAt(base)->proto->hits[OP.d];
     NEXT();
 Count:
     ++instrumentationOf(*L->global)->counter(OP.d);

@@ -47,6 +47,12 @@ struct Meter {
     static Meter& before(Value* constants) { return reinterpret_cast<Meter*>(constants)[-1]; }
 };
 
+/// How often native code has left its fast path at an instruction.
+struct Detours {
+    uint64_t fallbacks;
+    uint64_t exits;
+};
+
 /// In loaded code, the `d` of an instruction that names a constant or a site is the distance in
 /// bytes from `constants`, since they all lie in one block. That of a Return is its distance from
 /// the first instruction.
@@ -65,7 +71,7 @@ struct Proto : Object {
     uint8_t debugLevel;
     bool usesExport;
     bool asksForNative; ///< as its module does
-    /// Set by breakpoints and coverage, which native code does not serve.
+    /// Set by breakpoints, which native code does not serve, and by the host.
     bool needsInterpreter;
     bool isMain; ///< of its chunk
 
@@ -79,6 +85,9 @@ struct Proto : Object {
     std::span<TypeHint> parameterHints;
     std::span<Feedback> feedback;
     std::span<Opcode> opcodes; ///< as compiled, without breakpoints
+    /// Both are null unless it has Coverage instructions. At 64 bits, no count can overflow.
+    uint64_t* hits;   ///< by the `d` of those
+    Detours* detours; ///< by instruction
     size_t blockSize;
 
     String* name; ///< null if it has none

@@ -10,6 +10,7 @@
 // departs from it.
 #include "upstream/Translate.h"
 
+#include "bytecode/Counters.h"
 #include "bytecode/Verifier.h"
 #include "upstream/Steps.h"
 
@@ -68,7 +69,9 @@ private:
         auto made = std::make_unique<Body>();
         Body& body = *made;
         decode(chunk_, facts_, site, body);
+        std::set<int32_t> countedLines = bytecode::countedLines(body);
         bytecode::dropUnneeded(body);
+        bytecode::dropRepeatedCounters(body);
         clearOpenLists(body);
         measureLoops(body);
         trimScopes(body);
@@ -82,6 +85,7 @@ private:
         dropDeadLoads(body);
         bytecode::dropUnneeded(body);
         measureLoops(body);
+        bytecode::restoreCountedLines(body, std::move(countedLines));
         body.fitFrame();
         return made;
     }
