@@ -9,6 +9,8 @@ struct ChunkContext {
     ChunkContext(syntax::Chunk& chunk, const CompileOptions& options)
         : chunk(chunk), options(options), folder(chunk, options), hints(chunk, options, folder),
           variables(chunk.variables.size()) {
+        if (options.coverageLevel > 0)
+            coverageFolder.emplace(chunk, options, Folder::Rules::Upstream);
         for (const syntax::Index* store : chunk.stores)
             if (const auto* local = store->object->tryAs<syntax::Local>())
                 variables[local->variable->id].storedKeys.push_back(store->key);
@@ -23,6 +25,7 @@ struct ChunkContext {
     const syntax::Chunk& chunk;
     const CompileOptions& options;
     Folder folder;
+    std::optional<Folder> coverageFolder;
     TypeHints hints;
     std::vector<VariableState> variables;
     /// For a constructor, the variable that it initializes.

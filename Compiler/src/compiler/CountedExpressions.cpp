@@ -88,6 +88,8 @@ public:
         if (const Known* known = constant(whole)) {
             if (keptIf == isTruthy(*known))
                 value(whole);
+        } else if (state_.folder.constantOf(whole)) {
+            value(bare);
         } else if (isLogical(binary)) {
             const bool decides = keptIf == (binary->op == BinaryOperator::Or);
             condition(*binary->left, decides ? keptIf : std::nullopt);
@@ -120,7 +122,9 @@ private:
         return std::get_if<T>(constant(expression));
     }
     const Variable* local(const Expression& expression) {
-        return state_.scopes.ownVariable(expression);
+        // What only upstream folds has a register only here.
+        const bool isFoldedAway = constant(expression) && !state_.folder.constantOf(expression);
+        return isFoldedAway ? nullptr : state_.scopes.ownVariable(expression);
     }
     bool isAtHand(const Expression& expression) {
         return local(expression) || constant(expression);
@@ -134,7 +138,8 @@ private:
     /// Computed into a given register.
     void value(const Expression& expression) {
         count(expression, expression);
-        if (constant(expression))
+        // The walk comes to no part of what it folds.
+        if (constant(expression) || state_.folder.constantOf(expression))
             return;
         switch (expression.kind) {
         case ExpressionKind::Group: return value(*expression.as<Group>().inner);
@@ -194,7 +199,9 @@ private:
         // The walk takes `library.member` in one step, and would not come to the library.
         if (!state_.folder.importOf(*index))
             operand(*index->object);
-        if (index->key->position != index->position) // as it is after a dot
+        const bool isAfterDot =
+            index->key->kind == ExpressionKind::Literal && index->key->position == index->position;
+        if (!isAfterDot)
             key(*index->key);
     }
 
@@ -276,7 +283,7 @@ private:
 
     /// What is on the right of a `..`, whose own parts are all joined at once.
     void joined(const Expression& rest, const Expression* folded = nullptr) {
-        folded = !folded && constant(rest) ? &rest : folded;
+        folded = !folded && state_.folder.constantOf(rest) ? &rest : folded;
         const auto part = [&](const Expression& one) { folded ? count(one, *folded) : value(one); };
         const auto* more = rest.tryAs<Binary>();
         if (!more || more->op != BinaryOperator::Concat)
@@ -326,11 +333,11 @@ private:
         if (declaration.isRecursive)
             return;
         if (state_.context.options.optimizationLevel > 0 && values.size() == variables.size()) {
-            const auto* original = values[0]->tryAs<Local>();
+            const Variable* original = local(*values[0]);
             const bool isAlias = variables.size() == 1 && !variables[0]->isAssigned && original &&
-                                 local(*original) && !original->variable->isAssigned;
+                                 !original->isAssigned;
             if (isAlias || std::ranges::all_of(variables, [&](const Variable* variable) {
-                    return state_.folder.constantOf(*variable) != nullptr;
+                    return state_.context.coverageFolder->constantOf(*variable) != nullptr;
                 }))
                 return;
         }
@@ -380,8 +387,9 @@ bool countsExpressions(const FunctionState& state) {
 } // namespace
 
 const Known* foldedValueOf(FunctionState& state, const Expression& expression) {
-    return state.context.options.optimizationLevel > 0 ? state.folder.constantOf(expression)
-                                                       : nullptr;
+    ChunkContext& context = state.context;
+    Folder& folder = context.coverageFolder ? *context.coverageFolder : context.folder;
+    return context.options.optimizationLevel > 0 ? folder.constantOf(expression) : nullptr;
 }
 
 void chooseCounters(FunctionState& state, const Statement& statement) {

@@ -49,8 +49,8 @@ const Expression* valueOf(const Expression& expression) {
 
 } // namespace
 
-Folder::Folder(Chunk& chunk, const CompileOptions& options)
-    : chunk_(chunk), options_(options), optimizes_(options.optimizationLevel > 0),
+Folder::Folder(Chunk& chunk, const CompileOptions& options, Rules rules)
+    : chunk_(chunk), options_(options), rules_(rules), optimizes_(options.optimizationLevel > 0),
       answers_(chunk.expressionCount) {
     for (const Index* store : chunk.stores)
         if (const auto* global = store->object->tryAs<Global>())
@@ -58,7 +58,8 @@ Folder::Folder(Chunk& chunk, const CompileOptions& options)
                 assignedMembers_.emplace(global->name, *member);
     // In order of declaration, so that no question recurses down a long chain of variables.
     for (const Variable* variable : chunk.variables)
-        constantOf(*variable);
+        if (!constantOf(*variable) && variable->initializer)
+            fixedFieldsOf(*variable->initializer);
 }
 
 const Known* Folder::constantOf(const Expression& expression) {
@@ -67,7 +68,8 @@ const Known* Folder::constantOf(const Expression& expression) {
         const std::optional<Known> value = fold(expression);
         // The bits of a NaN are the processor's choice, so none is ever a constant.
         const double* number = value ? std::get_if<double>(&*value) : nullptr;
-        answer = value && !(number && std::isnan(*number)) ? chunk_.arena.make(*value) : nullptr;
+        const bool isRefused = rules_ == Rules::Own && number && std::isnan(*number);
+        answer = value && !isRefused ? chunk_.arena.make(*value) : nullptr;
     }
     return *answer;
 }
@@ -98,7 +100,10 @@ std::optional<Known> Folder::fold(const Expression& expression) {
             return *value;
         return std::nullopt;
     case ExpressionKind::Group: return copyOf(*expression.as<Group>().inner);
-    case ExpressionKind::Index: return foldMember(expression.as<Index>());
+    case ExpressionKind::Index:
+        if (const std::optional<Known> field = foldField(expression.as<Index>()))
+            return field;
+        return foldMember(expression.as<Index>());
     case ExpressionKind::Binary: return foldBinary(expression.as<Binary>());
     case ExpressionKind::Interpolation: return join(expression.as<Interpolation>().parts);
     case ExpressionKind::Conditional: {
@@ -114,9 +119,11 @@ std::optional<Known> Folder::fold(const Expression& expression) {
 std::optional<Known> Folder::foldUnary(const Unary& unary) {
     // Integers have no operators: a minus is part of the literal, at every level.
     if (const auto* integer = literalOf<int64_t>(*unary.operand);
-        integer && unary.op == UnaryOperator::Negate)
+        integer && unary.op == UnaryOperator::Negate && rules_ == Rules::Own)
         return static_cast<int64_t>(0 - static_cast<uint64_t>(*integer));
 
+    if (optimizes_ && unary.op == UnaryOperator::Not && fixedFieldsOf(*unary.operand))
+        return false;
     const Known* operand = optimizes_ ? constantOf(*unary.operand) : nullptr;
     if (operand && unary.op == UnaryOperator::Not)
         return !isTruthy(*operand);
@@ -173,6 +180,35 @@ std::optional<Known> Folder::foldMember(const Index& index) {
                 return value;
         },
         *promised);
+}
+
+std::optional<Known> Folder::foldField(const Index& index) {
+    const Fields* fields = fixedFieldsOf(*index.object);
+    const auto* name = fields ? constantAs<std::string_view>(*index.key) : nullptr;
+    return name && fields->contains(*name) ? std::optional(*fields->at(*name)) : std::nullopt;
+}
+
+const Folder::Fields* Folder::fixedFieldsOf(const Expression& expression) {
+    if (rules_ == Rules::Own)
+        return nullptr;
+    const Expression* value = &ungrouped(expression);
+    if (const Expression* given = valueOf(*value);
+        given && value->as<Local>().variable->escapes == 0 && options_.debugLevel < 2)
+        value = &ungrouped(*given);
+    const auto* table = value->tryAs<Table>();
+    if (!table)
+        return nullptr;
+    const auto [entry, isNew] = fixedFields_.try_emplace(table);
+    std::optional<Fields>& answer = entry->second;
+    Fields fields;
+    const auto add = [&](const Table::Entry& field) {
+        const auto* name = field.key ? constantAs<std::string_view>(*field.key) : nullptr;
+        const Known* known = name ? constantOf(*field.value) : nullptr;
+        return known && fields.emplace(*name, known).second;
+    };
+    if (isNew && std::ranges::all_of(table->entries, add))
+        answer = std::move(fields);
+    return answer ? &*answer : nullptr;
 }
 
 std::optional<Known> Folder::join(Expressions parts) {

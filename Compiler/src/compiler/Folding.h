@@ -33,7 +33,11 @@ struct ExpectedBuiltin {
 
 class Folder {
 public:
-    Folder(syntax::Chunk& chunk, const CompileOptions& options);
+    /// Upstream's rules decide which lines coverage reports. They also fold a NaN, and the fields
+    /// of a table of constants that cannot change, but not the minus of an integer.
+    enum class Rules : uint8_t { Own, Upstream };
+
+    Folder(syntax::Chunk& chunk, const CompileOptions& options, Rules rules = Rules::Own);
 
     /// Null unless the expression is a constant, and so has no effects.
     const Known* constantOf(const syntax::Expression& expression);
@@ -55,6 +59,10 @@ private:
     std::optional<Known> foldUnary(const syntax::Unary& unary);
     std::optional<Known> foldBinary(const syntax::Binary& binary);
     std::optional<Known> foldMember(const syntax::Index& index);
+    std::optional<Known> foldField(const syntax::Index& index);
+    using Fields = std::unordered_map<std::string_view, const Known*>;
+    /// Null unless the expression is a table of named constants that nothing can change.
+    const Fields* fixedFieldsOf(const syntax::Expression& expression);
     std::optional<Known> join(syntax::Expressions parts);
     std::optional<Known> copyOf(const syntax::Expression& expression);
     ExpectedBuiltin builtinNamedBy(const syntax::Expression& callee, int patience);
@@ -62,7 +70,9 @@ private:
 
     syntax::Chunk& chunk_;
     const CompileOptions& options_;
+    Rules rules_;
     bool optimizes_;
+    std::unordered_map<const syntax::Table*, std::optional<Fields>> fixedFields_;
     std::vector<std::optional<const Known*>> answers_;
     std::set<std::pair<std::string_view, std::string_view>> assignedMembers_;
 };

@@ -48,6 +48,8 @@ struct Variable {
     bool isExportField = false; ///< an `export local`, whose uses become uses of a table field
     bool isAssigned = false;    ///< after its declaration
     bool isCaptured = false;
+    /// Uses other than to read a part of it or its length, by which a table could come to change.
+    int32_t escapes = 0;
     /// In a `repeat` body, the line of a `continue` that jumps over the declaration.
     int32_t skippedAtLine = 0;
 };

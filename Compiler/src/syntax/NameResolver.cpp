@@ -32,6 +32,7 @@ const Expression* NameResolver::resolve(std::string_view name, Position position
 
 const Expression* NameResolver::use(Variable* variable, Position position) {
     variable->isCaptured |= variable->functionDepth != function_.depth;
+    ++variable->escapes;
     return tree_.make<Local>(position, variable);
 }
 
@@ -44,6 +45,8 @@ void NameResolver::noteAssignment(const Expression* target) {
     } else if (const auto* global = target->tryAs<Global>()) {
         chunk_.assignedGlobals.insert(global->name);
     } else if (const auto* index = target->tryAs<Index>()) {
+        if (const auto* table = ungrouped(*index->object).tryAs<Local>())
+            ++table->variable->escapes;
         const auto* object = index->object->tryAs<Local>();
         if (object ? object->variable->functionDepth == function_.depth
                    : index->object->kind == ExpressionKind::Global)

@@ -60,6 +60,12 @@ Position blame(Position symbol, const Expression& last) {
     return !isSimple && last.position.line > symbol.line ? last.position : symbol;
 }
 
+/// Takes back the escape that each use of a variable is first counted as.
+void noteLookInto(const Expression& object) {
+    if (const auto* local = ungrouped(object).tryAs<Local>())
+        --local->variable->escapes;
+}
+
 constexpr std::string_view kDoubleBraceMessage =
     "Double braces are not permitted within interpolated strings; did you mean '\\{'?";
 
@@ -140,6 +146,17 @@ const Expression* parseConditional(ParserState& parser) {
     return parser.tree.make<Conditional>(start, condition, whenTrue, parseExpression(parser));
 }
 
+const Expression* parseAttributedFunction(ParserState& parser) {
+    TokenStream& tokens = parser.tokens;
+    const Position start = tokens.position();
+    parseAttributes(parser);
+    if (!tokens.at(TokenKind::Function))
+        tokens.failOnToken("Expected 'function' declaration after attribute, but got ", " instead");
+    Function* function = parseFunction(parser, tokens.open(), {});
+    function->position = start;
+    return function;
+}
+
 const Expression* parseOperand(ParserState& parser) {
     TokenStream& tokens = parser.tokens;
     switch (tokens.kind()) {
@@ -155,12 +172,7 @@ const Expression* parseOperand(ParserState& parser) {
     case TokenKind::If: return parseConditional(parser);
     case TokenKind::Function: return parseFunction(parser, tokens.open(), {});
     case TokenKind::Attribute:
-    case TokenKind::AttributeList:
-        parseAttributes(parser);
-        if (!tokens.at(TokenKind::Function))
-            tokens.failOnToken("Expected 'function' declaration after attribute, but got ",
-                               " instead");
-        return parseFunction(parser, tokens.open(), {});
+    case TokenKind::AttributeList: return parseAttributedFunction(parser);
     case TokenKind::Ellipsis:
         if (!parser.names.isInVarargFunction())
             tokens.failHere("Cannot use '...' outside of a vararg function");
@@ -232,7 +244,9 @@ const Expression* parseExpression(ParserState& parser, int weakestPrecedence) {
     const Expression* left = nullptr;
     if (const std::optional<UnaryOperator> op = prefixOf(tokens.kind())) {
         const Position position = tokens.open().position;
-        left = parser.tree.make<Unary>(position, *op, parseExpression(parser, kUnaryPrecedence));
+        const Expression* operand = parseExpression(parser, kUnaryPrecedence);
+        noteLookInto(*operand);
+        left = parser.tree.make<Unary>(position, *op, operand);
     } else {
         left = parseOperand(parser);
         if (tokens.at(TokenKind::DoubleColon)) {
@@ -274,11 +288,13 @@ const Expression* parseSuffixed(ParserState& parser) {
     for (;; parser.height.grow("expression")) {
         if (tokens.accept(TokenKind::Dot)) {
             position = tokens.position();
+            noteLookInto(*result);
             result = tree.make<Index>(position, result,
                                       tree.makeLiteral(position, tokens.expectName({})));
         } else if (tokens.at(TokenKind::LeftBracket)) {
             const Opener bracket = tokens.open();
             const Expression* key = parseExpression(parser);
+            noteLookInto(*result);
             result = tree.make<Index>(blame(bracket.position, *key), result, key);
             tokens.close(TokenKind::RightBracket, bracket);
         } else if (tokens.at(TokenKind::Colon) || atArguments(tokens)) {
