@@ -47,3 +47,16 @@ inline bool loadSource(lua_State* L, const char* chunkName, std::string_view sou
     const std::string bytecode = compile(source, options);
     return luau_load(L, chunkName, bytecode.data(), bytecode.size(), 0) == 0;
 }
+
+/// "LINE=HITS " for each line that has a counter, in the function on top of the stack.
+inline std::string coverageOf(lua_State* L) {
+    std::string text;
+    lua_getcoverage(L, -1, &text,
+                    [](void* out, const char*, int, int, const int* hits, size_t size) {
+                        for (size_t line = 0; line < size; ++line)
+                            if (hits[line] >= 0)
+                                *static_cast<std::string*>(out) +=
+                                    std::to_string(line) + '=' + std::to_string(hits[line]) + ' ';
+                    });
+    return text;
+}

@@ -101,6 +101,22 @@ TEST_CASE("each of upstream's opcodes does its work in every mode, or is refused
     CHECK(unusedOpcodes().empty());
 }
 
+TEST_CASE("upstream's counters count in native code, and those in dead code are reported") {
+    const State state = newState({.mode = kalua::JitMode::Eager, .verify = true});
+    lua_State* L = state.get();
+    REQUIRE(load(L, assemble("function frame=3\n"
+                             "COVERAGE; LOADN 0 500; LOADN 1 1; LOADN 2 1; FORNPREP 0 end\n"
+                             "body: COVERAGE; COVERAGE; FORNLOOP 0 body\n"
+                             "end: RETURN 0 1\n"
+                             "COVERAGE; RETURN 0 1")));
+    luau_codegen_compile(L, -1);
+    lua_pushvalue(L, -1);
+    REQUIRE(lua_pcall(L, 0, 0, 0) == LUA_OK);
+    CHECK(coverageOf(L) == "2=1 3=500 5=0 ");
+    CHECK(kalua::report(L).stats.totalFunctions == 1);
+    CHECK(kalua::report(L).stats.skippedFunctions == 0);
+}
+
 TEST_CASE("every version that is not experimental loads") {
     const std::string text = textOf("calls within calls");
     for (const int version : {3, 4, 5, 6, 7, 8, 9, 14})
