@@ -20,6 +20,7 @@ std::string outcomeOnSmallStack(const std::string& source) {
 #endif
     const auto run = [](void* argument) -> void* {
         auto& inOut = *static_cast<std::string*>(argument);
+        outcomeOf(inOut, {.coverageLevel = 2}); // which has walks of its own
         inOut = outcomeOf(inOut);
         return nullptr;
     };
