@@ -64,6 +64,7 @@ struct Options {
     char csvSeparator = ',';
     RecordLevel recordLevel = RecordLevel::None;
     bool namesCodeForPerf = false;
+    unsigned profileHertz = 0; ///< zero without `--profile`
     bool timesPauses = false;
     bool writesCoverage = false;
     bool keepsInterruptSet = false;
