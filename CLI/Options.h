@@ -66,6 +66,7 @@ struct Options {
     bool namesCodeForPerf = false;
     unsigned profileHertz = 0; ///< zero without `--profile`
     bool timesPauses = false;
+    bool writesCoverage = false;
     bool keepsInterruptSet = false;
     unsigned jobs = 0; ///< zero for one on each core
     std::vector<std::string> limits;

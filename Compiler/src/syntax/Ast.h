@@ -48,6 +48,8 @@ struct Variable {
     bool isExportField = false; ///< an `export local`, whose uses become uses of a table field
     bool isAssigned = false;    ///< after its declaration
     bool isCaptured = false;
+    /// Uses other than to read a part of it or its length, by which a table could come to change.
+    int32_t escapes = 0;
     /// In a `repeat` body, the line of a `continue` that jumps over the declaration.
     int32_t skippedAtLine = 0;
 };
@@ -144,6 +146,7 @@ struct Table : Expression {
     struct Entry {
         const Expression* key; ///< null for an array item
         const Expression* value;
+        bool isNamed; ///< as `name = value`
     };
     std::span<const Entry> entries;
 };
@@ -173,7 +176,10 @@ struct Interpolation : Expression {
     Expressions parts; ///< at least one; empty text is left out
 };
 
-struct Statement : Node<StatementKind> {};
+struct Statement : Node<StatementKind> {
+    /// By coverage, which passes over `do` and what the source does not spell out.
+    bool isCounted = true;
+};
 
 struct Declaration : Statement {
     static constexpr auto kKind = StatementKind::Declaration;
@@ -209,9 +215,11 @@ struct If : Statement {
     struct Arm {
         const Expression* condition;
         Block body;
+        Position position; ///< of its `if` or `elseif`
     };
     std::span<const Arm> arms;
     Block otherwise;
+    bool hasElse; ///< even an empty one
 };
 
 struct While : Statement {
