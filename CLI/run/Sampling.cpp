@@ -2,6 +2,7 @@
 // thread that is not running takes one sample when it resumes, however long it waited.
 #include "run/Sampling.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <system_error>
@@ -13,6 +14,13 @@ namespace kalua::cli {
 namespace {
 
 constexpr long kSecond = 1'000'000'000;
+/// A shorter interval may be over before the handler has returned, and the program never run.
+constexpr long kLeastInterval = 50'000;
+
+timespec intervalFor(unsigned hertz) {
+    const long nanoseconds = std::max(kSecond / hertz, kLeastInterval);
+    return {nanoseconds / kSecond, nanoseconds % kSecond};
+}
 
 std::atomic<Sampling*> current = nullptr;
 
@@ -25,8 +33,7 @@ double secondsOf(clockid_t clock) {
 } // namespace
 
 Sampling::Sampling(lua_State* L, unsigned hertz)
-    : profiler_(L), interval_{kSecond / hertz / kSecond, kSecond / hertz % kSecond},
-      start_(secondsOf(CLOCK_PROCESS_CPUTIME_ID)),
+    : profiler_(L), interval_(intervalFor(hertz)), start_(secondsOf(CLOCK_PROCESS_CPUTIME_ID)),
       threadStart_(secondsOf(CLOCK_THREAD_CPUTIME_ID)) {
     struct sigaction action {};
     action.sa_sigaction = onSignal;

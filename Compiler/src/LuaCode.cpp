@@ -3,20 +3,36 @@
 #include "HostOptions.h"
 #include "bytecode/Compiling.h"
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdlib>
 #include <new>
+#include <thread>
 
 namespace kalua::vm {
 namespace {
 
-/// Of this model, since any other may allocate when a thread first reads it.
-[[gnu::tls_model("initial-exec")]] thread_local volatile bool isCompiling = false;
+/// The threads that are compiling, as far as there is room. A thread-local variable would either
+/// allocate in a signal handler, or keep a plugin from loading.
+std::array<std::atomic<std::thread::id>, 16> compilers;
 
-struct Compiling {
-    Compiling() { isCompiling = true; }
+class Compiling {
+public:
+    Compiling()
+        : place_(std::ranges::find_if(compilers, [](std::atomic<std::thread::id>& place) {
+              std::thread::id none;
+              return place.compare_exchange_strong(none, std::this_thread::get_id());
+          })) {}
     Compiling(const Compiling&) = delete;
     Compiling& operator=(const Compiling&) = delete;
-    ~Compiling() { isCompiling = false; }
+    ~Compiling() {
+        if (place_ != compilers.end())
+            *place_ = std::thread::id();
+    }
+
+private:
+    decltype(compilers)::iterator place_;
 };
 
 void promise(lua_CompileConstant* constant, bytecode::Constant value) {
@@ -29,7 +45,9 @@ void promise(lua_CompileConstant* constant, bytecode::Constant value) {
 using kalua::vm::promise;
 
 bool kalua_isCompilingSource() noexcept {
-    return kalua::vm::isCompiling;
+    return std::ranges::any_of(
+        kalua::vm::compilers,
+        [](const auto& place) { return place.load() == std::this_thread::get_id(); });
 }
 
 char* luau_compile(const char* source, size_t size, lua_CompileOptions* options, size_t* outsize) {

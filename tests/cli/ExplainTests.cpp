@@ -93,6 +93,31 @@ TEST_CASE_METHOD(Explain, "A loop that nothing could vectorize gets no advice to
     CHECK_THAT(outputOf("explain main.luau"), !Contains("not vectorized"));
 }
 
+TEST_CASE_METHOD(Explain, "Advice that would break a program, or slow it, is not given") {
+    const auto [kind, program] = GENERATE(table<std::string, std::string>({
+        // The keys are sparse, or the holes are there for a metatable.
+        {"fallback", "local memo = {} for i = 1, 1e6 do memo[i % 5000 * 7919] = i end"},
+        {"fallback", "local view, n = setmetatable({}, { __index = table.create(99, 1) }), 0 "
+                     "for _ = 1, 1e4 do for i = 1, 99 do n += view[i] end end"},
+        // The closure is the object.
+        {"allocation", "local function counter(n) return function() n += 1 return n end end "
+                       "local all = {} for i = 1, 1e6 do all[i % 99 + 1] = counter(i) end"},
+        // The string starts anew in each iteration.
+        {"allocation", "for i = 1, 1e6 do local s = tostring(i % 9) s = s .. 'px' last = s end"},
+        {"not vectorized", "local t = table.create(999, 1) for _ = 1, 999 do for i = 999, 2, -1 do "
+                           "t[i] = t[math.random(i)] + 1 end end"},
+    }));
+    write("main.luau", program);
+    size_t found = 0;
+    for (const Json& remark : remarksOf("main.luau")) {
+        INFO(program << remark.dump());
+        found += remark.at("kind") == kind ? 1 : 0;
+        CHECK(remark.at("advice") == "");
+    }
+    INFO(program);
+    CHECK(found > 0);
+}
+
 TEST_CASE_METHOD(Explain, "The demo's report has no line on vectorizing") {
     CHECK_THAT(
         kalua("--jit=eager --codegen-stats " KALUA_SOURCE_DIR "/examples/raytracer.luau").errors,
@@ -162,7 +187,7 @@ TEST_CASE_METHOD(Explain, "One slow path over many lines is told as one cost") {
 
 TEST_CASE_METHOD(Explain, "--profile writes stacks in upstream's layout") {
     const std::string flags = GENERATE("--profile --jit=off", "--profile=5000 --jit=eager",
-                                       "--profile=5000", "explain --profile");
+                                       "--profile=1000000", "explain --profile");
     write("a,b;c.luau", "local function inner(x) return (x * 0.5 + 1) / 3 end\n"
                         "local function outer(x) for _ = 1, 1e7 do x = inner(x) end end\n"
                         "for _ = 1, 100 do collectgarbage() end pcall(outer, 1) error('late')");
@@ -274,7 +299,9 @@ TEST_CASE_METHOD(Explain, "Remarks name the program's own expressions") {
          "world.last = { i }"},
         {"allocation", "a string is made each time", "world.last = 'n' .. i"},
         {"fallback", "`world.list[i]` grows the array", "world.list[i] = i"},
-        {"fallback", "`world.proxy.x` goes through a `__newindex` function", "world.proxy.x = i"},
+        {"fallback",
+         "`world.proxy.x` goes out of line, since the table has a `__newindex` function",
+         "world.proxy.x = i"},
         {"polymorphic", "`world.steps[i % 9 + 1]` was several different functions",
          "world.steps[i % 9 + 1]()"},
     }));

@@ -199,6 +199,31 @@ JIT_TEST("the timeline has each compilation, exit and collection, for each profi
     }
 }
 
+TEST_CASE("a profiler may outlive its state") {
+    // What is freed stays, filled with what is no address.
+    static constexpr char kFreed = 0x7F;
+    std::map<void*, std::string> blocks;
+    const lua_Alloc allocate = [](void* data, void* old, size_t oldSize, size_t size) -> void* {
+        auto& all = *static_cast<decltype(blocks)*>(data);
+        constexpr size_t kLeastSize = 64; // a short string would not be aligned, or stay in place
+        std::string block(std::max(size, kLeastSize), kFreed);
+        void* const address = block.data();
+        if (old != nullptr) {
+            all.at(old).copy(block.data(), std::min(oldSize, size));
+            std::ranges::fill(all.at(old), kFreed);
+        }
+        return size != 0 ? all.emplace(address, std::move(block)).first->first : nullptr;
+    };
+    lua_State* L = lua_newstate(allocate, &blocks);
+    {
+        kalua::Profiler profiler(L);
+        lua_close(L);
+        profiler.sample();
+    }
+    for (const auto& [address, block] : blocks)
+        CHECK(block.find_first_not_of(kFreed) == std::string::npos);
+}
+
 TEST_CASE("a profiler changes no code") {
     const auto sizesOf = [](bool isProfiled) {
         Native state;

@@ -94,8 +94,7 @@ private:
                 return;
             if (instruction.is(OpInfo::kCall) && !instruction.isPure) {
                 restrict(loop, flow_[loop].depth,
-                         {"the loop makes a call whose effects are not known", instruction.origin,
-                          "move the call out of the loop"});
+                         {"the loop makes a call whose effects are not known", instruction.origin});
             } else if ((instruction.op == Op::Load || instruction.op == Op::Store) &&
                        !isBookkeeping(function_, instruction)) {
                 examineAccess(loop, value);

@@ -135,8 +135,9 @@ struct Profile {
     std::vector<Event> timeline{};
 };
 
-/// Signals belong to the host, so it keeps the timer and calls `sample`. To see native code line by
-/// line, configure the state with `JitOptions::recordRemarks`. The state must outlive this object.
+/// Signals belong to the host, so it keeps the timer and calls `sample`. Native code that is
+/// compiled from now on is seen line by line. For remarks, configure the state with
+/// `JitOptions::recordRemarks`.
 class Profiler {
 public:
     explicit Profiler(lua_State* L);
@@ -150,7 +151,7 @@ public:
     /// The same for a plain handler. It looks for the context on the handler's stack.
     void sample() noexcept;
 
-    /// Stop the signals first.
+    /// Stop the signals first. The state must still be open.
     [[nodiscard]] Profile profile() const;
 
 private:

@@ -91,6 +91,11 @@ bool isGivenAwayLater(const Constructor& origin) {
     return false;
 }
 
+/// Whether its closures are objects: they share variables, or have more than one value would hold.
+bool hasState(const vm::Proto* proto) {
+    return proto->captures.size() > 1 || std::ranges::any_of(proto->captures, &vm::Capture::isCell);
+}
+
 } // namespace
 
 Finding explainAllocation(const Materialization& made, const Position& escape, bool isInLoop) {
@@ -104,11 +109,17 @@ Finding explainAllocation(const Materialization& made, const Position& escape, b
         proto, pc, Remark::Kind::Allocation,
         fill("a $1 is made in every $2, and must be allocated because $3",
              {isClosure ? "closure" : "table", isInLoop ? "iteration" : "call", use.words}));
-    if (isClosure) {
+    const bool isKept = use.givesAway || made.isHeld || isGivenAwayLater(made.origin);
+    if (isClosure && !isKept) {
         finding.remark.advice =
             "define the function once, outside, and pass what it captures as arguments";
         finding.gain = gain::kHoistedClosure;
-    } else if (use.givesAway || made.isHeld || isGivenAwayLater(made.origin)) {
+    } else if (isClosure && !hasState(proto->siteOf<vm::Proto*>(proto->code[pc]))) {
+        finding.remark.advice =
+            "keep what it captures in its place, for one function that is defined outside";
+        finding.gain = gain::kHoistedClosure;
+        finding.needsShortLives = true;
+    } else if (isKept) {
         finding.gain = gain::kRuledOut;
     } else {
         finding.remark.advice = "if nothing keeps it, make one table outside, and fill that anew";

@@ -232,7 +232,7 @@ private:
             return explainField(proto, pc);
         if (info.method == vm::Metamethod::Index &&
             (proto->feedback[pc] & vm::feedback::kOutsideArray) != 0)
-            return outsideArray(proto, pc);
+            return outsideArray(proto, pc, isIndexedByCounter(proto, pc));
         return std::nullopt;
     }
 
@@ -285,8 +285,7 @@ private:
         if (proto->code[pc].b == vm::kMultiple ||
             (proto->code[pc].c == vm::kMultiple && proto->opcodes[pc + 1] != Opcode::Return))
             return say(Kind::NotInlined,
-                       "`$1` is not inlined, and the number of its arguments or results is open",
-                       "put the call, or its last argument, in parentheses to mean one value");
+                       "`$1` is not inlined, and the number of its arguments or results is open");
         return say(Kind::NotInlined,
                    "`$1` is not inlined: it was seldom called, or the caller had inlined its fill");
     }

@@ -62,8 +62,8 @@ std::optional<Finding> explainIdiom(const vm::Proto* proto, int pc);
 bool isArrayKernel(const vm::Proto* proto, int first, int last);
 /// Whether it is counted arithmetic in parts that need nothing of each other, so it can be split.
 bool hasSeparateParts(const vm::Proto* proto, int first, int last);
-/// Whether a numeric `for` around the instruction counts in that register.
-bool isLoopCounter(const vm::Proto* proto, int pc, int reg);
+/// Whether the instruction's key is the counter of a numeric `for` around it.
+bool isIndexedByCounter(const vm::Proto* proto, int pc);
 
 // SlowPaths.cpp
 
@@ -89,7 +89,7 @@ Finding findingAt(const vm::Proto* proto, int pc, Remark::Kind kind, std::string
 std::string quoted(std::string_view code);
 /// Replaces each `$1`, `$2`... in `pattern`.
 std::string fill(std::string_view pattern, std::initializer_list<std::string_view> parts);
-/// `key` is that of one such access, or 0.
-Finding outsideArray(const vm::Proto* proto, int pc, double key = 0);
+/// `couldBeDense` if there is evidence that its keys would fill much of an array.
+Finding outsideArray(const vm::Proto* proto, int pc, bool couldBeDense);
 
 } // namespace kalua::jit

@@ -29,6 +29,18 @@ bool repeats(const vm::Proto* proto, int pc) {
     return proto->notes[pc].loopDepth > 0 && proto->opcodes[next] != Opcode::Return;
 }
 
+/// Whether an instruction earlier in the same loop gives the register a value that is no join.
+bool startsAfresh(const vm::Proto* proto, int pc) {
+    for (int earlier = pc - 1;
+         earlier >= 0 && proto->notes[earlier].loopDepth >= proto->notes[pc].loopDepth; --earlier) {
+        const vm::Instruction now = proto->instructionAt(earlier);
+        if (now.a == proto->code[pc].a && now.op != Opcode::Concat &&
+            (vm::infoOf(now.op).a == vm::OperandRole::Write || now.op == Opcode::Call))
+            return true;
+    }
+    return false;
+}
+
 enum class Destination : uint8_t { Key, Piece, Other };
 
 /// Strings that are returned or put in a list are mostly pieces of a longer one.
@@ -48,7 +60,7 @@ Destination destinationOf(const vm::Proto* proto, int pc) {
 }
 
 Finding explainJoin(const vm::Proto* proto, int pc) {
-    if (appendsToItself(proto, pc) && repeats(proto, pc)) {
+    if (appendsToItself(proto, pc) && repeats(proto, pc) && !startsAfresh(proto, pc)) {
         const std::string name = vm::expressionIn(proto, pc, proto->code[pc].b);
         return findingAt(proto, pc, Kind::Allocation,
                          fill("a string is made for each piece that is appended to `$1`", {name}),
@@ -60,7 +72,8 @@ Finding explainJoin(const vm::Proto* proto, int pc) {
     Finding finding = findingAt(proto, pc, Kind::Allocation, "a string is made each time");
     switch (destinationOf(proto, pc)) {
     case Destination::Key:
-        finding.remark.advice = "make each key once and keep it, or use its parts as keys";
+        finding.remark.advice =
+            "use its parts as keys: a number as it is, or a table of tables for two";
         finding.gain = gain::kKeptResult;
         return finding;
     case Destination::Piece:

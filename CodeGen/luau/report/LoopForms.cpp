@@ -1,5 +1,6 @@
 // What could be done to a loop. The backend says what stood in its way, but not whether the program
 // could be written without that; the bytecode of the whole loop does.
+#include "feedback/Sites.h"
 #include "report/Findings.h"
 
 #include <algorithm>
@@ -16,10 +17,13 @@ bool isArrayKernel(const vm::Proto* proto, int first, int last) {
     for (int pc = std::max(first, 0); pc <= last; ++pc) {
         const vm::Instruction now = proto->instructionAt(pc);
         const vm::OpcodeInfo& info = vm::infoOf(now.op);
+        if ((proto->feedback[pc] & vm::feedback::kVector) != 0)
+            return false;
         if (now.op == Opcode::Builtin) {
             const vm::BuiltinInfo& builtin = vm::kBuiltins[vm::BuiltinCall::decode(now).builtin];
-            if (builtin.library != "math" && builtin.library != "bit32" &&
-                builtin.library != "buffer")
+            if ((builtin.library != "math" && builtin.library != "bit32" &&
+                 builtin.library != "buffer") ||
+                builtin.name == "random")
                 return false;
             stores |= builtin.name.starts_with("write");
             computes |= builtin.library != "buffer";
@@ -68,10 +72,12 @@ bool hasSeparateParts(const vm::Proto* proto, int first, int last) {
     return std::ranges::all_of(sizes, [&](auto part) { return 2 * part.second <= last - first; });
 }
 
-bool isLoopCounter(const vm::Proto* proto, int pc, int reg) {
+bool isIndexedByCounter(const vm::Proto* proto, int pc) {
+    if (vm::infoOf(proto->opcodes[pc]).c != vm::OperandRole::Read)
+        return false;
     for (int latch = pc; latch < std::ssize(proto->code); ++latch)
         if (const vm::Instruction loop = proto->instructionAt(latch);
-            loop.op == Opcode::ForLoop && loop.a == reg && latch + 1 + loop.d <= pc)
+            loop.op == Opcode::ForLoop && loop.a == proto->code[pc].c && latch + 1 + loop.d <= pc)
             return true;
     return false;
 }

@@ -4,6 +4,8 @@
 #include "instrument/SourceNames.h"
 #include "report/Findings.h"
 
+#include <cmath>
+
 namespace kalua::jit {
 
 namespace {
@@ -97,6 +99,11 @@ Finding explainOperator(lua_State* L, const HelperOperands& operands, const Posi
                       left.isNumber() ? right : left);
 }
 
+bool isSmallIndex(double key) {
+    constexpr double kLargest = 256;
+    return key >= 1 && key <= kLargest && key == std::floor(key);
+}
+
 Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operands,
                       const Position& at) {
     const int pc = at.instruction;
@@ -113,15 +120,19 @@ Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operand
     };
     const bool stores = helper == Helper::SetField || helper == Helper::SetIndex;
     const auto handler = stores ? vm::Metamethod::NewIndex : vm::Metamethod::Index;
+    // It need not be called, as when the key is there.
     if (vm::metamethod(*L->global, object, handler).isFunction())
-        return say(stores ? "`$1` goes through a `__newindex` function"
-                          : "`$1` goes through an `__index` function",
-                   "use plain fields, or a table as `__index`", gain::kNoMetamethod);
+        return say(stores ? "`$1` goes out of line, since the table has a `__newindex` function"
+                          : "`$1` goes out of line, since the table has an `__index` function",
+                   stores ? "use a plain table, and call a function where one is needed"
+                          : "use a plain table, or one with a table as `__index`",
+                   gain::kNoMetamethod);
 
     const vm::Table* receiver = object.asTable();
     if (helper == Helper::GetIndex || helper == Helper::SetIndex) {
         const Value key{operands[1]};
-        if (stores && key.isTable() && Value{operands[2]} == Value::boolean(true))
+        const bool joinsSet = stores && Value{operands[2]} == Value::boolean(true);
+        if (joinsSet && key.isTable())
             return say("`$1` adds a table to a set, which goes by hash",
                        "if the set serves one pass over tables of your own, number the passes, and "
                        "note that number in a field of each table instead",
@@ -129,20 +140,24 @@ Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operand
         if (!key.isNumber())
             return say("`$1` goes by hash, since its key is no number");
         if (stores && key.asNumber() == std::max(receiver->arrayEnd, 1U))
-            return at.proto->opcodes[pc] == Opcode::SetIndex &&
-                           isLoopCounter(at.proto, pc, at.proto->code[pc].c)
+            return isIndexedByCounter(at.proto, pc)
                        ? say("`$1` grows the array", "make `$1` with `table.create(n)`",
                              gain::kPresizedArray)
                        : say("`$1` grows the array");
-        return outsideArray(at.proto, pc, key.asNumber());
+        return outsideArray(
+            at.proto, pc,
+            receiver->metatable == nullptr &&
+                (isIndexedByCounter(at.proto, pc) || (joinsSet && isSmallIndex(key.asNumber()))));
     }
     const auto& site = *reinterpret_cast<const vm::FieldSite*>(operands[1]);
     const bool adds = stores && receiver->shape->find(site.name) < 0;
-    if (adds && receiver->hash != nullptr && receiver->hash->used != 0)
+    const int maker = vm::writerOf(at.proto, pc, at.proto->code[pc].b);
+    const bool isNew = maker >= 0 && vm::infoOf(at.proto->opcodes[maker]).d == vm::Wide::TableSite;
+    if (adds && isNew && receiver->hash != nullptr && receiver->hash->used != 0)
         return say("`$1` goes by hash, since the table had got other keys first",
                    "give the table its named fields before any computed key",
                    gain::kWholeConstructor);
-    if (receiver->shape->isOpen)
+    if (receiver->shape->isOpen || (adds && receiver->hash != nullptr && receiver->hash->used != 0))
         return say("`$1` goes by hash, since the table is also used as a map");
     if (adds)
         return say("`$1` adds a field, for which the table must grow",

@@ -1,8 +1,7 @@
 #include "execution/Errors.h"
+#include "feedback/Sites.h"
 #include "instrument/SourceNames.h"
 #include "report/Findings.h"
-
-#include <cmath>
 
 namespace kalua::jit {
 
@@ -40,22 +39,20 @@ std::string fill(std::string_view pattern, std::initializer_list<std::string_vie
     return text;
 }
 
-Finding outsideArray(const vm::Proto* proto, int pc, double key) {
-    constexpr double kLargestDenseKey = 1 << 16;
+Finding outsideArray(const vm::Proto* proto, int pc, bool couldBeDense) {
     const std::string table = vm::expressionIn(proto, pc, proto->code[pc].b);
-    Finding finding = findingAt(
-        proto, pc, Remark::Kind::Fallback,
-        fill("`$1` goes by hash: `$2` has holes, or the index lies outside its run of items",
-             {vm::expressionAt(proto, pc), table}),
-        fill("if its indices are small, start `$1` from `table.create(n, false)`, and stay inside "
-             "it",
-             {table}),
-        gain::kDenseArray);
-    if (!(key >= 0 && key <= kLargestDenseKey) || key != std::floor(key)) {
-        finding.remark.advice.clear();
-        finding.gain = gain::kRuledOut;
-    }
-    return std::move(finding).aboutLocal("holes in " + table);
+    // A metatable may be there for the holes, which `false` would fill.
+    const bool advises = couldBeDense && (proto->feedback[pc] & vm::feedback::kMetatable) == 0;
+    return findingAt(
+               proto, pc, Remark::Kind::Fallback,
+               fill("`$1` goes by hash: `$2` has holes, or the index lies outside its run of items",
+                    {vm::expressionAt(proto, pc), table}),
+               advises ? fill("if it has no large index, start `$1` from `table.create(n, false)`, "
+                              "and stay inside it",
+                              {table})
+                       : "",
+               advises ? gain::kDenseArray : 0)
+        .aboutLocal("holes in " + table);
 }
 
 } // namespace kalua::jit

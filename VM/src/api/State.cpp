@@ -34,6 +34,9 @@ lua_State* newState(lua_Alloc allocator, void* allocatorData) {
 }
 
 void closeState(Global* global) {
+    global->observation.tell(&Observer::closes);
+    global->observation.observers = nullptr;
+    keepOrder();
     global->collector.isStopped = true;
     LuaError::detachAll(*global);
     global->strings.destroy(*global);

@@ -26,6 +26,8 @@ public:
     virtual void allocated(size_t bytes, const Object* first) noexcept = 0;
     virtual void startsCollecting() noexcept = 0;
     virtual void collected(bool isMajor) noexcept = 0;
+    /// The last that it hears. From here on it may not touch the state.
+    virtual void closes() noexcept = 0;
 
     Observer* next = nullptr;
 

@@ -43,8 +43,8 @@ Operation operationOf(std::optional<Opcode> op) {
                 "the keys are not in a table's run of items from 1"};
     case SetIndex:
     case SetIndexN:
-        return {"writing items and keys", "storing new keys",
-                "the keys go by hash, or the tables grow"};
+        return {"writing items and keys", "storing items and keys out of line",
+                "new keys go by hash, tables grow, or vectors are boxed"};
     case NewRecord:
     case NewArray:
     case SetList:

@@ -42,6 +42,8 @@ Sampler::Sampler(vm::Global& global)
 }
 
 Sampler::~Sampler() {
+    if (isClosed_)
+        return;
     Observer** link = &global_.observation.observers;
     while (*link != this)
         link = &(*link)->next;
@@ -49,6 +51,8 @@ Sampler::~Sampler() {
 }
 
 void Sampler::take(const Interruption& at) noexcept {
+    if (isClosed_)
+        return;
     const vm::Activity stated = kalua_isCompilingSource != nullptr && kalua_isCompilingSource()
                                     ? vm::Activity::Loader
                                     : global_.observation.activity;

@@ -30,6 +30,7 @@ public:
     void allocated(size_t bytes, const vm::Object* first) noexcept override;
     void startsCollecting() noexcept override { collectingSince_ = timeline.now(); }
     void collected(bool isMajor) noexcept override;
+    void closes() noexcept override { isClosed_ = true; }
 
     void startsCompiling(const vm::Proto* proto) { compilingSince_[proto->id] = timeline.now(); }
     void compiled(const vm::Proto* proto, int row, std::string_view cause);
@@ -57,6 +58,7 @@ private:
                                          int instruction, int row, std::string_view reason) const;
 
     vm::Global& global_;
+    bool isClosed_ = false;
     /// A signal may come while an allocation is sampled, so each has its own.
     StackWalk timeWalk_;
     StackWalk memoryWalk_;

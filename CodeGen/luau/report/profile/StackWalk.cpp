@@ -171,11 +171,11 @@ std::optional<StackWalk::Step> StackWalk::inNativeCode(const Value* base, const 
                                                        Position at) {
     if (!isFrame(base))
         return std::nullopt;
-    // Code may outlive a function that it has inlined.
+    // Code may outlive a function that it has inlined, and another may get its address.
     for (; at.depth > 0; at = code.position(at.caller))
         if (at.proto == &global_.hostProto)
             add({functions_.numberOfC(vm::infoOf(vm::Builtin::Pcall).name.data())});
-        else if (functions_.sample(at.proto))
+        else if (functions_.sample(at.proto) && at.instruction < std::ssize(at.proto->code))
             add({at.proto->id, at.instruction, code.serial, Tier::Inlined});
     if (!functions_.sample(code.proto))
         return std::nullopt;
@@ -233,6 +233,7 @@ const vm::Closure* StackWalk::closureOf(const Value* base) {
             return nullptr;
         known = closure;
     }
+    // A cell that says it is a closure, and names a prototype, has all the rest of one.
     const vm::Proto* proto = protoIfClosure(closure);
     return proto == &global_.hostProto || functions_.sample(proto) ? closure : nullptr;
 }
