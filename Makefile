@@ -20,6 +20,8 @@ ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user libstdc++6:arm64 libasmjit-dev
 
 CXX_FILES = $(shell find $(FILES) -name '*.cpp' -o -name '*.h' -o -name '*.c')
 PYTHON_FILES = $(shell find $(FILES) -name '*.py')
+SCRIPT_FILES = $(shell find $(FILES) -name '*.js')
+PAGE_FILES = $(strip $(SCRIPT_FILES) $(shell find $(FILES) -name '*.css'))
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 RUFF := tools/ruff $(abspath $(BUILD))/ruff
 CONFIGURE := cmake -S . -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
@@ -75,8 +77,9 @@ test-packaging: build
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tests/packaging/run $(BUILD)
 
 test-page: build
-	@tools/install-packages chromium
-	tests/reports/browse $(BUILD)/kalua
+	@tools/install-packages chromium firefox-esr
+	@tools/install-node-modules
+	KALUA=$(abspath $(BUILD))/kalua node --test tests/reports/page/*Tests.js
 
 test-sanitizers: sanitized
 	cmake --build $(BUILD)/sanitized -j $(JOBS) --target $(ADDRESS_TESTS)
@@ -107,6 +110,8 @@ lint: packages
 	tools/structure.py
 	$(if $(PYTHON_FILES),$(RUFF) check $(PYTHON_FILES) && $(RUFF) format --check $(PYTHON_FILES))
 	$(if $(TYPED_FILES),mypy --strict --cache-dir $(BUILD)/mypy $(TYPED_FILES))
+	@$(if $(PAGE_FILES),tools/install-node-modules && npx prettier --check $(PAGE_FILES))
+	@$(if $(SCRIPT_FILES),npx eslint --max-warnings 0 $(SCRIPT_FILES))
 	$(CONFIGURE) -B $(BUILD)/lint -DCMAKE_CXX_COMPILER=clang++ -DKALUA_PRECOMPILE_HEADERS=OFF
 	@tools/tidy.py --build $(BUILD)/lint --jobs $(JOBS) \
 		$(filter %.cpp $(filter %.h,$(FILES)),$(CXX_FILES))
@@ -115,6 +120,8 @@ format:
 	@tools/install-packages clang-format
 	@$(if $(CXX_FILES),clang-format -i $(CXX_FILES))
 	$(if $(PYTHON_FILES),$(RUFF) format $(PYTHON_FILES))
+	@$(if $(PAGE_FILES),tools/install-node-modules && \
+		npx prettier --write --log-level warn $(PAGE_FILES))
 
 bench: configure
 	cmake --build $(BUILD) -j $(JOBS) --target bench

@@ -9,13 +9,7 @@ kalua_glob_sources(sources .)
 kalua_add_program(kalua ${sources})
 target_include_directories(kalua PRIVATE . ${CMAKE_CURRENT_BINARY_DIR})
 
-# The parts of the HTML report become string literals, so that the command needs no other file.
-foreach(part Page.html Page.css Page.js)
-    set(path ${CMAKE_CURRENT_SOURCE_DIR}/report/page/${part})
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-    file(READ ${path} text)
-    file(CONFIGURE OUTPUT ${part}.inc CONTENT "R\"page(@text@)page\"\n" @ONLY)
-endforeach()
+include(report/page/Embed.cmake)
 
 target_compile_definitions(kalua PRIVATE KALUA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kalua PRIVATE

@@ -170,9 +170,11 @@ ExitStatus compileCommand(const Options& options) {
     total.stats.functionStatsFlags = options.jit.functionStatsFlags;
     SourceText sources(options);
     std::vector<FileRecord> records;
+    Circumstances circumstances;
     for (Job& job : jobs) {
         if (!job.error.empty()) {
             printError(printable(job.error));
+            circumstances.failures.push_back({displayName(job.file), job.error});
             continue;
         }
         std::fwrite(job.bytecode.data(), 1, job.bytecode.size(), stdout);
@@ -184,7 +186,7 @@ ExitStatus compileCommand(const Options& options) {
     if (options.recordLevel != RecordLevel::None)
         writeWhole(options.statsFile, recordedStats(records, options.recordLevel));
     if (options.wantsReports())
-        writeReports(total, options, sources, stdout);
+        writeReports(total, options, sources, stdout, circumstances);
     else if (total.stats.totalFunctions != 0 && !options.writesBytecode)
         fmt::print("{}\n", summaryLine(total.stats, options.jit.target));
     const bool isSound = !options.jit.verify || records.empty() || isFreeOfFaults(total);

@@ -77,7 +77,8 @@ ir::Options backendOptions(const Options& options) {
             .recordPasses = options.jit.recordPasses,
             .listIr = options.jit.listIr,
             .listPasses = options.jit.listPasses,
-            .listAssembly = options.jit.listAssembly};
+            .listAssembly = options.jit.listAssembly,
+            .mapCode = options.jit.mapCode};
 }
 
 JitReport reportOf(const ir::Code& code, const std::string& file) {
@@ -86,6 +87,7 @@ JitReport reportOf(const ir::Code& code, const std::string& file) {
     output.irListing = code.irListing();
     output.passListing = code.passListing();
     output.assemblyListing = code.assemblyListing();
+    output.map = code.map();
     output.instructions.assign(bytes.begin(), bytes.end());
 
     JitReport report{code.stats(), code.counters(), {output}};

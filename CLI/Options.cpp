@@ -355,12 +355,12 @@ private:
         if (options_.wantsReports() || options_.command != Command::Run)
             jit.functionStatsFlags |= FunctionStats_Enable;
         const bool isPage = format == ReportFormat::Html;
-        jit.listBytecode = isPage || options_.emit.bytecode;
-        jit.listIr = isPage || options_.emit.ir;
-        jit.listPasses = isPage || options_.emit.passes;
-        jit.listAssembly = isPage || options_.emit.assembly;
+        jit.listBytecode = options_.emit.bytecode;
+        jit.listIr = options_.emit.ir;
+        jit.listPasses = options_.emit.passes;
+        jit.listAssembly = options_.emit.assembly;
         jit.recordPasses |= isPage;
-        jit.recordPressure = isPage;
+        jit.recordPressure = jit.mapCode = isPage;
         jit.recordRemarks = options_.command == Command::Explain ||
                             (format != ReportFormat::None && format != ReportFormat::Csv);
         jit.keepCode = !options_.dumpFolder.empty();

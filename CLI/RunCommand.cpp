@@ -91,15 +91,17 @@ ExitStatus runCommand(const Options& options) {
         sampling.emplace(session.mainThread());
     bool succeeded = runAll(session, options);
 
+    std::optional<Sampling::Result> sampled;
     if (sampling) {
-        const Sampling::Result result = sampling->finish();
+        const Sampling::Result& result = sampled.emplace(sampling->finish());
         // A program that failed to load has nothing to explain.
         if (succeeded || result.profile.interpreter + result.profile.native > 0)
             fmt::print("{}", explanation(result.profile, result.seconds,
                                          report(session.mainThread()), session.sourceText()));
     }
     if (options.wantsReports())
-        writeReports(report(session.mainThread()), options, session.sourceText(), stderr);
+        writeReports(report(session.mainThread()), options, session.sourceText(), stderr,
+                     {.profile = sampled ? &sampled->profile : nullptr});
     if (options.timesPauses)
         fmt::print(stderr, "{}", session.pauses().table());
     if (options.jit.verify)

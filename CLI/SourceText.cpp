@@ -19,10 +19,9 @@ std::string_view sourceOf(std::string_view chunkName) {
 
 JitOptions SourceText::jitOptions() const {
     JitOptions jit = options_.jit;
-    // The page has the source beside its listings, which then need only the numbers of the lines.
-    if (options_.wantsListing() || options_.reportFormat == ReportFormat::Html)
+    if (options_.wantsListing())
         jit.sourceLine = [this](std::string_view chunkName, int line) {
-            return options_.wantsListing() ? quote(sourceOf(chunkName), line) : std::string();
+            return quote(sourceOf(chunkName), line);
         };
     return jit;
 }

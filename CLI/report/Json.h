@@ -1,6 +1,8 @@
 // Records as JSON. Their fields come from the lists in kalua/LoweringStats.h.
 #pragma once
 
+#include "kalua/CodeGen.h"
+
 #include <nlohmann/json.hpp>
 
 #include <type_traits>
@@ -36,6 +38,9 @@ Json toJson(const std::vector<T>& items) {
         array.push_back(toJson(item));
     return array;
 }
+
+/// The whole of the JSON report.
+Json jsonOf(const JitReport& report, Target target);
 
 /// Names may hold any bytes, but JSON only Unicode: the others become U+FFFD. The text is ASCII, so
 /// it has no control character for a terminal.

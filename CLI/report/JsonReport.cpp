@@ -36,7 +36,7 @@ Json recordOf(const FileRecord& file, RecordLevel level) {
 
 } // namespace
 
-std::string jsonReport(const JitReport& report, Target target) {
+Json jsonOf(const JitReport& report, Target target) {
     Json descriptions = Json::object();
     for (const auto& [name, count] : report.counters)
         descriptions[name] = describeCounter(name);
@@ -47,7 +47,11 @@ std::string jsonReport(const JitReport& report, Target target) {
     json["counterDescriptions"] = std::move(descriptions);
     json["remarks"] = toJson(report.remarks);
     json["instrumentation"] = toJson(report.instrumentation);
-    return dump(json, 2) + "\n";
+    return json;
+}
+
+std::string jsonReport(const JitReport& report, Target target) {
+    return dump(jsonOf(report, target), 2) + "\n";
 }
 
 std::string recordedStats(const std::vector<FileRecord>& files, RecordLevel level) {

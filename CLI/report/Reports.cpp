@@ -44,11 +44,12 @@ void dumpCode(const JitReport& report, const std::filesystem::path& folder) {
     }
 }
 
-std::string formatted(const JitReport& report, const Options& options, const SourceText& sources) {
+std::string formatted(const JitReport& report, const Options& options, const SourceText& sources,
+                      const Circumstances& circumstances) {
     switch (options.reportFormat) {
     case ReportFormat::Json: return jsonReport(report, options.jit.target);
     case ReportFormat::Csv: return csvReport(report, options);
-    case ReportFormat::Html: return htmlReport(report, options.jit.target, sources);
+    case ReportFormat::Html: return htmlReport(report, options.jit.target, sources, circumstances);
     default: return textReport(report, options.jit.target);
     }
 }
@@ -56,13 +57,13 @@ std::string formatted(const JitReport& report, const Options& options, const Sou
 } // namespace
 
 void writeReports(const JitReport& report, const Options& options, const SourceText& sources,
-                  std::FILE* stream) {
+                  std::FILE* stream, const Circumstances& circumstances) {
     std::fflush(stdout); // the program's output comes first
 
     if (options.wantsListing())
         writeListings(report, options, stream);
     if (options.reportFormat != ReportFormat::None) {
-        std::string text = formatted(report, options, sources);
+        std::string text = formatted(report, options, sources, circumstances);
         if (options.statsFile.empty())
             write(stream, text);
         else

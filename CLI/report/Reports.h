@@ -12,10 +12,22 @@ struct Profile;
 
 namespace kalua::cli {
 
+/// A file that `kalua compile` could not read or parse.
+struct FileFailure {
+    std::string path;
+    std::string message;
+};
+
+/// What a command knows beyond the JIT's report. Only the page shows it.
+struct Circumstances {
+    const Profile* profile = nullptr;
+    std::vector<FileFailure> failures{};
+};
+
 /// Writes all that the options ask for: listings, raw code and statistics. What has no file of its
 /// own goes to `stream`.
 void writeReports(const JitReport& report, const Options& options, const SourceText& sources,
-                  std::FILE* stream);
+                  std::FILE* stream, const Circumstances& circumstances = {});
 
 /// For `--verify`: says what went wrong inside the JIT, and tells whether nothing did.
 bool isFreeOfFaults(const JitReport& report);
@@ -23,7 +35,8 @@ bool isFreeOfFaults(const JitReport& report);
 std::string textReport(const JitReport& report, Target target);
 std::string jsonReport(const JitReport& report, Target target);
 std::string csvReport(const JitReport& report, const Options& options);
-std::string htmlReport(const JitReport& report, Target target, const SourceText& sources);
+std::string htmlReport(const JitReport& report, Target target, const SourceText& sources,
+                       const Circumstances& circumstances);
 
 /// How many functions were compiled, and to how much code.
 std::string summaryLine(const LoweringStats& stats, Target target);

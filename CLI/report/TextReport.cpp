@@ -1,4 +1,5 @@
 // The report for people: about a screen, whatever the size of the program.
+#include "report/PassTotals.h"
 #include "report/Reports.h"
 
 #include <fmt/format.h>
@@ -123,8 +124,20 @@ std::string passTable(const std::string& title, const std::vector<PassStats>& pa
     return fmt::format("\npasses of {}\n{}", title, formatTable(rows, 1));
 }
 
+std::string passTotalsTable(const std::vector<PassTotal>& totals) {
+    const auto change = [](int64_t by) { return by == 0 ? "0" : fmt::format("{:+}", by); };
+    std::vector<Row> rows = {{"pass", "runs", "instructions", "blocks", "IR bytes", "scratch bytes",
+                              "microseconds", "share"}};
+    for (const PassTotal& pass : totals)
+        rows.push_back({(pass.isNested ? "(within passes) " : "") + pass.name,
+                        fmt::to_string(pass.runs), change(pass.instructions), change(pass.blocks),
+                        fmt::to_string(pass.irBytes), fmt::to_string(pass.scratchBytes),
+                        fmt::format("{:.1f}", pass.microseconds), percent(pass.share)});
+    return "\npasses of all functions\n" + formatTable(rows, 1);
+}
+
 std::string passTables(const JitReport& report) {
-    const std::vector<PassStats> summed = sumPasses(report.stats);
+    const std::vector<PassTotal> summed = totalsByPass(report.stats);
     if (summed.empty())
         return "";
     std::string text;
@@ -134,7 +147,7 @@ std::string passTables(const JitReport& report) {
                                       countOf(row->inlinedFunctions, "call"),
                                       row->bcodeCountWithInlined),
                           row->passes);
-    text += passTable("all functions", summed);
+    text += passTotalsTable(summed);
 
     std::vector<Row> rows = {{"counter", "meaning", "count"}};
     for (const auto& [name, count] : report.counters)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Compile.h"
+#include "stats/CodeMapper.h"
 
 #include <chrono>
 #include <stdexcept>
@@ -32,6 +33,8 @@ struct Compilation {
     PassScope* currentPass = nullptr;
     /// The part of `rematerialization` that is left to selection.
     bool sharesExtensions = false;
+    /// Used only with `mapCode`.
+    CodeMapper mapper{function, result};
 };
 
 /// Records a row of `FunctionStats::passes` for its lifetime, if those were asked for. Scopes nest.

@@ -37,6 +37,8 @@ private:
         const Function::Size size = function.measure();
         stats().blocksPreOpt = size.blocks;
         stats().maxBlockInstructions = size.longestBlock;
+        if (compilation_.options.mapCode)
+            compilation_.mapper.addStage("translate");
         optimizer_.emplace(compilation_);
         next_ = &Stages::optimize;
         return optimize();
@@ -69,7 +71,7 @@ private:
                                machine_.emplace(MachineFunction{compilation_.function, *flow_}));
         }
         if (compilation_.options.recordPressure)
-            compilation_.result.pressure = measurePressure(isa_, *machine_);
+            compilation_.result.pressure = measurePressure(compilation_, isa_, *machine_);
         next_ = &Stages::findLiveness;
         return kSelecting * stats().irCount;
     }
@@ -166,12 +168,14 @@ void CompileResult::fail(Failure kind, std::string reason) {
     code.clear();
     safepoints = {};
     assemblyListing.clear();
+    map.assembly.clear();
     // What describes the code goes with it.
     stats.skipped = std::move(reason);
     stats.asmCount = stats.asmSize = stats.dataSize = stats.reloads = stats.maxSpillSlotsUsed = 0;
     stats.spillsToSlot = stats.spillsToRestore = 0;
     stats.spills.clear();
     spillOrigins.clear();
+    map.evictions.clear();
 }
 
 void CompileResult::addTo(LoweringStats& total) const {

@@ -57,6 +57,8 @@ struct CompileOptions {
     /// List the IR after each pass too.
     bool listPasses = false;
     bool listAssembly = false;
+    /// Fill `CompileResult::map`.
+    bool mapCode = false;
     /// Gives listings the text for their `; LINE: text` markers.
     SourceLines sourceLines{};
 };
@@ -97,6 +99,9 @@ struct CompileResult {
     std::string irListing;
     std::string passListing;
     std::string assemblyListing;
+    /// Its sites have only their lines, and an origin each for the client to say more.
+    CodeMap map;
+    std::vector<Origin> siteOrigins;
 
     bool ok() const { return failure == Failure::None; }
     /// Records a failure, also a later one of the client's such as a refusal to install the code.

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <regex>
+#include <sstream>
 
 namespace kalua::test {
 
@@ -107,25 +108,31 @@ TEST_CASE_METHOD(Formats, "The HTML report is one file, in which the program's t
                          !Contains("src=\"") && !Contains("href="));
 }
 
-TEST_CASE_METHOD(Formats, "The HTML report holds the IR after every pass") {
-    write("main.luau", "local x = 0 for i = 1, ... do x += i * (2 + x) end return x");
-    const std::string page = outputOf("compile --codegen-stats=html main.luau");
-    const size_t start = page.find('{', page.find("\nfunction0 "));
-    const Json details = Json::parse(page.substr(start, page.find('\n', start) - start));
-    std::string listing;
-    for (const Json& stage : details.at("stages")) {
-        listing += stage[0] == "final" ? "\n" : "; " + stage[0].get<std::string>() + "\n";
-        for (size_t run = 0; run < stage[1].size(); run += 2)
-            for (size_t line = 0; line < stage[1][run + 1]; ++line)
-                listing +=
-                    details.at("lines").at(stage[1][run].get<size_t>() + line).get<std::string>() +
-                    "\n";
+TEST_CASE_METHOD(Formats, "The text report sums each pass in one row, whatever the pipelines") {
+    const std::string run = "--pass-stats --stress=steps sudoku.luau";
+    const Json report = Json::parse(errorsOf("--codegen-stats=json " + run, 0));
+    REQUIRE(report.at("counters").at("compile.quick") > 0);
+    REQUIRE(report.at("counters").at("compile.full") > 0);
+    std::map<std::string, std::pair<int, int>> expected;
+    for (const Json& function : report.at("lowerStats").at("functions")) {
+        for (const Json& pass : function.at("passes")) {
+            const std::string prefix = pass.at("depth") > 0 ? "(within passes) " : "";
+            auto& [runs, change] = expected[prefix + pass.at("name").get<std::string>()];
+            ++runs;
+            change +=
+                pass.at("instructionsAfter").get<int>() - pass.at("instructionsBefore").get<int>();
+        }
     }
-    const std::regex varying("0x[0-9a-f]+|#\\d+|; 1:.*");
-    CHECK_THAT(std::regex_replace(outputOf("compile --emit=passes,ir main.luau"), varying, ""),
-               Contains(std::regex_replace(listing, varying, "")));
-    CHECK(details.at("stages").size() > 4);
-    CHECK(!details.at("pressure").empty());
+
+    const std::string text = errorsOf(run, 0);
+    const size_t start = text.find("\npasses of all functions\n");
+    const std::string table = text.substr(start, text.find("\n\n", start) - start);
+    const std::regex row(R"(\n([a-z() -]+?) +(\d+) +([-+]?\d+) )");
+    std::map<std::string, std::pair<int, int>> shown;
+    for (std::sregex_iterator match(table.begin(), table.end(), row), end; match != end; ++match)
+        CHECK(shown.try_emplace(match->str(1), std::stoi(match->str(2)), std::stoi(match->str(3)))
+                  .second);
+    CHECK(shown == expected);
 }
 
 TEST_CASE_METHOD(Formats, "--record-stats writes upstream's layout") {
@@ -177,9 +184,13 @@ TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
     CHECK(Json::diff(first, reportOfRun()) == Json::array());
 
     const auto listings = [&] {
-        const std::string page = outputOf("compile --target=x64 --codegen-stats=html " + program);
-        const size_t start = page.find("\nfunction0 ");
-        return page.substr(start, page.find("\"passes\":", start) - start);
+        std::istringstream page(errorsOf("--codegen-stats=html " + program, 0));
+        std::string code;
+        for (std::string line; std::getline(page, line);)
+            if (line.starts_with("code") || line.starts_with("body"))
+                code += line;
+        CHECK_THAT(code, Contains("address:"));
+        return code;
     };
     const bool isSame = listings() == listings(); // NOLINT(misc-redundant-expression)
     CHECK(isSame);

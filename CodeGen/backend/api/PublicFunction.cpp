@@ -65,7 +65,8 @@ backend::CompileOptions toInternal(const Options& options) {
             .recordPasses = options.recordPasses,
             .listIr = options.listIr,
             .listPasses = options.listPasses,
-            .listAssembly = options.listAssembly};
+            .listAssembly = options.listAssembly,
+            .mapCode = options.mapCode};
 }
 
 void checkArguments(size_t expected, size_t given) {
@@ -202,6 +203,10 @@ const std::string& Code::passListing() const {
 
 const std::string& Code::assemblyListing() const {
     return body_->result.assemblyListing;
+}
+
+const CodeMap& Code::map() const {
+    return body_->result.map;
 }
 
 } // namespace kalua::ir

@@ -4,8 +4,8 @@ namespace kalua::backend {
 
 CodeBuffer::CodeBuffer(Compilation& compilation, const MachineFunction& machine,
                        asmjit::Arch architecture, GapEncoding gaps, GapText gapText)
-    : assembly_(architecture, compilation.options.listAssembly), layout_(gaps, compilation.scratch),
-      entry_(static_cast<uint32_t>(machine.blocks.size())),
+    : assembly_(architecture, Listing::isWanted(compilation.options)),
+      layout_(gaps, compilation.scratch), entry_(static_cast<uint32_t>(machine.blocks.size())),
       listing_(compilation, machine, assembly_, gapText, entry_), pool_(&compilation.scratch) {
     for (uint32_t label = 0; label <= entry_; ++label)
         newLabel();

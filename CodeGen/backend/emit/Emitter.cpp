@@ -90,7 +90,7 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
     for (node_ = block.nodes.begin; node_ < block.nodes.end; ++node_) {
         const Node& node = machine_.nodes[node_];
         if (code_.listing().isOn() && node.op != Op::FrameSlot && node.op != Op::Jump)
-            code_.listing().addLine(ir_[node.source].origin.line);
+            code_.listing().start(node.source);
         markStretch();
         emitMoves(node.moves);
         switch (node.op) {
@@ -271,6 +271,7 @@ void Emitter::emitExit(const Node& node) {
 }
 
 void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
+    code_.listing().startShared();
     for (const Deferred& edge : deferredEdges_) {
         code_.bind(edge.label);
         emitEdge(machine_.edges[edge.index], kNoBlock);
@@ -278,10 +279,11 @@ void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
     for (const Exits::Exit& exit : exits_.all()) {
         node_ = exit.node;
         code_.bind(exit.label);
-        code_.listing().addLine(ir_[machine_.nodes[node_].source].origin.line);
+        code_.listing().start(machine_.nodes[node_].source);
         markStretch();
         emitExit(machine_.nodes[node_]);
     }
+    code_.listing().startShared();
     if (ir_.stackCheck) {
         node_ = kPrologue;
         code_.bind(stackOverflow);

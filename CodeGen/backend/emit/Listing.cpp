@@ -7,56 +7,99 @@ namespace kalua::backend {
 void Listing::addLabel(Label label) {
     flush();
     const bool cold = label < machine_.blocks.size() && machine_.blocks[label].cold;
-    compilation_.result.assemblyListing += labelName(label) + (cold ? ": ; cold\n" : ":\n");
+    add(Kind::Label, labelName(label) + (cold ? ": ; cold" : ":"));
 }
 
 void Listing::addGap(const Gap& gap) {
     flush();
-    compilation_.result.assemblyListing +=
-        "  " +
-        (gap.target.valid() ? gapText_(gap) + ' ' + labelName(gap.target)
-                            : ".align " + toChars(unsigned{gap.code})) +
-        '\n';
+    add(Kind::Instruction, gap.target.valid() ? gapText_(gap) + ' ' + labelName(gap.target)
+                                              : ".align " + toChars(unsigned{gap.code}));
 }
 
 void Listing::addMove(const Move& move) {
     const bool restores =
         move.from.kind == Location::Kind::Frame && move.purpose == Move::Purpose::Copy;
-    if (move.purpose != Move::Purpose::Copy || restores) {
-        const NameId variable = ir_[move.value].variable;
-        const bool isHome = restores && move.from.index < ir_.reservedBytes;
-        flush((move.purpose == Move::Purpose::Spill ? "spill "
-               : isHome                             ? "restore "
-                                                    : "reload ") +
-              (variable < ir_.names.size() ? quote(ir_.names[variable])
-                                           : printOperand(ir_, move.value)));
+    if (move.purpose == Move::Purpose::Copy && !restores)
+        return;
+    const bool isHome = restores && move.from.index < ir_.reservedBytes;
+    const auto [kind, prefix] = move.purpose == Move::Purpose::Spill
+                                    ? std::pair(Kind::Spill, "spill ")
+                                : isHome ? std::pair(Kind::Restore, "restore ")
+                                         : std::pair(Kind::Reload, "reload ");
+    addRemark(prefix, move.value, ir_[move.value].variable);
+    if (compilation_.options.mapCode) {
+        CodeMap::Row& row = compilation_.result.map.assembly.back();
+        row.kind = kind;
+        row.id = static_cast<int>(move.value.index);
     }
 }
 
-void Listing::addLine(uint32_t line) {
-    if (isOn_ && line != 0 && line != listedLine_) {
-        flush();
-        listedLine_ = line;
+void Listing::start(Value instruction) {
+    if (!isOn_)
+        return;
+    flush();
+    const CompileOptions& options = compilation_.options;
+    const Origin origin = ir_[instruction].origin;
+    id_ = static_cast<int>(instruction.index);
+    if (options.mapCode && origin != Origin())
+        site_ = compilation_.mapper.siteOf(origin);
+    if (options.listAssembly && origin.line != 0 && origin.line != listedLine_) {
+        listedLine_ = origin.line;
         compilation_.result.assemblyListing +=
-            "  " + printLineMarker(line, compilation_.options.sourceLines);
+            "  " + printLineMarker(origin.line, options.sourceLines);
     }
+}
+
+void Listing::startShared() {
+    flush();
+    id_ = site_ = -1;
 }
 
 void Listing::annotate(Value floating) {
     if (isOn_ && floating.valid())
-        flush(printOperand(ir_, floating));
+        addRemark("", floating, {});
 }
 
-void Listing::flush(std::string_view remark) {
+void Listing::endsInAddress(uint64_t address) {
+    if (!compilation_.options.mapCode)
+        return;
+    flush();
+    std::string& text = compilation_.result.map.assembly.back().text;
+    text.resize(text.rfind(' ') + 1);
+    text += "address:" + compilation_.mapper.addresses.nameOf(address);
+}
+
+void Listing::flush() {
     if (!isOn_)
         return;
-    std::string& listing = compilation_.result.assemblyListing;
     const std::string log = assembly_.takeLog();
     for (size_t start = 0, end = 0; (end = log.find('\n', start)) != std::string::npos;
          start = end + 1)
-        listing.append("  ").append(log, start, end - start + 1);
-    if (!remark.empty())
-        listing.insert(listing.size() - 1, " ; " + std::string(remark));
+        add(Kind::Instruction, log.substr(start, end - start));
+}
+
+void Listing::add(Kind kind, std::string text) {
+    CompileResult& result = compilation_.result;
+    const bool isLabel = kind == Kind::Label;
+    if (compilation_.options.listAssembly)
+        result.assemblyListing.append(isLabel ? "" : "  ").append(text).append("\n");
+    if (compilation_.options.mapCode)
+        result.map.assembly.push_back(
+            {kind, isLabel ? -1 : id_, isLabel ? -1 : site_, std::move(text)});
+}
+
+void Listing::addRemark(std::string_view prefix, Value value, NameId variable) {
+    flush();
+    const auto remark = [&](AddressNumbers* addresses) {
+        return " ; " + std::string(prefix) +
+               (variable < ir_.names.size() ? quote(ir_.names[variable])
+                                            : printOperand(ir_, value, addresses));
+    };
+    CompileResult& result = compilation_.result;
+    if (compilation_.options.listAssembly)
+        result.assemblyListing.insert(result.assemblyListing.size() - 1, remark(nullptr));
+    if (compilation_.options.mapCode)
+        result.map.assembly.back().text += remark(&compilation_.mapper.addresses);
 }
 
 std::string Listing::labelName(Label label) const {

@@ -29,26 +29,28 @@ std::string literal(Type type, uint64_t bits) {
 
 class Printer {
 public:
-    explicit Printer(const Function& function) : function_(function) {}
+    using Kind = CodeMap::Row::Kind;
 
-    std::string function(const PrintOptions& options) {
+    /// With `addresses`, it prints for a code map.
+    explicit Printer(const Function& function, AddressNumbers* addresses = nullptr)
+        : function_(function), addresses_(addresses) {}
+
+    /// A frame state has the origin of the instruction that it is written before.
+    void rows(bool renumbers, const RowSink& sink) {
         const std::vector<BlockId> blocks = blocksToShow();
-        if (options.renumber)
+        if (renumbers)
             renumber(blocks);
         stateNumbers_.assign(function_.states.size(), StateId::kNone);
-        header();
-        uint32_t line = 0;
+        sink(row(Kind::Other, 0, header()), {});
         for (const BlockId block : blocks) {
-            label(block);
+            sink(row(Kind::Label, block.index, label(block)), {});
             for (const Value value : function_[block].instructions) {
-                const uint32_t next = function_[value].origin.line;
-                if (options.sourceLines && next != 0 && next != line)
-                    text_ += "  " + printLineMarker(line = next, options.sourceLines);
-                declare(function_[value].state, options.renumber);
-                text_ += "  " + instruction(value) + '\n';
+                const Origin origin = function_[value].origin;
+                declare(function_[value].state, renumbers, origin, sink);
+                sink(row(Kind::Instruction, value.index, instruction(value)), origin);
             }
         }
-        return text_ + "}\n";
+        sink(row(Kind::Other, 1, "}"), {});
     }
 
     std::string instruction(Value value) const {
@@ -74,12 +76,18 @@ public:
         const auto bits = static_cast<uint64_t>(instruction.immediate);
         switch (instruction.op) {
         case Op::Constant: return type + ':' + literal(instruction.type, bits);
-        case Op::Address: return "address:" + type + ':' + hex(bits);
+        case Op::Address:
+            return "address:" + type + ':' +
+                   (addresses_ != nullptr ? addresses_->nameOf(bits) : hex(bits));
         default: return std::string(name(instruction.op));
         }
     }
 
 private:
+    static CodeMap::Row row(Kind kind, uint32_t id, std::string text) {
+        return {.kind = kind, .id = static_cast<int>(id), .text = std::move(text)};
+    }
+
     static std::string number(const std::vector<uint32_t>& numbers, uint32_t id) {
         return toChars(id < numbers.size() ? numbers[id] : id);
     }
@@ -117,41 +125,43 @@ private:
         }
     }
 
-    void header() {
-        text_ = "function " + quote(function_.name) + '(';
+    std::string header() const {
+        std::string text = "function " + quote(function_.name) + '(';
         const char* separator = "";
         for (const Type type : function_.parameters) {
-            text_.append(separator).append(name(type));
+            text.append(separator).append(name(type));
             separator = ", ";
         }
-        text_.append(") -> ").append(name(function_.result));
+        text.append(") -> ").append(name(function_.result));
         if (function_.isManaged())
-            text_ += function_.convention == Convention::Routine ? " routine" : " managed";
+            text += function_.convention == Convention::Routine ? " routine" : " managed";
         if (function_.reservedBytes != 0)
-            text_ += " reserved=" + toChars(function_.reservedBytes);
+            text += " reserved=" + toChars(function_.reservedBytes);
         if (function_.outgoingBytes != 0)
-            text_ += " outgoing=" + toChars(function_.outgoingBytes);
+            text += " outgoing=" + toChars(function_.outgoingBytes);
         if (function_.stackCheck)
-            text_ += " stackcheck=" + toChars(*function_.stackCheck);
+            text += " stackcheck=" + toChars(*function_.stackCheck);
         if (function_.pollSpan != 0)
-            text_ += " pollspan=" + toChars(function_.pollSpan);
-        text_ += " {\n";
+            text += " pollspan=" + toChars(function_.pollSpan);
+        return text + " {";
     }
 
-    void label(BlockId block) {
-        text_ += 'b' + number(blockNumbers_, block) + (function_[block].cold ? ": cold" : ":") +
-                 blockList(" from ", function_[block].predecessors) + '\n';
+    std::string label(BlockId block) const {
+        return 'b' + number(blockNumbers_, block) + (function_[block].cold ? ": cold" : ":") +
+               blockList(" from ", function_[block].predecessors);
     }
 
-    void declare(StateId state, bool renumber) {
+    void declare(StateId state, bool renumbers, Origin origin, const RowSink& sink) {
         if (!state.valid() || stateNumbers_[state] != StateId::kNone)
             return;
         const StateId parent = function_[state].parent;
-        declare(parent, renumber);
-        stateNumbers_[state] = renumber ? nextState_++ : state.index;
-        text_ +=
-            "  s" + number(stateNumbers_, state) + " = state" + operands(function_[state].values);
-        text_ += parent.valid() ? " parent=s" + number(stateNumbers_, parent) + '\n' : "\n";
+        declare(parent, renumbers, origin, sink);
+        stateNumbers_[state] = renumbers ? nextState_++ : state.index;
+        std::string text =
+            's' + number(stateNumbers_, state) + " = state" + operands(function_[state].values);
+        if (parent.valid())
+            text += " parent=s" + number(stateNumbers_, parent);
+        sink(row(Kind::State, state.index, std::move(text)), origin);
     }
 
     std::string blockList(const char* separator, const List<BlockId>& blocks) const {
@@ -199,14 +209,15 @@ private:
             put(instruction.safepoint != 0, "id=", toChars(instruction.safepoint));
             put(instruction.state.valid(), "state=s", number(stateNumbers_, instruction.state));
         }
-        put(instruction.origin.line != 0, "line=", toChars(instruction.origin.line));
+        put(instruction.origin.line != 0 && addresses_ == nullptr,
+            "line=", toChars(instruction.origin.line));
         if (instruction.variable < function_.names.size())
             put(true, "name=", quote(function_.names[instruction.variable]));
         return text;
     }
 
     const Function& function_;
-    std::string text_;
+    AddressNumbers* addresses_;
     /// Empty when ids are kept.
     std::vector<uint32_t> valueNumbers_;
     std::vector<uint32_t> blockNumbers_;
@@ -216,16 +227,33 @@ private:
 
 } // namespace
 
+std::string AddressNumbers::nameOf(uint64_t address) {
+    return '#' + toChars(numbers_.try_emplace(address, numbers_.size() + 1).first->second);
+}
+
 std::string print(const Function& function, const PrintOptions& options) {
-    return Printer(function).function(options);
+    std::string text;
+    uint32_t line = 0;
+    Printer(function).rows(options.renumber, [&](const CodeMap::Row& row, Origin origin) {
+        if (options.sourceLines && origin.line != 0 && origin.line != line)
+            text += "  " + printLineMarker(line = origin.line, options.sourceLines);
+        const bool isInBlock =
+            row.kind == Printer::Kind::State || row.kind == Printer::Kind::Instruction;
+        text.append(isInBlock ? "  " : "").append(row.text).append("\n");
+    });
+    return text;
+}
+
+void printRows(const Function& function, AddressNumbers& addresses, const RowSink& sink) {
+    Printer(function, &addresses).rows(false, sink);
 }
 
 std::string print(const Function& function, Value value) {
     return Printer(function).instruction(value);
 }
 
-std::string printOperand(const Function& function, Value value) {
-    return Printer(function).operand(value);
+std::string printOperand(const Function& function, Value value, AddressNumbers* addresses) {
+    return Printer(function, addresses).operand(value);
 }
 
 std::string printLineMarker(uint32_t line, const SourceLines& sourceLines) {

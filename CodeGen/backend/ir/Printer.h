@@ -30,9 +30,11 @@
 #pragma once
 
 #include "ir/Function.h"
+#include "kalua/CodeMap.h"
 
 #include <functional>
 #include <string>
+#include <unordered_map>
 
 namespace kalua::backend {
 
@@ -47,11 +49,27 @@ struct PrintOptions {
     SourceLines sourceLines{};
 };
 
+/// Addresses differ from run to run, so rows number them in order of appearance.
+class AddressNumbers {
+public:
+    /// `#N`.
+    std::string nameOf(uint64_t address);
+
+private:
+    std::unordered_map<uint64_t, size_t> numbers_;
+};
+
+using RowSink = std::function<void(CodeMap::Row row, Origin origin)>;
+
 std::string print(const Function& function, const PrintOptions& options = {});
+/// The same a row at a time, with ids kept, and with origins in place of `line=`. The heading is
+/// row 0 of the kind Other, and the closing brace row 1.
+void printRows(const Function& function, AddressNumbers& addresses, const RowSink& sink);
 /// One instruction, with its own ids and no newline.
 std::string print(const Function& function, Value value);
 /// How a value is written as an operand.
-std::string printOperand(const Function& function, Value value);
+std::string printOperand(const Function& function, Value value,
+                         AddressNumbers* addresses = nullptr);
 /// The `; LINE: text` comment of listings, with its newline.
 std::string printLineMarker(uint32_t line, const SourceLines& sourceLines);
 

@@ -100,6 +100,8 @@ void inspect(const Pass& pass, Compilation& compilation) {
                                "after " + std::string(pass.name) + ": " + *fault);
         }
     }
+    if (options.mapCode)
+        compilation.mapper.addStage(pass.name);
     if (options.listPasses) {
         std::string& listing = compilation.result.passListing;
         listing.append("; after ").append(pass.name).append("\n");

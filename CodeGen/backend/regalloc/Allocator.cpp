@@ -411,6 +411,8 @@ void Allocator::noteSpill(Value value, Spill::Cause cause) {
              .to = state.isRestorable ? Spill::To::Restore : Spill::To::Slot,
              .cause = cause});
         compilation_.result.spillOrigins.push_back(origin);
+        if (compilation_.options.mapCode)
+            compilation_.mapper.addEviction(value, machine_.nodes[node_].source);
     }
 }
 

@@ -4,7 +4,8 @@
 
 namespace kalua::backend {
 
-RegisterPressure measurePressure(const Isa& isa, const MachineFunction& machine) {
+RegisterPressure measurePressure(Compilation& compilation, const Isa& isa,
+                                 const MachineFunction& machine) {
     const RegisterSet pinned =
         machine.isManaged() ? RegisterSet{isa.frame, isa.context, isa.global} : RegisterSet{};
     const RegisterSet usable = isa.allocatable - pinned;
@@ -34,6 +35,8 @@ RegisterPressure measurePressure(const Isa& isa, const MachineFunction& machine)
             const auto [general, floating] = changes[readPosition(node)];
             pressure.points.push_back({origin.reportedLine(), static_cast<unsigned>(general),
                                        static_cast<unsigned>(floating)});
+            if (compilation.options.mapCode)
+                compilation.result.map.pressureSites.push_back(compilation.mapper.siteOf(origin));
         }
     }
     return pressure;

@@ -6,6 +6,7 @@
 namespace kalua::backend {
 
 /// Counts the values that are live at each hot node, between selection and allocation.
-RegisterPressure measurePressure(const Isa& isa, const MachineFunction& machine);
+RegisterPressure measurePressure(Compilation& compilation, const Isa& isa,
+                                 const MachineFunction& machine);
 
 } // namespace kalua::backend

@@ -68,6 +68,7 @@ void FunctionWriter::loadInteger(Register reg, uint64_t bits) {
 
 void FunctionWriter::loadAddress(Register reg, uint64_t bits) {
     put(Inst::kIdMovabs, wide(reg), Imm(bits));
+    code_.listing().endsInAddress(bits);
 }
 
 void FunctionWriter::loadConstant(Register reg, uint64_t bits, Type type, Value literal) {

@@ -5,6 +5,7 @@
 // Objects share nothing, so different threads may work on different ones.
 #pragma once
 
+#include "kalua/CodeMap.h"
 #include "kalua/LoweringStats.h"
 #include "kalua/Target.h"
 
@@ -168,6 +169,8 @@ struct Options {
     bool listIr = false;
     bool listPasses = false;
     bool listAssembly = false;
+    /// Fill `Code::map`.
+    bool mapCode = false;
 };
 
 /// The passes that may be switched off.
@@ -198,6 +201,8 @@ public:
     const std::string& irListing() const;
     const std::string& passListing() const;
     const std::string& assemblyListing() const;
+    /// The same as data.
+    const CodeMap& map() const;
 
 private:
     friend class Function;

@@ -1,6 +1,7 @@
 // The JIT from C++: options for a state, compiling for either target, listings and statistics.
 #pragma once
 
+#include "kalua/CodeMap.h"
 #include "kalua/LoweringStats.h"
 #include "kalua/Target.h"
 
@@ -79,6 +80,9 @@ struct JitOptions {
     /// Told each time that compiling has held the state up: the processor time of the state's
     /// thread, and the time that it waited for the compile thread.
     std::function<void(double busySeconds, double waitingSeconds)> onPause{};
+
+    /// Fill `FunctionCode::map`.
+    bool mapCode = false;
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.
@@ -92,6 +96,8 @@ struct FunctionCode {
     /// The IR after each pass, each under a line `; after NAME`.
     std::string passListing;
     RegisterPressure pressure;
+    /// All the listings as data, with the bytecode of inlined functions.
+    CodeMap map{};
 };
 
 struct JitReport {

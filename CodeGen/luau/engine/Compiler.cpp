@@ -142,7 +142,7 @@ void Job::translate(lua_State* L, const JitOptions& options, const Listener& lis
     TranslateOptions request = compiled_.request.translation;
     request.helpers = &kHotHelpers;
     request.namesVariables = wanted_.recordSpills;
-    request.recordsOrigins = wanted_.recordStretches;
+    request.recordsOrigins = wanted_.recordStretches || wanted_.mapCode;
     request.stressExits = options.stressExits;
     request.verifies = wanted_.verify;
     for (const auto& [name, flag] : kTranslatorPasses)

@@ -1,4 +1,6 @@
 // Lists a loaded function, by taking it back to the form that the bytecode printer reads.
+#include "report/BytecodeListing.h"
+
 #include "bytecode/Listing.h"
 #include "feedback/Sites.h"
 #include "report/Findings.h"
@@ -66,25 +68,32 @@ void unload(const vm::Proto& proto, vm::Instruction instruction, vm::bytecode::F
 
 } // namespace
 
-std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& sourceLines) {
+std::vector<CodeMap::Function::Instruction> bytecodeRows(const vm::Proto* proto) {
     vm::bytecode::Function function;
     for (const vm::Value value : proto->constants)
         function.constants.push_back(unload(value));
+    std::vector<CodeMap::Function::Instruction> rows;
+    for (size_t index = 0; index < proto->code.size(); ++index) {
+        unload(*proto, proto->instructionAt(index), function);
+        rows.push_back({proto->notes[index].line, vm::bytecode::instructionText(function, index)});
+    }
+    return rows;
+}
+
+std::string bytecodeListing(const vm::Proto* proto, const backend::SourceLines& sourceLines) {
     std::string text;
     int line = 0;
-    for (size_t index = 0; index < proto->code.size(); ++index) {
-        vm::Instruction instruction = proto->instructionAt(index);
-        unload(*proto, instruction, function);
-        const bool isNewLine = proto->notes[index].line != line;
-        line = proto->notes[index].line;
-        if (isNewLine)
+    size_t index = 0;
+    for (const CodeMap::Function::Instruction& row : bytecodeRows(proto)) {
+        if (row.line != line)
             text.append("; ")
-                .append(std::to_string(line))
+                .append(std::to_string(row.line))
                 .append(": ")
-                .append(sourceLines ? sourceLines(line) : "")
+                .append(sourceLines ? sourceLines(row.line) : "")
                 .append("\n");
-        text.append("  @").append(std::to_string(index)).append(" ");
-        text.append(vm::bytecode::instructionText(function, index)).append("\n");
+        line = row.line;
+        text.append("  @").append(std::to_string(index++)).append(" ");
+        text.append(row.text).append("\n");
     }
     return text;
 }

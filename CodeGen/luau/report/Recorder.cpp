@@ -3,6 +3,7 @@
 #include "bytecode/Effects.h"
 #include "engine/Engine.h"
 #include "execution/Errors.h"
+#include "report/CodeMapping.h"
 
 #include <algorithm>
 
@@ -102,6 +103,7 @@ void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& want
     wanted.listIr = hasRows && options_.listIr;
     wanted.listPasses = hasRows && options_.listPasses;
     wanted.listAssembly = hasRows && options_.listAssembly;
+    wanted.mapCode = hasRows && options_.mapCode;
     wanted.sourceLines = sourceLinesOf(proto, options_);
 }
 
@@ -157,6 +159,8 @@ void Recorder::addRow(Compiled& compiled, const std::string& id, unsigned versio
     FunctionCode& code = history_.code.emplace_back();
     if (options_.listBytecode)
         code.bytecodeListing = bytecodeListing(proto, sourceLinesOf(proto, options_));
+    if (options_.mapCode)
+        code.map = takeCodeMap(compiled);
     code.irListing = std::move(result.irListing);
     code.passListing = std::move(result.passListing);
     code.assemblyListing = std::move(result.assemblyListing);

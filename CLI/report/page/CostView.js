@@ -1,0 +1,154 @@
+// Where the page of `kalua explain` opens: what to change, and what cost the most.
+import { legendEntry, painted } from "./Activities.js";
+import { shareColumn } from "./Columns.js";
+import { shareOf, textOf, time } from "./Data.js";
+import { element, section, withAttributes } from "./Dom.js";
+import { adviceText, countOf, duration, percent, prose, remarkText } from "./Format.js";
+import { isInSource, openPlace, placeLink } from "./Links.js";
+import { colouredSource } from "./Syntax.js";
+import { PLACE_COLUMN, Table } from "./Table.js";
+
+/** With fewer, one sample would pass for a finding. */
+const FEWEST_SAMPLES = 20;
+const PLACES_AT_FIRST = 3;
+
+function split() {
+  const shares = Object.entries(time.shares);
+  const parts = shares.map(([kind, share]) => {
+    const part = painted(element("i"), kind);
+    part.style.flexGrow = share;
+    return part;
+  });
+  const entries = shares.map(([kind, share]) =>
+    legendEntry(kind, " ", element("b", percent(share))),
+  );
+  const run = `${duration(time.seconds * 1e6)}, ${countOf(time.samples, "sample")}`;
+  const warning =
+    time.samples < FEWEST_SAMPLES && "The run was too short to rank by time; give it more work.";
+  const legend = element("div.legend", element("b", run), entries);
+  const node = element(
+    "div.split",
+    legend,
+    element("div.parts", parts),
+    warning && element("p.warning", warning),
+  );
+  return withAttributes(node, { id: "split" });
+}
+
+function placeList(places, linkOf = (at) => at) {
+  const items = places.map((at) => {
+    const quote =
+      isInSource(at) && element("code.quote", colouredSource(textOf(at.source), at.line));
+    const where = element("div", placeLink(linkOf(at)), at.function && ` in ${at.function}`, quote);
+    return element("div.place", element("span.number", percent(at.share)), where);
+  });
+  const rest = items.splice(PLACES_AT_FIRST);
+  const summary = element("summary", `${countOf(rest.length, "more line")}`);
+  return [...items, rest.length > 0 && element("details", summary, rest)];
+}
+
+const card = (share, caption, ...children) =>
+  element(
+    "article",
+    element("div.figure", element("b", percent(share)), caption),
+    element("div", ...children),
+  );
+
+function adviceCard({ remark, share, gain, places }) {
+  // Its own line leads to the compilation that made the remark.
+  const isOwn = (at) => at.source === remark.source && at.line === remark.line;
+  const listed = places.some(isOwn) ? places : [{ ...remark, share: 0 }, ...places];
+  return card(
+    gain,
+    `to gain, of ${percent(share)}`,
+    element("div", remarkText(remark)),
+    adviceText(remark.advice),
+    placeList(listed, (at) => (isOwn(at) ? remark : at)),
+  );
+}
+
+const costCard = ({ what, why, share, places }) =>
+  card(share, "", element("div", element("b", what), why && ": ", prose(why)), placeList(places));
+
+function unpaidCards() {
+  if (time.unpaid.length === 0) return [];
+  const total = (key) => time.unpaid.reduce((share, each) => share + each[key], 0);
+  const what = `Compiling did not pay for ${countOf(time.unpaid.length, "function")}`;
+  const text = `: their code ran for ${percent(total("native"))}`;
+  const places = time.unpaid.map((each) => ({ ...each, share: each.compiling }));
+  return [
+    card(total("compiling"), "", element("div", element("b", what), text), placeList(places)),
+  ];
+}
+
+function cardList(id, title, cards, empty) {
+  const message = element("p.empty");
+  const node = withAttributes(section(title, cards, message), { id });
+  const update = ({ filter = "" }) => {
+    const words = filter.toLowerCase().split(" ");
+    for (const each of cards)
+      each.hidden = !words.every((word) => each.textContent.toLowerCase().includes(word));
+    message.textContent = cards.length === 0 ? empty : `Nothing matches “${filter}”.`;
+    message.hidden = cards.some(({ hidden }) => !hidden);
+  };
+  return { node, update };
+}
+
+function shareTable(name, rows, ownHelp, ...columns) {
+  return new Table({
+    name,
+    rows,
+    columns: [
+      shareColumn("own", "own", ({ own }) => shareOf(own), ownHelp),
+      shareColumn("total", "with callees", ({ total }) => shareOf(total)),
+      ...columns,
+    ],
+    sort: "-own",
+    empty: "No sample was taken.",
+    open: (at) => isInSource(at) && openPlace({ function: at.name, ...at }),
+  });
+}
+
+function makeView() {
+  const advice = cardList(
+    "advice",
+    "What to change",
+    time.advice.map(adviceCard),
+    "No change is known that would pay.",
+  );
+  const costs = cardList(
+    "costs",
+    "What cost the most",
+    [...time.costs.map(costCard), ...unpaidCards()],
+    "Nothing stands out.",
+  );
+  const functions = shareTable(
+    "function-times",
+    time.functions,
+    "The samples in which it was the innermost",
+    { key: "name", title: "function" },
+    PLACE_COLUMN,
+  );
+  const lines = shareTable(
+    "line-times",
+    time.lines,
+    "With the library functions that it calls",
+    PLACE_COLUMN,
+    { key: "function" },
+  );
+  const cards = withAttributes(element("div.scroll.cards", advice.node, costs.node), {
+    tabindex: 0,
+  });
+  return {
+    node: element(
+      "div.cost",
+      split(),
+      cards,
+      section("Functions", functions.node),
+      section("Lines", lines.node),
+    ),
+    update: (address) => [advice, costs, functions, lines].forEach((part) => part.update(address)),
+  };
+}
+
+export const costView = { name: "cost", title: "Cost", make: makeView };

@@ -1,0 +1,22 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const MARKUP = ["innerHTML", "outerHTML", "insertAdjacentHTML"];
+
+export default [
+  js.configs.recommended,
+  {
+    languageOptions: { globals: globals.browser },
+    rules: { camelcase: "error", eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
+  },
+  {
+    files: ["CLI/report/page/*.js"],
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        ...MARKUP.map((property) => ({ property, message: "A program's text must stay text." })),
+      ],
+    },
+  },
+  { files: ["tests/**/*.js"], languageOptions: { globals: globals.node } },
+];

@@ -1,0 +1,122 @@
+// The views that `kalua explain` adds. Shares vary, so these hold them only to wide bounds.
+import assert from "node:assert/strict";
+import {
+  assertChosenLine,
+  assertText,
+  cellsOf,
+  currentView,
+  inSight,
+  numberIn,
+  openView,
+  rowWith,
+  rowsOf,
+  sortBy,
+} from "./Reading.js";
+import { html, lineOf, pageTest, write } from "./Reports.js";
+
+const timed = html("explain timed.luau exits.luau");
+
+pageTest("the page opens on the best advice, which leads to its line", async (page) => {
+  await page.goto(html("explain layouts.luau"));
+  assert.equal(await currentView(page), "Cost");
+  const shares = (await page.locator("#split span b").allTextContents()).map(numberIn);
+  assert.ok(Math.abs(shares.reduce((a, b) => a + b) - 100) < 1);
+  const best = page.locator("#advice article").first();
+  await assertText(best, /to gain.*polymorphic: `p.x`.*To change: /);
+  await best.locator(".link").first().click();
+  await assertChosenLine(page, "source", "sum += p.x");
+  assert.match((await inSight(page, "source", ".note.gain"))[0].text, /^may save \d/);
+
+  await page.goBack();
+  await page.locator("#costs .link").first().click();
+  assert.equal(await currentView(page), "Functions");
+  assert.notEqual((await inSight(page, "source", '[data-mark="line"]')).length, 0);
+});
+
+pageTest("functions and lines have their own shares, and those with callees", async (page) => {
+  await page.goto(timed);
+  const functions = await cellsOf(page, "function-times");
+  const [heavy, descend] = ["heavy", "descend"].map((name) =>
+    functions.find((row) => row.function === name),
+  );
+  assert.ok(numberIn(heavy["with callees"]) > 50);
+  assert.ok(numberIn(descend.own) < 20);
+  // It is on each stack many times, and counts once.
+  assert.ok(numberIn(descend["with callees"]) >= numberIn(heavy["with callees"]));
+  assert.ok(numberIn(descend["with callees"]) <= 100);
+
+  const line = lineOf("timed.luau", "-- hottest");
+  const [hottest] = await cellsOf(page, "line-times");
+  assert.equal(hottest.at, `./timed.luau:${line}`);
+  await rowsOf(page, "line-times").first().click();
+  await assertChosenLine(page, "source", "-- hottest");
+  const margin = await page.locator('#source [data-mark="line"]').getAttribute("data-time");
+  assert.deepEqual(margin.trim().split(/ +/), [hottest.own, hottest["with callees"]]);
+  assert.ok(numberIn((await cellsOf(page, "functions"))[0]["run time"]) > 20);
+});
+
+pageTest("the flame graph folds recursion, zooms, and leads to the code", async (page) => {
+  await page.goto(timed);
+  await openView(page, "Flame graph");
+  const frames = (name) => page.locator(".frame").getByText(name, { exact: true });
+  const widthOf = async (name) => (await frames(name).first().boundingBox()).width;
+  assert.equal(await frames("descend").count(), 1);
+  assert.ok((await widthOf("heavy")) > 0.5 * (await widthOf("all")));
+
+  await frames("heavy").click();
+  assert.equal(await widthOf("heavy"), await widthOf("all"));
+  await page.keyboard.press("ArrowUp");
+  await page.reload();
+  await assertText(page.locator("#frame"), /^descend /);
+  await page.locator("#flame").press("ArrowDown");
+  await page.keyboard.press("Enter");
+  await assertChosenLine(page, "source", "function heavy");
+
+  await openView(page, "Flame graph");
+  await page.getByLabel("Fold recursion").uncheck();
+  assert.ok((await frames("descend").count()) > 100);
+  await page.locator("#filter").pressSequentially("heavy");
+  await assertText(page.locator("#matches"), /^Matches: \d/);
+  await page.locator("#filter").pressSequentially("z");
+  await assertText(page.locator("#matches"), /^Nothing matches/);
+});
+
+pageTest(
+  "the timeline has compilations, exits and collections, which lead to the code",
+  async (page) => {
+    await page.goto(timed);
+    await openView(page, "Timeline");
+    const counts = (await page.locator(".names b").allTextContents()).map(numberIn);
+    assert.ok(
+      counts.slice(0, 3).every((count) => count > 0),
+      `${counts}`,
+    );
+
+    await page
+      .locator(".slice", { has: page.locator("div:nth-child(2) > i") })
+      .last()
+      .click();
+    await assertText(page.locator(".timeline h2"), /^Events from /);
+    assert.ok((await cellsOf(page, "events")).some(({ kind }) => kind === "exit"));
+    await page.getByText("Show all").click();
+    await sortBy(page, "events", "kind");
+    await page.locator("#filter").pressSequentially("exit double");
+    await rowWith(page, "events", "double").click();
+    await assertChosenLine(page, "source", "value * 2");
+    assert.notEqual((await inSight(page, "source", ".note.exit")).length, 0);
+  },
+);
+
+pageTest("with --jit=off, a line's time leads to its file", async (page) => {
+  await page.goto(html("explain --jit=off timed.luau"));
+  await rowsOf(page, "line-times").first().click();
+  assert.equal(await currentView(page), "Files");
+  await assertChosenLine(page, "text", "-- hottest");
+});
+
+pageTest("a run that is too short says so, and all its views open", async (page) => {
+  write("empty.luau", "");
+  await page.goto(html("explain empty.luau"));
+  await assertText(page.locator("#split"), /too short/);
+  for (const title of await page.locator("nav a").allTextContents()) await openView(page, title);
+});

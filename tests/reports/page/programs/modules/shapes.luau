@@ -1,0 +1,7 @@
+local shapes = {}
+
+function shapes.widthOf(shape)
+    return shape.width -- polymorphic
+end
+
+return shapes
