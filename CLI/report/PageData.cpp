@@ -4,13 +4,14 @@
 //   overview   the JSON report less the long lists of its rows, and what is derived from it
 //   lists N    those lists, for row N
 //   code N     the code map of row N
+//   wordings   what the rows of all those maps are made from
 //   body N     the bytecode of a function, which all that compile or inline it share
 //   file N     the lines of a source
 //   time       the profile, if there is one
 #include "report/PageData.h"
 
 #include "kalua/Profiler.h"
-#include "report/Json.h"
+#include "report/PagePacking.h"
 #include "report/PageTime.h"
 #include "report/PassTotals.h"
 
@@ -24,77 +25,77 @@ namespace {
 
 constexpr std::array kLongLists = {"bytecodeSummary", "spills", "remarks", "passes"};
 
-/// Each array of records becomes `{"$fields": [...], "$columns": [[...], ...]}`.
-void pack(Json& json) {
-    if (!json.is_structured())
-        return;
-    for (Json& part : json)
-        pack(part);
-    if (!json.is_array() || json.size() < 2 || !json.front().is_object())
-        return;
-    Json fields = Json::array();
-    Json columns = Json::array();
-    for (const auto& field : json.front().items()) {
-        fields.push_back(field.key());
-        Json& column = columns.emplace_back(Json::array());
-        for (Json& record : json)
-            column.push_back(std::move(record.at(field.key())));
+template <typename Record, typename Field>
+Json columnOf(const std::vector<Record>& records, Field Record::*field, Wordings& wordings) {
+    if constexpr (std::is_same_v<Field, std::string>) {
+        std::vector<std::string_view> texts;
+        texts.reserve(records.size());
+        for (const Record& record : records)
+            texts.emplace_back(record.*field);
+        return wordings.pack(texts);
+    } else {
+        std::vector<int> numbers;
+        numbers.reserve(records.size());
+        for (const Record& record : records)
+            numbers.push_back(static_cast<int>(record.*field));
+        return packNumbers(numbers);
     }
-    json = Json::object();
-    json["$fields"] = std::move(fields);
-    json["$columns"] = std::move(columns);
 }
 
-/// What `pack` would make of the records, without making an object of each first.
+/// As `packRecords` would, but with each column packed too.
 template <typename Record, typename... Fields>
-Json packed(const std::vector<Record>& records, std::initializer_list<const char*> names,
-            Fields Record::*... fields) {
-    const auto column = [&](auto field) {
-        Json values = Json::array();
-        for (const Record& record : records)
-            values.push_back(record.*field);
-        return values;
-    };
+Json packed(Wordings& wordings, const std::vector<Record>& records,
+            std::initializer_list<const char*> names, Fields Record::*... fields) {
     Json json = Json::object();
     json["$fields"] = std::vector<std::string>(names.begin(), names.end());
-    (json["$columns"].push_back(column(fields)), ...);
+    (json["$columns"].push_back(columnOf(records, fields, wordings)), ...);
     return json;
 }
 
-Json packedRows(const std::vector<CodeMap::Row>& rows) {
+/// Each stage is runs of the rows of the stage before, and of those that are new, which follow
+/// them.
+Json stagesOf(const CodeMap& map) {
+    Json stages = Json::array();
+    std::vector<int> places(map.ir.size(), -1);
+    int rowsBefore = 0;
+    for (const CodeMap::Stage& stage : map.stages) {
+        std::vector<int> starts;
+        std::vector<int> lengths;
+        for (const uint32_t row : stage.rows) {
+            const int place = places[row] >= 0 ? places[row] : rowsBefore + static_cast<int>(row);
+            if (starts.empty() || starts.back() + lengths.back() != place) {
+                starts.push_back(place);
+                lengths.push_back(0);
+            }
+            ++lengths.back();
+        }
+        stages.push_back({{"pass", stage.pass},
+                          {"starts", packNumbers(starts)},
+                          {"lengths", packNumbers(lengths)}});
+        std::ranges::fill(places, -1);
+        rowsBefore = 0;
+        for (const uint32_t row : stage.rows)
+            places[row] = rowsBefore++;
+    }
+    return stages;
+}
+
+Json codeOf(const FunctionCode& code, Wordings& wordings) {
     using Row = CodeMap::Row;
-    return packed(rows, {"kind", "id", "site", "text"}, &Row::kind, &Row::id, &Row::site,
-                  &Row::text);
-}
-
-/// Pairs of a first number and a count.
-std::vector<uint32_t> runsOf(const std::vector<uint32_t>& numbers) {
-    std::vector<uint32_t> runs;
-    for (const uint32_t number : numbers)
-        if (!runs.empty() && runs[runs.size() - 2] + runs.back() == number)
-            ++runs.back();
-        else
-            runs.insert(runs.end(), {number, 1});
-    return runs;
-}
-
-Json codeOf(const FunctionCode& code) {
     using Site = CodeMap::Site;
     using Eviction = CodeMap::Eviction;
     using Point = RegisterPressure::Point;
     const CodeMap& map = code.map;
-    Json json = {{"stages", Json::array()}};
-    for (const CodeMap::Stage& stage : map.stages)
-        json["stages"].push_back({{"pass", stage.pass}, {"runs", runsOf(stage.rows)}});
-    json["sites"] = packed(map.sites, {"line", "function", "instruction", "caller"}, &Site::line,
-                           &Site::function, &Site::instruction, &Site::caller);
-    json["ir"] = packedRows(map.ir);
-    json["assembly"] = packedRows(map.assembly);
-    json["evictions"] = packed(map.evictions, {"site", "value", "instruction"}, &Eviction::site,
-                               &Eviction::value, &Eviction::instruction);
-    json["pressure"] =
-        packed(code.pressure.points, {"general", "floating"}, &Point::general, &Point::floating);
-    json["pressureSites"] = map.pressureSites;
+    Json json = {{"stages", stagesOf(map)}, {"pressureSites", packNumbers(map.pressureSites)}};
+    json["sites"] = packed(wordings, map.sites, {"line", "function", "instruction", "caller"},
+                           &Site::line, &Site::function, &Site::instruction, &Site::caller);
+    for (const auto& [name, rows] : {std::pair{"ir", &map.ir}, {"assembly", &map.assembly}})
+        json[name] = packed(wordings, *rows, {"kind", "id", "site", "text"}, &Row::kind, &Row::id,
+                            &Row::site, &Row::text);
+    json["evictions"] = packed(wordings, map.evictions, {"site", "value", "instruction"},
+                               &Eviction::site, &Eviction::value, &Eviction::instruction);
+    json["pressure"] = packed(wordings, code.pressure.points, {"general", "floating"},
+                              &Point::general, &Point::floating);
     json["registers"] = {{"general", code.pressure.generalRegisters},
                          {"floating", code.pressure.floatingRegisters}};
     return json;
@@ -122,7 +123,7 @@ public:
 
     void add(const std::string& name, Json data) {
         addFilesNamedIn(data);
-        pack(data);
+        packRecords(data);
         page_.append(name).append(" ");
         for (const char c : dump(data))
             if (c == '<')
@@ -138,7 +139,7 @@ public:
         for (const char* name : kLongLists)
             lists[name] = std::exchange(fields.at(name), nullptr);
         add(fmt::format("lists{}", index), std::move(lists));
-        add(fmt::format("code{}", index), codeOf(code));
+        add(fmt::format("code{}", index), codeOf(code, wordings_));
 
         double microseconds = 0;
         for (const PassStats& pass : row.passes)
@@ -163,6 +164,7 @@ public:
             add(fmt::format("file{}", overview["files"].size()), lines);
             overview["files"].push_back({{"source", name}, {"lines", lines.size()}});
         }
+        add("wordings", wordings_.all);
         add("overview", std::move(overview));
     }
 
@@ -176,8 +178,8 @@ private:
                         {"source", function.source},
                         {"line", function.line},
                         {"lastLine", lastLine}};
-        Json bytecode =
-            packed(function.bytecode, {"line", "text"}, &Instruction::line, &Instruction::text);
+        Json bytecode = packed(wordings_, function.bytecode, {"line", "text"}, &Instruction::line,
+                               &Instruction::text);
         // A place is no name: minified code has many functions on a line.
         const auto [known, isNew] =
             bodyNumbers_.try_emplace(dump(heading) + dump(bytecode), bodies_.size());
@@ -199,6 +201,7 @@ private:
 
     std::string& page_;
     const SourceText& sources_;
+    Wordings wordings_;
     std::set<std::string> files_;
     Json bodies_ = Json::array();
     std::map<std::string, size_t> bodyNumbers_;

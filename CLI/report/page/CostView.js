@@ -25,7 +25,16 @@ function split() {
   const run = `${duration(time.seconds * 1e6)}, ${countOf(time.samples, "sample")}`;
   const warning =
     time.samples < FEWEST_SAMPLES && "The run was too short to rank by time; give it more work.";
-  const legend = element("div.legend", element("b", run), entries);
+  const caveat = element(
+    "span.faint",
+    "(more than usual: it includes listing the code for this page)",
+  );
+  const legend = element(
+    "div.legend",
+    element("b", run),
+    entries,
+    time.shares.compiling >= 0.05 && caveat,
+  );
   const node = element(
     "div.split",
     legend,

@@ -1,22 +1,13 @@
 // Reads what PageData.cpp wrote. Only the overview and the profile are parsed at the start.
 import { byId } from "./Dom.js";
 import { place } from "./Format.js";
+import { unpack } from "./Packing.js";
 
 const entries = new Map(
   byId("data")
     .textContent.split("\n")
     .map((line) => [line.slice(0, line.indexOf(" ")), line]),
 );
-
-function unpack(value) {
-  if (value === null || typeof value !== "object") return value;
-  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value))
-    value[key] = unpack(value[key]);
-  if (!value.$fields) return value;
-  return value.$columns[0].map((_, index) =>
-    Object.fromEntries(value.$fields.map((name, field) => [name, value.$columns[field][index]])),
-  );
-}
 
 function once(make) {
   const made = new Map();
@@ -26,7 +17,9 @@ function once(make) {
   };
 }
 
-const read = once((name) => unpack(JSON.parse(entries.get(name).slice(name.length))));
+const read = once((name) =>
+  unpack(JSON.parse(entries.get(name).slice(name.length)), () => read("wordings")),
+);
 
 export function groupBy(items, keyOf) {
   const groups = new Map();
@@ -92,10 +85,14 @@ export const codeOf = once((compilation) => {
   for (const record of [...code.ir, ...code.assembly, ...code.evictions])
     record.site = code.sites[record.site];
   code.pressure.forEach((point, index) => (point.site = code.sites[code.pressureSites[index]]));
-  for (const stage of code.stages)
-    stage.rows = stage.runs.flatMap((first, index) =>
-      index % 2 ? [] : code.ir.slice(first, first + stage.runs[index + 1]),
+  let before = [];
+  for (const stage of code.stages) {
+    const rows = before.concat(code.ir);
+    stage.rows = stage.starts.flatMap((start, run) =>
+      rows.slice(start, start + stage.lengths[run]),
     );
+    before = stage.rows;
+  }
   return code;
 });
 

@@ -3,9 +3,9 @@
 # The scripts are ES modules, which a page that is one file cannot import. So each becomes a function
 # that returns its exports, and an import reads those of a module that comes earlier in this list.
 set(page_modules
-    Dom Format Data Address Links Table Columns Syntax Pane Notes PassDiff SourcePane PressurePlot
-    CodePanes FunctionPanel FunctionsView RecordViews FilesView TotalsView Activities CostView
-    FlameView TimelineView Main)
+    Dom Format Packing Data Address Links Table Columns Syntax Pane Notes PassDiff SourcePane
+    PressurePlot CodePanes FunctionPanel FunctionsView RecordViews FilesView TotalsView Activities
+    CostView FlameView TimelineView Main)
 set(page_styles Page Tables Code Time)
 
 function(kalua_read_page_file name variable)

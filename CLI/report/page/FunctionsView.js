@@ -13,6 +13,7 @@ const figure = (key, title, help) => ({ key, title, help, value: ({ stats }) => 
 const COLUMNS = [
   { key: "label", title: "function" },
   { key: "at", value: ({ stats }) => place(stats) },
+  figure("version", "version", "How often it had been compiled before"),
   time &&
     shareColumn(
       "time",
@@ -29,7 +30,6 @@ const COLUMNS = [
   figure("irCount", "IR", "Instructions, after optimization"),
   figure("asmCount", "asm", "Instructions"),
   { key: "compileTime", title: "compile time, µs" },
-  figure("version", "version", "How often it had been compiled before"),
   { key: "mode", value: ({ stats }) => (stats.skipped ? "skipped" : stats.mode) },
   figure("step"),
   { key: "why", help: "Why it was compiled" },
@@ -56,7 +56,7 @@ function titleOf(compilation, { at, spill }) {
   return [
     element("b", label),
     ` ${place(stats)} `,
-    element("span.faint", site?.caller ? trail(site) : kind),
+    element("span.faint", site?.caller ? `▸ ${trail(site)}` : kind),
   ];
 }
 

@@ -1,5 +1,14 @@
 // What stands under a line of source: advice, remarks, exits, spills and counts.
-import { byPlace, codeOf, linesOf, listsOf, remarksOfTheRun, report, time } from "./Data.js";
+import {
+  byPlace,
+  codeOf,
+  groupBy,
+  linesOf,
+  listsOf,
+  remarksOfTheRun,
+  report,
+  time,
+} from "./Data.js";
 import { element } from "./Dom.js";
 import { adviceText, countOf, number, percent, remarkText } from "./Format.js";
 
@@ -59,11 +68,17 @@ export function spillsOf(compilation) {
   });
 }
 
-function spillNote({ spill, index, name, choice }) {
-  const fate = spill.to === "slot" ? "stored" : "dropped";
-  const text = [element("b", "spill: "), element("code", name), ` ${fate} (${spill.cause})`];
-  return { ...note("spill", text), choice, spill: index };
-}
+/** One note for each cause, so that even many spills leave their line in sight. */
+const spillNotes = (spills) =>
+  [...groupBy(spills, ({ spill }) => spill.cause)].flatMap(([cause, group]) => {
+    const holder = element("div.note.spill", element("b", `spilled (${cause}):`));
+    return group.map(({ spill, index, name, choice }) => {
+      const node = element("code.spilt", name);
+      node.title = spill.to === "slot" ? "Stored to a slot" : "Not stored: it can be restored";
+      holder.append(" ", node);
+      return { node, holder, isTall: true, choice, spill: index };
+    });
+  });
 
 /** Gives a function from a line of a body to what this compilation has to say there. */
 export function notesIn(compilation) {
@@ -72,8 +87,10 @@ export function notesIn(compilation) {
   const spillsAt = byPlace(spillsOf(compilation), ({ site }) => site);
   return (at) => {
     const exits = exitsAt(at);
+    const addsToExits = ({ message, advice }) =>
+      exits.some(({ reason }) => advice !== "" || reason !== message);
     const ofTheRun = remarksAt(at).filter(
-      (remark) => remarksOfTheRun.has(remark) && (remark.kind !== "exit" || exits.length > 0),
+      (remark) => remarksOfTheRun.has(remark) && (remark.kind !== "exit" || addsToExits(remark)),
     );
     const labelOf = (remark) => !remarksOfTheRun.has(remark) && inlinedLabel(compilation, remark);
     return [
@@ -81,7 +98,7 @@ export function notesIn(compilation) {
       ...exits.map(({ reason, count }) =>
         note("exit", element("b", `${countOf(count, "exit")} from this code: `), reason),
       ),
-      ...spillsAt(at).map(spillNote),
+      ...spillNotes(spillsAt(at)),
       ...countNotes(at),
     ];
   };

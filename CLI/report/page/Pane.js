@@ -4,6 +4,7 @@
 //   choice     the fields of the address that choosing it sets
 //   colour()   what its node is to hold once it comes into sight
 //   key        what it is known by when the pane is filled again
+//   holder     an element around its node, which it shares with its neighbours
 //   isTall     its height is not that of one line
 import { NO_CHOICE, go } from "./Address.js";
 import { STEPS, clamp, element, fill, isSelectingText, onKeys, withAttributes } from "./Dom.js";
@@ -30,8 +31,7 @@ export class Pane {
     withAttributes(this.#list, { id: name, role: "listbox", "aria-label": title });
     this.node = element("section.pane", element("h2", title, controls), this.#list);
     this.#list.onclick = ({ target }) => {
-      const rows = this.#rowsOfPart.get(target.closest(".part")) ?? [];
-      const row = rows.find(({ node }) => node.contains(target));
+      const row = this.#rows.find(({ node }) => node.contains(target));
       if (row?.choice && !isSelectingText()) this.#choose(row, {});
     };
     onKeys(this.#list, (key) => key in STEPS && (() => this.#step(STEPS[key])));
@@ -46,7 +46,7 @@ export class Pane {
       const own = rows.slice(first, first + PART_ROWS);
       const part = element(
         "div.part",
-        own.map(({ node }) => node),
+        own.map(({ node, holder }) => holder ?? node),
       );
       // Only a part whose height is known may be skipped, or scrolling to a row would miss it.
       part.classList.toggle("even", !own.some(({ isTall }) => isTall));

@@ -69,10 +69,11 @@ pageTest("a spill on an inlined line comes into view in every pane", async (page
     const line = numberIn(at.replace("line ", ""));
     await rowsOf(page, "own-spills").nth(index).click();
     const [note] = await inSight(page, "source", '[data-mark="spill"]');
-    assert.ok(note.text.startsWith(`spill: ${variable} `));
+    assert.ok(note.text === variable);
     const lineAbove = await page.locator('#source [data-mark="spill"]').evaluate((node) => {
       const rows = [...document.querySelectorAll("#source .part > *")];
-      return rows.slice(0, rows.indexOf(node)).findLast((row) => row.dataset.line).dataset.line;
+      return rows.slice(0, rows.indexOf(node.parentNode)).findLast((row) => row.dataset.line)
+        .dataset.line;
     });
     assert.equal(Number(lineAbove), line);
     assert.equal((await inSight(page, "bytecode", '[data-mark="spill"]'))[0].line, line);
@@ -82,7 +83,7 @@ pageTest("a spill on an inlined line comes into view in every pane", async (page
     await assertText(page.locator("#title"), /inlined into/);
   }
 
-  await page.locator("#source .note.spill").first().click();
+  await page.locator("#source .spilt").first().click();
   assert.equal((await inSight(page, "bytecode", '[data-mark="spill"]')).length, 1);
 });
 
@@ -168,7 +169,10 @@ pageTest("an address that names nothing opens the start", async (page) => {
 });
 
 pageTest("each pass marks the rows that it changed, from translate on", async (page) => {
-  write("sum.luau", "local x = 0\nfor i = 1, ... do\n    x += i * (2 + x)\nend\nreturn x");
+  write(
+    "sum.luau",
+    "local x, t = 0, table.create(9, 1)\nfor i = 1, ... do\n    x += t[i] * (2 + x)\nend\nreturn x",
+  );
   const plain = (text) =>
     text
       .replace(/ line=\d+/, "")
@@ -206,10 +210,7 @@ pageTest("switching between passes keeps the place", async (page) => {
   await page.goto(html("compile --target=x64 pressure.luau"));
   await openFunction(page, "drift");
   await page.locator("#stage").selectOption({ label: "after translate" });
-  await page
-    .locator("#ir .row", { hasText: /= fmul|= mul f64/ })
-    .nth(10)
-    .click();
+  await page.locator("#ir .row", { hasText: " = fadd " }).nth(10).click();
   const look = async () => [
     Math.round((await inSight(page, "ir", CHOSEN))[0]?.top),
     await page.locator("#assembly").evaluate(({ scrollTop }) => scrollTop),
@@ -254,7 +255,13 @@ pageTest("the keyboard alone chooses a line, follows a remark and sorts twice", 
 });
 
 pageTest("a string constant that looks like a listing's own words stays as it is", async (page) => {
-  const constants = ['"a line=42 b"', '"x ; spill y"', '"; after folding"', '"address:i64:0x10"'];
+  const constants = [
+    '"a line=42 b"',
+    '"x ; spill y"',
+    '"; after folding"',
+    '"address:i64:0x10"',
+    '"%1 b007 s4294967296 #0"',
+  ];
   write("strings.luau", constants.map((constant) => `print(${constant})`).join("\n"));
   await page.goto(html("compile strings.luau"));
   for (const [index, constant] of constants.entries()) {

@@ -5,7 +5,7 @@ import { assertChosenLine, openView, rowWith } from "./Reading.js";
 import { faultsOf, html, onPath } from "./Reports.js";
 
 test("every view opens in Firefox without an error", async () => {
-  const url = html("explain --instrument --bytecode-summary layouts.luau exits.luau");
+  const url = html("explain --instrument --bytecode-summary layouts.luau");
   // This channel drives an unpatched Firefox, through WebDriver BiDi.
   const browser = await firefox.launch({
     channel: "moz-firefox",

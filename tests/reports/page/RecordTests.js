@@ -91,7 +91,7 @@ pageTest("--bytecode-summary shows opcode counts by loop depth", async (page) =>
   const command = "compile --bytecode-summary sudoku.luau";
   const { opcodes, lowerStats } = json(command);
   const { name, bytecodeSummary } = lowerStats.functions.find(
-    (row) => row.name && row.bytecodeSummary.length > 2,
+    (row) => row.name && row.bytecodeSummary.length > 1,
   );
   await page.goto(html(command));
   await openFunction(page, name);

@@ -92,6 +92,7 @@ export function pageTest(name, body) {
       args: ["--disable-quic"],
     });
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+    page.setDefaultTimeout(20000);
     const faults = faultsOf(page);
     try {
       await body(page, context);

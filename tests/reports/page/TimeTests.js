@@ -14,7 +14,7 @@ import {
 } from "./Reading.js";
 import { html, lineOf, pageTest, write } from "./Reports.js";
 
-const timed = html("explain timed.luau exits.luau");
+const timed = html("explain timed.luau");
 
 pageTest("the page opens on the best advice, which leads to its line", async (page) => {
   await page.goto(html("explain layouts.luau"));

@@ -15,6 +15,8 @@ function descend(depth)
     return if depth == 0 then heavy(100000) else 1 + relay(depth)
 end
 
+require("./exits")
+
 local start = os.clock()
 while os.clock() - start < 0.4 do
     descend(150)
