@@ -60,7 +60,9 @@ Json Wordings::pack(std::span<const std::string_view> texts) {
     for (const std::string_view text : texts) {
         std::string wording;
         for (const char *next = text.data(), *end = next + text.size(); next != end;) {
-            wording += *next++;
+            // Only a name in foreign bytecode can have a newline.
+            wording += *next == '\n' ? std::string_view("\\010") : std::string_view(next, 1);
+            ++next;
             const size_t kind = kBeforeBlanks.find(wording.back());
             if (kind == std::string_view::npos || next == end || *next == '0')
                 continue;

@@ -17,7 +17,7 @@ Json packNumbers(std::span<const int> numbers);
 /// Rows of listings differ mostly in their numbers, so the page has each wording once.
 class Wordings {
 public:
-    /// `{"$wordings": ..., "$blanks": ...}`. No text may have a newline.
+    /// `{"$wordings": ..., "$blanks": ...}`.
     Json pack(std::span<const std::string_view> texts);
 
     /// With a newline for each blank.

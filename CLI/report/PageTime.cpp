@@ -14,7 +14,7 @@ constexpr double kNarrowestFrame = 0.001;
 
 // The words are those of the page's legend, and follow the enums.
 constexpr std::array kTiers = {"interpreted", "native", "inlined", "C"};
-constexpr std::array kEventKinds = {"compilation", "exit", "minor collection", "major collection"};
+constexpr std::array kEventKinds = {"compilation", "exit", "minor collection", "major step"};
 
 /// What the VM does under a frame of the program, if it is not that frame's own code.
 const char* workOf(Profile::Activity activity) {

@@ -57,7 +57,8 @@ TEST_CASE("the code is the same with no statistics as with all of them") {
                     .listPasses = true,
                     .recordPressure = true,
                     .compileThread = true,
-                    .stressSteps = true};
+                    .stressSteps = true,
+                    .mapCode = true};
     observed.run(source);
 
     const kalua::JitReport report = observed.report();

@@ -19,23 +19,27 @@ export function trail(site) {
   return site.caller ? `${step}, inlined into ${trail(site.caller)}` : step;
 }
 
-function listingRow(row) {
-  const { site, text } = row;
-  const node = codeNode(`div.row.${KINDS[row.kind]}`, text, site?.line);
-  if (site?.caller) {
-    node.classList.add("inlined");
-    node.title = trail(site);
-  }
+/** With the `change` that a pass made to it, if any. */
+function listingRow({ row, change, was }) {
+  const { kind, id, site, text } = row;
+  const make = () => {
+    const node = codeNode(`div.row.${KINDS[kind]}`, text, site?.line);
+    if (site?.caller) {
+      node.classList.add("inlined");
+      node.title = trail(site);
+    }
+    if (change) withAttributes(node, { "data-change": change, "data-sign": SIGNS[change] });
+    if (was) node.title = `It was: ${was}`;
+    return node;
+  };
   const choice = site && choiceOf(site);
-  return { ...row, node, choice, key: keyOf(row), colour: () => colouredListing(text) };
+  return { kind, id, site, make, choice, key: keyOf(row), colour: () => colouredListing(text) };
 }
 
-function changedRow({ row, change, was }) {
-  const made = listingRow(row);
-  if (change) withAttributes(made.node, { "data-change": change, "data-sign": SIGNS[change] });
-  if (was) made.node.title = `It was: ${was}`;
-  return made;
-}
+const listingRows = (rows) => rows.map((row) => listingRow({ row }));
+
+const changesAt = (stages, index) =>
+  difference(stages[Math.max(index - 1, 0)].rows, stages[index].rows);
 
 function bytecodeRows(compilation) {
   return compilation.bodies.flatMap((body, index) => [
@@ -44,7 +48,7 @@ function bytecodeRows(compilation) {
       const site = { source: body.source, line, function: index, instruction };
       const number = `@${instruction}`.padEnd(5);
       return {
-        node: codeNode(index > 0 ? "div.row.inlined" : "div.row", `${number} ${text}`, line),
+        make: () => codeNode(index > 0 ? "div.row.inlined" : "div.row", `${number} ${text}`, line),
         choice: choiceOf(site),
         at: instructionOf(site),
         colour: () => [element("span.comment", number), " ", ...colouredListing(text)],
@@ -112,12 +116,14 @@ export class CodePanes {
     "div.panes",
     Object.values(this.#panes).map(({ node }) => node),
   );
-  #changes = [];
+  #hasCounted = false;
   #last = {};
   node = element("div.compilation", this.#plot.node, this.#grid);
 
   constructor() {
     this.#stage.onchange = () => go({ pass: this.#stage.value }, { replaces: true });
+    this.#stage.onfocus = this.#stage.onpointerdown = () =>
+      this.#countChanges(this.#last.compilation);
   }
 
   stepThroughPasses(by) {
@@ -129,8 +135,9 @@ export class CodePanes {
     for (const [name, { node }] of Object.entries(this.#panes)) node.hidden = hidden.has(name);
     this.#grid.dataset.count = this.#grid.querySelectorAll(".pane:not([hidden])").length;
     this.#show(compilation);
-    const pass = Object.keys(this.#changes).includes(address.pass) ? address.pass : "";
+    const pass = Object.keys(codeOf(compilation).stages).includes(address.pass) ? address.pass : "";
     this.#stage.value = pass;
+    if (pass !== "") this.#countChanges(compilation);
     this.#showIr(compilation, pass);
 
     // Panes stay where the reader has scrolled them, until there is something new to show.
@@ -156,23 +163,32 @@ export class CodePanes {
       rows.length > 0 ? rows : [messageRow(skipped ? `Not compiled: ${skipped}` : "None.")];
     this.#panes.source.show(orWhyNot(sourceRows(compilation)));
     this.#panes.bytecode.show(orWhyNot(bytecodeRows(compilation)));
-    this.#panes.assembly.show(orWhyNot(code.assembly.map(listingRow)));
+    this.#panes.assembly.show(orWhyNot(listingRows(code.assembly)));
     this.#plot.show(code);
 
-    this.#changes = code.stages.map(({ rows }, index) =>
-      difference(code.stages[Math.max(index - 1, 0)].rows, rows),
-    );
-    const titleOf = ({ pass }, index) =>
-      index === 0 ? `after ${pass}` : `after ${pass}: ${summarize(this.#changes[index])}`;
+    this.#hasCounted = false;
     fill(this.#stage, [
-      ...code.stages.map((stage, index) => new Option(titleOf(stage, index), index)),
+      ...code.stages.map(({ pass }, index) => new Option(`after ${pass}`, index)),
       new Option("final", ""),
     ]);
   });
 
+  /** This takes a while in a large function, so it waits until the passes are looked at. */
+  #countChanges(compilation) {
+    if (this.#hasCounted) return;
+    this.#hasCounted = true;
+    const { stages } = codeOf(compilation);
+    for (let index = 1; index < stages.length; ++index)
+      this.#stage.options[index].text =
+        `after ${stages[index].pass}: ${summarize(changesAt(stages, index))}`;
+  }
+
   #showIr = whenChanged((compilation, pass) => {
-    const final = codeOf(compilation).stages.at(-1)?.rows ?? [];
-    const rows = pass === "" ? final.map(listingRow) : this.#changes[pass].map(changedRow);
+    const { stages } = codeOf(compilation);
+    const rows =
+      pass === ""
+        ? listingRows(stages.at(-1)?.rows ?? [])
+        : changesAt(stages, pass).map(listingRow);
     if (compilation === this.#last.compilation) this.#panes.ir.showInPlace(rows);
     else this.#panes.ir.show(rows);
   });

@@ -27,7 +27,7 @@ function split() {
     time.samples < FEWEST_SAMPLES && "The run was too short to rank by time; give it more work.";
   const caveat = element(
     "span.faint",
-    "(more than usual: it includes listing the code for this page)",
+    "Listing the code for this page makes compiling take two to three times as long.",
   );
   const legend = element(
     "div.legend",
@@ -44,16 +44,19 @@ function split() {
   return withAttributes(node, { id: "split" });
 }
 
-function placeList(places, linkOf = (at) => at) {
-  const items = places.map((at) => {
-    const quote =
-      isInSource(at) && element("code.quote", colouredSource(textOf(at.source), at.line));
-    const where = element("div", placeLink(linkOf(at)), at.function && ` in ${at.function}`, quote);
-    return element("div.place", element("span.number", percent(at.share)), where);
-  });
-  const rest = items.splice(PLACES_AT_FIRST);
-  const summary = element("summary", `${countOf(rest.length, "more line")}`);
-  return [...items, rest.length > 0 && element("details", summary, rest)];
+function placeItem(at, target) {
+  const quote = isInSource(at) && element("code.quote", colouredSource(textOf(at.source), at.line));
+  const where = element("div", placeLink(target), at.function && ` in ${at.function}`, quote);
+  return element("div.place", element("span.number", percent(at.share)), where);
+}
+
+/** A cost may be spread over thousands of lines, so the rest are made when they are asked for. */
+function placeList(places, targetOf = (at) => at) {
+  const itemsOf = (some) => some.map((at) => placeItem(at, targetOf(at)));
+  const rest = places.slice(PLACES_AT_FIRST);
+  const more = element("details", element("summary", countOf(rest.length, "more line")));
+  more.addEventListener("toggle", () => more.append(...itemsOf(rest)), { once: true });
+  return [...itemsOf(places.slice(0, PLACES_AT_FIRST)), rest.length > 0 && more];
 }
 
 const card = (share, caption, ...children) =>

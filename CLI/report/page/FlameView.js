@@ -6,6 +6,11 @@ import { element, fill, onKeys, whenChanged, withAttributes } from "./Dom.js";
 import { countOf, percent, place } from "./Format.js";
 import { isInSource, openPlace, placeLink } from "./Links.js";
 
+/** In percent of the width: any narrower frame has no room for a word. */
+const NARROWEST_NAMED = 1.5;
+
+const nameOf = ({ name, line }) => (name === "(anonymous)" ? `${name}:${line}` : name);
+
 /** Links the rows of PageTime.cpp into a tree. `start` counts the samples to a frame's left. */
 function framesOf(rows) {
   const path = [];
@@ -15,7 +20,7 @@ function framesOf(rows) {
     const start = before ? before.start + before.samples : (parent?.start ?? 0);
     const owner = time.functions[row.function];
     const at = owner && { ...owner, function: owner.name };
-    const name = owner?.name ?? (index === 0 ? row.kind : `(${row.kind})`);
+    const name = owner ? nameOf(owner) : index === 0 ? row.kind : `(${row.kind})`;
     const frame = { ...row, index, parent, children: [], start, at, name };
     parent?.children.push(frame);
     return (path[row.depth] = frame);
@@ -36,7 +41,13 @@ function frameNode(frame, zoomed) {
   const isAbove = frame.depth < zoomed.depth;
   const { start, samples } = isAbove ? zoomed : frame;
   const scale = 100 / Math.max(zoomed.samples, 1);
-  const node = painted(element(isAbove ? "div.frame.above" : "div.frame", frame.name), frame.kind);
+  const node = painted(
+    element(
+      isAbove ? "div.frame.above" : "div.frame",
+      samples * scale >= NARROWEST_NAMED && frame.name,
+    ),
+    frame.kind,
+  );
   node.style.left = `${(start - zoomed.start) * scale}%`;
   node.style.width = `${samples * scale}%`;
   node.style.setProperty("--depth", frame.depth);

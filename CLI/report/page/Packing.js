@@ -29,10 +29,13 @@ function textsOf({ $wordings, $blanks }, wordings) {
   return numbersIn($wordings).map((index) => wordings[index].replace(/(.)\n/g, filled));
 }
 
-const recordsOf = ({ $fields, $columns }) =>
-  $columns[0].map((_, index) =>
-    Object.fromEntries($fields.map((name, field) => [name, $columns[field][index]])),
+function recordsOf({ $fields, $columns }) {
+  const records = $columns[0].map(() => ({}));
+  $fields.forEach((name, field) =>
+    records.forEach((record, index) => (record[name] = $columns[field][index])),
   );
+  return records;
+}
 
 /** `wordings` is a function, so that they are read only once a listing is. */
 export function unpack(value, wordings) {

@@ -1,6 +1,6 @@
 // A pane of source or of a listing, whose rows can be chosen and marked.
 //
-// A row has a `node`, and perhaps:
+// A row has a `node`, or `make()` to make one when it is needed, and perhaps:
 //   choice     the fields of the address that choosing it sets
 //   colour()   what its node is to hold once it comes into sight
 //   key        what it is known by when the pane is filled again
@@ -11,6 +11,10 @@ import { STEPS, clamp, element, fill, isSelectingText, onKeys, withAttributes } 
 
 /** The browser lays out only the parts in sight. */
 const PART_ROWS = 100;
+/** Those after these are made as they come near, so the browser's search does not find them. */
+const ROWS_AT_FIRST = 3000;
+
+const nodeOf = (row) => (row.node ??= row.make());
 
 /** How closely a row answers to what was chosen. The pane scrolls to the closest. */
 export const MARK = { none: 0, inlined: 1, line: 2, instruction: 3, value: 4, spill: 5, store: 6 };
@@ -31,7 +35,7 @@ export class Pane {
     withAttributes(this.#list, { id: name, role: "listbox", "aria-label": title });
     this.node = element("section.pane", element("h2", title, controls), this.#list);
     this.#list.onclick = ({ target }) => {
-      const row = this.#rows.find(({ node }) => node.contains(target));
+      const row = this.#rows.find(({ node }) => node?.contains(target));
       if (row?.choice && !isSelectingText()) this.#choose(row, {});
     };
     onKeys(this.#list, (key) => key in STEPS && (() => this.#step(STEPS[key])));
@@ -44,14 +48,13 @@ export class Pane {
     const parts = [];
     for (let first = 0; first < rows.length; first += PART_ROWS) {
       const own = rows.slice(first, first + PART_ROWS);
-      const part = element(
-        "div.part",
-        own.map(({ node, holder }) => holder ?? node),
-      );
+      const part = element("div.part");
+      for (const row of own) row.part = part;
       // Only a part whose height is known may be skipped, or scrolling to a row would miss it.
       part.classList.toggle("even", !own.some(({ isTall }) => isTall));
       part.style.setProperty("--rows", own.length);
       this.#rowsOfPart.set(part, own);
+      if (first < ROWS_AT_FIRST || !part.matches(".even")) this.#complete(part);
       this.#painter.observe(part);
       parts.push(part);
     }
@@ -59,21 +62,23 @@ export class Pane {
     this.#list.scrollTo(0, 0);
   }
 
-  /** Shows other rows, and keeps one that both have where it was: a marked one, if there is one. */
+  /** Shows other rows, and keeps one that both have where it was: if it can, a chosen one. */
   showInPlace(rows) {
-    const frame = this.#list.getBoundingClientRect();
-    const topOf = ({ node }) => node.getBoundingClientRect().top;
+    const topOf = (row) => this.#placeOf(row).top;
     const first = this.#firstInSight();
     const inSight = this.#rows
       .slice(first, first + PART_ROWS)
-      .filter((row) => topOf(row) < frame.bottom);
+      .filter((row) => topOf(row) < this.#list.clientHeight);
     const byKey = new Map(rows.map((row) => [row.key, row]));
+    const cursor = this.#cursor;
     const anchor = [
+      ...inSight.filter((row) => row === cursor),
       ...inSight.filter(({ mark }) => mark >= MARK.line),
       ...this.#rows.slice(first),
     ].find(({ key }) => byKey.has(key));
     const [top, left] = [anchor && topOf(anchor), this.#list.scrollLeft];
     this.show(rows);
+    this.#setCursor(byKey.get(cursor?.key));
     if (anchor) this.#list.scrollTo(left, topOf(byKey.get(anchor.key)) - top);
   }
 
@@ -83,13 +88,13 @@ export class Pane {
     for (const row of this.#rows) {
       const mark = markOf(row);
       if (mark !== (row.mark ?? MARK.none)) {
-        row.node.dataset.mark = MARK_NAMES[mark];
+        nodeOf(row).dataset.mark = MARK_NAMES[mark];
         row.node.setAttribute("aria-selected", mark >= MARK.line);
       }
       row.mark = mark;
       if (mark > (closest?.mark ?? MARK.none)) closest = row;
     }
-    if (this.#isChoosing) return;
+    if (this.#isChoosing || (!scrolls && this.#cursor)) return;
     this.#setCursor(closest);
     if (!closest || !scrolls) return;
     // The notes under a line are what one came for, so it needs some room below.
@@ -98,12 +103,21 @@ export class Pane {
   }
 
   /** Its distance from the top of the pane, and the most that leaves it in sight. */
-  #placeOf({ node }) {
-    const { top, height } = node.getBoundingClientRect();
+  #placeOf(row) {
+    this.#complete(row.part);
+    const { top, height } = row.node.getBoundingClientRect();
     return {
       top: top - this.#list.getBoundingClientRect().top,
       room: Math.max(this.#list.clientHeight - height, 0),
     };
+  }
+
+  #complete(part) {
+    if (!part.firstChild)
+      fill(
+        part,
+        this.#rowsOfPart.get(part).map((row) => row.holder ?? nodeOf(row)),
+      );
   }
 
   #firstInSight() {
@@ -119,7 +133,7 @@ export class Pane {
   #setCursor(row) {
     this.#cursor?.node.classList.remove("cursor");
     this.#cursor = row;
-    row?.node.classList.add("cursor");
+    if (row) nodeOf(row).classList.add("cursor");
   }
 
   #choose(row, how) {
@@ -140,8 +154,9 @@ export class Pane {
 
   #paint(entries) {
     for (const { target, isIntersecting } of entries) {
-      if (!isIntersecting) continue;
+      if (!isIntersecting || !target.isConnected) continue;
       this.#painter.unobserve(target);
+      this.#complete(target);
       for (const { node, colour } of this.#rowsOfPart.get(target)) if (colour) fill(node, colour());
     }
   }

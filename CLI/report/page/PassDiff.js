@@ -1,6 +1,7 @@
 // What a pass did to the IR. A row keeps its id through all passes, so no text need be aligned.
+import { KINDS } from "./Data.js";
 
-export const keyOf = ({ kind, id }) => `${kind}.${id}`;
+export const keyOf = ({ kind, id }) => id * KINDS.length + kind;
 
 /** The largest set of the numbers that is in rising order. The rows of the others have moved. */
 function longestRise(numbers) {

@@ -9,9 +9,12 @@ import { colouredSource } from "./Syntax.js";
 /** More lines than this without code are a function within, or a long comment. */
 const LONGEST_GAP = 12;
 
-function lineRow(source, line) {
-  const lines = textOf(source);
-  const node = codeNode(time ? "div.row.timed" : "div.row", lines[line - 1], line);
+function lineNode(source, line, indent) {
+  const node = codeNode(
+    time ? "div.row.timed" : "div.row",
+    textOf(source)[line - 1]?.slice(indent),
+    line,
+  );
   const [samples] = lineTimesAt({ source, line });
   if (samples) {
     const [own, total] = [samples.own, samples.total].map(shareOf);
@@ -19,18 +22,28 @@ function lineRow(source, line) {
     node.title = `${percent(own)} of the time is this line's own, and ${percent(total)} with its callees`;
     node.style.setProperty("--heat", Math.sqrt(own));
   }
-  return { node, choice: { file: source, line }, colour: () => colouredSource(lines, line) };
+  return node;
 }
 
 /** Each line, followed by its notes, which are chosen with it. */
 function rowsOfLines(source, lines, notesAt) {
+  const texts = textOf(source);
+  // What all the lines are indented by would only waste the pane's width.
+  const indents = lines
+    .map((line) => texts[line - 1]?.search(/[^ \t]/))
+    .filter((each) => each >= 0);
+  const indent = indents.reduce((least, each) => Math.min(least, each), Infinity);
   return lines.flatMap((line, index) => {
     const skipped = index > 0 ? line - lines[index - 1] - 1 : 0;
     const gap =
       skipped > 0 ? [{ node: element("div.row.gap", `⋮ ${countOf(skipped, "line")}`) }] : [];
-    const row = lineRow(source, line);
+    const row = {
+      choice: { file: source, line },
+      make: () => lineNode(source, line, indent),
+      colour: () => colouredSource(texts, line, indent),
+    };
     const notes = notesAt({ source, line });
-    for (const note of notes) note.node.onclick = note.choice ? null : () => row.node.click();
+    for (const note of notes) note.node.onclick = note.choice ? null : () => row.node?.click();
     return [...gap, row, ...notes];
   });
 }

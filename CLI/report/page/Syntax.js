@@ -52,7 +52,7 @@ export const colouredListing = (text) => nodesOf(split(text, LISTING));
 const splitFiles = new WeakMap();
 
 /** A comment or a string may span lines, so a file is split as a whole. */
-export function colouredSource(lines, line) {
+export function colouredSource(lines, line, indent = 0) {
   if (!splitFiles.has(lines)) {
     const byLine = [[]];
     for (const [kind, text] of split(lines.join("\n"), LUAU)) {
@@ -63,5 +63,6 @@ export function colouredSource(lines, line) {
     }
     splitFiles.set(lines, byLine);
   }
-  return nodesOf(splitFiles.get(lines)[line - 1] ?? []);
+  const pieces = splitFiles.get(lines)[line - 1] ?? [];
+  return nodesOf(pieces.map(([kind, text], index) => [kind, index ? text : text.slice(indent)]));
 }

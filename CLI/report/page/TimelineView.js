@@ -15,7 +15,7 @@ const LANES = {
   compilation: "compiling",
   exit: "interpreted",
   "minor collection": "collecting",
-  "major collection": "collecting",
+  "major step": "collecting",
 };
 
 const inMilliseconds = (key, title, value) => ({

@@ -111,16 +111,14 @@ pageTest("a function that others inlined shows its own remarks alone", async (pa
   const remarksOf = (name) => rows.findLast((row) => row.name === name).remarks;
   const theirs = remarksOf("keep").find((remark) => remark.function === "wrap");
   assert.ok(remarksOf("wrap").every(({ message }) => message !== theirs.message));
-  const url = html("inlined.luau");
-  const open = (name) => page.goto(`${url}#fn=${rows.findLastIndex((row) => row.name === name)}`);
 
-  await page.goto(url);
+  await page.goto(html("inlined.luau"));
   await openFunction(page, "wrap");
   const notes = await textsOf(page, "#source .note.remark");
   assert.equal(notes.length, remarksOf("wrap").length);
   assert.ok(notes.every((note) => !note.includes(theirs.message)));
 
-  await open("keep");
+  await openFunction(page, "keep");
   const note = page.locator("#source .note", { hasText: theirs.message });
   assert.equal(await note.locator(".tag").textContent(), "inlined wrap");
 });
@@ -212,7 +210,7 @@ pageTest("switching between passes keeps the place", async (page) => {
   await page.locator("#stage").selectOption({ label: "after translate" });
   await page.locator("#ir .row", { hasText: " = fadd " }).nth(10).click();
   const look = async () => [
-    Math.round((await inSight(page, "ir", CHOSEN))[0]?.top),
+    Math.round((await inSight(page, "ir", ".cursor"))[0].top),
     await page.locator("#assembly").evaluate(({ scrollTop }) => scrollTop),
   ];
   const before = await look();

@@ -8,7 +8,6 @@ import {
   inSight,
   numberIn,
   openView,
-  rowWith,
   rowsOf,
   sortBy,
 } from "./Reading.js";
@@ -101,7 +100,7 @@ pageTest(
     await page.getByText("Show all").click();
     await sortBy(page, "events", "kind");
     await page.locator("#filter").pressSequentially("exit double");
-    await rowWith(page, "events", "double").click();
+    await rowsOf(page, "events").getByText("exit", { exact: true }).last().click();
     await assertChosenLine(page, "source", "value * 2");
     assert.notEqual((await inSight(page, "source", ".note.exit")).length, 0);
   },

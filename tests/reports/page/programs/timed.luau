@@ -17,7 +17,6 @@ end
 
 require("./exits")
 
-local start = os.clock()
-while os.clock() - start < 0.4 do
+for _ = 1, 100 do
     descend(150)
 end
