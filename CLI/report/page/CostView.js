@@ -27,7 +27,7 @@ function split() {
     time.samples < FEWEST_SAMPLES && "The run was too short to rank by time; give it more work.";
   const caveat = element(
     "span.faint",
-    "Listing the code for this page makes compiling take two to three times as long.",
+    "Compiling includes listing the code for this page, which can more than double it.",
   );
   const legend = element(
     "div.legend",

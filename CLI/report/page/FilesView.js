@@ -23,13 +23,14 @@ function makeView() {
   const remarksIn = byFile(report.remarks);
   const countsIn = byFile(report.instrumentation);
   const timesIn = byFile(time?.lines ?? []);
+  const samplesIn = (file) => sum(timesIn(file), ({ own }) => own);
+  const busiest = shownFiles.reduce((a, b) => (samplesIn(b) > samplesIn(a) ? b : a));
   const list = new Table({
     name: "files",
     rows: shownFiles,
     columns: [
       { key: "source", title: "file" },
-      time &&
-        shareColumn("time", "run time", (file) => shareOf(sum(timesIn(file), ({ own }) => own))),
+      time && shareColumn("time", "run time", (file) => shareOf(samplesIn(file))),
       { key: "compilations", title: "compiled", value: (file) => rowsIn(file).length },
       { key: "remarks", value: (file) => remarksIn(file).length },
       { key: "lines" },
@@ -55,7 +56,7 @@ function makeView() {
   return {
     node: element("div.files", element("section", list.node), pane.node),
     update(address) {
-      const file = shownFiles.find(({ source }) => source === address.file) ?? shownFiles[0];
+      const file = shownFiles.find(({ source }) => source === address.file) ?? busiest;
       const at = { source: file.source, line: Number(address.line) };
       list.update(address, file);
       show(file);

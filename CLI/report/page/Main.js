@@ -38,7 +38,7 @@ function draw(address) {
     links[index].setAttribute("aria-current", each === view ? "page" : "false");
   });
   byId("filter").value = address.filter ?? "";
-  byId("keys").textContent = view.hint ?? "↑ ↓ row · Enter its line";
+  byId("keys").textContent = view.hint ?? "";
 
   if (!made.has(view)) {
     made.set(view, view.make());

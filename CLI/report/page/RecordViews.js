@@ -10,7 +10,7 @@ function recordView(name, title, options) {
     const columns = withOtherFields(options.columns, options.rows);
     return new Table({ name, sort: "-count", open: (row) => openPlace(row), ...options, columns });
   };
-  return { name, title, count: options.rows.length, make };
+  return { name, title, count: options.rows.length, hint: "↑ ↓ row · Enter its line", make };
 }
 
 export const remarksView = recordView("remarks", "Remarks", {

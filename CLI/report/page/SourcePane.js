@@ -86,12 +86,24 @@ export function sourceRows(compilation) {
   const noted = new Set();
   return compilation.bodies.flatMap((body) => {
     const own = linesOf(body);
+    // A function within this one that was also inlined has its lines under its own heading.
+    const isOfAnother = (line) =>
+      !own.has(line) &&
+      compilation.bodies.some(
+        (other) =>
+          other.source === body.source &&
+          body.line <= other.line &&
+          other !== body &&
+          other.line <= line &&
+          line <= other.lastLine,
+      );
     const lines = [...own]
       .filter((line) => line > 0)
       .sort((a, b) => a - b)
       .flatMap((line, index, all) =>
         all[index + 1] - line <= LONGEST_GAP ? range(line, all[index + 1] - 1) : [line],
-      );
+      )
+      .filter((line) => !isOfAnother(line));
     const newNotesAt = (at) => {
       if (!own.has(at.line) || noted.has(place(at))) return [];
       noted.add(place(at));

@@ -40,7 +40,13 @@ function makePassesView() {
   return {
     node: element(
       "div.scroll.stack",
-      section(`Compile time of all functions, by pass: ${total}`, totals.node),
+      section(
+        [
+          `Compile time of all functions, by pass: ${total}`,
+          element("span.faint", "emit includes listing the assembly for this page"),
+        ],
+        totals.node,
+      ),
       element("details", element("summary", explanation), runs.node),
     ),
     update: (address) => [totals, runs].forEach((table) => table.update(address)),

@@ -169,7 +169,7 @@ pageTest("an address that names nothing opens the start", async (page) => {
 pageTest("each pass marks the rows that it changed, from translate on", async (page) => {
   write(
     "sum.luau",
-    "local x, t = 0, table.create(9, 1)\nfor i = 1, ... do\n    x += t[i] * (2 + x)\nend\nreturn x",
+    "local t = table.create(99, 1)\nfor i = 1, 99 do\n    t[i] *= 2\nend\nreturn t",
   );
   const plain = (text) =>
     text
