@@ -187,9 +187,10 @@ TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
         std::istringstream page(errorsOf("--codegen-stats=html " + program, 0));
         std::string code;
         for (std::string line; std::getline(page, line);)
-            if (line.starts_with("code") || line.starts_with("body"))
+            if (line.starts_with("code") || line.starts_with("wordings"))
                 code += line;
-        CHECK_THAT(code, Contains("address:"));
+        const bool hasAddresses = code.find("address:") != std::string::npos;
+        CHECK(hasAddresses);
         return code;
     };
     const bool isSame = listings() == listings(); // NOLINT(misc-redundant-expression)
