@@ -123,6 +123,9 @@ void addTallies(Json& json, const Profile& profile) {
     std::map<std::pair<std::string_view, int>, Line> lines;
     std::map<int, size_t> rows;
     for (const Stack& stack : profile.stacks) {
+        // What happened to be running is not what was compiled. The costs say what was.
+        if (stack.activity == Profile::Activity::Compiler)
+            continue;
         // A C function has no lines, so its time is that of the line that calls it.
         bool isInnermost = true;
         for (const Frame& frame : stack.frames) {

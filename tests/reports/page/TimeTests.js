@@ -106,6 +106,15 @@ pageTest(
   },
 );
 
+pageTest("compiling is no part of a function's share", async (page) => {
+  write("cold.luau", "(function(t) for i = 1, 2 do t[i] = i end end)({});\n".repeat(1500));
+  await page.goto(html("explain --jit=eager cold.luau"));
+  const compiling = numberIn(await page.locator("#split span b").last().textContent());
+  assert.ok(compiling > 50);
+  for (const row of await cellsOf(page, "function-times"))
+    assert.ok(numberIn(row["with callees"]) < 100.2 - compiling);
+});
+
 pageTest("with --jit=off, a line's time leads to its file", async (page) => {
   await page.goto(html("explain --jit=off timed.luau"));
   await rowsOf(page, "line-times").first().click();
