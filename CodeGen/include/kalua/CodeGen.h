@@ -81,6 +81,9 @@ struct JitOptions {
     /// thread, and the time that it waited for the compile thread.
     std::function<void(double busySeconds, double waitingSeconds)> onPause{};
 
+    /// Count the fallbacks and exits of functions that were compiled with coverage, for
+    /// `lua_getcounters`. It changes no code, but slows each fallback.
+    bool recordCounters = false;
     /// Fill `FunctionCode::map`.
     bool mapCode = false;
 };
