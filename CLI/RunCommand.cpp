@@ -102,8 +102,9 @@ ExitStatus runCommand(const Options& options) {
                          options.profileHertz != 0 ? options.profileHertz : kExplainingHertz);
     bool succeeded = runAll(session, options);
 
+    std::optional<Sampling::Result> sampled;
     if (sampling) {
-        const Sampling::Result result = sampling->finish();
+        const Sampling::Result& result = sampled.emplace(sampling->finish());
         if (options.profileHertz != 0)
             writeProfile(result);
         // A program that failed to load has nothing to explain.
@@ -113,7 +114,8 @@ ExitStatus runCommand(const Options& options) {
     }
     succeeded &= session.coverage().writeFiles(session.mainThread());
     if (options.wantsReports())
-        writeReports(report(session.mainThread()), options, session.sourceText(), stderr);
+        writeReports(report(session.mainThread()), options, session.sourceText(), stderr,
+                     {.profile = sampled ? &sampled->profile : nullptr});
     if (options.timesPauses)
         fmt::print(stderr, "{}", session.pauses().table());
     if (options.jit.verify)

@@ -1,6 +1,7 @@
 // The JIT from C++: options for a state, compiling for either target, listings and statistics.
 #pragma once
 
+#include "kalua/CodeMap.h"
 #include "kalua/LoweringStats.h"
 #include "kalua/Target.h"
 
@@ -83,6 +84,8 @@ struct JitOptions {
     /// Count the fallbacks and exits of functions that were compiled with coverage, for
     /// `lua_getcounters`. It changes no code, but slows each fallback.
     bool recordCounters = false;
+    /// Fill `FunctionCode::map`.
+    bool mapCode = false;
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.
@@ -96,6 +99,8 @@ struct FunctionCode {
     /// The IR after each pass, each under a line `; after NAME`.
     std::string passListing;
     RegisterPressure pressure;
+    /// All the listings as data, with the bytecode of inlined functions.
+    CodeMap map{};
 };
 
 struct JitReport {
