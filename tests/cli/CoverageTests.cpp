@@ -108,6 +108,23 @@ end)
 @checked --> 1
 function marked()
 end
+for i = 1, 2 do --> 1
+    if i == 1 then --> 2
+        type Skipped = number
+        continue --> 1
+    end
+end
+local one = 1, --> 1
+    function()
+        id()
+    end
+local Tested = { step = 1 } --> 1
+if Tested == nil then --> 1
+    id()
+elseif Tested and a then --> 1
+    a = if Tested == t then 0 else a + --> 1
+        Tested.step
+end
 )lua";
 
 /// The source with the counts of an LCOV file in place of its own.
@@ -129,7 +146,8 @@ std::string annotated(const std::string& source, const std::string& lcov) {
 
 TEST_CASE_METHOD(Project, "--coverage has upstream's lines and counts") {
     const std::string flags =
-        GENERATE("--jit=off", "--jit=eager", "-O2", "--stress=hot,deopt", "--counters");
+        GENERATE("--jit=off", "--jit=eager", "-O2", "--stress=hot,deopt", "--counters",
+                 "--instrument --stats-file=report --jit=eager");
     run(kAnnotated, "--coverage --verify " + flags);
     CHECK(annotated(kAnnotated, read("coverage.out")) == kAnnotated);
 }
@@ -144,6 +162,38 @@ end
 )";
     run(source, "--coverage -O0");
     CHECK(annotated(source, read("coverage.out")) == source);
+}
+
+TEST_CASE_METHOD(Project, "--coverage has upstream's lines of exported values") {
+    const std::string source = R"(local a = tonumber("1") --> 1
+export local changing = --> 1
+    a --> 1
+export const copied = --> 1
+    a --> 1
+export const folded = --> 1
+    7
+changing = a + --> 1
+    copied + --> 1
+    folded
+export function kept() end --> 1
+changing = a == --> 1
+    kept
+)";
+    run(source, "--coverage");
+    CHECK(annotated(source, read("coverage.out")) == source);
+}
+
+TEST_CASE_METHOD(Project, "--coverage keeps the code that a changed table of constants leads to") {
+    const std::string change =
+        GENERATE("flags.on = true", "local _ = other + flags", "local _ = flags .. other",
+                 "local _ = other[flags]", "(flags or other).on = true");
+    run(R"(local function set(a, b) (if getmetatable(a) then b else a).on = true end
+local other = setmetatable({}, { __add = set, __concat = set, __index = set })
+local flags = { on = false };
+)" + change +
+            "\nif flags.on then\nreturn\nend\nerror('it was folded')",
+        "--coverage");
+    CHECK_THAT(read("coverage.out"), Contains("DA:6,1\nDA:8,0\n"));
 }
 
 TEST_CASE_METHOD(Project, "--coverage and --counters have every file, also after a failure") {

@@ -100,6 +100,8 @@ void pushExactly(FunctionState& state, Expressions values, int count) {
     const int end = registers.top() + count;
     for (const Expression* const& value : values) {
         const int wanted = end - registers.top();
+        if (wanted == 0 && !isSurplusReported(state, *value))
+            continue;
         if (!canGiveSeveral(*value) || (wanted != 0 && &value != &values.back()))
             compileInto(state, *value, registers.reserve(1));
         else if (wanted < kMultiple)

@@ -124,7 +124,10 @@ private:
     const Variable* local(const Expression& expression) {
         // What only upstream folds has a register only here.
         const bool isFoldedAway = constant(expression) && !state_.folder.constantOf(expression);
-        return isFoldedAway ? nullptr : state_.scopes.ownVariable(expression);
+        const Variable* variable = isFoldedAway ? nullptr : state_.scopes.ownVariable(expression);
+        // Upstream reads an exported value back from its table, but not an exported function.
+        return variable && variable->isExported && !variable->isExportedFunction ? nullptr
+                                                                                 : variable;
     }
     bool isAtHand(const Expression& expression) {
         return local(expression) || constant(expression);
@@ -335,7 +338,8 @@ private:
         if (state_.context.options.optimizationLevel > 0 && values.size() == variables.size()) {
             const Variable* original = local(*values[0]);
             const bool isAlias = variables.size() == 1 && !variables[0]->isAssigned && original &&
-                                 !original->isAssigned;
+                                 !original->isAssigned && !original->isExported &&
+                                 !variables[0]->isExported;
             if (isAlias || std::ranges::all_of(variables, [&](const Variable* variable) {
                     return state_.context.coverageFolder->constantOf(*variable) != nullptr;
                 }))
@@ -352,6 +356,8 @@ private:
     void assignment(const Assignment& assignment) {
         const Expressions targets = assignment.targets;
         const Expressions values = assignment.values;
+        if (assignment.isDeclaration)
+            return exactly(values, targets.size());
         if (const auto* operation = values[0]->tryAs<Binary>();
             operation && operation->left == targets[0])
             return update(*operation);

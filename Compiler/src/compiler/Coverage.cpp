@@ -111,6 +111,10 @@ bool isBodyReported(FunctionState& state, const While& loop) {
     return !isCovered(state) || truthOf(state, *loop.condition) != false;
 }
 
+bool isSurplusReported(const FunctionState& state, const Expression& value) {
+    return !isCovered(state) || value.kind != ExpressionKind::Function;
+}
+
 // Upstream makes it one jump, unless there is an `else` or a captured variable to close.
 bool countsExitOf(FunctionState& state, const If& statement, size_t index) {
     const LoopLabels& loop = state.loops.innermost();

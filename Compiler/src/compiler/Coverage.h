@@ -19,6 +19,8 @@ void countExpression(FunctionState& state, const syntax::Expression& expression)
 /// The statements up to the first that never lets the next one run.
 syntax::Block reportedPartOf(FunctionState& state, syntax::Block block);
 bool isBodyReported(FunctionState& state, const syntax::While& loop);
+/// For a value beyond those that are wanted.
+bool isSurplusReported(const FunctionState& state, const syntax::Expression& value);
 
 /// For an arm that is nothing but `break` or `continue`: whether that has a counter.
 bool countsExitOf(FunctionState& state, const syntax::If& statement, size_t index);

@@ -138,6 +138,10 @@ std::optional<Known> Folder::foldUnary(const Unary& unary) {
 
 std::optional<Known> Folder::foldBinary(const Binary& binary) {
     const Known* left = constantOf(*binary.left);
+    if ((binary.op == BinaryOperator::Equal || binary.op == BinaryOperator::NotEqual) &&
+        (left ? fixedFieldsOf(*binary.right) != nullptr
+              : fixedFieldsOf(*binary.left) && constantOf(*binary.right)))
+        return binary.op == BinaryOperator::NotEqual;
     if (!left)
         return std::nullopt;
     if (binary.op == BinaryOperator::And || binary.op == BinaryOperator::Or)

@@ -45,10 +45,12 @@ struct Variable {
     int functionDepth = 0;
     bool isInLoop = false;
     bool isConst = false;
-    bool isExportField = false; ///< an `export local`, whose uses become uses of a table field
-    bool isAssigned = false;    ///< after its declaration
+    bool isExported = false;
+    bool isExportedFunction = false; ///< by `export function`
+    bool isExportField = false;      ///< an `export local`, whose uses become uses of a table field
+    bool isAssigned = false;         ///< after its declaration
     bool isCaptured = false;
-    /// Uses other than to read a part of it or its length, by which a table could come to change.
+    /// Uses by which a table could come to change: all but to read, measure, test or equate it.
     int32_t escapes = 0;
     /// In a `repeat` body, the line of a `continue` that jumps over the declaration.
     int32_t skippedAtLine = 0;
@@ -192,6 +194,7 @@ struct Assignment : Statement {
     static constexpr auto kKind = StatementKind::Assignment;
     Expressions targets;
     Expressions values;
+    bool isDeclaration = false; ///< in the source, where it is an `export local`
 };
 
 /// `object[key] op= value`. The left operand is the target, whose parts are evaluated once.

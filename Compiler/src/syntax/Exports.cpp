@@ -25,6 +25,8 @@ void Exports::add(const Declaration* declaration, bool isMutable, Statements& ou
     for (Variable* variable : declaration->variables) {
         if (!exportedNames_.insert(variable->name).second)
             fail(variable->position, {"Duplicate exported identifier '", variable->name, "'"});
+        variable->isExported = true;
+        variable->isExportedFunction = declaration->isRecursive;
         variable->isExportField = isMutable;
         variables.push_back(names_.use(variable, start));
         fields.push_back(names_.exportedField(variable->name, start));
@@ -33,7 +35,8 @@ void Exports::add(const Declaration* declaration, bool isMutable, Statements& ou
     if (!isMutable)
         out.push_back(declaration);
     out.push_back(tree_.make<Assignment>(start, tree_.list(fields),
-                                         isMutable ? declaration->values : tree_.list(variables)));
+                                         isMutable ? declaration->values : tree_.list(variables),
+                                         isMutable));
 }
 
 // A module that exports only types, and returns nothing itself, gives an empty table.

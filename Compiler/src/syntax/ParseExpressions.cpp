@@ -66,6 +66,14 @@ void noteLookInto(const Expression& object) {
         --local->variable->escapes;
 }
 
+void noteTested(const Expression& condition) {
+    const auto* binary = ungrouped(condition).tryAs<Binary>();
+    if (!binary || (binary->op != BinaryOperator::And && binary->op != BinaryOperator::Or))
+        return noteLookInto(condition);
+    noteTested(*binary->left);
+    noteTested(*binary->right);
+}
+
 constexpr std::string_view kDoubleBraceMessage =
     "Double braces are not permitted within interpolated strings; did you mean '\\{'?";
 
@@ -135,7 +143,7 @@ const Expression* parseTable(ParserState& parser) {
 const Expression* parseConditional(ParserState& parser) {
     TokenStream& tokens = parser.tokens;
     const Position start = tokens.open().position;
-    const Expression* condition = parseExpression(parser);
+    const Expression* condition = parseCondition(parser);
     tokens.expect(TokenKind::Then, "if then else expression");
     const Expression* whenTrue = parseExpression(parser);
     if (tokens.at(TokenKind::Elseif)) {
@@ -245,7 +253,7 @@ const Expression* parseExpression(ParserState& parser, int weakestPrecedence) {
     if (const std::optional<UnaryOperator> op = prefixOf(tokens.kind())) {
         const Position position = tokens.open().position;
         const Expression* operand = parseExpression(parser, kUnaryPrecedence);
-        noteLookInto(*operand);
+        *op == UnaryOperator::Not ? noteTested(*operand) : noteLookInto(*operand);
         left = parser.tree.make<Unary>(position, *op, operand);
     } else {
         left = parseOperand(parser);
@@ -261,10 +269,21 @@ const Expression* parseExpression(ParserState& parser, int weakestPrecedence) {
         const Position position = tokens.open().position;
         const Expression* right =
             parseExpression(parser, infix->precedence + (infix->groupsRight ? 0 : 1));
+        // Any other operator can hand a plain table to a metamethod of its other operand.
+        if (infix->op == BinaryOperator::Equal || infix->op == BinaryOperator::NotEqual) {
+            noteLookInto(*left);
+            noteLookInto(*right);
+        }
         left = parser.tree.make<Binary>(blame(position, *right), infix->op, left, right);
     }
     refuseForeignOperator(tokens);
     return left;
+}
+
+const Expression* parseCondition(ParserState& parser) {
+    const Expression* condition = parseExpression(parser);
+    noteTested(*condition);
+    return condition;
 }
 
 Expressions parseExpressions(ParserState& parser) {

@@ -7,6 +7,8 @@ namespace kalua::vm::syntax {
 
 std::optional<BinaryOperator> compoundOperator(TokenStream& tokens);
 const Expression* parseExpression(ParserState& parser, int weakestPrecedence = 0);
+/// An expression of which only the truth is used.
+const Expression* parseCondition(ParserState& parser);
 Expressions parseExpressions(ParserState& parser);
 
 /// A name or parentheses, and then any indices and calls.

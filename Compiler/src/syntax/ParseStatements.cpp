@@ -33,7 +33,7 @@ bool continuesName(TokenKind kind) {
     Opener opener;
     do {
         const Position position = tokens.open().position;
-        const Expression* condition = parseExpression(parser);
+        const Expression* condition = parseCondition(parser);
         opener = tokens.expect(TokenKind::Then, "if statement");
         arms.push_back({condition, parseBlock(parser), position});
     } while (tokens.at(TokenKind::Elseif));
@@ -65,7 +65,7 @@ Block parseLoopBody(ParserState& parser, Variables variables) {
 
 [[gnu::noinline]] const Statement* parseWhile(ParserState& parser) {
     const Position start = parser.tokens.open().position;
-    const Expression* condition = parseExpression(parser);
+    const Expression* condition = parseCondition(parser);
     return parser.tree.make<While>(start, condition, parseLoopBody(parser, {}));
 }
 
@@ -81,7 +81,7 @@ Block parseLoopBody(ParserState& parser, Variables variables) {
     parser.tokens.closeBlock(TokenKind::Until, keyword);
 
     names.markSkipped(outerSize, loop);
-    const Expression* condition = parseExpression(parser);
+    const Expression* condition = parseCondition(parser);
     names.closeScope(outerSize);
     return parser.tree.make<Repeat>(keyword.position, parser.tree.list(body), condition);
 }

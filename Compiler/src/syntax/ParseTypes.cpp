@@ -294,6 +294,10 @@ void parseTypeDeclaration(ParserState& parser, Position start, Statements& out) 
     tokens.expect(TokenKind::Assign, "type alias");
     const Type* type = parseType(parser);
     parser.chunk.aliases[name] = type;
+    // Coverage counts a `break` or `continue` that is not the first statement of its arm.
+    if (out.empty() && (tokens.at(TokenKind::Break) || tokens.atWord("continue") ||
+                        tokens.at(TokenKind::Semicolon)))
+        out.push_back(uncounted(parser.tree.make<Do>(start, Block{})));
 }
 
 } // namespace kalua::vm::syntax
