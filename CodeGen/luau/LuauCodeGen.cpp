@@ -130,6 +130,13 @@ CompilationResult compile(lua_State* L, int index, unsigned flags, CompilationSt
     return {};
 }
 
+CompilationResult compile(lua_State* L, int index, const CompilationOptions& options,
+                          CompilationStats* stats) {
+    if (options.recordCounters && L->global->jit != nullptr)
+        Engine::of(L).startCounters();
+    return compile(L, index, options.flags, stats);
+}
+
 // NOLINTNEXTLINE(performance-unnecessary-value-param): upstream's signature
 std::string getAssembly(lua_State* L, int index, AssemblyOptions options, LoweringStats* stats) {
     if (isLeftOut(kalua::jit::protoAt(L, index), options.compilationOptions.flags))

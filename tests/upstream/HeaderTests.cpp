@@ -106,6 +106,26 @@ TEST_CASE_METHOD(Host, "CodeGen::compile says what it did") {
     }
 }
 
+TEST_CASE_METHOD(Host, "CodeGen::compile records counters if it is asked to") {
+    kalua::configure(L, {.mode = kalua::JitMode::Eager});
+    Luau::CompileOptions covered;
+    covered.coverageLevel = 1;
+    const std::string bytes = Luau::compile("local a = tostring(...)\nreturn a + 1", covered);
+    REQUIRE(luau_load(L, "@host.luau", bytes.data(), bytes.size(), 0) == 0);
+    CodeGen::CompilationOptions options;
+    options.recordCounters = GENERATE(false, true);
+    CodeGen::compile(CodeGen::ModuleId{}, L, -1, options);
+    for (int round = 0; round < 3; ++round)
+        CHECK(call(round) == round + 1);
+    uint64_t fallbacks = 0;
+    lua_getcounters(
+        L, -1, &fallbacks, [](void*, const char*, int) {},
+        [](void* total, int kind, int line, uint64_t hits) {
+            *static_cast<uint64_t*>(total) += kind == 2 && line == 2 ? hits : 0;
+        });
+    CHECK(fallbacks == (options.recordCounters ? 3 : 0));
+}
+
 TEST_CASE_METHOD(Host, "native code can be turned off and on, and for one function") {
     kalua::configure(L, {.mode = kalua::JitMode::Eager});
     define("isNative", [](lua_State* L) {

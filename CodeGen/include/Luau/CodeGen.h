@@ -108,10 +108,8 @@ inline void setUserdataRemapper(lua_State* /*L*/, void* /*context*/,
 /// As `luau_codegen_compile`: lets the function and those inside it become native when that pays.
 CompilationResult compile(lua_State* L, int index, unsigned flags = 0,
                           CompilationStats* stats = nullptr);
-inline CompilationResult compile(lua_State* L, int index, const CompilationOptions& options,
-                                 CompilationStats* stats = nullptr) {
-    return compile(L, index, options.flags, stats);
-}
+CompilationResult compile(lua_State* L, int index, const CompilationOptions& options,
+                          CompilationStats* stats = nullptr);
 
 using ModuleId = std::array<uint8_t, 16>;
 inline CompilationResult compile(const ModuleId& /*module*/, lua_State* L, int index,
@@ -121,7 +119,7 @@ inline CompilationResult compile(const ModuleId& /*module*/, lua_State* L, int i
 inline CompilationResult compile(const ModuleId& /*module*/, lua_State* L, int index,
                                  const CompilationOptions& options,
                                  CompilationStats* stats = nullptr) {
-    return compile(L, index, options.flags, stats);
+    return compile(L, index, options, stats);
 }
 
 /// As `kalua::compileNow`. It adds to `stats`, whose `functionStatsFlags` say which rows to keep.

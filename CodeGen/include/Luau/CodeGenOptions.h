@@ -23,10 +23,12 @@ using AllocationCallback = void(void* context, void* oldPointer, size_t oldSize,
 
 struct CompilationOptions {
     unsigned flags = 0;
-
-    // Accepted without effect.
+    /// Accepted without effect.
     const char* const* userdataTypes = nullptr;
+    /// Turns on `kalua::JitOptions::recordCounters` for the whole state. Only functions that were
+    /// compiled with a `coverageLevel` have counters.
     bool recordCounters = false;
+    /// Accepted without effect.
     bool nopPadding = false;
 };
 

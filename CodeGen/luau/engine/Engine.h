@@ -15,6 +15,7 @@ public:
 
     /// Takes effect for what is compiled from now on.
     void configure(JitOptions options);
+    void startCounters() { options_.recordCounters = true; }
     [[nodiscard]] const JitOptions& options() const { return options_; }
     [[nodiscard]] const SharedCode& shared() const { return shared_; }
     [[nodiscard]] Listener& listener() const { return *listener_; }
