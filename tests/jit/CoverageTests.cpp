@@ -71,6 +71,27 @@ TEST_CASE_METHOD(Covered, "coverage counts up to an error or a yield") {
           "1=1 5=1 11=3000 2=5999 3=5969 6=1 7=3000 8=2999 ");
 }
 
+TEST_CASE_METHOD(Covered, "coverage goes on in a frame whose inlined function has died") {
+    define("fresh", [](lua_State* L) {
+        REQUIRE(loadSource(L, "=fresh", "return function(x) return x + 1 end", 2));
+        lua_call(L, 0, 1);
+        return 1;
+    });
+    define("collect", [](lua_State* L) {
+        lua_gc(L, LUA_GCCOLLECT, 0);
+        return 0;
+    });
+    CHECK(countsOf(R"(local step, sum = nil, 0
+        for round = 1, 8 do
+            step = fresh()
+            for i = 1, 3000 do
+                sum = step(sum)
+            end
+            step = nil collect()
+        end
+        assert(sum == 24000))") == "1=1 2=1 3=8 4=8 5=24000 7=8 9=1 ");
+}
+
 TEST_CASE_METHOD(Covered, "a count goes on past what lua_getcoverage can give") {
     admit(L, "for i = 1, 3000 do\nlocal _ = i\nend");
     static_cast<const kalua::vm::Closure*>(lua_topointer(L, -1))->proto->hits[1] =
