@@ -19,7 +19,7 @@ public:
     class Timer {
     public:
         explicit Timer(Pauses& pauses)
-            : pauses_(pauses), compiling_(pauses.observation_, vm::Activity::Compiler) {
+            : pauses_(pauses), compiling_(pauses.observation_, activity()) {
             pauses_.*total -= now();
         }
         Timer(const Timer&) = delete;
@@ -27,6 +27,12 @@ public:
         ~Timer() { pauses_.*total += now(); }
 
     private:
+        /// The compile thread is late mostly for listing the code, if it does that.
+        [[nodiscard]] vm::Activity activity() const {
+            return clock == CLOCK_MONOTONIC && pauses_.options_.mapCode ? vm::Activity::Report
+                                                                        : vm::Activity::Compiler;
+        }
+
         [[nodiscard]] double now() const {
             timespec time{};
             if (pauses_.options_.onPause)

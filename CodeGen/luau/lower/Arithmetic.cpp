@@ -111,7 +111,8 @@ bool expectsVector(Graph& g, Metamethod method, const Operand& a, const Operand&
                (a.is(types::kVector) || b.is(types::kVector) ||
                 (!g.speculation.isProfiled() &&
                  g.frame.proto()->notes[g.frame.pc()].result == vm::TypeHint::Vector));
-    return g.speculation.mayGuess() &&
+    // An instruction that had never run was taken to be on numbers, so one failure says nothing.
+    return g.speculation.mayAssume() &&
            (g.speculation.feedback() & ~vm::feedback::kNumber) == vm::feedback::kVector;
 }
 

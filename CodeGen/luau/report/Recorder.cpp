@@ -85,7 +85,7 @@ void Recorder::forEachSampler(Visit visit) const {
         Sampler::forEach(*state_, visit);
 }
 
-Recorder::Recorder(const JitOptions& wanted, const vm::Global* state) : state_(state) {
+Recorder::Recorder(const JitOptions& wanted, vm::Global* state) : state_(state) {
     configure(wanted);
     history_.stats.functionStatsFlags = options_.functionStatsFlags;
     for (const backend::CounterInfo& counter : backend::kCounters)
@@ -119,6 +119,9 @@ void Recorder::willCompile(const vm::Proto* proto, backend::CompileOptions& want
 }
 
 void Recorder::compiled(Compiled& compiled, const std::string& id, unsigned version) {
+    std::optional<vm::Doing> reporting;
+    if (state_ != nullptr)
+        reporting.emplace(state_->observation, vm::Activity::Report);
     backend::CompileResult& result = compiled.result;
     history_.stats.functionStatsFlags = options_.functionStatsFlags;
     result.counters.forEach([&](const backend::CounterInfo& counter, uint64_t count) {

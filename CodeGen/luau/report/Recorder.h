@@ -36,7 +36,7 @@ public:
     };
 
     /// With a state, it tells the profilers of that too.
-    explicit Recorder(const JitOptions& options, const vm::Global* state = nullptr);
+    explicit Recorder(const JitOptions& options, vm::Global* state = nullptr);
     void configure(const JitOptions& options);
     /// That of a state, or null if it has no JIT.
     static Recorder* of(const vm::Global& global);
@@ -59,7 +59,7 @@ private:
     template <typename Visit>
     void forEachSampler(Visit visit) const;
 
-    const vm::Global* state_;
+    vm::Global* state_;
     JitOptions options_;
     JitReport history_;
     /// Its counter in the history.

@@ -37,6 +37,13 @@ bool isAccess(Opcode op) {
 Finding notANumber(const lua_State* L, const Position& at, int pc, Kind kind, int reg,
                    Value value) {
     const std::string name = vm::expressionIn(at.proto, pc, reg);
+    // Numbers are only the first guess, and the next version knows better.
+    if (value.isVector())
+        return findingAt(
+            at.proto, pc, kind,
+            fill("`$1` was a vector, where native code expects a number", {name}),
+            kind == Kind::Exit ? "" : fill("keep `$1` a vector, and annotate it so", {name}),
+            kind == Kind::Exit ? 0 : gain::kOneType);
     const char* advice = "keep `$1` to one type, or handle each type in a function of its own";
     if (value.isString())
         advice = "keep `$1` a number: convert it with `tonumber` once, where it is made";

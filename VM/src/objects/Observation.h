@@ -13,7 +13,13 @@ struct Object;
 struct Proto;
 
 /// What the frames do not tell.
-enum class Activity : uint8_t { Program, Collector, Compiler, Loader };
+enum class Activity : uint8_t {
+    Program,
+    Collector,
+    Compiler,
+    Loader,
+    Report, ///< work that the program would not wait for if nobody were looking
+};
 
 /// Hears of what a sample cannot see. It changes nothing in the state.
 class Observer {

@@ -19,7 +19,7 @@ Activity activityOf(vm::Activity stated, const StackWalk::Result& stack) {
     case vm::Activity::Collector: return Activity::Collector;
     case vm::Activity::Compiler: return Activity::Compiler;
     case vm::Activity::Loader: return Activity::Loader;
-    case vm::Activity::Program: break;
+    default: break;
     }
     if (stack.isInNativeCode)
         return Activity::Native;
@@ -56,8 +56,9 @@ void Sampler::take(const Interruption& at) noexcept {
     const vm::Activity stated = kalua_isCompilingSource != nullptr && kalua_isCompilingSource()
                                     ? vm::Activity::Loader
                                     : global_.observation.activity;
-    if (global_.running == nullptr && stated == vm::Activity::Program)
-        return; // the host's own time
+    const bool isHosts = global_.running == nullptr && stated == vm::Activity::Program;
+    if (isHosts || stated == vm::Activity::Report)
+        return;
     const StackWalk::Result stack = timeWalk_.walk(at, room_);
     time.add(stack.frames, activityOf(stated, stack));
 }
