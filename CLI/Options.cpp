@@ -151,8 +151,8 @@ private:
                       "Write how often each line ran to coverage.out, in LCOV");
         app_.add_flag("--counters", options_.jit.recordCounters,
                       "Write each line's runs, fallbacks and exits to callgrind.out");
-        app_.add_flag("--profile{1000}", options_.profileHertz,
-                      "Write the stacks to profile.out; =HZ sets the rate, 1000 by default")
+        app_.add_flag("--profile{500}", options_.profileHertz,
+                      "Write the stacks to profile.out; =HZ sets the rate, 500 by default")
             ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
             ->check(CLI::Range(1, 1'000'000).description(""));
         app_.add_flag("--perf", options_.namesCodeForPerf, "Name native code for Linux perf");

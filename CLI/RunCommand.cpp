@@ -99,7 +99,10 @@ ExitStatus runCommand(const Options& options) {
     const bool explains = options.command == Command::Explain;
     if (explains || options.profileHertz != 0)
         sampling.emplace(session.mainThread(),
-                         options.profileHertz != 0 ? options.profileHertz : kExplainingHertz);
+                         options.profileHertz != 0 ? options.profileHertz : kExplainingHertz,
+                         explains || options.reportFormat == ReportFormat::Html
+                             ? Profiler::Detail::Everything
+                             : Profiler::Detail::Stacks);
     bool succeeded = runAll(session, options);
 
     std::optional<Sampling::Result> sampled;

@@ -32,8 +32,9 @@ double secondsOf(clockid_t clock) {
 
 } // namespace
 
-Sampling::Sampling(lua_State* L, unsigned hertz)
-    : profiler_(L), interval_(intervalFor(hertz)), start_(secondsOf(CLOCK_PROCESS_CPUTIME_ID)),
+Sampling::Sampling(lua_State* L, unsigned hertz, Profiler::Detail detail)
+    : profiler_(L, detail), interval_(intervalFor(hertz)),
+      start_(secondsOf(CLOCK_PROCESS_CPUTIME_ID)),
       threadStart_(secondsOf(CLOCK_THREAD_CPUTIME_ID)) {
     struct sigaction action {};
     action.sa_sigaction = onSignal;

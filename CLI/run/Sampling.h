@@ -10,7 +10,7 @@ namespace kalua::cli {
 /// Samples the calling thread from now on. The process has one handler, so one may exist at a time.
 class Sampling {
 public:
-    Sampling(lua_State* L, unsigned hertz);
+    Sampling(lua_State* L, unsigned hertz, Profiler::Detail detail);
     Sampling(const Sampling&) = delete;
     Sampling& operator=(const Sampling&) = delete;
     ~Sampling();

@@ -45,9 +45,9 @@ struct Explain : Project {
 } // namespace
 
 TEST_CASE_METHOD(Explain, "A planted problem comes first, and its advice removes the remark") {
-    const std::string name =
-        GENERATE("layouts", "type-change", "closure", "holes", "getfenv", "large-callee",
-                 "pressure", "dependence", "late-fields", "keys-first", "pieces", "loadstring");
+    const std::string name = GENERATE("layouts", "type-change", "closure", "holes", "getfenv",
+                                      "large-callee", "pressure", "dependence", "late-fields",
+                                      "keys-first", "pieces", "loadstring", "new-set");
     const std::string path = KALUA_SOURCE_DIR "/tests/reports/planted/" + name;
     std::filesystem::copy_file(path + ".luau", folder / "slow.luau");
     std::filesystem::copy_file(path + ".fixed.luau", folder / "fixed.luau");

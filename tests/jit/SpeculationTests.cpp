@@ -94,6 +94,19 @@ JIT_TEST("a site that keeps changing type is recompiled a few times, and then st
     CHECK(report().stats.skippedFunctions == 0);
 }
 
+JIT_TEST("vector arithmetic that first runs in native code does not stay on the slow path") {
+    jit.mode = kalua::JitMode::Auto;
+    jit.recordRemarks = true;
+    CHECK(runNative(R"(
+        local function scaled(v, k) if k then return (v * k).x end return 0 end
+        local sum = 0
+        for i = 1, 20000 do sum += select(2, xpcall(scaled, print, vector.one, i > 5000 and 2)) end
+        return sum)") == "30000");
+    CHECK(exitsOf(report().stats.functions) > 0);
+    CHECK(std::ranges::count(report().remarks, kalua::Remark::Kind::Fallback,
+                             &kalua::Remark::kind) == 0);
+}
+
 JIT_TEST("a function whose sites fail one after another ends in static mode") {
     jit.mode = kalua::JitMode::Auto;
     jit.stressTierUp = true;

@@ -140,7 +140,14 @@ struct Profile {
 /// `JitOptions::recordRemarks`.
 class Profiler {
 public:
+    enum class Detail : uint8_t {
+        /// Only `stacks`, `functions` and the shares of activities, which costs the least.
+        Stacks,
+        Everything,
+    };
+
     explicit Profiler(lua_State* L);
+    Profiler(lua_State* L, Detail detail);
     Profiler(const Profiler&) = delete;
     Profiler& operator=(const Profiler&) = delete;
     ~Profiler();

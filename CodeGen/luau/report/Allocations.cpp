@@ -118,13 +118,13 @@ Finding explainAllocation(const Materialization& made, const Position& escape, b
         finding.remark.advice =
             "keep what it captures in its place, for one function that is defined outside";
         finding.gain = gain::kHoistedClosure;
-        finding.needsShortLives = true;
+        finding.shortLived = pc;
     } else if (isKept) {
         finding.gain = gain::kRuledOut;
     } else {
         finding.remark.advice = "if nothing keeps it, make one table outside, and fill that anew";
         finding.gain = gain::kReusedTable;
-        finding.needsShortLives = true;
+        finding.shortLived = pc;
     }
     return std::move(finding).aboutLocal("constructor " + std::to_string(pc));
 }

@@ -85,6 +85,14 @@ std::optional<Finding> explainField(const vm::Proto* proto, int pc) {
                isScattered ? gain::kOneSlot : 0);
 }
 
+/// Whether the part of a function that has ever run is small. To inline more than that costs about
+/// as much compiling as it saves.
+bool isMostlyUnused(const vm::Proto* proto) {
+    constexpr size_t kSmall = kLargestCallee / 4;
+    return dataOf(proto) != nullptr &&
+           estimateSize(proto, {.mode = Mode::Profile, .inlines = false}).all <= kSmall;
+}
+
 class Reader {
 public:
     explicit Reader(const NativeCode& native) : code_(native) {}
@@ -280,7 +288,9 @@ private:
                        fill("$1 is too large to inline: $2 bytecode instructions, and the limit is "
                             "$3",
                             {"`$1`", to_string(size), to_string(kLargestCallee)}),
-                       "move the parts of `$1` that seldom run into a function of their own")
+                       isMostlyUnused(site.target) ? "move the parts of `$1` that never run here "
+                                                     "into a function of their own"
+                                                   : "")
                 .about("callee " + to_string(site.target->id));
         if (proto->code[pc].b == vm::kMultiple ||
             (proto->code[pc].c == vm::kMultiple && proto->opcodes[pc + 1] != Opcode::Return))

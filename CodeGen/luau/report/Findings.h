@@ -26,8 +26,8 @@ struct Finding {
     int last = 0;
     /// Findings with the same one are mended by the same change. If it is empty, no other is.
     std::string subject{};
-    /// Its advice holds only if what the instruction makes is garbage soon.
-    bool needsShortLives = false;
+    /// Its advice holds only if what this instruction makes is garbage soon; -1 for none.
+    int shortLived = -1;
 
     /// Gives it a subject, which is its own only within its function.
     Finding&& aboutLocal(std::string_view name) && {

@@ -136,21 +136,23 @@ Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operand
                    gain::kNoMetamethod);
 
     const vm::Table* receiver = object.asTable();
+    const int maker = vm::writerOf(at.proto, pc, at.proto->code[pc].b);
+    const bool isNew = maker >= 0 && vm::infoOf(at.proto->opcodes[maker]).d == vm::Wide::TableSite;
     if (helper == Helper::GetIndex || helper == Helper::SetIndex) {
         const Value key{operands[1]};
         const bool joinsSet = stores && Value{operands[2]} == Value::boolean(true);
-        if (joinsSet && key.isTable())
-            return say("`$1` adds a table to a set, which goes by hash",
-                       "if the set serves one pass over tables of your own, number the passes, and "
-                       "note that number in a field of each table instead",
-                       gain::kMarkedObjects);
+        if (joinsSet && isNew && !key.isNumber()) {
+            Finding finding = say("`$1` fills a set that starts empty each time, and must grow",
+                                  "if nothing keeps `$1`, make it once outside, and `table.clear` "
+                                  "it here",
+                                  gain::kClearedSet);
+            finding.shortLived = maker;
+            return finding;
+        }
         if (!key.isNumber())
             return say("`$1` goes by hash, since its key is no number");
         if (stores && key.asNumber() == std::max(receiver->arrayEnd, 1U))
-            return isIndexedByCounter(at.proto, pc)
-                       ? say("`$1` grows the array", "make `$1` with `table.create(n)`",
-                             gain::kPresizedArray)
-                       : say("`$1` grows the array");
+            return say("`$1` grows the array");
         return outsideArray(
             at.proto, pc,
             receiver->metatable == nullptr &&
@@ -158,8 +160,6 @@ Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operand
     }
     const auto& site = *reinterpret_cast<const vm::FieldSite*>(operands[1]);
     const bool adds = stores && receiver->shape->find(site.name) < 0;
-    const int maker = vm::writerOf(at.proto, pc, at.proto->code[pc].b);
-    const bool isNew = maker >= 0 && vm::infoOf(at.proto->opcodes[maker]).d == vm::Wide::TableSite;
     if (adds && isNew && receiver->hash != nullptr && receiver->hash->used != 0)
         return say("`$1` goes by hash, since the table had got other keys first",
                    "give the table its named fields before any computed key",

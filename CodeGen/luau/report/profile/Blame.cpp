@@ -119,10 +119,10 @@ private:
     [[nodiscard]] double gainOf(const Finding& finding) const {
         if (finding.gain <= 0 || ruledOut_.contains(finding.subject))
             return 0;
-        if (!finding.needsShortLives)
+        if (finding.shortLived < 0)
             return finding.gain;
         const auto& lives = spots_.sampler.lives;
-        const auto made = lives.find({finding.function, finding.first});
+        const auto made = lives.find({finding.function, finding.shortLived});
         return made != lives.end() &&
                        made->second.survived * kMadePerSurvivor <= made->second.followed
                    ? finding.gain

@@ -53,7 +53,10 @@ class Profiler::Sampler final : public jit::Sampler {
     using jit::Sampler::Sampler;
 };
 
-Profiler::Profiler(lua_State* L) : sampler_(std::make_unique<Sampler>(*L->global)) {}
+Profiler::Profiler(lua_State* L) : Profiler(L, Detail::Everything) {}
+
+Profiler::Profiler(lua_State* L, Detail detail)
+    : sampler_(std::make_unique<Sampler>(*L->global, detail)) {}
 
 Profiler::~Profiler() = default;
 
@@ -72,6 +75,8 @@ Profile Profiler::profile() const {
     const jit::Spots spots(*sampler_);
     profile.samples = spots.samples;
     addStacks(spots, profile);
+    if (sampler_->detail == Detail::Stacks)
+        return profile;
     profile.costs = findCosts(spots, profile.timeline);
     profile.unpaid = findUnpaid(spots);
     blame(spots, profile);

@@ -34,8 +34,8 @@ Activity activityOf(vm::Activity stated, const StackWalk::Result& stack) {
 
 } // namespace
 
-Sampler::Sampler(vm::Global& global)
-    : functions(global), global_(global), timeWalk_(global, functions),
+Sampler::Sampler(vm::Global& global, Profiler::Detail wanted)
+    : detail(wanted), functions(global), global_(global), timeWalk_(global, functions),
       memoryWalk_(global, functions), room_(kDeepestStack + 1) {
     followed_.reserve(kMostFollowed);
     next = std::exchange(global_.observation.observers, this);
@@ -65,7 +65,7 @@ void Sampler::take(const Interruption& at) noexcept {
 
 void Sampler::allocated(size_t bytes, const vm::Object* first) noexcept {
     unsampledBytes_ += bytes;
-    if (unsampledBytes_ < kBytesPerSample)
+    if (unsampledBytes_ < kBytesPerSample || !wantsEvents())
         return;
     std::array<SampledFrame, 4> room;
     const StackWalk::Result stack = memoryWalk_.walk({}, room);
@@ -77,6 +77,8 @@ void Sampler::allocated(size_t bytes, const vm::Object* first) noexcept {
 
 // After a minor collection the marks say what has survived. A major one goes by in steps.
 void Sampler::collected(bool isMajor) noexcept try {
+    if (!wantsEvents())
+        return;
     if (isMajor)
         followed_.clear();
     for (; !followed_.empty(); followed_.pop_back()) {
@@ -88,36 +90,51 @@ void Sampler::collected(bool isMajor) noexcept try {
         made.survived += global_.collector.isMarked(object) ? 1 : 0;
     }
     using Kind = Profile::Event::Kind;
-    timeline.add({isMajor ? Kind::MajorCollection : Kind::MinorCollection, collectingSince_,
-                  timeline.now()});
+    Profile::Event event{isMajor ? Kind::MajorCollection : Kind::MinorCollection, collectingSince_,
+                         timeline.now()};
+    if (!timeline.join(event, ""))
+        timeline.add(std::move(event), "");
 } catch (const std::bad_alloc&) {
     // An event is not worth the program.
 }
 
-Profile::Event Sampler::eventAt(Profile::Event::Kind kind, const vm::Proto* proto, int instruction,
-                                int row, std::string_view reason) const {
-    const double now = timeline.now();
+void Sampler::addNamed(Profile::Event event, const vm::Proto* proto, std::string_view reason) {
     Profile::Function function = functions.describe(proto->id);
-    return {.kind = kind,
-            .start = now,
-            .end = now,
-            .row = row,
-            .source = std::move(function.source),
-            .line = functions.lineOf(proto->id, instruction),
-            .function = std::move(function.name),
-            .reason = std::string(reason)};
+    event.source = std::move(function.source);
+    event.function = std::move(function.name);
+    timeline.add(std::move(event), reason);
+}
+
+void Sampler::startsCompiling(const vm::Proto* proto) {
+    if (wantsEvents())
+        compilingSince_[proto->id] = timeline.now();
 }
 
 void Sampler::compiled(const vm::Proto* proto, int row, std::string_view cause) {
+    if (!wantsEvents())
+        return;
     functions.sample(proto); // some of the time will be owed to it
-    Profile::Event event = eventAt(Profile::Event::Kind::Compilation, proto, -1, row, cause);
-    if (const auto since = compilingSince_.extract(proto->id))
-        event.start = since.mapped();
-    timeline.add(std::move(event));
+    const double now = timeline.now();
+    const auto since = compilingSince_.extract(proto->id);
+    addNamed({.kind = Profile::Event::Kind::Compilation,
+              .start = since ? since.mapped() : now,
+              .end = now,
+              .row = row,
+              .line = functions.lineOf(proto->id, -1)},
+             proto, cause);
 }
 
 void Sampler::exited(const vm::Proto* proto, int instruction, int row, std::string_view reason) {
-    timeline.add(eventAt(Profile::Event::Kind::Exit, proto, instruction, row, reason));
+    if (!wantsEvents())
+        return;
+    const double now = timeline.now();
+    Profile::Event event{.kind = Profile::Event::Kind::Exit,
+                         .start = now,
+                         .end = now,
+                         .row = row,
+                         .line = functions.lineOf(proto->id, instruction)};
+    if (!timeline.join(event, reason))
+        addNamed(std::move(event), proto, reason);
 }
 
 } // namespace kalua::jit

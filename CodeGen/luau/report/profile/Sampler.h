@@ -9,7 +9,7 @@ namespace kalua::jit {
 
 class Sampler : public vm::Observer {
 public:
-    explicit Sampler(vm::Global& global);
+    Sampler(vm::Global& global, Profiler::Detail wanted);
     Sampler(const Sampler&) = delete;
     Sampler& operator=(const Sampler&) = delete;
     virtual ~Sampler();
@@ -32,12 +32,13 @@ public:
     void collected(bool isMajor) noexcept override;
     void closes() noexcept override { isClosed_ = true; }
 
-    void startsCompiling(const vm::Proto* proto) { compilingSince_[proto->id] = timeline.now(); }
+    void startsCompiling(const vm::Proto* proto);
     void compiled(const vm::Proto* proto, int row, std::string_view cause);
     void exited(const vm::Proto* proto, int instruction, int row, std::string_view reason);
 
     [[nodiscard]] const Recorder* recorder() const { return Recorder::of(global_); }
 
+    const Profiler::Detail detail;
     Functions functions;
     CallTree time{size_t{1} << 21};
     /// The innermost frames alone, with a sample for each `kBytesPerSample`.
@@ -53,9 +54,9 @@ public:
     static constexpr size_t kBytesPerSample = size_t{32} << 10;
 
 private:
-    /// At an instruction, or for -1 at the function.
-    [[nodiscard]] Profile::Event eventAt(Profile::Event::Kind kind, const vm::Proto* proto,
-                                         int instruction, int row, std::string_view reason) const;
+    [[nodiscard]] bool wantsEvents() const { return detail == Profiler::Detail::Everything; }
+    /// Gives it the function's source and name.
+    void addNamed(Profile::Event event, const vm::Proto* proto, std::string_view reason);
 
     vm::Global& global_;
     bool isClosed_ = false;

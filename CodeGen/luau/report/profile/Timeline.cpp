@@ -13,22 +13,23 @@ constexpr size_t kEventsPerDoubling = 1000;
 
 } // namespace
 
-void Timeline::add(Profile::Event event) {
+bool Timeline::join(const Profile::Event& event, std::string_view reason) {
     const double near =
         std::ldexp(kFirstSeconds, static_cast<int>(events_.size() / kEventsPerDoubling));
-    if (event.kind == Profile::Event::Kind::Compilation)
-        return events_.push_back(std::move(event));
-    const Likeness likeness{event.kind, event.row, event.line, event.reason};
-    if (const auto latest = latest_.find(likeness); latest != latest_.end()) {
-        if (Profile::Event& earlier = events_[latest->second]; event.start - earlier.start < near) {
-            // The time that they took together, as if there had been nothing between them.
-            earlier.end += event.end - event.start;
-            earlier.count += event.count;
-            return;
-        }
-    }
-    events_.push_back(std::move(event));
-    latest_[likeness] = events_.size() - 1;
+    const auto latest = latest_.find({event.kind, event.row, event.line, reason});
+    if (latest == latest_.end() || event.start - events_[latest->second].start >= near)
+        return false;
+    Profile::Event& earlier = events_[latest->second];
+    // The time that they took together, as if there had been nothing between them.
+    earlier.end += event.end - event.start;
+    earlier.count += event.count;
+    return true;
+}
+
+void Timeline::add(Profile::Event event, std::string_view reason) {
+    event.reason = reason;
+    const Profile::Event& added = events_.emplace_back(std::move(event));
+    latest_[{added.kind, added.row, added.line, reason}] = events_.size() - 1;
 }
 
 std::vector<Profile::Event> Timeline::events() const {
