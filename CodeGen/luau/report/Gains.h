@@ -1,5 +1,5 @@
 // For each piece of advice, the part of its finding's time that following it saves. They are round
-// figures from the trials in docs/tuning.md. Advice that saved nothing there has none, and is gone.
+// figures; docs/tuning.md compares what they predict with what was saved.
 #pragma once
 
 namespace kalua::jit::gain {

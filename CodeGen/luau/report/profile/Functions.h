@@ -6,6 +6,7 @@
 #include "objects/State.h"
 
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 
 namespace kalua::jit {
@@ -52,10 +53,12 @@ private:
     };
 
     vm::Observation& observation_;
+    /// A program may load and drop thousands of chunks.
+    std::pmr::unsynchronized_pool_resource nodes_;
     /// Whether each has been sampled.
-    std::unordered_map<const vm::Proto*, bool> live_;
-    std::map<const void*, const vm::Proto*> byCode_;
-    std::unordered_map<FunctionNumber, const vm::Proto*> byNumber_;
+    std::pmr::unordered_map<const vm::Proto*, bool> live_{&nodes_};
+    std::pmr::map<const void*, const vm::Proto*> byCode_{&nodes_};
+    std::pmr::unordered_map<FunctionNumber, const vm::Proto*> byNumber_{&nodes_};
     std::unordered_map<FunctionNumber, Dead> dead_;
     /// A hash table. The first is for those without a name, or without room.
     std::array<CName, 2048> cNames_{};
