@@ -18,5 +18,6 @@ export default [
       ],
     },
   },
+  { files: ["bench/**/*.js"], languageOptions: { sourceType: "commonjs" } },
   { files: ["tests/**/*.js"], languageOptions: { globals: globals.node } },
 ];
