@@ -18,6 +18,11 @@ export default [
       ],
     },
   },
-  { files: ["bench/**/*.js"], languageOptions: { sourceType: "commonjs" } },
+  {
+    files: ["bench/**/*.js"],
+    languageOptions: { sourceType: "commonjs" },
+    // A method keeps the parameters that its siblings take, as in the Luau twin.
+    rules: { "no-unused-vars": ["error", { args: "none" }] },
+  },
   { files: ["tests/**/*.js"], languageOptions: { globals: globals.node } },
 ];
