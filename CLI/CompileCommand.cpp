@@ -102,7 +102,7 @@ void compile(Job& job, const Options& options, bool hasSpareThread) try {
     if (options.stopsAtBytecode)
         return;
 
-    job.sources.add(chunk);
+    job.sources.add(L, chunk);
     JitOptions jit = job.sources.jitOptions();
     jit.compileThread = hasSpareThread;
     job.report = compileNow(L, -1, jit);

@@ -13,6 +13,9 @@ namespace kalua::cli {
 
 namespace {
 
+/// A program may load strings without end, under any name.
+constexpr size_t kMostStringsKeptAlive = 1000;
+
 int collectgarbage(lua_State* L) {
     std::string_view option = luaL_optstring(L, 1, "collect");
     if (option == "collect") {
@@ -87,10 +90,11 @@ bool Session::load(lua_State* L, const Chunk& chunk) {
     if (!loadBytecode(L, chunk.name, bytecodeOf(chunk, coverage_.compilerOptionsFor(chunk))))
         return false;
     coverage_.add(L, chunk);
-    sources_.add(chunk);
+    sources_.add(L, chunk);
     // Samples are placed after the run, in functions that must still be there.
     if (options_.command == Command::Explain &&
-        (chunk.name.starts_with('@') || chunk.name.starts_with(kCommandLineChunk)))
+        (chunk.name.starts_with('@') || chunk.name.starts_with(kCommandLineChunk)) &&
+        (chunk.isFile || ++namedStrings_ <= kMostStringsKeptAlive))
         lua_ref(L, -1);
     if (options_.jit.mode != JitMode::Off)
         luau_codegen_compile(L, -1);

@@ -41,6 +41,7 @@ private:
 
     const Options& options_;
     SourceText sources_;
+    size_t namedStrings_ = 0;
     Coverage coverage_;
     MemoryLimit memory_;
     PauseTimes pauses_;

@@ -15,7 +15,7 @@ import {
   rowsOf,
   sortBy,
 } from "./Reading.js";
-import { html, json, pageTest, write } from "./Reports.js";
+import { html, json, kalua, pageTest, write } from "./Reports.js";
 
 const EVERYTHING = "--pass-stats --bytecode-summary --instrument raytracer.luau exits.luau";
 const withoutTimes = (text) =>
@@ -205,4 +205,45 @@ pageTest("a page of 3,000 functions opens, and its last can be reached", async (
   await page.locator("#functions").press("End");
   await assertText(page.locator("#title"), /^f2999 /);
   assert.equal((await inSight(page, "functions", "[aria-current]")).length, 1);
+});
+
+pageTest("a loadstring chunk has its text, however it is named", async (page) => {
+  write(
+    "strings.luau",
+    `
+    loadstring("local first = 1\\nreturn first")()
+    loadstring("return 'second'", "plain")()
+    loadstring("return 'third'", "@" .. string.rep("long/", 60) .. "path")()
+    loadstring("-- alike\\nreturn 'fourth'")()
+    loadstring("-- alike\\nreturn 'fifth'")()`,
+  );
+  await page.goto(`${html("--jit=eager strings.luau")}#view=files`);
+  for (const [name, text] of [
+    ['[string "local first = 1..."]', /return first/],
+    ['[string "plain"]', /return 'second'/],
+    ["long/path", /return 'third'/],
+    ['[string "-- alike..."]', /is not known/],
+  ]) {
+    await rowWith(page, "files", name).click();
+    await assertText(page.locator("#text"), text);
+  }
+  const listing = kalua("--jit=eager --emit=bytecode strings.luau", 0, "stderr");
+  for (const text of ["return 'fourth'", "return 'fifth'"]) assert.ok(listing.includes(text));
+});
+
+pageTest("the text of strings is kept up to a limit, and that of files always", async (page) => {
+  write(
+    "flood.luau",
+    `
+    loadstring("return 'early'", "=early")()
+    for i = 1, 20 do loadstring("--" .. string.rep("x", 2 ^ 20), "=filler" .. i) end
+    loadstring("return 'late'", "=late")()`,
+  );
+  write("after.luau", "return 'after'");
+  await page.goto(`${html("--jit=eager flood.luau after.luau")}#view=files`);
+  const lines = new Map((await cellsOf(page, "files")).map((row) => [row.file, row.lines]));
+  assert.deepEqual(
+    ["early", "late", "./after.luau"].map((name) => lines.get(name)),
+    ["1", "0", "1"],
+  );
 });

@@ -33,14 +33,14 @@ export function lineOf(name, text) {
 }
 
 /** The arguments are separated by spaces. */
-export function kalua(words, status = 0) {
+export function kalua(words, status = 0, stream = "stdout") {
   const result = spawnSync(KALUA, words.split(" "), {
     cwd: folder,
     encoding: "utf8",
     maxBuffer: Infinity,
   });
   assert.equal(result.status, status, result.error?.message ?? result.stderr);
-  return result.stdout;
+  return result[stream];
 }
 
 let reports = 0;
