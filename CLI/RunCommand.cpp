@@ -31,10 +31,12 @@ std::filesystem::path findScript(const std::filesystem::path& name) {
     return fileOfModule(name).value_or(name);
 }
 
-bool runChunk(Session& session, lua_State* thread, const Chunk& chunk, const Options& options) {
+std::optional<FileFailure> runChunk(Session& session, lua_State* thread, const Chunk& chunk,
+                                    const Options& options) {
+    const std::string path = chunk.name.substr(1);
     if (!session.load(thread, chunk)) {
         printError(toText(thread, -1));
-        return false;
+        return FileFailure{path, std::string(toText(thread, -1))};
     }
 
     int argumentCount = int(options.programArguments.size());
@@ -42,16 +44,19 @@ bool runChunk(Session& session, lua_State* thread, const Chunk& chunk, const Opt
         throw std::runtime_error("too many arguments for the program");
     for (const std::string& argument : options.programArguments)
         lua_pushstring(thread, argument.c_str());
-    return session.run(thread, argumentCount);
+    if (const std::optional<std::string> error = session.run(thread, argumentCount))
+        return FileFailure{.path = path, .message = *error, .hasRun = true};
+    return std::nullopt;
 }
 
-bool runFile(Session& session, lua_State* thread, const std::string& name, const Options& options) {
+std::optional<FileFailure> runFile(Session& session, lua_State* thread, const std::string& name,
+                                   const Options& options) {
     Chunk chunk;
     try {
         chunk = readChunk(findScript(name));
     } catch (const std::runtime_error& error) {
         printFailure(error);
-        return false;
+        return FileFailure{displayName(name), error.what()};
     }
     return runChunk(session, thread, chunk, options);
 }
@@ -62,8 +67,8 @@ std::string nameOfCode(int number) {
                        : fmt::format("{} {})", kCommandLineChunk, number);
 }
 
-/// Runs the programs, and then the REPL if it is wanted. Gives whether all of them succeeded.
-bool runAll(Session& session, const Options& options) {
+/// Runs the programs, and then the REPL if it is wanted. Gives those of them that failed.
+std::vector<FileFailure> runAll(Session& session, const Options& options) {
     std::vector<Program> programs = options.programs;
     bool interactive = options.interactive || (programs.empty() && isatty(STDIN_FILENO));
     if (programs.empty() && !interactive)
@@ -73,22 +78,26 @@ bool runAll(Session& session, const Options& options) {
     lua_State* base = session.mainThread();
     lua_State* thread = nullptr;
     int pieces = 0;
-    bool succeeded = true;
+    std::vector<FileFailure> failures;
     for (const Program& program : programs) {
         if (!program.isCode) {
             thread = session.newEnvironment(base);
-            succeeded &= runFile(session, thread, program.text, options);
+            if (const auto failure = runFile(session, thread, program.text, options))
+                failures.push_back(*failure);
             continue;
         }
         if (++pieces == 1)
             base = session.newEnvironment(base);
         thread = session.newThread(base);
-        if (!runChunk(session, thread, {nameOfCode(pieces), program.text}, options))
-            return false; // what follows may rest on it
+        const Chunk chunk{nameOfCode(pieces), program.text};
+        if (const auto failure = runChunk(session, thread, chunk, options)) {
+            failures.push_back(*failure);
+            return failures; // what follows may rest on it
+        }
     }
     if (interactive)
         runRepl(session, thread ? thread : session.newEnvironment(base));
-    return succeeded;
+    return failures;
 }
 
 } // namespace
@@ -103,7 +112,8 @@ ExitStatus runCommand(const Options& options) {
                          explains || options.reportFormat == ReportFormat::Html
                              ? Profiler::Detail::Everything
                              : Profiler::Detail::Stacks);
-    bool succeeded = runAll(session, options);
+    const std::vector<FileFailure> failures = runAll(session, options);
+    bool succeeded = failures.empty();
 
     std::optional<Sampling::Result> sampled;
     if (sampling) {
@@ -118,7 +128,7 @@ ExitStatus runCommand(const Options& options) {
     succeeded &= session.coverage().writeFiles(session.mainThread());
     if (options.wantsReports())
         writeReports(report(session.mainThread()), options, session.sourceText(), stderr,
-                     {.profile = sampled ? &sampled->profile : nullptr});
+                     {.profile = sampled ? &sampled->profile : nullptr, .failures = failures});
     if (options.timesPauses)
         fmt::print(stderr, "{}", session.pauses().table());
     if (options.jit.verify)

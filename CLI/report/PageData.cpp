@@ -221,8 +221,8 @@ void appendPageData(std::string& page, const JitReport& report, Target target,
         writer.add("time", pageTime(*circumstances.profile));
 
     Json overview = {{"summary", summaryLine(report.stats, target)}, {"failures", Json::array()}};
-    for (const auto& [path, message] : circumstances.failures)
-        overview["failures"].push_back({{"path", path}, {"message", message}});
+    for (const auto& [path, message, hasRun] : circumstances.failures)
+        overview["failures"].push_back({{"path", path}, {"message", message}, {"hasRun", hasRun}});
     overview["report"] = std::move(whole);
     overview["derived"] = std::move(derived);
     overview["isOfTheRun"] = remarksOfTheRun(report);

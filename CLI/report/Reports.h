@@ -12,10 +12,11 @@ struct Profile;
 
 namespace kalua::cli {
 
-/// A file that `kalua compile` could not read or parse.
+/// A file that could not be read or parsed, or whose run ended with an error.
 struct FileFailure {
     std::string path;
     std::string message;
+    bool hasRun = false;
 };
 
 /// What a command knows beyond the JIT's report. Only the page shows it.

@@ -63,7 +63,7 @@ Entry loadEntry(Session& session, lua_State* thread, const std::string& text) {
 
 void evaluate(Session& session, lua_State* thread) {
     KeyboardInterrupt::clear();
-    if (!session.run(thread, 0) || lua_gettop(thread) == 0)
+    if (session.run(thread, 0).has_value() || lua_gettop(thread) == 0)
         return;
 
     int resultCount = lua_gettop(thread);

@@ -111,7 +111,7 @@ int Session::loadstring(lua_State* L) {
     return 2;
 }
 
-bool Session::run(lua_State* thread, int argumentCount) {
+std::optional<std::string> Session::run(lua_State* thread, int argumentCount) {
     Watchdog watchdog(thread, Watchdog::Seconds(options_.timeout));
 
     // Outside this call nothing would catch a refused allocation.
@@ -120,11 +120,13 @@ bool Session::run(lua_State* thread, int argumentCount) {
     memory_.limit = 0;
 
     bool timedOut = watchdog.hasStruck();
-    if (status != LUA_OK)
-        printError(describeFailure(thread, status));
-    else if (timedOut)
-        printError(fmt::format("timed out after {:g} seconds", options_.timeout));
-    return status == LUA_OK && !timedOut;
+    if (status == LUA_OK && !timedOut)
+        return std::nullopt;
+    std::string error = status != LUA_OK
+                            ? describeFailure(thread, status)
+                            : fmt::format("timed out after {:g} seconds", options_.timeout);
+    printError(error);
+    return error;
 }
 
 std::string Session::describeFailure(lua_State* thread, int status) const {

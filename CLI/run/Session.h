@@ -8,6 +8,8 @@
 #include "run/MemoryLimit.h"
 #include "run/PauseTimes.h"
 
+#include <optional>
+
 namespace kalua::cli {
 
 /// One sandboxed state, as scripts run from the command line see it.
@@ -32,8 +34,8 @@ public:
     bool load(lua_State* L, const Chunk& chunk);
 
     /// Calls the function on `thread` within the limits on memory and time, leaving its results.
-    /// If it fails, prints the error with a traceback and returns false.
-    bool run(lua_State* thread, int argumentCount);
+    /// If it fails, prints the error with a traceback and returns that text.
+    std::optional<std::string> run(lua_State* thread, int argumentCount);
 
 private:
     static int loadstring(lua_State* L);

@@ -1,7 +1,7 @@
 // Where the page of `kalua explain` opens: what to change, and what cost the most.
 import { legendEntry, painted } from "./Activities.js";
 import { shareColumn } from "./Columns.js";
-import { shareOf, textOf, time } from "./Data.js";
+import { overview, shareOf, textOf, time } from "./Data.js";
 import { element, section, withAttributes } from "./Dom.js";
 import { adviceText, countOf, duration, percent, prose, remarkText } from "./Format.js";
 import { isInSource, openPlace, placeLink } from "./Links.js";
@@ -23,8 +23,9 @@ function split() {
     legendEntry(kind, " ", element("b", percent(share))),
   );
   const run = `${duration(time.seconds * 1e6)}, ${countOf(time.samples, "sample")}`;
+  const remedy = overview.failures.length > 0 ? "" : "; give it more work";
   const warning =
-    time.samples < FEWEST_SAMPLES && "The run was too short to rank by time; give it more work.";
+    time.samples < FEWEST_SAMPLES && `The run was too short to rank by time${remedy}.`;
   const caveat = element(
     "span.faint",
     "Compiling includes listing the code for this page, which can more than double it.",

@@ -57,12 +57,26 @@ function draw(address) {
     ).focus();
 }
 
+function failureList(failures, outcome) {
+  if (failures.length === 0) return [];
+  return [
+    element("b", `${countOf(failures.length, "file")} ${outcome}`),
+    ...failures.map(({ path, message }) =>
+      element("div", message.split("\n")[0].includes(path) ? message : `${path}: ${message}`),
+    ),
+  ];
+}
+
 function showFailures(failures) {
   byId("failures").hidden = failures.length === 0;
   fill(byId("failures"), [
-    element("b", `${countOf(failures.length, "file")} could not be compiled`),
-    ...failures.map(({ path, message }) =>
-      element("div", message.includes(path) ? message : `${path}: ${message}`),
+    ...failureList(
+      failures.filter(({ hasRun }) => !hasRun),
+      "could not be compiled",
+    ),
+    ...failureList(
+      failures.filter(({ hasRun }) => hasRun),
+      "stopped with an error; the report covers what ran until then",
     ),
   ]);
 }

@@ -128,3 +128,24 @@ pageTest("a run that is too short says so, and all its views open", async (page)
   await assertText(page.locator("#split"), /too short/);
   for (const title of await page.locator("nav a").allTextContents()) await openView(page, title);
 });
+
+pageTest("a run that fails says how", async (page) => {
+  const banner = page.locator("#failures");
+  write("unparsed.luau", "return = 2");
+  write("raises.luau", 'error("<b>boom")');
+  write("endless.luau", "while true do end");
+  await page.goto(html("explain unparsed.luau", 1));
+  await assertText(banner, /^1 file could not be compiled.*unparsed.luau:1/);
+  assert.doesNotMatch(await page.locator("#split").textContent(), /more work/);
+  await page.goto(html("explain raises.luau", 1));
+  await assertText(banner, /^1 file stopped with an error.*raises.luau:1: <b>boom/);
+  await page.goto(html("--timeout=0.01 endless.luau", 1));
+  await assertText(banner, /^1 file stopped with an error.*endless.luau.*timed out/);
+  await page.goto(html("missing.luau raises.luau", 1));
+  await assertText(banner, /^1 file could not be compiled.*missing.luau.*1 file stopped/);
+  await assertText(page.locator("#summary"), /2 files failed/);
+  await page.goto(html("-e error()", 1));
+  await assertText(banner, /stopped with an error.*command line/);
+  await page.goto(timed);
+  assert.ok(await banner.isHidden());
+});
