@@ -26,16 +26,7 @@ function split() {
   const remedy = overview.failures.length > 0 ? "" : "; give it more work";
   const warning =
     time.samples < FEWEST_SAMPLES && `The run was too short to rank by time${remedy}.`;
-  const caveat = element(
-    "span.faint",
-    "Compiling includes listing the code for this page, which can more than double it.",
-  );
-  const legend = element(
-    "div.legend",
-    element("b", run),
-    entries,
-    time.shares.compiling >= 0.05 && caveat,
-  );
+  const legend = element("div.legend", element("b", run), entries);
   const node = element(
     "div.split",
     legend,

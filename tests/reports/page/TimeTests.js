@@ -111,6 +111,7 @@ pageTest("compiling is no part of a function's share", async (page) => {
   await page.goto(html("explain --jit=eager cold.luau"));
   const compiling = numberIn(await page.locator("#split span b").last().textContent());
   assert.ok(compiling > 50);
+  assert.doesNotMatch(await page.locator("#split").textContent(), /listing/);
   for (const row of await cellsOf(page, "function-times"))
     assert.ok(numberIn(row["with callees"]) < 100.2 - compiling);
 });
