@@ -3,7 +3,7 @@ import { legendEntry, painted } from "./Activities.js";
 import { shareColumn } from "./Columns.js";
 import { overview, shareOf, textOf, time } from "./Data.js";
 import { element, section, withAttributes } from "./Dom.js";
-import { adviceText, countOf, duration, percent, prose, remarkText } from "./Format.js";
+import { adviceText, countOf, duration, percent, place, prose, remarkText } from "./Format.js";
 import { isInSource, openPlace, placeLink } from "./Links.js";
 import { colouredSource } from "./Syntax.js";
 import { PLACE_COLUMN, Table } from "./Table.js";
@@ -51,12 +51,23 @@ function placeList(places, targetOf = (at) => at) {
   return [...itemsOf(places.slice(0, PLACES_AT_FIRST)), rest.length > 0 && more];
 }
 
-const card = (share, caption, ...children) =>
-  element(
+const wordsOf = (at) =>
+  [place(at), at.function, isInSource(at) ? textOf(at.source)[at.line - 1] : ""].join("\n");
+
+/** Its `text()`, for the filter, has all the places, whether or not they were asked for. */
+function card(share, caption, heading, places, targetOf) {
+  const node = element(
     "article",
     element("div.figure", element("b", percent(share)), caption),
-    element("div", ...children),
+    element("div", heading, placeList(places, targetOf)),
   );
+  const headings = heading.filter(Boolean).map(({ textContent }) => textContent);
+  let text = null;
+  return {
+    node,
+    text: () => (text ??= [...headings, ...places.map(wordsOf)].join("\n").toLowerCase()),
+  };
+}
 
 function adviceCard({ remark, share, gain, places }) {
   // Its own line leads to the compilation that made the remark.
@@ -65,14 +76,14 @@ function adviceCard({ remark, share, gain, places }) {
   return card(
     gain,
     `to gain, of ${percent(share)}`,
-    element("div", remarkText(remark)),
-    adviceText(remark.advice),
-    placeList(listed, (at) => (isOwn(at) ? remark : at)),
+    [element("div", remarkText(remark)), adviceText(remark.advice)],
+    listed,
+    (at) => (isOwn(at) ? remark : at),
   );
 }
 
 const costCard = ({ what, why, share, places }) =>
-  card(share, "", element("div", element("b", what), why && ": ", prose(why)), placeList(places));
+  card(share, "", [element("div", element("b", what), why && ": ", prose(why))], places);
 
 function unpaidCards() {
   if (time.unpaid.length === 0) return [];
@@ -80,20 +91,18 @@ function unpaidCards() {
   const what = `Compiling did not pay for ${countOf(time.unpaid.length, "function")}`;
   const text = `: their code ran for ${percent(total("native"))}`;
   const places = time.unpaid.map((each) => ({ ...each, share: each.compiling }));
-  return [
-    card(total("compiling"), "", element("div", element("b", what), text), placeList(places)),
-  ];
+  return [card(total("compiling"), "", [element("div", element("b", what), text)], places)];
 }
 
 function cardList(id, title, cards, empty) {
   const message = element("p.empty");
-  const node = withAttributes(section(title, cards, message), { id });
+  const nodes = cards.map(({ node }) => node);
+  const node = withAttributes(section(title, nodes, message), { id });
   const update = ({ filter = "" }) => {
-    const words = filter.toLowerCase().split(" ");
-    for (const each of cards)
-      each.hidden = !words.every((word) => each.textContent.toLowerCase().includes(word));
+    const words = filter.toLowerCase().split(" ").filter(Boolean);
+    for (const each of cards) each.node.hidden = !words.every((word) => each.text().includes(word));
     message.textContent = cards.length === 0 ? empty : `Nothing matches “${filter}”.`;
-    message.hidden = cards.some(({ hidden }) => !hidden);
+    message.hidden = nodes.some(({ hidden }) => !hidden);
   };
   return { node, update };
 }

@@ -150,3 +150,19 @@ pageTest("a run that fails says how", async (page) => {
   await page.goto(timed);
   assert.ok(await banner.isHidden());
 });
+
+pageTest("the filter finds a cost by a line that is folded away", async (page) => {
+  const lines = [..."abcdefgh"].map(
+    (name) => `sum += #string.rep("${name}", 2000 + i % 2):upper()`,
+  );
+  write("spread.luau", `local sum = 0 for i = 1, 20000 do\n${lines.join("\n")}\nend`);
+  await page.goto(html("explain spread.luau"));
+  const card = page.locator("#costs article", { has: page.locator("details") }).first();
+  await card.locator("summary").click();
+  await page.locator("#filter").fill(await card.locator("details .link").last().textContent());
+  assert.ok(await card.isVisible());
+  await page.reload();
+  assert.ok(await card.isVisible());
+  await page.locator("#filter").fill("absent");
+  assert.ok(await card.isHidden());
+});
