@@ -8,7 +8,12 @@ import { inlinedLabel, spillsOf } from "./Notes.js";
 import { callsOf } from "./SourcePane.js";
 import { PLACE_COLUMN, Table, withOtherFields } from "./Table.js";
 
-const chooseLine = ({ source, line }, how) => go({ ...NO_CHOICE, file: source, line }, how);
+/** The options of a table whose rows each stand for a line. */
+const choosingLines = (placeOf = (row) => row) => ({
+  open: (row, how) => go({ ...NO_CHOICE, file: placeOf(row).source, line: placeOf(row).line }, how),
+  isChosen: (row, { file, line }) =>
+    placeOf(row).source === file && placeOf(row).line === Number(line),
+});
 
 /** Within its own file, a line needs no more than its number. */
 const shortPlace = ({ stats }, at) =>
@@ -23,7 +28,7 @@ function remarks(compilation) {
   const text = remarkColumn((remark) => inlinedLabel(compilation, remark));
   text.fields = [...text.fields, "function"];
   const columns = withOtherFields([lineColumn(compilation), text, REMARK_COUNT], rows);
-  return { rows, columns, open: chooseLine, empty: "This compilation made no remark." };
+  return { rows, columns, ...choosingLines(), empty: "This compilation made no remark." };
 }
 
 function exits(compilation) {
@@ -32,7 +37,7 @@ function exits(compilation) {
     [lineColumn(compilation), { key: "reason", isProse: true }],
     rows,
   );
-  return { rows, columns, sort: "-count", open: chooseLine, empty: "This code was never left." };
+  return { rows, columns, sort: "-count", ...choosingLines(), empty: "This code was never left." };
 }
 
 function spills(compilation) {
@@ -59,7 +64,8 @@ function spills(compilation) {
     ...column,
   }));
   const open = ({ choice }, how) => go({ ...NO_CHOICE, ...choice }, how);
-  return { rows, columns, open, empty: "No value lost its register." };
+  const isChosen = ({ index }, { spill }) => index === Number(spill);
+  return { rows, columns, open, isChosen, empty: "No value lost its register." };
 }
 
 function inlined(compilation) {
@@ -76,8 +82,7 @@ function inlined(compilation) {
     },
     { key: "from", title: "defined at", value: ({ body }) => place(body) },
   ];
-  const open = ({ call }, how) => chooseLine(call, how);
-  return { rows, columns, open, empty: "No call was inlined." };
+  return { rows, columns, ...choosingLines(({ call }) => call), empty: "No call was inlined." };
 }
 
 function passes(compilation) {
@@ -111,8 +116,9 @@ export class FunctionPanel {
       ? address.tab
       : TELLING_TABS.find((name) => this.#tables[name].rows.length > 0);
     this.#show(compilation, tab);
-    const spill = this.#tables.spills.rows[Number(address.spill)] ?? null;
-    this.#table.update(address, tab === "spills" ? spill : undefined);
+    this.#table.update(address);
+    const { isChosen } = this.#tables[tab];
+    if (isChosen) this.#table.markWhere((row) => isChosen(row, address));
   }
 
   #read = whenChanged((compilation) => {

@@ -74,6 +74,12 @@ export class Table {
     if (chosen !== undefined) this.#moveTo(this.#rows.indexOf(chosen));
   }
 
+  /** For a choice that several rows may answer to. The reader's own stays, if it is one of them. */
+  markWhere(isChosen) {
+    const current = this.#rows[this.#cursor];
+    if (!current || !isChosen(current)) this.#moveTo(this.#rows.findIndex(isChosen));
+  }
+
   #arrange = whenChanged((sort, filter) => {
     const { columns, rows, empty } = this.#options;
     const texts = columns.filter((column) => !column.isNumber);

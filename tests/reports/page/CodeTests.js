@@ -287,3 +287,39 @@ pageTest("the page of `kalua ir` links IR and assembly", async (page) => {
   await page.locator("#ir .row", { hasText: "= add" }).click();
   assert.notEqual((await inSight(page, "assembly", CHOSEN)).length, 0);
 });
+
+pageTest("the panel's chosen row follows the address", async (page) => {
+  for (const [program, name, tab] of [
+    ["inlined.luau", "keep", "Remarks"],
+    ["inlined.luau", "keep", "Inlined"],
+    ["exits.luau", "double", "Exits"],
+  ]) {
+    await page.goto(html(program));
+    await sortBy(page, "functions", "exits");
+    await rowWith(page, "functions", name).click();
+    await openTab(page, tab);
+    const marked = page.locator(".panel tr[aria-current]");
+    const first = page.locator(".panel tbody tr").first();
+    await first.click();
+    await page.goBack();
+    await marked.waitFor({ state: "detached" });
+    await first.click();
+    await page.reload();
+    assert.deepEqual(await marked.allTextContents(), [await first.textContent()]);
+  }
+});
+
+pageTest("the arrows pass through the panel's rows that share a line", async (page) => {
+  await page.goto(html("raytracer.luau"));
+  await sortBy(page, "functions", "remarks");
+  await rowsOf(page, "functions").first().click();
+  await openTab(page, "Remarks");
+  const places = (await cellsOf(page, "own-remarks")).map(({ at }) => at);
+  const second = places.findIndex((at, index) => places.indexOf(at) < index);
+  assert.ok(second > 0);
+  await rowsOf(page, "own-remarks")
+    .nth(second - 1)
+    .click();
+  await page.keyboard.press("ArrowDown");
+  assert.equal(await rowsOf(page, "own-remarks").nth(second).getAttribute("aria-current"), "true");
+});
