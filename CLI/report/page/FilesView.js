@@ -53,6 +53,10 @@ function makeView() {
       ),
     );
   });
+  // Marking scrolls, which sorting or filtering the list must not.
+  const mark = whenChanged((_file, line) =>
+    pane.mark(({ choice }) => (choice?.line === line ? MARK.line : MARK.none)),
+  );
   return {
     node: element("div.files", element("section", list.node), pane.node),
     update(address) {
@@ -60,7 +64,7 @@ function makeView() {
       const at = { source: file.source, line: Number(address.line) };
       list.update(address, file);
       show(file);
-      pane.mark(({ choice }) => (choice?.line === at.line ? MARK.line : MARK.none));
+      mark(file, at.line);
       toCode.hidden = !bestCompilationFor(at);
       toCode.onclick = () => openPlace(at);
     },

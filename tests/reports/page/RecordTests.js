@@ -247,3 +247,13 @@ pageTest("the text of strings is kept up to a limit, and that of files always", 
     ["1", "0", "1"],
   );
 });
+
+pageTest("sorting the files leaves the text where it was scrolled to", async (page) => {
+  write("long.luau", "print()\n".repeat(400));
+  await page.goto(`${html("compile long.luau")}#view=files&file=./long.luau&line=300`);
+  const text = page.locator("#text");
+  assert.equal((await inSight(page, "text", '[data-mark="line"]'))[0].line, 300);
+  await text.evaluate((node) => node.scrollTo(0, 0));
+  await sortBy(page, "files", "lines");
+  assert.equal(await text.evaluate((node) => node.scrollTop), 0);
+});
