@@ -3,6 +3,7 @@ import { NO_CHOICE, go } from "./Address.js";
 import { shareColumn } from "./Columns.js";
 import { compilations, files, groupBy, report, shareOf, sum, time } from "./Data.js";
 import { button, element, whenChanged } from "./Dom.js";
+import { breakable } from "./Format.js";
 import { bestCompilationFor, isInSource, openPlace } from "./Links.js";
 import { MARK, Pane } from "./Pane.js";
 import { fileRows } from "./SourcePane.js";
@@ -29,7 +30,7 @@ function makeView() {
     name: "files",
     rows: shownFiles,
     columns: [
-      { key: "source", title: "file" },
+      { key: "source", title: "file", cell: ({ source }) => breakable(source) },
       time && shareColumn("time", "run time", (file) => shareOf(samplesIn(file))),
       { key: "compilations", title: "compiled", value: (file) => rowsIn(file).length },
       { key: "remarks", value: (file) => remarksIn(file).length },

@@ -9,6 +9,10 @@ export const percent = (share) => `${(100 * share).toFixed(1)}%`;
 export const countOf = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const place = ({ source, line }) => (line > 0 ? `${source}:${line}` : source);
 
+/** A path that wraps after a slash, before it would within a name. */
+export const breakable = (path) =>
+  path.split(/(?<=\/)/).flatMap((part, index) => (index > 0 ? [element("wbr"), part] : [part]));
+
 export function duration(microseconds) {
   if (microseconds < 1000) return `${number(microseconds)} µs`;
   if (microseconds < 1e6) return `${number(microseconds / 1000)} ms`;

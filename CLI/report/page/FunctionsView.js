@@ -4,16 +4,17 @@ import { CodePanes, PANE_TITLES, trail } from "./CodePanes.js";
 import { shareColumn } from "./Columns.js";
 import { codeOf, compilations, shareOf, sum, time } from "./Data.js";
 import { button, element, fill, withAttributes } from "./Dom.js";
-import { place } from "./Format.js";
+import { breakable, place } from "./Format.js";
 import { FunctionPanel } from "./FunctionPanel.js";
 import { Table } from "./Table.js";
 
 const figure = (key, title, help) => ({ key, title, help, value: ({ stats }) => stats[key] });
 
+const BYTES = figure("asmSize", "bytes", "Of machine instructions");
+
+/** What the list is sorted by comes before the path, so that a narrow window shows it. */
 const COLUMNS = [
   { key: "label", title: "function" },
-  { key: "at", value: ({ stats }) => place(stats) },
-  figure("version", "version", "How often it had been compiled before"),
   time &&
     shareColumn(
       "time",
@@ -21,7 +22,10 @@ const COLUMNS = [
       ({ samples }) => shareOf(samples),
       "The samples in this code, in what it inlined, and in the library functions that it called",
     ),
-  figure("asmSize", "bytes", "Of machine instructions"),
+  !time && BYTES,
+  { key: "at", value: ({ stats }) => place(stats), cell: ({ stats }) => breakable(place(stats)) },
+  figure("version", "version", "How often it had been compiled before"),
+  time && BYTES,
   { key: "spills", value: ({ stats }) => stats.spillsToSlot + stats.spillsToRestore },
   { key: "exits", value: ({ stats }) => sum(stats.exits, ({ count }) => count) },
   { key: "remarkCount", title: "remarks" },

@@ -2,7 +2,7 @@
 import { NO_CHOICE, address, go } from "./Address.js";
 import { codeOf, compilations, lineTimesAt, linesOf, listsOf } from "./Data.js";
 import { button } from "./Dom.js";
-import { place } from "./Format.js";
+import { breakable, place } from "./Format.js";
 
 const has = (body, { source, line }) =>
   body.source === source && body.line <= line && line <= body.lastLine && linesOf(body).has(line);
@@ -51,4 +51,4 @@ export function openPlace(at, compilation = bestCompilationFor(at)) {
 export const isInSource = ({ source }) => source !== "" && source !== "[C]";
 
 export const placeLink = (at) =>
-  isInSource(at) ? button("link", () => openPlace(at), place(at)) : at.source;
+  isInSource(at) ? button("link", () => openPlace(at), breakable(place(at))) : at.source;

@@ -18,7 +18,7 @@ import {
   whenChanged,
   withAttributes,
 } from "./Dom.js";
-import { number, place } from "./Format.js";
+import { breakable, number, place } from "./Format.js";
 
 const BATCH = 100;
 const COLLATOR = new Intl.Collator("en", { numeric: true });
@@ -26,7 +26,12 @@ const COLLATOR = new Intl.Collator("en", { numeric: true });
 const valueOf = (column, row) => (column.value ? column.value(row) : row[column.key]);
 const compare = (a, b) => (typeof a === "number" ? a - b : COLLATOR.compare(a, b));
 
-export const PLACE_COLUMN = { key: "at", fields: ["source", "line"], value: place };
+export const PLACE_COLUMN = {
+  key: "at",
+  fields: ["source", "line"],
+  value: place,
+  cell: (at) => breakable(place(at)),
+};
 
 /** Adds a column for each field that none shows, so that a new field of the report appears. */
 export function withOtherFields(columns, records) {

@@ -24,10 +24,23 @@ for (const width of [960, 1280]) {
 
     await openView(page, "Functions");
     const list = await page.locator("#functions").boundingBox();
-    const cell = await rowWith(page, "functions", file).locator("td").nth(1).boundingBox();
+    const headings = Object.keys((await cellsOf(page, "functions"))[0]);
+    assert.deepEqual(headings.slice(0, 3), ["function", "run time", "at"]);
+    const at = rowWith(page, "functions", file).locator("td").nth(2);
+    const linesOfNames = await at.locator("div").evaluate(({ childNodes }) =>
+      [...childNodes]
+        .filter(({ data }) => data)
+        .map((name) => {
+          const range = document.createRange();
+          range.selectNode(name);
+          return range.getClientRects().length;
+        }),
+    );
+    assert.deepEqual(linesOfNames, [1, 1, 1, 1, 1]);
+    const cell = await at.boundingBox();
     assert.ok(
       cell.x + cell.width <= list.x + list.width,
-      "the name and the file need no scrolling",
+      "the name, the time and the file need no scrolling",
     );
   });
 }
