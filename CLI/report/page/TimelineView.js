@@ -35,6 +35,9 @@ const COLUMNS = [
   { key: "reason", isProse: true },
 ];
 
+/** -1 unless the address names one. */
+const sliceIn = ({ slice }) => (/^\d+$/.test(slice) && Number(slice) < SLICES ? Number(slice) : -1);
+
 function makeView() {
   const length = time.timeline.reduce((last, { end }) => Math.max(last, end), time.seconds * 1e6);
   const sliceOf = (moment) => clamp(Math.floor((moment / (length || 1)) * SLICES), 0, SLICES - 1);
@@ -59,7 +62,7 @@ function makeView() {
     column.title = [spanOf(slice), ...kinds.map((kind, lane) => countOf(counts[lane], kind))].join(
       "\n",
     );
-    column.onclick = () => go({ slice: Number(address().slice) === slice ? null : slice });
+    column.onclick = () => go({ slice: sliceIn(address()) === slice ? null : slice });
     return column;
   });
   const lanes = withAttributes(element("div.slices", columns), {
@@ -67,7 +70,7 @@ function makeView() {
     "aria-label": "Timeline",
   });
   onKeys(lanes, (key) => {
-    const now = Number(address().slice ?? -1);
+    const now = sliceIn(address());
     const slice = {
       ArrowLeft: Math.max(now - 1, 0),
       ArrowRight: Math.min(now + 1, SLICES - 1),
@@ -84,10 +87,15 @@ function makeView() {
 
   const heading = element("h2");
   const holder = element("div.holder");
+  const showAll = button("link", null, "Show all");
+  showAll.onclick = () => {
+    go({ slice: null });
+    // The button is gone now, and the focus would go with it.
+    lanes.focus();
+  };
   let table = null;
   const show = whenChanged((slice) => {
     columns.forEach((column, index) => column.setAttribute("aria-current", index === slice));
-    const showAll = button("link", () => go({ slice: null }), "Show all");
     fill(heading, eventsIn[slice] ? [`Events from ${spanOf(slice)}`, showAll] : ["All events"]);
     table = new Table({
       name: "events",
@@ -108,7 +116,7 @@ function makeView() {
   return {
     node: element("div.timeline", chart, element("section", heading, holder)),
     update(at) {
-      show(Number(at.slice));
+      show(sliceIn(at));
       table.update(at);
     },
   };

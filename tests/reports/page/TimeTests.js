@@ -166,3 +166,15 @@ pageTest("the filter finds a cost by a line that is folded away", async (page) =
   await page.locator("#filter").fill("absent");
   assert.ok(await card.isHidden());
 });
+
+pageTest("the timeline's keys work after Show all, and from a slice that is none", async (page) => {
+  await page.goto(`${timed}#view=timeline&slice=5`);
+  await page.getByText("Show all").press("Enter");
+  await page.keyboard.press("ArrowRight");
+  assert.match(page.url(), /slice=0$/);
+  for (const slice of ["abc", "1.5", "-7", "999"]) {
+    await page.goto(`${timed}#view=timeline&slice=${slice}`);
+    await page.locator("#lanes").press("ArrowRight");
+    assert.match(page.url(), /slice=0$/);
+  }
+});
