@@ -94,7 +94,8 @@ const TABS = {
   remarks: { title: "Remarks", isCounted: true, tableOf: remarks },
   exits: { title: "Exits", isCounted: true, tableOf: exits },
   spills: { title: "Spills", isCounted: true, tableOf: spills },
-  inlined: { title: "Inlined", isCounted: true, tableOf: inlined },
+  // Its rows are lines, whose number would seem to contradict the list's number of calls.
+  inlined: { title: "Inlined", tableOf: inlined },
   passes: { title: "Passes", tableOf: passes },
   opcodes: { title: "Opcodes", tableOf: (each) => opcodeTable([listsOf(each).bytecodeSummary]) },
   figures: { title: "Figures", tableOf: ({ stats }) => figureTable(stats) },

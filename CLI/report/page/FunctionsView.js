@@ -29,7 +29,7 @@ const COLUMNS = [
   { key: "spills", value: ({ stats }) => stats.spillsToSlot + stats.spillsToRestore },
   { key: "exits", value: ({ stats }) => sum(stats.exits, ({ count }) => count) },
   { key: "remarkCount", title: "remarks" },
-  figure("inlinedFunctions", "inlined", "Calls that were inlined into it"),
+  figure("inlinedFunctions", "inlined calls", "One line may have several"),
   figure("bcodeCount", "bytecode", "Instructions"),
   figure("irCount", "IR", "Instructions, after optimization"),
   figure("asmCount", "asm", "Instructions"),

@@ -323,3 +323,20 @@ pageTest("the arrows pass through the panel's rows that share a line", async (pa
   await page.keyboard.press("ArrowDown");
   assert.equal(await rowsOf(page, "own-remarks").nth(second).getAttribute("aria-current"), "true");
 });
+
+pageTest("inlined calls have one count, though they share a line", async (page) => {
+  write(
+    "twice.luau",
+    `
+    local function wrap(value) return { value } end
+    local function both(list) list[1], list[2] = wrap(1), wrap(2) end
+    for _ = 1, 1e5 do coroutine.wrap(both)({}) end`,
+  );
+  await page.goto(html("twice.luau"));
+  await openFunction(page, "both");
+  const row = (await cellsOf(page, "functions")).findLast((each) => each.function === "both");
+  assert.equal(row["inlined calls"], "2");
+  await openTab(page, "Inlined");
+  await assertText(page.locator('.tab[aria-pressed="true"]'), /^Inlined$/);
+  assert.equal(await rowsOf(page, "own-inlined").count(), 1);
+});
