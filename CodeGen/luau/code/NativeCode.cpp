@@ -19,7 +19,8 @@ std::string_view describe(Reason reason) {
     case Reason::Invalidated: return "a class, global or environment changed";
     case Reason::Closure: return "the function got another closure";
     case Reason::Caught: return "an inlined pcall caught an error";
-    case Reason::Interrupt: return "the interrupt callback yielded or changed the state";
+    case Reason::Interrupt:
+        return "newer code was ready, or a collection or an interrupt stopped this code";
     case Reason::Escape: return "a metamethod or an error needed an inlined closure";
     case Reason::Memory: return "the collector had to run first";
     case Reason::Index: return "a number that leads to an index was no small whole one";

@@ -257,3 +257,17 @@ pageTest("sorting the files leaves the text where it was scrolled to", async (pa
   await sortBy(page, "files", "lines");
   assert.equal(await text.evaluate((node) => node.scrollTop), 0);
 });
+
+pageTest("an exit at a poll does not blame a callback that is not set", async (page) => {
+  write(
+    "polls.luau",
+    `
+    for round = 1, 40 do
+      loadstring("local sum = 0 for i = 1, 2e6 do sum += i % " .. round + 2 .. " end")()
+      local list = {}
+      for i = 1, 1e5 do list[i] = {} end
+    end`,
+  );
+  await page.goto(`${html("--compile-thread=off polls.luau")}#view=exits`);
+  await assertText(page.locator("#exits"), /newer code was ready, or a collection or an interrupt/);
+});
