@@ -310,18 +310,24 @@ pageTest("the panel's chosen row follows the address", async (page) => {
 });
 
 pageTest("the arrows pass through the panel's rows that share a line", async (page) => {
-  await page.goto(html("raytracer.luau"));
-  await sortBy(page, "functions", "remarks");
-  await rowsOf(page, "functions").first().click();
-  await openTab(page, "Remarks");
-  const places = (await cellsOf(page, "own-remarks")).map(({ at }) => at);
-  const second = places.findIndex((at, index) => places.indexOf(at) < index);
-  assert.ok(second > 0);
-  await rowsOf(page, "own-remarks")
-    .nth(second - 1)
-    .click();
+  write(
+    "pair.luau",
+    `
+    local function left(value) return { value } end
+    local function right(value) return { value } end
+    local function both(list) list[1], list[2] = left(1), right(2) end
+    for _ = 1, 1e5 do coroutine.wrap(both)({}) end`,
+  );
+  await page.goto(html("pair.luau"));
+  await openFunction(page, "both");
+  await openTab(page, "Inlined");
+  assert.deepEqual(
+    (await cellsOf(page, "own-inlined")).map(({ at }) => at),
+    ["line 4", "line 4"],
+  );
+  await rowsOf(page, "own-inlined").first().click();
   await page.keyboard.press("ArrowDown");
-  assert.equal(await rowsOf(page, "own-remarks").nth(second).getAttribute("aria-current"), "true");
+  assert.equal(await rowsOf(page, "own-inlined").last().getAttribute("aria-current"), "true");
 });
 
 pageTest("inlined calls have one count, though they share a line", async (page) => {
