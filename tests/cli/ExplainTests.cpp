@@ -87,7 +87,7 @@ TEST_CASE_METHOD(Explain, "A loop that nothing could vectorize gets no advice to
         if (remark.at("kind") != "not vectorized")
             continue;
         ++scalar;
-        CHECK(remark.at("advice") == "");
+        CHECK(remark.at("advice").get<std::string>().empty());
     }
     CHECK(scalar > 0);
     CHECK_THAT(outputOf("explain main.luau"), !Contains("not vectorized"));
@@ -112,7 +112,7 @@ TEST_CASE_METHOD(Explain, "Advice that would break a program, or slow it, is not
     for (const Json& remark : remarksOf("main.luau")) {
         INFO(program << remark.dump());
         found += remark.at("kind") == kind ? 1 : 0;
-        CHECK(remark.at("advice") == "");
+        CHECK(remark.at("advice").get<std::string>().empty());
     }
     INFO(program);
     CHECK(found > 0);

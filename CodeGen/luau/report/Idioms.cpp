@@ -80,7 +80,8 @@ Finding explainJoin(const vm::Proto* proto, int pc) {
         finding.remark.advice = "if these strings are only pieces of a longer one, add their parts "
                                 "to one list, and join that once with `table.concat`";
         finding.gain = gain::kJoinedOnce;
-        return std::move(finding).about("pieces in " + finding.remark.source);
+        finding.subject = "pieces in " + finding.remark.source;
+        return finding;
     default: return finding;
     }
 }

@@ -153,7 +153,7 @@ private:
     }
 
     [[nodiscard]] std::string whyCompiling(Some some) const {
-        const std::string all =
+        std::string all =
             countOf(countEvents(timeline_, Profile::Event::Kind::Compilation), "compilation");
         if (some.front()->version == nullptr)
             return all;

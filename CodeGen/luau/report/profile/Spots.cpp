@@ -113,6 +113,7 @@ std::vector<Profile::Place> Spots::placesOf(std::span<const Spot* const> some) c
         byName[{std::move(function.source), place.second, std::move(function.name)}] += share;
     }
     std::vector<Profile::Place> places;
+    places.reserve(byName.size());
     for (const auto& [place, share] : byName)
         places.push_back({std::get<0>(place), std::get<1>(place), std::get<2>(place), share, {}});
     std::ranges::stable_sort(places, std::greater(), &Profile::Place::share);
