@@ -24,6 +24,26 @@ bool canShare(ChunkContext& context, const Scopes& child, const Function& functi
     });
 }
 
+/// Kept apart, since its frame would otherwise be on the stack once for each function that nests.
+[[gnu::noinline]] void emitClosure(FunctionState& state, const Scopes& child,
+                                   const Function& function, int target) {
+    Assembler& code = state.code;
+    code.position = function.position;
+    for (const Variable* variable : child.upvalues()) {
+        const bool fromUpvalue = variable->functionDepth != state.scopes.depth();
+        const int index = fromUpvalue ? state.scopes.upvalueOf(*variable)
+                                      : state.context.variables[variable->id].reg;
+        state.context.module.functions.back().captures.push_back(
+            {fromUpvalue, isCell(*variable), static_cast<uint16_t>(index)});
+    }
+    const bool isShared = canShare(state.context, child, function);
+    if (isShared)
+        state.context.sharedClosures.insert(&function);
+    code.emit(isShared ? Opcode::SharedClosure : Opcode::Closure, target, 0, 0,
+              std::ssize(code.function.children));
+    code.function.children.push_back(state.context.module.functions.size() - 1);
+}
+
 } // namespace
 
 void compileFunction(FunctionState& state, const Function& function) {
@@ -53,24 +73,9 @@ void compileFunction(FunctionState& state, const Function& function) {
 }
 
 void compileClosure(FunctionState& state, const Function& function, int target) {
-    Assembler& code = state.code;
     const auto child = std::make_unique<FunctionState>(state.context, state.scopes.depth() + 1);
     compileFunction(*child, function);
-
-    code.position = function.position;
-    for (const Variable* variable : child->scopes.upvalues()) {
-        const bool fromUpvalue = variable->functionDepth != state.scopes.depth();
-        const int index = fromUpvalue ? state.scopes.upvalueOf(*variable)
-                                      : state.context.variables[variable->id].reg;
-        state.context.module.functions.back().captures.push_back(
-            {fromUpvalue, isCell(*variable), static_cast<uint16_t>(index)});
-    }
-    const bool isShared = canShare(state.context, child->scopes, function);
-    if (isShared)
-        state.context.sharedClosures.insert(&function);
-    code.emit(isShared ? Opcode::SharedClosure : Opcode::Closure, target, 0, 0,
-              std::ssize(code.function.children));
-    code.function.children.push_back(state.context.module.functions.size() - 1);
+    emitClosure(state, child->scopes, function, target);
 }
 
 } // namespace kalua::vm::compiler
