@@ -160,11 +160,12 @@ Finding explainAccess(lua_State* L, Helper helper, const HelperOperands& operand
     }
     const auto& site = *reinterpret_cast<const vm::FieldSite*>(operands[1]);
     const bool adds = stores && receiver->shape->find(site.name) < 0;
-    if (adds && isNew && receiver->hash != nullptr && receiver->hash->used != 0)
+    const bool addsAfterKeys = adds && receiver->hash != nullptr && receiver->hash->used != 0;
+    if (addsAfterKeys && isNew)
         return say("`$1` goes by hash, since the table had got other keys first",
                    "give the table its named fields before any computed key",
                    gain::kWholeConstructor);
-    if (receiver->shape->isOpen || (adds && receiver->hash != nullptr && receiver->hash->used != 0))
+    if (receiver->shape->isOpen || addsAfterKeys)
         return say("`$1` goes by hash, since the table is also used as a map");
     if (adds)
         return say("`$1` adds a field, for which the table must grow",
