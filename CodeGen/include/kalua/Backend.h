@@ -2,20 +2,24 @@
 // it, and call it through an ordinary pointer. docs/backend.md is the guide, and docs/ir.md says
 // exactly what each operation does.
 //
-// Objects share nothing, so different threads may work on different ones.
+// Different threads may work on different objects.
 #pragma once
 
 #include "kalua/CodeMap.h"
 #include "kalua/LoweringStats.h"
 #include "kalua/Target.h"
 
+#include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -52,6 +56,7 @@ enum class Unary : uint8_t {
     Ceil,
     // Floats.
     Trunc,
+    Nearest, ///< Ties go to the even number.
 };
 
 enum class Binary : uint8_t {
@@ -81,6 +86,8 @@ enum class Binary : uint8_t {
     Max,
     // Floats.
     CopySign,
+    Minimum, ///< As IEEE 754 has it: a NaN if either is one, and -0 is below 0.
+    Maximum,
 };
 
 enum class Conversion : uint8_t {
@@ -91,6 +98,10 @@ enum class Conversion : uint8_t {
     FloatToInt,   ///< Towards zero; NaN, or out of range, gives the smallest integer.
     FloatConvert, ///< F32 to F64, or back.
     Bitcast,      ///< The same bits as another type of the same size.
+    UnsignedToFloat,
+    /// Towards zero; NaN gives 0, and what is out of range gives the nearest end of it.
+    FloatToIntSaturating,
+    FloatToUnsignedSaturating,
 };
 
 enum class Condition : uint8_t {
@@ -111,8 +122,25 @@ enum class Condition : uint8_t {
     Unordered,
 };
 
-/// The width of a load or store. The narrow ones load and store an I32.
-enum class Access : uint8_t { Full, U8, S8, U16, S16 };
+/// The width of a load or store. The narrow ones load and store a wider integer.
+enum class Access : uint8_t { Full, U8, S8, U16, S16, U32, S32 };
+
+enum class Convention : uint8_t {
+    /// The platform's, with at most one result.
+    C,
+    /// For calls between generated functions, which C cannot make. They are a little cheaper, and
+    /// may be tail calls or give several results.
+    Internal,
+};
+
+/// Parameters and results are integers and floats.
+struct Signature {
+    std::vector<Type> parameters{};
+    std::vector<Type> results{};
+    Convention convention = Convention::C;
+
+    bool operator==(const Signature&) const = default;
+};
 
 // Handles mean something only to the Builder that gave them.
 
@@ -125,6 +153,20 @@ struct Block {
 struct Variable {
     uint32_t id = UINT32_MAX;
 };
+
+/// A function of a Module. They are numbered from 0, in the order of their declarations.
+struct Symbol {
+    uint32_t id = UINT32_MAX;
+};
+
+struct Case {
+    int32_t value;
+    Block target;
+};
+
+/// A set of alias classes, in which bit N stands for class N.
+using AliasSet = uint32_t;
+inline constexpr AliasSet kAllMemory = UINT32_MAX;
 
 /// The memory at base + index * stride + offset, with any alignment.
 struct Memory {
@@ -139,6 +181,21 @@ struct Memory {
     uint8_t aliasClass = 0;
     /// The access happens exactly as often as written.
     bool isVolatile = false;
+    /// The access may fault. It keeps its place among the function's effects, even if its value is
+    /// not used, and `trapAt` knows its instruction.
+    bool mayTrap = false;
+    /// For a load: nothing changes this memory, so the alias class does not matter.
+    bool isImmutable = false;
+};
+
+/// What an instruction that raised a signal stands for.
+struct Trap {
+    /// None outside a Module.
+    Symbol function;
+    uint32_t line;
+    /// If so the signal is SIGSEGV or SIGBUS, and `id` is 0. Every other trap raises SIGILL.
+    bool isMemoryAccess;
+    uint32_t id;
 };
 
 /// Called when a guard fails, with the guard's id and the bits of its values (two words for a
@@ -171,21 +228,62 @@ struct Options {
     bool listAssembly = false;
     /// Fill `Code::map`.
     bool mapCode = false;
+
+    /// For code that runs once: compile as quickly as possible, with no pass and a simple register
+    /// allocator. It overrides `optimize`.
+    bool fast = false;
+    /// How many threads compile a Module, the calling one among them. The code is the same.
+    uint32_t threads = 1;
 };
 
 /// The passes that may be switched off.
 std::vector<std::string_view> passNames();
 
+namespace detail {
+
+/// None for a type that is no number or pointer, such as a class.
+template <class T>
+constexpr std::optional<Type> machineType() {
+    if constexpr (std::is_void_v<T>)
+        return Type::Void;
+    else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>)
+        return Type::I64;
+    else if constexpr (!std::is_arithmetic_v<T> && !std::is_enum_v<T>)
+        return std::nullopt;
+    else if constexpr (sizeof(T) > 8)
+        return Type::V128;
+    else if constexpr (std::is_floating_point_v<T>)
+        return sizeof(T) == 8 ? Type::F64 : Type::F32;
+    else
+        return sizeof(T) == 8 ? Type::I64 : Type::I32;
+}
+
+/// The result first.
+template <class Result, class... Parameters>
+constexpr auto machineTypes(Result (* /*function*/)(Parameters...)) {
+    return std::array<std::optional<Type>, 1 + sizeof...(Parameters)>{machineType<Result>(),
+                                                                      machineType<Parameters>()...};
+}
+/// A variadic signature does not say what is passed.
+constexpr auto machineTypes(...) {
+    return std::array<std::optional<Type>, 0>{};
+}
+
+} // namespace detail
+
 /// Owns a compiled function. The code is freed with the last copy.
 class Code {
 public:
     /// For instance `code.entry<double(const double*, int64_t)>()`. Throws if the code is for
-    /// another machine.
-    template <class Signature>
-    Signature* entry() const {
-        return reinterpret_cast<Signature*>(address());
+    /// another machine, or if the machine types are not the function's.
+    template <class Prototype>
+    Prototype* entry() const {
+        checkPrototype(detail::machineTypes(static_cast<Prototype*>(nullptr)));
+        return reinterpret_cast<Prototype*>(address());
     }
     uintptr_t address() const;
+    /// What the instruction at an address is, if it may trap. Safe in a signal handler.
+    std::optional<Trap> trapAt(uintptr_t instruction) const noexcept;
 
     /// Calls with the bits of up to 64 arguments, and gives the bits of the result.
     uint64_t call(std::span<const uint64_t> arguments) const;
@@ -206,8 +304,11 @@ public:
 
 private:
     friend class Function;
+    friend class Module;
+    friend class ModuleCode;
     struct Body;
     explicit Code(std::shared_ptr<const Body> body);
+    void checkPrototype(std::span<const std::optional<Type>> types) const;
 
     std::shared_ptr<const Body> body_;
 };
@@ -222,7 +323,9 @@ public:
 
     const std::string& name() const;
     std::vector<Type> parameters() const;
+    /// The first, if there are several.
     Type result() const;
+    Signature signature() const;
 
     /// The function as the passes leave it.
     Function optimized(const Options& options = {}) const;
@@ -232,19 +335,92 @@ public:
 
 private:
     friend class Builder;
+    friend class Module;
     struct Body;
     explicit Function(std::shared_ptr<const Body> body);
 
     std::shared_ptr<const Body> body_;
 };
 
-/// Builds one function that follows the platform's C ABI. Instructions go to the end of the current
-/// block, which at first is the entry. A Value can be used wherever every path has computed it;
-/// whatever changes, or comes from more than one place, goes in a Variable.
+/// Owns the code of a Module, in one piece. It is freed with the last copy, and the last Code.
+class ModuleCode {
+public:
+    Code operator[](Symbol function) const;
+    /// As `Code::trapAt`, for all the functions.
+    std::optional<Trap> trapAt(uintptr_t instruction) const noexcept;
+
+    /// The sums over the functions, with a row for each in the order of their declarations.
+    const LoweringStats& stats() const;
+    std::map<std::string, uint64_t> counters() const;
+    /// Of executable memory.
+    size_t bytes() const;
+
+private:
+    friend class Module;
+    struct Body;
+    explicit ModuleCode(std::shared_ptr<const Body> body);
+
+    std::shared_ptr<const Body> body_;
+};
+
+class Builder;
+
+/// Functions that call each other directly. Once they are declared, different threads may build
+/// and define different ones.
+class Module {
+public:
+    /// Every function leaves this many registers alone, at most two: see `Builder::pinned`.
+    explicit Module(uint32_t pinnedRegisters = 0);
+    Module(Module&& other) noexcept;
+    Module& operator=(Module&& other) noexcept;
+    ~Module();
+
+    /// Reads textual IR of one function or more. An error begins with `LINE:COLUMN: `.
+    static Module parse(std::string_view text);
+    std::string print() const;
+
+    /// Names need not differ.
+    Symbol declare(std::string name, const Signature& signature);
+    /// Takes what a Builder for one of the symbols has finished.
+    void define(const Function& function);
+
+    uint32_t size() const;
+    /// The first of that name.
+    std::optional<Symbol> find(std::string_view name) const;
+    const std::string& name(Symbol function) const;
+    Signature signature(Symbol function) const;
+    /// Throws if it is not defined.
+    Function operator[](Symbol function) const;
+
+    /// Builds a function, but does not finish it.
+    using Translator = std::function<void(Symbol function, Builder& builder)>;
+    /// Each function that is not defined is given to `translate` just before it is compiled, on the
+    /// same thread, which takes less time and far less memory. If several throw, the exception is
+    /// that of the first function.
+    ModuleCode compile(const Options& options = {}, const Translator& translate = {}) const;
+    /// Runs a function with the reference interpreter, and gives the bits of its results.
+    std::vector<uint64_t> interpret(Symbol function, std::span<const uint64_t> arguments,
+                                    const Options& options = {}) const;
+
+private:
+    friend class Builder;
+    struct State;
+    State& state() const;
+
+    std::unique_ptr<State> state_;
+};
+
+/// Builds one function. Instructions go to the end of the current block, which at first is the
+/// entry. A Value can be used wherever every path has computed it; whatever changes, or comes from
+/// more than one place, goes in a Variable.
 class Builder {
 public:
-    /// There may be any number of parameters. Neither they nor the result can be a V128.
+    /// A C function. There may be any number of parameters. Neither they nor the result can be a
+    /// V128.
     Builder(std::string name, const std::vector<Type>& parameters, Type result);
+    /// A function that stands alone, with registers set aside as in a Module.
+    Builder(std::string name, const Signature& signature, uint32_t pinnedRegisters = 0);
+    Builder(const Module& module, Symbol function);
     Builder(Builder&& other) noexcept;
     Builder& operator=(Builder&& other) noexcept;
     ~Builder();
@@ -285,6 +461,15 @@ public:
     Value self();
     /// The address of new, uninitialized space in the function's frame, aligned to 8 bytes.
     Value stackSpace(uint32_t bytes);
+    /// The address of a function of the module.
+    Value addressOf(Symbol function);
+
+    /// The I64 in pinned register 0 or 1, for a VM's context or the base of its memory. Callees
+    /// inherit it, and C functions keep it.
+    Value pinned(uint32_t index);
+    /// Makes this function a way in from outside: until it returns, the pinned registers hold its
+    /// first parameters, which are I64s. It can make no tail call.
+    void pinParameters();
 
     /// The operands' type picks the integer or the float operation.
     Value unary(Unary operation, Value a);
@@ -301,6 +486,13 @@ public:
 
     Value unary(Unary operation, Lanes lanes, Value a);
     Value binary(Binary operation, Lanes lanes, Value a, Value b);
+    /// A mask, with all ones in each lane where the condition holds. For integers that is Equal,
+    /// Less or Greater.
+    Value compareLanes(Condition condition, Lanes lanes, Value a, Value b);
+    /// Of a mask: a condition that is true if any lane is set.
+    Value anyLane(Value mask);
+    /// One of the three shifts, of each 32-bit lane, by 1 to 31.
+    Value shiftLanes(Binary operation, Value vector, uint32_t count);
     Value splat(Lanes lanes, Value scalar);
     Value extractLane(Lanes lanes, Value vector, uint32_t lane);
     Value insertLane(Lanes lanes, Value vector, uint32_t lane, Value scalar);
@@ -309,29 +501,56 @@ public:
 
     Value load(Type type, const Memory& memory);
     void store(const Memory& memory, Value value);
+    /// As `memmove` and `memset`. `bytes` is an I64 and `byte` an I32. They must not fault.
+    void copyMemory(Value to, Value from, Value bytes, uint8_t aliasClass = 0);
+    void fillMemory(Value to, Value byte, Value bytes, uint8_t aliasClass = 0);
 
     /// Calls a C function that is not variadic, with any number of arguments.
     Value call(Type result, Value target, const std::vector<Value>& arguments);
     /// The callee depends on its arguments alone and has no effect, so calls may be merged, moved
     /// and dropped.
     Value callPure(Type result, Value target, const std::vector<Value>& arguments);
+    /// These give the results. The callee may read all memory, but changes only `writes`.
+    std::vector<Value> callDirect(Symbol function, const std::vector<Value>& arguments,
+                                  AliasSet writes = kAllMemory);
+    std::vector<Value> callIndirect(const Signature& signature, Value target,
+                                    const std::vector<Value>& arguments,
+                                    AliasSet writes = kAllMemory);
 
     /// Unless the condition is true, leaves through the exit handler, which gets `id` and `values`.
     void guard(Value condition, uint32_t id, const std::vector<Value>& values = {});
-    /// An Add, Sub or Mul of I32s that leaves like a guard on signed overflow.
+    /// An Add, Sub or Mul of integers that leaves like a guard on signed overflow.
     Value checked(Binary operation, Value a, Value b, uint32_t id,
                   const std::vector<Value>& values = {});
+
+    /// Unless the condition is true, raises a signal, for which `trapAt` gives `id`.
+    void trapUnless(Value condition, uint32_t id);
+    /// Traps if the stack has grown below the address `limit`. The function's own frame may be in
+    /// use already, so leave room for the largest.
+    void checkStack(Value limit, uint32_t id);
 
     // Each block that can be reached ends with one of these.
 
     void jump(Block target);
     void branch(Value condition, Block ifTrue, Block ifFalse);
+    /// Goes to the target with that I32 index, which is unsigned, or else to `otherwise`.
+    void branchTable(Value index, const std::vector<Block>& targets, Block otherwise);
+    /// The same for any distinct values. Dense stretches of them get jump tables.
+    void switchOn(Value value, const std::vector<Case>& cases, Block otherwise);
     void ret();
     void ret(Value value);
-    /// Traps.
+    void retAll(const std::vector<Value>& values);
+    /// The callee takes this function's place on the stack. Both are Internal, with the same
+    /// results.
+    void tailCallDirect(Symbol function, const std::vector<Value>& arguments);
+    void tailCallIndirect(const Signature& signature, Value target,
+                          const std::vector<Value>& arguments);
+    /// Traps, with the id 0.
     void unreachable();
+    void trap(uint32_t id);
 
 private:
+    friend class Module;
     struct State;
     State& state() const;
 
