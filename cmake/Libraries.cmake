@@ -104,6 +104,7 @@ else()
     set(backend_code kalua_backend)
     set(jit_code ${kalua_codegen})
     target_sources(kalua_backend PRIVATE ${asmjit_member})
+    target_link_libraries(kalua_backend PRIVATE Threads::Threads)
     target_link_options(kalua_backend INTERFACE LINKER:--exclude-libs,libasmjit.a)
 endif()
 

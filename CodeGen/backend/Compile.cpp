@@ -167,6 +167,8 @@ void CompileResult::fail(Failure kind, std::string reason) {
     failure = kind;
     code.clear();
     safepoints = {};
+    links.clear();
+    traps.clear();
     assemblyListing.clear();
     map.assembly.clear();
     // What describes the code goes with it.

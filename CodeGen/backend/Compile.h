@@ -77,12 +77,37 @@ struct Stretch {
     uint32_t frameShift;
 };
 
+/// A place in the code that refers to a function of the module, for `Isa::link` to fill.
+struct Link {
+    enum class Kind : uint8_t { Call, Jump, Address };
+
+    uint32_t offset;
+    uint32_t symbol;
+    Kind kind;
+    /// Takes the address.
+    uint8_t reg;
+};
+/// The most that a Link reaches.
+inline constexpr uint32_t kLargestModule = (128U << 20) - 16;
+
+/// A few instructions, one of which may raise a signal.
+struct TrapSite {
+    uint32_t offset;
+    uint32_t line;
+    uint32_t id;
+    uint8_t size;
+    bool isMemoryAccess;
+};
+
 struct CompileResult {
     Failure failure = Failure::None;
     /// `stats.asmSize` bytes of instructions, the entry first, then constants. Empty after a
     /// failure.
     std::vector<uint8_t> code;
     SafepointTable safepoints;
+    /// Both in the order of their offsets.
+    std::vector<Link> links;
+    std::vector<TrapSite> traps;
 
     /// The backend fills the name and what it measures, and gives the reason for a failure in
     /// `skipped`. What concerns source and bytecode is the client's to add.

@@ -20,6 +20,7 @@ inline constexpr Register kStack = 31;
 
 Isa describe();
 void emit(Compilation& compilation, const Isa& isa, const MachineFunction& machine);
+void link(const Link& link, int64_t distance, uint8_t* out);
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout);
 
 /// Whether an addition or a comparison can encode the constant, or its negation.

@@ -22,11 +22,16 @@ private:
     void emitStackCheck(Label overflow) override;
     void emitStubTransfer(uint32_t stub, int32_t helper, bool isCall) override;
     void emitCallAddress(uintptr_t target) override;
+    void emitRangeCheck(Register index, uint32_t count, Label otherwise) override;
+    void emitTableJump(Register index) override;
     void emitCall(const Node& node) override;
     void emitReturn(const Node& node) override;
     void emitTransfer(const Node& node, bool isCall);
+    void growStack(int64_t bytes);
+    void leaveFrame(uint32_t poppedBytes);
     bool hasFrameRecord() const { return makesCalls() || !registersToSave().empty(); }
 
+    void emitTrap() override { out_.put(Inst::kIdUdf, Imm(0)); }
     void emitNode(const Node& node) override { a64::emitNode(out_, in_, exits_, node); }
     void emitBranch(const Node& node, bool when, Label target) override {
         a64::emitBranch(out_, in_, node, when, target);
@@ -51,28 +56,52 @@ private:
     uint32_t stackBytes_ = 0;
 };
 
-void A64Emitter::emitPrologue() {
-    if (machine_.isManaged()) {
-        out_.store({kFrame, -8}, kLink);
-    } else {
-        stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
-        in_.setIncomingOffset(stackBytes_ + (hasFrameRecord() ? out_.save(registersToSave()) : 0));
-        int64_t remaining = stackBytes_;
-        for (; remaining > kProbeInterval; remaining -= kProbeInterval) {
-            out_.computeAddress(kStack, {kStack, -int64_t{kProbeInterval}});
-            out_.store({kStack}, 0);
-        }
-        out_.computeAddress(kStack, {kStack, -remaining});
-        for (const Register reg : narrowParameters())
-            out_.put(Inst::kIdMov, narrow(reg), narrow(reg));
+void A64Emitter::growStack(int64_t bytes) {
+    for (; bytes > kProbeInterval; bytes -= kProbeInterval) {
+        out_.computeAddress(kStack, {kStack, -int64_t{kProbeInterval}});
+        out_.store({kStack}, 0);
     }
+    out_.computeAddress(kStack, {kStack, -bytes});
 }
 
-void A64Emitter::emitEpilogue() {
+void A64Emitter::emitPrologue() {
+    if (machine_.isManaged())
+        return out_.store({kFrame, -8}, kLink);
+    growStack(machine_.incomingGrowth);
+    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
+    in_.setIncomingOffset(stackBytes_ + (hasFrameRecord() ? out_.save(registersToSave()) : 0));
+    growStack(stackBytes_);
+    for (const Register reg : narrowParameters())
+        out_.put(Inst::kIdMov, narrow(reg), narrow(reg));
+}
+
+void A64Emitter::leaveFrame(uint32_t poppedBytes) {
     out_.computeAddress(kStack, {kStack, stackBytes_});
     if (hasFrameRecord())
         out_.restore(registersToSave());
+    out_.computeAddress(kStack, {kStack, poppedBytes});
+}
+
+void A64Emitter::emitEpilogue() {
+    leaveFrame(machine_.incomingBytes);
     out_.put(Inst::kIdRet, wide(kLink));
+}
+
+void A64Emitter::emitRangeCheck(Register index, uint32_t count, Label otherwise) {
+    if (isArithmeticImmediate(count)) {
+        out_.put(Inst::kIdCmp, narrow(index), Imm(count));
+    } else {
+        out_.loadInteger(kScratch, count);
+        out_.put(Inst::kIdCmp, narrow(index), narrow(kScratch));
+    }
+    out_.jumpIf(CondCode::kHS, otherwise);
+}
+
+void A64Emitter::emitTableJump(Register index) {
+    out_.computeAddress(kScratch, {kScratch, 0, index, 3});
+    out_.load(kAssist, {kScratch});
+    out_.put(Inst::kIdAdd, wide(kScratch), wide(kScratch), wide(kAssist));
+    out_.put(Inst::kIdBr, wide(kScratch));
 }
 
 void A64Emitter::emitStackCheck(Label overflow) {
@@ -98,9 +127,9 @@ void A64Emitter::emitCallAddress(uintptr_t target) {
 void A64Emitter::emitTransfer(const Node& node, bool isCall) {
     const MachineOperand& target = in_.input(node, 0);
     const bool isImmediate = target.policy == Policy::Immediate;
-    if (isImmediate && ir_[target.value].op == Op::Self)
-        return code_.addGap(
-            {.kind = isCall ? Gap::Kind::Call : Gap::Kind::Jump, .target = code_.entry()});
+    if (isImmediate &&
+        referToFunction({.kind = isCall ? Gap::Kind::Call : Gap::Kind::Jump}, target.value))
+        return;
     if (isImmediate)
         build(kScratch, target.value);
     out_.put(isCall ? Inst::kIdBlr : Inst::kIdBr, wide(isImmediate ? kScratch : target.reg));
@@ -122,12 +151,17 @@ void A64Emitter::emitCall(const Node& node) {
         markSafepoint();
     } else {
         emitTransfer(node, true);
+        out_.computeAddress(kStack, {kStack, -int64_t{node.poppedBytes}});
     }
-    if (node.type == Type::I32)
+    if (node.type == Type::I32 && node.op != Op::Call)
         out_.put(Inst::kIdMov, narrow(0), narrow(0));
 }
 
 void A64Emitter::emitReturn(const Node& node) {
+    if (node.op == Op::TailCall) {
+        leaveFrame(machine_.incomingBytes - node.poppedBytes);
+        return emitTransfer(node, false);
+    }
     if (!machine_.isManaged())
         return emitEpilogue();
     if (!machine_.isRoutine())
@@ -143,6 +177,10 @@ void A64Emitter::emitReturn(const Node& node) {
 
 void emit(Compilation& compilation, const Isa& isa, const MachineFunction& machine) {
     A64Emitter(compilation, isa, machine).run();
+}
+
+void link(const Link& link, int64_t distance, uint8_t* out) {
+    GapEncoding{gapSize, writeGap}.link(link, distance, out);
 }
 
 } // namespace kalua::backend::a64

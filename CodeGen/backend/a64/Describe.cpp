@@ -74,11 +74,12 @@ Isa describe() {
         .global = kGlobal,
         .generalArguments = kArguments,
         .vectorArguments = 8,
-        .generalResult = 0,
+        .generalResults = std::span(kArguments).first(4),
         .callTarget = kCallTarget,
         .fitsImmediate = fitsImmediate,
         .constrain = constrain,
         .emit = emit,
+        .link = link,
         .generateStubs = generateStubs,
     };
 }

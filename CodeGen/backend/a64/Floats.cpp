@@ -147,6 +147,14 @@ void emitFloat(FunctionWriter& out, const NodeReader& in, const Node& node) {
     case Op::FloatCeil:
     case Op::VectorCeil: return unary(kIdFrintp_v);
     case Op::FloatTrunc: return unary(kIdFrintz_v);
+    case Op::FloatNearest: return unary(kIdFrintn_v);
+    case Op::FloatMinimum: return binary(kIdFmin_v);
+    case Op::FloatMaximum: return binary(kIdFmax_v);
+    case Op::UnsignedToFloat: return out.put(kIdUcvtf_v, result(node), typed(a, node.inputType));
+    case Op::FloatToIntSaturating:
+        return out.put(kIdFcvtzs_v, result(node), typed(a, node.inputType));
+    case Op::FloatToUnsignedSaturating:
+        return out.put(kIdFcvtzu_v, result(node), typed(a, node.inputType));
     case Op::IntToFloat: return out.put(kIdScvtf_v, result(node), typed(a, node.inputType));
     case Op::FloatConvert: return out.put(kIdFcvt_v, result(node), typed(a, node.inputType));
     case Op::FloatToInt: return emitFloatToInt(out, in, node);

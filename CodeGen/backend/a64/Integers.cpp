@@ -110,8 +110,29 @@ void emitStore(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const MachineOperand& value = in.input(node, 0);
     const bool isZero = value.policy == Policy::Immediate;
     const Transfer kind = storeOf(isZero ? kScratch : value.reg, node.inputType, node.access);
-    out.transfer(kind, isZero ? zero(node.inputType) : typed(value.reg, node.inputType),
-                 in.addressOf(node));
+    const Type stored = node.access == Access::Full ? node.inputType : Type::I32;
+    out.transfer(kind, isZero ? zero(stored) : typed(value.reg, stored), in.addressOf(node));
+}
+
+void emitLoad(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    if (node.access != Access::Full && hasLanes(node.type))
+        return emitPackedLoad(out, in, node);
+    const Register to = node.resultRegister;
+    // Writing the narrow register clears the rest.
+    const Type loaded =
+        node.access == Access::Full || extendsSign(node.access) ? node.type : Type::I32;
+    out.transfer(loadOf(to, loaded, node.access), typed(to, loaded), in.addressOf(node));
+}
+
+void emitCheckedMultiply(FunctionWriter& out, const NodeReader& in, const Node& node) {
+    if (node.type == Type::I32) {
+        out.put(kIdSmull, wide(kScratch), operand(in, node, 0), operand(in, node, 1));
+        out.compareWithNarrow();
+        return out.move(node.resultRegister, kScratch, Type::I32);
+    }
+    out.put(kIdSmulh, wide(kScratch), operand(in, node, 0), operand(in, node, 1));
+    out.put(kIdMul, result(node), operand(in, node, 0), operand(in, node, 1));
+    out.shifted({arm::ShiftOp::kASR, 63}, kIdCmp, wide(kScratch), result(node));
 }
 
 } // namespace
@@ -162,19 +183,13 @@ void emitNode(FunctionWriter& out, const NodeReader& in, Exits& exits, const Nod
         emitAdd(out, in, node, node.op == Op::CheckedSub, true);
         return out.jumpIf(CondCode::kVS, exits.labelFor(node));
     case Op::CheckedMul:
-        out.put(kIdSmull, wide(kScratch), operand(in, node, 0), operand(in, node, 1));
-        out.compareWithNarrow();
-        out.move(to, kScratch, Type::I32);
+        emitCheckedMultiply(out, in, node);
         return out.jumpIf(CondCode::kNE, exits.labelFor(node));
     case Op::Compare: return out.putIf(emitComparison(out, in, node, true), kIdCset, result(node));
     case Op::Select: return emitSelect(out, in, node);
     case Op::EndWideVectors: return;
-    case Op::Load:
-        if (node.access != Access::Full && hasLanes(node.type))
-            return emitPackedLoad(out, in, node);
-        return out.transfer(loadOf(to, node.type, node.access), result(node), in.addressOf(node));
+    case Op::Load: return emitLoad(out, in, node);
     case Op::Store: return emitStore(out, in, node);
-    case Op::Unreachable: return out.put(kIdBrk, Imm(0));
     default: return emitFloat(out, in, node);
     }
 }

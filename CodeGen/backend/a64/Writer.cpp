@@ -50,6 +50,7 @@ Transfer loadOf(Register reg, Type type, Access access) {
     case Access::S8: return {kIdLdrsb, kIdLdursb, 1};
     case Access::U16: return {kIdLdrh, kIdLdurh, 2};
     case Access::S16: return {kIdLdrsh, kIdLdursh, 2};
+    case Access::S32: return {kIdLdrsw, kIdLdursw, 4};
     default:
         return isVector(reg) ? Transfer{kIdLdr_v, kIdLdur_v, byteSize(type)}
                              : Transfer{kIdLdr, kIdLdur, byteSize(type)};

@@ -2,14 +2,69 @@
 // are kept apart so that the internal one can change.
 #pragma once
 
-#include "ir/Function.h"
+#include "Link.h"
 #include "kalua/Backend.h"
+#include "runtime/CodeHeap.h"
 
 namespace kalua::ir {
 
 struct Function::Body {
     std::unique_ptr<backend::Function> function;
 };
+
+struct Module::State {
+    uint32_t pinnedRegisters = 0;
+    std::shared_ptr<backend::Declarations> declarations = std::make_shared<backend::Declarations>();
+    /// By symbol; null until it is defined.
+    std::vector<std::shared_ptr<const Function::Body>> definitions{};
+
+    const backend::Declaration& operator[](Symbol function) const;
+    /// A function with nothing in it yet.
+    std::unique_ptr<backend::Function> begin(Symbol function, size_t expectedInstructions) const;
+};
+
+/// Compiled functions, linked and installed. One that stands alone is the only one of its image.
+struct Image {
+    backend::LinkedCode linked;
+    std::shared_ptr<const backend::Declarations> declarations;
+    bool isModule = false;
+    backend::InstalledCode installed{};
+    /// Why nothing is installed.
+    std::string refusal{};
+
+    /// Throws if the system refuses the memory.
+    void install(const Options& options);
+    std::optional<Trap> trapAt(uintptr_t instruction) const noexcept;
+};
+
+struct Code::Body {
+    std::shared_ptr<const Image> image;
+    uint32_t symbol;
+    LoweringStats stats{};
+
+    Body(std::shared_ptr<const Image> whole, uint32_t number);
+    const backend::CompileResult& result() const { return image->linked.functions[symbol]; }
+    const backend::Declaration& declaration() const { return (*image->declarations)[symbol]; }
+};
+
+struct ModuleCode::Body {
+    Image image;
+    LoweringStats stats{};
+};
+
+backend::CompileOptions toInternal(const Options& options);
+backend::Declaration toDeclaration(std::string name, const Signature& signature);
+backend::Declaration declarationOf(const backend::Function& function);
+Signature toSignature(const backend::Declaration& declaration);
+std::map<std::string, uint64_t> toMap(const backend::Counters& counters);
+
+inline constexpr const char* kNeedsRuntime =
+    "a managed function runs only inside its virtual machine";
+void checkArguments(size_t expected, size_t given);
+/// `Function::interpret` and `Module::interpret`.
+std::vector<uint64_t> interpretWithin(std::span<const backend::Function* const> module,
+                                      const backend::Function& function,
+                                      std::span<const uint64_t> arguments, const Options& options);
 
 inline backend::Type toInternal(Type type) {
     switch (type) {

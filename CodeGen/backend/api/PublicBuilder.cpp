@@ -1,9 +1,5 @@
-// `ir::Builder`. It checks at once what would make building unsafe, and leaves types and dominance
-// to the verifier.
-#include "Compile.h"
-#include "api/Bodies.h"
-#include "api/Variables.h"
-#include "ir/Builder.h"
+// `ir::Builder`: functions, blocks, variables and values. PublicControl.cpp has the rest.
+#include "api/BuilderState.h"
 #include "ir/Verifier.h"
 #include "support/Text.h"
 
@@ -13,6 +9,9 @@ namespace kalua::ir {
 namespace {
 
 using backend::Op;
+
+/// A finished function may live long, among very many.
+constexpr size_t kFewInstructions = 16;
 
 /// What a public operation is on each kind of operand; Nop where it does not apply.
 template <class Operation>
@@ -44,6 +43,7 @@ constexpr auto kUnaryForms = std::to_array<Forms<Unary>>({
     {Unary::Floor, Op::Nop, Op::FloatFloor, Op::VectorFloor},
     {Unary::Ceil, Op::Nop, Op::FloatCeil, Op::VectorCeil},
     {Unary::Trunc, Op::Nop, Op::FloatTrunc},
+    {Unary::Nearest, Op::Nop, Op::FloatNearest},
 });
 
 constexpr auto kBinaryForms = std::to_array<Forms<Binary>>({
@@ -67,6 +67,8 @@ constexpr auto kBinaryForms = std::to_array<Forms<Binary>>({
     {Binary::Min, Op::Nop, Op::FloatMin, Op::VectorMin},
     {Binary::Max, Op::Nop, Op::FloatMax, Op::VectorMax},
     {Binary::CopySign, Op::Nop, Op::FloatCopySign},
+    {Binary::Minimum, Op::Nop, Op::FloatMinimum},
+    {Binary::Maximum, Op::Nop, Op::FloatMaximum},
 });
 
 template <class Public, class Internal>
@@ -83,6 +85,9 @@ constexpr auto kConversions = std::to_array<Pair<Conversion, Op>>({
     {Conversion::FloatToInt, Op::FloatToInt},
     {Conversion::FloatConvert, Op::FloatConvert},
     {Conversion::Bitcast, Op::Bitcast},
+    {Conversion::UnsignedToFloat, Op::UnsignedToFloat},
+    {Conversion::FloatToIntSaturating, Op::FloatToIntSaturating},
+    {Conversion::FloatToUnsignedSaturating, Op::FloatToUnsignedSaturating},
 });
 
 constexpr auto kConditions = std::to_array<Pair<Condition, backend::Condition>>({
@@ -112,92 +117,68 @@ constexpr auto kAccesses = std::to_array<Pair<Access, backend::Access>>({
     {Access::S8, backend::Access::S8},
     {Access::U16, backend::Access::U16},
     {Access::S16, backend::Access::S16},
+    {Access::U32, backend::Access::U32},
+    {Access::S32, backend::Access::S32},
 });
 
 template <class Row, size_t kCount>
 const Row& rowFor(const std::array<Row, kCount>& rows, decltype(Row::operation) operation) {
-    const auto found = std::ranges::find(rows, operation, &Row::operation);
-    if (found == rows.end())
+    const auto index = static_cast<size_t>(operation);
+    if (index >= kCount)
         throw Error("an enumeration has a value that is none of its members");
-    return *found;
+    return rows[index];
 }
+
+template <class Row, size_t kCount>
+constexpr bool isInOrder(const std::array<Row, kCount>& rows) {
+    return std::ranges::all_of(
+        rows, [&](const Row& row) { return &rows[static_cast<size_t>(row.operation)] == &row; });
+}
+static_assert(isInOrder(kUnaryForms) && isInOrder(kBinaryForms) && isInOrder(kConversions) &&
+              isInOrder(kConditions) && isInOrder(kLanes) && isInOrder(kAccesses));
 
 } // namespace
 
-struct Builder::State {
-    explicit State(std::unique_ptr<backend::Function> empty)
-        : function(std::move(empty)), builder(*function), variables(*function) {}
-
-    std::unique_ptr<backend::Function> function;
-    backend::Builder builder;
-    backend::Variables variables;
-    /// What is being built, for errors.
-    std::string_view subject;
-
-    void require(bool holds, std::string_view fault) const {
-        if (!holds) {
-            const uint32_t line = builder.origin().line;
-            throw Error(
-                'b' + backend::toChars(builder.block().index) + ": `" + std::string(subject) +
+void Builder::State::fail(std::string_view fault) const {
+    const uint32_t line = builder.origin().line;
+    throw Error('b' + backend::toChars(builder.block().index) + ": `" + std::string(subject) +
                 (line != 0 ? " line=" + backend::toChars(line) : "") + "`: " + std::string(fault));
-        }
-    }
-
-    State& about(std::string_view what) {
-        subject = what;
-        return *this;
-    }
-    /// Before appending an instruction.
-    State& begin(Op op) {
-        about(name(op)).require(!builder.isTerminated(), "the block has ended already");
-        return *this;
-    }
-    State& begin(Op op, Op scalarForm, std::string_view refusal) {
-        about(name(scalarForm)).require(op != Op::Nop, refusal);
-        return begin(op);
-    }
-
-    backend::Value operator[](Value value) const {
-        require(value.id < function->instructions.size(), "a value is not one of this builder's");
-        return backend::Value(value.id);
-    }
-    backend::BlockId operator[](Block block) const {
-        require(block.id < function->blocks.size(), "a block is not one of this builder's");
-        return backend::BlockId(block.id);
-    }
-    backend::VariableId operator[](Variable variable) const {
-        require(variable.id < variables.count(), "the variable is not one of this builder's");
-        return backend::VariableId(variable.id);
-    }
-    std::vector<backend::Value> operator[](const std::vector<Value>& values) const {
-        std::vector<backend::Value> internal(values.size());
-        std::ranges::transform(values, internal.begin(), [&](Value one) { return (*this)[one]; });
-        return internal;
-    }
-    backend::Memory operator[](const Memory& memory) const {
-        require(std::has_single_bit(memory.stride) && memory.stride <= 8,
-                "the stride must be 1, 2, 4 or 8");
-        require(memory.aliasClass < backend::kAliasClassCount, "the alias class must be below 32");
-        return {.base = (*this)[memory.base],
-                .offset = memory.offset,
-                .alias = memory.aliasClass,
-                .index = memory.index.id != Value().id ? (*this)[memory.index] : backend::Value(),
-                .scale = static_cast<uint8_t>(std::countr_zero(memory.stride)),
-                .access = rowFor(kAccesses, memory.access).internal,
-                .isVolatile = memory.isVolatile};
-    }
-    backend::BlockId target(Block block) const {
-        require((*this)[block] != backend::Function::kEntry, "nothing may lead to the entry block");
-        return (*this)[block];
-    }
-};
-
-Builder::Builder(std::string name, const std::vector<Type>& parameters, Type result) {
-    std::vector<backend::Type> types(parameters.size());
-    std::ranges::transform(parameters, types.begin(), toInternal);
-    state_ = std::make_unique<State>(std::make_unique<backend::Function>(
-        std::move(name), backend::Convention::C, std::move(types), toInternal(result)));
 }
+
+backend::Memory Builder::State::operator[](const Memory& memory) const {
+    require(std::has_single_bit(memory.stride) && memory.stride <= 8,
+            "the stride must be 1, 2, 4 or 8");
+    require(memory.aliasClass < backend::kAliasClassCount, "the alias class must be below 32");
+    return {.base = (*this)[memory.base],
+            .offset = memory.offset,
+            .alias = memory.isImmutable ? backend::kImmutable : memory.aliasClass,
+            .index = memory.index.id != Value().id ? (*this)[memory.index] : backend::Value(),
+            .scale = static_cast<uint8_t>(std::countr_zero(memory.stride)),
+            .access = rowFor(kAccesses, memory.access).internal,
+            .isVolatile = memory.isVolatile,
+            .mayTrap = memory.mayTrap};
+}
+
+std::unique_ptr<backend::Function> Builder::State::finish(bool verifies) {
+    variables.finish();
+    if (const std::optional<std::string> fault = verifies ? verify(*function) : std::nullopt)
+        throw Error(*fault);
+    return std::move(function);
+}
+
+Builder::Builder(std::string name, const std::vector<Type>& parameters, Type result)
+    : Builder(std::move(name), Signature{parameters, {result}}) {}
+
+Builder::Builder(std::string name, const Signature& signature, uint32_t pinnedRegisters)
+    : state_(std::make_unique<State>(std::make_unique<backend::Function>(
+          toDeclaration(std::move(name), signature), kFewInstructions))) {
+    state_->function->pinnedRegisters = pinnedRegisters;
+}
+
+Builder::Builder(const Module& module, Symbol function)
+    : state_(std::make_unique<State>(module.state().begin(function, kFewInstructions))) {}
+
+Builder::Builder(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Builder::Builder(Builder&& other) noexcept = default;
 Builder& Builder::operator=(Builder&& other) noexcept = default;
@@ -210,12 +191,9 @@ Builder::State& Builder::state() const {
 }
 
 Function Builder::finish() {
-    state().variables.finish();
-    std::unique_ptr<backend::Function> function = std::move(state_->function);
-    state_.reset();
-    if (const std::optional<std::string> fault = backend::verify(*function))
-        throw Error(*fault);
-    return Function(std::make_shared<Function::Body>(Function::Body{std::move(function)}));
+    state();
+    const std::unique_ptr<State> finished = std::move(state_);
+    return Function(std::make_shared<Function::Body>(Function::Body{finished->finish(true)}));
 }
 
 Block Builder::newBlock() {
@@ -304,6 +282,22 @@ Value Builder::self() {
     return {state().builder.self()};
 }
 
+Value Builder::addressOf(Symbol function) {
+    State& s = state().about("addressOf");
+    static_cast<void>(s[function]);
+    return {s.builder.symbol(function.id)};
+}
+
+Value Builder::pinned(uint32_t index) {
+    State& s = state().about("pinned");
+    s.require(index < s.function->pinnedRegisters, "there is no such pinned register");
+    return {index == 0 ? s.builder.context() : s.builder.global()};
+}
+
+void Builder::pinParameters() {
+    state().function->pinsParameters = true;
+}
+
 Value Builder::stackSpace(uint32_t bytes) {
     State& s = state().begin(Op::Add).about("stackSpace");
     const uint64_t end = (uint64_t{s.function->reservedBytes} + bytes + 7) / 8 * 8;
@@ -352,6 +346,31 @@ Value Builder::binary(Binary operation, Lanes lanes, Value a, Value b) {
     return {s.builder.vectorBinary(forms.onLanes, rowFor(kLanes, lanes).internal, s[a], s[b])};
 }
 
+Value Builder::compareLanes(Condition condition, Lanes lanes, Value a, Value b) {
+    State& s = state().begin(Op::VectorCompare);
+    return {s.builder.add({.op = Op::VectorCompare,
+                           .type = backend::Type::V128,
+                           .condition = rowFor(kConditions, condition).internal,
+                           .lanes = rowFor(kLanes, lanes).internal},
+                          {s[a], s[b]})};
+}
+
+Value Builder::anyLane(Value mask) {
+    State& s = state().begin(Op::VectorAny);
+    return {s.builder.unary(Op::VectorAny, backend::Type::I32, s[mask])};
+}
+
+Value Builder::shiftLanes(Binary operation, Value vector, uint32_t count) {
+    const Op op = operation == Binary::ShiftLeft          ? Op::VectorShiftLeft
+                  : operation == Binary::ShiftRight       ? Op::VectorShiftRight
+                  : operation == Binary::ShiftRightSigned ? Op::VectorShiftRightSigned
+                                                          : Op::Nop;
+    State& s = state().begin(op, rowFor(kBinaryForms, operation).scalar(backend::Type::I32),
+                             "is not a shift");
+    return {
+        s.builder.add({.op = op, .type = backend::Type::V128, .immediate = count}, {s[vector]})};
+}
+
 Value Builder::splat(Lanes lanes, Value scalar) {
     State& s = state().begin(Op::Splat);
     return {s.builder.splat(rowFor(kLanes, lanes).internal, s[scalar])};
@@ -382,22 +401,20 @@ Value Builder::load(Type type, const Memory& memory) {
 
 void Builder::store(const Memory& memory, Value value) {
     State& s = state().begin(Op::Store);
+    s.require(!memory.isImmutable, "immutable memory cannot be written");
     s.builder.store(s[memory], s[value]);
 }
 
-Value Builder::call(Type result, Value target, const std::vector<Value>& arguments) {
-    State& s = state().begin(Op::CallC);
-    return {s.builder.callC(toInternal(result), s[target], s[arguments])};
+void Builder::copyMemory(Value to, Value from, Value bytes, uint8_t aliasClass) {
+    State& s = state().begin(Op::CopyMemory);
+    const backend::Memory target = s[Memory{.base = to, .aliasClass = aliasClass}];
+    s.builder.copyMemory(target.base, s[from], s[bytes], backend::aliasSet(target.alias));
 }
 
-Value Builder::callPure(Type result, Value target, const std::vector<Value>& arguments) {
-    State& s = state().begin(Op::CallC);
-    return {s.builder.callPure(toInternal(result), s[target], s[arguments])};
-}
-
-void Builder::guard(Value condition, uint32_t id, const std::vector<Value>& values) {
-    State& s = state().begin(Op::Guard);
-    s.builder.guard(s[condition], id, s.builder.state(s[values]));
+void Builder::fillMemory(Value to, Value byte, Value bytes, uint8_t aliasClass) {
+    State& s = state().begin(Op::FillMemory);
+    const backend::Memory target = s[Memory{.base = to, .aliasClass = aliasClass}];
+    s.builder.fillMemory(target.base, s[byte], s[bytes], backend::aliasSet(target.alias));
 }
 
 Value Builder::checked(Binary operation, Value a, Value b, uint32_t id,
@@ -406,29 +423,6 @@ Value Builder::checked(Binary operation, Value a, Value b, uint32_t id,
     State& s =
         state().begin(forms.checked, forms.scalar(backend::Type::I32), "has no checked form");
     return {s.builder.checked(forms.checked, s[a], s[b], id, s.builder.state(s[values]))};
-}
-
-void Builder::jump(Block target) {
-    State& s = state().begin(Op::Jump);
-    s.builder.jump(s.target(target));
-}
-
-void Builder::branch(Value condition, Block ifTrue, Block ifFalse) {
-    State& s = state().begin(Op::Branch);
-    s.builder.branch(s[condition], s.target(ifTrue), s.target(ifFalse));
-}
-
-void Builder::ret() {
-    state().begin(Op::Return).builder.ret();
-}
-
-void Builder::ret(Value value) {
-    State& s = state().begin(Op::Return);
-    s.builder.ret(s[value]);
-}
-
-void Builder::unreachable() {
-    state().begin(Op::Unreachable).builder.unreachable();
 }
 
 } // namespace kalua::ir

@@ -35,7 +35,7 @@ bool BlockOrder::shouldRotate(const Loop& loop) const {
         return (to < loop.begin || to >= loop.end) && !machine_.blocks[to].cold;
     };
     const auto hasExit = [&](const MachineBlock& block) {
-        return block.successorCount == 2 && std::ranges::any_of(block.outgoing, leaves);
+        return block.outgoing.size() == 2 && std::ranges::any_of(block.outgoing, leaves);
     };
     if (!hasExit(machine_.blocks[loop.begin]))
         return false;

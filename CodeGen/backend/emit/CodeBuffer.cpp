@@ -36,7 +36,7 @@ void CodeBuffer::finish(CompileResult& result) {
 
     // Well within the reach of every call and of the longest branches.
     constexpr uint32_t kLargestCode = 64U << 20;
-    const CodeLayout::Result gaps = layout_.finish(assembly_.bytes(), result.code);
+    const CodeLayout::Result gaps = layout_.finish(assembly_.bytes(), result.code, result.links);
     if (result.code.size() > kLargestCode)
         throw LimitError(Failure::Lowering, "the code is larger than the limit of 64 MB");
     result.stats.asmSize = gaps.bytes;

@@ -35,6 +35,7 @@ public:
     }
     /// Addresses are kept apart, lest one that happens to equal a constant change the pool's size.
     Label pooledAddress(uint64_t bits) { return poolEntry(0, bits); }
+    Label jumpTable(std::span<const Label> targets) { return layout_.addJumpTable(targets); }
 
     /// Fills the result's code and its sizes.
     void finish(CompileResult& result);

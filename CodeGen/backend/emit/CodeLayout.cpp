@@ -15,6 +15,16 @@ Label CodeLayout::addConstant(uint64_t bits, bool isVector) {
     return Label(labels_.size() - 1);
 }
 
+Label CodeLayout::addJumpTable(std::span<const Label> targets) {
+    poolAlignment_ = std::max(poolAlignment_, 8U);
+    labels_.push(arena_, {pool_.size() * 8, kInPool});
+    for (const Label target : targets) {
+        tableEntries_.push(arena_, pool_.size());
+        pool_.push(arena_, target);
+    }
+    return Label(labels_.size() - 1);
+}
+
 void CodeLayout::place(uint32_t codeBytes) {
     for (uint32_t index = 0; index < gaps_.size(); ++index) {
         Gap& gap = gaps_[index];
@@ -31,7 +41,8 @@ int64_t CodeLayout::distance(uint32_t gap) const {
                : 0;
 }
 
-CodeLayout::Result CodeLayout::finish(std::span<const uint8_t> code, std::vector<uint8_t>& out) {
+CodeLayout::Result CodeLayout::finish(std::span<const uint8_t> code, std::vector<uint8_t>& out,
+                                      std::vector<Link>& links) {
     shifts_ = arena_.array<uint32_t>(gaps_.size() + 1);
     // Branches only grow, so this ends. One that grows can push the next out of range, a round at a
     // time; from the fourth round on, a margin that doubles cuts such chains short.
@@ -57,6 +68,10 @@ CodeLayout::Result CodeLayout::finish(std::span<const uint8_t> code, std::vector
 
     Result result{.bytes = static_cast<uint32_t>(code.size() + shifts_.back())};
     out.resize(poolStart_ + pool_.size() * sizeof(uint64_t));
+    for (const uint32_t entry : tableEntries_) {
+        const Label target(static_cast<uint32_t>(pool_[entry]));
+        pool_[entry] = offsetOf(target) - (poolStart_ + entry * sizeof(uint64_t));
+    }
     if (!pool_.empty())
         std::memcpy(&out[poolStart_], pool_.begin(), pool_.size() * sizeof(uint64_t));
     uint32_t copied = 0;
@@ -66,8 +81,15 @@ CodeLayout::Result CodeLayout::finish(std::span<const uint8_t> code, std::vector
         next = std::copy(code.begin() + copied, code.begin() + gap.at, next);
         copied = gap.at;
         result.instructions += encoding_.write(gap, distance(index), next);
-        result.longBranches +=
-            gap.kind != Gap::Kind::Align && gap.size > encoding_.size(gap, 0) ? 1 : 0;
+        if (gap.isLink()) {
+            links.push_back({static_cast<uint32_t>(next - out.data()), gap.symbol,
+                             gap.kind == Gap::Kind::Call   ? Link::Kind::Call
+                             : gap.kind == Gap::Kind::Jump ? Link::Kind::Jump
+                                                           : Link::Kind::Address,
+                             gap.reg});
+        } else if (gap.kind != Gap::Kind::Align && gap.size > encoding_.size(gap, 0)) {
+            ++result.longBranches;
+        }
         next += gap.size;
     }
     std::copy(code.begin() + copied, code.end(), next);

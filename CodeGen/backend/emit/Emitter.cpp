@@ -25,6 +25,11 @@ void Emitter::run() {
     code_.bind(code_.entry());
     if (!machine_.isRoutine())
         emitPrologue();
+    if (ir_.pinsParameters) {
+        move(isa_.context, isa_.generalArguments[0], Type::I64);
+        if (ir_.pinnedRegisters == 2)
+            move(isa_.global, isa_.generalArguments[1], Type::I64);
+    }
     const Label stackOverflow = code_.newLabel();
     const Label stackChecked = code_.newLabel();
     if (ir_.stackCheck) {
@@ -43,6 +48,9 @@ void Emitter::run() {
     writeSafepoints();
     for (const auto& [label, origin, frameShift] : stretches_)
         result.stretches.push_back({code_.offsetOf(label), origin, frameShift});
+    result.traps.assign(traps_.begin(), traps_.end());
+    for (TrapSite& site : result.traps)
+        site.offset = code_.offsetOf(Label(site.offset));
     result.stats.dataSize = static_cast<unsigned>(result.code.size() - result.stats.asmSize +
                                                   result.safepoints.byteSize());
 }
@@ -51,7 +59,7 @@ void Emitter::survey() {
     if (ir_.stackCheck)
         ++thunks_[managed_.stackHelper].callers;
     for (const Node& node : machine_.nodes) {
-        const bool exits = info(node.op).is(OpInfo::kExits);
+        const bool exits = info(node.op).is(OpInfo::kExits) && !ir_[node.source].mayTrap;
         makesCalls_ |= exits || info(node.op).is(OpInfo::kCall);
         if (node.op == Op::ColdCall || (exits && machine_.isManaged())) {
             const auto helper =
@@ -67,7 +75,9 @@ void Emitter::survey() {
 
 RegisterSet Emitter::narrowParameters() const {
     RegisterSet registers;
-    ArgumentPlaces places(isa_, Location::Kind::Incoming);
+    if (ir_.convention != Convention::C)
+        return registers;
+    Places places = Places::ofArguments(isa_, Location::Kind::Incoming);
     const std::span<const Value> used = machine_.phisOf(machine_.blocks[0]);
     for (uint32_t index = 0; index < ir_.parameters.size(); ++index) {
         const Location place = places.next(ir_.parameters[index]);
@@ -93,8 +103,15 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
             code_.listing().start(node.source);
         markStretch();
         emitMoves(node.moves);
+        startAccess(node);
         switch (node.op) {
         case Op::FrameSlot: break;
+        case Op::Result:
+            if (node.isOnStack)
+                load(node.resultRegister, {isa_.stack, node.offset}, node.type);
+            break;
+        case Op::Switch: emitSwitch(block); break;
+        case Op::Unreachable: emitTrapAt(ir_[node.source]); break;
         case Op::Jump: emitEdge(machine_.edges[block.outgoing[0]], next); break;
         case Op::Branch: emitTwoWay(block, next); break;
         case Op::Guard: emitBranch(node, false, exits_.labelFor(node)); break;
@@ -108,13 +125,63 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
                              false);
             break;
         case Op::CallC: emitCallC(node); break;
+        case Op::Call:
         case Op::CallRoutine:
         case Op::CallManaged: emitCall(node); break;
         case Op::Return:
+        case Op::TailCall:
         case Op::TailJump: emitReturn(node); break;
         default: emitNode(node);
         }
+        if (node.op != Op::Branch)
+            endAccess(node);
     }
+}
+
+void Emitter::startAccess(const Node& node) {
+    if (node.trapping.valid()) {
+        traps_.push(scratch_, {code_.here(), ir_[node.trapping].origin.line, 0, 0, true});
+        accessStart_ = code_.assembly().offset();
+    }
+}
+
+// A node makes its access before any branch of its own, so gaps need not count.
+void Emitter::endAccess(const Node& node) {
+    if (node.trapping.valid())
+        traps_.back().size = static_cast<uint8_t>(code_.assembly().offset() - accessStart_);
+}
+
+void Emitter::emitTrapAt(const Instruction& source) {
+    if (!machine_.isManaged())
+        traps_.push(scratch_, {code_.here(), source.origin.line, source.safepoint, 1, false});
+    emitTrap();
+}
+
+void Emitter::emitSwitch(const MachineBlock& block) {
+    const Node& node = machine_.nodes[node_];
+    if (caseLabels_.empty())
+        caseLabels_ = scratch_.array<Label>(machine_.blocks.size());
+    for (const uint32_t edge : block.outgoing)
+        caseLabels_[machine_.edges[edge].to] = labelFor(edge);
+    const Instruction& source = ir_[node.source];
+    const auto labelOf = [&](uint64_t index) {
+        const BlockId target = ir_[block.id].successors[ir_.successorFor(source, index)];
+        return caseLabels_[machine_.flow.position(target)];
+    };
+    const bool isChecked = node.form != Form::EveryCase;
+    const std::span<Label> targets = scratch_.array<Label>(
+        isChecked ? ir_.jumpTables[source.immediate].size() : static_cast<uint32_t>(node.offset));
+    for (size_t index = 0; index < targets.size(); ++index)
+        targets[index] = labelOf(index);
+
+    const Register index = in_.input(node, 0).reg;
+    if (isChecked)
+        emitRangeCheck(index, static_cast<uint32_t>(targets.size()), labelOf(UINT64_MAX));
+    const Label table = code_.jumpTable(targets);
+    code_.addGap({.kind = Gap::Kind::Address, .reg = isa_.generalScratch, .target = table});
+    emitTableJump(index);
+    if (code_.listing().isOn())
+        code_.listing().addJumpTable(table, targets);
 }
 
 // One edge is the branch's target, with its moves out of line; the other follows inline.
@@ -138,6 +205,7 @@ void Emitter::emitTwoWay(const MachineBlock& block, uint32_t next) {
     };
     const bool trueFollows = claimToFollow(block.outgoing[0]) > claimToFollow(block.outgoing[1]);
     emitBranch(machine_.nodes[node_], !trueFollows, labelFor(block.outgoing[trueFollows ? 1 : 0]));
+    endAccess(machine_.nodes[node_]);
     emitEdge(machine_.edges[block.outgoing[trueFollows ? 0 : 1]], next);
 }
 
@@ -195,13 +263,25 @@ void Emitter::build(Register reg, Value floating) {
     switch (value.op) {
     case Op::Address: loadAddress(work, bits, floating); break;
     case Op::Self:
-        code_.addGap({.kind = Gap::Kind::Address, .reg = work, .target = code_.entry()});
-        break;
+    case Op::Symbol: referToFunction({.kind = Gap::Kind::Address, .reg = work}, floating); break;
+    case Op::Stack: computeAddress(work, {isa_.stack}); break;
     case Op::Context: move(work, isa_.context, Type::I64); break;
     case Op::Global: move(work, isa_.global, Type::I64); break;
     default: computeAddress(work, in_.frameBase(value.op));
     }
     move(reg, work, Type::I64);
+}
+
+bool Emitter::referToFunction(Gap gap, Value target) {
+    const Instruction& function = ir_[target];
+    if (function.op != Op::Self && function.op != Op::Symbol)
+        return false;
+    if (function.op == Op::Self || function.immediate == ir_.symbol)
+        gap.target = code_.entry();
+    else
+        gap.symbol = static_cast<uint32_t>(function.immediate);
+    code_.addGap(gap);
+    return true;
 }
 
 // A helper that several sites share is reached through a thunk, which halves each site.
@@ -244,6 +324,8 @@ void Emitter::emitCallC(const Node& node) {
 }
 
 void Emitter::emitExit(const Node& node) {
+    if (ir_[node.source].mayTrap)
+        return emitTrapAt(ir_[node.source]);
     if (machine_.isManaged()) {
         emitColdCall(managed_.exitHelper);
         return;
@@ -265,8 +347,12 @@ void Emitter::emitExit(const Node& node) {
     move(arguments[2], isa_.stack, Type::I64);
     loadConstant(arguments[3], word.index / 8, Type::I32, {});
     emitCallAddress(reinterpret_cast<uintptr_t>(options.exitHandler));
-    if (isFloat(ir_.result))
-        move(kFirstVector, isa_.generalResult, ir_.result);
+    if (isFloat(ir_.result)) {
+        move(kFirstVector, isa_.generalResults[0], ir_.result);
+    } else if (ir_.result == Type::I32 && ir_.convention == Convention::Internal) {
+        move(isa_.generalScratch, isa_.generalResults[0], Type::I32);
+        move(isa_.generalResults[0], isa_.generalScratch, Type::I32);
+    }
     emitEpilogue();
 }
 

@@ -8,6 +8,7 @@
 #include "emit/BlockOrder.h"
 #include "emit/Exits.h"
 #include "emit/NodeReader.h"
+#include "machine/Conventions.h"
 
 #include <map>
 
@@ -30,15 +31,21 @@ protected:
 
     /// A C prologue tells `in_` where the incoming arguments are.
     virtual void emitPrologue() = 0;
-    /// Returns from a C function.
+    /// Returns from a function that is not managed.
     virtual void emitEpilogue() = 0;
     /// Goes to `overflow` if the frame does not fit, with its end in the general scratch register.
     virtual void emitStackCheck(Label overflow) = 0;
-    /// Any node that computes, loads or stores, but a Bitcast; and Unreachable.
+    /// Any node that computes, loads or stores, but a Bitcast.
     virtual void emitNode(const Node& node) = 0;
-    /// CallC, CallManaged and CallRoutine.
+    /// One instruction that raises SIGILL.
+    virtual void emitTrap() = 0;
+    /// Goes to `otherwise` unless the I32 `index` is below `count`.
+    virtual void emitRangeCheck(Register index, uint32_t count, Label otherwise) = 0;
+    /// The general scratch register holds the address of the table.
+    virtual void emitTableJump(Register index) = 0;
+    /// Call, CallC, CallManaged and CallRoutine.
     virtual void emitCall(const Node& node) = 0;
-    /// Return and TailJump.
+    /// Return, TailCall and TailJump.
     virtual void emitReturn(const Node& node) = 0;
     /// Compares as `node` says, and goes to `target` if the answer is `when`.
     virtual void emitBranch(const Node& node, bool when, Label target) = 0;
@@ -64,8 +71,11 @@ protected:
     /// A C prologue touches the stack this often, so as not to step over the guard page.
     static constexpr uint32_t kProbeInterval = 4096;
 
-    /// The callee-saved registers that a C function has to put back.
-    RegisterSet registersToSave() const { return machine_.usedRegisters & isa_.calleeSaved; }
+    /// The callee-saved registers that a function on the machine stack has to put back.
+    RegisterSet registersToSave() const {
+        return (machine_.usedRegisters & isa_.calleeSaved) |
+               (ir_.pinsParameters ? pinnedRegistersOf(isa_, ir_) : RegisterSet());
+    }
     bool makesCalls() const { return makesCalls_; }
     /// The I32 parameters of a C function in registers, whose upper halves arrive undefined.
     RegisterSet narrowParameters() const;
@@ -78,6 +88,8 @@ protected:
     /// Memory is only written from a register.
     void emitCopy(Location to, Location from, Type type);
     void build(Register reg, Value floating);
+    /// Adds a Call, a Jump or an Address for `target` if that is Self or a Symbol, and says if so.
+    bool referToFunction(Gap gap, Value target);
 
     /// The address after the last instruction is the current node's return address.
     void markSafepoint();
@@ -116,6 +128,10 @@ private:
     void survey();
     void emitBlock(uint32_t position, uint32_t next);
     void emitTwoWay(const MachineBlock& block, uint32_t next);
+    void emitSwitch(const MachineBlock& block);
+    void emitTrapAt(const Instruction& source);
+    void startAccess(const Node& node);
+    void endAccess(const Node& node);
     void emitEdge(const Edge& edge, uint32_t next);
     Label labelFor(uint32_t edge);
     void emitMoves(Span moves);
@@ -135,6 +151,11 @@ private:
         uint32_t frameShift;
     };
     List<DeferredStretch> stretches_;
+    /// Until the layout is final, the offset of each is a label.
+    List<TrapSite> traps_;
+    uint32_t accessStart_ = 0;
+    /// By position: the way there from the latest Switch.
+    std::span<Label> caseLabels_;
     /// By helper.
     std::pmr::map<int32_t, Thunk> thunks_;
     uint32_t node_ = kPrologue;

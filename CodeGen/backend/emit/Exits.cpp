@@ -14,6 +14,8 @@ bool Exits::leavesAlike(const Node& a, const Node& b) const {
     const Instruction& first = machine_.ir[a.source];
     const Instruction& second = machine_.ir[b.source];
     return first.safepoint == second.safepoint && first.state == second.state &&
+           first.mayTrap == second.mayTrap &&
+           (!first.mayTrap || first.origin.line == second.origin.line) &&
            std::ranges::equal(machine_.stateOf(a), machine_.stateOf(b), {}, &MachineOperand::reg,
                               &MachineOperand::reg);
 }

@@ -12,8 +12,18 @@ void Listing::addLabel(Label label) {
 
 void Listing::addGap(const Gap& gap) {
     flush();
+    if (gap.isLink())
+        return add(Kind::Instruction, gapText_(gap) + ' ' + printSymbol(ir_, gap.symbol));
     add(Kind::Instruction, gap.target.valid() ? gapText_(gap) + ' ' + labelName(gap.target)
                                               : ".align " + toChars(unsigned{gap.code}));
+}
+
+void Listing::addJumpTable(Label table, std::span<const Label> targets) {
+    flush();
+    std::string text = labelName(table) + ": ; table of";
+    for (const Label target : targets)
+        text += ' ' + labelName(target);
+    add(Kind::Label, std::move(text));
 }
 
 void Listing::addMove(const Move& move) {

@@ -26,6 +26,7 @@ public:
     // Only while it is on.
     void addLabel(Label label);
     void addGap(const Gap& gap);
+    void addJumpTable(Label table, std::span<const Label> targets);
     void addMove(const Move& move);
 
     // These do nothing while it is off.

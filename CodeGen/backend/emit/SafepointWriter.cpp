@@ -1,5 +1,6 @@
 #include "emit/SafepointWriter.h"
 
+#include "machine/Conventions.h"
 #include "runtime/SafepointEncoding.h"
 
 namespace kalua::backend {
@@ -41,7 +42,7 @@ void SafepointWriter::add(uint32_t returnOffset, uint32_t index) {
 
 void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
     uint32_t roots = 0;
-    ArgumentPlaces places(isa, Location::Kind::Incoming);
+    Places places = Places::ofArguments(isa, Location::Kind::Incoming);
     for (const Type type : machine_.ir.parameters) {
         const Location place = places.next(type);
         if (isRoot(type)) {

@@ -1,5 +1,7 @@
 #include "ir/Builder.h"
 
+#include <unordered_map>
+
 namespace kalua::backend {
 namespace {
 
@@ -10,6 +12,7 @@ Instruction memoryInstruction(Op op, Type type, const Memory& memory) {
             .scale = memory.index.valid() ? memory.scale : uint8_t{0},
             .alias = memory.alias,
             .isVolatile = memory.isVolatile,
+            .mayTrap = memory.mayTrap,
             .immediate = memory.offset};
 }
 
@@ -87,7 +90,7 @@ Value Builder::select(Value condition, Value ifTrue, Value ifFalse) {
 }
 
 Value Builder::checked(Op op, Value a, Value b, uint32_t id, StateId state) {
-    return add({.op = op, .type = Type::I32, .safepoint = id, .state = state}, {a, b});
+    return add({.op = op, .type = plainType(a), .safepoint = id, .state = state}, {a, b});
 }
 
 Value Builder::vectorUnary(Op op, Lanes lanes, Value a) {
@@ -178,12 +181,38 @@ void Builder::branch(Value condition, BlockId ifTrue, BlockId ifFalse) {
     function_.addEdge(block_, ifFalse);
 }
 
+void Builder::jumpTable(Value index, std::span<const BlockId> targets, BlockId otherwise) {
+    add({.op = Op::Switch}, {index});
+    connectSwitch(function_, block_, targets, otherwise);
+}
+
+void Builder::retAll(std::span<const Value> values) {
+    function_[add({.op = Op::Return}, {})].operands.assign(function_.arena, values);
+}
+
 void Builder::ret(Value value, Value newFrame) {
     add({.op = Op::Return}, {value, newFrame});
 }
 
 void Builder::tailJump(Value target, Value p0, Value p1) {
     add({.op = Op::TailJump}, {target, p0, p1});
+}
+
+void connectSwitch(Function& function, BlockId block, std::span<const BlockId> targets,
+                   BlockId otherwise) {
+    std::unordered_map<uint32_t, uint32_t> indices;
+    const auto indexOf = [&](BlockId target) {
+        const auto [entry, isNew] = indices.try_emplace(target, indices.size());
+        if (isNew)
+            function.addEdge(block, target);
+        return entry->second;
+    };
+    indexOf(otherwise);
+    function[function.terminator(block)].immediate = std::ssize(function.jumpTables);
+    List<uint32_t>& table = function.jumpTables.emplace_back();
+    table.reserve(function.arena, targets.size());
+    for (const BlockId target : targets)
+        table.push(function.arena, indexOf(target));
 }
 
 } // namespace kalua::backend

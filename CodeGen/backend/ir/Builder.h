@@ -18,6 +18,7 @@ struct Memory {
     uint8_t scale = 0;
     Access access = Access::Full;
     bool isVolatile = false;
+    bool mayTrap = false;
 };
 
 /// What a call that is a safepoint reports, and what it may change.
@@ -78,6 +79,8 @@ public:
         return address(reinterpret_cast<uintptr_t>(pointer), type);
     }
     Value self() { return function_.floating(Op::Self); }
+    Value symbol(uint32_t number) { return function_.floating(Op::Symbol, Type::I64, number); }
+    Value stack() { return function_.floating(Op::Stack); }
     Value frame() { return function_.floating(Op::Frame); }
     Value outgoing() { return function_.floating(Op::Outgoing); }
     Value context() { return function_.floating(Op::Context); }
@@ -120,6 +123,18 @@ public:
     Value callC(Type result, Value target, std::span<const Value> arguments,
                 AliasSet writes = kAllAliases);
     Value callPure(Type result, Value target, std::span<const Value> arguments);
+    /// Gives the first result; each of the others takes a `result` straight away.
+    Value callInternal(Type first, Value target, std::span<const Value> arguments,
+                       AliasSet writes = kAllAliases) {
+        return call({.op = Op::Call, .type = first, .writes = writes}, target, arguments);
+    }
+    Value result(Type type) { return add({.op = Op::Result, .type = type}, {}); }
+    void copyMemory(Value to, Value from, Value bytes, AliasSet writes) {
+        add({.op = Op::CopyMemory, .writes = writes}, {to, from, bytes});
+    }
+    void fillMemory(Value to, Value byte, Value bytes, AliasSet writes) {
+        add({.op = Op::FillMemory, .writes = writes}, {to, byte, bytes});
+    }
     /// A C call that is a safepoint.
     Value callRuntime(Type result, Value target, std::span<const Value> arguments,
                       const CallInfo& site);
@@ -130,6 +145,9 @@ public:
     Value callRoutine(Type result, int32_t routineOffset, std::initializer_list<Value> arguments,
                       const CallInfo& site);
     void guard(Value condition, uint32_t id, StateId state);
+    void trapUnless(Value condition, uint32_t id) {
+        add({.op = Op::Guard, .mayTrap = true, .safepoint = id}, {condition});
+    }
 
     // Terminators.
 
@@ -137,12 +155,18 @@ public:
     void jump(BlockId target, std::span<const Value> phiInputs = {});
     /// Makes the edge to `ifTrue`, then the one to `ifFalse`.
     void branch(Value condition, BlockId ifTrue, BlockId ifFalse);
+    /// Makes one edge to each block that is named, `otherwise` first. They must not all be one.
+    void jumpTable(Value index, std::span<const BlockId> targets, BlockId otherwise);
     void ret(Value value = {}, Value newFrame = {});
+    void retAll(std::span<const Value> values);
+    void tailCall(Value target, std::span<const Value> arguments) {
+        call({.op = Op::TailCall}, target, arguments);
+    }
     void tailJump(Value target, Value p0 = {}, Value p1 = {});
     void handOver(int32_t helperOffset) {
         add({.op = Op::HandOver, .immediate = helperOffset}, {});
     }
-    void unreachable() { add({.op = Op::Unreachable}, {}); }
+    void unreachable(uint32_t id = 0) { add({.op = Op::Unreachable, .safepoint = id}, {}); }
 
     /// Appends any instruction, at the current line. Trailing operands that are none are left out.
     Value add(const Instruction& instruction, std::initializer_list<Value> operands);
@@ -155,5 +179,9 @@ private:
     BlockId block_ = Function::kEntry;
     Origin origin_;
 };
+
+/// Gives the Switch that ends `block` its edges and a new jump table.
+void connectSwitch(Function& function, BlockId block, std::span<const BlockId> targets,
+                   BlockId otherwise);
 
 } // namespace kalua::backend

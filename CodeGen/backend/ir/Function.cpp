@@ -5,13 +5,62 @@
 namespace kalua::backend {
 
 Function::Function(std::string functionName, Convention frameConvention,
-                   std::vector<Type> parameterTypes, Type resultType)
+                   std::vector<Type> parameterTypes, Type resultType, size_t expectedInstructions)
     : name(std::move(functionName)), convention(frameConvention),
-      parameters(std::move(parameterTypes)), result(resultType),
+      parameters(std::move(parameterTypes)), result(resultType), arena(expectedInstructions * 128),
       floatingTable_(arena.array<Value>(64)) {
-    instructions.reserve(256);
-    blocks.reserve(64);
+    instructions.reserve(expectedInstructions);
+    blocks.reserve(expectedInstructions / 4);
     addBlock();
+}
+
+Function::Function(const Declaration& declaration, size_t expectedInstructions)
+    : Function(declaration.name, declaration.convention, declaration.parameters,
+               declaration.results.empty() ? Type::Void : declaration.results[0],
+               expectedInstructions) {
+    if (!declaration.results.empty())
+        laterResults.assign(declaration.results.begin() + 1, declaration.results.end());
+}
+
+std::unique_ptr<Function> Function::clone() const {
+    auto copy = std::make_unique<Function>(name, convention, parameters, result,
+                                           instructions.size() * 5 / 4 + 16);
+    copy->laterResults = laterResults;
+    copy->module = module;
+    copy->symbol = symbol;
+    copy->pinnedRegisters = pinnedRegisters;
+    copy->pinsParameters = pinsParameters;
+    copy->reservedBytes = reservedBytes;
+    copy->outgoingBytes = outgoingBytes;
+    copy->stackCheck = stackCheck;
+    copy->pollSpan = pollSpan;
+    copy->names = names;
+    for (const Instruction& instruction : instructions) {
+        if (instruction.is(OpInfo::kFloating)) {
+            copy->floating(instruction.op, instruction.type,
+                           static_cast<uint64_t>(instruction.immediate));
+        } else {
+            copy->create(instruction, instruction.operands);
+        }
+    }
+    for (const FrameState& state : states)
+        copy->addState(state.values, state.parent);
+    for (const List<uint32_t>& table : jumpTables)
+        copy->jumpTables.emplace_back().assign(copy->arena, table);
+    copy->blocks = blocks;
+    for (Block& block : copy->blocks) {
+        block.instructions.assign(copy->arena, block.instructions);
+        block.predecessors.assign(copy->arena, block.predecessors);
+        block.successors.assign(copy->arena, block.successors);
+    }
+    return copy;
+}
+
+std::vector<Type> Function::results() const {
+    std::vector<Type> all = laterResults;
+    if (result != Type::Void)
+        all.insert(all.begin(), result);
+    return all;
 }
 
 BlockId Function::addBlock(bool cold) {
@@ -110,6 +159,13 @@ std::span<const Value> Function::phis(BlockId block) const {
     const List<Value>& all = blocks[block].instructions;
     const auto isPhi = [&](Value value) { return instructions[value].op == Op::Phi; };
     return {all.begin(), std::ranges::find_if_not(all, isPhi)};
+}
+
+uint32_t Function::successorFor(const Instruction& terminator, uint64_t operand) const {
+    if (terminator.op == Op::Branch)
+        return operand != 0 ? 0 : 1;
+    const List<uint32_t>& table = jumpTables[terminator.immediate];
+    return operand < table.size() ? table[operand] : 0;
 }
 
 bool Function::readsFrame(const Instruction& instruction) const {

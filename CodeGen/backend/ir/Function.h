@@ -10,6 +10,8 @@
 #include "ir/Types.h"
 #include "support/Arena.h"
 
+#include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,6 +46,8 @@ struct Instruction {
     bool isPure : 1 = false;
     /// The C call is a safepoint.
     bool isRuntime : 1 = false;
+    /// The access may fault, or the exit raises a signal. Either keeps its place among the effects.
+    bool mayTrap : 1 = false;
 
     List<Value> operands{};
     int64_t immediate = 0;
@@ -67,9 +71,9 @@ struct Instruction {
 
     /// It must stay even if nothing uses its value.
     bool hasEffect() const {
-        constexpr unsigned kEffects =
-            OpInfo::kWrites | OpInfo::kCall | OpInfo::kExits | OpInfo::kTerminator;
-        return isVolatile || ((info(op).traits & kEffects) != 0 && !isPure);
+        constexpr unsigned kEffects = OpInfo::kWrites | OpInfo::kCall | OpInfo::kExits |
+                                      OpInfo::kTerminator | OpInfo::kOrdered;
+        return isVolatile || mayTrap || ((info(op).traits & kEffects) != 0 && !isPure);
     }
 
     /// The alias classes that it may change.
@@ -100,12 +104,26 @@ struct FrameState {
 };
 
 enum class Convention : uint8_t {
-    C,       ///< The platform's C ABI, with the frame on the machine stack.
-    Managed, ///< The frame lives on a stack that the client owns; see runtime/Managed.h.
-    Routine, ///< Shared code that runs in the frame of a managed caller.
+    C,        ///< The platform's C ABI, with the frame on the machine stack.
+    Managed,  ///< The frame lives on a stack that the client owns; see runtime/Managed.h.
+    Routine,  ///< Shared code that runs in the frame of a managed caller.
+    Internal, ///< Like C, but with tail calls and several results; see machine/Conventions.h.
 };
 
 inline constexpr uint32_t kMaxRoutineArguments = 3;
+/// Of an internal function, and as many results.
+inline constexpr uint32_t kMaxInternalParameters = 1000;
+inline constexpr uint32_t kMaxPinnedRegisters = 2;
+
+/// What callers know of a function of a module.
+struct Declaration {
+    std::string name;
+    Convention convention = Convention::C;
+    std::vector<Type> parameters;
+    std::vector<Type> results;
+};
+/// By the number of a Symbol.
+using Declarations = std::deque<Declaration>;
 
 class Function {
 public:
@@ -114,12 +132,25 @@ public:
 
     /// A managed function has at most two parameters, both integers, and a Tagged result.
     Function(std::string functionName, Convention frameConvention, std::vector<Type> parameterTypes,
-             Type resultType);
+             Type resultType, size_t expectedInstructions = 256);
+    Function(const Declaration& declaration, size_t expectedInstructions);
+
+    /// With the same ids, and room for the passes to add some.
+    std::unique_ptr<Function> clone() const;
 
     std::string name;
     Convention convention;
     std::vector<Type> parameters;
     Type result;
+    /// Internal: the results after the first.
+    std::vector<Type> laterResults;
+    /// What its Symbols name, and its own number there; null if it stands alone.
+    std::shared_ptr<const Declarations> module;
+    uint32_t symbol = 0;
+    /// Unmanaged: how many of Context and Global are set aside, and whether the first parameters
+    /// are put there until it returns.
+    uint32_t pinnedRegisters = 0;
+    bool pinsParameters = false;
     /// Bytes from Frame on that are the client's own; a multiple of 8.
     uint32_t reservedBytes = 0;
     /// Managed: bytes from Outgoing on that the stack check must cover.
@@ -134,9 +165,14 @@ public:
     std::vector<Block> blocks;
     std::vector<FrameState> states;
     std::vector<std::string> names;
+    /// For each case of a Switch, an index into the successors of its block. A table never changes.
+    std::vector<List<uint32_t>> jumpTables;
 
-    /// Whether Frame, Context and Global are pinned.
-    bool isManaged() const { return convention != Convention::C; }
+    /// Whether its frame is on the client's stack, with Frame, Context and Global pinned.
+    bool isManaged() const {
+        return convention == Convention::Managed || convention == Convention::Routine;
+    }
+    std::vector<Type> results() const;
 
     Instruction& operator[](Value value) { return instructions[value]; }
     const Instruction& operator[](Value value) const { return instructions[value]; }
@@ -166,6 +202,8 @@ public:
 
     Value terminator(BlockId block) const { return blocks[block].instructions.back(); }
     std::span<const Value> phis(BlockId block) const;
+    /// Which successor a Branch or a Switch takes for a value of its operand.
+    uint32_t successorFor(const Instruction& terminator, uint64_t operand) const;
 
     /// Whether an operand is Frame or Outgoing, so that the result is stale after a safepoint.
     /// Loads and stores that only use one as their base do not count.

@@ -18,14 +18,18 @@ enum class Op : uint8_t {
     Address,
     /// The address of this function's entry.
     Self,
+    /// The address of function number `immediate` of the module.
+    Symbol,
+    /// An address at or near the top of the machine stack, to compare with a limit.
+    Stack,
     /// The start of the client's reserved bytes. In a managed frame it moves at any safepoint, so
     /// an instruction that computes with it is never merged or moved: see `Function::readsFrame`.
     Frame,
     /// The first byte past the spill slots. It moves with Frame.
     Outgoing,
-    /// The pinned register that points to the thread.
+    /// The first pinned register. In a managed function it points to the thread.
     Context,
-    /// The pinned register that points to the shared state.
+    /// The second, which there points to the shared state.
     Global,
 
     // Definitions.
@@ -39,6 +43,8 @@ enum class Op : uint8_t {
     /// The eight reserved bytes at Frame + `immediate`, which the client never changes afterwards.
     /// It needs no spill slot. It may be removed if unused, but not moved up.
     FrameSlot,
+    /// The next result of an internal call. All but the first follow it directly, in order.
+    Result,
 
     // Integers. Arithmetic wraps.
 
@@ -72,7 +78,7 @@ enum class Op : uint8_t {
     /// Sign-extends the low 8 or 16 bits within the same type.
     SignExtend8,
     SignExtend16,
-    /// I32 arithmetic that leaves like a failed Guard on signed overflow.
+    /// Arithmetic that leaves like a failed Guard on signed overflow.
     CheckedAdd,
     CheckedSub,
     CheckedMul,
@@ -88,6 +94,9 @@ enum class Op : uint8_t {
     FloatMin,
     /// b > a ? b : a
     FloatMax,
+    /// As IEEE 754-2019 has them: a NaN if either is one, and -0 is below 0.
+    FloatMinimum,
+    FloatMaximum,
     /// The magnitude of a with the sign of b.
     FloatCopySign,
     FloatSqrt,
@@ -96,6 +105,7 @@ enum class Op : uint8_t {
     FloatFloor,
     FloatCeil,
     FloatTrunc,
+    FloatNearest,
 
     // Conversions.
 
@@ -104,10 +114,14 @@ enum class Op : uint8_t {
     ZeroExtend,
     /// A word to I32.
     Truncate,
-    /// A signed integer of either width to either float.
+    /// An integer of either width to either float.
     IntToFloat,
+    UnsignedToFloat,
     /// Truncates. NaN and values out of range give the smallest integer of the result type.
     FloatToInt,
+    /// The same, but NaN gives 0, and a value out of range gives the nearest end of the range.
+    FloatToIntSaturating,
+    FloatToUnsignedSaturating,
     /// F32 to F64, or back.
     FloatConvert,
     /// The same bits as another type of the same size.
@@ -177,6 +191,11 @@ enum class Op : uint8_t {
     /// (target, arguments...) by the C ABI; not variadic, and no V128. With `isRuntime` it is a
     /// safepoint: see runtime/Managed.h. Managed frames pass arguments in registers only.
     CallC,
+    /// The same by the internal convention: see machine/Conventions.h.
+    Call,
+    /// (to, from, bytes) and (to, byte, bytes), as `memmove` and `memset`.
+    CopyMemory,
+    FillMemory,
     /// (target[, p0[, p1]]) gives a Tagged. The callee's Frame is Outgoing + `immediate`.
     CallManaged,
     /// Calls `void helper(Context*)`, found at Global + `immediate`, and keeps every register.
@@ -185,7 +204,7 @@ enum class Op : uint8_t {
     /// register but a few; see runtime/Managed.h.
     CallRoutine,
     /// Goes on if the I32 operand is not 0; else leaves through the exit, which may read any
-    /// memory.
+    /// memory, or with `mayTrap` raises a signal.
     Guard,
 
     // Terminators.
@@ -193,14 +212,18 @@ enum class Op : uint8_t {
     Jump,
     /// To successor 0 if the I32 operand is not 0, else to successor 1.
     Branch,
-    /// ([value[, frame]]). A managed function may give a new Frame, set once its return address is
-    /// read.
+    /// To the successor that jump table number `immediate` has for the unsigned I32 operand, or
+    /// past its end to successor 0. The successors differ, and are at least two.
+    Switch,
+    /// (values...). A managed function may add a new Frame, set once its return address is read.
     Return,
+    /// (target, arguments...): an internal function takes this one's place, and gives its results.
+    TailCall,
     /// (target[, p0[, p1]]): enters a managed function with this one's Frame and return address.
     TailJump,
     /// Ends a routine by leaving its work to a helper, as if its caller had made this ColdCall.
     HandOver,
-    /// Traps.
+    /// Traps, with the id in `safepoint`.
     Unreachable,
 };
 
@@ -238,6 +261,8 @@ enum class Signature : uint8_t {
     Load,
     Store,
     CallC,
+    CopyMemory,
+    FillMemory,
     CallManaged,
     CallRoutine,
     Test,
@@ -255,6 +280,8 @@ struct OpInfo {
         kExits = 1 << 6, ///< May leave the function with a frame state.
         kTerminator = 1 << 7,
         kManagedOnly = 1 << 8,
+        kUnmanagedOnly = 1 << 9,
+        kOrdered = 1 << 10, ///< It stays where it is, though it does nothing.
     };
 
     /// The fields of `Instruction` that mean something for an operation.
@@ -266,6 +293,7 @@ struct OpInfo {
         kMemory = 1 << 4,    ///< `access`, `scale`, `alias`, `isVolatile`
         kEffects = 1 << 5,   ///< `writes`, and for CallC `isPure` and `isRuntime`
         kSafepoint = 1 << 6, ///< `safepoint`, `state`
+        kTrap = 1 << 7,      ///< `mayTrap`
     };
 
     Op op;
@@ -286,14 +314,17 @@ inline constexpr auto kOperations = [] {
         {Op::Constant, "constant", Leaf, kFloating, 0},
         {Op::Address, "address", Leaf, kFloating, 0},
         {Op::Self, "self", Leaf, kFloating, 0},
+        {Op::Symbol, "symbol", Leaf, kFloating | kUnmanagedOnly, 0},
+        {Op::Stack, "stack", Leaf, kFloating | kUnmanagedOnly, 0},
         {Op::Frame, "frame", Leaf, kFloating, 0},
         {Op::Outgoing, "outgoing", Leaf, kFloating | kManagedOnly, 0},
-        {Op::Context, "context", Leaf, kFloating | kManagedOnly, 0},
-        {Op::Global, "global", Leaf, kFloating | kManagedOnly, 0},
+        {Op::Context, "context", Leaf, kFloating, 0},
+        {Op::Global, "global", Leaf, kFloating, 0},
         {Op::Nop, "nop", Leaf, kPure, 0},
         {Op::Parameter, "parameter", Leaf, 0, kIndex},
         {Op::Phi, "phi", Phi, 0, 0},
         {Op::FrameSlot, "frameslot", Leaf, kManagedOnly, kOffset},
+        {Op::Result, "result", Leaf, kOrdered | kUnmanagedOnly, 0},
         {Op::Add, "add", IntegerBinary, kPure | kCommutative, 0},
         {Op::Sub, "sub", IntegerBinary, kPure, 0},
         {Op::Mul, "mul", IntegerBinary, kPure | kCommutative, 0},
@@ -319,15 +350,17 @@ inline constexpr auto kOperations = [] {
         {Op::ByteSwap, "byteswap", IntegerUnary, kPure, 0},
         {Op::SignExtend8, "sext8", IntegerUnary, kPure, 0},
         {Op::SignExtend16, "sext16", IntegerUnary, kPure, 0},
-        {Op::CheckedAdd, "checkedadd", Checked, kExits | kCommutative, kSafepoint},
-        {Op::CheckedSub, "checkedsub", Checked, kExits, kSafepoint},
-        {Op::CheckedMul, "checkedmul", Checked, kExits | kCommutative, kSafepoint},
+        {Op::CheckedAdd, "checkedadd", Checked, kExits | kCommutative, kSafepoint | kTrap},
+        {Op::CheckedSub, "checkedsub", Checked, kExits, kSafepoint | kTrap},
+        {Op::CheckedMul, "checkedmul", Checked, kExits | kCommutative, kSafepoint | kTrap},
         {Op::FloatAdd, "fadd", FloatBinary, kPure | kCommutative, 0},
         {Op::FloatSub, "fsub", FloatBinary, kPure, 0},
         {Op::FloatMul, "fmul", FloatBinary, kPure | kCommutative, 0},
         {Op::FloatDiv, "fdiv", FloatBinary, kPure, 0},
         {Op::FloatMin, "fmin", FloatBinary, kPure, 0},
         {Op::FloatMax, "fmax", FloatBinary, kPure, 0},
+        {Op::FloatMinimum, "fminimum", FloatBinary, kPure | kCommutative, 0},
+        {Op::FloatMaximum, "fmaximum", FloatBinary, kPure | kCommutative, 0},
         {Op::FloatCopySign, "fcopysign", FloatBinary, kPure, 0},
         {Op::FloatSqrt, "fsqrt", FloatUnary, kPure, 0},
         {Op::FloatAbs, "fabs", FloatUnary, kPure, 0},
@@ -335,11 +368,15 @@ inline constexpr auto kOperations = [] {
         {Op::FloatFloor, "ffloor", FloatUnary, kPure, 0},
         {Op::FloatCeil, "fceil", FloatUnary, kPure, 0},
         {Op::FloatTrunc, "ftrunc", FloatUnary, kPure, 0},
+        {Op::FloatNearest, "fnearest", FloatUnary, kPure, 0},
         {Op::SignExtend, "sext", Extend, kPure, 0},
         {Op::ZeroExtend, "zext", Extend, kPure, 0},
         {Op::Truncate, "trunc", Truncate, kPure, 0},
         {Op::IntToFloat, "inttofloat", IntToFloat, kPure, 0},
+        {Op::UnsignedToFloat, "uinttofloat", IntToFloat, kPure, 0},
         {Op::FloatToInt, "floattoint", FloatToInt, kPure, 0},
+        {Op::FloatToIntSaturating, "floattointsat", FloatToInt, kPure, 0},
+        {Op::FloatToUnsignedSaturating, "floattouintsat", FloatToInt, kPure, 0},
         {Op::FloatConvert, "fconvert", FloatConvert, kPure, 0},
         {Op::Bitcast, "bitcast", Bitcast, kPure, 0},
         {Op::Compare, "compare", Compare, kPure, kCondition},
@@ -371,21 +408,26 @@ inline constexpr auto kOperations = [] {
         {Op::InsertLane, "insertlane", InsertLane, kPure, kLanes | kIndex},
         {Op::Shuffle, "shuffle", Shuffle, kPure, kIndex},
         {Op::EndWideVectors, "endwide", Leaf, kCall, 0},
-        {Op::Load, "load", Load, kReads, kMemory | kOffset},
-        {Op::Store, "store", Store, kWrites, kMemory | kOffset},
+        {Op::Load, "load", Load, kReads, kMemory | kOffset | kTrap},
+        {Op::Store, "store", Store, kWrites, kMemory | kOffset | kTrap},
         {Op::CallC, "callc", CallC, kCall, kEffects | kSafepoint},
+        {Op::Call, "call", CallC, kCall | kUnmanagedOnly, kEffects},
+        {Op::CopyMemory, "copy", CopyMemory, kCall, kEffects},
+        {Op::FillMemory, "fill", FillMemory, kCall, kEffects},
         {Op::CallManaged, "callmanaged", CallManaged, kCall | kManagedOnly,
          kEffects | kSafepoint | kOffset},
         {Op::ColdCall, "coldcall", Leaf, kCall | kManagedOnly, kEffects | kSafepoint | kOffset},
         {Op::CallRoutine, "callroutine", CallRoutine, kCall | kManagedOnly,
          kEffects | kSafepoint | kOffset},
-        {Op::Guard, "guard", Test, kExits, kSafepoint},
+        {Op::Guard, "guard", Test, kExits, kSafepoint | kTrap},
         {Op::Jump, "jump", Leaf, kTerminator, 0},
         {Op::Branch, "branch", Test, kTerminator, 0},
+        {Op::Switch, "switch", Test, kTerminator, 0},
         {Op::Return, "return", Return, kTerminator, 0},
+        {Op::TailCall, "tailcall", CallC, kTerminator | kUnmanagedOnly, 0},
         {Op::TailJump, "tailjump", CallManaged, kTerminator | kManagedOnly, 0},
         {Op::HandOver, "handover", Leaf, kTerminator | kManagedOnly, kOffset},
-        {Op::Unreachable, "unreachable", Leaf, kTerminator, 0},
+        {Op::Unreachable, "unreachable", Leaf, kTerminator, kSafepoint},
     });
 }();
 

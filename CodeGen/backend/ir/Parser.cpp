@@ -1,5 +1,6 @@
 #include "ir/Parser.h"
 
+#include "ir/Builder.h"
 #include "ir/Printer.h"
 #include "ir/Tokens.h"
 #include "ir/Verifier.h"
@@ -33,23 +34,61 @@ class Parser {
 public:
     explicit Parser(std::string_view text) : tokens_(tokenize(text)) {}
 
-    std::unique_ptr<Function> run() {
+    std::vector<std::unique_ptr<Function>> run(bool allowsSeveral) {
         if (accept("kir")) {
             if (peek().text != "1")
                 peek().fail("this release reads version 1 of the format, not " + peek().describe());
             ++next_;
             endLine();
         }
+        declareFunctions();
+        std::vector<std::unique_ptr<Function>> functions;
+        do {
+            const Token& start = peek();
+            functions.push_back(parseFunction(static_cast<uint32_t>(functions.size())));
+            if (functions.back()->pinnedRegisters != functions[0]->pinnedRegisters)
+                start.fail("the functions of a module must pin the same registers");
+        } while (allowsSeveral && peek().text == "function");
+        if (peek().kind != Token::Kind::TextEnd)
+            expected("the end of the text");
+        return functions;
+    }
+
+private:
+    /// A function may call one that comes later.
+    void declareFunctions() {
+        const size_t start = next_;
+        for (size_t index = start; index + 1 < tokens_.size(); ++index) {
+            if (tokens_[index].text == "function" &&
+                tokens_[index + 1].kind == Token::Kind::String &&
+                (index == start || tokens_[index - 1].kind == Token::Kind::LineEnd)) {
+                next_ = index;
+                parseHeader();
+                symbols_.try_emplace(function_->name, module_->size());
+                module_->push_back({function_->name, function_->convention, function_->parameters,
+                                    function_->results()});
+            }
+        }
+        next_ = start;
+    }
+
+    std::unique_ptr<Function> parseFunction(uint32_t symbol) {
+        block_ = {};
+        labels_.clear();
+        positions_.clear();
+        values_ = decltype(values_)();
+        blocks_ = decltype(blocks_)();
+        states_ = decltype(states_)();
         const Token& start = peek();
         parseHeader();
+        function_->module = module_;
+        function_->symbol = symbol;
         declareBlocks();
         while (!accept("}")) {
             parseLine();
             endLine();
         }
         endLine();
-        if (peek().kind != Token::Kind::TextEnd)
-            expected("the end of the text");
         checkDefinitions();
         orderPredecessors();
         if (const std::optional<std::string> fault = verify(*function_))
@@ -57,7 +96,6 @@ public:
         return std::move(function_);
     }
 
-private:
     struct Label {
         const Token* token;
         std::vector<BlockId> from;
@@ -143,10 +181,22 @@ private:
         return value = value.valid() ? value : place(token);
     }
 
+    /// By its number, which a dot and anything may follow, or else by its name.
+    std::optional<Value> symbolValue(std::string_view text) {
+        std::optional<uint32_t> number = parseWhole<uint32_t>(text.substr(0, text.find('.')));
+        if (const auto named = symbols_.find(std::string(text)); !number && named != symbols_.end())
+            number = named->second;
+        if (!number || *number >= module_->size())
+            peek().fail(peek().describe() + " is no function of this text");
+        return function_->floating(Op::Symbol, Type::I64, *number);
+    }
+
     std::optional<Value> floatingValue(std::string_view text) {
+        if (text.starts_with('@'))
+            return symbolValue(text.substr(1));
         if (const std::optional<Op> op = lookUp<Op>(kOperations, text, &OpInfo::name)) {
-            const bool standsAlone =
-                info(*op).is(OpInfo::kFloating) && op != Op::Constant && op != Op::Address;
+            const bool standsAlone = info(*op).is(OpInfo::kFloating) && op != Op::Constant &&
+                                     op != Op::Address && op != Op::Symbol;
             return standsAlone ? std::optional(function_->floating(*op)) : std::nullopt;
         }
         constexpr std::string_view kAddress = "address:";
@@ -175,24 +225,37 @@ private:
 
     // Lines.
 
-    void parseHeader() {
-        expect("function");
-        std::string name = take(Token::Kind::String, "a name in quotes").unquote();
-        std::vector<Type> parameters;
+    std::vector<Type> parseTypes() {
+        std::vector<Type> types;
         expect("(");
         while (!accept(")")) {
-            if (!parameters.empty())
+            if (!types.empty())
                 expect(",");
-            parameters.push_back(parseType());
+            types.push_back(parseType());
         }
+        return types;
+    }
+
+    void parseHeader() {
+        expect("function");
+        Declaration declaration;
+        declaration.name = take(Token::Kind::String, "a name in quotes").unquote();
+        declaration.parameters = parseTypes();
         expect("->");
-        function_ = std::make_unique<Function>(std::move(name), Convention::C,
-                                               std::move(parameters), parseType());
+        declaration.results = peek().text == "(" ? parseTypes() : std::vector{parseType()};
+        constexpr size_t kFewInstructions = 16;
+        function_ = std::make_unique<Function>(declaration, kFewInstructions);
         while (!accept("{"))
             if (accept("managed"))
                 function_->convention = Convention::Managed;
             else if (accept("routine"))
                 function_->convention = Convention::Routine;
+            else if (accept("internal"))
+                function_->convention = Convention::Internal;
+            else if (acceptKey("pinned"))
+                function_->pinnedRegisters = parseUnsigned();
+            else if (accept("pins"))
+                function_->pinsParameters = true;
             else if (acceptKey("reserved"))
                 function_->reservedBytes = parseUnsigned();
             else if (acceptKey("outgoing"))
@@ -210,6 +273,8 @@ private:
     void declareBlocks() {
         for (size_t index = next_; index < tokens_.size(); ++index) {
             const Token& token = tokens_[index];
+            if (tokens_[index - 1].kind == Token::Kind::LineEnd && token.text == "}")
+                break;
             if (tokens_[index - 1].kind == Token::Kind::LineEnd && token.text.ends_with(':')) {
                 const BlockId block = labels_.empty() ? Function::kEntry : function_->addBlock();
                 if (!blocks_.emplace(token.text.substr(0, token.text.size() - 1), block).second)
@@ -274,9 +339,18 @@ private:
         (*function_)[value] = instruction;
         function_->append(block_, value);
         if (instruction.is(OpInfo::kTerminator) && accept("->"))
-            do {
-                function_->addEdge(block_, parseBlock());
-            } while (accept(","));
+            parseTargets(instruction.op);
+    }
+
+    void parseTargets(Op terminator) {
+        std::vector<BlockId> targets;
+        do {
+            targets.push_back(parseBlock());
+        } while (accept(","));
+        if (terminator == Op::Switch)
+            return connectSwitch(*function_, block_, std::span(targets).subspan(1), targets[0]);
+        for (const BlockId target : targets)
+            function_->addEdge(block_, target);
     }
 
     void parseAttribute(Instruction& instruction) {
@@ -294,7 +368,7 @@ private:
             instruction.immediate = parseInteger(INT32_MIN, INT32_MAX);
         } else if (key(OpInfo::kMemory, "access")) {
             instruction.access =
-                takeAs(lookUp<Access>(kAccessNames, peek().text), "u8, s8, u16 or s16");
+                takeAs(lookUp<Access>(kAccessNames, peek().text), "u8, s8, u16, s16, u32 or s32");
         } else if (key(OpInfo::kMemory, "scale")) {
             instruction.scale = static_cast<uint8_t>(parseInteger(0, 3));
         } else if (key(OpInfo::kMemory, "alias")) {
@@ -304,6 +378,8 @@ private:
                     : static_cast<AliasClass>(parseInteger(0, kAliasClassCount - 1));
         } else if (row.has(OpInfo::kMemory) && accept("volatile")) {
             instruction.isVolatile = true;
+        } else if (row.has(OpInfo::kTrap) && accept("traps")) {
+            instruction.mayTrap = true;
         } else if (key(OpInfo::kEffects, "writes")) {
             instruction.writes = parseUnsigned();
         } else if (row.has(OpInfo::kEffects) && accept("pure")) {
@@ -372,6 +448,10 @@ private:
 
     std::vector<Token> tokens_;
     size_t next_ = 0;
+    std::shared_ptr<Declarations> module_ = std::make_shared<Declarations>();
+    std::unordered_map<std::string, uint32_t> symbols_;
+
+    // The function being read.
     std::unique_ptr<Function> function_;
     BlockId block_;
     std::vector<Label> labels_;
@@ -408,7 +488,11 @@ std::optional<uint64_t> parseLiteral(Type type, std::string_view text) {
 }
 
 std::unique_ptr<Function> parse(std::string_view text) {
-    return Parser(text).run();
+    return std::move(Parser(text).run(false)[0]);
+}
+
+std::vector<std::unique_ptr<Function>> parseModule(std::string_view text) {
+    return Parser(text).run(true);
 }
 
 } // namespace kalua::backend

@@ -20,6 +20,8 @@ class ParseError : public std::runtime_error {
 
 /// Gives a function that has passed the verifier, whose faults are ParseErrors too.
 std::unique_ptr<Function> parse(std::string_view text);
+/// The same for one function or more, which share their `module`.
+std::vector<std::unique_ptr<Function>> parseModule(std::string_view text);
 
 /// The bits of a scalar written as in a constant, without its `TYPE:`.
 std::optional<uint64_t> parseLiteral(Type type, std::string_view text);

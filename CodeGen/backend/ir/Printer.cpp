@@ -3,6 +3,7 @@
 #include "support/Text.h"
 
 #include <bit>
+#include <cctype>
 #include <cmath>
 
 namespace kalua::backend {
@@ -62,7 +63,7 @@ public:
             text = operand(value) + " = " + text + ' ' + std::string(name(instruction.type));
         text += operands(instruction.operands) + attributes(instruction);
         if (instruction.is(OpInfo::kTerminator) && instruction.block < function_.blocks.size())
-            text += blockList(" -> ", function_[instruction.block].successors);
+            text += blockList(" -> ", targetsOf(instruction));
         return text;
     }
 
@@ -79,11 +80,32 @@ public:
         case Op::Address:
             return "address:" + type + ':' +
                    (addresses_ != nullptr ? addresses_->nameOf(bits) : hex(bits));
+        case Op::Symbol: return printSymbol(function_, static_cast<uint32_t>(bits));
         default: return std::string(name(instruction.op));
         }
     }
 
 private:
+    /// For a Switch: the default, then each case.
+    std::vector<BlockId> targetsOf(const Instruction& terminator) const {
+        const List<BlockId>& successors = function_[terminator.block].successors;
+        const auto table = static_cast<size_t>(terminator.immediate);
+        if (terminator.op != Op::Switch || successors.empty() ||
+            table >= function_.jumpTables.size())
+            return {successors.begin(), successors.end()};
+        std::vector<BlockId> targets{successors[0]};
+        for (const uint32_t index : function_.jumpTables[table])
+            targets.push_back(index < successors.size() ? successors[index] : BlockId());
+        return targets;
+    }
+
+    static std::string typeList(std::span<const Type> types) {
+        std::string text;
+        for (const Type type : types)
+            text.append(text.empty() ? "" : ", ").append(name(type));
+        return '(' + text + ')';
+    }
+
     static CodeMap::Row row(Kind kind, uint32_t id, std::string text) {
         return {.kind = kind, .id = static_cast<int>(id), .text = std::move(text)};
     }
@@ -126,13 +148,15 @@ private:
     }
 
     std::string header() const {
-        std::string text = "function " + quote(function_.name) + '(';
-        const char* separator = "";
-        for (const Type type : function_.parameters) {
-            text.append(separator).append(name(type));
-            separator = ", ";
-        }
-        text.append(") -> ").append(name(function_.result));
+        std::string text = "function " + quote(function_.name) + typeList(function_.parameters);
+        text += " -> " + (function_.laterResults.empty() ? std::string(name(function_.result))
+                                                         : typeList(function_.results()));
+        if (function_.convention == Convention::Internal)
+            text += " internal";
+        if (function_.pinnedRegisters != 0)
+            text += " pinned=" + toChars(function_.pinnedRegisters);
+        if (function_.pinsParameters)
+            text += " pins";
         if (function_.isManaged())
             text += function_.convention == Convention::Routine ? " routine" : " managed";
         if (function_.reservedBytes != 0)
@@ -164,7 +188,7 @@ private:
         sink(row(Kind::State, state.index, std::move(text)), origin);
     }
 
-    std::string blockList(const char* separator, const List<BlockId>& blocks) const {
+    std::string blockList(const char* separator, std::span<const BlockId> blocks) const {
         std::string text;
         for (const BlockId block : blocks) {
             text.append(separator).append("b").append(number(blockNumbers_, block));
@@ -200,6 +224,7 @@ private:
                                                 : toChars(unsigned{instruction.alias}));
             put(instruction.isVolatile, "volatile");
         }
+        put(instruction.mayTrap, "traps");
         if (row.has(OpInfo::kEffects)) {
             put(instruction.writes != 0, "writes=", hex(instruction.writes));
             put(instruction.isPure, "pure");
@@ -254,6 +279,16 @@ std::string print(const Function& function, Value value) {
 
 std::string printOperand(const Function& function, Value value, AddressNumbers* addresses) {
     return Printer(function, addresses).operand(value);
+}
+
+// The number tells apart functions of one name. The name is only for the reader.
+std::string printSymbol(const Function& function, uint32_t number) {
+    std::string text = '@' + toChars(number);
+    if (function.module == nullptr || number >= function.module->size())
+        return text;
+    const std::string& name = (*function.module)[number].name;
+    const auto isPlain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+    return !name.empty() && std::ranges::all_of(name, isPlain) ? text + '.' + name : text;
 }
 
 std::string printLineMarker(uint32_t line, const SourceLines& sourceLines) {

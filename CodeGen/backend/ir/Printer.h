@@ -21,7 +21,7 @@
 //
 // An instruction is `[%N =] operation [type] operands attributes [-> successors]`; the type is
 // there when the `%N =` is. Floating values are written in place: `TYPE:literal`,
-// `address:TYPE:0x...`, `self`, `frame`, `outgoing`, `context`, `global`. Integer literals are
+// `address:TYPE:0x...`, `@N`, and the others by their names. Integer literals are
 // decimal or `0x` bits; float literals are shortest decimals, or `0x` bits when not finite.
 // Attributes at their default are left out, save `index`, `cond` and `lanes`; `alias=immutable`,
 // `pure` and `lanes=f32x4` are the ones not shown above. Strings escape `"`, `\` and bytes outside
@@ -70,6 +70,8 @@ std::string print(const Function& function, Value value);
 /// How a value is written as an operand.
 std::string printOperand(const Function& function, Value value,
                          AddressNumbers* addresses = nullptr);
+/// `@N.name`, or `@N` if the name is no plain word.
+std::string printSymbol(const Function& function, uint32_t number);
 /// The `; LINE: text` comment of listings, with its newline.
 std::string printLineMarker(uint32_t line, const SourceLines& sourceLines);
 

@@ -73,6 +73,13 @@ uint64_t floatOperation(Op op, uint64_t bitsA, uint64_t bitsB) {
     case Op::FloatDiv: return toBits(a / b);
     case Op::FloatMin: return b < a ? bitsB : bitsA;
     case Op::FloatMax: return b > a ? bitsB : bitsA;
+    case Op::FloatMinimum:
+    case Op::FloatMaximum:
+        if (std::isunordered(a, b))
+            return toBits(a + b);
+        if (a == b)
+            return op == Op::FloatMinimum ? bitsA | bitsB : bitsA & bitsB;
+        return (a < b) == (op == Op::FloatMinimum) ? bitsA : bitsB;
     case Op::FloatCopySign: return (bitsA & ~kSign) | (bitsB & kSign);
     case Op::FloatSqrt: return toBits(std::sqrt(a));
     case Op::FloatAbs: return bitsA & ~kSign;
@@ -80,6 +87,7 @@ uint64_t floatOperation(Op op, uint64_t bitsA, uint64_t bitsB) {
     case Op::FloatFloor: return toBits(std::floor(a));
     case Op::FloatCeil: return toBits(std::ceil(a));
     case Op::FloatTrunc: return toBits(std::trunc(a));
+    case Op::FloatNearest: return toBits(std::nearbyint(a));
     default: assert(false); return 0;
     }
 }
@@ -98,6 +106,32 @@ uint64_t floatToInt(Type result, double value) {
     if (!(std::abs(value) < static_cast<double>(smallest)))
         return smallest;
     return static_cast<uint64_t>(static_cast<int64_t>(value)) & bitMask(result);
+}
+
+uint64_t saturate(Type result, bool isSigned, double value) {
+    const uint64_t largest = bitMask(result) >> (isSigned ? 1 : 0);
+    if (value >= static_cast<double>(largest))
+        return largest;
+    if (!isSigned)
+        return value > 0 ? static_cast<uint64_t>(value) : 0;
+    return std::isnan(value) ? 0 : floatToInt(result, value);
+}
+
+template <class Integer>
+uint64_t toFloat(Type result, Integer value) {
+    return result == Type::F32 ? toBits(static_cast<float>(value))
+                               : toBits(static_cast<double>(value));
+}
+
+template <class Signed>
+std::optional<uint64_t> checkedOperation(Op op, Signed a, Signed b) {
+    Signed result = 0;
+    const bool overflows = op == Op::CheckedAdd   ? __builtin_add_overflow(a, b, &result)
+                           : op == Op::CheckedSub ? __builtin_sub_overflow(a, b, &result)
+                                                  : __builtin_mul_overflow(a, b, &result);
+    if (overflows)
+        return std::nullopt;
+    return static_cast<std::make_unsigned_t<Signed>>(result);
 }
 
 uint64_t readLane(Lanes lanes, const Bits& vector, uint64_t lane) {
@@ -253,12 +287,15 @@ Bits evaluate(const Instruction& instruction, Type operandType, std::span<const 
                    ? a
                    : Bits{static_cast<uint64_t>(signedValue(Type::I32, a.low))};
     case Signature::Truncate: return {a.low & bitMask(type)};
-    case Signature::IntToFloat: {
-        const int64_t value = signedValue(operandType, a.low);
-        return {type == Type::F32 ? toBits(static_cast<float>(value))
-                                  : toBits(static_cast<double>(value))};
+    case Signature::IntToFloat:
+        return {instruction.op == Op::IntToFloat ? toFloat(type, signedValue(operandType, a.low))
+                                                 : toFloat(type, a.low)};
+    case Signature::FloatToInt: {
+        const double value = floatValue(operandType, a.low);
+        return {instruction.op == Op::FloatToInt
+                    ? floatToInt(type, value)
+                    : saturate(type, instruction.op == Op::FloatToIntSaturating, value)};
     }
-    case Signature::FloatToInt: return {floatToInt(type, floatValue(operandType, a.low))};
     case Signature::FloatConvert: {
         const double value = floatValue(operandType, a.low);
         return {type == Type::F32 ? toBits(static_cast<float>(value)) : toBits(value)};
@@ -284,11 +321,11 @@ Bits readMemory(const void* address, Access access, Type type) {
     }
     Bits bits;
     std::memcpy(static_cast<void*>(&bits), address, byteSize(access, type));
-    switch (access) {
-    case Access::S8: return {static_cast<uint32_t>(static_cast<int8_t>(bits.low))};
-    case Access::S16: return {static_cast<uint32_t>(static_cast<int16_t>(bits.low))};
-    default: return bits;
+    if (extendsSign(access)) {
+        const uint64_t sign = uint64_t{1} << (byteSize(access, type) * 8 - 1);
+        bits.low = ((bits.low ^ sign) - sign) & bitMask(type);
     }
+    return bits;
 }
 
 void writeMemory(void* address, Access access, Type type, const Bits& value) {
@@ -302,15 +339,10 @@ void writeMemory(void* address, Access access, Type type, const Bits& value) {
     }
 }
 
-std::optional<uint64_t> evaluateChecked(Op op, uint64_t a, uint64_t b) {
-    const int64_t left = signedValue(Type::I32, a);
-    const int64_t right = signedValue(Type::I32, b);
-    int64_t result = left * right;
-    if (op != Op::CheckedMul)
-        result = op == Op::CheckedAdd ? left + right : left - right;
-    if (result != static_cast<int32_t>(result))
-        return std::nullopt;
-    return static_cast<uint32_t>(result);
+std::optional<uint64_t> evaluateChecked(Op op, Type type, uint64_t a, uint64_t b) {
+    if (type == Type::I32)
+        return checkedOperation(op, static_cast<int32_t>(a), static_cast<int32_t>(b));
+    return checkedOperation(op, static_cast<int64_t>(a), static_cast<int64_t>(b));
 }
 
 bool choosesNan(Op op) {
@@ -323,6 +355,9 @@ bool choosesNan(Op op) {
     case Op::FloatFloor:
     case Op::FloatCeil:
     case Op::FloatTrunc:
+    case Op::FloatNearest:
+    case Op::FloatMinimum:
+    case Op::FloatMaximum:
     case Op::FloatConvert:
     case Op::VectorAdd:
     case Op::VectorSub:

@@ -43,7 +43,7 @@ Bits readMemory(const void* address, Access access, Type type);
 void writeMemory(void* address, Access access, Type type, const Bits& value);
 
 /// The result of CheckedAdd, CheckedSub or CheckedMul; none if it overflows.
-std::optional<uint64_t> evaluateChecked(Op op, uint64_t a, uint64_t b);
+std::optional<uint64_t> evaluateChecked(Op op, Type type, uint64_t a, uint64_t b);
 
 /// Whether the target chooses the sign and payload of a NaN that the operation gives.
 bool choosesNan(Op op);

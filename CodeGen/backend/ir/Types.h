@@ -160,14 +160,21 @@ constexpr Type laneType(Lanes lanes) {
     return lanes == Lanes::F32x4 ? Type::F32 : Type::F64;
 }
 
-/// The width of a load or store. The narrow ones load and store an I32, or each 32-bit lane of a
-/// vector, packed in memory; stores ignore the sign.
-enum class Access : uint8_t { Full, U8, S8, U16, S16 };
-inline constexpr std::array<std::string_view, 5> kAccessNames = {"full", "u8", "s8", "u16", "s16"};
+/// The width of a load or store. The narrow ones load and store a wider integer, or each 32-bit
+/// lane of a vector, packed in memory; stores ignore the sign.
+enum class Access : uint8_t { Full, U8, S8, U16, S16, U32, S32 };
+inline constexpr std::array<std::string_view, 7> kAccessNames = {"full", "u8",  "s8", "u16",
+                                                                 "s16",  "u32", "s32"};
+
+constexpr bool extendsSign(Access access) {
+    return access == Access::S8 || access == Access::S16 || access == Access::S32;
+}
 
 constexpr uint32_t byteSize(Access access, Type type) {
     if (access == Access::Full)
         return byteSize(type);
+    if (access == Access::U32 || access == Access::S32)
+        return 4;
     const uint32_t each = access == Access::U8 || access == Access::S8 ? 1 : 2;
     return hasLanes(type) ? each * laneCount(Lanes::I32x4, type) : each;
 }

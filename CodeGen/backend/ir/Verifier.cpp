@@ -19,6 +19,12 @@ bool isScalar(Type type) {
     return isInteger(type) || isFloat(type);
 }
 
+bool haveTypes(const Function& function, std::span<const Value> values,
+               std::span<const Type> types) {
+    return std::ranges::equal(
+        values, types, interchangeable, [&](Value value) { return function[value].type; });
+}
+
 /// Whether the types of an instruction's operands and result obey its signature.
 bool isWellTyped(const Function& function, const Instruction& instruction) {
     const List<Value>& operands = instruction.operands;
@@ -41,8 +47,12 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
                (count == base + 1 || (count == base + 2 && isInteger(typeAt(base + 1))));
     };
     const auto accessible = [&](Type type) {
-        return instruction.access == Access::Full ? type != Type::Void
-                                                  : type == Type::I32 || hasLanes(type);
+        if (instruction.access == Access::Full)
+            return type != Type::Void;
+        const bool hasHalfWord =
+            instruction.access == Access::U32 || instruction.access == Access::S32;
+        return type == Type::I64 || (!hasHalfWord && (type == Type::I32 || hasLanes(type))) ||
+               (isWord(type) && instruction.op == Op::Store);
     };
     const bool floatLanes = instruction.lanes != Lanes::I32x4;
     const Type lane = laneType(instruction.lanes);
@@ -51,13 +61,15 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
     case Signature::Leaf:
         if (instruction.op == Op::Parameter || instruction.op == Op::FrameSlot)
             return count == 0 && result != Type::Void;
+        if (instruction.op == Op::Result)
+            return count == 0 && isScalar(result);
         return count == 0 && (result == Type::Void || instruction.op == Op::Nop);
     case Signature::Phi: return result != Type::Void && uniform(count);
     case Signature::IntegerBinary: return isInteger(result) && uniform(2);
     case Signature::IntegerUnary: return isInteger(result) && uniform(1);
     case Signature::Shift:
         return count == 2 && isInteger(a) && interchangeable(a, result) && isInteger(b);
-    case Signature::Checked: return result == Type::I32 && uniform(2);
+    case Signature::Checked: return (result == Type::I32 || result == Type::I64) && uniform(2);
     case Signature::FloatBinary: return isFloat(result) && uniform(2);
     case Signature::FloatUnary: return isFloat(result) && uniform(1);
     case Signature::Extend: return count == 1 && a == Type::I32 && isWord(result);
@@ -96,7 +108,13 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
     case Signature::Shuffle: return result == Type::V128 && uniform(1);
     case Signature::Load: return accessible(result) && addressFrom(0);
     case Signature::Store: return result == Type::Void && accessible(a) && addressFrom(1);
-    case Signature::CallC: return isWord(a) && !hasLanes(result) && all(isScalar);
+    case Signature::CallC:
+        return isWord(a) && !hasLanes(result) && all(isScalar) &&
+               (instruction.op != Op::TailCall || result == Type::Void);
+    case Signature::CopyMemory: return count == 3 && result == Type::Void && all(isWord);
+    case Signature::FillMemory:
+        return count == 3 && result == Type::Void && isWord(a) && b == Type::I32 &&
+               isWord(typeAt(2));
     case Signature::CallManaged:
         return count <= 3 && isWord(a) && all(isInteger) &&
                (instruction.op == Op::TailJump ? result == Type::Void : isWord(result));
@@ -106,8 +124,10 @@ bool isWellTyped(const Function& function, const Instruction& instruction) {
     case Signature::Test: return count == 1 && a == Type::I32 && result == Type::Void;
     case Signature::Return:
         return result == Type::Void && interchangeable(a, function.result) &&
-               (count <= 1 ||
-                (count == 2 && function.convention == Convention::Managed && isWord(b)));
+               (count == 2 && function.convention == Convention::Managed
+                    ? isWord(b)
+                    : haveTypes(function, std::span(operands).subspan(std::min(count, 1U)),
+                                function.laterResults));
     }
     return false;
 }
@@ -119,8 +139,15 @@ const char* fieldFault(const Function& function, const Instruction& instruction)
     const auto below = [&](size_t limit) { return static_cast<uint64_t>(immediate) < limit; };
     if ((row.is(OpInfo::kManagedOnly) || instruction.isRuntime) && !function.isManaged())
         return "needs a managed frame";
-    if (function.convention == Convention::Routine ? row.has(OpInfo::kSafepoint)
-                                                   : instruction.op == Op::HandOver)
+    if ((row.is(OpInfo::kUnmanagedOnly) || instruction.mayTrap) && function.isManaged())
+        return "cannot be in a managed frame";
+    if (instruction.mayTrap && (!row.has(OpInfo::kTrap) || instruction.state.valid()))
+        return "only an access, or an exit without a frame state, can trap";
+    if (row.is(OpInfo::kExits) && !instruction.mayTrap && !function.laterResults.empty())
+        return "the exit handler cannot give several results";
+    if (function.convention == Convention::Routine
+            ? row.has(OpInfo::kEffects) || row.is(OpInfo::kExits)
+            : instruction.op == Op::HandOver)
         return "a routine hands over where a function would call or leave";
     if (row.has(OpInfo::kOffset) && immediate != static_cast<int32_t>(immediate))
         return "the offset does not fit in 32 bits";
@@ -153,6 +180,13 @@ const char* fieldFault(const Function& function, const Instruction& instruction)
         return immediate != 0 && below(32) ? nullptr : "the count must be from 1 to 31";
     case Op::VectorWiden: return below(2) ? nullptr : "there is no such half";
     case Op::Shuffle: return below(256) ? nullptr : "the selectors do not fit in a byte";
+    case Op::TailCall:
+        if (function.convention != Convention::Internal || function.pinsParameters)
+            return "needs an internal function that does not pin its parameters";
+        [[fallthrough]];
+    case Op::Call:
+        return instruction.operands.size() <= kMaxInternalParameters + 1 ? nullptr
+                                                                         : "has too many arguments";
     case Op::CallManaged:
         return immediate >= 8 && immediate % 8 == 0 ? nullptr
                                                     : "the offset must be a positive multiple of 8";
@@ -172,9 +206,13 @@ public:
         const ControlFlow flow(function_, scratch_);
         for (const BlockId block : flow.order())
             checkShape(block);
-        for (const BlockId block : flow.order())
-            for (const Value value : function_[block].instructions)
+        for (const BlockId block : flow.order()) {
+            for (const Value value : function_[block].instructions) {
                 checkInstruction(flow, value);
+                if (info(function_[value].op).signature == Signature::CallC)
+                    checkCall(value);
+            }
+        }
     }
 
 private:
@@ -199,8 +237,25 @@ private:
 
     void checkSignature() const {
         const std::vector<Type>& parameters = function_.parameters;
-        require(std::ranges::all_of(parameters, isScalar) && !hasLanes(function_.result),
-                "parameters and results are integers or floats");
+        const std::vector<Type>& later = function_.laterResults;
+        require(
+            std::ranges::all_of(parameters, isScalar) && std::ranges::all_of(later, isScalar) &&
+                (isScalar(function_.result) || (function_.result == Type::Void && later.empty())),
+            "parameters and results are integers or floats");
+        if (function_.convention == Convention::Internal) {
+            require(parameters.size() <= kMaxInternalParameters &&
+                        later.size() < kMaxInternalParameters,
+                    "an internal function has at most 1000 parameters, and as many results");
+        } else {
+            require(later.empty(), "only an internal function has several results");
+        }
+        const uint32_t pinned = function_.pinnedRegisters;
+        require(pinned <= (function_.isManaged() ? 0 : kMaxPinnedRegisters),
+                "at most two registers are pinned, and a managed function has its own");
+        require(!function_.pinsParameters ||
+                    (pinned != 0 && parameters.size() >= pinned &&
+                     std::ranges::all_of(std::span(parameters).first(pinned), isWord)),
+                "each pinned register needs an i64 parameter");
         require(function_.reservedBytes % 8 == 0, "the reserved bytes must be a multiple of 8");
         if (function_.convention == Convention::Managed) {
             require(parameters.size() <= 2 && std::ranges::all_of(parameters, isInteger) &&
@@ -253,6 +308,7 @@ private:
         std::vector<bool> parameterSeen(id == Function::kEntry ? function_.parameters.size() : 0);
         bool opening = true;
         uint32_t place = 0;
+        uint32_t results = 0;
         for (const Value value : block.instructions) {
             require(value < place_.size(), id, "an instruction does not exist");
             const Instruction& instruction = function_[value];
@@ -275,6 +331,12 @@ private:
             } else {
                 opening = false;
             }
+            const bool isResult = instruction.op == Op::Result;
+            results = isResult && results != 0                                       ? results + 1
+                      : instruction.op == Op::Call && instruction.type != Type::Void ? 1
+                                                                                     : 0;
+            require(!isResult || (results != 0 && results <= kMaxInternalParameters), value,
+                    "must follow an internal call that has a result, and at most 1000");
             if (place < block.instructions.size()) {
                 require(!instruction.is(OpInfo::kTerminator), value,
                         "instructions follow the terminator");
@@ -283,8 +345,47 @@ private:
         const Value last = block.instructions.back();
         const Op op = function_[last].op;
         require(info(op).is(OpInfo::kTerminator), last, "ends a block that has no terminator");
+        if (op == Op::Switch)
+            return checkSwitch(block, last);
         const uint32_t successors = op == Op::Branch ? 2 : op == Op::Jump ? 1 : 0;
         require(block.successors.size() == successors, last, "has the wrong number of successors");
+    }
+
+    void checkSwitch(const Block& block, Value value) const {
+        std::vector<uint32_t> targets(block.successors.begin(), block.successors.end());
+        std::ranges::sort(targets);
+        require(targets.size() >= 2 && std::ranges::adjacent_find(targets) == targets.end(), value,
+                "needs two successors or more, which all differ");
+        const auto table = static_cast<size_t>(function_[value].immediate);
+        require(table < function_.jumpTables.size() &&
+                    std::ranges::all_of(function_.jumpTables[table],
+                                        [&](uint32_t index) { return index < targets.size(); }),
+                value, "its jump table does not fit its successors");
+    }
+
+    /// A call of a function of the module must agree with its declaration.
+    void checkCall(Value value) const {
+        const Instruction& call = function_[value];
+        const Instruction& target = function_[call.operands[0]];
+        if (target.op != Op::Symbol)
+            return;
+        const Declaration& callee = (*function_.module)[target.immediate];
+        require((call.op == Op::CallC) == (callee.convention == Convention::C), value,
+                "the callee has another convention");
+        require(haveTypes(function_, std::span(call.operands).subspan(1), callee.parameters), value,
+                "the arguments are not the callee's parameters");
+        if (call.op == Op::TailCall) {
+            require(std::ranges::equal(function_.results(), callee.results, interchangeable), value,
+                    "the callee's results are not this function's");
+            return;
+        }
+        const std::span<const Value> rest =
+            std::span(function_[call.block].instructions).subspan(place_[value]);
+        size_t count = call.type == Type::Void ? 0 : 1;
+        while (count != 0 && function_[rest[count]].op == Op::Result)
+            ++count;
+        require(haveTypes(function_, rest.first(count), callee.results), value,
+                "the results are not the callee's");
     }
 
     void checkInstruction(const ControlFlow& flow, Value value) const {
@@ -309,9 +410,10 @@ private:
                 require(function_[held].type != Type::V256, value,
                         "a frame state cannot hold a v256");
                 const Op op = function_[held].op;
-                require(op == Op::Constant || op == Op::Address || !info(op).is(OpInfo::kFloating),
-                        value,
-                        "a frame state cannot hold a pinned register or the function's address");
+                require(
+                    op == Op::Constant || op == Op::Address || !info(op).is(OpInfo::kFloating) ||
+                        (!function_.isManaged() && op != Op::Frame && op != Op::Self),
+                    value, "a frame state cannot hold a pinned register or the function's address");
             }
         }
         require(isWellTyped(function_, instruction), value,
@@ -331,6 +433,17 @@ private:
         if (definition.is(OpInfo::kFloating)) {
             if (definition.is(OpInfo::kManagedOnly) && !function_.isManaged())
                 reject(" needs a managed frame");
+            if (definition.is(OpInfo::kUnmanagedOnly) && function_.isManaged())
+                reject(" cannot be in a managed frame");
+            const uint32_t pinned = definition.op == Op::Global    ? 2
+                                    : definition.op == Op::Context ? 1
+                                                                   : 0;
+            if (pinned > function_.pinnedRegisters && !function_.isManaged())
+                reject(" needs a managed frame, or a pinned register");
+            if (definition.op == Op::Symbol &&
+                (function_.module == nullptr ||
+                 static_cast<uint64_t>(definition.immediate) >= function_.module->size()))
+                reject(" is no function of the module");
             if (definition.type == Type::V256)
                 reject(" cannot be a constant");
             if (definition.op != Op::Constant && !isWord(definition.type))

@@ -37,7 +37,8 @@ struct Isa {
     /// Managed parameters take the first two.
     std::span<const Register> generalArguments;
     uint32_t vectorArguments = 0;
-    Register generalResult = kNoRegister;
+    /// Only the internal convention goes past the first. All are among the `few`.
+    std::span<const Register> generalResults;
     /// Holds the target of a call, or the new Frame of a Return; no argument uses it.
     Register callTarget = kNoRegister;
 
@@ -48,46 +49,15 @@ struct Isa {
     /// Fills the result's code, safepoints, sizes and listing.
     void (*emit)(Compilation& compilation, const Isa& isa,
                  const MachineFunction& machine) = nullptr;
+    /// Writes a call of, a jump to or the address of a function that starts `distance` bytes on.
+    void (*link)(const Link& link, int64_t distance, uint8_t* out) = nullptr;
     Stubs (*generateStubs)(const Isa& isa, const ManagedLayout& layout) = nullptr;
 
     Register resultRegister(Type type) const {
-        return isInteger(type) ? generalResult : kFirstVector;
+        return isInteger(type) ? generalResults[0] : kFirstVector;
     }
 };
 
 Isa describe(Target target, Cpu cpu);
-
-/// Hands out the places of a C signature's arguments in order.
-class ArgumentPlaces {
-public:
-    ArgumentPlaces(const Isa& isa, Location::Kind stack) : isa_(isa), stack_(stack) {}
-
-    Location next(Type type) {
-        if (isInteger(type) && general_ < isa_.generalArguments.size())
-            return Location::in(isa_.generalArguments[general_++]);
-        if (!isInteger(type) && vectors_ < isa_.vectorArguments)
-            return Location::in(vectorRegister(vectors_++));
-        stackBytes_ += 8;
-        return {stack_, stackBytes_ - 8};
-    }
-    uint32_t stackBytes() const { return stackBytes_; }
-
-    /// Where each parameter of a function arrives.
-    static std::vector<Location> ofParameters(const Isa& isa, const Function& function) {
-        ArgumentPlaces places(isa, Location::Kind::Incoming);
-        std::vector<Location> result;
-        result.reserve(function.parameters.size());
-        for (const Type type : function.parameters)
-            result.push_back(places.next(type));
-        return result;
-    }
-
-private:
-    const Isa& isa_;
-    Location::Kind stack_;
-    uint32_t general_ = 0;
-    uint32_t vectors_ = 0;
-    uint32_t stackBytes_ = 0;
-};
 
 } // namespace kalua::backend

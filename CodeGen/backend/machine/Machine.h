@@ -19,12 +19,13 @@ inline constexpr uint32_t kLargestFrame = 1U << 28;
 /// Where a node can take an operand.
 enum class Policy : uint8_t {
     InRegister,
-    Anywhere,  ///< A register or the value's home, which then becomes a memory operand.
-    Fixed,     ///< Copied to the register named by `MachineOperand::reg`.
-    OnStack,   ///< Copied to stack word `MachineOperand::stackWord` of a C call.
-    State,     ///< Wherever it is once the node has written its result.
-    Immediate, ///< A floating value that is part of the instruction.
-    Loaded,    ///< No value: the memory at the node's address.
+    Anywhere,   ///< A register or the value's home, which then becomes a memory operand.
+    Fixed,      ///< Copied to the register named by `MachineOperand::reg`.
+    OnStack,    ///< Copied to stack word `MachineOperand::stackWord` of a C call.
+    OnOwnStack, ///< The same among this function's own stack arguments and results.
+    State,      ///< Wherever it is once the node has written its result.
+    Immediate,  ///< A floating value that is part of the instruction.
+    Loaded,     ///< No value: the memory at the node's address.
 };
 
 struct MachineOperand {
@@ -46,6 +47,8 @@ enum class Form : uint8_t {
     Product,        ///< An Add or Sub whose second operand is the product of two inputs.
     BitField,       ///< An And of low bits, after a right shift by `Node::scale`.
     TopBits,        ///< A comparison of the top 16 bits of a word, as a tag is checked.
+    NonZeroDivisor,
+    EveryCase, ///< A Switch whose table is padded to `Node::offset` cases, past any index.
 };
 
 constexpr bool testsBits(Condition condition) {
@@ -85,10 +88,16 @@ struct Node {
     /// For a ColdCall or an exit: how many vector registers, from the first on, must be kept.
     uint8_t vectorsInUse = 0;
     int32_t offset = 0;
+    /// For a Call or a TailCall: the callee's stack arguments.
+    uint16_t poppedBytes = 0;
 
     /// The IR instruction, for its line and other fields.
     Value source{};
     Value result{};
+    /// The load or store that it performs, if that may trap.
+    Value trapping{};
+    /// A Result that is `offset` bytes above the stack pointer.
+    bool isOnStack = false;
     uint32_t firstOperand = 0;
     uint32_t inputCount = 0;
     uint32_t operandCount = 0;
@@ -122,14 +131,13 @@ struct Edge {
 struct MachineBlock {
     BlockId id;
     bool cold = false;
-    uint8_t successorCount = 0;
     Span nodes;
     /// The phis that are used; for the entry, the parameters.
     Span phis;
     /// The edges that arrive.
     Span incoming;
-    /// The edges that leave.
-    std::array<uint32_t, 2> outgoing{};
+    /// The edges that leave; those of a Branch are in the order of its successors.
+    std::span<uint32_t> outgoing;
 };
 
 /// A value that a safepoint reports to the collector.
@@ -155,6 +163,9 @@ struct MachineFunction {
     std::span<Value> carriers{};
     /// Bytes at the machine stack pointer for arguments of calls and of the exit handler.
     uint32_t argumentBytes = 0;
+    /// Internal: the stack arguments that it pops, and how many of them its prologue adds.
+    uint32_t incomingBytes = 0;
+    uint32_t incomingGrowth = 0;
 
     List<Move> moves{};
     /// From where the convention puts the parameters to where the entry block expects them.
@@ -197,6 +208,8 @@ struct MachineFunction {
     Location locate(const MachineOperand& operand) const {
         if (operand.policy == Policy::OnStack)
             return {Location::Kind::Argument, operand.stackWord * 8U};
+        if (operand.policy == Policy::OnOwnStack)
+            return {Location::Kind::Incoming, operand.stackWord * 8U};
         return operand.reg != kNoRegister ? Location::in(operand.reg) : homes[operand.value];
     }
     bool isManaged() const { return ir.isManaged(); }

@@ -104,7 +104,7 @@ struct Location {
         InRegister,
         Frame,    ///< `index` bytes from Frame: a spill slot, or the home of a FrameSlot.
         Argument, ///< `index` bytes from the machine stack pointer, for a C call.
-        Incoming, ///< `index` bytes into this C function's own stack arguments.
+        Incoming, ///< `index` bytes into this function's own stack arguments.
         Floating, ///< Nowhere: floating value number `index`, which is built when needed.
     };
 

@@ -26,6 +26,7 @@ void Selector::run() {
 
 void Selector::survey() {
     uint32_t epoch = 0;
+    uint32_t effects = 0;
     uint32_t instructions = 0;
     uint32_t operands = 0;
     List<Value> extensions;
@@ -40,6 +41,8 @@ void Selector::survey() {
             const Instruction& instruction = ir_[value];
             epoch += instruction.isVolatile && instruction.op == Op::Load ? 1 : 0;
             facts_[value].epoch = epoch;
+            facts_[value].effects = effects;
+            effects += instruction.hasEffect() ? 1 : 0;
             epoch += instruction.is(OpInfo::kWrites) || instruction.is(OpInfo::kCall) ? 1 : 0;
             std::ranges::for_each(instruction.operands, use);
             ir_.forEachStateValue(instruction.state, use);
@@ -47,7 +50,16 @@ void Selector::survey() {
             hasVectors_ |= hasLanes(ir_[carrier].type);
             if (sharesExtensions_ && instruction.op == Op::ZeroExtend)
                 extensions.push(scratch_, value);
+            if (instruction.op == Op::TailCall) {
+                machine_.incomingBytes =
+                    std::max(machine_.incomingBytes, stackBytesOf(isa_, ir_, instruction));
+            }
         }
+    }
+    if (ir_.convention == Convention::Internal) {
+        const uint32_t given = parameterStackBytes(isa_, ir_);
+        machine_.incomingBytes = std::max(machine_.incomingBytes, given);
+        machine_.incomingGrowth = machine_.incomingBytes - given;
     }
     for (const Value extension : extensions)
         shareExtension(extension);
@@ -74,7 +86,15 @@ void Selector::shareExtension(Value extension) {
 
 void Selector::connectBlocks() {
     const ControlFlow& flow = machine_.flow;
-    machine_.edges.reserve(scratch_, machine_.blocks.size() * 2);
+    uint32_t edgeCount = 0;
+    for (const BlockId id : flow.order())
+        edgeCount += ir_[id].successors.size();
+    machine_.edges.reserve(scratch_, edgeCount);
+    uint32_t* outgoing = scratch_.uninitialized<uint32_t>(edgeCount);
+    for (const BlockId id : flow.order()) {
+        machine_.blocks[flow.position(id)].outgoing = {outgoing, 0};
+        outgoing += ir_[id].successors.size();
+    }
     for (const BlockId id : flow.order()) {
         MachineBlock& block = machine_.blocks[flow.position(id)];
         block.id = id;
@@ -83,12 +103,12 @@ void Selector::connectBlocks() {
         for (uint32_t input = 0; input < ir_[id].predecessors.size(); ++input) {
             const BlockId source = ir_[id].predecessors[input];
             if (flow.isReachable(source)) {
-                MachineBlock& from = machine_.blocks[flow.position(source)];
+                std::span<uint32_t>& edges = machine_.blocks[flow.position(source)].outgoing;
+                edges = {edges.data(), edges.size() + 1};
+                edges.back() = machine_.edges.size();
                 const List<BlockId>& targets = ir_[source].successors;
-                const bool second =
-                    targets[0] != id || (from.successorCount == 1 && targets[1] == id);
-                from.outgoing[second ? 1 : 0] = machine_.edges.size();
-                ++from.successorCount;
+                if (edges.size() == 2 && targets.size() == 2 && targets[1] != id)
+                    std::swap(edges[0], edges[1]);
                 machine_.edges.push(scratch_, {flow.position(source), flow.position(id), input});
             }
         }
@@ -134,9 +154,18 @@ void Selector::selectInputs(const Instruction& instruction) {
         }
         return;
     case Op::Store: return selectStore(instruction);
+    case Op::Switch: return selectSwitch(instruction);
     case Op::CallC:
+    case Op::Call:
     case Op::CallManaged:
-    case Op::TailJump: return selectCall(instruction);
+    case Op::TailCall:
+    case Op::TailJump: return selectCall(instruction, operands[0], std::span(operands).subspan(1));
+    case Op::CopyMemory:
+    case Op::FillMemory: return selectLibraryCall(instruction);
+    case Op::Div:
+    case Op::Rem:
+    case Op::DivUnsigned:
+    case Op::RemUnsigned: return selectDivision(instruction);
     case Op::CallRoutine: return selectRoutineCall(instruction);
     case Op::Return: return selectReturn(operands);
     case Op::Sub:
@@ -199,6 +228,7 @@ void Selector::selectNode(Value value) {
              .access = instruction.access,
              .source = value,
              .result = instruction.type == Type::Void ? Value() : machine_.carrierOf(value),
+             .trapping = instruction.mayTrap && !instruction.is(OpInfo::kExits) ? value : Value(),
              .firstOperand = machine_.operands.size()};
     address_ = {};
     if (instruction.type == Type::V256 && isa_.widestVector != Type::V256)
@@ -210,8 +240,8 @@ void Selector::selectNode(Value value) {
     node_.inputCount = machine_.operands.size() - node_.firstOperand;
     if (address_.base.valid())
         addAddress();
-    if (instruction.state.valid())
-        addState(instruction);
+    if (ir_[value].state.valid())
+        addState(ir_[value]);
     node_.operandCount = machine_.operands.size() - node_.firstOperand;
     if (node_.result.valid() && !node_.passesArguments)
         isa_.constrain(isa_, node_, machine_.operandsOf(node_).first(node_.inputCount));
@@ -226,6 +256,15 @@ void Selector::selectBlock(MachineBlock& block) {
         const Instruction& instruction = ir_[value];
         if (instruction.op == Op::Phi || instruction.op == Op::Parameter)
             break;
+        if (instruction.op == Op::Result) {
+            const uint32_t end = index + 1;
+            while (ir_[instructions[index - 1]].op == Op::Result)
+                --index;
+            selectResults(instructions[index - 1],
+                          std::span(instructions).subspan(index, end - index));
+            continue;
+        }
+        indexInBlock_ = index;
         if (facts_[value].needed || (instruction.hasEffect() && !facts_[value].folded))
             selectNode(value);
     }

@@ -10,7 +10,9 @@ Value Selector::foldableLoad(Value value) const {
     const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
                           facts_[value].epoch == facts_[node_.source].epoch &&
                           !hasLanes(ir_[value].type);
-    return foldable ? value : Value();
+    const bool keepsOrder =
+        !ir_[value].mayTrap || facts_[value].effects + 1 == facts_[node_.source].effects;
+    return foldable && keepsOrder ? value : Value();
 }
 
 /// If `value` is x + constant and the node may absorb it, moves the constant into `offset`.
@@ -72,6 +74,7 @@ void Selector::foldLoad(Value load) {
     add({{}, Policy::Loaded});
     mayFoldLoad_ = false;
     facts_[load].folded = true;
+    node_.trapping = ir_[load].mayTrap ? load : Value();
     counters_.add("select.loadsFolded");
 }
 
@@ -125,11 +128,12 @@ bool Selector::selectInMemory(const Instruction& store) {
     for (uint32_t side = 0; side < (op == Op::Sub ? 1 : 2); ++side) {
         const Instruction& load = ir_[terms[side]];
         if (load.op == Op::Load && isFullLoad(terms[side]) && load.immediate == store.immediate &&
-            load.scale == store.scale &&
+            load.scale == store.scale && load.mayTrap == store.mayTrap &&
             std::ranges::equal(load.operands, std::span(store.operands).subspan(1))) {
             node_.op = op;
             node_.form = Form::InMemory;
             facts_[terms[side]].folded = true;
+            node_.trapping = load.mayTrap ? terms[side] : Value();
             immediateOrRegister(terms[1 - side]);
             counters_.add("select.loadsFolded");
             return true;

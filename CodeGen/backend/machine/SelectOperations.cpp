@@ -1,4 +1,5 @@
-// Selection for arithmetic, comparisons and calls.
+// Selection for arithmetic and comparisons.
+#include "machine/Divisors.h"
 #include "machine/Selector.h"
 
 #include <utility>
@@ -104,7 +105,10 @@ void Selector::selectComparison(const Instruction& compare) {
         std::swap(a, b);
         condition = swapped(condition);
     }
-    if (fitsImmediate(b)) {
+    if (ir_[a].op == Op::Stack && isa_.hasMemoryOperands && !isTest) {
+        add({a, Policy::Immediate});
+        inRegisterOrMemory(b);
+    } else if (fitsImmediate(b)) {
         selectTestAgainstImmediate(a, b);
     } else if (isInteger(node_.inputType) && !isTest && isFullLoad(a) && !isFullLoad(b)) {
         condition = swapped(condition);
@@ -155,54 +159,28 @@ void Selector::selectTest(Value condition) {
     }
 }
 
-void Selector::selectCall(const Instruction& call) {
-    node_.passesArguments = true;
-    const Value target = call.operands[0];
-    const Value load = call.isRuntime ? Value() : foldableLoad(target);
-    const auto hasPinnedBase = [](const Instruction& base) {
-        return base.op == Op::Context || base.op == Op::Global;
-    };
-    if (load.valid() && ir_[load].operands.size() == 1 && hasPinnedBase(ir_[ir_[load].operands[0]]))
-        foldLoad(load);
-    else if (!call.isRuntime && (isLiteral(target) || ir_[target].op == Op::Self))
-        add({target, Policy::Immediate});
-    else
-        add({target, Policy::Fixed, isa_.callTarget});
+void Selector::selectDivision(const Instruction& division) {
+    if (hasNonZeroDivisor(ir_, machine_.flow, node_.source, indexInBlock_))
+        node_.form = Form::NonZeroDivisor;
+    inRegister(division.operands[0]);
+    inRegister(division.operands[1]);
+}
 
-    ArgumentPlaces places(isa_, Location::Kind::Argument);
-    for (const Value argument : std::span(call.operands).subspan(1)) {
-        const Location place = places.next(ir_[argument].type);
-        if (place.isRegister()) {
-            add({argument, Policy::Fixed, place.reg()});
-        } else if (machine_.isManaged() || place.index / 8 > UINT16_MAX) {
-            reject(machine_.isManaged() ? "a managed frame passes arguments in registers only"
-                                        : "too many arguments");
-        } else {
-            add({argument, Policy::OnStack, kNoRegister, static_cast<uint16_t>(place.index / 8)});
-        }
+/// An interpreter's opcode has few bits, and a table for all their values needs no check.
+void Selector::selectSwitch(const Instruction& instruction) {
+    constexpr uint64_t kMostPadded = 256;
+    const Instruction& index = ir_[instruction.operands[0]];
+    uint64_t cases = UINT64_MAX;
+    if (index.op == Op::Load && index.access == Access::U8)
+        cases = UINT8_MAX + 1;
+    else if (index.op == Op::And && integerConstant(index.operands[1]).value_or(-1) >= 0)
+        cases = static_cast<uint64_t>(ir_[index.operands[1]].immediate) + 1;
+    const uint64_t given = ir_.jumpTables[instruction.immediate].size();
+    if (cases <= std::max(given, std::min(kMostPadded, 4 * given))) {
+        node_.form = Form::EveryCase;
+        node_.offset = static_cast<int32_t>(cases);
     }
-    machine_.argumentBytes = std::max(machine_.argumentBytes, places.stackBytes());
-
-    const RegisterSet kept = hasVectors_ ? isa_.calleeSaved & kGeneralRegisters : isa_.calleeSaved;
-    node_.clobbers = call.isSafepoint() ? isa_.allocatable : isa_.allocatable - kept;
-    if (call.type != Type::Void)
-        node_.resultRegister = isa_.resultRegister(call.type);
-}
-
-void Selector::selectRoutineCall(const Instruction& call) {
-    node_.passesArguments = true;
-    for (uint32_t index = 0; index < call.operands.size(); ++index)
-        add({call.operands[index], Policy::Fixed, isa_.generalArguments[index]});
-    node_.clobbers = isa_.routineRegisters;
-    node_.resultRegister = call.type != Type::Void ? isa_.generalResult : kNoRegister;
-}
-
-void Selector::selectReturn(const List<Value>& operands) {
-    node_.passesArguments = true;
-    if (!operands.empty())
-        add({operands[0], Policy::Fixed, isa_.resultRegister(ir_[operands[0]].type)});
-    if (operands.size() == 2)
-        add({operands[1], Policy::Fixed, isa_.callTarget});
+    inRegister(instruction.operands[0]);
 }
 
 } // namespace kalua::backend

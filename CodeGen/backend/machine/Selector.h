@@ -4,9 +4,10 @@
 // effect or a later node asked for its value; a node that folds an operand's computation into
 // itself simply does not ask, and so dead code goes the same way. A load may be folded only into a
 // user of its own epoch, a stretch of one block in which nothing writes memory or moves the frame.
+// One that may trap must also pass no other effect on its way there.
 #pragma once
 
-#include "machine/Isa.h"
+#include "machine/Conventions.h"
 
 #include <optional>
 
@@ -17,12 +18,15 @@ public:
     Selector(Compilation& compilation, const Isa& isa, MachineFunction& machine)
         : ir_(compilation.function), isa_(isa), machine_(machine), scratch_(compilation.scratch),
           counters_(compilation.result.counters),
-          facts_(scratch_.array<Facts>(ir_.instructions.size())),
+          facts_(scratch_.array<Facts>(ir_.instructions.size() + kLibraryRoutines)),
           sharesExtensions_(compilation.sharesExtensions) {}
 
     void run();
 
 private:
+    /// Their addresses are the only values that selection may add.
+    static constexpr size_t kLibraryRoutines = 2;
+
     struct Address {
         Value base;
         Value index{};
@@ -33,6 +37,8 @@ private:
     struct Facts {
         uint32_t uses = 0;
         uint32_t epoch = 0;
+        /// How many instructions with an effect come before it.
+        uint32_t effects = 0;
         /// For a load: the Bitcast that it defines in its place.
         Value loadsAs;
         bool needed = false;
@@ -75,7 +81,15 @@ private:
     void selectComparison(const Instruction& compare);
     void selectTestAgainstImmediate(Value a, Value b);
     void selectTest(Value condition);
-    void selectCall(const Instruction& call);
+    void selectDivision(const Instruction& division);
+    void selectSwitch(const Instruction& instruction);
+
+    // SelectCalls.cpp
+    void pass(Value value, Location place);
+    void selectTarget(const Instruction& call, Value target);
+    void selectCall(const Instruction& call, Value target, std::span<const Value> arguments);
+    void selectLibraryCall(const Instruction& call);
+    void selectResults(Value call, std::span<const Value> results);
     void selectRoutineCall(const Instruction& call);
     void selectReturn(const List<Value>& operands);
 
@@ -145,6 +159,7 @@ private:
 
     // The node being built.
     Node node_;
+    uint32_t indexInBlock_ = 0;
     Address address_;
     bool mayFoldLoad_ = false;
 };

@@ -78,8 +78,9 @@ Value Algebra::foldConstants(Value value) {
         inputs[index] = constantBits(input);
     }
     if (isChecked) {
-        const auto result = evaluateChecked(instruction.op, inputs[0].low, inputs[1].low);
-        return result ? constant(Type::I32, *result) : Value();
+        const auto result =
+            evaluateChecked(instruction.op, instruction.type, inputs[0].low, inputs[1].low);
+        return result ? constant(instruction.type, *result) : Value();
     }
 
     if (instruction.type == Type::V256 || instruction.op == Op::VectorAny)
@@ -119,6 +120,7 @@ uint64_t Algebra::possibleBits(Value value, int depth) const {
         switch (function_[value].access) {
         case Access::U8: return UINT8_MAX;
         case Access::U16: return UINT16_MAX;
+        case Access::U32: return UINT32_MAX;
         default: return all;
         }
     default: return all;

@@ -74,8 +74,7 @@ private:
                                                              : std::nullopt;
     }
     bool isTransparent(Value value) const {
-        return function_.convention == Convention::C || !isRoot(type(value)) ||
-               isRoot(type(operand(value)));
+        return !function_.isManaged() || !isRoot(type(value)) || isRoot(type(operand(value)));
     }
 
     Value constant(Type constantType, uint64_t bits) {

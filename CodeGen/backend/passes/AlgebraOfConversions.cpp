@@ -113,9 +113,11 @@ Value Algebra::simplifyFloat(Value value) {
                    : Value();
     case Op::FloatFloor:
     case Op::FloatCeil:
-    case Op::FloatTrunc: {
+    case Op::FloatTrunc:
+    case Op::FloatNearest: {
         const bool isRounded = op(x) == Op::IntToFloat || op(x) == Op::FloatFloor ||
-                               op(x) == Op::FloatCeil || op(x) == Op::FloatTrunc;
+                               op(x) == Op::FloatCeil || op(x) == Op::FloatTrunc ||
+                               op(x) == Op::FloatNearest;
         return isRounded || isWhole(x) ? x : Value();
     }
     case Op::FloatMin:

@@ -297,14 +297,17 @@ private:
 
     void foldBranch() {
         const Instruction& terminator = function_[function_.terminator(block_)];
-        if (terminator.op != Op::Branch)
-            return;
-        const std::optional<bool> answer = decide(terminator.operands[0]);
-        if (!answer)
+        std::optional<uint64_t> operand;
+        if (terminator.op == Op::Branch)
+            operand = decide(terminator.operands[0]);
+        else if (terminator.op == Op::Switch && context_.propagatesConstants &&
+                 function_[terminator.operands[0]].op == Op::Constant)
+            operand = function_[terminator.operands[0]].immediate;
+        if (!operand)
             return;
         context_.counters.add("folding.checks");
         count();
-        replaceBranch(function_, block_, *answer ? 0 : 1);
+        replaceBranch(function_, block_, function_.successorFor(terminator, *operand));
         // An arm that was thought unlikely turns out to be the only one.
         Block& next = function_[function_[block_].successors[0]];
         next.cold = next.cold && flow_.isCold(block_);

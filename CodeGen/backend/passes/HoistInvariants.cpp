@@ -55,7 +55,8 @@ public:
             function_[block].instructions.eraseIf([&](Value value) {
                 lifetimes_.classify(value);
                 const Instruction& instruction = function_[value];
-                isCertain = isCertain && (!instruction.hasEffect() || instruction.op == Op::Store);
+                isCertain = isCertain && (!instruction.hasEffect() ||
+                                          (instruction.op == Op::Store && !instruction.mayTrap));
                 return isEligible && hoist(value, isCertain);
             });
         }
@@ -82,6 +83,7 @@ private:
                     function_[block].instructions,
                     [&](Value value) {
                         return function_[value].op == Op::CallManaged ||
+                               function_[value].op == Op::Call ||
                                (function_[value].op == Op::CallC && !function_[value].isPure);
                     });
             }
@@ -103,7 +105,8 @@ private:
     bool isHarmless(const Instruction& instruction, LoopId loop) const {
         if (instruction.op == Op::Load) {
             const Op base = function_[instruction.operands[0]].op;
-            if (instruction.operands.size() > 1 || (base != Op::Context && base != Op::Global))
+            if (!function_.isManaged() || instruction.operands.size() > 1 ||
+                (base != Op::Context && base != Op::Global))
                 return false;
         }
         if (!isRoot(instruction.type) || (effects_[loop] & effect(kSafepointEffect)) == 0)
@@ -149,7 +152,7 @@ private:
     bool hoist(Value value, bool isCertain) {
         const Instruction& instruction = function_[value];
         const bool isMovable = instruction.is(OpInfo::kPure) || instruction.isPure ||
-                               (instruction.op == Op::Load && !instruction.isVolatile);
+                               (instruction.op == Op::Load && !instruction.hasEffect());
         if (!isMovable || function_.readsFrame(instruction))
             return false;
         LoopId target;

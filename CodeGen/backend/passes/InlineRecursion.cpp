@@ -1,8 +1,8 @@
 // A small function that calls itself spends most of its time on the calls. This pass replaces them
 // by copies of the function, level by level, while a whole level fits the budget.
 //
-// It keeps to C functions with no exits and no reserved bytes: both belong to one activation, which
-// a copy does not have.
+// It keeps to functions on the machine stack with no exits, tail calls, reserved bytes or pins of
+// their own: all belong to one activation, which a copy does not have.
 #include "passes/Passes.h"
 #include "passes/Rewrite.h"
 
@@ -24,7 +24,10 @@ public:
         size_t size = 0;
         for (const Block& block : function_.blocks) {
             for (const Value value : block.instructions) {
-                if (++size > kLargestBody || function_[value].is(OpInfo::kExits))
+                const Instruction& instruction = function_[value];
+                if (++size > kLargestBody || instruction.op == Op::TailCall ||
+                    instruction.op == Op::Result ||
+                    (instruction.is(OpInfo::kExits) && !instruction.mayTrap))
                     return;
                 if (isRecursive(function_[value]) && !block.cold)
                     calls.push_back(value);
@@ -62,11 +65,14 @@ private:
     };
 
     bool isRecursive(const Instruction& call) const {
-        return call.op == Op::CallC && function_[call.operands[0]].op == Op::Self &&
+        if (call.op != (function_.convention == Convention::C ? Op::CallC : Op::Call))
+            return false;
+        const Instruction& target = function_[call.operands[0]];
+        return (target.op == Op::Self ||
+                (target.op == Op::Symbol && target.immediate == function_.symbol)) &&
                call.type == function_.result &&
-               std::ranges::equal(
-                   std::span(call.operands).subspan(1), function_.parameters, {},
-                   [&](Value argument) { return function_[argument].type; });
+               std::ranges::equal(std::span(call.operands).subspan(1), function_.parameters, {},
+                                  [&](Value argument) { return function_[argument].type; });
     }
 
     void takeSnapshot() {
@@ -164,7 +170,9 @@ private:
 } // namespace
 
 void inlineRecursion(PassContext& context) {
-    if (context.function.convention == Convention::C && context.function.reservedBytes == 0)
+    const Function& function = context.function;
+    if (!function.isManaged() && function.reservedBytes == 0 && !function.pinsParameters &&
+        function.laterResults.empty())
         Inliner(context).run();
 }
 

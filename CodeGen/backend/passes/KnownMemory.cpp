@@ -40,7 +40,8 @@ KnownMemory::Place KnownMemory::placeOf(const Instruction& access) const {
             .scale = access.scale,
             .alias = access.alias,
             .access = access.access,
-            .size = static_cast<uint8_t>(byteSize(access.access, type))};
+            .size = static_cast<uint8_t>(byteSize(access.access, type)),
+            .valueSize = static_cast<uint8_t>(byteSize(type))};
 }
 
 uint32_t KnownMemory::addVersion(const Cause& cause) {

@@ -44,6 +44,8 @@ private:
         AliasClass alias;
         Access access;
         uint8_t size;
+        /// Of the value, which a narrow access extends to it.
+        uint8_t valueSize;
 
         bool operator==(const Place&) const = default;
         bool isBeside(const Place& other) const;

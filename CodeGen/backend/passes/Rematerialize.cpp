@@ -6,7 +6,7 @@
 // Instructions are numbered in the order of the blocks, and a value's life is taken to be one
 // interval. That only guides the choice. What makes a copy right is that its operand may live
 // anywhere, and that the copy is live only where the original was.
-#include "machine/Isa.h"
+#include "machine/Conventions.h"
 #include "passes/Effects.h"
 #include "passes/Passes.h"
 
@@ -138,7 +138,8 @@ private:
             }
             if (instruction.op == Op::Phi)
                 continue;
-            if ((instruction.op == Op::CallC || instruction.op == Op::CallManaged) &&
+            if ((info(instruction.op).signature == Signature::CallC ||
+                 instruction.op == Op::CallManaged) &&
                 !flow_.isCold(block))
                 nextCall_ = place;
             for (const Value operand : instruction.operands)
@@ -154,8 +155,7 @@ private:
     void findShortages(const CompileOptions& options) {
         const Isa isa = describe(options.target, options.cpu);
         RegisterSet usable = options.fewRegisters ? isa.few : isa.allocatable;
-        if (function_.isManaged())
-            usable = usable - RegisterSet{isa.frame, isa.context, isa.global};
+        usable = usable - pinnedRegistersOf(isa, function_);
         const std::array files{usable & kGeneralRegisters, usable & kVectorRegisters};
         for (size_t kind = 0; kind < files.size(); ++kind) {
             int room = files[kind].size();

@@ -42,6 +42,10 @@ Value withType(Function& function, Value value, Type type) {
     const Instruction& instruction = function[value];
     if (!instruction.is(OpInfo::kFloating))
         return instruction.type == type ? value : Value();
+    const bool isFixed = instruction.op == Op::Context || instruction.op == Op::Global ||
+                         instruction.op == Op::Symbol;
+    if (isFixed && !function.isManaged())
+        return type == Type::I64 ? value : Value();
     // A frame state cannot hold the other floating values, so they never stand in for anything.
     if (instruction.op == Op::Constant ||
         (instruction.op == Op::Address && interchangeable(instruction.type, type))) {
@@ -69,9 +73,12 @@ void erase(Function& function, Value value) {
 }
 
 void replaceBranch(Function& function, BlockId block, uint32_t successorIndex) {
-    function.removeEdge(block, 1 - successorIndex);
+    for (uint32_t index = function[block].successors.size(); index-- > 0;)
+        if (index != successorIndex)
+            function.removeEdge(block, index);
     Instruction& terminator = function[function.terminator(block)];
     terminator.op = Op::Jump;
+    terminator.immediate = 0;
     terminator.operands.clear();
 }
 

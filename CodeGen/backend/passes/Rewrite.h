@@ -59,7 +59,7 @@ Value soleInput(Function& function, Value phi, Replacements& replacements);
 /// Removes the instruction's contents, leaving a Nop.
 void erase(Function& function, Value value);
 
-/// Turns a block's Branch into a Jump to the given successor.
+/// Turns a block's Branch or Switch into a Jump to the given successor.
 void replaceBranch(Function& function, BlockId block, uint32_t successorIndex);
 
 /// Points an edge at another block, as its last predecessor. The caller adds the matching operand

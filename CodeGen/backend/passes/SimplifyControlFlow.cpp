@@ -130,12 +130,12 @@ void propagateColdness(Function& function, Arena& scratch) {
 
     const std::span<bool> isHot = search(function, scratch, [&](BlockId block, auto follow) {
         const List<BlockId>& successors = function[block].successors;
-        for (uint32_t index = 0; index < successors.size(); ++index) {
-            const BlockId arm = successors[index];
-            if (!traps(arm) && rank(arm) <= rank(successors[successors.size() - 1 - index])) {
+        std::tuple best(true, true, true);
+        for (const BlockId arm : successors)
+            best = std::min(best, rank(arm));
+        for (const BlockId arm : successors)
+            if (!traps(arm) && rank(arm) == best)
                 follow(arm);
-            }
-        }
     });
     for (BlockId block(0); block < function.blocks.size(); ++block.index)
         function[block].cold = !isHot[block];

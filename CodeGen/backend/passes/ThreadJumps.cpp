@@ -30,7 +30,8 @@ private:
     /// Whether the block is no more than phis, at most one comparison for its branch, and a way on.
     bool isPassage(BlockId id) {
         const Block& block = function_[id];
-        if (block.successors.empty() || block.predecessors.size() > kMostPredecessors ||
+        if (block.successors.empty() || endsInSwitch(id) ||
+            block.predecessors.size() > kMostPredecessors ||
             std::ranges::find(block.successors, id) != block.successors.end())
             return false;
         const size_t phiCount = function_.phis(id).size();
@@ -41,6 +42,10 @@ private:
         const bool isCompared = others == 1 && block.instructions[phiCount] == condition &&
                                 function_[condition].op == Op::Compare;
         return phiCount > 0 && (others == 0 || isCompared) && !leaks(id);
+    }
+
+    bool endsInSwitch(BlockId block) const {
+        return function_[function_.terminator(block)].op == Op::Switch;
     }
 
     /// Whether a value of the block is used elsewhere than in it and on its outgoing edges.
@@ -120,7 +125,7 @@ private:
         const BlockId from = function_[block].predecessors[edge];
         const BlockId to = function_[block].successors[arm];
         const List<BlockId>& successors = function_[from].successors;
-        if (isCrowded(to))
+        if (isCrowded(to) || endsInSwitch(from))
             return;
         if (successors.size() == 2) {
             // An empty arm is where the moves for phis go, and is what marks an edge as cold.

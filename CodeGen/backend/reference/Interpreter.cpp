@@ -4,6 +4,8 @@
 #include "reference/NativeCall.h"
 #include "support/Text.h"
 
+#include <cstring>
+
 namespace kalua::backend {
 namespace {
 
@@ -23,49 +25,85 @@ uint64_t bitsOf(const void* pointer) {
     return reinterpret_cast<uintptr_t>(pointer);
 }
 
-/// One call of the function.
+using Words = std::vector<uint64_t>;
+
+/// A call that is yet to be made.
+struct Call {
+    const Function* function;
+    Words arguments;
+    uint64_t frame;
+    uint64_t context;
+    uint64_t global;
+};
+
+Words perform(Call call, const Environment& environment, uint32_t depth);
+
+/// One call of a function.
 class Invocation {
 public:
-    Invocation(const Function& function, const Environment& environment, uint64_t frame,
-               uint32_t depth)
-        : function_(function), environment_(environment), frame_(frame), depth_(depth),
-          values_(function.instructions.size()) {
+    Invocation(const Call& call, const Environment& environment, uint32_t depth)
+        : function_(*call.function), environment_(environment), call_(call), depth_(depth),
+          values_(function_.instructions.size()) {
         if (depth == kDeepestRecursion) {
             throw InterpreterError("the interpreter allows " + toChars(kDeepestRecursion) +
                                    " nested calls");
         }
-        if (function.convention == Convention::C) {
-            ownFrame_.resize(function.reservedBytes);
-            frame_ = bitsOf(ownFrame_.data());
+        if (!function_.isManaged()) {
+            ownFrame_.resize(function_.reservedBytes);
+            call_.frame = bitsOf(ownFrame_.data());
+        }
+        if (function_.pinsParameters) {
+            call_.context = call.arguments[0];
+            call_.global = function_.pinnedRegisters == 2 ? call.arguments[1] : call.global;
         }
     }
 
-    uint64_t run(std::span<const uint64_t> arguments) {
-        arguments_ = arguments;
-        for (BlockId block = Function::kEntry; !result_;) {
+    /// Gives the results, unless it ends in a tail call.
+    Words run(std::optional<Call>& tailCall) {
+        for (BlockId block = Function::kEntry; !results_;) {
             for (const Value value : function_[block].instructions)
-                if (!result_ && function_[value].op != Op::Phi)
+                if (!results_ && function_[value].op != Op::Phi)
                     values_[value] = execute(value);
-            if (!result_)
+            if (!results_)
                 block = takeEdge(block);
         }
-        return function_.result == Type::Void ? 0 : *result_ & bitMask(function_.result);
+        tailCall = std::move(tailCall_);
+        const std::vector<Type> types = function_.results();
+        results_->resize(types.size());
+        for (size_t index = 0; index < types.size(); ++index)
+            (*results_)[index] &= bitMask(types[index]);
+        return std::move(*results_);
     }
 
 private:
-    uint64_t outgoing() const { return frame_ + function_.reservedBytes; }
+    uint64_t outgoing() const { return call_.frame + function_.reservedBytes; }
 
     Bits read(Value value) const {
         switch (function_[value].op) {
         case Op::Constant:
         case Op::Address: return constantBits(function_[value]);
         case Op::Self: return {bitsOf(&function_)};
-        case Op::Frame: return {frame_};
+        case Op::Symbol: return {bitsOf(&definitionOf(value))};
+        case Op::Stack: return {bitsOf(this)};
+        case Op::Frame: return {call_.frame};
         case Op::Outgoing: return {outgoing()};
-        case Op::Context: return {bitsOf(environment_.context)};
-        case Op::Global: return {bitsOf(environment_.global)};
+        case Op::Context: return {call_.context};
+        case Op::Global: return {call_.global};
         default: return values_[value];
         }
+    }
+    const Function& definitionOf(Value symbol) const {
+        const auto number = static_cast<size_t>(function_[symbol].immediate);
+        if (number == function_.symbol)
+            return function_;
+        if (number >= environment_.module.size() || environment_.module[number] == nullptr)
+            fail(symbol, "is not defined");
+        return *environment_.module[number];
+    }
+    Words words(std::span<const Value> values) const {
+        Words bits(values.size());
+        std::ranges::transform(values, bits.begin(), [&](Value value) { return read(value).low; });
+        return bits;
     }
     uint64_t word(const Instruction& instruction, uint32_t index) const {
         return index < instruction.operands.size() ? read(instruction.operands[index]).low : 0;
@@ -73,7 +111,8 @@ private:
 
     BlockId takeEdge(BlockId from) {
         const Instruction& terminator = function_[function_.terminator(from)];
-        const uint32_t arm = terminator.op == Op::Branch && word(terminator, 0) == 0 ? 1 : 0;
+        const uint32_t arm =
+            terminator.op == Op::Jump ? 0 : function_.successorFor(terminator, word(terminator, 0));
         const BlockId to = function_[from].successors[arm];
         const uint32_t edge = function_.predecessorIndex(from, arm);
         // The phis of a block all change at once.
@@ -90,6 +129,10 @@ private:
         throw InterpreterError('`' + print(function_, value) + "`: " + reason);
     }
 
+    [[noreturn]] void trap(Value value, const char* reason) const {
+        throw Trapped('`' + print(function_, value) + "`: " + reason, function_[value].safepoint);
+    }
+
     Bits execute(Value value) {
         const Instruction& instruction = function_[value];
         const auto immediate = static_cast<uint64_t>(instruction.immediate);
@@ -97,12 +140,14 @@ private:
         case Op::Nop:
         case Op::EndWideVectors:
         case Op::Jump:
-        case Op::Branch: return {};
+        case Op::Branch:
+        case Op::Switch: return {};
         case Op::Parameter:
-            return {immediate < arguments_.size()
-                        ? arguments_[immediate] & bitMask(instruction.type)
+            return {immediate < call_.arguments.size()
+                        ? call_.arguments[immediate] & bitMask(instruction.type)
                         : 0};
-        case Op::FrameSlot: return {*pointerTo<uint64_t>(frame_ + immediate)};
+        case Op::FrameSlot: return {*pointerTo<uint64_t>(call_.frame + immediate)};
+        case Op::Result: return nextResult(value);
         case Op::Load:
             return readMemory(addressOf(instruction, 0), instruction.access, instruction.type);
         case Op::Store:
@@ -112,23 +157,35 @@ private:
         case Op::CheckedAdd:
         case Op::CheckedSub:
         case Op::CheckedMul: {
-            const std::optional<uint64_t> result =
-                evaluateChecked(instruction.op, word(instruction, 0), word(instruction, 1));
+            const std::optional<uint64_t> result = evaluateChecked(
+                instruction.op, instruction.type, word(instruction, 0), word(instruction, 1));
             return result ? Bits{*result} : leave(value);
         }
         case Op::Guard: return word(instruction, 0) != 0 ? Bits{} : leave(value);
-        case Op::CallC: return {callC(instruction)};
+        case Op::CallC:
+        case Op::Call: return call(value);
+        case Op::CopyMemory:
+            std::memmove(pointerTo<void>(word(instruction, 0)),
+                         pointerTo<void>(word(instruction, 1)), word(instruction, 2));
+            return {};
+        case Op::FillMemory:
+            std::memset(pointerTo<void>(word(instruction, 0)),
+                        static_cast<uint8_t>(word(instruction, 1)), word(instruction, 2));
+            return {};
         case Op::ColdCall:
             observe(instruction);
-            (*pointerTo<void (*)(void*)>(bitsOf(environment_.global) + immediate))(
-                environment_.context);
+            (*pointerTo<void (*)(void*)>(call_.global + immediate))(environment_.context);
             return {};
         case Op::CallManaged: return {callManaged(value, outgoing() + immediate)};
-        case Op::TailJump: result_ = callManaged(value, frame_); return {};
+        case Op::TailJump: results_ = Words{callManaged(value, call_.frame)}; return {};
+        case Op::TailCall:
+            tailCall_ = prepare(value);
+            results_.emplace();
+            return {};
         case Op::CallRoutine:
         case Op::HandOver: fail(value, "the interpreter runs no routine");
-        case Op::Return: result_ = word(instruction, 0); return {};
-        case Op::Unreachable: fail(value, "was reached");
+        case Op::Return: results_ = words(instruction.operands); return {};
+        case Op::Unreachable: trap(value, "was reached");
         default: {
             std::array<Bits, 3> inputs;
             std::ranges::transform(instruction.operands, inputs.begin(),
@@ -160,55 +217,111 @@ private:
     }
 
     Bits leave(Value value) {
+        if (function_[value].mayTrap)
+            trap(value, "trapped");
         if (environment_.exitHandler == nullptr)
             fail(value, "failed, and there is no exit handler");
-        result_ = report(environment_.exitHandler, function_[value]);
+        results_ = Words{report(environment_.exitHandler, function_[value])};
         if (function_.convention == Convention::Managed)
-            throw Exit{*result_};
+            throw Exit{results_->front()};
         return {};
     }
 
-    uint64_t callC(const Instruction& call) const {
-        std::vector<Type> types;
-        std::vector<uint64_t> arguments;
-        for (const Value argument : std::span(call.operands).subspan(1)) {
-            types.push_back(function_[argument].type);
-            arguments.push_back(read(argument).low);
-        }
+    /// Null if the target is native code.
+    const Function* calleeOf(const Instruction& call) const {
+        const auto* callee = pointerTo<const Function>(word(call, 0));
+        const bool isKnown = callee == &function_ || function_[call.operands[0]].op == Op::Symbol ||
+                             (callee != nullptr && std::ranges::find(environment_.module, callee) !=
+                                                       environment_.module.end());
+        return isKnown ? callee : nullptr;
+    }
+
+    Call prepare(Value value) const {
+        const Instruction& call = function_[value];
+        const Function* callee = calleeOf(call);
+        if (callee == nullptr)
+            fail(value, "the interpreter can enter no internal function outside its module");
+        if (callee->parameters.size() != call.operands.size() - 1)
+            fail(value, "the arguments are not the callee's parameters");
+        return {callee, words(std::span(call.operands).subspan(1)), 0, call_.context, call_.global};
+    }
+
+    Bits call(Value value) {
+        const Instruction& call = function_[value];
         observe(call);
-        if (word(call, 0) == bitsOf(&function_))
-            return Invocation(function_, environment_, 0, depth_ + 1).run(arguments);
-        return callNative(word(call, 0), types, arguments, call.type);
+        if (call.op == Op::Call || calleeOf(call) != nullptr) {
+            pendingResults_ = perform(prepare(value), environment_, depth_ + 1);
+            std::ranges::reverse(pendingResults_);
+            return call.type != Type::Void ? nextResult(value) : Bits{};
+        }
+        const std::span<const Value> arguments = std::span(call.operands).subspan(1);
+        std::vector<Type> types;
+        for (const Value argument : arguments)
+            types.push_back(function_[argument].type);
+        return {callNative(word(call, 0), types, words(arguments), call.type)};
+    }
+
+    Bits nextResult(Value value) {
+        if (pendingResults_.empty())
+            fail(value, "the callee gave no such result");
+        const uint64_t bits = pendingResults_.back();
+        pendingResults_.pop_back();
+        return {bits};
     }
 
     uint64_t callManaged(Value value, uint64_t calleeFrame) const {
         const Instruction& call = function_[value];
         if (word(call, 0) != bitsOf(&function_))
             fail(value, "the interpreter can enter no managed function but this one");
-        const std::array arguments = {word(call, 1), word(call, 2)};
-        return Invocation(function_, environment_, calleeFrame, depth_ + 1).run(arguments);
+        return perform({&function_,
+                        {word(call, 1), word(call, 2)},
+                        calleeFrame,
+                        call_.context,
+                        call_.global},
+                       environment_, depth_ + 1)
+            .front();
     }
 
     const Function& function_;
     const Environment& environment_;
-    uint64_t frame_;
+    Call call_;
     uint32_t depth_;
     std::vector<uint8_t> ownFrame_;
-    std::span<const uint64_t> arguments_;
     std::vector<Bits> values_;
     std::vector<Bits> incoming_;
-    std::optional<uint64_t> result_;
+    /// Of the latest call, last first.
+    Words pendingResults_;
+    std::optional<Words> results_;
+    std::optional<Call> tailCall_;
 };
+
+Words perform(Call call, const Environment& environment, uint32_t depth) {
+    Words results;
+    for (std::optional<Call> next = std::move(call); next;)
+        results = Invocation(*next, environment, depth).run(next);
+    return results;
+}
 
 } // namespace
 
+std::vector<uint64_t> interpretAll(const Function& function, std::span<const uint64_t> arguments,
+                                   const Environment& environment) {
+    try {
+        return perform({&function,
+                        {arguments.begin(), arguments.end()},
+                        bitsOf(environment.frame),
+                        bitsOf(environment.context),
+                        bitsOf(environment.global)},
+                       environment, 0);
+    } catch (const Exit& exit) {
+        return {exit.result};
+    }
+}
+
 uint64_t interpret(const Function& function, std::span<const uint64_t> arguments,
                    const Environment& environment) {
-    try {
-        return Invocation(function, environment, bitsOf(environment.frame), 0).run(arguments);
-    } catch (const Exit& exit) {
-        return exit.result;
-    }
+    const std::vector<uint64_t> results = interpretAll(function, arguments, environment);
+    return results.empty() ? 0 : results[0];
 }
 
 } // namespace kalua::backend

@@ -1,5 +1,6 @@
 // Runs IR as plainly as possible, to say what compiled code should have done. Memory accesses and C
-// calls are real; a call of the function's own address is interpreted too.
+// calls are real; a call of the function's own address, or of another of its module, is
+// interpreted too.
 #pragma once
 
 #include "Compile.h"
@@ -12,8 +13,11 @@ struct Environment {
     /// For failed guards, in either convention. A managed function ends with all its callers.
     ExitHandler exitHandler = nullptr;
     void* exitData = nullptr;
+    /// By the number of a Symbol; null for one that is not defined.
+    std::span<const Function* const> module{};
 
-    // For managed functions. The stack is not checked and never moves, and it holds no spill slots.
+    // For managed functions, and pinned registers. The stack is not checked and never moves, and it
+    // holds no spill slots.
     void* frame = nullptr;
     void* context = nullptr;
     void* global = nullptr;
@@ -23,11 +27,22 @@ struct Environment {
 
 /// The function trapped, or went past a limit of the interpreter.
 class InterpreterError : public std::runtime_error {
+public:
     using runtime_error::runtime_error;
+};
+
+/// A check trapped, or Unreachable was reached. An access that traps really does.
+class Trapped : public InterpreterError {
+public:
+    Trapped(const std::string& message, uint32_t trap) : InterpreterError(message), id(trap) {}
+    uint32_t id;
 };
 
 /// The function must be valid. Arguments and the result are bits, zero-extended.
 uint64_t interpret(const Function& function, std::span<const uint64_t> arguments,
                    const Environment& environment);
+/// The same with all the results.
+std::vector<uint64_t> interpretAll(const Function& function, std::span<const uint64_t> arguments,
+                                   const Environment& environment);
 
 } // namespace kalua::backend

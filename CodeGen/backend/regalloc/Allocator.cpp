@@ -22,8 +22,8 @@ Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& 
       loops_(scratch_.array<LoopState>(flow_.loops().size())) {
     if (machine.isRoutine())
         allocatable_ = isa.routineRegisters;
-    else if (machine.isManaged())
-        allocatable_ = allocatable_ - RegisterSet{isa.frame, isa.context, isa.global};
+    else
+        allocatable_ = allocatable_ - pinnedRegistersOf(isa, ir_);
     machine.phiLocations = scratch_.array<Location>(machine.phis.size());
     holdings_.reserve(scratch_, machine.blocks.size() * 8);
     for (uint32_t index = 0; index < values_.size(); ++index) {
@@ -46,8 +46,8 @@ Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& 
 void Allocator::findHints() {
     for (size_t position = machine_.blocks.size(); position-- > 0;) {
         const MachineBlock& current = machine_.blocks[position];
-        for (uint32_t index = 0; index < current.successorCount; ++index) {
-            const Edge& edge = machine_.edges[current.outgoing[index]];
+        for (const uint32_t index : current.outgoing) {
+            const Edge& edge = machine_.edges[index];
             for (const Value phi : machine_.phisOf(machine_.blocks[edge.to])) {
                 const Value input = machine_.inputOf(phi, edge);
                 ValueState& state = values_[input];
@@ -96,7 +96,7 @@ void Allocator::walk() {
             else if (node.op != Op::FrameSlot && node.op != Op::Jump)
                 allocateNode(node);
         }
-        if (block().successorCount != 0)
+        if (!block().outgoing.empty())
             blocks_[block_].exit = snapshot();
     }
 }

@@ -19,7 +19,7 @@
 #pragma once
 
 #include "Compilation.h"
-#include "machine/Isa.h"
+#include "machine/Conventions.h"
 #include "regalloc/Liveness.h"
 #include "regalloc/ParallelMove.h"
 

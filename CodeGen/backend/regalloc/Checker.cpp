@@ -4,6 +4,7 @@
 // which a join keeps only what all its predecessors agree on. Calls and scratch use erase entries.
 // A safepoint erases every copy of a root that it does not report, as the collector might free it.
 #include "ir/Printer.h"
+#include "machine/Conventions.h"
 #include "regalloc/Allocate.h"
 
 #include <set>
@@ -58,9 +59,9 @@ public:
             for (uint32_t node = block.nodes.begin; node < block.nodes.end; ++node)
                 runNode(node);
             const Contents exit = contents_;
-            for (uint32_t index = 0; index < block.successorCount; ++index) {
+            for (const uint32_t edge : block.outgoing) {
                 contents_ = exit;
-                runEdge(machine_.edges[block.outgoing[index]]);
+                runEdge(machine_.edges[edge]);
             }
         }
         return fault_;
@@ -94,7 +95,7 @@ private:
                                                     : kNoRegister;
         if (location.isRegister() && !registersFor(ir_[value].type).has(location.reg()))
             return false;
-        return at(location) == value || (machine_.isManaged() && location == Location::in(pinned));
+        return at(location) == value || (pinned_.has(pinned) && location == Location::in(pinned));
     }
 
     void expect(Location location, Value value, Value user, const char* role) {
@@ -103,9 +104,8 @@ private:
     }
 
     void write(Location location, Value value, Value writer) {
-        const RegisterSet pinned{isa_.frame, isa_.context, isa_.global};
         const bool isSlot = location.kind == Location::Kind::Frame;
-        if ((location.isRegister() && machine_.isManaged() && pinned.has(location.reg())) ||
+        if ((location.isRegister() && pinned_.has(location.reg())) ||
             (isSlot && (location.index < ir_.reservedBytes ||
                         location.index + byteSize(ir_[value].type) > machine_.frameBytes())))
             report(writer, "overwrites a pinned register or memory outside the spill slots");
@@ -140,7 +140,7 @@ private:
     }
 
     void enterFunction() {
-        const std::vector<Location> arrivals = ArgumentPlaces::ofParameters(isa_, ir_);
+        const std::vector<Location> arrivals = parameterPlaces(isa_, machine_);
         const MachineBlock& entry = machine_.blocks[0];
         for (const Value parameter : machine_.phisOf(entry))
             contents_.set(arrivals[ir_[parameter].immediate].key(), parameter);
@@ -229,6 +229,7 @@ private:
     const Isa& isa_;
     const MachineFunction& machine_;
     const Function& ir_;
+    const RegisterSet pinned_ = pinnedRegistersOf(isa_, ir_);
     std::vector<std::optional<Contents>> entries_;
     /// By value: the last safepoint that reported it.
     std::vector<uint32_t> reportedAt_;

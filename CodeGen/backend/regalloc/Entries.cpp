@@ -142,7 +142,7 @@ void Allocator::enterBlock() {
 }
 
 void Allocator::enterFunction() {
-    const std::vector<Location> arrivals = ArgumentPlaces::ofParameters(isa_, ir_);
+    const std::vector<Location> arrivals = parameterPlaces(isa_, machine_);
     const auto arrival = [&](Value parameter) {
         const Location place = arrivals[ir_[parameter].immediate];
         return place.isRegister() ? place.reg() : kNoRegister;

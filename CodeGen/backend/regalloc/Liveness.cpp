@@ -37,8 +37,8 @@ void Liveness::forEachUse(uint32_t block, Visitor&& visit) const {
             else if (operand.readsValue())
                 visit(operand.value, node, readPosition(node) + 1, !current.cold);
     }
-    for (uint32_t index = 0; index < current.successorCount; ++index) {
-        const Edge& edge = machine_.edges[current.outgoing[index]];
+    for (const uint32_t index : current.outgoing) {
+        const Edge& edge = machine_.edges[index];
         const MachineBlock& target = machine_.blocks[edge.to];
         for (const Value phi : machine_.phisOf(target)) {
             visit(machine_.inputOf(phi, edge), current.nodes.end - 1, extent(block).end,
@@ -102,10 +102,9 @@ void Liveness::findRuns() {
     const ControlFlow& flow = machine_.flow;
     const auto leadsForwardUpTo = [&](uint32_t from, uint32_t limit) {
         const MachineBlock& block = machine_.blocks[from];
-        return std::ranges::any_of(
-            std::span(block.outgoing).first(block.successorCount), [&](uint32_t edge) {
-                return machine_.edges[edge].to > from && machine_.edges[edge].to <= limit;
-            });
+        return std::ranges::any_of(block.outgoing, [&](uint32_t edge) {
+            return machine_.edges[edge].to > from && machine_.edges[edge].to <= limit;
+        });
     };
     for (uint32_t block = 1; block < machine_.blocks.size(); ++block) {
         const uint32_t dominator =

@@ -118,7 +118,7 @@ bool Allocator::isRedundant(const Transfer& transfer) const {
 }
 
 void Allocator::writeEntryMoves(ParallelMove& parallel) {
-    const std::vector<Location> arrivals = ArgumentPlaces::ofParameters(isa_, ir_);
+    const std::vector<Location> arrivals = parameterPlaces(isa_, machine_);
     const Span parameters = machine_.blocks[0].phis;
     for (uint32_t index = parameters.begin; index < parameters.end; ++index) {
         const Value value = machine_.phis[index];

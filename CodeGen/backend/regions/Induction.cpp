@@ -200,7 +200,7 @@ Variation Induction::deriveJoin(Value phi, int depth) {
     const auto isHot = [&](BlockId block) { return !flow_.isCold(block); };
     Variation all;
     for (const BlockId block : flow_.order().subspan(begin, end - begin)) {
-        if (std::ranges::count_if(function_[block].successors, isHot) == 2 && isHot(block)) {
+        if (std::ranges::count_if(function_[block].successors, isHot) >= 2 && isHot(block)) {
             const Value condition = function_[function_.terminator(block)].operands[0];
             all = either(all, irregular(variationOf(condition, home, depth)));
         }
@@ -257,7 +257,8 @@ std::optional<Counting> Induction::count(LoopId loop) {
 
 std::optional<Counting> Induction::countBy(LoopId loop, BlockId block) {
     const List<BlockId>& arms = function_[block].successors;
-    if (arms.size() != 2 || flow_.contains(loop, arms[0]) == flow_.contains(loop, arms[1]))
+    if (function_[function_.terminator(block)].op != Op::Branch ||
+        flow_.contains(loop, arms[0]) == flow_.contains(loop, arms[1]))
         return std::nullopt;
     Counting counting{.branch = function_.terminator(block), .mostTrips = std::nullopt};
     const Value condition = function_[counting.branch].operands[0];

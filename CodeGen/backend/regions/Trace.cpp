@@ -98,6 +98,15 @@ private:
 
     void record(Value value) {
         const Instruction instruction = function_[value];
+        const Type content =
+            function_[instruction.op == Op::Store ? instruction.operands[0] : value].type;
+        if (instruction.op == Op::Switch ||
+            (instruction.mayTrap && !instruction.is(OpInfo::kExits)))
+            throw Obstacle{"the loop has a switch, or an access that may trap", instruction.origin};
+        if (isWord(content) &&
+            (instruction.access != Access::Full || instruction.is(OpInfo::kExits)))
+            throw Obstacle{"the loop has a narrow or checked operation on a word",
+                           instruction.origin};
         switch (instruction.op) {
         case Op::Jump: return follow(instruction.block, 0, condition_);
         case Op::Branch: return recordBranch(value);

@@ -85,7 +85,8 @@ private:
 
     static bool endsRun(const Instruction& instruction) {
         return instruction.is(OpInfo::kCall) || instruction.op == Op::Phi ||
-               instruction.op == Op::Parameter || instruction.op == Op::FrameSlot;
+               instruction.op == Op::Parameter || instruction.op == Op::FrameSlot ||
+               instruction.op == Op::Result;
     }
 
     void noteUses() {
@@ -175,7 +176,7 @@ private:
     // The graph. Node n is instruction n of the run; the last stays last.
 
     static bool isFence(const Instruction& instruction) {
-        return instruction.is(OpInfo::kExits) || instruction.isVolatile;
+        return instruction.is(OpInfo::kExits) || instruction.isVolatile || instruction.mayTrap;
     }
 
     bool mayOverlap(const Instruction& a, const Instruction& b) const {
@@ -195,7 +196,7 @@ private:
         if (isFence(a))
             return true;
         if (isFence(b))
-            return a.op == Op::Store || b.isVolatile;
+            return a.op == Op::Store || b.isVolatile || (b.op == Op::Store && mayOverlap(a, b));
         return (a.op == Op::Store || b.op == Op::Store) && mayOverlap(a, b);
     }
 

@@ -32,8 +32,9 @@ void Arena::clear() {
 }
 
 void Arena::grow(size_t bytes) {
-    constexpr size_t kSmallestChunk = size_t{32} * 1024;
-    const size_t least = bytesTaken_ < 2 * kHugePage ? kSmallestChunk : 4 * kHugePage;
+    const size_t least = bytesTaken_ < 2 * kHugePage
+                             ? std::clamp(bytesTaken_, firstChunk_, kUsualChunk)
+                             : 4 * kHugePage;
     const size_t size = std::max({bytes, least, bytesTaken_ / 4});
     last_ = new (::operator new(sizeof(Chunk) + size)) Chunk{last_};
     preferHugePages(last_, size);

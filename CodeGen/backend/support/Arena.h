@@ -16,6 +16,8 @@ namespace kalua::backend {
 class Arena final : public std::pmr::memory_resource {
 public:
     Arena() = default;
+    /// For when many small ones live at once.
+    explicit Arena(size_t expectedBytes) : firstChunk_(std::min(expectedBytes, kUsualChunk)) {}
     Arena(const Arena&) = delete;
     Arena& operator=(const Arena&) = delete;
     ~Arena() override;
@@ -41,6 +43,7 @@ public:
 
 private:
     static constexpr size_t kAlignment = 8;
+    static constexpr size_t kUsualChunk = size_t{32} * 1024;
     struct Chunk {
         Chunk* previous;
     };
@@ -66,6 +69,7 @@ private:
     std::byte* next_ = nullptr;
     std::byte* end_ = nullptr;
     size_t bytesTaken_ = 0;
+    size_t firstChunk_ = kUsualChunk;
 };
 
 /// A growable array in an arena. A copy shares the items: use `assign` for an independent one.

@@ -41,11 +41,8 @@ Flags emitComparison(FunctionWriter& out, const NodeReader& in, const Node& node
     asmjit::Operand a = operand(out, in, node, 0, type);
     const asmjit::Operand b = operand(out, in, node, 1, type);
     if (isFloat(type)) {
-        out.put(out.pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd}
-                                           : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}),
-                a, b);
-        // Unordered operands read as "below and equal". Selection has turned the "less" forms
-        // round.
+        out.compareFloats(in.input(node, 0).reg, b, type);
+        // Selection has turned the "less" forms round.
         switch (condition) {
         case Condition::Equal: return a == b ? Flags{CondCode::kNP} : Flags{CondCode::kE, false};
         case Condition::NotEqual: return a == b ? Flags{CondCode::kP} : Flags{CondCode::kNE, true};

@@ -6,6 +6,7 @@ namespace kalua::backend::x64 {
 namespace {
 
 constexpr std::array<Register, 6> kArguments = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
+constexpr std::array<Register, 4> kResults = {kRax, kRdx, kRcx, kRsi};
 
 bool isModern(Cpu cpu) {
     if (cpu != Cpu::Native || kHostTarget != Target::X64)
@@ -99,11 +100,12 @@ Isa describe(Cpu cpu) {
         .global = kGlobal,
         .generalArguments = kArguments,
         .vectorArguments = 8,
-        .generalResult = kRax,
+        .generalResults = kResults,
         .callTarget = kCallTarget,
         .fitsImmediate = fitsImmediate,
         .constrain = constrain,
         .emit = emit,
+        .link = link,
         .generateStubs = generateStubs,
     };
 }

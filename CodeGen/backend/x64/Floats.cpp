@@ -1,5 +1,6 @@
 #include "x64/Floats.h"
 
+#include "x64/Conversions.h"
 #include "x64/Vectors.h"
 
 namespace kalua::backend::x64 {
@@ -77,22 +78,26 @@ asmjit::Operand mask(FunctionWriter& out, const Node& node, bool sign, bool isDo
     return repeated(out, node, sign ? signs : ~signs);
 }
 
-void emitConversion(FunctionWriter& out, const NodeReader& in, const Node& node) {
+/// The instructions give their second operand if the two are equal or unordered.
+void emitIeeeExtreme(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Register to = node.resultRegister;
-    const bool toDouble = node.type == Type::F64;
-    if (node.op == Op::IntToFloat) {
-        out.binary(kXor, to, to,
-                   xmm(to)); // Or the conversion would wait for the register's old value.
-        out.binary(toDouble ? Sse{kIdCvtsi2sd, kIdVcvtsi2sd} : Sse{kIdCvtsi2ss, kIdVcvtsi2ss}, to,
-                   to, operand(out, in, node, 0, node.inputType));
-    } else if (node.op == Op::FloatToInt) {
-        out.put(out.pick(node.inputType == Type::F64 ? Sse{kIdCvttsd2si, kIdVcvttsd2si}
-                                                     : Sse{kIdCvttss2si, kIdVcvttss2si}),
-                general(to, node.type), operand(out, in, node, 0, node.inputType));
-    } else {
-        unary(out, node, toDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss},
-              true, to, in.input(node, 0).reg);
-    }
+    const Register a = in.input(node, 0).reg;
+    const x86::Vec b = xmm(in.input(node, 1).reg);
+    const bool isMinimum = node.op == Op::FloatMinimum;
+    const Label unordered = out.newLabel();
+    const Label different = out.newLabel();
+    const Label done = out.newLabel();
+    out.compareFloats(a, b, node.type);
+    out.jumpIf(CondCode::kNE, different);
+    out.jumpIf(CondCode::kP, unordered);
+    out.binary(isMinimum ? kOr : kAnd, to, a, b, true); // Picks the sign of a zero.
+    out.jump(done);
+    out.bind(unordered);
+    out.binary(kAdd.of(node.type, {}), to, a, b, true);
+    out.jump(done);
+    out.bind(different);
+    out.binary((isMinimum ? kMin : kMax).of(node.type, {}), to, a, b, true);
+    out.bind(done);
 }
 
 } // namespace
@@ -143,9 +148,18 @@ void emitFloat(FunctionWriter& out, const NodeReader& in, const Node& node) {
     case Op::FloatCeil:
     case Op::VectorCeil: return round(x86::RoundImm::kUp);
     case Op::FloatTrunc: return round(x86::RoundImm::kTrunc);
+    case Op::FloatNearest: return round(x86::RoundImm::kNearest);
+    case Op::FloatMinimum:
+    case Op::FloatMaximum: return emitIeeeExtreme(out, in, node);
+    case Op::FloatConvert:
+        return unary(out, node,
+                     isDouble ? Sse{kIdCvtss2sd, kIdVcvtss2sd} : Sse{kIdCvtsd2ss, kIdVcvtsd2ss},
+                     true, to, a);
     case Op::IntToFloat:
+    case Op::UnsignedToFloat:
     case Op::FloatToInt:
-    case Op::FloatConvert: return emitConversion(out, in, node);
+    case Op::FloatToIntSaturating:
+    case Op::FloatToUnsignedSaturating: return emitConversion(out, in, node);
     default: return emitVector(out, in, node);
     }
 }

@@ -113,7 +113,8 @@ asmjit::Operand operand(FunctionWriter& out, const NodeReader& in, const Node& n
         return isVector(source.reg) ? asmjit::Operand(vectorFor(source.reg, type))
                                     : general(source.reg, type);
     if (source.policy == Policy::Immediate)
-        return Imm(in.immediate(source));
+        return in.ir()[source.value].op == Op::Stack ? asmjit::Operand(x86::rsp)
+                                                     : Imm(in.immediate(source));
     if (source.policy == Policy::Loaded)
         return address(in, node, byteSize(node.access, type));
     const Location home = in.homeOf(source.value);

@@ -33,6 +33,12 @@ public:
     /// `to = a op b`, also where the instruction has only two addresses.
     void binary(Sse instruction, Register to, Register a, const asmjit::Operand& b,
                 bool commutative = false);
+    /// Unordered operands read as "below and equal", and set the parity flag.
+    void compareFloats(Register a, const asmjit::Operand& b, Type type) {
+        put(pick(type == Type::F64 ? Sse{Inst::kIdUcomisd, Inst::kIdVucomisd}
+                                   : Sse{Inst::kIdUcomiss, Inst::kIdVucomiss}),
+            xmm(a), b);
+    }
 
     void move(Register to, Register from, Type type);
     void load(Register reg, const Place& place, Type type);

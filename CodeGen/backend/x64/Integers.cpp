@@ -78,6 +78,7 @@ bool emitMask(FunctionWriter& out, const NodeReader& in, const Node& node) {
     default:
         out.move(to, a, Type::I32);
         out.put(Inst::kIdAnd, narrow(to), Imm(static_cast<int32_t>(bits)));
+        out.setZeroFlagOf(&node);
     }
     return true;
 }
@@ -112,28 +113,36 @@ void emitDivide(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const bool isSigned = node.op == Op::Div || node.op == Op::Rem;
     const x86::Gp rax = general(kRax, type);
     const x86::Gp rdx = general(kRdx, type);
-    const x86::Gp divisor = general(kScratch, type);
+    const Register given = in.input(node, 1).reg;
+    const Register held = given == kRax || given == kRdx ? kScratch : given;
+    const x86::Gp divisor = general(held, type);
+    const bool mayBeZero = node.form != Form::NonZeroDivisor;
     const Label special = out.newLabel();
     const Label done = out.newLabel();
-    out.move(kScratch, in.input(node, 1).reg, type);
+    out.move(held, given, type);
     out.move(kRax, in.input(node, 0).reg, type);
     if (isSigned) {
-        out.put(Inst::kIdLea, rdx, x86::ptr(wide(kScratch), 1));
-        out.put(Inst::kIdCmp, rdx, Imm(1));
-        out.jumpIf(CondCode::kBE, special);
+        if (mayBeZero)
+            out.put(Inst::kIdLea, rdx, x86::ptr(wide(held), 1));
+        out.put(Inst::kIdCmp, mayBeZero ? rdx : divisor, Imm(mayBeZero ? 1 : -1));
+        out.jumpIf(mayBeZero ? CondCode::kBE : CondCode::kE, special);
         out.put(byteSize(type) == 8 ? Inst::kIdCqo : Inst::kIdCdq, rdx, rax);
     } else {
-        out.put(Inst::kIdTest, divisor, divisor);
-        out.jumpIf(CondCode::kE, special);
+        if (mayBeZero) {
+            out.put(Inst::kIdTest, divisor, divisor);
+            out.jumpIf(CondCode::kE, special);
+        }
         out.loadInteger(kRdx, 0);
     }
     out.put(isSigned ? Inst::kIdIdiv : Inst::kIdDiv, rdx, rax, divisor);
+    if (!isSigned && !mayBeZero)
+        return;
     out.jump(done);
     out.bind(special);
     if (node.resultRegister == kRax) {
         out.put(Inst::kIdImul, rax, divisor);
     } else {
-        out.move(kRdx, kScratch, type);
+        out.move(kRdx, held, type);
         out.put(Inst::kIdNot, rdx);
         out.put(Inst::kIdAnd, rdx, rax);
     }
@@ -213,8 +222,12 @@ void emitLoad(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const x86::Mem memory = address(in, node, byteSize(node.access, node.type));
     if (node.access == Access::Full)
         return out.load(node.resultRegister, in.addressOf(node), node.type);
-    const bool isSigned = node.access == Access::S8 || node.access == Access::S16;
-    out.put(isSigned ? Inst::kIdMovsx : Inst::kIdMovzx, narrow(node.resultRegister), memory);
+    const bool isHalf = byteSize(node.access, node.type) == 4;
+    if (extendsSign(node.access)) {
+        return out.put(isHalf ? Inst::kIdMovsxd : Inst::kIdMovsx,
+                       general(node.resultRegister, node.type), memory);
+    }
+    out.put(isHalf ? Inst::kIdMov : Inst::kIdMovzx, narrow(node.resultRegister), memory);
 }
 
 void emitStore(FunctionWriter& out, const NodeReader& in, const Node& node) {
@@ -229,8 +242,9 @@ void emitStore(FunctionWriter& out, const NodeReader& in, const Node& node) {
                 Imm(size == 1   ? static_cast<int8_t>(bits)
                     : size == 2 ? static_cast<int16_t>(bits)
                                 : bits));
-    } else if (node.access == Access::Full) {
-        out.store(in.addressOf(node), value.reg, node.inputType);
+    } else if (size >= 4) {
+        out.store(in.addressOf(node), value.reg,
+                  node.access == Access::Full ? node.inputType : Type::I32);
     } else {
         out.put(Inst::kIdMov, memory,
                 size == 1 ? x86::Gp(x86::gpb(value.reg)) : x86::Gp(x86::gpw(value.reg)));
@@ -301,7 +315,6 @@ void emitNode(FunctionWriter& out, const NodeReader& in, Exits& exits, const Nod
     case Op::Load: return emitLoad(out, in, node);
     case Op::Store: return emitStore(out, in, node);
     case Op::EndWideVectors: return out.isModern() ? out.put(Inst::kIdVzeroupper) : void();
-    case Op::Unreachable: return out.put(Inst::kIdUd2);
     default: return emitFloat(out, in, node);
     }
 }

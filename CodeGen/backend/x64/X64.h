@@ -34,6 +34,7 @@ inline constexpr Register kCallTarget = kR10;
 
 Isa describe(Cpu cpu);
 void emit(Compilation& compilation, const Isa& isa, const MachineFunction& machine);
+void link(const Link& link, int64_t distance, uint8_t* out);
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout);
 
 } // namespace kalua::backend::x64

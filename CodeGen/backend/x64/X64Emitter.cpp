@@ -20,10 +20,15 @@ private:
     void emitStackCheck(Label overflow) override;
     void emitStubTransfer(uint32_t stub, int32_t helper, bool isCall) override;
     void emitCallAddress(uintptr_t target) override;
+    void emitRangeCheck(Register index, uint32_t count, Label otherwise) override;
+    void emitTableJump(Register index) override;
     void emitCall(const Node& node) override;
     void emitReturn(const Node& node) override;
     void emitTransfer(const Node& node, Inst::Id instruction);
+    void growStack(uint32_t bytes);
+    void leaveFrame();
 
+    void emitTrap() override { out_.put(Inst::kIdUd2); }
     void emitNode(const Node& node) override { x64::emitNode(out_, in_, exits_, node); }
     void emitBranch(const Node& node, bool when, Label target) override {
         x64::emitBranch(out_, in_, node, when, target);
@@ -49,34 +54,56 @@ private:
     uint32_t stackBytes_ = 0;
 };
 
-void X64Emitter::emitPrologue() {
-    if (machine_.isManaged()) {
-        out_.put(Inst::kIdPop, word(kFrame, -8));
-    } else {
-        for (const Register reg : registersToSave())
-            out_.put(Inst::kIdPush, wide(reg));
-        stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
-        if ((stackBytes_ != 0 || makesCalls()) && registersToSave().size() % 2 == 0)
-            stackBytes_ += 8;
-        in_.setIncomingOffset(stackBytes_ + 8 * (registersToSave().size() + 1));
-        uint32_t remaining = stackBytes_;
-        for (; remaining > kProbeInterval; remaining -= kProbeInterval) {
-            out_.put(Inst::kIdSub, x86::rsp, Imm(kProbeInterval));
-            out_.put(Inst::kIdMov, word(kRsp, 0), x86::rax);
-        }
-        if (remaining != 0)
-            out_.put(Inst::kIdSub, x86::rsp, Imm(remaining));
-        for (const Register reg : narrowParameters())
-            out_.put(Inst::kIdMov, narrow(reg), narrow(reg));
+void X64Emitter::growStack(uint32_t bytes) {
+    for (; bytes > kProbeInterval; bytes -= kProbeInterval) {
+        out_.put(Inst::kIdSub, x86::rsp, Imm(kProbeInterval));
+        out_.put(Inst::kIdMov, word(kRsp, 0), x86::rax);
     }
+    if (bytes != 0)
+        out_.put(Inst::kIdSub, x86::rsp, Imm(bytes));
 }
 
-void X64Emitter::emitEpilogue() {
+void X64Emitter::emitPrologue() {
+    if (machine_.isManaged())
+        return out_.put(Inst::kIdPop, word(kFrame, -8));
+    if (machine_.incomingGrowth != 0) {
+        out_.put(Inst::kIdPop, wide(kScratch));
+        growStack(machine_.incomingGrowth);
+        out_.put(Inst::kIdPush, wide(kScratch));
+    }
+    for (const Register reg : registersToSave())
+        out_.put(Inst::kIdPush, wide(reg));
+    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
+    if ((stackBytes_ != 0 || makesCalls()) && registersToSave().size() % 2 == 0)
+        stackBytes_ += 8;
+    in_.setIncomingOffset(stackBytes_ + 8 * (registersToSave().size() + 1));
+    growStack(stackBytes_);
+    for (const Register reg : narrowParameters())
+        out_.put(Inst::kIdMov, narrow(reg), narrow(reg));
+}
+
+void X64Emitter::leaveFrame() {
     if (stackBytes_ != 0)
         out_.put(Inst::kIdAdd, x86::rsp, Imm(stackBytes_));
     for (RegisterSet saved = registersToSave(); !saved.empty(); saved.remove(saved.last()))
         out_.put(Inst::kIdPop, wide(saved.last()));
-    out_.put(Inst::kIdRet);
+}
+
+void X64Emitter::emitEpilogue() {
+    leaveFrame();
+    machine_.incomingBytes == 0 ? out_.put(Inst::kIdRet)
+                                : out_.put(Inst::kIdRet, Imm(machine_.incomingBytes));
+}
+
+void X64Emitter::emitRangeCheck(Register index, uint32_t count, Label otherwise) {
+    out_.put(Inst::kIdCmp, narrow(index), Imm(count));
+    out_.jumpIf(CondCode::kAE, otherwise);
+}
+
+void X64Emitter::emitTableJump(Register index) {
+    out_.computeAddress(kScratch, {kScratch, 0, index, 3});
+    out_.put(Inst::kIdAdd, wide(kScratch), word(kScratch, 0));
+    out_.put(Inst::kIdJmp, wide(kScratch));
 }
 
 void X64Emitter::emitStackCheck(Label overflow) {
@@ -98,14 +125,11 @@ void X64Emitter::emitCallAddress(uintptr_t target) {
 /// Calls, or jumps to, the node's first input.
 void X64Emitter::emitTransfer(const Node& node, Inst::Id instruction) {
     const MachineOperand& target = in_.input(node, 0);
-    if (target.policy != Policy::Immediate) {
+    const Gap direct{.kind = instruction == Inst::kIdCall ? Gap::Kind::Call : Gap::Kind::Jump};
+    if (target.policy != Policy::Immediate)
         out_.put(instruction, operand(out_, in_, node, 0, Type::I64));
-    } else if (ir_[target.value].op == Op::Self) {
-        code_.addGap({.kind = instruction == Inst::kIdCall ? Gap::Kind::Call : Gap::Kind::Jump,
-                      .target = code_.entry()});
-    } else {
+    else if (!referToFunction(direct, target.value))
         out_.put(instruction, out_.pooled(ir_[target.value].immediate, 8, target.value));
-    }
 }
 
 void X64Emitter::emitCall(const Node& node) {
@@ -123,12 +147,23 @@ void X64Emitter::emitCall(const Node& node) {
         markSafepoint();
     } else {
         emitTransfer(node, Inst::kIdCall);
+        if (node.poppedBytes != 0)
+            out_.put(Inst::kIdSub, x86::rsp, Imm(node.poppedBytes));
     }
-    if (node.type == Type::I32)
+    if (node.type == Type::I32 && node.op != Op::Call)
         out_.put(Inst::kIdMov, x86::eax, x86::eax);
 }
 
 void X64Emitter::emitReturn(const Node& node) {
+    if (node.op == Op::TailCall) {
+        leaveFrame();
+        if (const uint32_t spare = machine_.incomingBytes - node.poppedBytes; spare != 0) {
+            out_.put(Inst::kIdPop, wide(kScratch));
+            out_.put(Inst::kIdAdd, x86::rsp, Imm(spare));
+            out_.put(Inst::kIdPush, wide(kScratch));
+        }
+        return emitTransfer(node, Inst::kIdJmp);
+    }
     if (!machine_.isManaged())
         return emitEpilogue();
     if (!machine_.isRoutine())
@@ -144,6 +179,10 @@ void X64Emitter::emitReturn(const Node& node) {
 
 void emit(Compilation& compilation, const Isa& isa, const MachineFunction& machine) {
     X64Emitter(compilation, isa, machine).run();
+}
+
+void link(const Link& link, int64_t distance, uint8_t* out) {
+    GapEncoding{gapSize, writeGap}.link(link, distance, out);
 }
 
 } // namespace kalua::backend::x64

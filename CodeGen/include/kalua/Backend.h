@@ -304,7 +304,6 @@ public:
 
 private:
     friend class Function;
-    friend class Module;
     friend class ModuleCode;
     struct Body;
     explicit Code(std::shared_ptr<const Body> body);
@@ -552,6 +551,7 @@ public:
 private:
     friend class Module;
     struct State;
+    explicit Builder(std::unique_ptr<State> state);
     State& state() const;
 
     std::unique_ptr<State> state_;

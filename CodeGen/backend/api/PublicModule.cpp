@@ -1,0 +1,165 @@
+// `ir::Module`.
+#include "Compilation.h"
+#include "api/BuilderState.h"
+#include "ir/Parser.h"
+#include "support/Parallel.h"
+#include "support/Text.h"
+
+namespace kalua::ir {
+namespace {
+
+/// One that is compiled as soon as it is built may as well start with room to grow.
+constexpr size_t kTranslatedInstructions = 512;
+
+[[noreturn]] void fail(const backend::Declaration& function, std::string_view fault) {
+    throw Error("function " + backend::quote(function.name) + ": " + std::string(fault));
+}
+
+} // namespace
+
+const backend::Declaration& Module::State::operator[](Symbol function) const {
+    if (function.id >= declarations->size())
+        throw Error("the function is not one of this module's");
+    return (*declarations)[function.id];
+}
+
+std::unique_ptr<backend::Function> Module::State::begin(Symbol function,
+                                                        size_t expectedInstructions) const {
+    auto empty = std::make_unique<backend::Function>((*this)[function], expectedInstructions);
+    empty->module = declarations;
+    empty->symbol = function.id;
+    empty->pinnedRegisters = pinnedRegisters;
+    return empty;
+}
+
+Module::Module(uint32_t pinnedRegisters) : state_(std::make_unique<State>(State{pinnedRegisters})) {
+    if (pinnedRegisters > backend::kMaxPinnedRegisters)
+        throw Error("at most two registers can be pinned");
+}
+
+Module::Module(Module&& other) noexcept = default;
+Module& Module::operator=(Module&& other) noexcept = default;
+Module::~Module() = default;
+
+Module::State& Module::state() const {
+    if (state_ == nullptr)
+        throw Error("the module has been moved from");
+    return *state_;
+}
+
+Module Module::parse(std::string_view text) try {
+    std::vector<std::unique_ptr<backend::Function>> functions = backend::parseModule(text);
+    Module module(functions[0]->pinnedRegisters);
+    State& s = module.state();
+    *s.declarations = *functions[0]->module;
+    for (std::unique_ptr<backend::Function>& function : functions) {
+        function->module = s.declarations;
+        s.definitions.push_back(
+            std::make_shared<Function::Body>(Function::Body{std::move(function)}));
+    }
+    return module;
+} catch (const backend::ParseError& error) {
+    throw Error(error.what());
+}
+
+std::string Module::print() const {
+    std::string text(backend::kVersionLine);
+    for (Symbol function{0}; function.id < size(); ++function.id)
+        text += (function.id == 0 ? "" : "\n") + backend::print(*(*this)[function].body_->function);
+    return text;
+}
+
+Symbol Module::declare(std::string name, const Signature& signature) {
+    State& s = state();
+    backend::Declaration declaration = toDeclaration(std::move(name), signature);
+    s.definitions.resize(s.declarations->size() + 1);
+    s.declarations->push_back(std::move(declaration));
+    return {size() - 1};
+}
+
+void Module::define(const Function& function) {
+    State& s = state();
+    const backend::Function& body = *function.body_->function;
+    if (body.module != s.declarations)
+        fail(declarationOf(body), "it was not built for this module");
+    if (s.definitions[body.symbol] != nullptr)
+        fail(declarationOf(body), "it is defined already");
+    s.definitions[body.symbol] = function.body_;
+}
+
+uint32_t Module::size() const {
+    return static_cast<uint32_t>(state().declarations->size());
+}
+
+std::optional<Symbol> Module::find(std::string_view name) const {
+    const backend::Declarations& all = *state().declarations;
+    const auto found = std::ranges::find(all, name, &backend::Declaration::name);
+    if (found == all.end())
+        return std::nullopt;
+    return Symbol{static_cast<uint32_t>(found - all.begin())};
+}
+
+const std::string& Module::name(Symbol function) const {
+    return state()[function].name;
+}
+
+Signature Module::signature(Symbol function) const {
+    return toSignature(state()[function]);
+}
+
+Function Module::operator[](Symbol function) const {
+    const backend::Declaration& declaration = state()[function];
+    if (state().definitions[function.id] == nullptr)
+        fail(declaration, "it is declared, but not defined");
+    return Function(state().definitions[function.id]);
+}
+
+ModuleCode Module::compile(const Options& options, const Translator& translate) const {
+    const State& s = state();
+    const backend::CompileOptions internal = toInternal(options);
+    const auto bodyOf = [&](Symbol function) {
+        if (s.definitions[function.id] != nullptr || !translate)
+            return (*this)[function].body_->function->clone();
+        Builder builder(
+            std::make_unique<Builder::State>(s.begin(function, kTranslatedInstructions)));
+        translate(function, builder);
+        try {
+            return builder.state().finish(true);
+        } catch (const Error& error) {
+            fail(s[function], error.what());
+        }
+    };
+    std::vector<backend::CompileResult> results(size());
+    backend::forEachInParallel(size(), options.threads, [&](size_t index) {
+        const Symbol function{static_cast<uint32_t>(index)};
+        results[index] = backend::compile(*bodyOf(function), internal);
+        if (!results[index].ok())
+            fail(s[function], results[index].stats.skipped);
+    });
+
+    std::shared_ptr<ModuleCode::Body> code;
+    try {
+        // The declarations are copied, since the module may gain more while the code is in use.
+        code = std::make_shared<ModuleCode::Body>(
+            ModuleCode::Body{{backend::link(std::move(results), options.target),
+                              std::make_shared<backend::Declarations>(*s.declarations), true}});
+    } catch (const backend::LimitError& error) {
+        throw Error(error.what());
+    }
+    code->image.install(options);
+    code->stats.functionStatsFlags = FunctionStats_Enable;
+    code->stats.functions.reserve(size());
+    for (const backend::CompileResult& function : code->image.linked.functions)
+        function.addTo(code->stats);
+    return ModuleCode(code);
+}
+
+std::vector<uint64_t> Module::interpret(Symbol function, std::span<const uint64_t> arguments,
+                                        const Options& options) const {
+    std::vector<const backend::Function*> all;
+    for (const std::shared_ptr<const Function::Body>& body : state().definitions)
+        all.push_back(body != nullptr ? body->function.get() : nullptr);
+    return interpretWithin(all, *(*this)[function].body_->function, arguments, options);
+}
+
+} // namespace kalua::ir
