@@ -17,6 +17,7 @@ public:
     }
 
 private:
+    void planFrame() override;
     void emitPrologue() override;
     void emitEpilogue() override;
     void emitStackCheck(Label overflow) override;
@@ -47,6 +48,7 @@ private:
     void loadConstant(Register reg, uint64_t bits, Type type, Value literal) override {
         out_.loadConstant(reg, bits, type, literal);
     }
+    void clearUpperHalf(Register reg) override { out_.put(Inst::kIdMov, narrow(reg), narrow(reg)); }
     void loadAddress(Register reg, uint64_t bits, Value literal) override {
         out_.loadAddress(reg, bits, literal);
     }
@@ -64,18 +66,23 @@ void A64Emitter::growStack(int64_t bytes) {
     out_.computeAddress(kStack, {kStack, -bytes});
 }
 
+void A64Emitter::planFrame() {
+    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
+    in_.setIncomingOffset(stackBytes_ + (hasFrameRecord() ? savedBytes(registersToSave()) : 0));
+}
+
 void A64Emitter::emitPrologue() {
     if (machine_.isManaged())
         return out_.store({kFrame, -8}, kLink);
     growStack(machine_.incomingGrowth);
-    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
-    in_.setIncomingOffset(stackBytes_ + (hasFrameRecord() ? out_.save(registersToSave()) : 0));
+    if (hasFrameRecord())
+        out_.save(registersToSave());
     growStack(stackBytes_);
-    for (const Register reg : narrowParameters())
-        out_.put(Inst::kIdMov, narrow(reg), narrow(reg));
 }
 
 void A64Emitter::leaveFrame(uint32_t poppedBytes) {
+    if (isFrameless())
+        return;
     out_.computeAddress(kStack, {kStack, stackBytes_});
     if (hasFrameRecord())
         out_.restore(registersToSave());

@@ -31,11 +31,11 @@ struct Pieces {
     uint32_t count = 0;
 };
 
+} // namespace
+
 uint32_t savedBytes(RegisterSet registers) {
     return alignedTo16(kFrameRecord + 8 * registers.size());
 }
-
-} // namespace
 
 Reg sized(Register reg, uint32_t size) {
     if (!isVector(reg))
@@ -193,13 +193,12 @@ void Writer::transferSaved(bool loads, RegisterSet registers) {
     transferAll(loads, registers - generals, 8, kFrameRecord + 8 * generals.size());
 }
 
-uint32_t Writer::save(RegisterSet registers) {
+void Writer::save(RegisterSet registers) {
     const uint32_t bytes = savedBytes(registers);
     put_(kIdStp, wide(kFramePointer), wide(kLink),
          arm::ptr_pre(arm::sp, -static_cast<int32_t>(bytes)));
     move(kFramePointer, kStack, Type::I64);
     transferSaved(false, registers);
-    return bytes;
 }
 
 void Writer::restore(RegisterSet registers) {

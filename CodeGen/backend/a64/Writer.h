@@ -47,6 +47,9 @@ struct Transfer {
 Transfer loadOf(Register reg, Type type, Access access = Access::Full);
 Transfer storeOf(Register reg, Type type, Access access = Access::Full);
 
+/// What `Writer::save` takes of the stack.
+uint32_t savedBytes(RegisterSet registers);
+
 class Writer {
 public:
     explicit Writer(Assembly& assembly) : put_(assembly) { assembly.attach(assembler_); }
@@ -74,8 +77,8 @@ public:
         transfer(storeOf(reg, type), typed(reg, type), place);
     }
 
-    /// Pushes a frame record and the callee-saved `registers`, and gives the bytes that they take.
-    uint32_t save(RegisterSet registers);
+    /// Pushes a frame record and the callee-saved `registers`.
+    void save(RegisterSet registers);
     void restore(RegisterSet registers);
     /// Stores or loads `size` bytes of each register, in pairs, from `offset` above the stack
     /// pointer on. They must be of one class.

@@ -14,9 +14,10 @@ BlockOrder::BlockOrder(const MachineFunction& machine, Arena& scratch)
         // Keeping every target of a backward edge means that no cycle can vanish.
         const auto comesFromLater = [&](const Edge& edge) { return edge.from >= position; };
         if (position != 0 && first.op == Op::Jump && first.moves.empty() &&
+            !machine_.startsWithPrologue(block) &&
             std::ranges::none_of(machine_.edgesInto(block), comesFromLater)) {
             const Edge& edge = machine_.edges[block.outgoing[0]];
-            if (edge.moves.empty())
+            if (!machine_.hasCode(edge))
                 plans_[position].destination =
                     edge.to > position ? plans_[edge.to].destination : edge.to;
         }

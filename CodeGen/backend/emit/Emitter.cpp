@@ -23,8 +23,12 @@ void Emitter::run() {
     survey();
 
     code_.bind(code_.entry());
-    if (!machine_.isRoutine())
+    if (!machine_.isManaged())
+        planFrame();
+    if (!machine_.isRoutine() && !machine_.blocks[0].isFrameless)
         emitPrologue();
+    for (const Register reg : narrowParameters())
+        clearUpperHalf(reg);
     if (ir_.pinsParameters) {
         move(isa_.context, isa_.generalArguments[0], Type::I64);
         if (ir_.pinnedRegisters == 2)
@@ -97,6 +101,9 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
     if (order_.isAligned(position))
         code_.addGap({.kind = Gap::Kind::Align, .code = kLoopAlignment});
     code_.bind(Label(position));
+    isFrameless_ = block.isFrameless;
+    if (machine_.startsWithPrologue(block))
+        emitPrologue();
     for (node_ = block.nodes.begin; node_ < block.nodes.end; ++node_) {
         const Node& node = machine_.nodes[node_];
         if (code_.listing().isOn() && node.op != Op::FrameSlot && node.op != Op::Jump)
@@ -130,7 +137,10 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
         case Op::CallManaged: emitCall(node); break;
         case Op::Return:
         case Op::TailCall:
-        case Op::TailJump: emitReturn(node); break;
+        case Op::TailJump:
+            compilation_.result.counters.add("regalloc.framelessReturns", isFrameless_ ? 1 : 0);
+            emitReturn(node);
+            break;
         default: emitNode(node);
         }
         if (node.op != Op::Branch)
@@ -195,11 +205,11 @@ void Emitter::emitTwoWay(const MachineBlock& block, uint32_t next) {
         const bool staysInLoop = !loop.valid() || flow.contains(loop, target.id);
         const bool asHot = block.cold || !target.cold;
         // With no moves and nothing to fall into, the likelier edge takes the one conditional jump.
-        if (edge.moves.empty() && !isNext)
+        if (!machine_.hasCode(edge) && !isNext)
             return asHot && staysInLoop ? 0 : 1;
         if (!asHot)
             return isNext ? 3 : -1;
-        if (edge.moves.empty())
+        if (!machine_.hasCode(edge))
             return 3;
         return (staysInLoop ? 4 : 2) + (isNext ? 1 : 0);
     };
@@ -210,13 +220,15 @@ void Emitter::emitTwoWay(const MachineBlock& block, uint32_t next) {
 }
 
 Label Emitter::labelFor(uint32_t edge) {
-    if (machine_.edges[edge].moves.empty())
+    if (!machine_.hasCode(machine_.edges[edge]))
         return Label(order_.destinationOf(machine_.edges[edge].to));
     deferredEdges_.push(scratch_, {code_.newLabel(), edge});
     return deferredEdges_.back().label;
 }
 
 void Emitter::emitEdge(const Edge& edge, uint32_t next) {
+    if (edge.makesFrame && machine_.hasCode(edge))
+        emitPrologue();
     emitMoves(edge.moves);
     if (order_.destinationOf(edge.to) != next)
         code_.jump(Label(order_.destinationOf(edge.to)));
@@ -347,17 +359,16 @@ void Emitter::emitExit(const Node& node) {
     move(arguments[2], isa_.stack, Type::I64);
     loadConstant(arguments[3], word.index / 8, Type::I32, {});
     emitCallAddress(reinterpret_cast<uintptr_t>(options.exitHandler));
-    if (isFloat(ir_.result)) {
+    if (isFloat(ir_.result))
         move(kFirstVector, isa_.generalResults[0], ir_.result);
-    } else if (ir_.result == Type::I32 && ir_.convention == Convention::Internal) {
-        move(isa_.generalScratch, isa_.generalResults[0], Type::I32);
-        move(isa_.generalResults[0], isa_.generalScratch, Type::I32);
-    }
+    else if (ir_.result == Type::I32 && ir_.convention == Convention::Internal)
+        clearUpperHalf(isa_.generalResults[0]);
     emitEpilogue();
 }
 
 void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
     code_.listing().startShared();
+    isFrameless_ = false;
     for (const Deferred& edge : deferredEdges_) {
         code_.bind(edge.label);
         emitEdge(machine_.edges[edge.index], kNoBlock);

@@ -29,7 +29,9 @@ protected:
 
     // What a target supplies.
 
-    /// A C prologue tells `in_` where the incoming arguments are.
+    /// For a function that is not managed. It tells `in_` where the incoming arguments are.
+    virtual void planFrame() = 0;
+    /// There may be several, on different paths.
     virtual void emitPrologue() = 0;
     /// Returns from a function that is not managed.
     virtual void emitEpilogue() = 0;
@@ -60,6 +62,7 @@ protected:
     /// `literal` is the value, for the listing, if there is one.
     virtual void loadConstant(Register reg, uint64_t bits, Type type, Value literal) = 0;
     // Here it is a general one.
+    virtual void clearUpperHalf(Register reg) = 0;
     virtual void loadAddress(Register reg, uint64_t bits, Value literal) = 0;
     virtual void computeAddress(Register reg, const Place& place) = 0;
 
@@ -77,8 +80,8 @@ protected:
                (ir_.pinsParameters ? pinnedRegistersOf(isa_, ir_) : RegisterSet());
     }
     bool makesCalls() const { return makesCalls_; }
-    /// The I32 parameters of a C function in registers, whose upper halves arrive undefined.
-    RegisterSet narrowParameters() const;
+    /// Whether the current block runs before the prologue.
+    bool isFrameless() const { return isFrameless_; }
 
     Place stubEntry(uint32_t stub) const { return {isa_.global, managed_.stubTable + 8 * stub}; }
     /// Where a runtime call, or the call of a routine, finds the address to go to.
@@ -126,6 +129,8 @@ private:
     };
 
     void survey();
+    /// The I32 parameters of a C function in registers, whose upper halves arrive undefined.
+    RegisterSet narrowParameters() const;
     void emitBlock(uint32_t position, uint32_t next);
     void emitTwoWay(const MachineBlock& block, uint32_t next);
     void emitSwitch(const MachineBlock& block);
@@ -160,6 +165,7 @@ private:
     std::pmr::map<int32_t, Thunk> thunks_;
     uint32_t node_ = kPrologue;
     bool makesCalls_ = false;
+    bool isFrameless_ = false;
 };
 
 } // namespace kalua::backend

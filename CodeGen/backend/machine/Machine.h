@@ -126,11 +126,18 @@ struct Edge {
     /// Which operand the phis take.
     uint32_t phiInput = 0;
     Span moves{};
+    float frequency = 0;
+    /// The prologue comes before its moves.
+    bool makesFrame = false;
 };
 
 struct MachineBlock {
     BlockId id;
     bool cold = false;
+    /// It runs before the prologue.
+    bool isFrameless = false;
+    /// A guess at how often it runs in one call.
+    float frequency = 0;
     Span nodes;
     /// The phis that are used; for the entry, the parameters.
     Span phis;
@@ -211,6 +218,14 @@ struct MachineFunction {
         if (operand.policy == Policy::OnOwnStack)
             return {Location::Kind::Incoming, operand.stackWord * 8U};
         return operand.reg != kNoRegister ? Location::in(operand.reg) : homes[operand.value];
+    }
+    /// A prologue goes at the start of its block rather than on the edge, if nothing else does.
+    bool startsWithPrologue(const MachineBlock& block) const {
+        return block.incoming.end == block.incoming.begin + 1 &&
+               edges[block.incoming.begin].makesFrame && edges[block.incoming.begin].moves.empty();
+    }
+    bool hasCode(const Edge& edge) const {
+        return !edge.moves.empty() || (edge.makesFrame && !startsWithPrologue(blocks[edge.to]));
     }
     bool isManaged() const { return ir.isManaged(); }
     bool isRoutine() const { return ir.convention == Convention::Routine; }

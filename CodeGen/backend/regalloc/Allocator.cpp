@@ -1,15 +1,21 @@
 // The walk over the nodes of a block; Allocator.h has the overview.
 #include "regalloc/Allocator.h"
 
+#include "machine/Frequencies.h"
 #include "regalloc/Allocate.h"
+#include "regalloc/ShrinkWrap.h"
 
 namespace kalua::backend {
 
 void allocateRegisters(Compilation& compilation, const Isa& isa, MachineFunction& machine,
                        Liveness& liveness) {
+    estimateFrequencies(machine, compilation.scratch);
+    if (compilation.options.optimize)
+        planFramelessBlocks(isa, machine, compilation.scratch);
     Allocator allocator(compilation, isa, machine, liveness);
     allocator.walk();
     allocator.resolve();
+    settleFramelessBlocks(isa, machine);
 }
 
 Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& machine,
@@ -273,7 +279,7 @@ void Allocator::placeState(Node& node) {
 
 /// The registers that would carry a value through the first call it meets; all, if it meets none.
 RegisterSet Allocator::safeRegisters(Value value) const {
-    if (!hasPlainCalls_ || values_[value].isRestorable || block().cold)
+    if (!hasPlainCalls_ || values_[value].isRestorable || block().cold || block().isFrameless)
         return allocatable_;
     const uint32_t call =
         nextCall(readPosition(node_) < liveness_.ranges(value)[0].begin ? node_ + 1 : node_);
@@ -293,6 +299,8 @@ Register Allocator::hinted(Value value, RegisterSet available) const {
 
 Register Allocator::choose(Value value, RegisterSet available) const {
     available = available.preferring(safeRegisters(value));
+    if (block().isFrameless)
+        available = available.avoiding(isa_.calleeSaved);
     if (const Register reg = hinted(value, available); reg != kNoRegister)
         return reg;
     // Stay clear of what the back edge will want, and of registers that a C prologue must save.
@@ -423,15 +431,21 @@ bool Allocator::needsLocalStore(Value value, uint32_t from, uint32_t to) {
     if (state.isRestorable || state.isStoredAtDefinition)
         return false;
     const MachineBlock& definition = machine_.blocks[liveness_.definingBlock(value)];
-    const bool cold = machine_.blocks[from].cold || machine_.blocks[to].cold;
+    const MachineBlock& source = machine_.blocks[from];
+    const MachineBlock& target = machine_.blocks[to];
+    const bool cold = source.cold || target.cold;
     const LoopId definingLoop = flow_.loopOf(definition.id);
-    const bool leftLoop =
-        definingLoop.valid() && !flow_.contains(definingLoop, machine_.blocks[to].id);
-    if (definition.cold || (!cold && !leftLoop)) {
+    const bool leftLoop = definingLoop.valid() && !flow_.contains(definingLoop, target.id);
+    // Several stores on rare paths may still run less often than one that all paths pass.
+    constexpr float kWorthTheSpace = 0.75F;
+    state.localStores += cold ? 0 : std::min(source.frequency, target.frequency);
+    const bool isRare =
+        state.localStores < kWorthTheSpace * definition.frequency && !machine_.isManaged();
+    if (definition.cold || (!cold && !leftLoop && !isRare && !definition.isFrameless)) {
         state.isStoredAtDefinition = true;
         return false;
     }
-    const LoopId loop = flow_.outermostLoopWithout(machine_.blocks[from].id, definition.id);
+    const LoopId loop = flow_.outermostLoopWithout(source.id, definition.id);
     if (cold || !loop.valid())
         return true;
     // The edges into the loop will see that its header expects the slot to be filled.

@@ -56,6 +56,8 @@ private:
         Value hint;
         /// While a loop header is planned: how much the loop gains by having it in a register.
         uint32_t weight = 0;
+        /// How often it is stored where it is evicted.
+        float localStores = 0;
     };
 
     /// One register of a picture.

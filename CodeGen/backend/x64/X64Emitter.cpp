@@ -15,6 +15,7 @@ public:
         : Emitter(compilation, isa, machine, asmjit::Arch::kX64, {gapSize, writeGap}, gapText) {}
 
 private:
+    void planFrame() override;
     void emitPrologue() override;
     void emitEpilogue() override;
     void emitStackCheck(Label overflow) override;
@@ -44,6 +45,7 @@ private:
     void loadConstant(Register reg, uint64_t bits, Type type, Value literal) override {
         out_.loadConstant(reg, bits, type, literal);
     }
+    void clearUpperHalf(Register reg) override { out_.put(Inst::kIdMov, narrow(reg), narrow(reg)); }
     void loadAddress(Register reg, uint64_t bits, Value /*literal*/) override {
         out_.loadAddress(reg, bits);
     }
@@ -63,6 +65,13 @@ void X64Emitter::growStack(uint32_t bytes) {
         out_.put(Inst::kIdSub, x86::rsp, Imm(bytes));
 }
 
+void X64Emitter::planFrame() {
+    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
+    if ((stackBytes_ != 0 || makesCalls()) && registersToSave().size() % 2 == 0)
+        stackBytes_ += 8;
+    in_.setIncomingOffset(stackBytes_ + 8 * (registersToSave().size() + 1));
+}
+
 void X64Emitter::emitPrologue() {
     if (machine_.isManaged())
         return out_.put(Inst::kIdPop, word(kFrame, -8));
@@ -73,16 +82,12 @@ void X64Emitter::emitPrologue() {
     }
     for (const Register reg : registersToSave())
         out_.put(Inst::kIdPush, wide(reg));
-    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
-    if ((stackBytes_ != 0 || makesCalls()) && registersToSave().size() % 2 == 0)
-        stackBytes_ += 8;
-    in_.setIncomingOffset(stackBytes_ + 8 * (registersToSave().size() + 1));
     growStack(stackBytes_);
-    for (const Register reg : narrowParameters())
-        out_.put(Inst::kIdMov, narrow(reg), narrow(reg));
 }
 
 void X64Emitter::leaveFrame() {
+    if (isFrameless())
+        return;
     if (stackBytes_ != 0)
         out_.put(Inst::kIdAdd, x86::rsp, Imm(stackBytes_));
     for (RegisterSet saved = registersToSave(); !saved.empty(); saved.remove(saved.last()))

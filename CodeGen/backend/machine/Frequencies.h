@@ -1,0 +1,10 @@
+#pragma once
+
+#include "machine/Machine.h"
+
+namespace kalua::backend {
+
+/// Guesses how often each block and edge runs for each call, from the shape of the graph alone.
+void estimateFrequencies(MachineFunction& machine, Arena& scratch);
+
+} // namespace kalua::backend
