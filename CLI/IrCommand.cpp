@@ -58,7 +58,6 @@ std::vector<uint64_t> parseArguments(const ir::Function& function,
 
 void printResult(uint64_t bits, ir::Type type) {
     switch (type) {
-    case ir::Type::Void: break;
     case ir::Type::I32: fmt::print("{}\n", int32_t(bits)); break;
     case ir::Type::F32: fmt::print("{}\n", std::bit_cast<float>(uint32_t(bits))); break;
     case ir::Type::F64: fmt::print("{}\n", std::bit_cast<double>(bits)); break;
@@ -78,45 +77,59 @@ ir::Options backendOptions(const Options& options) {
             .listIr = options.jit.listIr,
             .listPasses = options.jit.listPasses,
             .listAssembly = options.jit.listAssembly,
-            .mapCode = options.jit.mapCode};
+            .mapCode = options.jit.mapCode,
+            .fast = options.ir.isFast};
 }
 
-JitReport reportOf(const ir::Code& code, const std::string& file) {
-    std::span<const uint8_t> bytes = code.instructions();
-    FunctionCode output;
-    output.irListing = code.irListing();
-    output.passListing = code.passListing();
-    output.assemblyListing = code.assemblyListing();
-    output.map = code.map();
-    output.instructions.assign(bytes.begin(), bytes.end());
-
-    JitReport report{code.stats(), code.counters(), {output}};
-    report.stats.functions.front().source = displayName(file);
+JitReport reportOf(const ir::ModuleCode& module, const std::string& file) {
+    JitReport report{module.stats(), module.counters(), {}};
+    for (ir::Symbol function{0}; function.id < report.stats.functions.size(); ++function.id) {
+        ir::Code code = module[function];
+        std::span<const uint8_t> bytes = code.instructions();
+        FunctionCode& output = report.code.emplace_back();
+        output.irListing = code.irListing();
+        output.passListing = code.passListing();
+        output.assemblyListing = code.assemblyListing();
+        output.map = code.map();
+        output.instructions.assign(bytes.begin(), bytes.end());
+        report.stats.functions[function.id].source = displayName(file);
+    }
     return report;
 }
 
-void process(const ir::Function& function, const Options& options) {
+ir::Symbol entryOf(const ir::Module& module, const Options& options) {
+    std::optional<ir::Symbol> entry =
+        options.ir.entry ? module.find(*options.ir.entry) : ir::Symbol{0};
+    if (!entry)
+        throw std::invalid_argument(fmt::format("there is no function '{}'", *options.ir.entry));
+    return *entry;
+}
+
+void process(const ir::Module& module, const Options& options) {
     std::optional<GuardExit> exit;
     ir::Options settings = backendOptions(options);
     settings.exitData = &exit;
 
     bool executes = options.ir.run || options.ir.interpret;
     if (!executes && !options.wantsReports()) {
-        fmt::print("{}", function.optimized(settings).print());
+        fmt::print("{}", module.optimized(settings).print());
         return;
     }
 
-    std::optional<ir::Code> code;
+    std::optional<ir::ModuleCode> code;
     if (options.ir.run || options.wantsReports())
-        code = function.compile(settings);
+        code = module.compile(settings);
     if (executes) {
-        std::vector<uint64_t> arguments = parseArguments(function, options.programArguments);
-        uint64_t result =
-            options.ir.run ? code->call(arguments) : function.interpret(arguments, settings);
+        ir::Symbol entry = entryOf(module, options);
+        std::vector<uint64_t> arguments = parseArguments(module[entry], options.programArguments);
+        std::vector<uint64_t> results = options.ir.run
+                                            ? std::vector{(*code)[entry].call(arguments)}
+                                            : module.interpret(entry, arguments, settings);
+        std::vector<ir::Type> types = module.signature(entry).results;
         if (exit)
             fmt::print("guard {} failed with [{:#x}]\n", exit->id, fmt::join(exit->values, ", "));
-        else
-            printResult(result, function.result());
+        for (size_t index = 0; index < types.size() && !exit; ++index)
+            printResult(results[index], types[index]);
     }
     if (options.wantsReports())
         writeReports(reportOf(*code, options.files.front()), options, SourceText(options),
@@ -129,9 +142,9 @@ ExitStatus irCommand(const Options& options) {
     const std::string& file = options.files.front();
     const char* separator = ":"; // a parser's error starts with its line and column
     try {
-        ir::Function function = ir::Function::parse(readText(file));
+        ir::Module module = ir::Module::parse(readText(file));
         separator = ": ";
-        process(function, options);
+        process(module, options);
         return ExitStatus::Success;
     } catch (const ir::Error& error) {
         printError(displayName(file) + separator + error.what());

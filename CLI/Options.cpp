@@ -232,13 +232,16 @@ private:
             ->required()
             ->expected(1)
             ->type_name("");
-        app_.footer("With no option, prints the function as the passes leave it.\n"
-                    "Numbers after -a are its arguments.");
-        app_.add_flag("--run", options_.ir.run, "Call it as native code, and print the result");
+        app_.footer("With no option, prints the functions as the passes leave them.\n"
+                    "Numbers after -a are the arguments of a call.");
+        app_.add_flag("--run", options_.ir.run, "Call one as native code, and print the result");
         app_.add_flag("--interpret", options_.ir.interpret,
                       "Or call it in the reference interpreter")
             ->excludes("--run");
         app_.add_flag("--no-optimize", options_.ir.skipPasses, "Run no optional pass");
+        app_.add_flag("--fast", options_.ir.isFast, "Compile as quickly as possible");
+        app_.add_option("--entry", options_.ir.entry, "The function to call, if not the first")
+            ->type_name("NAME");
         declareCodeGeneration();
     }
 

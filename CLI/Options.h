@@ -48,6 +48,8 @@ struct Options {
         bool run = false;
         bool interpret = false;
         bool skipPasses = false;
+        bool isFast = false;
+        std::optional<std::string> entry; ///< the function to call
     } ir;
 
     /// The listings to print. The JIT may be asked for more, for the HTML report.

@@ -114,6 +114,17 @@ Function Module::operator[](Symbol function) const {
     return Function(state().definitions[function.id]);
 }
 
+Module Module::optimized(const Options& options) const {
+    Module copy(state().pinnedRegisters);
+    State& s = copy.state();
+    *s.declarations = *state().declarations;
+    for (Symbol function{0}; function.id < size(); ++function.id) {
+        s.definitions.push_back((*this)[function].optimized(options).body_);
+        s.definitions.back()->function->module = s.declarations;
+    }
+    return copy;
+}
+
 ModuleCode Module::compile(const Options& options, const Translator& translate) const {
     const State& s = state();
     const backend::CompileOptions internal = toInternal(options);

@@ -391,6 +391,8 @@ public:
     /// Throws if it is not defined.
     Function operator[](Symbol function) const;
 
+    /// With each function as the passes leave it.
+    Module optimized(const Options& options = {}) const;
     /// Builds a function, but does not finish it.
     using Translator = std::function<void(Symbol function, Builder& builder)>;
     /// Each function that is not defined is given to `translate` just before it is compiled, on the
