@@ -6,6 +6,7 @@
 #include "machine/Select.h"
 #include "passes/Pipeline.h"
 #include "regalloc/Allocate.h"
+#include "regalloc/LinearScan.h"
 #include "stats/Pressure.h"
 #include "x64/X64.h"
 
@@ -22,24 +23,32 @@ constexpr Nanoseconds kEmitting = 120;
 
 class StagedCompilation::Stages {
 public:
-    Stages(Function& function, const CompileOptions& options, CompileResult& result)
-        : compilation_{function, options, result} {}
+    Stages(Function& function, const CompileOptions& options, CompileResult& result,
+           const ControlFlow* flow)
+        : compilation_{function, options, result}, flow_(options.optimize ? nullptr : flow) {}
 
     bool isDone() const { return next_ == nullptr; }
     Nanoseconds advance() { return (this->*next_)(); }
 
 private:
+    Function::Size measure(const ControlFlow& flow) const {
+        Function::Size size;
+        for (const BlockId block : flow.order())
+            size.add(compilation_.function[block]);
+        return size;
+    }
+
     Nanoseconds start() {
         const Function& function = compilation_.function;
         if (compilation_.options.verify)
             if (const std::optional<std::string> fault = verify(function))
                 throw CompileError(Failure::Lowering, "invalid IR: " + *fault);
-        const Function::Size size = function.measure();
+        const Function::Size size = flow_ != nullptr ? measure(*flow_) : function.measure();
         stats().blocksPreOpt = size.blocks;
         stats().maxBlockInstructions = size.longestBlock;
         if (compilation_.options.mapCode)
             compilation_.mapper.addStage("translate");
-        optimizer_.emplace(compilation_);
+        optimizer_.emplace(compilation_, flow_);
         next_ = &Stages::optimize;
         return optimize();
     }
@@ -58,9 +67,9 @@ private:
 
     Nanoseconds select() {
         const Function& function = compilation_.function;
-        {
+        if (flow_ == nullptr) {
             const PassScope scope(compilation_, "order");
-            flow_.emplace(function, compilation_.scratch);
+            flow_ = &ownFlow_.emplace(function, compilation_.scratch);
         }
         stats().blocksPostOpt = static_cast<unsigned>(flow_->order().size());
         for (const BlockId block : flow_->order())
@@ -72,7 +81,8 @@ private:
         }
         if (compilation_.options.recordPressure)
             compilation_.result.pressure = measurePressure(compilation_, isa_, *machine_);
-        next_ = &Stages::findLiveness;
+        const bool scans = compilation_.options.scansLinearly && suitsLinearScan(*machine_);
+        next_ = scans ? &Stages::allocate : &Stages::findLiveness;
         return kSelecting * stats().irCount;
     }
 
@@ -86,7 +96,8 @@ private:
     Nanoseconds allocate() {
         {
             const PassScope scope(compilation_, "regalloc");
-            allocateRegisters(compilation_, isa_, *machine_, *liveness_);
+            liveness_ ? allocateRegisters(compilation_, isa_, *machine_, *liveness_)
+                      : allocateQuickly(compilation_, isa_, *machine_);
         }
         if (compilation_.options.verify)
             if (const std::optional<std::string> fault = checkAllocation(isa_, *machine_))
@@ -108,14 +119,16 @@ private:
     Compilation compilation_;
     const Isa isa_ = describe(compilation_.options.target, compilation_.options.cpu);
     std::optional<Optimizer> optimizer_;
-    std::optional<ControlFlow> flow_;
+    const ControlFlow* flow_;
+    std::optional<ControlFlow> ownFlow_;
     std::optional<MachineFunction> machine_;
     std::optional<Liveness> liveness_;
     Nanoseconds (Stages::*next_)() = &Stages::start;
 };
 
-StagedCompilation::StagedCompilation(Function& function, const CompileOptions& options)
-    : stages_(std::make_unique<Stages>(function, options, result)) {
+StagedCompilation::StagedCompilation(Function& function, const CompileOptions& options,
+                                     const ControlFlow* flow)
+    : stages_(std::make_unique<Stages>(function, options, result, flow)) {
     result.stats.name = function.name;
 }
 
@@ -142,8 +155,8 @@ Nanoseconds StagedCompilation::advance() {
     return cost;
 }
 
-CompileResult compile(Function& function, const CompileOptions& options) {
-    StagedCompilation compilation(function, options);
+CompileResult compile(Function& function, const CompileOptions& options, const ControlFlow* flow) {
+    StagedCompilation compilation(function, options, flow);
     while (!compilation.isDone())
         compilation.advance();
     return std::move(compilation.result);

@@ -17,6 +17,8 @@
 
 namespace kalua::backend {
 
+class ControlFlow;
+
 /// Called when a guard fails in a C function, with the bits of its frame state (two words for a
 /// V128). The function then returns what the handler gives, as the bits of its result.
 using ExitHandler = uint64_t (*)(void* data, uint32_t id, const uint64_t* values, uint32_t count);
@@ -29,6 +31,8 @@ struct CompileOptions {
     bool optimize = true;
     /// Run only the few passes that repay their time in the later stages.
     bool isQuick = false;
+    /// Allocate registers by linear scan, where that can take the function.
+    bool scansLinearly = false;
     std::vector<std::string> disabledPasses{};
     /// Stress: allocate from just a handful of registers.
     bool fewRegisters = false;
@@ -142,7 +146,9 @@ using Nanoseconds = int64_t;
 /// run the next. The function and the options must outlive it.
 class StagedCompilation {
 public:
-    StagedCompilation(Function& function, const CompileOptions& options);
+    /// `flow`, if the client has it, spares computing that again when no pass runs.
+    StagedCompilation(Function& function, const CompileOptions& options,
+                      const ControlFlow* flow = nullptr);
     ~StagedCompilation();
 
     /// Of all the stages, before the first has run.
@@ -162,6 +168,7 @@ private:
 };
 
 /// Optimizes `function` in place and generates its code. Throws nothing but `std::bad_alloc`.
-CompileResult compile(Function& function, const CompileOptions& options);
+CompileResult compile(Function& function, const CompileOptions& options,
+                      const ControlFlow* flow = nullptr);
 
 } // namespace kalua::backend

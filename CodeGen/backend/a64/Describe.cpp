@@ -63,6 +63,8 @@ Isa describe() {
                        RegisterSet::range(kFirstVector, kVectorScratch - 1),
         .few = RegisterSet{0, 1, 2, 3, 19, vectorRegister(8)} |
                RegisterSet::range(kFirstVector, vectorRegister(2)),
+        .temporaries =
+            RegisterSet::range(0, 3) | RegisterSet::range(kFirstVector, vectorRegister(3)),
         .calleeSaved = keptGenerals | RegisterSet::range(vectorRegister(8), vectorRegister(15)),
         .routineRegisters =
             RegisterSet::range(0, 6) | RegisterSet{vectorRegister(29), vectorRegister(30)},

@@ -19,6 +19,7 @@ backend::CompileOptions toInternal(const Options& options) {
     return {.target = options.target,
             .cpu = options.cpu,
             .optimize = options.optimize && !options.fast,
+            .scansLinearly = options.fast,
             .disabledPasses = options.disabledPasses,
             .fewRegisters = options.stressRegisters,
             .verify = options.verify,

@@ -68,8 +68,8 @@ struct Builder::State {
         return (*function->module)[symbol.id];
     }
 
-    /// Gives the function in SSA form, verified if asked, and leaves nothing to build on.
-    std::unique_ptr<backend::Function> finish(bool verifies);
+    /// Puts the function in SSA form, and verifies it if asked.
+    const backend::ControlFlow& finish(bool verifies);
 };
 
 } // namespace kalua::ir

@@ -159,11 +159,11 @@ backend::Memory Builder::State::operator[](const Memory& memory) const {
             .mayTrap = memory.mayTrap};
 }
 
-std::unique_ptr<backend::Function> Builder::State::finish(bool verifies) {
-    variables.finish();
+const backend::ControlFlow& Builder::State::finish(bool verifies) {
+    const backend::ControlFlow& flow = variables.finish();
     if (const std::optional<std::string> fault = verifies ? verify(*function) : std::nullopt)
         throw Error(*fault);
-    return std::move(function);
+    return flow;
 }
 
 Builder::Builder(std::string name, const std::vector<Type>& parameters, Type result)
@@ -193,7 +193,9 @@ Builder::State& Builder::state() const {
 Function Builder::finish() {
     state();
     const std::unique_ptr<State> finished = std::move(state_);
-    return Function(std::make_shared<Function::Body>(Function::Body{finished->finish(true)}));
+    finished->finish(true);
+    return Function(
+        std::make_shared<Function::Body>(Function::Body{std::move(finished->function)}));
 }
 
 Block Builder::newBlock() {

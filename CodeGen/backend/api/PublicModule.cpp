@@ -128,14 +128,16 @@ Module Module::optimized(const Options& options) const {
 ModuleCode Module::compile(const Options& options, const Translator& translate) const {
     const State& s = state();
     const backend::CompileOptions internal = toInternal(options);
-    const auto bodyOf = [&](Symbol function) {
+    const auto compileOne = [&](Symbol function) {
         if (s.definitions[function.id] != nullptr || !translate)
-            return (*this)[function].body_->function->clone();
+            return backend::compile(*(*this)[function].body_->function->clone(), internal);
         Builder builder(
             std::make_unique<Builder::State>(s.begin(function, kTranslatedInstructions)));
         translate(function, builder);
         try {
-            return builder.state().finish(true);
+            Builder::State& built = builder.state();
+            const backend::ControlFlow& flow = built.finish(!options.fast || options.verify);
+            return backend::compile(*built.function, internal, &flow);
         } catch (const Error& error) {
             fail(s[function], error.what());
         }
@@ -143,7 +145,7 @@ ModuleCode Module::compile(const Options& options, const Translator& translate) 
     std::vector<backend::CompileResult> results(size());
     backend::forEachInParallel(size(), options.threads, [&](size_t index) {
         const Symbol function{static_cast<uint32_t>(index)};
-        results[index] = backend::compile(*bodyOf(function), internal);
+        results[index] = compileOne(function);
         if (!results[index].ok())
             fail(s[function], results[index].stats.skipped);
     });

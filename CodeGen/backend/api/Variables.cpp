@@ -1,6 +1,5 @@
 #include "api/Variables.h"
 
-#include "analysis/ControlFlow.h"
 #include "passes/Rewrite.h"
 
 namespace kalua::backend {
@@ -29,9 +28,8 @@ void Variables::set(VariableId variable, BlockId block, Value value) {
 
 class Variables::Resolver {
 public:
-    Resolver(Function& function, Arena& scratch)
-        : function_(function), scratch_(scratch), flow_(function, scratch),
-          replacements_(function, scratch),
+    Resolver(Function& function, const ControlFlow& flow, Arena& scratch)
+        : function_(function), scratch_(scratch), flow_(flow), replacements_(function, scratch),
           blocks_(scratch.array<Knowledge>(function.blocks.size())) {}
 
     void resolve(const Variable& variable) {
@@ -126,7 +124,7 @@ private:
 
     Function& function_;
     Arena& scratch_;
-    const ControlFlow flow_;
+    const ControlFlow& flow_;
     Replacements replacements_;
     std::span<Knowledge> blocks_;
 
@@ -138,11 +136,12 @@ private:
     List<BlockId> path_;
 };
 
-void Variables::finish() {
-    Resolver resolver(function_, scratch_);
+const ControlFlow& Variables::finish() {
+    Resolver resolver(function_, flow_.emplace(function_, scratch_), scratch_);
     for (const Variable& variable : variables_)
         resolver.resolve(variable);
     resolver.finish();
+    return *flow_;
 }
 
 } // namespace kalua::backend

@@ -7,7 +7,7 @@
 // nothing recurses.
 #pragma once
 
-#include "ir/Function.h"
+#include "analysis/ControlFlow.h"
 
 namespace kalua::backend {
 
@@ -26,8 +26,8 @@ public:
     Value get(VariableId variable, BlockId block);
     void set(VariableId variable, BlockId block, Value value);
 
-    /// Call once, when all edges are there.
-    void finish();
+    /// Call once, when all edges are there. The flow that it gives lasts as long as this object.
+    const ControlFlow& finish();
 
 private:
     struct Event {
@@ -46,6 +46,7 @@ private:
     Function& function_;
     Arena scratch_;
     std::vector<Variable> variables_;
+    std::optional<ControlFlow> flow_;
 };
 
 } // namespace kalua::backend

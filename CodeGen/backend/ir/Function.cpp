@@ -200,9 +200,7 @@ Function::Size Function::measure() const {
     while (!pending.empty()) {
         const Block& block = blocks[pending.back()];
         pending.pop_back();
-        ++size.blocks;
-        size.instructions += block.instructions.size();
-        size.longestBlock = std::max(size.longestBlock, block.instructions.size());
+        size.add(block);
         for (const BlockId successor : block.successors)
             if (std::exchange(seen[successor], 1) == 0)
                 pending.push_back(successor);

@@ -233,6 +233,12 @@ public:
         uint32_t blocks = 0;
         uint32_t instructions = 0;
         uint32_t longestBlock = 0;
+
+        void add(const Block& block) {
+            ++blocks;
+            instructions += block.instructions.size();
+            longestBlock = std::max(longestBlock, block.instructions.size());
+        }
     };
     /// Counts what can be reached from the entry.
     Size measure() const;

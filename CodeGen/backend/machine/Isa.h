@@ -22,6 +22,9 @@ struct Isa {
     RegisterSet allocatable;
     /// What is left under stress; it includes every fixed result register.
     RegisterSet few;
+    /// What the fast mode keeps back: four of each class, among them every register that a result
+    /// is fixed to or that a node other than a call overwrites.
+    RegisterSet temporaries;
     /// What a C function keeps. Of a vector register that means the low 64 bits only.
     RegisterSet calleeSaved;
     /// All that a routine may change, its arguments and its result among them.

@@ -150,7 +150,8 @@ void Selector::selectTest(Value condition) {
     if (compare.op == Op::Compare &&
         flow.loopOf(compare.block) == flow.loopOf(ir_[node_.source].block)) {
         counters_.add("select.comparesFused");
-        mayFoldLoad_ = facts_[condition].uses == 1;
+        // An address on top of a Select's own inputs would need more than the temporaries.
+        mayFoldLoad_ = facts_[condition].uses == 1 && !(scansLinearly_ && node_.op == Op::Select);
         selectComparison(compare);
     } else {
         node_.condition = Condition::NotEqual;

@@ -19,7 +19,7 @@ public:
         : ir_(compilation.function), isa_(isa), machine_(machine), scratch_(compilation.scratch),
           counters_(compilation.result.counters),
           facts_(scratch_.array<Facts>(ir_.instructions.size() + kLibraryRoutines)),
-          sharesExtensions_(compilation.sharesExtensions) {}
+          sharesExtensions_(compilation.sharesExtensions), scansLinearly_(compilation.options.scansLinearly) {}
 
     void run();
 
@@ -155,6 +155,7 @@ private:
     Value zero_ = ir_.constant(Type::I32, 0);
     std::span<Facts> facts_;
     bool sharesExtensions_;
+    bool scansLinearly_;
     bool hasVectors_ = false;
 
     // The node being built.

@@ -136,14 +136,15 @@ std::optional<std::string> checkPassNames(std::span<const std::string> names) {
     return std::nullopt;
 }
 
-Optimizer::Optimizer(Compilation& compilation) : context_(compilation) {
+Optimizer::Optimizer(Compilation& compilation, const ControlFlow* flow) : context_(compilation) {
     const std::vector<std::string>& disabled = compilation.options.disabledPasses;
     if (const std::optional<std::string> fault = checkPassNames(disabled))
         throw CompileError(Failure::Lowering, *fault);
 
     const size_t sourceLoops = countSourceLoops(compilation.function);
-    context_.counters.add("loops.total", sourceLoops);
-    context_.hasCountedLoops = sourceLoops != 0;
+    context_.counters.add("loops.total",
+                          sourceLoops == 0 && flow != nullptr ? flow->loops().size() : sourceLoops);
+    context_.hasCountedLoops = sourceLoops != 0 || flow != nullptr;
     for (const Part& part : kParts)
         context_.*part.enabled = !contains(disabled, part.name);
 }

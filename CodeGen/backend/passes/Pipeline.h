@@ -22,7 +22,8 @@ std::optional<std::string> checkPassNames(std::span<const std::string> names);
 /// invalid IR.
 class Optimizer {
 public:
-    explicit Optimizer(Compilation& compilation);
+    /// `flow` is that of the function as given, if it is known.
+    explicit Optimizer(Compilation& compilation, const ControlFlow* flow = nullptr);
     /// Runs the next pass, and gives its estimated cost; or nothing, once there is none left.
     std::optional<Nanoseconds> advance();
     /// What all the passes are likely to cost for each instruction.

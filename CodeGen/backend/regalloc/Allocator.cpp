@@ -4,6 +4,7 @@
 #include "machine/Frequencies.h"
 #include "regalloc/Allocate.h"
 #include "regalloc/ShrinkWrap.h"
+#include "regalloc/Spills.h"
 
 namespace kalua::backend {
 
@@ -402,26 +403,10 @@ void Allocator::noteSpill(Value value, Spill::Cause cause) {
     if (state.isSpilled)
         return;
     state.isSpilled = true;
-    FunctionStats& stats = compilation_.result.stats;
-    if (state.isRestorable) {
-        ++stats.spillsToRestore;
-    } else {
-        ++stats.spillsToSlot;
+    if (!state.isRestorable)
         spilled_.push(scratch_, value);
-    }
-    if (compilation_.options.recordSpills) {
-        const Origin origin = ir_[machine_.nodes[node_].source].origin;
-        const NameId variable = ir_[value].variable;
-        stats.spills.push_back(
-            {.line = origin.reportedLine(),
-             .variable = variable < ir_.names.size() ? ir_.names[variable] : std::string(),
-             .loopDepth = flow_.loopDepth(block().id),
-             .to = state.isRestorable ? Spill::To::Restore : Spill::To::Slot,
-             .cause = cause});
-        compilation_.result.spillOrigins.push_back(origin);
-        if (compilation_.options.mapCode)
-            compilation_.mapper.addEviction(value, machine_.nodes[node_].source);
-    }
+    countSpill(compilation_, machine_, value, machine_.nodes[node_].source,
+               state.isRestorable ? Spill::To::Restore : Spill::To::Slot, cause);
 }
 
 /// A dirty value must be in its slot on the way from one block to another, or within one. Arranges

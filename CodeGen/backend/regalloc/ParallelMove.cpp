@@ -8,9 +8,21 @@
 namespace kalua::backend {
 
 void ParallelMove::link() {
+    constexpr uint32_t kWorthSorting = 8;
+    if (pending_.size() < kWorthSorting) {
+        for (Pending& reader : pending_) {
+            for (uint32_t index = 0; index < pending_.size(); ++index) {
+                if (pending_[index].move.to == reader.move.from) {
+                    reader.overwriter = index;
+                    ++pending_[index].readers;
+                }
+            }
+        }
+        return;
+    }
     byDestination_.clear();
     for (uint32_t index = 0; index < pending_.size(); ++index)
-        byDestination_.emplace_back(pending_[index].move.to.key(), index);
+        byDestination_.push(arena_, {pending_[index].move.to.key(), index});
     std::ranges::sort(byDestination_);
     for (Pending& reader : pending_) {
         const uint64_t key = reader.move.from.key();
@@ -23,7 +35,7 @@ void ParallelMove::link() {
 }
 
 /// `via` is none if both scratch registers are free.
-void ParallelMove::runChain(uint32_t index, Register via, List<Move>& out, Arena& arena) {
+void ParallelMove::runChain(uint32_t index, Register via, List<Move>& out) {
     while (index != kNone && !pending_[index].done && pending_[index].readers == 0) {
         Pending& next = pending_[index];
         next.done = true;
@@ -32,18 +44,18 @@ void ParallelMove::runChain(uint32_t index, Register via, List<Move>& out, Arena
                 hasLanes(next.move.type) ? isa_.vectorScratch : isa_.generalScratch;
             next.move.via = via != kNoRegister ? via : natural;
         }
-        out.push(arena, next.move);
+        out.push(arena_, next.move);
         index = next.overwriter;
         if (index != kNone)
             --pending_[index].readers;
     }
 }
 
-void ParallelMove::flush(List<Move>& out, Arena& arena) {
+void ParallelMove::flush(List<Move>& out) {
     if (pending_.size() > 1)
         link();
     for (uint32_t index = 0; index < pending_.size(); ++index)
-        runChain(index, kNoRegister, out, arena);
+        runChain(index, kNoRegister, out);
     for (Pending& cut : pending_) {
         if (cut.done)
             continue;
@@ -51,10 +63,10 @@ void ParallelMove::flush(List<Move>& out, Arena& arena) {
         Move park = cut.move;
         park.to = cut.move.from = Location::in(general ? isa_.generalScratch : isa_.vectorScratch);
         park.purpose = Move::Purpose::Copy;
-        out.push(arena, park);
+        out.push(arena_, park);
         const uint32_t freed = std::exchange(cut.overwriter, kNone);
         --pending_[freed].readers;
-        runChain(freed, general ? isa_.vectorScratch : isa_.generalScratch, out, arena);
+        runChain(freed, general ? isa_.vectorScratch : isa_.generalScratch, out);
     }
     pending_.clear();
 }

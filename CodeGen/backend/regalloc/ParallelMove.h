@@ -2,23 +2,21 @@
 
 #include "machine/Isa.h"
 
-#include <vector>
-
 namespace kalua::backend {
 
 /// Puts moves that are meant to happen at once into an order in which they can run one by one.
 class ParallelMove {
 public:
-    explicit ParallelMove(const Isa& isa) : isa_(isa) {}
+    ParallelMove(const Isa& isa, Arena& arena) : isa_(isa), arena_(arena) {}
 
     /// No two moves may have the same destination.
     void add(const Move& move) {
         if (move.to != move.from)
-            pending_.push_back({move});
+            pending_.push(arena_, {move});
     }
 
     /// Appends the moves added so far to `out`, and forgets them.
-    void flush(List<Move>& out, Arena& arena);
+    void flush(List<Move>& out);
 
 private:
     static constexpr uint32_t kNone = UINT32_MAX;
@@ -33,11 +31,12 @@ private:
     };
 
     void link();
-    void runChain(uint32_t index, Register via, List<Move>& out, Arena& arena);
+    void runChain(uint32_t index, Register via, List<Move>& out);
 
     const Isa& isa_;
-    std::vector<Pending> pending_;
-    std::vector<std::pair<uint64_t, uint32_t>> byDestination_;
+    Arena& arena_;
+    List<Pending> pending_;
+    List<std::pair<uint64_t, uint32_t>> byDestination_;
 };
 
 } // namespace kalua::backend

@@ -3,7 +3,7 @@
 #include "regalloc/Allocator.h"
 
 #include "regalloc/Slots.h"
-#include "support/Text.h"
+#include "regalloc/Spills.h"
 
 #include <utility>
 
@@ -23,30 +23,18 @@ void Allocator::resolve() {
     }
 
     assignSlots(machine_, liveness_, spilled_, scratch_);
-    compilation_.result.stats.maxSpillSlotsUsed = machine_.spillBytes / 8;
-    const uint64_t frameBytes = uint64_t{ir_.reservedBytes} + machine_.spillBytes;
-    const uint32_t limit =
-        machine_.isRoutine() ? 0 : std::min(compilation_.options.maxFrameBytes, kLargestFrame);
-    if (frameBytes > limit) {
-        throw LimitError(Failure::RegisterAllocation, "the frame needs " + toChars(frameBytes) +
-                                                          " bytes, and the limit is " +
-                                                          toChars(limit));
-    }
+    checkFrame(compilation_, machine_);
     for (uint32_t index = 0; index < machine_.phis.size(); ++index)
         if (!machine_.phiLocations[index].isRegister())
             machine_.phiLocations[index] = machine_.homes[machine_.phis[index]];
 
     machine_.moves.reserve(scratch_, transfers_.size() + edgeTransfers_.size() + spilled_.size());
-    ParallelMove parallel(isa_);
+    ParallelMove parallel(isa_, scratch_);
     writeEntryMoves(parallel);
     writeEdgeMoves(parallel);
     writeNodeMoves(parallel);
     writeRoots();
-    for (const Move& move : machine_.moves) {
-        compilation_.result.stats.reloads += move.purpose == Move::Purpose::Reload ? 1 : 0;
-        compilation_.result.counters.add("regalloc.moves",
-                                         move.to.isRegister() && move.from.isRegister() ? 1 : 0);
-    }
+    countMoves(compilation_, machine_);
 }
 
 void Allocator::resolveEdge(uint32_t index) {
@@ -126,7 +114,7 @@ void Allocator::writeEntryMoves(ParallelMove& parallel) {
         parallel.add({place, arrivals[ir_[value].immediate], value, ir_[value].type, kNoRegister,
                       place.isRegister() ? Move::Purpose::Copy : Move::Purpose::Spill});
     }
-    parallel.flush(machine_.moves, scratch_);
+    parallel.flush(machine_.moves);
     machine_.entryMoves = {0, machine_.moves.size()};
 }
 
@@ -147,7 +135,7 @@ void Allocator::writeEdgeMoves(ParallelMove& parallel) {
             parallel.add(move);
         }
         const uint32_t begin = machine_.moves.size();
-        parallel.flush(machine_.moves, scratch_);
+        parallel.flush(machine_.moves);
         machine_.edges[edge].moves = {begin, machine_.moves.size()};
     }
 }
@@ -183,7 +171,7 @@ void Allocator::writeNodeMoves(ParallelMove& parallel) {
                 }
             }
             if (node.passesArguments)
-                parallel.flush(machine_.moves, scratch_);
+                parallel.flush(machine_.moves);
             node.moves = {begin, machine_.moves.size()};
             begin = node.moves.end;
             storeAtDefinition(node.result, node.resultRegister);

@@ -90,6 +90,8 @@ Isa describe(Cpu cpu) {
                        RegisterSet::range(kFirstVector, kVectorScratch - 1),
         .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} |
                RegisterSet::range(kFirstVector, vectorRegister(3)),
+        .temporaries = RegisterSet{kRax, kRcx, kRdx, kRsi} |
+                       RegisterSet::range(kFirstVector, vectorRegister(3)),
         .calleeSaved = {kRbx, kRbp, kR12, kR13, kR14, kR15},
         .routineRegisters = {kRax, kRcx, kRdx, kRsi, kRdi, vectorRegister(13), vectorRegister(14)},
         .generalScratch = kScratch,

@@ -230,7 +230,8 @@ struct Options {
     bool mapCode = false;
 
     /// For code that runs once: compile as quickly as possible, with no pass and a simple register
-    /// allocator. It overrides `optimize`.
+    /// allocator. It overrides `optimize`. What a `Module::Translator` builds is then
+    /// verified only with `verify`, and must be valid.
     bool fast = false;
     /// How many threads compile a Module, the calling one among them. The code is the same.
     uint32_t threads = 1;
