@@ -72,6 +72,9 @@ add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(ir)
 add_subdirectory(loops)
+if(KALUA_BUILD_EXAMPLES)
+    add_subdirectory(wasm)
+endif()
 
 # A script passes if it runs to its end. Folders named `modules` hold what scripts require. A line
 # `-- flags:` gives options, and with `-- expect:` the script must fail with that message.

@@ -1,0 +1,38 @@
+;; A call into another instance must change the context and the memory, and change them back.
+(module $library
+  (type $give (func (result i32)))
+  (memory 1)
+  (data (i32.const 0) "\05")
+  (global $calls (export "calls") (mut i32) (i32.const 0))
+  (table (export "table") 2 funcref)
+  (elem (i32.const 0) $own)
+  (func $own (export "own") (type $give)
+    (global.set $calls (i32.add (global.get $calls) (i32.const 1)))
+    (i32.load8_u (i32.const 0)))
+  (func (export "dispatch") (param i32) (result i32)
+    (return_call_indirect (type $give) (local.get 0))))
+(register "library" $library)
+
+(module
+  (type $give (func (result i32)))
+  (import "library" "own" (func $theirs (type $give)))
+  (import "library" "table" (table 2 funcref))
+  (import "library" "calls" (global $calls (mut i32)))
+  (memory 1)
+  (data (i32.const 0) "\40")
+  (elem (i32.const 1) $own)
+  (func $own (type $give) (i32.load8_u (i32.const 0)))
+  (func (export "direct") (result i32 i32 i32)
+    (global.get $calls) (i32.add (call $theirs) (call $own)) (global.get $calls))
+  (func (export "indirect") (param i32) (result i32)
+    (i32.add (call_indirect (type $give) (local.get 0)) (call $own))))
+
+(assert_return (invoke "direct") (i32.const 0) (i32.const 69) (i32.const 1))
+(assert_return (invoke "indirect" (i32.const 0)) (i32.const 69))
+(assert_return (invoke "indirect" (i32.const 1)) (i32.const 128))
+(assert_return (invoke $library "dispatch" (i32.const 1)) (i32.const 64))
+(assert_return (get $library "calls") (i32.const 2))
+
+(assert_unlinkable (module (import "library" "own" (func (result i64)))) "incompatible import type")
+(assert_unlinkable (module (import "library" "table" (table 3 funcref))) "incompatible import type")
+(assert_unlinkable (module (import "library" "absent" (func))) "unknown import")
