@@ -239,9 +239,8 @@ private:
             case Opcode::I64Sub:
             case Opcode::I64Mul: combine(I64); break;
             default:
-                if (const char* extension = missingExtension(opcode))
-                    in_.fail(Fault::Unsupported, extension);
-                in_.fail(Fault::Invalid, "an instruction is not constant");
+                in_.require(!isSupported(opcode), "an instruction is not constant");
+                refuse(opcode, in_);
             }
         }
         in_.require(stack.size() == 1 && stack[0] == expected, "a constant has the wrong type");

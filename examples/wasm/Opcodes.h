@@ -1,7 +1,7 @@
 // The opcodes that have a case of their own. The rest are rows in Numeric.cpp and Storage.cpp.
 #pragma once
 
-#include <cstdint>
+#include "Reader.h"
 
 namespace wasm {
 
@@ -60,28 +60,10 @@ enum class Opcode : uint16_t {
     TableFill = 0xfc11,
 };
 
-/// The extension that an opcode belongs to, if it is one that the runner lacks.
-constexpr const char* missingExtension(Opcode opcode) {
-    switch (static_cast<uint16_t>(opcode)) {
-    case 0x06:
-    case 0x07:
-    case 0x08:
-    case 0x09:
-    case 0x0a:
-    case 0x18:
-    case 0x19:
-    case 0x1f: return "exceptions";
-    case 0x14:
-    case 0x15:
-    case 0xd4:
-    case 0xd5:
-    case 0xd6: return "typed references";
-    case 0xd3:
-    case 0xfb: return "garbage collection";
-    case 0xfd: return "SIMD";
-    case 0xfe: return "threads";
-    default: return nullptr;
-    }
-}
+/// Of an opcode's first byte: whether it is one that the runner has.
+bool isSupported(Opcode opcode);
+
+/// Names the extension that an opcode belongs to, or says that it is unknown.
+[[noreturn]] void refuse(Opcode opcode, const Reader& reader);
 
 } // namespace wasm

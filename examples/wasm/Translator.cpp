@@ -168,11 +168,8 @@ private:
         case Opcode::Prefix: opcode = Opcode(0xfc00 | std::min(in_.u32(), 0xffU)); break;
         default: break;
         }
-        if (translateNumeric(opcode, ir_, stack_) || storage_.translate(opcode))
-            return;
-        if (const char* extension = missingExtension(opcode))
-            in_.fail(Fault::Unsupported, extension);
-        in_.fail(Fault::Malformed, "the opcode " + hex(uint32_t(opcode)) + " is unknown");
+        if (!translateNumeric(opcode, ir_, stack_) && !storage_.translate(opcode))
+            refuse(opcode, in_);
     }
 
     void select() {

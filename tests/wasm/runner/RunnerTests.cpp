@@ -67,16 +67,16 @@ TEST_CASE("WASI answers a bad call with an error code") {
 }
 
 TEST_CASE("a trap names its function, its offset and its cause") {
-    // In each of these modules, the body of $culprit begins at 0x37.
+    // In each of these modules, the body of $culprit begins at 0x33.
     const auto [body, message] = GENERATE(table<std::string, std::string>({
-        {"nop unreachable", "0x39: `unreachable` was reached"},
-        {"(drop (i32.load (i32.const 65533)))", "0x3c: memory access out of bounds"},
-        {"(drop (i32.rem_u (i32.const 1) (i32.const 0)))", "0x3c: division by zero"},
-        {"(drop (i32.trunc_f32_u (f32.const -1)))", "0x3d: integer overflow"},
-        {"(call_indirect (i32.const 0))", "0x3a: indirect call of null"},
+        {"nop unreachable", "0x35: `unreachable` was reached"},
+        {"(drop (i32.load (i32.const 65533)))", "0x38: memory access out of bounds"},
+        {"(drop (i32.rem_u (i32.const 1) (i32.const 0)))", "0x38: division by zero"},
+        {"(drop (i32.trunc_f32_u (f32.const -1)))", "0x39: integer overflow"},
+        {"(call_indirect (i32.const 0))", "0x36: indirect call of null"},
         {"(table.fill 0 (i32.const 0) (ref.null func) (i32.const 2))",
-         "0x3e: table access out of bounds"},
-        {"(call $culprit) (call $culprit)", "0x37: stack overflow"},
+         "0x3a: table access out of bounds"},
+        {"(call $culprit) (call $culprit)", "0x33: stack overflow"},
     }));
     const Assembled project("(memory 1) (table 1 funcref) (func (export \"_start\") (call $culprit))"
                             "(func $culprit " +

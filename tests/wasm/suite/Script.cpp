@@ -80,13 +80,13 @@ public:
         else if (type == "assert_trap" || type == "assert_exhaustion")
             expectTrap(command, [&] { perform(command.at("action")); });
         else if (type == "assert_uninstantiable")
-            expectTrap(command, [&] { instantiate(compile(command)); });
+            expectTrap(command, [&] { instantiate(command); });
         else if (type == "assert_malformed")
             expectFault(Fault::Malformed, [&] { compile(command); });
         else if (type == "assert_invalid")
             expectFault(Fault::Invalid, [&] { compile(command); });
         else if (type == "assert_unlinkable")
-            expectFault(Fault::Unlinkable, [&] { instantiate(compile(command)); });
+            expectFault(Fault::Unlinkable, [&] { instantiate(command); });
         else if (type == "assert_exception")
             throw Skip{"exceptions"};
         else
@@ -111,7 +111,7 @@ private:
     void define(const std::string& name, const Json& command) {
         instances_[name] = instances_[""] = {};
         try {
-            instances_[name] = instances_[""] = {&instantiate(compile(command)), {}};
+            instances_[name] = instances_[""] = {&instantiate(command), {}};
         } catch (const Skip& skip) {
             instances_[name] = instances_[""] = {nullptr, skip.reason};
             throw;
@@ -131,7 +131,19 @@ private:
         }
     }
 
-    Instance& instantiate(const Program& program) {
+    /// A skipped module might have written to what it imports, so the script's later expectations of
+    /// those instances need not hold. It cannot be decoded, but their names show in its bytes.
+    void distrustImportsOf(const Json& command, const Skip& skip) {
+        const std::vector<uint8_t> file = readFile(folder_ / command.at("filename"));
+        const std::string bytes(file.begin(), file.end());
+        for (const auto& [name, outcome] : registered_) {
+            if (bytes.find(static_cast<char>(name.size()) + name) != std::string::npos)
+                distrusted_.try_emplace(outcome.instance, skip);
+        }
+    }
+
+    Instance& instantiate(const Json& command) try {
+        const Program& program = compile(command);
         Instance& instance = allInstances_.emplace_back(program, [&](const Import& import) {
             if (import.module == "spectest")
                 return spectest_.findExport(import.name);
@@ -141,10 +153,16 @@ private:
         });
         instance.initialize();
         return instance;
+    } catch (const Skip& skip) {
+        if (command.at("type") != "assert_unlinkable")
+            distrustImportsOf(command, skip);
+        throw;
     }
 
     Words perform(const Json& action) {
         const Instance& instance = instances_.at(action.value("module", "")).get();
+        if (distrusted_.contains(&instance))
+            throw Skip{distrusted_.at(&instance)};
         const std::string name = action.at("field");
         if (action.at("type") == "get")
             return {*std::get<GlobalCell>(instance.findExport(name)).bits};
@@ -196,6 +214,7 @@ private:
     std::deque<Instance> allInstances_;
     std::map<std::string, Outcome> instances_;
     std::map<std::string, Outcome> registered_;
+    std::map<const Instance*, Skip> distrusted_;
 };
 
 } // namespace
