@@ -446,7 +446,8 @@ bool Allocator::needsLocalStore(Value value, uint32_t from, uint32_t to) {
         return false;
     }
     const LoopId loop = flow_.outermostLoopWithout(source.id, definition.id);
-    if (cold || !loop.valid())
+    // The edges into a loop are resolved before an irreducible one that leads back above it.
+    if (cold || !loop.valid() || to < flow_[loop].begin)
         return true;
     // The edges into the loop will see that its header expects the slot to be filled.
     for (Holding& holding : holdings(blocks_[flow_[loop].begin].entry))
