@@ -10,9 +10,12 @@ Value Selector::foldableLoad(Value value) const {
     const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
                           facts_[value].epoch == facts_[node_.source].epoch &&
                           !hasLanes(ir_[value].type);
-    const bool keepsOrder =
-        !ir_[value].mayTrap || facts_[value].effects + 1 == facts_[node_.source].effects;
-    return foldable && keepsOrder ? value : Value();
+    // These may read only the bytes that they use, and so miss a fault in the others.
+    const bool readsPart = node_.op == Op::Truncate || testsBits(node_.condition);
+    const bool faultsAlike =
+        !ir_[value].mayTrap ||
+        (!readsPart && facts_[value].effects + 1 == facts_[node_.source].effects);
+    return foldable && faultsAlike ? value : Value();
 }
 
 /// If `value` is x + constant and the node may absorb it, moves the constant into `offset`.
