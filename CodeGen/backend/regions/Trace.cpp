@@ -191,7 +191,7 @@ private:
     /// a number. Gives the condition for that, or none.
     Value recordDetour(BlockId block, uint32_t hotArm) {
         const BlockId detour = function_[block].successors[1 - hotArm];
-        if (!isInside(detour) || function_[detour].successors.size() != 2)
+        if (!isInside(detour) || function_[function_.terminator(detour)].op != Op::Branch)
             return {};
         const Edge direct = farEnd(block, hotArm);
         const uint32_t arm = farEnd(detour, 0).to == direct.to ? 0 : 1;
