@@ -204,7 +204,8 @@ private:
 
 bool isBookkeeping(const Function& function, const Instruction& access) {
     const Op base = function[addressOf(access)[0]].op;
-    return base == Op::Context || base == Op::Global || base == Op::Outgoing;
+    return function.isManaged() &&
+           (base == Op::Context || base == Op::Global || base == Op::Outgoing);
 }
 
 std::span<LoopFacts> findRegions(const Function& function, const ControlFlow& flow,

@@ -25,7 +25,7 @@ struct LoopFacts {
 std::span<LoopFacts> findRegions(const Function& function, const ControlFlow& flow,
                                  Counters& counters, Arena& scratch);
 
-/// Whether a load or a store is of the client's own records, and so of no array.
+/// Whether a load or a store is of a managed client's own records, and so of no array.
 bool isBookkeeping(const Function& function, const Instruction& access);
 
 } // namespace kalua::backend
