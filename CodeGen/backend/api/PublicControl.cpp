@@ -83,6 +83,7 @@ void Builder::branch(Value condition, Block ifTrue, Block ifFalse) {
 
 void Builder::branchTable(Value index, const std::vector<Block>& targets, Block otherwise) {
     State& s = state().begin(Op::Switch);
+    s.require(s.builder.typeOf(s[index]) == backend::Type::I32, "the index must be an I32");
     s.require(targets.size() <= INT32_MAX, "there are too many targets");
     std::vector<backend::Case> cases(targets.size());
     for (uint32_t value = 0; value < cases.size(); ++value)
@@ -92,6 +93,7 @@ void Builder::branchTable(Value index, const std::vector<Block>& targets, Block 
 
 void Builder::switchOn(Value value, const std::vector<Case>& cases, Block otherwise) {
     State& s = state().begin(Op::Switch);
+    s.require(s.builder.typeOf(s[value]) == backend::Type::I32, "the value must be an I32");
     std::vector<backend::Case> sorted(cases.size());
     std::ranges::transform(cases, sorted.begin(), [&](const Case& one) {
         return backend::Case{static_cast<uint32_t>(one.value), s.target(one.target)};

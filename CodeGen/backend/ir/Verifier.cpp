@@ -367,9 +367,17 @@ private:
     void checkCall(Value value) const {
         const Instruction& call = function_[value];
         const Instruction& target = function_[call.operands[0]];
-        if (target.op != Op::Symbol)
-            return;
-        const Declaration& callee = (*function_.module)[target.immediate];
+        if (target.op == Op::Symbol) {
+            checkCall(value, (*function_.module)[target.immediate]);
+        } else if (target.op == Op::Self &&
+                   (call.op != Op::CallC || function_.convention == Convention::Internal)) {
+            // A C call of itself may leave out what the callee will not read.
+            checkCall(value, {{}, function_.convention, function_.parameters, function_.results()});
+        }
+    }
+
+    void checkCall(Value value, const Declaration& callee) const {
+        const Instruction& call = function_[value];
         require((call.op == Op::CallC) == (callee.convention == Convention::C), value,
                 "the callee has another convention");
         require(haveTypes(function_, std::span(call.operands).subspan(1), callee.parameters), value,
