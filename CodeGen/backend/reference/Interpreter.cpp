@@ -130,7 +130,7 @@ private:
     }
 
     [[noreturn]] void trap(Value value, const char* reason) const {
-        throw Trapped('`' + print(function_, value) + "`: " + reason, function_[value].safepoint);
+        throw Trapped('`' + print(function_, value) + "`: " + reason, function_, function_[value]);
     }
 
     Bits execute(Value value) {
@@ -148,10 +148,9 @@ private:
                         : 0};
         case Op::FrameSlot: return {*pointerTo<uint64_t>(call_.frame + immediate)};
         case Op::Result: return nextResult(value);
-        case Op::Load:
-            return readMemory(addressOf(instruction, 0), instruction.access, instruction.type);
+        case Op::Load: return readMemory(addressOf(value, 0), instruction.access, instruction.type);
         case Op::Store:
-            writeMemory(addressOf(instruction, 1), instruction.access,
+            writeMemory(addressOf(value, 1), instruction.access,
                         function_[instruction.operands[0]].type, read(instruction.operands[0]));
             return {};
         case Op::CheckedAdd:
@@ -195,9 +194,16 @@ private:
         }
     }
 
-    void* addressOf(const Instruction& access, uint32_t baseAt) const {
-        return pointerTo<void>(word(access, baseAt) + (word(access, baseAt + 1) << access.scale) +
-                               static_cast<uint64_t>(access.immediate));
+    void* addressOf(Value value, uint32_t baseAt) const {
+        const Instruction& access = function_[value];
+        const uint64_t address = word(access, baseAt) + (word(access, baseAt + 1) << access.scale) +
+                                 static_cast<uint64_t>(access.immediate);
+        const std::span<const uint8_t> forbidden = environment_.protectedMemory;
+        const Type type = access.op == Op::Store ? function_[access.operands[0]].type : access.type;
+        if (access.mayTrap && address + byteSize(access.access, type) > bitsOf(forbidden.data()) &&
+            address < bitsOf(forbidden.data()) + forbidden.size())
+            trap(value, "faulted");
+        return pointerTo<void>(address);
     }
 
     uint64_t report(ExitHandler handler, const Instruction& instruction) const {

@@ -15,6 +15,8 @@ struct Environment {
     void* exitData = nullptr;
     /// By the number of a Symbol; null for one that is not defined.
     std::span<const Function* const> module{};
+    /// An access that may trap and touches this is Trapped; anywhere else it really faults.
+    std::span<const uint8_t> protectedMemory{};
 
     // For managed functions, and pinned registers. The stack is not checked and never moves, and it
     // holds no spill slots.
@@ -31,11 +33,17 @@ public:
     using runtime_error::runtime_error;
 };
 
-/// A check trapped, or Unreachable was reached. An access that traps really does.
+/// A check or an access trapped, or Unreachable was reached.
 class Trapped : public InterpreterError {
 public:
-    Trapped(const std::string& message, uint32_t trap) : InterpreterError(message), id(trap) {}
+    Trapped(const std::string& message, const Function& function, const Instruction& cause)
+        : InterpreterError(message), symbol(function.symbol), line(cause.origin.line),
+          id(cause.safepoint), isMemoryAccess(cause.op == Op::Load || cause.op == Op::Store) {}
+
+    uint32_t symbol;
+    uint32_t line;
     uint32_t id;
+    bool isMemoryAccess;
 };
 
 /// The function must be valid. Arguments and the result are bits, zero-extended.
