@@ -9,6 +9,10 @@ kalua_set_options(test_main)
 target_compile_options(test_main PUBLIC -O0)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads)
 
+add_library(test_signals STATIC support/Signals.cpp)
+kalua_set_options(test_signals)
+target_include_directories(test_signals PUBLIC .)
+
 if(KALUA_PRECOMPILE_HEADERS)
     file(CONFIGURE OUTPUT Headers.cpp CONTENT "")
     add_library(test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Headers.cpp)
@@ -49,7 +53,7 @@ kalua_add_tests(upstream LIBRARIES kalua::jit)
 kalua_add_tests(require LIBRARIES kalua::require kalua::vm)
 kalua_add_tests(backend
     PRIVATE_HEADERS CodeGen/backend
-    LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone)
+    LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone test_signals)
 kalua_add_tests(jit
     PRIVATE_HEADERS VM/src CodeGen/backend CodeGen/luau
     LIBRARIES kalua::jit asmjit::asmjit PkgConfig::capstone)

@@ -2,7 +2,7 @@
 add_library(ir_sandbox OBJECT Sandbox.cpp)
 kalua_set_options(ir_sandbox)
 target_include_directories(ir_sandbox PUBLIC ${PROJECT_SOURCE_DIR}/CodeGen/backend)
-target_link_libraries(ir_sandbox PUBLIC kalua::backend)
+target_link_libraries(ir_sandbox PUBLIC kalua::backend test_signals)
 
 kalua_add_program(kir_test KirTest.cpp)
 target_link_libraries(kir_test PRIVATE ir_sandbox)
@@ -12,9 +12,10 @@ foreach(case IN LISTS cases)
     set_tests_properties(ir/${case} PROPERTIES LABELS ir TIMEOUT 300)
 endforeach()
 
-kalua_add_program(random_ir RandomIr.cpp Expressions.cpp Generator.cpp Nests.cpp)
+kalua_add_program(random_ir
+    RandomIr.cpp Calls.cpp Checks.cpp Expressions.cpp Generator.cpp Nests.cpp Programs.cpp)
 target_link_libraries(random_ir PRIVATE ir_sandbox)
-add_test(NAME random_ir COMMAND random_ir 2000)
+add_test(NAME random_ir COMMAND random_ir 1600)
 set_tests_properties(random_ir PROPERTIES LABELS ir TIMEOUT 900 COST 100)
 
 kalua_add_program(random_graphs RandomGraphs.cpp)

@@ -34,10 +34,11 @@ uint64_t Random::bits(Type type) {
         return next() & mask;
     if (isFloat(type) && !oneIn(12)) {
         const double number =
-            oneIn(2)
-                ? static_cast<double>(below(12)) - 3
-                : pick<double>({-0.0, 0.5, -2.5, 0.25, 1e-40, 1e30, 0x1p31, -0x1p31, 0x1p31 - 1,
-                                0x1p63, -0x1p63, 0x1p53, INFINITY, -INFINITY, NAN});
+            oneIn(2) ? static_cast<double>(below(12)) - 3
+                     : pick<double>({-0.0,     0.5,       -2.5,       0.25,   1e-40,      1e30,
+                                     0x1p31,   -0x1p31,   0x1p31 - 1, 0x1p32, 0x1p32 - 1, 0x1p64,
+                                     0x1.8p63, 1.5,       -0.5,       0x1p63, -0x1p63,    0x1p53,
+                                     INFINITY, -INFINITY, NAN});
         return type == Type::F32 ? std::bit_cast<uint32_t>(static_cast<float>(number))
                                  : std::bit_cast<uint64_t>(number);
     }
@@ -48,7 +49,16 @@ uint64_t Random::bits(Type type) {
            mask;
 }
 
+StateId Expressions::state() {
+    std::vector<Value> values(random.below(5));
+    std::ranges::generate(values, [&] { return get(anyVariable()); });
+    const StateId parent = random.oneIn(4) ? state() : StateId();
+    return builder.state(values, parent);
+}
+
 Value Expressions::leaf(Type type) {
+    if (type == Type::I64 && builder.function().pinnedRegisters == 2 && random.oneIn(6))
+        return builder.global();
     const size_t start = random.below(pool.size());
     if (!random.oneIn(6)) {
         for (size_t step = 0; step < pool.size(); ++step) {
@@ -60,9 +70,19 @@ Value Expressions::leaf(Type type) {
     return random.oneIn(2) || type == Type::Ref ? constant(type) : load(type);
 }
 
+Value Expressions::memoryBase() {
+    return builder.function().pinnedRegisters != 0 && random.oneIn(2) ? builder.context()
+                                                                      : builder.parameter(0);
+}
+
+Value Expressions::rareCondition() {
+    const Value bits = builder.binary(Op::And, get(pool[0]), builder.i32(15));
+    return builder.compare(Condition::Equal, bits, builder.constant(Type::I32, random.below(16)));
+}
+
 Memory Expressions::place(Type type, bool isWritten) {
     Memory memory = mayRepeat(places_, [&] {
-        Memory chosen{.base = builder.parameter(0)};
+        Memory chosen{.base = memoryBase()};
         if (random.oneIn(8) && usesFrame)
             return Memory{builder.frame(), random.pick({0, 4, 8, 16}), kFrameClass};
         chosen.alias = static_cast<AliasClass>(random.below(kRegionCount - 1));
@@ -70,6 +90,14 @@ Memory Expressions::place(Type type, bool isWritten) {
         if (random.oneIn(6) && !isWritten) {
             chosen.offset = chosen.offset % kRegionBytes + kImmutableRegion;
             chosen.alias = kImmutable;
+        }
+        chosen.mayTrap = traps && random.oneIn(2);
+        if (chosen.mayTrap && random.oneIn(2)) {
+            // A load must fault even if only its last byte is protected, and it is not used.
+            const int32_t before = random.pick({0, 1, 1, 3, 7});
+            const Value bad =
+                builder.address(protectedAddress() - chosen.offset - (isWritten ? 0 : before));
+            chosen.base = builder.select(rareCondition(), bad, chosen.base);
         }
         if (random.oneIn(4)) {
             const int32_t shift = random.pick({8, -24, 5000, 1 << 30});
@@ -95,7 +123,13 @@ Memory Expressions::place(Type type, bool isWritten) {
     });
     if (type == Type::I32 && random.oneIn(3))
         memory.access = random.pick({Access::U8, Access::S8, Access::U16, Access::S16});
+    if ((isWritten ? isWord(type) : type == Type::I64) && random.oneIn(3)) {
+        memory.access = random.pick(
+            {Access::U8, Access::S8, Access::U16, Access::S16, Access::U32, Access::S32});
+    }
     memory.isVolatile = random.oneIn(24);
+    if (memory.mayTrap)
+        startLine();
     return memory;
 }
 
@@ -142,9 +176,14 @@ Value Expressions::conversionToInteger(Type type, int depth) {
     const bool isNarrow = type == Type::I32;
     switch (random.below(6)) {
     case 0:
-        return builder.unary(Op::FloatToInt, type,
-                             looseFloat(random.pick({Type::F32, Type::F64}), depth));
-    case 1: return builder.unary(Op::FloatToInt, type, wholeNumber(depth));
+    case 1: {
+        const Op op =
+            random.oneIn(3) ? Op::FloatToInt : pickOperation(random, Signature::FloatToInt);
+        return builder.unary(op, type,
+                             random.oneIn(2)
+                                 ? wholeNumber(depth)
+                                 : looseFloat(random.pick({Type::F32, Type::F64}), depth));
+    }
     case 2: {
         const Type source =
             isNarrow ? Type::F32 : random.pick({Type::F64, Type::Tagged, Type::Ref});
@@ -186,7 +225,8 @@ Value Expressions::wholeNumber(int depth) {
         const Value b = random.oneIn(2) ? constant(Type::F64) : wholeNumber(depth - 1);
         return builder.binary(random.pick({Op::FloatAdd, Op::FloatSub}), a, b);
     }
-    return builder.unary(Op::IntToFloat, Type::F64, make(Type::I32, depth - 1));
+    const Op op = random.oneIn(4) ? Op::UnsignedToFloat : Op::IntToFloat;
+    return builder.unary(op, Type::F64, make(Type::I32, depth - 1));
 }
 
 Value Expressions::looseFloat(Type type, int depth) {
@@ -202,8 +242,9 @@ Value Expressions::looseFloat(Type type, int depth) {
     if (random.oneIn(4))
         return builder.unary(pickOperation(random, Signature::FloatUnary), a);
     const Value b = random.oneIn(3) ? constant(type) : looseFloat(type, depth - 1);
-    return builder.binary(random.pick({Op::FloatAdd, Op::FloatSub, Op::FloatMul, Op::FloatDiv}), a,
-                          b);
+    return builder.binary(random.pick({Op::FloatAdd, Op::FloatSub, Op::FloatMul, Op::FloatDiv,
+                                       Op::FloatMinimum, Op::FloatMaximum}),
+                          a, b);
 }
 
 Value Expressions::canonical(Value value) {
@@ -214,9 +255,10 @@ Value Expressions::canonical(Value value) {
 
 Value Expressions::exactFloat(Type type, int depth) {
     switch (random.below(8)) {
-    case 0:
-        return builder.unary(Op::IntToFloat, type,
-                             make(random.pick({Type::I32, Type::I64}), depth));
+    case 0: {
+        const Op op = pickOperation(random, Signature::IntToFloat);
+        return builder.unary(op, type, make(random.pick({Type::I32, Type::I64}), depth));
+    }
     case 1:
         return builder.unary(Op::Bitcast, type,
                              make(type == Type::F32 ? Type::I32 : Type::Tagged, depth));
@@ -242,7 +284,14 @@ Value Expressions::vector(int depth) {
     const Lanes lanes = random.pick({Lanes::F32x4, Lanes::F64x2, Lanes::I32x4});
     if (random.oneIn(5))
         return builder.splat(lanes, make(laneType(lanes), depth));
+    if (random.oneIn(8))
+        return mask(depth);
     const Value a = make(Type::V128, depth);
+    if (random.oneIn(8)) {
+        const Op op =
+            random.pick({Op::VectorShiftLeft, Op::VectorShiftRight, Op::VectorShiftRightSigned});
+        return builder.add({.op = op, .type = Type::V128, .immediate = 1 + random.below(31)}, {a});
+    }
     if (random.oneIn(6))
         return builder.shuffle(a, static_cast<uint8_t>(random.next()));
     if (random.oneIn(4)) {
@@ -265,6 +314,25 @@ Value Expressions::vector(int depth) {
     return result;
 }
 
+Condition Expressions::conditionOn(Type type) {
+    while (true) {
+        const ConditionInfo& row = kConditions[random.below(kConditions.size())];
+        if (isFloat(type) ? row.onFloats : row.onIntegers)
+            return row.condition;
+    }
+}
+
+Value Expressions::mask(int depth) {
+    const Lanes lanes = random.pick({Lanes::F32x4, Lanes::F64x2, Lanes::I32x4});
+    const Condition test =
+        lanes == Lanes::I32x4 ? random.pick({Condition::Equal, Condition::Less, Condition::Greater})
+                              : conditionOn(laneType(lanes));
+    const Value a = make(Type::V128, depth);
+    const Value b = make(Type::V128, depth);
+    return builder.add(
+        {.op = Op::VectorCompare, .type = Type::V128, .condition = test, .lanes = lanes}, {a, b});
+}
+
 Value Expressions::comparison(int depth) {
     // The same subject with another condition or constant is what exercises implications.
     const auto [a, other] = mayRepeat(subjects_, [&] {
@@ -282,17 +350,19 @@ Value Expressions::comparison(int depth) {
         return builder.compare(
             random.pick({Condition::Equal, Condition::NotEqual, Condition::Below}), top, expected);
     }
-    const ConditionInfo* row = nullptr;
-    while (row == nullptr || !(isFloat(type) ? row->onFloats : row->onIntegers))
-        row = &kConditions[random.below(kConditions.size())];
+    const Condition test = conditionOn(type);
     const Value b = random.oneIn(8) ? a : random.oneIn(2) ? constant(type) : other;
-    return random.oneIn(5) ? builder.compare(row->condition, b, a)
-                           : builder.compare(row->condition, a, b);
+    return random.oneIn(5) ? builder.compare(test, b, a) : builder.compare(test, a, b);
 }
 
 Value Expressions::condition(int depth) {
     if (random.oneIn(12))
         return make(Type::I32, depth - 1);
+    if (random.oneIn(30)) {
+        const Value any = builder.unary(Op::VectorAny, Type::I32, mask(depth - 1));
+        return builder.compare(random.pick({Condition::Equal, Condition::NotEqual}), any,
+                               builder.i32(0));
+    }
     const Value test = mayRepeat(conditions_, [&] { return comparison(depth); });
     if (random.oneIn(10)) {
         const Value second = comparison(depth - 1);

@@ -38,7 +38,7 @@ inline constexpr int32_t kReservedBytes = 40;
 
 class Expressions {
 public:
-    /// The function's first parameter is the sandbox's memory.
+    /// The function's first parameter is the sandbox's memory, and so is its first pinned register.
     Expressions(Function& function, uint64_t seed)
         : random{seed}, builder(function), variables(function) {}
 
@@ -47,13 +47,28 @@ public:
     Variables variables;
     std::vector<VariableId> pool;
     bool usesFrame = true;
+    /// Whether checks and accesses may trap.
+    bool traps = false;
 
     Value get(VariableId variable) { return variables.get(variable, builder.block()); }
     void set(VariableId variable, Value value) { variables.set(variable, builder.block(), value); }
 
     Value make(Type type, int depth);
     Value condition(int depth);
+    /// Seldom true.
+    Value rareCondition();
+    /// The access must be the next instruction that may trap, since it has a line of its own.
     Memory place(Type type, bool isWritten);
+    Value memoryBase();
+    void startLine() { builder.setOrigin({.line = builder.origin().line + 1}); }
+
+    Type anyType() {
+        return random.pick({Type::I32, Type::I32, Type::I64, Type::I64, Type::Tagged, Type::Ref,
+                            Type::F64, Type::F64, Type::F32, Type::V128});
+    }
+    VariableId anyVariable() { return pool[random.below(pool.size())]; }
+    /// Names a new safepoint or exit, with some of the variables.
+    CallInfo site(AliasSet writes) { return {++lastId_, state(), writes}; }
 
     /// Runs `generate` with fresh random numbers, or with those that it has had before.
     template <class Generator>
@@ -70,6 +85,7 @@ public:
     }
 
 private:
+    StateId state();
     Value leaf(Type type);
     Value constant(Type type) { return builder.constant(type, random.bits(type)); }
     Value load(Type type);
@@ -82,8 +98,11 @@ private:
     Value wholeNumber(int depth);
     Value canonical(Value value);
     Value vector(int depth);
+    Value mask(int depth);
     Value comparison(int depth);
+    Condition conditionOn(Type type);
 
+    uint32_t lastId_ = 0;
     std::vector<uint64_t> places_;
     std::vector<uint64_t> subjects_;
     std::vector<uint64_t> conditions_;

@@ -1,38 +1,63 @@
-// Random statements and control flow: branches, counted loops, affine nests, chains of checks with
-// cold fallbacks, and tangles of jumps, which are often irreducible and end when their fuel does.
+// Random statements and control flow: branches, switches, counted loops, affine nests, chains of
+// checks with cold fallbacks, and tangles of jumps, which are often irreducible and end when their
+// fuel does.
 #include "Generator.h"
 
-#include "Expressions.h"
+#include "Calls.h"
+#include "Checks.h"
 #include "Nests.h"
 #include "Sandbox.h"
+#include "api/Switches.h"
 
 namespace kalua::backend::test {
 namespace {
 
 constexpr int kExpressionDepth = 2;
-constexpr int32_t kCalleeOffset = 16;
 
 class Generator : Expressions {
 public:
-    Generator(Function& function, uint64_t seed)
-        : Expressions(function, seed), function_(function),
-          isManaged_(function.convention == Convention::Managed) {}
+    Generator(Function& function, std::span<const uint32_t> callees, uint64_t seed)
+        : Expressions(function, seed), function_(function), calls_(*this, callees),
+          isManaged_(function.isManaged()) {}
 
-    /// Small enough to be inlined into itself.
-    void runSmall() {
-        for (const Value initial :
-             {builder.unary(Op::Truncate, Type::I32, builder.parameter(1)), builder.parameter(1)})
-            declare(initial);
+    void run() {
+        traps = !isManaged_ && random.oneIn(2);
         usesFrame = false;
-        for (uint32_t count = 1 + random.below(2); count > 0; --count)
-            recurse();
-        builder.ret(function_.result == Type::Void ? Value() : make(function_.result, 0));
+        // The first two serve as indices.
+        declare(builder.unary(Op::Truncate, Type::I32, builder.parameter(1)));
+        for (uint32_t index = 1; index < function_.parameters.size(); ++index)
+            declare(builder.parameter(index));
+        if (!isManaged_ && random.oneIn(4))
+            returnEarly();
+        !isManaged_&& random.oneIn(isInModule() ? 6 : 25) ? writeSmall() : writeFull();
+        calls_.leave();
         variables.finish();
     }
 
-    void run() {
+private:
+    bool isInModule() const { return function_.module != nullptr; }
+
+    /// A path that needs no frame.
+    void returnEarly() {
+        const BlockId early = builder.newBlock();
+        const BlockId rest = builder.newBlock();
+        builder.branch(random.oneIn(2) ? rareCondition() : condition(0), early, rest);
+        builder.setBlock(early);
+        calls_.leave();
+        builder.setBlock(rest);
+    }
+
+    /// Small enough to be inlined into itself, or does nothing but pass on its parameters.
+    void writeSmall() {
+        if (random.oneIn(3))
+            random.oneIn(2) ? statement(0) : multiway(0);
+        for (uint32_t count = random.below(3); count > 0; --count)
+            calls_.recurse();
+    }
+
+    void writeFull() {
         declareVariables();
-        remaining_ = static_cast<int>(4 + random.below(14));
+        remaining_ = static_cast<int>(isInModule() ? 1 + random.below(8) : 4 + random.below(14));
         while (remaining_ > 0)
             statement(3);
         for (size_t index = 0; index < pool.size(); ++index) {
@@ -41,16 +66,7 @@ public:
             if (!random.oneIn(5))
                 keep({builder.parameter(0), offset, kResults}, get(pool[index]));
         }
-        leave();
-        variables.finish();
     }
-
-private:
-    Type anyType() {
-        return random.pick({Type::I32, Type::I32, Type::I64, Type::I64, Type::Tagged, Type::Ref,
-                            Type::F64, Type::F64, Type::F32, Type::V128});
-    }
-    VariableId anyVariable() { return pool[random.below(pool.size())]; }
 
     /// Adds to memory, so that results which overlap there are all seen.
     void keep(const Memory& memory, Value value) {
@@ -73,13 +89,10 @@ private:
     }
 
     void declareVariables() {
-        function_.reservedBytes = kReservedBytes;
-        for (int32_t offset = 0; offset < kReservedBytes; offset += 8)
+        usesFrame = isManaged_ || !random.oneIn(3);
+        function_.reservedBytes = usesFrame ? kReservedBytes : 0;
+        for (int32_t offset = 0; usesFrame && offset < kReservedBytes; offset += 8)
             builder.store({builder.frame(), offset, kFrameClass}, builder.parameter(1));
-        // The first two serve as indices.
-        declare(builder.unary(Op::Truncate, Type::I32, builder.parameter(1)));
-        for (uint32_t index = 1; index < function_.parameters.size(); ++index)
-            declare(builder.parameter(index));
         if (isManaged_)
             declare(builder.frameSlot(Type::Tagged, kReservedBytes - 8));
         const bool isCrowded = random.oneIn(6);
@@ -94,18 +107,6 @@ private:
         }
     }
 
-    void leave() {
-        builder.ret(function_.result == Type::Void ? Value() : make(function_.result, 1));
-    }
-
-    StateId state() {
-        std::vector<Value> values(random.below(5));
-        std::ranges::generate(values, [&] { return get(anyVariable()); });
-        const StateId parent = random.oneIn(4) ? state() : StateId();
-        return builder.state(values, parent);
-    }
-    CallInfo site(AliasSet writes) { return {++lastId_, state(), writes}; }
-
     void statements(int depth) {
         for (uint32_t count = 1 + random.below(3); count > 0; --count)
             statement(depth);
@@ -113,18 +114,24 @@ private:
 
     void statement(int depth) {
         --remaining_;
-        switch (random.below(depth > 0 && remaining_ > 0 ? 20 : 10)) {
+        if (isInModule() && random.oneIn(4))
+            return calls_.callWithinModule();
+        switch (random.below(depth > 0 && remaining_ > 0 ? 22 : 10)) {
         case 0:
         case 1: store(); break;
-        case 2: call(); break;
-        case 3: random.oneIn(2) ? guard() : shuffleVariables(); break;
+        case 2: calls_.callHelper(); break;
+        case 3: random.oneIn(2) ? writeCheck(*this) : shuffleVariables(); break;
+        case 4: random.oneIn(2) ? update() : copyOrFill(); break;
+        case 5: random.oneIn(2) ? writeCheckedDivision(*this) : assign(); break;
+        case 20:
+        case 21: multiway(depth - 1); break;
         case 10:
         case 11: choice(depth - 1); break;
         case 12:
         case 13: loop(depth - 1); break;
         case 14: tangle(depth - 1); break;
         case 18:
-        case 19: writeAffineNest(*this, [&] { return site(kAllAliases); }); break;
+        case 19: writeAffineNest(*this); break;
         case 15:
         case 16:
         case 17: chain(); break;
@@ -156,79 +163,30 @@ private:
         builder.store(place(type, true), value);
     }
 
-    /// Rarely fails, since that ends the run.
-    void guard() {
-        if (random.oneIn(2)) {
-            const Value rare =
-                builder.compare(Condition::TestNonZero, get(pool[0]), builder.i32(7));
-            const Value test = condition(1);
-            builder.guard(random.oneIn(3) ? test : builder.binary(Op::Or, test, rare), ++lastId_,
-                          state());
-            return;
-        }
-        const Value a = builder.binary(Op::ShiftRightSigned, get(pool[0]),
-                                       builder.i32(random.pick({0, 8, 20})));
-        const Value b = make(Type::I32, 0);
-        const Op op = random.pick({Op::CheckedAdd, Op::CheckedSub, Op::CheckedMul});
-        set(pool[0], builder.checked(op, a, b, ++lastId_, state()));
+    /// As a language updates a field, which x64 does in one instruction.
+    void update() {
+        const Type type = random.pick({Type::I32, Type::I64});
+        const Value change = make(type, 1);
+        const Memory memory = place(type, true);
+        const Value old = builder.load(type, memory);
+        if (random.oneIn(4))
+            writeCheck(*this);
+        const Op op = random.pick({Op::Add, Op::Sub, Op::And, Op::Or, Op::Xor});
+        builder.store(memory, builder.binary(op, old, change));
     }
 
-    std::vector<Value> arguments(std::span<const Type> types) {
-        std::vector<Value> values;
-        for (const Type type : types)
-            values.push_back(make(type, 0));
-        return values;
-    }
-
-    void call() {
-        using enum Type;
-        const std::array argument = {make(I64, 1)};
-        switch (random.below(isManaged_ ? 7 : 5)) {
-        case 0: set(pool[1], builder.callC(I64, builder.address(observe), argument, 0)); break;
-        case 1:
-            set(pool[1], builder.callC(I64, builder.address(scribble), argument, aliasSet(0)));
-            break;
-        case 2:
-            set(pool[1], builder.callPure(I64, builder.address(mixPure),
-                                          std::array{get(pool[1]), make(F64, 0)}));
-            break;
-        case 3: recurse(); break;
-        case 4:
-            if (!isManaged_) {
-                constexpr std::array kTypes = {I32, F64, I64, F32, I64, F64, I32, F32, I64, F64,
-                                               I64, F64, I32, F32, I64, F64, I64, F32, I32, F64};
-                const Value result =
-                    builder.callC(F64, builder.address(manyArguments), arguments(kTypes), 0);
-                set(pool[1], builder.bitcast(I64, result));
-                break;
-            }
-            builder.coldCall(kPollHelper, site(0));
-            break;
-        case 5: builder.coldCall(kScribbleHelper, site(aliasSet(0))); break;
-        default:
-            set(pool[1],
-                builder.callRuntime(I64, builder.address(collect),
-                                    std::array{builder.context(), argument[0]}, site(aliasSet(0))));
-        }
-    }
-
-    /// Only a call whose second parameter is odd recurses, and it passes an even one.
-    void recurse() {
-        const BlockId deeper = builder.newBlock();
-        const BlockId after = builder.newBlock();
-        builder.branch(
-            builder.compare(Condition::TestNonZero, builder.parameter(1), builder.i64(1)), deeper,
-            after);
-        builder.setBlock(deeper);
-        std::vector<Value> values = arguments(function_.parameters);
-        values[0] = builder.parameter(0);
-        values[1] = builder.binary(Op::And, values[1], builder.i64(-2));
-        const Value result = isManaged_ ? builder.callManaged(builder.self(), values[0], values[1],
-                                                              kCalleeOffset, site(kAllAliases))
-                                        : builder.callC(function_.result, builder.self(), values);
-        if (function_.result != Type::Void)
-            builder.store(place(function_.result, true), result);
-        continueAt(after);
+    void copyOrFill() {
+        const auto within = [&](uint32_t region) {
+            const int64_t offset = int64_t{region} * kRegionBytes + random.pick({0, 3, 8, 16, 64});
+            return builder.binary(Op::Add, memoryBase(), builder.i64(offset));
+        };
+        const auto region = static_cast<AliasClass>(random.below(kRegionCount - 1));
+        const Value to = within(region);
+        const Value bytes = builder.binary(Op::And, make(Type::I64, 0), builder.i64(127));
+        if (random.oneIn(2))
+            builder.copyMemory(to, within(random.below(kRegionCount + 1)), bytes, aliasSet(region));
+        else
+            builder.fillMemory(to, make(Type::I32, 1), bytes, aliasSet(region));
     }
 
     void continueAt(BlockId block) {
@@ -242,8 +200,11 @@ private:
         builder.setBlock(block);
         if (!random.oneIn(6))
             statements(depth);
-        if (random.oneIn(24)) {
-            leave();
+        if (traps && random.oneIn(40)) {
+            startLine();
+            builder.unreachable(random.below(3));
+        } else if (random.oneIn(24)) {
+            calls_.leave();
         } else {
             builder.jump(!escapes_.empty() && random.oneIn(6)
                              ? escapes_[random.below(escapes_.size())]
@@ -281,6 +242,67 @@ private:
         for (const BlockId block : arms)
             if (block != after)
                 arm(block, after, depth);
+        builder.setBlock(after);
+    }
+
+    /// Mostly small, and in the forms for which a table needs no check of its range.
+    Value switchIndex() {
+        switch (random.below(7)) {
+        case 0: return builder.constant(Type::I32, random.below(6));
+        case 1: return random.oneIn(2) ? threadedCondition() : make(Type::I32, 1);
+        case 2: {
+            Memory byte = place(Type::I32, false);
+            byte.access = random.oneIn(4) ? Access::S8 : Access::U8;
+            return builder.load(Type::I32, byte);
+        }
+        case 3: return builder.binary(Op::Rem, get(pool[0]), builder.i32(9));
+        default: {
+            const Value bits = make(Type::I32, 0);
+            return builder.binary(Op::And, bits,
+                                  builder.i32(random.pick({1, 3, 7, 7, 10, 255, -9})));
+        }
+        }
+    }
+
+    /// Goes to one of `targets`, which are distinct and at least two.
+    void switchAmong(std::span<const BlockId> targets) {
+        const Value index = switchIndex();
+        const auto any = [&] { return targets[random.below(targets.size())]; };
+        if (random.oneIn(4)) {
+            std::vector<Case> cases;
+            uint32_t value = random.below(3);
+            for (const BlockId target : targets.subspan(1)) {
+                for (uint32_t count = 1 + random.below(4); count > 0; --count) {
+                    cases.push_back({value, count == 1 ? target : any()});
+                    value += random.pick({1, 1, 1, 2, 3, 60});
+                }
+            }
+            cases.push_back({UINT32_MAX - random.below(5), any()});
+            return buildSwitch(builder, index, cases, targets[0]);
+        }
+        std::vector<BlockId> table(random.oneIn(6) ? 64 + random.below(200) : random.below(6));
+        std::ranges::generate(table, any);
+        for (const BlockId target : targets.subspan(1))
+            table.insert(table.begin() + random.below(table.size() + 1), target);
+        builder.jumpTable(index, table, targets[0]);
+    }
+
+    /// A case may be empty, leave the loop around it, or fall into the next.
+    void multiway(int depth) {
+        const BlockId after = builder.newBlock();
+        std::vector<BlockId> arms(1 + random.below(4));
+        std::ranges::generate(arms, [&] { return function_.addBlock(random.oneIn(6)); });
+        std::vector<BlockId> targets = arms;
+        const bool escapes = !escapes_.empty() && random.oneIn(4);
+        if (escapes)
+            targets.push_back(escapes_[random.below(escapes_.size())]);
+        if (targets.size() == 1 || random.oneIn(2))
+            targets.push_back(after);
+        std::swap(targets[0], targets[random.below(targets.size())]);
+        switchAmong(targets);
+        for (size_t index = 0; index < arms.size(); ++index)
+            arm(arms[index], index + 1 < arms.size() && random.oneIn(4) ? arms[index + 1] : after,
+                depth);
         builder.setBlock(after);
     }
 
@@ -329,6 +351,8 @@ private:
         std::ranges::generate(nodes, [&] { return function_.addBlock(random.oneIn(8)); });
         const BlockId after = builder.newBlock();
         const auto goAnywhere = [&] {
+            if (random.oneIn(4))
+                return switchAmong(nodes);
             const BlockId first = nodes[random.below(nodes.size())];
             const BlockId second = nodes[random.below(nodes.size())];
             builder.branch(condition(1), first, second);
@@ -377,9 +401,9 @@ private:
     }
 
     Function& function_;
+    Calls calls_;
     bool isManaged_;
     int remaining_ = 0;
-    uint32_t lastId_ = 0;
     std::vector<BlockId> escapes_;
     std::vector<uint64_t> expressions_;
     std::vector<uint64_t> fastPaths_;
@@ -387,26 +411,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Function> generateFunction(uint64_t seed) {
-    Random random{seed};
-    const bool isManaged = random.oneIn(2);
-    const auto scalar = [&] { return random.pick({Type::I32, Type::I64, Type::F32, Type::F64}); };
-    std::vector<Type> parameters = {Type::I64, Type::I64};
-    Type result = Type::Tagged;
-    if (!isManaged) {
-        parameters.resize(2 + random.below(random.oneIn(6) ? 24 : 4));
-        std::generate(parameters.begin() + 2, parameters.end(), scalar);
-        result = random.oneIn(10) ? Type::Void : scalar();
-    }
-    auto function = std::make_unique<Function>(
-        "random", isManaged ? Convention::Managed : Convention::C, parameters, result);
-    if (isManaged) {
-        function->outgoingBytes = kCalleeOffset;
-        function->stackCheck = random.oneIn(2) ? std::optional(0U) : std::nullopt;
-    }
-    Generator generator(*function, random.next());
-    !isManaged&& random.oneIn(25) ? generator.runSmall() : generator.run();
-    return function;
+void writeBody(Function& function, std::span<const uint32_t> callees, uint64_t seed) {
+    Generator(function, callees, seed).run();
 }
 
 } // namespace kalua::backend::test

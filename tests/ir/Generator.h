@@ -2,12 +2,11 @@
 
 #include "ir/Function.h"
 
-#include <memory>
-
 namespace kalua::backend::test {
 
-/// A valid function for the sandbox that always ends, and that depends on the seed alone. Its first
-/// parameter is the sandbox's memory.
-std::unique_ptr<Function> generateFunction(uint64_t seed);
+/// Makes a valid body that always ends, and that depends on the seed alone. The first two
+/// parameters are I64s, and the first is the sandbox's memory. It may call `callees`, none of which
+/// may lead back to it.
+void writeBody(Function& function, std::span<const uint32_t> callees, uint64_t seed);
 
 } // namespace kalua::backend::test

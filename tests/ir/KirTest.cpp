@@ -2,7 +2,8 @@
 //
 // The file holds several functions, each after comments that say what is expected of it:
 //
-//   ; run: memory, 5 -> 7      these arguments give this result; `-> exit 3` is a failed guard
+//   ; run: memory, 5 -> 7      these arguments give this result; `-> exit 3` is a failed guard,
+//                              `-> trap 3` a trap's id, and `-> fault 3` the line of an access
 //   ; all: load=1 mul=0        how many such instructions optimization leaves
 //   ; hot: branch=2            the same, in hot blocks
 //   ; loop: load=0             the same, in the hot blocks of loops
@@ -11,9 +12,11 @@
 //   ; counts: folding.loads=2  the values of counters
 //   ; needs: load-elimination  with this pass off, one of the kinds above fails
 //   ; registers: few           the kinds above hold only with few registers
+//   ; callees: 2               so many of the functions that follow share this one's module
 //
-// Each run is interpreted and made natively, in every configuration. `memory` is the sandbox's, and
-// `@observe`, `@scribble`, `@collect` and `@mixPure` stand for the addresses of its helpers.
+// Each run is interpreted and made natively, in every configuration. `memory` is the sandbox's, an
+// access of `protected` faults, and `@observe`, `@scribble`, `@collect` and `@mixPure` stand for
+// the addresses of its helpers.
 #include "Sandbox.h"
 #include "analysis/ControlFlow.h"
 #include "ir/Parser.h"
@@ -60,6 +63,7 @@ std::string withAddresses(std::string line) {
 std::vector<Case> readCases(std::istream& file) {
     std::vector<Case> cases(1);
     size_t lineCount = 0;
+    unsigned long callees = 0;
     for (std::string line; std::getline(file, line);) {
         ++lineCount;
         cases.back().text += withAddresses(line) + '\n';
@@ -70,7 +74,12 @@ std::vector<Case> readCases(std::istream& file) {
             directive.text = line.substr(line.find(':') + 2);
             for (std::string word; words >> word;)
                 directive.words.push_back(word.substr(0, word.find(',')));
-            cases.back().directives.push_back(directive);
+            if (directive.kind == "callees:")
+                callees = std::stoul(directive.text);
+            else
+                cases.back().directives.push_back(directive);
+        } else if (line == "}" && callees != 0) {
+            --callees;
         } else if (line == "}") {
             cases.push_back({std::string(lineCount, '\n'), {}});
         }
@@ -80,23 +89,32 @@ std::vector<Case> readCases(std::istream& file) {
 }
 
 uint64_t literal(Type type, const std::string& word) {
-    const std::optional<uint64_t> bits =
-        word == "memory" ? memoryAddress() : parseLiteral(type, word);
+    const std::optional<uint64_t> bits = word == "memory"      ? memoryAddress()
+                                         : word == "protected" ? protectedAddress()
+                                                               : parseLiteral(type, word);
     require(bits.has_value(), "`" + word + "` is no " + std::string(name(type)));
     return *bits;
 }
 
-void checkRun(const Directive& run, const Function& original, const Function& optimized,
+bool endsAs(const Observation& seen, const std::string& how, const std::string& last, Type result) {
+    if (how == "exit")
+        return seen.exit == literal(Type::I32, last);
+    if (how == "trap" || how == "fault") {
+        return seen.trap && seen.trap->isMemoryAccess == (how == "fault") &&
+               (how == "trap" ? seen.trap->id : seen.trap->line) == literal(Type::I32, last);
+    }
+    return !seen.exit && !seen.trap && seen.result == literal(result, last);
+}
+
+void checkRun(const Directive& run, const Program& original, const Program& optimized,
               const Executable& executable) {
-    const size_t count = original.parameters.size();
+    const size_t count = executable.parameters.size();
     require(run.words.size() > count + 1 && run.words[count] == "->", "bad run: " + run.text);
     std::vector<uint64_t> arguments;
-    for (const Type type : original.parameters)
+    for (const Type type : executable.parameters)
         arguments.push_back(literal(type, run.words[arguments.size()]));
     const Observation expected = runInterpreted(original, arguments, 0);
-    require(run.words[count + 1] == "exit"
-                ? expected.exit == literal(Type::I32, run.words.back())
-                : !expected.exit && expected.result == literal(original.result, run.words.back()),
+    require(endsAs(expected, run.words[count + 1], run.words.back(), executable.resultType),
             run.text + ": the interpreter gave " + expected.describe());
     for (const Observation& actual :
          {runInterpreted(optimized, arguments, 0), runNatively(executable, arguments, 0)}) {
@@ -137,18 +155,18 @@ bool holds(const Directive& property, Function& function, const CompileResult& r
 
 /// Checks the runs, and gives the first property that does not hold, or nothing.
 std::string tryOptions(const Case& test, const CompileOptions& options) {
-    const std::unique_ptr<Function> original = parse(test.text);
-    const std::unique_ptr<Function> function = parse(test.text);
-    const Executable executable = install(*function, options);
+    const Program original = parseModule(test.text);
+    const Program program = parseModule(test.text);
+    const Executable executable = install(program, options);
     std::string unmet;
     for (const Directive& directive : test.directives) {
         if (directive.kind == "run:") {
-            checkRun(directive, *original, *function, executable);
+            checkRun(directive, original, program, executable);
         } else if (directive.kind != "needs:" && directive.kind != "registers:" && unmet.empty() &&
-                   !holds(directive, *function, executable.compiled)) {
+                   !holds(directive, *program[0], executable.compiled())) {
             unmet = directive.kind + ' ' + directive.text + " does not hold, with " +
-                    toChars(executable.compiled.linearization.constPropInstructionCount) +
-                    " linearized, in\n" + print(*function);
+                    toChars(executable.compiled().linearization.constPropInstructionCount) +
+                    " linearized, in\n" + print(*program[0]);
         }
     }
     return unmet;

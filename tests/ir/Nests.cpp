@@ -2,7 +2,10 @@
 // any distance, bounds and types that are checked and now and then fail, and polls.
 #include "Nests.h"
 
+#include "Checks.h"
 #include "Sandbox.h"
+
+#include <functional>
 
 namespace kalua::backend::test {
 namespace {
@@ -12,9 +15,9 @@ constexpr int32_t kArrayBytes = kRegionBytes - 96;
 
 class NestWriter {
 public:
-    NestWriter(Expressions& expressions, const std::function<CallInfo()>& site)
+    explicit NestWriter(Expressions& expressions)
         : code_(expressions), random_(expressions.random), builder_(expressions.builder),
-          site_(site), isManaged_(builder_.function().convention == Convention::Managed) {}
+          isManaged_(builder_.function().convention == Convention::Managed) {}
 
     void run() {
         size_ = random_.pick({1, 1, 2, 2, 4, 8, 8});
@@ -82,9 +85,8 @@ private:
 
     /// Fails by leaving the function, or by way of a fallback that gives `onFailure`.
     Value checked(Value condition, const std::function<Value()>& body, Value onFailure = {}) {
-        const CallInfo site = site_();
         if (usesGuards_) {
-            builder_.guard(condition, site.id, site.state);
+            writeGuard(code_, condition);
             return body();
         }
         const BlockId fast = builder_.newBlock();
@@ -217,7 +219,7 @@ private:
         const BlockId after = builder_.newBlock();
         builder_.branch(builder_.compare(isDue, flag, builder_.i64(0)), due, after);
         builder_.setBlock(due);
-        builder_.coldCall(kPollHelper, site_());
+        builder_.coldCall(kPollHelper, code_.site(kAllAliases));
         builder_.jump(after);
         builder_.setBlock(after);
     }
@@ -274,7 +276,6 @@ private:
     Expressions& code_;
     Random& random_;
     Builder& builder_;
-    const std::function<CallInfo()>& site_;
     bool isManaged_;
     /// Of most items.
     int32_t size_ = 0;
@@ -287,8 +288,8 @@ private:
 
 } // namespace
 
-void writeAffineNest(Expressions& expressions, const std::function<CallInfo()>& site) {
-    NestWriter(expressions, site).run();
+void writeAffineNest(Expressions& expressions) {
+    NestWriter(expressions).run();
 }
 
 } // namespace kalua::backend::test

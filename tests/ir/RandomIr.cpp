@@ -1,12 +1,11 @@
 // random_ir COUNT [FIRST_SEED]
 //
-// Holds random functions to the reference interpreter: after optimization, and as native code,
-// optimized and not, with all registers and with few, for each level of processor. Each function
-// must also survive being printed and parsed. A failure prints its seed, and when COUNT is 1, the
-// listings too.
+// Holds random functions and modules to the reference interpreter: after optimization, and as
+// native code, optimized and not, with all registers and with few, for each level of processor.
+// Each must also survive being printed and parsed. A failure prints its seed, and when COUNT is 1,
+// the listings too.
 #include "Expressions.h"
-#include "Generator.h"
-#include "Sandbox.h"
+#include "Programs.h"
 #include "analysis/ControlFlow.h"
 #include "ir/Parser.h"
 #include "passes/Pipeline.h"
@@ -27,7 +26,11 @@ struct Run {
 
 /// What the functions were like, to show that the run tested what it claims to.
 struct Tally {
+    uint64_t modules = 0;
+    uint64_t functions = 0;
     uint64_t instructions = 0;
+    uint64_t faults = 0;
+    uint64_t traps = 0;
     uint64_t withLoops = 0;
     uint64_t irreducible = 0;
     uint64_t spilling = 0;
@@ -42,29 +45,47 @@ void expectSame(const Observation& expected, const Observation& actual, const st
     }
 }
 
-std::vector<Run> planRuns(const Function& function, uint64_t seed) {
+std::vector<Run> planRuns(const Program& program, uint64_t seed) {
     Random random{~seed};
     std::vector<Run> runs(kRunsPerFunction);
     for (Run& run : runs) {
-        for (const Type type : function.parameters)
+        for (const Type type : program[0]->parameters)
             run.arguments.push_back(run.arguments.empty() ? memoryAddress() : random.bits(type));
         run.memorySeed = random.next();
-        run.expected = runInterpreted(function, run.arguments, run.memorySeed);
+        run.expected = runInterpreted(program, run.arguments, run.memorySeed);
     }
     return runs;
 }
 
+std::string printAll(const Program& program, const PrintOptions& options = {}) {
+    std::string text;
+    for (const std::unique_ptr<Function>& function : program)
+        text += print(*function, options);
+    return text;
+}
+
+void survey(const Program& program, std::span<const Run> runs, Tally& tally) {
+    tally.modules += program.size() > 1 ? 1 : 0;
+    for (const std::unique_ptr<Function>& function : program) {
+        const ControlFlow flow(*function, function->arena);
+        ++tally.functions;
+        tally.instructions += function->measure().instructions;
+        tally.withLoops += flow.loops().empty() ? 0 : 1;
+        tally.irreducible += flow.isReducible() ? 0 : 1;
+    }
+    for (const Run& run : runs)
+        if (run.expected.trap)
+            ++(run.expected.trap->isMemoryAccess ? tally.faults : tally.traps);
+}
+
 void check(uint64_t seed, bool listsAll, Tally& tally, std::string& listings) {
-    const std::unique_ptr<Function> original = generateFunction(seed);
-    const std::string text = listings = print(*original);
-    std::unique_ptr<Function> function = parse(text);
-    if (print(*function) != text)
+    const Program original = generateProgram(seed);
+    const std::string text = listings = printAll(original);
+    Program program = parseModule(text);
+    if (printAll(program) != text)
         throw std::runtime_error("the text did not survive parsing");
-    const std::vector<Run> runs = planRuns(*original, seed);
-    const ControlFlow flow(*original, original->arena);
-    tally.instructions += original->measure().instructions;
-    tally.withLoops += flow.loops().empty() ? 0 : 1;
-    tally.irreducible += flow.isReducible() ? 0 : 1;
+    const std::vector<Run> runs = planRuns(original, seed);
+    survey(original, runs, tally);
 
     Random random{seed};
     for (const uint64_t variant : {0, 1, 2, 3}) {
@@ -82,27 +103,30 @@ void check(uint64_t seed, bool listsAll, Tally& tally, std::string& listings) {
             what += ", without " + options.disabledPasses[0];
         }
         options.listPasses = options.listAssembly = listsAll;
-        function = variant == 0 ? std::move(function) : generateFunction(seed);
+        program = variant == 0 ? std::move(program) : generateProgram(seed);
         try {
-            const Executable executable = install(*function, options);
-            listings = text + executable.compiled.passListing + executable.compiled.assemblyListing;
+            const Executable executable = install(program, options);
+            listings = text;
+            for (const CompileResult& function : executable.linked.functions)
+                listings += function.passListing + function.assemblyListing;
             for (const Run& run : runs) {
                 if (options.optimize) {
-                    expectSame(run.expected,
-                               runInterpreted(*function, run.arguments, run.memorySeed),
+                    expectSame(run.expected, runInterpreted(program, run.arguments, run.memorySeed),
                                "the interpreter");
                 }
                 expectSame(run.expected, runNatively(executable, run.arguments, run.memorySeed),
                            "native code");
             }
-            if (variant == 1 && executable.compiled.counters["rematerialization.copies"] != 0)
-                ++tally.recomputing;
-            if (variant == 0) {
-                tally.counters += executable.compiled.counters;
-                tally.spilling += executable.compiled.stats.spillsToSlot != 0 ? 1 : 0;
+            for (const CompileResult& function : executable.linked.functions) {
+                if (variant == 1 && function.counters["rematerialization.copies"] != 0)
+                    ++tally.recomputing;
+                if (variant == 0) {
+                    tally.counters += function.counters;
+                    tally.spilling += function.stats.spillsToSlot != 0 ? 1 : 0;
+                }
             }
         } catch (const std::exception& error) {
-            listings += listsAll ? print(*function, {.renumber = false}) : "";
+            listings += listsAll ? printAll(program, {.renumber = false}) : "";
             throw std::runtime_error(what + ": " + error.what());
         }
     }
@@ -123,10 +147,13 @@ int run(uint64_t count, uint64_t firstSeed) {
                       << std::endl;
         }
     }
-    std::cout << agreed << " of " << count << " functions agree: " << tally.instructions
-              << " instructions; " << tally.withLoops << " with loops, " << tally.irreducible
-              << " irreducible, " << tally.spilling << " that spill with all registers, "
-              << tally.recomputing << " that rematerialize with few\n";
+    std::cout << agreed << " of " << count << " programs agree, " << tally.modules
+              << " of them modules; " << tally.faults << " runs fault and " << tally.traps
+              << " trap\n"
+              << tally.functions << " functions, " << tally.instructions << " instructions; "
+              << tally.withLoops << " with loops, " << tally.irreducible << " irreducible, "
+              << tally.spilling << " that spill with all registers, " << tally.recomputing
+              << " that rematerialize with few\n";
     tally.counters.forEach([](const CounterInfo& counter, uint64_t total) {
         std::cout << "  " << counter.name << ' ' << total << '\n';
     });

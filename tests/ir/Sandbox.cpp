@@ -2,6 +2,7 @@
 
 #include "reference/Interpreter.h"
 #include "reference/NativeCall.h"
+#include "support/Signals.h"
 #include "support/Text.h"
 
 #include <bit>
@@ -43,6 +44,7 @@ constexpr size_t kFirstFrame = 16;
 
 struct World {
     Observation seen;
+    uint64_t hidden = 0;
     /// Null while interpreting.
     const Executable* running = nullptr;
     Context context{};
@@ -51,7 +53,14 @@ struct World {
     const uint8_t* leave = nullptr;
 };
 
+static_assert(offsetof(World, hidden) == offsetof(World, seen.memory) + kHiddenWord);
+
 World world;
+
+std::span<const uint8_t> protectedMemory() {
+    static const ProtectedPage page;
+    return {page.start(), sizeof(SandboxMemory)};
+}
 
 uint64_t scramble(uint64_t a, uint64_t b) {
     const uint64_t product = (std::rotl(a, 23) ^ b) * 0x9e3779b97f4a7c15 + 1;
@@ -83,6 +92,8 @@ void traceMemory() {
     for (const uint64_t word : world.seen.memory)
         sum = std::rotl(sum, 1) + word;
     trace(sum);
+    // A caller that misaligns the stack changes the trace.
+    trace(reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) % 16);
     // Through a pointer, so that the compiler assumes no more than the ABI promises.
     void (*volatile clobber)() = clobberRegisters;
     clobber();
@@ -103,7 +114,7 @@ uint64_t handleExit(void* data, uint32_t id, const uint64_t* values, uint32_t co
 uint64_t reportNativeState(ExitHandler handler) {
     const Context& context = world.context;
     const auto offset = static_cast<uint32_t>(context.returnAddress - world.running->code.start());
-    const Safepoint safepoint = world.running->compiled.safepoints.find(offset).value();
+    const Safepoint safepoint = world.running->compiled().safepoints.find(offset).value();
     std::vector<uint64_t> words;
     for (const ValueLocation& location : safepoint.state)
         for (uint32_t half = 0; half < (location.type == Type::V128 ? 2 : 1); ++half)
@@ -117,7 +128,7 @@ void moveStack() {
     uint8_t* to = world.stacks[world.currentStack].data();
     const auto frame = static_cast<size_t>(world.context.frame - from);
     const size_t used =
-        frame + world.running->compiled.safepoints.frameBytes() + world.running->outgoingBytes;
+        frame + world.running->compiled().safepoints.frameBytes() + world.running->outgoingBytes;
     std::memcpy(to, from, used);
     std::memset(from, 0xdd, used);
     world.context.frame = to + frame;
@@ -223,47 +234,78 @@ std::string Observation::describe() const {
     uint64_t sum = 0;
     for (const uint64_t word : memory)
         sum = scramble(sum, word);
-    return "result " + hex(result) + (exit ? ", exit " + toChars(*exit) : "") + ", trace " +
-           hex(trace) + ", memory " + hex(sum);
+    const std::string end =
+        !trap ? "result " + hex(result)
+              : (trap->isMemoryAccess ? "a fault" : "trap " + toChars(trap->id)) + " at line " +
+                    toChars(trap->line) + " of function " + toChars(trap->symbol);
+    return end + (exit ? ", exit " + toChars(*exit) : "") + ", trace " + hex(trace) + ", memory " +
+           hex(sum);
 }
 
 uint64_t memoryAddress() {
     return reinterpret_cast<uintptr_t>(world.seen.memory.data());
 }
 
+uint64_t protectedAddress() {
+    return reinterpret_cast<uintptr_t>(protectedMemory().data());
+}
+
 CompileOptions sandboxOptions() {
     return {.verify = true, .layout = kLayout, .exitHandler = handleExit};
 }
 
-Executable install(Function& function, const CompileOptions& options) {
-    CompileResult compiled = compile(function, options);
-    if (!compiled.ok())
-        throw std::runtime_error(compiled.stats.skipped);
-    InstalledCode code = place(compiled.code);
-    return {function.convention,    function.parameters, function.result,
-            function.outgoingBytes, std::move(compiled), std::move(code)};
+Executable install(const Program& program, const CompileOptions& options) {
+    std::vector<CompileResult> results;
+    for (const std::unique_ptr<Function>& function : program)
+        if (!results.emplace_back(compile(*function, options)).ok())
+            throw std::runtime_error(function->name + ": " + results.back().stats.skipped);
+    LinkedCode linked = link(std::move(results), options.target);
+    InstalledCode code = place(linked.code);
+    const Function& first = *program[0];
+    return {first.convention,    first.parameters,  first.result,
+            first.outgoingBytes, std::move(linked), std::move(code)};
 }
 
-Observation runInterpreted(const Function& function, std::span<const uint64_t> arguments,
+Observation runInterpreted(const Program& program, std::span<const uint64_t> arguments,
                            uint64_t seed) {
     begin(nullptr, seed);
     Global global = helpers();
-    world.seen.result = interpret(function, arguments,
-                                  {.exitHandler = handleExit,
-                                   .frame = world.context.frame,
-                                   .context = &world.context,
-                                   .global = &global,
-                                   .safepointObserver = traceState});
+    std::vector<const Function*> module(program.size());
+    std::ranges::transform(program, module.begin(), &std::unique_ptr<Function>::get);
+    try {
+        world.seen.result = interpret(*program[0], arguments,
+                                      {.exitHandler = handleExit,
+                                       .module = module,
+                                       .protectedMemory = protectedMemory(),
+                                       .frame = world.context.frame,
+                                       .context = &world.context,
+                                       .global = &global,
+                                       .safepointObserver = traceState});
+    } catch (const Trapped& trap) {
+        world.seen.trap = {trap.symbol, trap.line, trap.id, trap.isMemoryAccess};
+    }
     return world.seen;
 }
 
 Observation runNatively(const Executable& executable, std::span<const uint64_t> arguments,
                         uint64_t seed) {
     begin(&executable, seed);
-    world.seen.result = executable.convention == Convention::Managed
-                            ? runManaged(executable, arguments)
-                            : callNative(executable.code.entry<uintptr_t>(), executable.parameters,
-                                         arguments, executable.resultType);
+    const auto start = executable.code.entry<uintptr_t>();
+    const std::optional<Signal> signal = catchSignal([&] {
+        world.seen.result =
+            executable.convention == Convention::Managed
+                ? runManaged(executable, arguments)
+                : callNative(start, executable.parameters, arguments, executable.resultType);
+    });
+    if (!signal)
+        return world.seen;
+    const uintptr_t offset = signal->instruction - start;
+    const std::optional<LinkedCode::Trap> trap =
+        offset < executable.code.size() ? executable.linked.trapAt(static_cast<uint32_t>(offset))
+                                        : std::nullopt;
+    if (!trap || trap->site->isMemoryAccess != signal->isMemoryAccess)
+        throw std::runtime_error("the signal at offset " + hex(offset) + " is no trap of its kind");
+    world.seen.trap = {trap->symbol, trap->site->line, trap->site->id, signal->isMemoryAccess};
     return world.seen;
 }
 

@@ -2,7 +2,7 @@
 // some helpers, and a record of all that a function did to them.
 #pragma once
 
-#include "Compile.h"
+#include "Link.h"
 #include "runtime/CodeHeap.h"
 
 namespace kalua::backend::test {
@@ -12,6 +12,9 @@ inline constexpr int32_t kRegionBytes = 256;
 inline constexpr AliasClass kRegionCount = 4;
 inline constexpr int32_t kImmutableRegion = kRegionCount * kRegionBytes;
 using SandboxMemory = std::array<uint64_t, (kImmutableRegion + kRegionBytes) / 8>;
+
+/// A word past the memory, which no observation shows: it may hold the address of a function.
+inline constexpr int32_t kHiddenWord = sizeof(SandboxMemory);
 
 /// The ColdCall at this offset from Global changes region 0, and moves a native stack.
 inline constexpr int32_t kScribbleHelper = 0;
@@ -31,10 +34,23 @@ double manyArguments(int32_t, double, int64_t, float, int64_t, double, int32_t, 
                      double, int64_t, double, int32_t, float, int64_t, double, int64_t, float,
                      int32_t, double);
 
+/// Functions that share a module, or one that stands alone. A run calls the first.
+using Program = std::vector<std::unique_ptr<Function>>;
+
 struct Observation {
+    struct Trap {
+        uint32_t symbol;
+        uint32_t line;
+        uint32_t id;
+        bool isMemoryAccess;
+
+        bool operator==(const Trap&) const = default;
+    };
+
     uint64_t result = 0;
     /// The id of the last guard that failed.
     std::optional<uint32_t> exit;
+    std::optional<Trap> trap;
     /// A hash of every call, safepoint and exit, with its values.
     uint64_t trace = 0;
     SandboxMemory memory{};
@@ -48,19 +64,23 @@ struct Executable {
     std::vector<Type> parameters;
     Type resultType;
     uint32_t outgoingBytes;
-    CompileResult compiled;
+    LinkedCode linked;
     InstalledCode code;
+
+    const CompileResult& compiled() const { return linked.functions[0]; }
 };
 
 /// The memory's address. At the start of each run its word `n` holds `n`, if `seed` is 0.
 uint64_t memoryAddress();
+/// Of as much memory again, in which every access faults. The bytes before it can be read.
+uint64_t protectedAddress();
 
 /// Checked options for this machine, with the sandbox's layout and exit handler.
 CompileOptions sandboxOptions();
 /// Throws if there is no code.
-Executable install(Function& function, const CompileOptions& options);
+Executable install(const Program& program, const CompileOptions& options);
 
-Observation runInterpreted(const Function& function, std::span<const uint64_t> arguments,
+Observation runInterpreted(const Program& program, std::span<const uint64_t> arguments,
                            uint64_t seed);
 Observation runNatively(const Executable& executable, std::span<const uint64_t> arguments,
                         uint64_t seed);
