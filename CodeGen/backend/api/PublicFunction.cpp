@@ -5,7 +5,7 @@
 #include "passes/Pipeline.h"
 #include "reference/Interpreter.h"
 #include "reference/NativeCall.h"
-#include "runtime/CodeHeap.h"
+#include "runtime/SharedCodeHeap.h"
 #include "support/Text.h"
 
 namespace kalua::ir {
@@ -140,8 +140,7 @@ Code Function::compile(const Options& options) const {
     } else if (!backend::canRun(options.target, options.cpu)) {
         code->refusal = "the code is for another kind of processor";
     } else {
-        // A heap of its own lets other threads run their code while this is being installed.
-        code->installed = backend::CodeHeap().install(code->result.code, code->refusal);
+        code->installed = backend::installShared(code->result.code, code->refusal);
         if (!code->installed)
             throw Error(code->refusal);
     }

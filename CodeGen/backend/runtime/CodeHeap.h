@@ -3,7 +3,7 @@
 //
 // Small functions share pages, which stop being executable for the moment that another is copied
 // in. So a heap and its code belong to one thread at a time; code that other threads run while more
-// is installed needs a heap of its own.
+// is installed belongs in SharedCodeHeap.h.
 #pragma once
 
 #include <cstddef>
@@ -11,15 +11,29 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <system_error>
 
 namespace kalua::backend {
 
 class CodePages;
 
+/// What installed code gives its memory back to.
+class CodeOwner {
+public:
+    CodeOwner() = default;
+    CodeOwner(const CodeOwner&) = delete;
+    CodeOwner& operator=(const CodeOwner&) = delete;
+    virtual ~CodeOwner() = default;
+
+    virtual void free(uint8_t* start, size_t size) noexcept = 0;
+};
+
 /// Owns one installed piece of code. It may outlive its heap.
 class InstalledCode {
 public:
     InstalledCode() = default;
+    InstalledCode(std::shared_ptr<CodeOwner> owner, uint8_t* start, size_t size)
+        : owner_(std::move(owner)), start_(start), size_(size) {}
     InstalledCode(InstalledCode&& other) noexcept;
     InstalledCode& operator=(InstalledCode&& other) noexcept;
     ~InstalledCode();
@@ -36,9 +50,7 @@ public:
     }
 
 private:
-    friend class CodeHeap;
-
-    std::shared_ptr<CodePages> pages_;
+    std::shared_ptr<CodeOwner> owner_;
     uint8_t* start_ = nullptr;
     size_t size_ = 0;
 };
@@ -59,5 +71,8 @@ private:
     std::shared_ptr<CodePages> pages_;
     size_t limit_;
 };
+
+/// The `error` of an installation that the system refused.
+std::string describeRefusal(std::error_code refusal);
 
 } // namespace kalua::backend

@@ -1,7 +1,10 @@
 #include "runtime/System.h"
 
 #include <cerrno>
+#include <linux/membarrier.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace kalua::backend::system {
@@ -11,6 +14,12 @@ std::error_code errorIf(bool failed) {
     return failed ? std::error_code(errno, std::generic_category()) : std::error_code();
 }
 
+uint8_t* mapPages(size_t size, int protection, std::error_code& error) {
+    void* start = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    error = errorIf(start == MAP_FAILED);
+    return error ? nullptr : static_cast<uint8_t*>(start);
+}
+
 } // namespace
 
 size_t pageSize() {
@@ -18,13 +27,24 @@ size_t pageSize() {
 }
 
 uint8_t* reservePages(size_t size, std::error_code& error) {
-    void* start = mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    error = errorIf(start == MAP_FAILED);
-    return error ? nullptr : static_cast<uint8_t*>(start);
+    return mapPages(size, PROT_NONE, error);
+}
+
+uint8_t* allocatePages(size_t size, std::error_code& error) {
+    return mapPages(size, PROT_READ | PROT_WRITE, error);
 }
 
 void releasePages(uint8_t* start, size_t size) {
     munmap(start, size);
+}
+
+void discardPages(uint8_t* start, size_t size) {
+    madvise(start, size, MADV_DONTNEED);
+}
+
+// Linux holds the lock of the address space throughout, so a thread that faults there waits.
+std::error_code movePages(uint8_t* start, size_t size, uint8_t* to) {
+    return errorIf(mremap(start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED);
 }
 
 std::error_code makeWritable(uint8_t* start, size_t size) {
@@ -37,6 +57,22 @@ std::error_code makeExecutable(uint8_t* start, size_t size) {
 
 void synchronizeInstructions(uint8_t* start, size_t size) {
     __builtin___clear_cache(reinterpret_cast<char*>(start), reinterpret_cast<char*>(start + size));
+}
+
+// On x64, changing a page interrupts the cores that may have fetched from it, which is enough. On
+// arm64 it does not. Where the call is refused, as before Linux 4.16, no other does the same, and
+// what a core has fetched would have to outlast the calls that changed the page to do harm.
+void synchronizeThreads() {
+#ifdef __aarch64__
+    const auto succeeds = [](int command) { return syscall(SYS_membarrier, command, 0, 0) == 0; };
+    if (!succeeds(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE) &&
+        succeeds(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_SYNC_CORE))
+        succeeds(MEMBARRIER_CMD_PRIVATE_EXPEDITED_SYNC_CORE);
+#endif
+}
+
+int callAroundForks(void (*before)(), void (*after)()) {
+    return pthread_atfork(before, after, after);
 }
 
 } // namespace kalua::backend::system
