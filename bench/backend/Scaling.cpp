@@ -71,6 +71,27 @@ public:
 
     void looped() { nest(kDepth); }
 
+    /// A counted loop that copies 32 bytes in each iteration, one by one.
+    void unrolled() {
+        const Value to = builder_.load(Type::I64, field(next(64)));
+        const Variable index = builder_.variable(builder_.i64(0));
+        const Block body = builder_.newBlock();
+        const Block after = builder_.newBlock();
+        builder_.jump(body);
+        builder_.setBlock(body);
+        for (int32_t offset = 0; offset < kUnrolling; ++offset) {
+            const Value at = builder_.add(builder_.get(index), builder_.i64(offset));
+            const Value byte = builder_.load(
+                Type::I32, {.base = builder_.parameter(0), .index = at, .access = Access::U8});
+            builder_.store({.base = to, .index = at, .access = Access::U8}, byte);
+        }
+        builder_.set(index, builder_.add(builder_.get(index), builder_.i64(kUnrolling)));
+        builder_.branch(
+            builder_.compare(Condition::Less, builder_.get(index), builder_.i64(1 << 20)), body,
+            after);
+        builder_.setBlock(after);
+    }
+
     Function finish() {
         Value sum = builder_.i64(0);
         for (const Variable variable : variables_)
@@ -82,6 +103,7 @@ public:
 private:
     static constexpr int32_t kVariables = 24;
     static constexpr int kDepth = 20;
+    static constexpr int32_t kUnrolling = 32;
 
     int32_t next(int32_t limit) {
         random_ = random_ * 6364136223846793005 + 1442695040888963407;
@@ -160,6 +182,7 @@ void scaling(benchmark::State& state, Piece piece) {
 BENCHMARK_CAPTURE(scaling, straight, &Program::straight)->Iterations(8);
 BENCHMARK_CAPTURE(scaling, branchy, &Program::branchy)->Iterations(8);
 BENCHMARK_CAPTURE(scaling, looped, &Program::looped)->Iterations(8);
+BENCHMARK_CAPTURE(scaling, unrolled, &Program::unrolled)->Iterations(8);
 
 } // namespace
 } // namespace kalua::bench

@@ -53,11 +53,18 @@ public:
 
 private:
     Value findEqual(Value value);
+    void keep(Value value);
+    /// Where the latest instruction that is the same is, or would be.
+    Value& bucketOf(const Instruction& instruction);
 
     Function& function_;
     Arena& scratch_;
     Algebra algebra_;
     List<Value> values_;
+    /// A hash table of all but the stores and phis, at most half full.
+    std::span<Value> buckets_;
+    /// By alias class.
+    std::array<Value, kImmutable + 1> lastStores_;
 };
 
 } // namespace kalua::backend

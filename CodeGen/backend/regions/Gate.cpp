@@ -11,20 +11,26 @@ constexpr int64_t kMostIterations = int64_t{1} << 30;
 /// A scalar version must run this often to make up for its gate.
 constexpr uint32_t kFewestIterations = 8;
 constexpr uint32_t kMostAliasChecks = 48;
+/// Most pairs are told apart with no check, but finding that out is work too.
+constexpr uint32_t kMostPairs = 512;
+constexpr Obstacle kTooManyPairs{
+    "the loop has too many accesses that could overlap", {}, "split it into several loops"};
 
 bool isUnsigned(Condition condition) {
     return !info(condition).onFloats;
 }
 
 Value variablePart(const Function& function, Value index) {
-    while (true) {
+    constexpr int kLongestChain = 16;
+    for (int length = 0; length < kLongestChain; ++length) {
         const Instruction& step = function[index];
         const bool isOffset = (step.op == Op::Add || step.op == Op::ShiftLeft) &&
                               function[step.operands[1]].op == Op::Constant;
         if (!isOffset && info(step.op).signature != Signature::Extend)
-            return index;
+            break;
         index = step.operands[0];
     }
+    return index;
 }
 
 } // namespace
@@ -45,6 +51,7 @@ Gate::Gate(Function& function, const Trace& trace, const Counting& counting,
     if (!trace.isInvariant(test.operands[1 - side]) ||
         (counter != Role::Linear && counter != Role::Whole))
         throw Obstacle{"the loop may change its own bound"};
+    findPairs();
     const bool isBoundOutside = !trace.isStep(test.operands[1 - side]);
     if (isBoundOutside)
         findCount(counting);
@@ -60,7 +67,6 @@ Gate::Gate(Function& function, const Trace& trace, const Counting& counting,
         else
             remaining_.push(scratch, step);
     }
-    separateAccesses();
 }
 
 void Gate::require(Value condition) {
@@ -227,22 +233,33 @@ bool Gate::isBounded(Value access) const {
     return std::ranges::find(bounded_, index) != bounded_.end();
 }
 
-void Gate::separateAccesses() {
+void Gate::findPairs() {
     const std::span<const Value> accesses = trace_.accesses();
-    for (size_t later = 0; later < accesses.size(); ++later) {
-        for (const Value earlier : accesses.first(later)) {
+    for (size_t position = 0; position < accesses.size(); ++position) {
+        const Value later = accesses[position];
+        const Instruction& b = function_[later];
+        const bool isScattered = !trace_.isRegular(later);
+        // In a scalar version a store still follows all that came before it.
+        const bool staysBehind = b.op == Op::Store && width_ == 1;
+        for (const Value earlier : accesses.first(position)) {
             const Instruction& a = function_[earlier];
-            const Instruction& b = function_[accesses[later]];
             // The stores that fill a new object need not have the classes that it is read with.
-            const bool mayFill = a.op == Op::Store && !trace_.isRegular(earlier) &&
-                                 !trace_.isRegular(accesses[later]);
-            if (mayFill || (a.alias == b.alias && (a.op == Op::Store || b.op == Op::Store)))
-                separate(earlier, accesses[later]);
+            const bool mayFill = isScattered && a.op == Op::Store && !trace_.isRegular(earlier);
+            if ((!mayFill && (a.alias != b.alias || (a.op == Op::Load && b.op == Op::Load))) ||
+                (staysBehind && !trace_.isInvariant(earlier)))
+                continue;
+            if (pairs_.size() == kMostPairs)
+                throw Obstacle(kTooManyPairs);
+            pairs_.push(scratch_, {earlier, later});
         }
     }
-    if (aliasChecks_ > kMostAliasChecks) {
-        throw Obstacle{
-            "the loop has too many accesses that could overlap", {}, "split it into several loops"};
+}
+
+void Gate::separateAccesses() {
+    for (const Pair pair : pairs_) {
+        separate(pair.earlier, pair.later);
+        if (aliasChecks_ > kMostAliasChecks)
+            throw Obstacle(kTooManyPairs);
     }
 }
 
@@ -254,8 +271,6 @@ void Gate::separate(Value earlier, Value later) {
     const bool isRead = function_[later].op == Op::Load;
     const int64_t nearest = isRead ? 0 : 1;
     const int64_t furthest = isRead ? 1 - int64_t{width_} : width_ - 1;
-    if (!isHoisted && !isRead && width_ == 1)
-        return;
     const bool bothWrite = !isRead && function_[earlier].op == Op::Store;
     Obstacle depends{bothWrite ? "one iteration overwrites what another wrote"
                                : "an iteration reads an item that a nearby iteration writes",

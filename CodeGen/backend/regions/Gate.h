@@ -57,14 +57,23 @@ public:
     Value valueAt(Value step, Value iteration, Draft& draft);
 
     void require(Value condition);
+    /// Adds the checks of aliasing, which every version needs. They are the costly part of a gate,
+    /// so this is left until no plainer reason to give up remains.
+    void separateAccesses();
 
 private:
+    /// Accesses that a version may make in another order than the loop does.
+    struct Pair {
+        Value earlier;
+        Value later;
+    };
+
     // Gate.cpp
     void runFirstIteration();
     void findCount(const Counting& counting);
     bool hoist(Value condition);
     void hoistComparison(Condition condition, Value a, Value b);
-    void separateAccesses();
+    void findPairs();
     void separate(Value earlier, Value later);
     void requireApart(Value a, Value aBytes, Value b, Value bBytes, const Obstacle& ifNever);
 
@@ -89,6 +98,7 @@ private:
     std::span<Value> firsts_;
     std::span<Linear> forms_;
     List<Value> remaining_;
+    List<Pair> pairs_;
     /// The indices that were compared with bounds, without their constant parts.
     List<Value> bounded_;
     uint32_t checksHoisted_ = 0;

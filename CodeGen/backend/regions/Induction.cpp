@@ -10,6 +10,8 @@ namespace {
 /// Whatever lies deeper in an expression is taken to be erratic.
 constexpr int kDeepestExpression = 40;
 constexpr uint32_t kWidestJoin = 24;
+/// A header with more edges into it has no variables, since each exit would look at them all.
+constexpr uint32_t kMostWaysRound = 64;
 constexpr double kLargestStep = 1 << 20;
 
 Variation either(Variation a, Variation b) {
@@ -52,16 +54,65 @@ bool isFraction(const Instruction& instruction) {
 
 Induction::Induction(const Function& function, const ControlFlow& flow, Arena& scratch)
     : function_(function), flow_(flow), known_(scratch.array<Known>(function.instructions.size())),
-      written_(scratch.array<AliasSet>(flow.loops().size())),
-      extents_(scratch.array<Extent>(flow.loops().size())) {
-    for (const BlockId block : flow.order()) {
-        if (const LoopId loop = flow.loopOf(block); loop.valid() && !flow.isCold(block))
-            for (const Value value : function[block].instructions)
-                written_[loop] |= function[value].written();
+      loops_(scratch.array<LoopState>(flow.loops().size())) {
+    findWriters();
+    findExits(scratch);
+}
+
+void Induction::findWriters() {
+    for (const BlockId block : flow_.order()) {
+        if (const LoopId loop = flow_.loopOf(block); loop.valid() && !flow_.isCold(block))
+            for (const Value value : function_[block].instructions)
+                loops_[loop].written |= function_[value].written();
     }
-    for (size_t loop = written_.size(); loop-- > 0;)
-        if (const LoopId parent = flow.loops()[loop].parent; parent.valid())
-            written_[parent] |= written_[loop];
+    for (size_t loop = loops_.size(); loop-- > 0;)
+        if (const LoopId parent = flow_.loops()[loop].parent; parent.valid())
+            loops_[parent].written |= loops_[loop].written;
+    for (LoopId loop(0); loop < loops_.size(); ++loop.index) {
+        const LoopId parent = flow_[loop].parent;
+        const bool isAlike = parent.valid() && loops_[parent].written == loops_[loop].written;
+        loops_[loop].writesMore = isAlike ? loops_[parent].writesMore : parent;
+    }
+}
+
+// A block is on every hot way round if no hot edge from before it reaches past it. An edge can
+// pass the blocks only of the innermost loop that has both its ends.
+void Induction::findExits(Arena& scratch) {
+    const std::span<uint32_t> reaches = scratch.array<uint32_t>(loops_.size());
+    for (const BlockId block : flow_.order()) {
+        const LoopId loop = flow_.loopOf(block);
+        if (!loop.valid() || flow_.isCold(block))
+            continue;
+        const List<BlockId>& arms = function_[block].successors;
+        if (std::max(reaches[loop], flow_[loop].begin) == flow_.position(block) &&
+            arms.size() == 2 && flow_.contains(loop, arms[0]) != flow_.contains(loop, arms[1]))
+            loops_[loop].exits.push(scratch, block);
+        for (const BlockId next : arms) {
+            LoopId common = flow_.loopOf(next);
+            if (common.valid() && !flow_.contains(common, block))
+                common = flow_[common].parent;
+            if (common.valid() && !flow_.isCold(next)) {
+                const Loop& shape = flow_[common];
+                reaches[common] = std::max(reaches[common],
+                                           next == shape.header ? shape.end : flow_.position(next));
+            }
+        }
+    }
+}
+
+Value Induction::hotInput(Value phi) const {
+    Value& input = known_[phi].hotInput;
+    if (input.valid())
+        return input;
+    const Instruction& instruction = function_[phi];
+    for (uint32_t edge = 0; edge < instruction.operands.size(); ++edge) {
+        if (!flow_.isCold(function_[instruction.block].predecessors[edge])) {
+            const Value given = instruction.operands[edge];
+            input = input.valid() && input != given ? phi : given;
+        }
+    }
+    input = input.valid() ? input : phi;
+    return input;
 }
 
 Value Induction::hotValue(Value value) const {
@@ -72,26 +123,18 @@ Value Induction::hotValue(Value value) const {
             value = instruction.operands[0];
             continue;
         }
-        if (instruction.op != Op::Phi || flow_.isLoopHeader(instruction.block))
+        if (instruction.op != Op::Phi || flow_.isLoopHeader(instruction.block) ||
+            hotInput(value) == value)
             break;
-        Value input;
-        for (uint32_t edge = 0; edge < instruction.operands.size(); ++edge) {
-            if (!flow_.isCold(function_[instruction.block].predecessors[edge])) {
-                if (input.valid() && input != instruction.operands[edge])
-                    return value;
-                input = instruction.operands[edge];
-            }
-        }
-        if (!input.valid())
-            break;
-        value = input;
+        value = hotInput(value);
     }
     return value;
 }
 
 std::optional<Induction::Variable> Induction::variableOf(Value phi) const {
     const Instruction& instruction = function_[phi];
-    if (instruction.op != Op::Phi || !flow_.isLoopHeader(instruction.block))
+    if (instruction.op != Op::Phi || !flow_.isLoopHeader(instruction.block) ||
+        instruction.operands.size() > kMostWaysRound)
         return std::nullopt;
     // By whether it comes from inside: the one hot input, or the phi itself if there are several.
     std::array<Value, 2> inputs;
@@ -133,7 +176,8 @@ Variation Induction::variationOf(Value value, BlockId user, int depth) {
     Known& known = known_[value];
     if (!known.isSet) {
         // This is also what a cycle finds when it comes back to the value.
-        known = {irregular({flow_.loopDepth(home)}), true};
+        known.variation = irregular({flow_.loopDepth(home)});
+        known.isSet = true;
         if (depth < kDeepestExpression)
             known.variation = derive(value, depth + 1);
     }
@@ -180,8 +224,8 @@ Variation Induction::derive(Value value, int depth) {
     case Op::Select: return either(all, irregular(operand(0)));
     case Op::Load: {
         LoopId loop = flow_.loopOf(home);
-        while (loop.valid() && (written_[loop] & aliasSet(instruction.alias)) == 0)
-            loop = flow_[loop].parent;
+        while (loop.valid() && (loops_[loop].written & aliasSet(instruction.alias)) == 0)
+            loop = loops_[loop].writesMore;
         return instruction.isVolatile
                    ? unknown
                    : irregular(either(all, {loop.valid() ? flow_[loop].depth : 0}));
@@ -236,29 +280,16 @@ uint32_t Induction::erraticAsBound(Value value, BlockId user, int depth) {
 }
 
 std::optional<Counting> Induction::count(LoopId loop) {
-    const Loop& shape = flow_[loop];
     std::optional<Counting> found;
-    // A block is on every hot way round if no hot edge from before it reaches past it.
-    uint32_t reach = shape.begin;
-    for (uint32_t position = shape.begin; position < shape.end && reach < shape.end; ++position) {
-        const BlockId block = flow_.order()[position];
-        if (flow_.isCold(block))
-            continue;
-        if (reach == position && flow_.loopOf(block) == loop) {
-            const std::optional<Counting> counting = countBy(loop, block);
-            found = counting ? counting : found;
-        }
-        for (const BlockId next : function_[block].successors)
-            if (flow_.contains(loop, next) && !flow_.isCold(next))
-                reach = std::max(reach, next == shape.header ? shape.end : flow_.position(next));
+    for (const BlockId block : loops_[loop].exits) {
+        const std::optional<Counting> counting = countBy(loop, block);
+        found = counting ? counting : found;
     }
     return found;
 }
 
 std::optional<Counting> Induction::countBy(LoopId loop, BlockId block) {
     const List<BlockId>& arms = function_[block].successors;
-    if (arms.size() != 2 || flow_.contains(loop, arms[0]) == flow_.contains(loop, arms[1]))
-        return std::nullopt;
     Counting counting{.branch = function_.terminator(block), .mostTrips = std::nullopt};
     const Value condition = function_[counting.branch].operands[0];
     const Instruction& test = function_[condition];
@@ -309,8 +340,8 @@ void Induction::measure(LoopId loop, Counting& counting, Condition continues, Va
     const std::optional<Extent> starts = extentOf(start);
     const std::optional<Extent> limits = extentOf(limit);
     if (starts && limits) {
-        extents_[loop] = {tested.base, step > 0 ? starts->low : limits->low,
-                          step > 0 ? limits->high : starts->high};
+        loops_[loop].extent = {tested.base, step > 0 ? starts->low : limits->low,
+                               step > 0 ? limits->high : starts->high};
     }
     if (start.base != limit.base) {
         if (!starts || !limits)
@@ -350,7 +381,7 @@ std::optional<Induction::Extent> Induction::extentOf(Term term) const {
         const BlockId home = function_[term.base].block;
         if (!home.valid() || !flow_.loopOf(home).valid())
             return std::nullopt;
-        extent = extents_[flow_.loopOf(home)];
+        extent = loops_[flow_.loopOf(home)].extent;
     }
     return extent.variable == term.base
                ? std::optional(Extent{{}, extent.low + term.offset, extent.high + term.offset})

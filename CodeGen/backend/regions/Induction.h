@@ -67,8 +67,23 @@ private:
     struct Known {
         Variation variation;
         bool isSet = false;
+        /// Of a phi; none until asked for.
+        Value hotInput;
+    };
+    struct LoopState {
+        /// The alias classes that its hot blocks write, those of inner loops included.
+        AliasSet written = 0;
+        /// The nearest loop around it that writes more of them, or none.
+        LoopId writesMore;
+        /// Its own blocks that may leave it, and that every hot way round passes.
+        List<BlockId> exits;
+        Extent extent;
     };
 
+    void findWriters();
+    void findExits(Arena& scratch);
+    /// The one value that a phi has on hot edges, or else the phi itself.
+    Value hotInput(Value phi) const;
     std::optional<Variable> variableOf(Value phi) const;
     Variation derive(Value value, int depth);
     Variation deriveJoin(Value phi, int depth);
@@ -81,9 +96,7 @@ private:
     const Function& function_;
     const ControlFlow& flow_;
     std::span<Known> known_;
-    /// By loop: the alias classes that its hot blocks write, those of inner loops included.
-    std::span<AliasSet> written_;
-    std::span<Extent> extents_;
+    std::span<LoopState> loops_;
 };
 
 /// The number that a Constant stands for.

@@ -146,7 +146,15 @@ Pack LaneWriter::integerMask(Value comparison, bool truth) {
 }
 
 LaneWriter::Bounds LaneWriter::boundsOf(Value step, int depth) {
-    constexpr int kDeepest = 8;
+    if (depth == kDeepestBounds || !trace_.isStep(step))
+        return deriveBounds(step, depth);
+    std::optional<Bounds>& known = facts_[trace_.indexOf(step)].bounds[depth];
+    if (!known)
+        known = deriveBounds(step, depth);
+    return *known;
+}
+
+LaneWriter::Bounds LaneWriter::deriveBounds(Value step, int depth) {
     constexpr Bounds kLane{INT32_MIN, INT32_MAX};
     const Instruction instruction = function_[step];
     const Bounds any = instruction.type == Type::I32 ? kLane : Bounds{INT64_MIN, INT64_MAX};
@@ -158,7 +166,7 @@ LaneWriter::Bounds LaneWriter::boundsOf(Value step, int depth) {
         version_.gate.requireInt32(version_.gate.linear(step));
         return kLane;
     }
-    if (depth == kDeepest || !trace_.isStep(step))
+    if (depth == kDeepestBounds || !trace_.isStep(step))
         return any;
 
     const auto operand = [&](uint32_t index) {

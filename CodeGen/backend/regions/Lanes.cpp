@@ -24,12 +24,25 @@ Lanes floatLanes(bool wide) {
     return wide ? Lanes::F64x2 : Lanes::F32x4;
 }
 
+bool joinsTruths(Op op) {
+    return op == Op::And || op == Op::Or;
+}
+
 } // namespace
 
 LaneWriter::LaneWriter(Version& version, Type vector, bool descends)
     : version_(version), function_(version.function), trace_(version.trace), body_(version.body),
       vector_(vector), descends_(descends),
-      itemsPerLane_(version.width / laneCount(Lanes::I32x4, vector)), packs_(trace_.table<Pack>()) {
+      itemsPerLane_(version.width / laneCount(Lanes::I32x4, vector)),
+      facts_(trace_.table<StepFacts>()) {
+    for (const Value step : trace_.steps()) {
+        const Instruction& instruction = function_[step];
+        StepFacts& facts = facts_[trace_.indexOf(step)];
+        facts.isWide = deriveWidth(step);
+        facts.isTruth = instruction.op == Op::Compare ||
+                        (joinsTruths(instruction.op) && isTruth(instruction.operands[0]) &&
+                         isTruth(instruction.operands[1]));
+    }
 }
 
 void LaneWriter::refuse(Value step) const {
@@ -39,7 +52,18 @@ void LaneWriter::refuse(Value step) const {
                    function_[step].origin};
 }
 
-bool LaneWriter::isWide(Value step) const {
+bool LaneWriter::isTruth(Value value, int depth) const {
+    constexpr int kDeepestOutside = 4;
+    if (trace_.isStep(value))
+        return facts_[trace_.indexOf(value)].isTruth;
+    const Instruction& instruction = function_[value];
+    return instruction.op == Op::Compare ||
+           (joinsTruths(instruction.op) && depth < kDeepestOutside &&
+            isTruth(instruction.operands[0], depth + 1) &&
+            isTruth(instruction.operands[1], depth + 1));
+}
+
+bool LaneWriter::deriveWidth(Value step) const {
     const Instruction& instruction = function_[step];
     if (!isWord(instruction.type))
         return instruction.type == Type::F64;
@@ -57,7 +81,7 @@ bool LaneWriter::isWide(Value step) const {
 Pack LaneWriter::pack(Value step, bool wide) {
     if (trace_.isInvariant(step))
         return splat(version_.gate.first(step), wide);
-    Pack& known = packs_[trace_.indexOf(step)];
+    Pack& known = facts_[trace_.indexOf(step)].pack;
     if (!known.low.valid())
         known = derive(step);
     if (known.isWide() != wide)
@@ -125,6 +149,13 @@ Pack LaneWriter::mask(Value condition, bool truth) {
         const Value holds = setup.test(version_.gate.first(condition), truth);
         return splat(setup.unary(Op::Neg, Type::I32, holds), false);
     }
+    Pack& known = facts_[trace_.indexOf(condition)].masks[truth ? 1 : 0];
+    if (!known.low.valid())
+        known = deriveMask(condition, truth);
+    return known;
+}
+
+Pack LaneWriter::deriveMask(Value condition, bool truth) {
     const Instruction test = function_[condition];
     if (test.op == Op::Compare) {
         const Type type = function_[test.operands[0]].type;
@@ -135,13 +166,7 @@ Pack LaneWriter::mask(Value condition, bool truth) {
         return compare(truth ? test.condition : negated(test.condition, type), floatLanes(wide), a,
                        pack(test.operands[1], wide));
     }
-    const auto isTruth = [&](Value operand, const auto& self) -> bool {
-        const Instruction& part = function_[operand];
-        return part.op == Op::Compare ||
-               ((part.op == Op::And || part.op == Op::Or) && self(part.operands[0], self) &&
-                self(part.operands[1], self));
-    };
-    if (isTruth(condition, isTruth)) {
+    if (isTruth(condition)) {
         const Pack a = mask(test.operands[0], truth);
         const Pack b = mask(test.operands[1], truth);
         const bool wide = a.isWide() || b.isWide();

@@ -23,10 +23,10 @@ public:
     LaneWriter(Version& version, Type vector, bool descends);
 
     /// Whether a step that varies has 64-bit lanes.
-    bool isWide(Value step) const;
+    bool isWide(Value step) const { return facts_[trace_.indexOf(step)].isWide; }
     Pack pack(Value step, bool wide);
     bool isPacked() const { return itemsPerLane_ != 1; }
-    bool isComputed(Value step) const { return packs_[trace_.indexOf(step)].low.valid(); }
+    bool isComputed(Value step) const { return facts_[trace_.indexOf(step)].pack.low.valid(); }
     /// All ones in the lanes where the I32 `condition` is `truth`.
     Pack mask(Value condition, bool truth);
     Pack compare(Condition condition, Lanes lanes, Pack a, Pack b);
@@ -45,6 +45,23 @@ private:
         bool fitsLane() const { return low >= INT32_MIN && high <= INT32_MAX; }
     };
 
+    /// How far `boundsOf` looks into an expression.
+    static constexpr int kDeepestBounds = 8;
+    /// Steps share operands, so all that is worked out about one is kept.
+    struct StepFacts {
+        bool isWide = false;
+        /// It is made of comparisons with And and Or.
+        bool isTruth = false;
+        Pack pack;
+        /// By truth.
+        std::array<Pack, 2> masks;
+        /// By depth.
+        std::array<std::optional<Bounds>, kDeepestBounds> bounds;
+    };
+
+    bool deriveWidth(Value step) const;
+    bool isTruth(Value value, int depth = 0) const;
+    Pack deriveMask(Value condition, bool truth);
     Pack derive(Value step);
     Pack deriveFloat(Value step);
     Pack deriveInteger(Value step);
@@ -58,6 +75,7 @@ private:
     /// For a step whose bits above the lowest 32 matter.
     Pack exact(Value step);
     Bounds boundsOf(Value step, int depth = 0);
+    Bounds deriveBounds(Value step, int depth);
 
     Pack splat(Value scalar, bool wide);
     Pack constant(Type type, uint64_t bits);
@@ -78,7 +96,7 @@ private:
     bool descends_;
     /// Bytes or 16-bit items lie side by side in the lanes, and only bitwise operations touch them.
     uint32_t itemsPerLane_;
-    std::span<Pack> packs_;
+    std::span<StepFacts> facts_;
     Value failures_;
 };
 

@@ -10,10 +10,13 @@ constexpr size_t kLongestCopy = 64;
 } // namespace
 
 Pause::Pause(Function& function, const ControlFlow& flow, LoopId loop, const Trace& trace,
-             const ValueTable<Value>& steps, Arena& scratch)
+             const ValueTable<Value>& steps, ValueTable<Value>& copies, Arena& scratch)
     : function_(function), flow_(flow), loop_(loop), trace_(trace), steps_(steps),
-      scratch_(scratch) {
-    const Value poll = function.pollSpan != 0 ? findPoll() : Value();
+      scratch_(scratch), copies_(copies) {
+    if (function.pollSpan == 0)
+        return;
+    findPollingSteps();
+    const Value poll = findPoll();
     if (poll.valid() && findBlocks(function[poll].block)) {
         poll_ = poll;
         findInputs();
@@ -46,13 +49,20 @@ Value Pause::findPoll() const {
     return {};
 }
 
+void Pause::findPollingSteps() {
+    onlyPolls_ = trace_.table<bool>();
+    for (const Value step : trace_.steps()) {
+        const Instruction& instruction = function_[step];
+        onlyPolls_[trace_.indexOf(step)] =
+            trace_.roleOf(step) == Role::Poll &&
+            (instruction.isVolatile || instruction.is(OpInfo::kPure)) &&
+            std::ranges::all_of(instruction.operands, [&](Value part) { return onlyPolls(part); });
+    }
+}
+
 /// A test that looks at the iteration as well cannot be skipped.
 bool Pause::onlyPolls(Value step) const {
-    const Instruction& instruction = function_[step];
-    return trace_.isInvariant(step) ||
-           (trace_.roleOf(step) == Role::Poll &&
-            (instruction.isVolatile || instruction.is(OpInfo::kPure)) &&
-            std::ranges::all_of(instruction.operands, [&](Value part) { return onlyPolls(part); }));
+    return trace_.isInvariant(step) || onlyPolls_[trace_.indexOf(step)];
 }
 
 bool Pause::findBlocks(BlockId start) {
@@ -122,30 +132,36 @@ void Pause::findInputs() {
 void Pause::noteInput(Value value) {
     const BlockId home = function_[value].block;
     if (!isInside(home) || flow_.position(home) > flow_.position(blocks_[0]) ||
-        std::ranges::find(copies_, value, &Copy::original) != copies_.end())
+        copies_.get(value).valid())
         return;
-    copies_.push(scratch_, {value, {}});
+    inputs_.push(scratch_, value);
+    copies_.at(value) = value;
     const Value step = steps_.get(value);
     needsItems_ |= trace_.roleOf(step) >= Role::Data && !onlyPolls(step);
 }
 
-Value Pause::lastOf(Value step, Version& version, Value iteration, Draft& draft) const {
+Value Pause::lastOf(Value step, Version& version, Value iteration, Draft& draft) {
     if (trace_.isInvariant(step) || trace_.roleOf(step) == Role::Data)
         return version.scalar(step);
-    if (function_[step].op == Op::Phi)
-        return version.gate.valueAt(step, iteration, draft);
-    return draft.copy(step, [&](Value part) { return lastOf(part, version, iteration, draft); });
+    Value& last = lasts_[trace_.indexOf(step)];
+    if (!last.valid()) {
+        const auto lastOfPart = [&](Value part) { return lastOf(part, version, iteration, draft); };
+        last = function_[step].op == Op::Phi ? version.gate.valueAt(step, iteration, draft)
+                                             : draft.copy(step, lastOfPart);
+    }
+    return last;
 }
 
 void Pause::prepare(Version& version, Value done, Draft& draft) {
     const Value iteration = draft.plus(done, -1);
-    for (Copy& copy : copies_)
-        copy.value = lastOf(steps_.get(copy.original), version, iteration, draft);
+    lasts_ = trace_.table<Value>();
+    for (const Value input : inputs_)
+        copies_.at(input) = lastOf(steps_.get(input), version, iteration, draft);
 }
 
 Value Pause::copyOf(Value value) const {
-    const auto* const found = std::ranges::find(copies_, value, &Copy::original);
-    return found != copies_.end() ? found->value : value;
+    return isInside(function_[value].block) && copies_.get(value).valid() ? copies_.get(value)
+                                                                          : value;
 }
 
 StateId Pause::copyState(StateId state) {
@@ -163,16 +179,17 @@ void Pause::copyInto(BlockId block, Value value) {
     for (const Value operand : instruction.operands)
         operands.push(scratch_, copyOf(operand));
     instruction.state = copyState(instruction.state);
-    copies_.push(scratch_, {value, function_.create(instruction, operands)});
-    function_.append(block, copies_.back().value);
+    copies_.at(value) = function_.create(instruction, operands);
+    function_.append(block, copies_.get(value));
 }
 
 void Pause::write(BlockId from, BlockId to, std::span<const Value> phis) {
     // A step may be another word than its value, but the type says what is a root.
-    for (Copy& copy : copies_) {
-        if (const Type type = function_[copy.original].type; function_[copy.value].type != type) {
-            copy.value = function_.create({.op = Op::Bitcast, .type = type}, {&copy.value, 1});
-            function_.append(from, copy.value);
+    for (const Value input : inputs_) {
+        const Value copy = copies_.get(input);
+        if (const Type type = function_[input].type; function_[copy].type != type) {
+            copies_.at(input) = function_.create({.op = Op::Bitcast, .type = type}, {&copy, 1});
+            function_.append(from, copies_.get(input));
         }
     }
     const std::span<BlockId> made = scratch_.array<BlockId>(blocks_.size());
@@ -180,7 +197,7 @@ void Pause::write(BlockId from, BlockId to, std::span<const Value> phis) {
     for (uint32_t index = 1; index < made.size(); ++index) {
         made[index] = function_.addBlock(true);
         for (const Value phi : function_.phis(blocks_[index]))
-            copies_.push(scratch_, {phi, addPhi(function_, made[index], phi)});
+            copies_.at(phi) = addPhi(function_, made[index], phi);
     }
     for (uint32_t index = 0; index < made.size(); ++index) {
         const BlockId block = blocks_[index];

@@ -14,8 +14,9 @@ namespace kalua::backend {
 class Pause {
 public:
     /// `steps` has the step of each value on the loop's fast path, as the trace has left it.
+    /// `copies` is room to work in, which loops may share.
     Pause(Function& function, const ControlFlow& flow, LoopId loop, const Trace& trace,
-          const ValueTable<Value>& steps, Arena& scratch);
+          const ValueTable<Value>& steps, ValueTable<Value>& copies, Arena& scratch);
 
     /// Whether the loop has one poll, and nothing after it that a version could not repeat.
     [[nodiscard]] bool isPossible() const { return poll_.valid(); }
@@ -30,19 +31,15 @@ public:
     void write(BlockId from, BlockId to, std::span<const Value> phis);
 
 private:
-    struct Copy {
-        Value original;
-        Value value;
-    };
-
     [[nodiscard]] bool isInside(BlockId block) const;
+    void findPollingSteps();
     [[nodiscard]] Value findPoll() const;
     [[nodiscard]] bool onlyPolls(Value step) const;
     bool findBlocks(BlockId start);
     void findInputs();
     void noteInput(Value value);
     [[nodiscard]] Value inputOf(Value phi, BlockId from, uint32_t arm) const;
-    Value lastOf(Value step, Version& version, Value iteration, Draft& draft) const;
+    Value lastOf(Value step, Version& version, Value iteration, Draft& draft);
     [[nodiscard]] Value copyOf(Value value) const;
     StateId copyState(StateId state);
     void copyInto(BlockId block, Value value);
@@ -57,8 +54,14 @@ private:
     Value poll_;
     /// Its block, and then in order those that follow it in the iteration.
     List<BlockId> blocks_;
-    /// First the values that those take from earlier in the iteration, and then their own.
-    List<Copy> copies_;
+    /// The values that those take from earlier in the iteration.
+    List<Value> inputs_;
+    /// By value of the loop: what stands for it in the copy. An input starts as itself.
+    ValueTable<Value>& copies_;
+    /// By step: whether it depends on nothing that varies but polls.
+    std::span<bool> onlyPolls_;
+    /// By step: its value in the last iteration of a stretch.
+    std::span<Value> lasts_;
     bool needsItems_ = false;
     bool changesVariables_ = false;
 };

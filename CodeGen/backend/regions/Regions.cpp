@@ -6,6 +6,8 @@
 
 #include "passes/Effects.h"
 
+#include <unordered_set>
+
 namespace kalua::backend {
 namespace {
 
@@ -30,7 +32,7 @@ constexpr RegionCounters kProfitableRegions{
 class RegionFinder {
 public:
     RegionFinder(const Function& function, const ControlFlow& flow, Arena& scratch)
-        : function_(function), flow_(flow), scratch_(scratch), induction_(function, flow, scratch),
+        : function_(function), flow_(flow), induction_(function, flow, scratch),
           facts_(scratch.array<LoopFacts>(flow.loops().size())),
           nests_(scratch.array<Nest>(flow.loops().size())) {}
 
@@ -171,13 +173,12 @@ private:
 
     // Backwards, because a client that enters a nest in the middle puts the partial copies first.
     void count(Counters& counters) {
-        List<uint32_t> counted;
+        std::unordered_set<uint32_t> counted;
         for (size_t index = facts_.size(); index-- > 0;) {
             const LoopId loop(index);
             const uint32_t source = function_[flow_[loop].header].sourceLoop;
-            if (source != 0 && std::ranges::find(counted, source) != counted.end())
+            if (source != 0 && !counted.insert(source).second)
                 continue;
-            counted.push(scratch_, source);
             if (facts_[loop].region != loop)
                 continue;
             for (const RegionCounters* keys : {&kAllRegions, &kProfitableRegions}) {
@@ -194,7 +195,6 @@ private:
 
     const Function& function_;
     const ControlFlow& flow_;
-    Arena& scratch_;
     Induction induction_;
     std::span<LoopFacts> facts_;
     std::span<Nest> nests_;

@@ -14,12 +14,14 @@ Value withoutCasts(const Function& function, Value value) {
 
 } // namespace
 
-Value subjectOfNumberTest(const Function& function, Value condition) {
+Value subjectOfNumberTest(const Function& function, Value condition, int depth) {
     constexpr uint64_t kMinusInfinity = 0xfff0'0000'0000'0000;
+    constexpr int kDeepest = 4;
     const Instruction& test = function[condition];
-    if (test.op == Op::Or) {
-        const Value subject = subjectOfNumberTest(function, test.operands[1]);
-        return subject.valid() ? subject : subjectOfNumberTest(function, test.operands[0]);
+    if (test.op == Op::Or && depth < kDeepest) {
+        const Value subject = subjectOfNumberTest(function, test.operands[1], depth + 1);
+        return subject.valid() ? subject
+                               : subjectOfNumberTest(function, test.operands[0], depth + 1);
     }
     if (test.op != Op::Compare || function[test.operands[1]].op != Op::Constant ||
         !isWord(function[test.operands[0]].type))
@@ -36,17 +38,18 @@ void Trace::assignRoles() {
     for (Carried& carried : carried_)
         findVariable(carried);
     const std::span<bool> isIndex = findIndices();
-    // A store that turns out irregular may take the role away from loads before it. Roles only ever
-    // get worse, so this ends.
+    // A store that turns out irregular takes the role away from the loads of its class before it.
+    // Roles only ever get worse, so each class costs at most one more round.
+    AliasClasses scattered;
     for (bool isSettled = false; !isSettled;) {
-        isSettled = true;
+        const AliasClasses before = scattered;
         for (const Value step : steps()) {
-            const Role role = derive(step, isIndex[indexOf(step)]);
-            if (role > roleOf(step)) {
-                roles_[indexOf(step)] = role;
-                isSettled = false;
-            }
+            Role& role = roles_[indexOf(step)];
+            role = std::max(role, derive(step, isIndex[indexOf(step)], scattered));
+            if (function_[step].op == Op::Store && !isRegular(step))
+                scattered.set(function_[step].alias);
         }
+        isSettled = scattered == before;
     }
     for (const Carried& carried : carried_)
         if (roleOf(carried.next) == Role::Poll)
@@ -95,17 +98,18 @@ bool Trace::isRegular(Value access) const {
         addressOf(function_[access]), [&](Value part) { return roleOf(part) <= Role::Linear; });
 }
 
-bool Trace::isOverwritten(Value load) const {
+bool Trace::isStoredTo(Value load) const {
     const Instruction& read = function_[load];
     return std::ranges::any_of(accesses_, [&](Value access) {
         const Instruction& store = function_[access];
         return store.op == Op::Store && store.alias == read.alias &&
-               (!isRegular(access) || (store.immediate == read.immediate &&
-                                       std::ranges::equal(addressOf(store), read.operands)));
+               store.immediate == read.immediate &&
+               std::ranges::equal(addressOf(store), read.operands);
     });
 }
 
-Trace::Role Trace::derive(Value step, bool isIndex) const {
+/// `scattered` has the alias classes that irregular stores write.
+Trace::Role Trace::derive(Value step, bool isIndex, AliasClasses scattered) const {
     const Instruction& instruction = function_[step];
     if (instruction.op == Op::Phi) {
         const Carried& carried = carriedAs(step);
@@ -125,8 +129,9 @@ Trace::Role Trace::derive(Value step, bool isIndex) const {
     if (instruction.op == Op::Load || instruction.op == Op::Store) {
         if (worst == Role::Poll && varying != 0)
             throw Obstacle{"the loop has an access that must not be moved", instruction.origin};
-        const bool isFixed = instruction.op == Op::Load && worst == Role::Invariant;
-        return isFixed && !isOverwritten(step) ? worst : std::max(worst, Role::Data);
+        const bool isFixed =
+            instruction.op == Op::Load && worst == Role::Invariant && !scattered[instruction.alias];
+        return isFixed && !isStoredTo(step) ? worst : std::max(worst, Role::Data);
     }
     if (worst != Role::Linear && worst != Role::Whole)
         return worst;

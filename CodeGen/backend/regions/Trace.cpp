@@ -5,7 +5,11 @@
 namespace kalua::backend {
 namespace {
 
+// All later work on a loop is bounded by these, so they are checked while the trace grows.
 constexpr size_t kLongestTrace = 400;
+constexpr size_t kMostAccesses = 128;
+constexpr size_t kMostOpenBranches = 32;
+constexpr Obstacle kTooLong{"the body of the loop is too long", {}, "split it into several loops"};
 constexpr Obstacle kNeverRepeats{"the loop always leaves its fast path"};
 
 } // namespace
@@ -22,20 +26,25 @@ public:
         for (const Value phi : function_.phis(header_)) {
             copies_.at(phi) = draft_.emit(function_[phi], {});
             trace_.carried_.push(trace_.scratch_, {phi, copies_.get(phi), {}});
+            checkLength();
         }
         recordBlock(header_);
         for (uint32_t position = flow_[loop_].begin + 1; position < flow_[loop_].end; ++position) {
             const BlockId block = flow_.order()[position];
             if (arrive(block)) {
-                for (const Value phi : function_.phis(block))
+                for (const Value phi : function_.phis(block)) {
                     copies_.at(phi) = merge(phi);
+                    checkLength();
+                }
                 recordBlock(block);
             }
         }
         if (!arrive(header_) || !pending_.empty() || !trace_.loopTest_.valid())
             throw Obstacle(kNeverRepeats);
-        for (Carried& carried : trace_.carried_)
+        for (Carried& carried : trace_.carried_) {
             carried.next = merge(carried.phi);
+            checkLength();
+        }
     }
 
 private:
@@ -52,6 +61,11 @@ private:
     bool isOnPath(BlockId block) const { return isInside(block) && !flow_.isCold(block); }
     Value copyOf(Value value) const {
         return isInside(function_[value].block) ? copies_.get(value) : value;
+    }
+
+    void checkLength() const {
+        if (draft_.values().size() > kLongestTrace)
+            throw Obstacle(kTooLong);
     }
 
     /// Takes the pending edges into a block, if there are any.
@@ -91,9 +105,8 @@ private:
             draft_.origin = function_[value].origin;
             if (function_[value].op != Op::Phi)
                 record(value);
+            checkLength();
         }
-        if (draft_.values().size() > kLongestTrace)
-            throw Obstacle{"the body of the loop is too long", {}, "split it into several loops"};
     }
 
     void record(Value value) {
@@ -137,6 +150,8 @@ private:
     }
 
     void follow(BlockId block, uint32_t arm, Value condition) {
+        if (pending_.size() == kMostOpenBranches)
+            throw Obstacle{"the body of the loop branches", draft_.origin};
         pending_.push(trace_.scratch_, {block, function_[block].successors[arm], condition});
     }
 
@@ -199,8 +214,10 @@ private:
             return {};
         for (const Value phi : phis)
             copies_.at(phi) = copyOf(inputOf(phi, block));
-        for (const Value value : others)
+        for (const Value value : others) {
             copy(value);
+            checkLength();
+        }
         return draft_.test(copyOf(function_[all.back()].operands[0]), arm == 0);
     }
 
@@ -229,6 +246,8 @@ Trace::Trace(Function& function, const ControlFlow& flow, LoopId loop, const Cou
         if (instruction.op == Op::Store || (instruction.op == Op::Load && !instruction.isVolatile))
             accesses_.push(scratch, step);
     }
+    if (accesses_.size() > kMostAccesses)
+        throw Obstacle(kTooLong);
     assignRoles();
 }
 

@@ -10,6 +10,8 @@
 #include "regions/Draft.h"
 #include "regions/Induction.h"
 
+#include <bitset>
+
 namespace kalua::backend {
 
 class Trace {
@@ -54,9 +56,8 @@ public:
     bool isInvariant(Value value) const { return roleOf(value) == Role::Invariant; }
     /// Whether a load or a store moves through memory by a fixed amount, which may be 0.
     bool isRegular(Value access) const;
-    const Carried& carriedAs(Value step) const {
-        return *std::ranges::find(carried_, step, &Carried::now);
-    }
+    /// The phis are the first steps.
+    const Carried& carriedAs(Value step) const { return carried_[indexOf(step)]; }
 
     /// For side tables by step.
     template <class T>
@@ -67,13 +68,14 @@ public:
 
 private:
     class Recorder;
+    using AliasClasses = std::bitset<kImmutable + 1>;
 
     // Roles.cpp
     void assignRoles();
     void findVariable(Carried& carried) const;
     std::span<bool> findIndices() const;
-    Role derive(Value step, bool isIndex) const;
-    bool isOverwritten(Value load) const;
+    Role derive(Value step, bool isIndex, AliasClasses scattered) const;
+    bool isStoredTo(Value load) const;
 
     Function& function_;
     Arena& scratch_;
@@ -87,6 +89,6 @@ private:
 };
 
 /// If `condition` holds whenever the bits of some value are a double other than NaN, that value.
-Value subjectOfNumberTest(const Function& function, Value condition);
+Value subjectOfNumberTest(const Function& function, Value condition, int depth = 0);
 
 } // namespace kalua::backend

@@ -8,6 +8,8 @@
 #include "passes/Effects.h"
 #include "regions/Lanes.h"
 
+#include <utility>
+
 namespace kalua::backend {
 namespace {
 
@@ -64,6 +66,8 @@ public:
           lanes_(version, vector, findDirection()), mustBeNumber_(trace_.table<bool>()) {}
 
     void run() {
+        version_.gate.separateAccesses();
+        bool areLoadsBounded = false;
         const std::span<const Value> checks = version_.gate.remainingChecks();
         for (const Value check : checks) {
             if (version_.isPoll(check)) {
@@ -74,7 +78,8 @@ public:
                     throw Obstacle{"the loop makes a test between its bytes",
                                    function_[check].origin};
                 }
-                requireBoundedLoads(check);
+                if (!std::exchange(areLoadsBounded, true))
+                    requireBoundedLoads(check);
                 addCheck(function_[check].operands[0]);
             }
         }

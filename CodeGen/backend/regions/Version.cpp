@@ -52,6 +52,7 @@ void Version::check(Value condition) {
 void writeScalarBody(Version& version) {
     const Function& function = version.function;
     const Trace& trace = version.trace;
+    version.gate.separateAccesses();
     std::span<const Value> checks = version.gate.remainingChecks();
     for (const Value step : trace.steps()) {
         const bool isCheck = !checks.empty() && checks[0] == step;

@@ -24,6 +24,9 @@ namespace {
 
 using Role = Trace::Role;
 
+/// A row of pass statistics measures the whole function, so not every loop can have its own.
+constexpr uint32_t kMostRows = 64;
+
 class Versioner {
 public:
     explicit Versioner(PassContext& context)
@@ -74,8 +77,10 @@ private:
     /// Gives the reason if the loop is not vectorized.
     Obstacle improve(LoopId loop) {
         const Counting counting = facts_[loop].counting.value_or(Counting());
-        if (!copies_)
+        if (!copies_) {
             copies_.emplace(function_, scratch_);
+            pauseCopies_.emplace(function_, scratch_);
+        }
         Obstacle obstacle;
         try {
             const Trace trace(function_, flow_, loop, counting, *copies_, scratch_);
@@ -83,14 +88,24 @@ private:
             starts_.clear();
             for (const Trace::Carried& carried : trace.carried())
                 starts_.push(scratch_, function_[carried.phi].operands[entry]);
-            Pause pause(function_, flow_, loop, trace, *copies_, scratch_);
+            Pause pause(function_, flow_, loop, trace, *copies_, *pauseCopies_, scratch_);
             obstacle = vectorize(loop, trace, counting, pause);
-            if (obstacle.exists() && !trace.wasFlattened())
+            if (obstacle.exists() && !trace.wasFlattened() && hasChecks(trace))
                 hoistChecks(loop, trace, counting, pause);
         } catch (const Obstacle& another) {
             obstacle = obstacle.exists() ? obstacle : another;
         }
         return obstacle;
+    }
+
+    /// Besides the loop's own test. Without any, a scalar version has nothing to save.
+    bool hasChecks(const Trace& trace) const {
+        return std::ranges::any_of(
+            trace.steps(),
+            [&](Value step) {
+                return function_[step].op == Op::Guard &&
+                       function_[step].operands[0] != trace.loopTest();
+            });
     }
 
     Plan planPolls(const Trace& trace, const Counting& counting, Pause& pause, uint32_t width) {
@@ -121,7 +136,9 @@ private:
     Obstacle vectorize(LoopId loop, const Trace& trace, const Counting& counting, Pause& pause) {
         if (!context_.vectorizes)
             return {"vectorization is switched off"};
-        const PassScope scope(context_.compilation, "vectorize");
+        std::optional<PassScope> scope;
+        if (++attempts_ <= kMostRows)
+            scope.emplace(context_.compilation, "vectorize");
         const CompileOptions& options = context_.compilation.options;
         const Type vector = describe(options.target, options.cpu).widestVector;
         try {
@@ -370,8 +387,10 @@ private:
     std::span<LoopFacts> facts_;
     std::span<BlockId> preheaders_;
     std::optional<ValueTable<Value>> copies_;
+    std::optional<ValueTable<Value>> pauseCopies_;
     /// What the current loop's phis are entered with.
     List<Value> starts_;
+    uint32_t attempts_ = 0;
     BlockId block_;
     Origin origin_;
 };
