@@ -1,6 +1,7 @@
 // `ir::Code` and `ir::ModuleCode`.
 #include "api/Bodies.h"
 #include "reference/NativeCall.h"
+#include "runtime/SharedCodeHeap.h"
 
 namespace kalua::ir {
 namespace {
@@ -33,7 +34,7 @@ void Image::install(const Options& options) {
     if (!backend::canRun(options.target, options.cpu)) {
         refusal = "the code is for another kind of processor";
     } else if (!linked.code.empty()) {
-        installed = backend::CodeHeap().install(linked.code, refusal);
+        installed = backend::installShared(linked.code, refusal);
         if (!installed)
             throw Error(refusal);
         linked.code = std::vector<uint8_t>();
