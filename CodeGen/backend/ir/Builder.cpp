@@ -45,11 +45,6 @@ Value Builder::add(const Instruction& instruction, std::initializer_list<Value> 
     return value;
 }
 
-bool Builder::isTerminated() const {
-    const List<Value>& instructions = function_[block_].instructions;
-    return !instructions.empty() && function_[instructions.back()].is(OpInfo::kTerminator);
-}
-
 void Builder::setVariable(Value value, NameId variable) {
     Instruction& instruction = function_[value];
     if (!instruction.is(OpInfo::kFloating) && !instruction.variable.valid())

@@ -43,7 +43,10 @@ public:
     BlockId newColdBlock() { return function_.addBlock(true); }
     void setBlock(BlockId block) { block_ = block; }
     BlockId block() const { return block_; }
-    bool isTerminated() const;
+    bool isTerminated() const {
+        const List<Value>& instructions = function_[block_].instructions;
+        return !instructions.empty() && function_[instructions.back()].is(OpInfo::kTerminator);
+    }
 
     /// That of the instructions that follow.
     void setOrigin(Origin origin) { origin_ = origin; }

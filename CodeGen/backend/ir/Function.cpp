@@ -80,17 +80,6 @@ NameId Function::addName(std::string_view variable) {
     return NameId(static_cast<uint32_t>(names.size() - 1));
 }
 
-Value Function::create(const Instruction& instruction, std::span<const Value> operands) {
-    instructions.push_back(instruction);
-    instructions.back().operands.assign(arena, operands);
-    return Value(static_cast<uint32_t>(instructions.size() - 1));
-}
-
-void Function::append(BlockId block, Value value) {
-    instructions[value].block = block;
-    blocks[block].instructions.push(arena, value);
-}
-
 Value& Function::floatingBucket(Op op, Type type, uint64_t bits) {
     constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
     const size_t mask = floatingTable_.size() - 1;

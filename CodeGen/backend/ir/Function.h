@@ -185,9 +185,16 @@ public:
     StateId addState(std::span<const Value> values, StateId parent = {});
     NameId addName(std::string_view variable);
     /// Adds a copy of `instruction` with the given operands, without putting it in a block.
-    Value create(const Instruction& instruction, std::span<const Value> operands);
+    Value create(const Instruction& instruction, std::span<const Value> operands) {
+        const Value value(static_cast<uint32_t>(instructions.size()));
+        instructions.emplace_back(instruction).operands.assign(arena, operands);
+        return value;
+    }
     /// Puts a created instruction at the end of a block.
-    void append(BlockId block, Value value);
+    void append(BlockId block, Value value) {
+        instructions[value].block = block;
+        blocks[block].instructions.push(arena, value);
+    }
 
     /// The one instruction for a floating operation.
     Value floating(Op op, Type type = Type::I64, uint64_t bits = 0);

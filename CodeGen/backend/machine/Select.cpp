@@ -271,8 +271,4 @@ void Selector::selectBlock(MachineBlock& block) {
     block.nodes.end = machine_.nodes.size();
 }
 
-void Selector::reject(const char* reason) const {
-    throw CompileError(Failure::Lowering, '`' + print(ir_, node_.source) + "`: " + reason);
-}
-
 } // namespace kalua::backend

@@ -13,7 +13,7 @@ void Replacements::replace(Value value, Value replacement) {
     erase(function_, value);
 }
 
-Value Replacements::resolve(Value value) {
+Value Replacements::follow(Value value) {
     Value root = value;
     while (table_.get(root).valid())
         root = table_.get(root);

@@ -39,11 +39,13 @@ public:
 
     /// Turns `value` into a Nop, which `apply` drops from its block.
     void replace(Value value, Value replacement);
-    Value resolve(Value value);
+    Value resolve(Value value) { return table_.get(value).valid() ? follow(value) : value; }
     /// Rewrites all operands and frame states, if anything was replaced.
     void apply();
 
 private:
+    Value follow(Value value);
+
     Function& function_;
     ValueTable<Value> table_;
     bool isEmpty_ = true;

@@ -85,7 +85,8 @@ void Induction::findExits(Arena& scratch) {
             continue;
         const List<BlockId>& arms = function_[block].successors;
         if (std::max(reaches[loop], flow_[loop].begin) == flow_.position(block) &&
-            function_[function_.terminator(block)].op == Op::Branch && flow_.contains(loop, arms[0]) != flow_.contains(loop, arms[1]))
+            function_[function_.terminator(block)].op == Op::Branch &&
+            flow_.contains(loop, arms[0]) != flow_.contains(loop, arms[1]))
             loops_[loop].exits.push(scratch, block);
         for (const BlockId next : arms) {
             LoopId common = flow_.loopOf(next);

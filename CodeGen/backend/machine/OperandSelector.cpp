@@ -1,10 +1,9 @@
-// Selection of addresses, and of the loads and stores that use them.
-#include "machine/Selector.h"
+#include "machine/OperandSelector.h"
 
 namespace kalua::backend {
 
 /// The load behind `value`, if the current node may perform it instead.
-Value Selector::foldableLoad(Value value) const {
+Value OperandSelector::foldableLoad(Value value) const {
     if (canAbsorb(value, Op::Bitcast))
         value = ir_[value].operands[0];
     const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
@@ -19,7 +18,7 @@ Value Selector::foldableLoad(Value value) const {
 }
 
 /// If `value` is x + constant and the node may absorb it, moves the constant into `offset`.
-bool Selector::absorbOffset(Value& value, uint8_t scale, int64_t& offset) const {
+bool OperandSelector::absorbOffset(Value& value, uint8_t scale, int64_t& offset) const {
     const Instruction& sum = ir_[value];
     if (sum.op != Op::Add || !staysRooted(value) ||
         (facts_[value].uses != 1 && !isFrameBase(sum.operands[0])))
@@ -32,7 +31,7 @@ bool Selector::absorbOffset(Value& value, uint8_t scale, int64_t& offset) const 
     return true;
 }
 
-bool Selector::absorbScale(Value& value, uint8_t& scale) const {
+bool OperandSelector::absorbScale(Value& value, uint8_t& scale) const {
     if (!canAbsorb(value, Op::ShiftLeft))
         return false;
     const int64_t count = integerConstant(ir_[value].operands[1]).value_or(-1);
@@ -43,7 +42,7 @@ bool Selector::absorbScale(Value& value, uint8_t& scale) const {
     return true;
 }
 
-Selector::Address Selector::addressOf(const Instruction& access) const {
+OperandSelector::Address OperandSelector::addressOf(const Instruction& access) const {
     const std::span<const Value> parts =
         std::span(access.operands).subspan(access.op == Op::Store ? 1 : 0);
     Address address{parts[0], parts.size() > 1 ? parts[1] : Value(), access.scale,
@@ -71,7 +70,7 @@ Selector::Address Selector::addressOf(const Instruction& access) const {
     return address;
 }
 
-void Selector::foldLoad(Value load) {
+void OperandSelector::foldLoad(Value load) {
     node_.access = ir_[load].access;
     address_ = addressOf(ir_[load]);
     add({{}, Policy::Loaded});
@@ -81,7 +80,7 @@ void Selector::foldLoad(Value load) {
     counters_.add("select.loadsFolded");
 }
 
-void Selector::inRegisterOrMemory(Value value) {
+void OperandSelector::inRegisterOrMemory(Value value) {
     const Instruction& instruction = ir_[value];
     if (isFullLoad(value))
         foldLoad(foldableLoad(value));
@@ -92,14 +91,14 @@ void Selector::inRegisterOrMemory(Value value) {
         inRegister(value);
 }
 
-void Selector::inAnyForm(Value value) {
+void OperandSelector::inAnyForm(Value value) {
     if (fitsImmediate(value))
         add({value, Policy::Immediate});
     else
         inRegisterOrMemory(value);
 }
 
-void Selector::selectBitcast(Value source) {
+void OperandSelector::selectBitcast(Value source) {
     const Instruction& input = ir_[source];
     const auto holdsBoxed = [](Type type) { return type == Type::Tagged || type == Type::F64; };
     // Taking the new type early must not show the collector bits that are not yet a root.
@@ -116,12 +115,12 @@ void Selector::selectBitcast(Value source) {
     }
 }
 
-void Selector::becomeFrameSlot(const Instruction& slot) {
+void OperandSelector::becomeFrameSlot(const Instruction& slot) {
     node_.op = Op::FrameSlot;
     machine_.homes[node_.result] = {Location::Kind::Frame, static_cast<uint32_t>(slot.immediate)};
 }
 
-bool Selector::selectInMemory(const Instruction& store) {
+bool OperandSelector::selectInMemory(const Instruction& store) {
     const Op op = ir_[store.operands[0]].op;
     const bool updates =
         op == Op::Add || op == Op::Sub || op == Op::And || op == Op::Or || op == Op::Xor;
@@ -145,7 +144,7 @@ bool Selector::selectInMemory(const Instruction& store) {
     return false;
 }
 
-void Selector::selectStore(const Instruction& store) {
+void OperandSelector::selectStore(const Instruction& store) {
     address_ = addressOf(store);
     if (selectInMemory(store))
         return;
@@ -160,7 +159,7 @@ void Selector::selectStore(const Instruction& store) {
     immediateOrRegister(value);
 }
 
-void Selector::addAddress() {
+void OperandSelector::addAddress() {
     add({address_.base, isFrameBase(address_.base) ? Policy::Immediate : Policy::InRegister});
     if (address_.index.valid())
         inRegister(address_.index);
@@ -169,6 +168,10 @@ void Selector::addAddress() {
     node_.addressCount = address_.index.valid() ? 2 : 1;
     node_.scale = address_.scale;
     node_.offset = static_cast<int32_t>(address_.offset);
+}
+
+void OperandSelector::reject(const char* reason) const {
+    throw CompileError(Failure::Lowering, '`' + print(ir_, node_.source) + "`: " + reason);
 }
 
 } // namespace kalua::backend
