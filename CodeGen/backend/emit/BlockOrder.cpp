@@ -24,9 +24,14 @@ BlockOrder::BlockOrder(const MachineFunction& machine, Arena& scratch)
     }
     sequence_.reserve(scratch_, plans_.size());
     placeHotBlocks();
-    for (uint32_t position = 0; position < plans_.size(); ++position)
-        if (machine_.blocks[position].cold && plans_[position].destination == position)
-            sequence_.push(scratch_, position);
+    for (const bool cold : {false, true}) {
+        for (uint32_t position = 0; position < plans_.size(); ++position) {
+            const MachineBlock& block = machine_.blocks[position];
+            if (isOutOfLine(block) && block.cold == cold &&
+                plans_[position].destination == position)
+                sequence_.push(scratch_, position);
+        }
+    }
 }
 
 /// Whether the header can leave the loop, and the last hot block would have to jump back to it.
@@ -41,7 +46,8 @@ bool BlockOrder::shouldRotate(const Loop& loop) const {
     if (!hasExit(machine_.blocks[loop.begin]))
         return false;
     uint32_t last = loop.end - 1;
-    while (last > loop.begin && (machine_.blocks[last].cold || plans_[last].destination != last))
+    while (last > loop.begin &&
+           (isOutOfLine(machine_.blocks[last]) || plans_[last].destination != last))
         --last;
     return last != loop.begin && !hasExit(machine_.blocks[last]);
 }
@@ -56,7 +62,7 @@ void BlockOrder::placeHotBlocks() {
     };
     for (uint32_t position = 0; position < plans_.size(); ++position) {
         const MachineBlock& block = machine_.blocks[position];
-        if (!block.cold && plans_[position].destination == position) {
+        if (!isOutOfLine(block) && plans_[position].destination == position) {
             const LoopId loop = flow.isLoopHeader(block.id) ? flow.loopOf(block.id) : LoopId();
             alignNext |= loop.valid() && flow[loop].isInnermost;
             if (loop.valid() && shouldRotate(flow[loop]))

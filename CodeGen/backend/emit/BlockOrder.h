@@ -1,5 +1,6 @@
 // Chooses the order in which blocks are emitted: the hot ones as allocated, save that a loop which
-// tests at the top has that test moved to the bottom; then the cold ones. Empty blocks vanish.
+// tests at the top has that test moved to the bottom; then detours; then the cold ones. Empty
+// blocks vanish.
 #pragma once
 
 #include "machine/Machine.h"
@@ -22,6 +23,7 @@ private:
         bool isAligned = false;
     };
 
+    static bool isOutOfLine(const MachineBlock& block) { return block.cold || block.isDetour; }
     void placeHotBlocks();
     bool shouldRotate(const Loop& loop) const;
 

@@ -203,7 +203,7 @@ void Emitter::emitTwoWay(const MachineBlock& block, uint32_t next) {
         const MachineBlock& target = machine_.blocks[edge.to];
         const bool isNext = order_.destinationOf(edge.to) == next;
         const bool staysInLoop = !loop.valid() || flow.contains(loop, target.id);
-        const bool asHot = block.cold || !target.cold;
+        const bool asHot = block.cold || !(target.cold || target.isDetour);
         // With no moves and nothing to fall into, the likelier edge takes the one conditional jump.
         if (!machine_.hasCode(edge) && !isNext)
             return asHot && staysInLoop ? 0 : 1;

@@ -25,8 +25,9 @@ Place NodeReader::placeOf(Location location) const {
 
 Place NodeReader::addressOf(const Node& node) const {
     const MachineOperand& base = input(node, node.inputCount);
-    Place place =
-        base.policy == Policy::Immediate ? frameBase(ir_[base.value].op) : Place{base.reg};
+    Place place = base.policy == Policy::Immediate && ir_[base.value].op != Op::Constant
+                      ? frameBase(ir_[base.value].op)
+                      : Place{base.reg};
     place.offset += node.offset;
     if (node.addressCount == 2) {
         place.index = input(node, node.inputCount + 1).reg;

@@ -22,6 +22,12 @@ public:
     }
     /// Whether writing `reg` would change what an input means.
     bool readsRegister(const Node& node, uint32_t index, Register reg) const;
+    /// Only building a constant may change the flags.
+    bool keepsFlags(Span moves) const {
+        return std::ranges::none_of(
+            MachineFunction::slice(machine_.moves, moves),
+            [](const Move& move) { return move.from.isFloating(); });
+    }
     Location homeOf(Value value) const { return machine_.homes[value]; }
 
     /// Where Frame or Outgoing points.

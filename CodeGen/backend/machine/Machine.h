@@ -134,6 +134,8 @@ struct Edge {
 struct MachineBlock {
     BlockId id;
     bool cold = false;
+    /// It makes a call that another way to its successor does not, and so goes out of line.
+    bool isDetour = false;
     /// It runs before the prologue.
     bool isFrameless = false;
     /// A guess at how often it runs in one call.

@@ -160,7 +160,9 @@ void OperandSelector::selectStore(const Instruction& store) {
 }
 
 void OperandSelector::addAddress() {
-    add({address_.base, isFrameBase(address_.base) ? Policy::Immediate : Policy::InRegister});
+    const bool hasNoBase = node_.form == Form::Address && address_.base == zero_;
+    add({address_.base,
+         isFrameBase(address_.base) || hasNoBase ? Policy::Immediate : Policy::InRegister});
     if (address_.index.valid())
         inRegister(address_.index);
     if (isFrameBase(address_.base) && !fitsOffset(address_.offset))

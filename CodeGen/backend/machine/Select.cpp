@@ -143,6 +143,8 @@ void Selector::selectInputs(const Instruction& instruction) {
     case Op::Guard:
     case Op::Branch: return selectTest(operands[0]);
     case Op::Select:
+        // An address on top of its own inputs would need more than the fast mode's temporaries.
+        mayFoldLoad_ = !scansLinearly_;
         selectTest(operands[0]);
         inRegister(operands[1]);
         return inRegister(operands[2]);

@@ -63,6 +63,10 @@ void Selector::selectAdd(Value a, Value b) {
         return selectCombined(a, b);
     node_.form = Form::Address;
     address_ = address;
+    if (const std::optional<int64_t> base = integerConstant(a); base && fitsOffset(*base)) {
+        address_.base = zero_;
+        address_.offset = *base;
+    }
 }
 
 void Selector::selectAnd(Value a, Value b) {
@@ -95,6 +99,33 @@ void Selector::selectComparison(const Instruction& compare) {
         b = ir_[a].operands[1];
         a = ir_[a].operands[0];
     }
+    if (const Value masked = testsBits(compare.condition) ? findMasked(a, b) : Value();
+        masked.valid()) {
+        condition = condition == Condition::TestZero ? Condition::Equal : Condition::NotEqual;
+        node_.inputType = ir_[masked].type;
+        return selectTestAgainstImmediate(masked, zero_);
+    }
+    selectCondition(a, b);
+}
+
+/// The `a & b` that was computed for other users just before, whose flags answer a test of bits.
+Value Selector::findMasked(Value a, Value b) const {
+    constexpr uint32_t kFurthest = 3;
+    const List<Value>& instructions = ir_[ir_[node_.source].block].instructions;
+    for (uint32_t index = indexInBlock_; index > 0 && indexInBlock_ - index < kFurthest; --index) {
+        const Value earlier = instructions[index - 1];
+        const Instruction& mask = ir_[earlier];
+        if (mask.op == Op::And && mask.operands[0] == a && mask.operands[1] == b &&
+            !isRoot(mask.type) && facts_[earlier].needed && !isa_.hasCombinedArithmetic)
+            return earlier;
+    }
+    return {};
+}
+
+/// The node has its condition.
+void Selector::selectCondition(Value a, Value b) {
+    Condition& condition = node_.condition;
+    const bool equality = condition == Condition::Equal || condition == Condition::NotEqual;
     node_.inputType = ir_[a].type;
     // Floats are only ever tested for "greater", which x64 can tell from NaN with one flag.
     const bool isLess = condition == Condition::Less || condition == Condition::LessEqual ||
@@ -150,9 +181,11 @@ void Selector::selectTest(Value condition) {
     if (compare.op == Op::Compare &&
         flow.loopOf(compare.block) == flow.loopOf(ir_[node_.source].block)) {
         counters_.add("select.comparesFused");
-        // An address on top of a Select's own inputs would need more than the temporaries.
-        mayFoldLoad_ = facts_[condition].uses == 1 && !(scansLinearly_ && node_.op == Op::Select);
+        mayFoldLoad_ = mayFoldLoad_ && facts_[condition].uses == 1;
         selectComparison(compare);
+    } else if (canAbsorb(condition, Op::And)) {
+        node_.condition = Condition::TestNonZero;
+        selectCondition(compare.operands[0], compare.operands[1]);
     } else {
         node_.condition = Condition::NotEqual;
         node_.inputType = Type::I32;

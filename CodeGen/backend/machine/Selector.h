@@ -38,6 +38,8 @@ private:
     void selectAdd(Value a, Value b);
     void selectAnd(Value a, Value b);
     void selectComparison(const Instruction& compare);
+    Value findMasked(Value a, Value b) const;
+    void selectCondition(Value a, Value b);
     void selectTestAgainstImmediate(Value a, Value b);
     void selectTest(Value condition);
     void selectDivision(const Instruction& division);

@@ -187,8 +187,9 @@ void Allocator::placeInputs(std::span<MachineOperand> inputs) {
 
 bool Allocator::nextUseIsSoon(Value value) const {
     constexpr uint32_t kSoon = 64;
-    return !block().cold &&
-           liveness_.nextUse(value, node_ + 1) <= std::min(node_ + kSoon, nextCall(node_));
+    const uint32_t use = liveness_.nextUse(value, node_ + 1);
+    return !block().cold && use <= std::min(node_ + kSoon, nextCall(node_)) &&
+           (!weighsPaths_ || flow_.dominates(block().id, blockOf(use).id));
 }
 
 /// Empties `clobbers`, moving what is still needed to `refuges` or to its home.
@@ -424,8 +425,7 @@ bool Allocator::needsLocalStore(Value value, uint32_t from, uint32_t to) {
     // Several stores on rare paths may still run less often than one that all paths pass.
     constexpr float kWorthTheSpace = 0.75F;
     state.localStores += cold ? 0 : std::min(source.frequency, target.frequency);
-    const bool isRare =
-        state.localStores < kWorthTheSpace * definition.frequency && !machine_.isManaged();
+    const bool isRare = state.localStores < kWorthTheSpace * definition.frequency && weighsPaths_;
     if (definition.cold || (!cold && !leftLoop && !isRare && !definition.isFrameless)) {
         state.isStoredAtDefinition = true;
         return false;

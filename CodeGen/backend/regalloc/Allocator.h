@@ -56,6 +56,8 @@ private:
         Value hint;
         /// While a loop header is planned: how much the loop gains by having it in a register.
         uint32_t weight = 0;
+        /// And how often the loop uses it.
+        float uses = 0;
         /// How often it is stored where it is evicted.
         float localStores = 0;
     };
@@ -80,6 +82,13 @@ private:
         /// By register class: the most values at once that the loop itself defines.
         std::array<int, 2> pressure{};
         RegisterSet headerRegisters;
+        /// How often its own blocks make calls.
+        float calls = 0;
+    };
+
+    struct Vote {
+        Register reg;
+        bool isInSlot;
     };
 
     /// A move whose memory ends are not known yet: no register means the value's home.
@@ -110,11 +119,15 @@ private:
     bool survives(Value value, uint32_t position);
     uint32_t distance(Value value, uint32_t node) const;
     uint32_t nextCall(uint32_t node) const;
+    const MachineBlock& blockOf(uint32_t node) const {
+        return machine_.blocks[flow_.position(ir_[machine_.nodes[node].source].block)];
+    }
     bool isWantedSoon(Value value, uint32_t node) const;
     bool nextUseIsSoon(Value value) const;
     RegisterSet safeRegisters(Value value) const;
 
     // Entries.cpp
+    bool isSeldom(float frequency, LoopId loop) const;
     void surveyLoops();
     void measurePressure();
     void enterFunction();
@@ -126,6 +139,9 @@ private:
     const Edge& primaryEdge() const;
     void adopt(const Edge& edge);
     RegisterSet mergePredecessors(const Edge& primary);
+    bool isWorthLoading(Value value, float loads) const;
+    Vote vote(Value value);
+    void followMajority();
     void dropDead();
     void drop(Register reg, Spill::Cause cause);
     void notePhiInputs(const Edge& primary);
@@ -169,6 +185,8 @@ private:
     const ControlFlow& flow_;
     Arena& scratch_;
     RegisterSet allocatable_;
+    /// A managed client marks what is rare as cold, so there all hot paths count alike.
+    bool weighsPaths_ = !machine_.isManaged();
 
     std::span<ValueState> values_;
     std::span<BlockState> blocks_;
@@ -198,6 +216,8 @@ private:
     std::array<Value, kRegisterCount> holders_;
     RegisterSet occupied_;
     RegisterSet dirty_;
+    /// At a join, by register: how often its value arrives without being in one.
+    std::array<float, kRegisterCount> absences_{};
     /// The registers of the current node's inputs.
     RegisterSet locked_;
 };

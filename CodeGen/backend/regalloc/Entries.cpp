@@ -2,6 +2,8 @@
 // or a store: the edges do that later, from the difference between the pictures.
 #include "regalloc/Allocator.h"
 
+#include "machine/Frequencies.h"
+
 namespace kalua::backend {
 namespace {
 
@@ -9,7 +11,14 @@ size_t classIndex(Type type) {
     return isInteger(type) ? 0 : 1;
 }
 
+/// What runs this many times less often than a loop's header has no say in its plan.
+constexpr float kSeldom = 8;
+
 } // namespace
+
+bool Allocator::isSeldom(float frequency, LoopId loop) const {
+    return weighsPaths_ && kSeldom * frequency < machine_.blocks[flow_[loop].begin].frequency;
+}
 
 void Allocator::surveyLoops() {
     if (loops_.empty())
@@ -30,8 +39,10 @@ void Allocator::surveyLoops() {
             const MachineBlock& current = machine_.blocks[position];
             const LoopId inner = flow_.loopOf(current.id);
             const bool unavoidable = flow_.dominates(current.id, latch);
+            if (weighsPaths_ && inner == index && nextCall(current.nodes.begin) < current.nodes.end)
+                state.calls += current.frequency;
             if (inner != index) {
-                if (!current.cold) {
+                if (!current.cold && !isSeldom(current.frequency / kTrips, LoopId(index))) {
                     state.clobbers |= loops_[inner].clobbers;
                     state.firstCall = std::min(state.firstCall, loops_[inner].firstCall);
                 }
@@ -63,7 +74,9 @@ void Allocator::measurePressure() {
         peak = {std::max(peak[0], level[0]), std::max(peak[1], level[1])};
     };
     for (const MachineBlock& current : machine_.blocks) {
-        const LoopId loop = current.cold ? LoopId() : flow_.loopOf(current.id);
+        LoopId loop = current.cold ? LoopId() : flow_.loopOf(current.id);
+        if (loop.valid() && isSeldom(current.frequency, loop))
+            loop = {};
         for (uint32_t node = current.nodes.begin; node < current.nodes.end; ++node) {
             live[node + 1][0] += live[node][0];
             live[node + 1][1] += live[node][1];
@@ -74,7 +87,8 @@ void Allocator::measurePressure() {
     for (size_t index = loops_.size(); index-- > 0;) {
         const Loop& loop = flow_.loops()[index];
         Pressure& pressure = loops_[index].pressure;
-        if (loop.parent.valid())
+        if (loop.parent.valid() &&
+            !isSeldom(machine_.blocks[loop.begin].frequency / kTrips, loop.parent))
             raise(loops_[loop.parent].pressure, pressure);
         const MachineBlock& header = machine_.blocks[loop.begin];
         pressure[0] -= live[header.nodes.begin][0];
@@ -173,12 +187,13 @@ void Allocator::placePhi(uint32_t index, Register reg, Spill::Cause cause) {
     }
 }
 
-/// Of the predecessors that have been walked: a hot one, and of those the one that holds the most.
+/// Of the predecessors that have been walked: a hot one that holds much, and is often taken.
 const Edge& Allocator::primaryEdge() const {
     const auto merit = [&](const Edge& edge) {
         const Span exit = blocks_[edge.from].exit;
+        const float weight = weighsPaths_ ? edge.frequency : 1;
         return std::tuple(edge.from < block_, !machine_.blocks[edge.from].cold,
-                          exit.end - exit.begin);
+                          weight * static_cast<float>(exit.end - exit.begin));
     };
     return *std::ranges::max_element(machine_.edgesInto(block()), {}, merit);
 }
@@ -200,6 +215,8 @@ RegisterSet Allocator::mergePredecessors(const Edge& primary) {
     notePhiInputs(primary);
     dropDead();
     RegisterSet missing;
+    for (const Register reg : occupied_)
+        absences_[reg] = 0;
     for (const Edge& edge : machine_.edgesInto(block())) {
         if (edge.from >= block_) {
             // A back edge finds the slots as they were on entry; nothing is known of other late
@@ -215,9 +232,58 @@ RegisterSet Allocator::mergePredecessors(const Edge& primary) {
             }
             if (block().cold || !machine_.blocks[edge.from].cold)
                 missing |= occupied_ - present;
+            for (const Register reg : occupied_ - present)
+                absences_[reg] += edge.frequency;
         }
     }
     return missing;
+}
+
+/// Whether loading a value this often on the way into a join beats loading it when it is used.
+bool Allocator::isWorthLoading(Value value, float loads) const {
+    if (!weighsPaths_)
+        return isWantedSoon(value, node_);
+    if (2 * loads < block().frequency && distance(value, node_) < kBeyondLoop)
+        return true;
+    const uint32_t use = liveness_.nextUse(value, node_);
+    return isWantedSoon(value, node_) && use != kNever && blockOf(use).frequency >= loads;
+}
+
+/// The register in which a value, or a phi of this block, most often arrives.
+Allocator::Vote Allocator::vote(Value value) {
+    const bool isPhi = liveness_.definingBlock(value) == block_;
+    std::array<float, kRegisterCount> votes{};
+    float inSlot = 0;
+    for (const Edge& edge : machine_.edgesInto(block())) {
+        const std::span<const Holding> exit = holdings(blocks_[edge.from].exit);
+        const Value input = isPhi ? machine_.inputOf(value, edge) : value;
+        const auto held = std::ranges::find(exit, input, &Holding::value);
+        if (held != exit.end())
+            votes[held->reg] += edge.frequency;
+        else if (!values_[input].isRestorable)
+            inSlot += edge.frequency;
+    }
+    const auto* winner = std::ranges::max_element(votes);
+    return {*winner > 0 ? static_cast<Register>(winner - votes.begin()) : kNoRegister,
+            2 * inSlot > block().frequency};
+}
+
+/// Where many paths meet, the primary one may be the odd one out.
+void Allocator::followMajority() {
+    for (const Register reg : occupied_) {
+        const Value value = holders_[reg];
+        const Register usual = vote(value).reg;
+        if (freeFor(value).has(usual)) {
+            const bool dirty = dirty_.has(reg);
+            release(reg);
+            assign(usual, value, dirty);
+        }
+    }
+    for (const Value phi : machine_.phisOf(block())) {
+        const Vote usual = vote(phi);
+        values_[phi].preferred = usual.reg != kNoRegister ? usual.reg : values_[phi].preferred;
+        values_[phi].arrivesInSlot = usual.isInSlot;
+    }
 }
 
 void Allocator::enterJoin() {
@@ -230,10 +296,12 @@ void Allocator::enterJoin() {
             if ((missing.has(reg) && !planned) || !survives(value, readPosition(node_)))
                 release(reg);
         } else if (missing.has(reg) &&
-                   (block().cold ? !dirty_.has(reg) : !isWantedSoon(value, node_))) {
+                   (block().cold ? !dirty_.has(reg) : !isWorthLoading(value, absences_[reg]))) {
             release(reg); // Counted when that predecessor lost it.
         }
     }
+    if (weighsPaths_ && machine_.edgesInto(block()).size() > 2)
+        followMajority();
 
     const Span phis = block().phis;
     const auto staysInSlot = [&](Value phi) {
@@ -303,10 +371,21 @@ std::span<Value> Allocator::weighInvariants() {
                 if (invariant) {
                     weigh(operand.value, (operand.policy == Policy::InRegister ? 4 : 2) +
                                              (state.isFloating ? 0 : 2));
+                    values_[operand.value].uses += current.frequency;
                 }
             }
         }
     }
+    // One that calls evict more often than it is used is better left in its slot.
+    candidates_.eraseIf([&](Value value) {
+        ValueState& state = values_[value];
+        if (std::exchange(state.uses, 0) >= loops_[loop_].calls || isa_.calleeSaved.has(state.reg))
+            return false;
+        if (state.reg != kNoRegister)
+            drop(state.reg, Spill::Cause::Call);
+        state.weight = 0;
+        return true;
+    });
     std::ranges::sort(candidates_, [&](Value a, Value b) {
         return std::pair(values_[b].weight, a.index) < std::pair(values_[a].weight, b.index);
     });

@@ -29,8 +29,8 @@ CondCode integerCode(Condition condition) {
 /// Whether the node asks only if its input is zero, and the arithmetic just before it has said so.
 bool hasZeroFlag(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const Node* last = out.zeroFlagOf();
-    return last != nullptr && last + 1 == &node && node.moves.empty() && node.op != Op::Compare &&
-           last->result == in.input(node, 0).value &&
+    return last != nullptr && last + 1 == &node && in.keepsFlags(node.moves) &&
+           node.op != Op::Compare && last->result == in.input(node, 0).value &&
            (node.condition == Condition::Equal || node.condition == Condition::NotEqual);
 }
 
