@@ -19,9 +19,9 @@ from pathlib import Path
 
 HOST = Path(__file__).resolve().with_suffix("") / "host.js"
 
-# With no task in the background, the thread that asks for a module compiles it.
+# Without `--single-threaded`, V8 hands the module to a worker even when it may use no task.
 V8_FLAGS = ["--no-warnings", "--no-wasm-lazy-compilation", "--wasm-num-compilation-tasks=0"]
-V8_FLAGS += ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]
+V8_FLAGS += ["--single-threaded", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]
 # Each of V8's compilers, with the flags that choose it and those of the Kalua that it meets.
 MATCHES = {"TurboFan": (["--no-liftoff"], []), "Liftoff": (["--liftoff"], ["--fast"])}
 
@@ -43,7 +43,9 @@ def run(command: list[str]) -> subprocess.CompletedProcess[str]:
 def check_compiler(compiler: str, command: list[str], program: Path) -> None:
     """V8's flags change between versions, so its own trace must show that they still work."""
     traced = [command[0], "--trace-wasm-compilation-times", *command[1:], "--compile-only"]
-    used = re.findall(r"^Compiled function .* using (\w+)", run([*traced, str(program)]).stdout, re.M)
+    used = re.findall(
+        r"^Compiled function .* using (\w+)", run([*traced, str(program)]).stdout, re.M
+    )
     # The host's own module has one function.
     if set(used) != {compiler} or len(used) < 2:
         sys.exit(f"V8 should compile all with {compiler}, but used {set(used)} {len(used)} times")

@@ -1,19 +1,11 @@
 #pragma once
 
-#include <cerrno>
 #include <cstdint>
-#include <fstream>
-#include <iterator>
-#include <system_error>
+#include <string>
 #include <vector>
 
 namespace wasm {
 
-inline std::vector<uint8_t> readFile(const std::string& path) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file)
-        throw std::system_error(errno, std::generic_category(), "cannot read the file");
-    return {std::istreambuf_iterator(file), {}};
-}
+std::vector<uint8_t> readFile(const std::string& path);
 
 } // namespace wasm

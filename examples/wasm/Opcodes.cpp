@@ -48,7 +48,8 @@ bool isSupported(Opcode opcode) {
 void refuse(Opcode opcode, const Reader& reader) {
     if (const Run* run = runOf(opcode); run != nullptr && run->extension != nullptr)
         reader.fail(Fault::Unsupported, run->extension);
-    reader.fail(Fault::Malformed, "the opcode " + hex(static_cast<uint16_t>(opcode)) + " is unknown");
+    reader.fail(Fault::Malformed,
+                "the opcode " + hex(static_cast<uint16_t>(opcode)) + " is unknown");
 }
 
 } // namespace wasm

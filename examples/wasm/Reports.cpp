@@ -17,10 +17,9 @@ constexpr size_t kLargestFunctions = 10;
 std::vector<uint32_t> symbolsNamed(const kalua::ir::ModuleCode& code, const std::string& name) {
     const std::vector<FunctionStats>& rows = code.stats().functions;
     std::vector<uint32_t> symbols;
-    for (uint32_t symbol = 0; symbol < rows.size(); ++symbol) {
+    for (uint32_t symbol = 0; symbol < rows.size(); ++symbol)
         if (name.empty() || rows[symbol].name == name)
             symbols.push_back(symbol);
-    }
     if (symbols.empty() && !name.empty())
         throw std::runtime_error("no function is named " + name);
     return symbols;
@@ -60,10 +59,9 @@ void printStatistics(std::ostream& out, const kalua::ir::ModuleCode& code,
 
     out << '\n';
     printRow(out, "bytes of executable memory", code.bytes());
-    for (const auto& [name, count] : code.counters()) {
+    for (const auto& [name, count] : code.counters())
         if (count != 0)
             printRow(out, name, count);
-    }
 }
 
 void printListings(std::ostream& out, const kalua::ir::ModuleCode& code,
@@ -80,7 +78,8 @@ void writePerfMap(const kalua::ir::ModuleCode& code) {
     std::ofstream out(path);
     for (const uint32_t symbol : symbolsNamed(code, {})) {
         const FunctionStats& row = code.stats().functions[symbol];
-        out << std::hex << code[{symbol}].address() << ' ' << row.asmSize << ' ' << row.name << '\n';
+        out << std::hex << code[{symbol}].address() << ' ' << row.asmSize << ' ' << row.name
+            << '\n';
     }
     if (!out.flush())
         throw std::runtime_error("cannot write " + path);

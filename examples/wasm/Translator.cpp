@@ -1,9 +1,9 @@
 // Control, calls and locals, in one pass over a function's bytes.
 //
-// An operand is a Value, and a local is a Variable, so the backend does all the work of SSA. A label
-// gets its Block, and Variables for what it carries, when the first branch names it: a `block` that
-// none names costs nothing. Unreachable code must be validated too. It is translated like any other,
-// into blocks that nothing leads to, which the backend drops.
+// An operand is a Value, and a local is a Variable, so the backend does all the work of SSA. A
+// label gets its Block, and Variables for what it carries, when the first branch names it: a
+// `block` that none names costs nothing. Unreachable code must be validated too. It is translated
+// like any other, into blocks that nothing leads to, which the backend drops.
 #include "Translator.h"
 
 #include "Context.h"

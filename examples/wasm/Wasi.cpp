@@ -181,10 +181,10 @@ Extern Wasi::resolve(const Module& module, const Import& import) {
     if (import.module != "wasi_snapshot_preview1" || import.kind != ExternKind::Function)
         return {};
     const auto found = kServices.find(import.name);
-    const Service service = found != kServices.end()
-                                ? found->second
-                                : Service{serve<always<Errno::NotImplemented>>,
-                                          module.typeOf(import.index).parameters};
+    const Service service =
+        found != kServices.end()
+            ? found->second
+            : Service{serve<always<Errno::NotImplemented>>, module.typeOf(import.index).parameters};
     return &functions_.emplace_back(
         Callable{.typeId = FunctionType(service.parameters, service.results).id,
                  .context = this,

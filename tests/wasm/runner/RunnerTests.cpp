@@ -78,9 +78,10 @@ TEST_CASE("a trap names its function, its offset and its cause") {
          "0x3a: table access out of bounds"},
         {"(call $culprit) (call $culprit)", "0x33: stack overflow"},
     }));
-    const Assembled project("(memory 1) (table 1 funcref) (func (export \"_start\") (call $culprit))"
-                            "(func $culprit " +
-                            body + ")");
+    const Assembled project(
+        "(memory 1) (table 1 funcref) (func (export \"_start\") (call $culprit))"
+        "(func $culprit " +
+        body + ")");
     for (const std::string flags : {"", "--fast"}) {
         CHECK(project.errorsOf(flags + " main.wasm", kTrapped) ==
               "main.wasm: trap in culprit, at " + message + "\n");
@@ -101,7 +102,8 @@ TEST_CASE("a malformed module is refused with the offset of its fault") {
         {header + "\1\5\1", "0xb: the file, section or function ends too early"},
         {header + "\x20\0"s, "0x8: a section is unknown, repeated or out of order"},
         {header + "\1\x80\x80\x80\x80\x10", "0x8: a number has too many bits"},
-        {header + "\1\4\1\x60\0\0\3\2\1\0\x0a\5\1\3\0\xf0\x0b"s, "0x17: the opcode 0xf0 is unknown"},
+        {header + "\1\4\1\x60\0\0\3\2\1\0\x0a\5\1\3\0\xf0\x0b"s,
+         "0x17: the opcode 0xf0 is unknown"},
     }));
     const Project project;
     project.write("main.wasm", bytes);
@@ -125,7 +127,8 @@ TEST_CASE("a module that is invalid, unsupported or no command gets a clear erro
         {"(func (drop (v128.const i64x2 0 0)))", "unsupported module, at 0x17: SIMD"},
         {"(memory 1 1 shared)", "unsupported module, at 0xb: threads"},
         {"(memory 1) (memory 1)", "unsupported module, at 0xd: multiple memories"},
-        {"(import \"env\" \"f\" (func))", "unlinkable module, at 0x11: the import env.f is unknown"},
+        {"(import \"env\" \"f\" (func))",
+         "unlinkable module, at 0x11: the import env.f is unknown"},
         {"(module)", "the module exports no `_start` without parameters and results"},
     }));
     const Assembled project(text, "--no-check");

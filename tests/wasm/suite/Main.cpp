@@ -30,10 +30,9 @@ std::vector<fs::path> scriptsAt(const fs::path& path) {
     if (!is_directory(path))
         return {canonical(path)};
     std::vector<fs::path> scripts;
-    for (const fs::path& entry : fs::directory_iterator(canonical(path))) {
+    for (const fs::path& entry : fs::directory_iterator(canonical(path)))
         if (entry.extension() == ".wast")
             scripts.push_back(entry);
-    }
     std::ranges::sort(scripts);
     return scripts;
 }
@@ -117,10 +116,9 @@ int main(int argc, char** argv) try {
         return 2;
     }
     std::map<std::string, Tally> tallies;
-    for (const auto& [mode, options] : kModes) {
+    for (const auto& [mode, options] : kModes)
         if (modes.empty() || std::ranges::count(modes, mode) > 0)
             tallies.try_emplace(mode);
-    }
     return runSuite(argv[1], argv[2], tallies) ? 0 : 1;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fstream>
 #include <iostream>
 
 namespace wasm::suite {
@@ -131,15 +132,14 @@ private:
         }
     }
 
-    /// A skipped module might have written to what it imports, so the script's later expectations of
-    /// those instances need not hold. It cannot be decoded, but their names show in its bytes.
+    /// A skipped module might have written to what it imports, so the script's later expectations
+    /// of those instances need not hold. It cannot be decoded, but their names show in its bytes.
     void distrustImportsOf(const Json& command, const Skip& skip) {
         const std::vector<uint8_t> file = readFile(folder_ / command.at("filename"));
         const std::string bytes(file.begin(), file.end());
-        for (const auto& [name, outcome] : registered_) {
+        for (const auto& [name, outcome] : registered_)
             if (bytes.find(static_cast<char>(name.size()) + name) != std::string::npos)
                 distrusted_.try_emplace(outcome.instance, skip);
-        }
     }
 
     Instance& instantiate(const Json& command) try {
@@ -168,7 +168,8 @@ private:
             return {*std::get<GlobalCell>(instance.findExport(name)).bits};
 
         const Callable& function = *std::get<const Callable*>(instance.findExport(name));
-        const FunctionType& type = instance.module().typeOf(instance.module().exports.at(name).index);
+        const FunctionType& type =
+            instance.module().typeOf(instance.module().exports.at(name).index);
         Words words;
         for (const Json& argument : action.at("args"))
             words.push_back(bitsOf(argument));
@@ -183,7 +184,8 @@ private:
         const Words results = perform(command.at("action"));
         const Json& expected = command.at("expected");
         if (!std::ranges::equal(expected, results, matches))
-            throw std::runtime_error("expected " + expected.dump() + ", got " + Json(results).dump());
+            throw std::runtime_error("expected " + expected.dump() + ", got " +
+                                     Json(results).dump());
     }
 
     static void expectTrap(const Json& command, const std::function<void()>& work) {

@@ -34,9 +34,9 @@ public:
 private:
     /// No script checks what is printed.
     void addPrinter(std::string_view name, const std::vector<ValueType>& parameters) {
-        exports_[name] =
-            &functions_.emplace_back(Callable{.typeId = FunctionType(parameters, {}).id,
-                                              .entry = [](void*, uint8_t*, uintptr_t, uint64_t*) {}});
+        exports_[name] = &functions_.emplace_back(
+            Callable{.typeId = FunctionType(parameters, {}).id,
+                     .entry = [](void*, uint8_t*, uintptr_t, uint64_t*) {}});
     }
     void addGlobal(std::string_view name, ValueType type, uint64_t bits) {
         exports_[name] = GlobalCell{{type}, &globals_.emplace_back(bits)};
