@@ -23,7 +23,10 @@ HOST = Path(__file__).resolve().with_suffix("") / "host.js"
 V8_FLAGS = ["--no-warnings", "--no-wasm-lazy-compilation", "--wasm-num-compilation-tasks=0"]
 V8_FLAGS += ["--single-threaded", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]
 # Each of V8's compilers, with the flags that choose it and those of the Kalua that it meets.
-MATCHES = {"TurboFan": (["--no-liftoff"], []), "Liftoff": (["--liftoff"], ["--fast"])}
+MATCHES: dict[str, tuple[list[str], list[str]]] = {
+    "TurboFan": (["--no-liftoff"], []),
+    "Liftoff": (["--liftoff"], ["--fast"]),
+}
 
 TIME = re.compile(r"^(compile|run): ([\d.]+) ms$", re.MULTILINE)
 
@@ -79,8 +82,9 @@ def compare(
             column.append(kalua[phase] / v8[phase])
             row += f"{kalua[phase]:12.2f}{v8[phase]:10.2f}{column[-1]:8.3f}"
         print(row, flush=True)
-    for title, summary in ("geometric mean", statistics.geometric_mean), ("highest", max):
-        print(f"{title:16}" + "".join(f"{summary(column):30.3f}" for column in ratios.values()))
+    means = (f"{statistics.geometric_mean(column):30.3f}" for column in ratios.values())
+    print("geometric mean".ljust(16) + "".join(means))
+    print("highest".ljust(16) + "".join(f"{max(column):30.3f}" for column in ratios.values()))
     print()
 
 
