@@ -4,6 +4,8 @@
 
 #include "machine/Frequencies.h"
 
+#include <utility>
+
 namespace kalua::backend {
 namespace {
 

@@ -35,7 +35,7 @@ inline x86::Mem memoryAt(const Place& place, uint32_t size) {
     const auto offset = static_cast<int32_t>(place.offset);
     if (place.base == kNoRegister)
         return x86::ptr(static_cast<uint64_t>(int64_t{offset}), wide(place.index), place.scale,
-                            size);
+                        size);
     return place.index == kNoRegister
                ? x86::ptr(wide(place.base), offset, size)
                : x86::ptr(wide(place.base), wide(place.index), place.scale, offset, size);
