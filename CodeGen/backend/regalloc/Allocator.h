@@ -84,6 +84,7 @@ private:
         RegisterSet headerRegisters;
         /// How often its own blocks make calls.
         float calls = 0;
+        bool hasSwitch = false;
     };
 
     struct Vote {
@@ -140,6 +141,7 @@ private:
     void adopt(const Edge& edge);
     RegisterSet mergePredecessors(const Edge& primary);
     bool isWorthLoading(Value value, float loads) const;
+    bool isOnlyPassedOn(Value value) const;
     Vote vote(Value value);
     void followMajority();
     void dropDead();

@@ -43,6 +43,8 @@ void Allocator::surveyLoops() {
             const bool unavoidable = flow_.dominates(current.id, latch);
             if (weighsPaths_ && inner == index && nextCall(current.nodes.begin) < current.nodes.end)
                 state.calls += current.frequency;
+            state.hasSwitch |=
+                inner == index && machine_.nodes[current.nodes.end - 1].op == Op::Switch;
             if (inner != index) {
                 if (!current.cold && !isSeldom(current.frequency / kTrips, LoopId(index))) {
                     state.clobbers |= loops_[inner].clobbers;
@@ -182,6 +184,7 @@ void Allocator::placePhi(uint32_t index, Register reg, Spill::Cause cause) {
     if (reg == kNoRegister) {
         noteSpill(phi, cause);
         values_[phi].isStoredAtDefinition = true;
+        values_[phi].preferred = weighsPaths_ ? kNoRegister : values_[phi].preferred;
     } else {
         assign(reg, phi, true);
         machine_.phiLocations[index] = Location::in(reg);
@@ -288,6 +291,16 @@ void Allocator::followMajority() {
     }
 }
 
+/// Whether its next use is as the input of a phi that has no register yet, or will have none.
+bool Allocator::isOnlyPassedOn(Value value) const {
+    const uint32_t use = liveness_.nextUse(value, node_);
+    const Value phi = values_[value].hint;
+    if (!weighsPaths_ || use == kNever || !phi.valid() || values_[phi].preferred != kNoRegister)
+        return false;
+    const std::span<const MachineOperand> inputs = machine_.operandsOf(machine_.nodes[use]);
+    return std::ranges::find(inputs, value, &MachineOperand::value) == inputs.end();
+}
+
 void Allocator::enterJoin() {
     const RegisterSet missing = mergePredecessors(primaryEdge());
     for (const Register reg : occupied_) {
@@ -307,7 +320,7 @@ void Allocator::enterJoin() {
 
     const Span phis = block().phis;
     const auto staysInSlot = [&](Value phi) {
-        return values_[phi].arrivesInSlot && !isWantedSoon(phi, node_);
+        return values_[phi].arrivesInSlot && (!isWantedSoon(phi, node_) || isOnlyPassedOn(phi));
     };
     for (uint32_t index = phis.begin; index < phis.end; ++index) {
         const Value phi = machine_.phis[index];
@@ -370,10 +383,11 @@ std::span<Value> Allocator::weighInvariants() {
                                            ? loop.isInnermost && state.pinned == kNoRegister &&
                                                  ir_[operand.value].op != Op::Outgoing
                                            : liveness_.definingBlock(operand.value) < loop.begin;
+                if (invariant || liveness_.definingBlock(operand.value) == loop.begin)
+                    values_[operand.value].uses += current.frequency;
                 if (invariant) {
                     weigh(operand.value, (operand.policy == Policy::InRegister ? 4 : 2) +
                                              (state.isFloating ? 0 : 2));
-                    values_[operand.value].uses += current.frequency;
                 }
             }
         }
@@ -474,7 +488,10 @@ void Allocator::placeLoopPhis(Spill::Cause cause) {
             const int total = registersOf(phi).size();
             // Under pressure, leave some registers for the work of the loop.
             constexpr int kWorkingRegisters = 2;
+            // An interpreter carries many values round its loop that few of its cases use.
+            const bool isIdle = loop.hasSwitch && values_[phi].uses < loop.calls / 2;
             const bool fits =
+                !isIdle &&
                 ++rank[kind] <= total - (loop.pressure[kind] > total ? kWorkingRegisters : 0);
             if (values_[phi].reg != kNoRegister)
                 continue;
