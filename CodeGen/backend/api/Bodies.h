@@ -31,7 +31,11 @@ struct Image {
     backend::InstalledCode installed{};
     /// Why nothing is installed.
     std::string refusal{};
+    /// The sums, and the row of each function.
+    LoweringStats stats{};
 
+    /// Moves the rows out of the results, which keep only their counts.
+    void takeStatistics();
     /// Throws if the system refuses the memory.
     void install(const Options& options);
     std::optional<Trap> trapAt(uintptr_t instruction) const noexcept;
@@ -40,6 +44,7 @@ struct Image {
 struct Code::Body {
     std::shared_ptr<const Image> image;
     uint32_t symbol;
+    /// Empty if the image's are its own.
     LoweringStats stats{};
 
     Body(std::shared_ptr<const Image> whole, uint32_t number);
@@ -49,7 +54,6 @@ struct Code::Body {
 
 struct ModuleCode::Body {
     Image image;
-    LoweringStats stats{};
 };
 
 backend::CompileOptions toInternal(const Options& options);

@@ -41,6 +41,15 @@ void Image::install(const Options& options) {
     }
 }
 
+void Image::takeStatistics() {
+    stats.functions.reserve(linked.functions.size());
+    for (backend::CompileResult& function : linked.functions) {
+        function.addTo(stats);
+        stats.functions.push_back(std::move(function.stats));
+    }
+    stats.functionStatsFlags = FunctionStats_Enable;
+}
+
 std::optional<Trap> Image::trapAt(uintptr_t instruction) const noexcept {
     const uintptr_t offset = instruction - reinterpret_cast<uintptr_t>(installed.start());
     const std::optional<backend::LinkedCode::Trap> found =
@@ -53,8 +62,11 @@ std::optional<Trap> Image::trapAt(uintptr_t instruction) const noexcept {
 
 Code::Body::Body(std::shared_ptr<const Image> whole, uint32_t number)
     : image(std::move(whole)), symbol(number) {
-    stats.functionStatsFlags = FunctionStats_Enable;
-    result().addTo(stats);
+    if (image->isModule) {
+        result().addTo(stats);
+        stats.functionStatsFlags = FunctionStats_Enable;
+        stats.functions.push_back(image->stats.functions[symbol]);
+    }
 }
 
 Code::Code(std::shared_ptr<const Body> body) : body_(std::move(body)) {}
@@ -97,7 +109,7 @@ uint64_t Code::call(std::span<const uint64_t> arguments) const {
 }
 
 const LoweringStats& Code::stats() const {
-    return body_->stats;
+    return body_->image->isModule ? body_->stats : body_->image->stats;
 }
 
 std::map<std::string, uint64_t> Code::counters() const {
@@ -140,7 +152,7 @@ std::optional<Trap> ModuleCode::trapAt(uintptr_t instruction) const noexcept {
 }
 
 const LoweringStats& ModuleCode::stats() const {
-    return body_->stats;
+    return body_->image.stats;
 }
 
 std::map<std::string, uint64_t> ModuleCode::counters() const {

@@ -66,6 +66,7 @@ Code Function::compile(const Options& options) const {
     const auto image = std::make_shared<Image>(
         Image{backend::link(std::move(results), options.target),
               std::make_shared<backend::Declarations>(1, declarationOf(function))});
+    image->takeStatistics();
     if (!function.isManaged())
         image->install(options);
     return Code(std::make_shared<Code::Body>(image, 0));

@@ -160,10 +160,7 @@ ModuleCode Module::compile(const Options& options, const Translator& translate) 
         throw Error(error.what());
     }
     code->image.install(options);
-    code->stats.functionStatsFlags = FunctionStats_Enable;
-    code->stats.functions.reserve(size());
-    for (const backend::CompileResult& function : code->image.linked.functions)
-        function.addTo(code->stats);
+    code->image.takeStatistics();
     return ModuleCode(code);
 }
 

@@ -45,6 +45,8 @@ public:
     constexpr Register last() const { return empty() ? kNoRegister : std::bit_width(bits_) - 1; }
 
     constexpr void add(Register reg) { bits_ |= bit(reg); }
+    /// Without a branch; `reg` must be one.
+    constexpr void addIf(bool holds, Register reg) { bits_ |= uint64_t{holds} << reg; }
     constexpr void remove(Register reg) { bits_ &= ~bit(reg); }
     constexpr RegisterSet operator|(RegisterSet other) const {
         return fromBits(bits_ | other.bits_);

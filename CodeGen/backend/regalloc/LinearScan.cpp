@@ -9,8 +9,6 @@
 namespace kalua::backend {
 namespace {
 
-constexpr uint32_t kNoBlock = UINT32_MAX;
-
 class LinearScan {
 public:
     LinearScan(Compilation& compilation, const Isa& isa, MachineFunction& machine)
@@ -26,6 +24,10 @@ public:
         for (uint32_t position = 0; position < machine_.blocks.size(); ++position)
             measure(position);
         callsBefore_[machine_.nodes.size()] = calls_;
+        values_.eraseIf([&](Value value) {
+            Interval& interval = intervals_[value];
+            return interval.isPassing &= interval.end <= interval.start + 2;
+        });
         for (const Value value : values_)
             place(value);
         giveSlots();
@@ -45,9 +47,8 @@ private:
     }
 
     void use(Interval& interval, uint32_t end, uint32_t block, uint32_t weight) const {
-        if (interval.block == kNoBlock)
-            return;
-        if (interval.block != block && loop_.valid() && flow_[loop_].begin > interval.block) {
+        // A floating value has no block, and its interval is never read.
+        if (interval.block < loopBegin_) {
             const LoopId loop = flow_.outermostLoopWithout(machine_.blocks[block].id,
                                                            machine_.blocks[interval.block].id);
             end = readPosition(machine_.blocks[flow_[loop].end - 1].nodes.end);
@@ -59,7 +60,8 @@ private:
     void measure(uint32_t position) {
         constexpr uint32_t kDeepest = 4;
         const MachineBlock& block = machine_.blocks[position];
-        loop_ = flow_.loopOf(block.id);
+        const LoopId loop = flow_.loopOf(block.id);
+        loopBegin_ = loop.valid() ? flow_[loop].begin : 0;
         const uint32_t weight =
             block.cold ? 1 : 2U << 3 * std::min(flow_.loopDepth(block.id), kDeepest);
         for (const Value phi : machine_.phisOf(block))
@@ -68,7 +70,7 @@ private:
             const Node& node = machine_.nodes[index];
             const std::span<const MachineOperand> operands = machine_.operandsOf(node);
             for (const MachineOperand& operand : operands) {
-                if (operand.readsValue()) {
+                if (operand.value.valid()) {
                     use(intervals_[operand.value],
                         writePosition(index) + (operand.policy == Policy::State ? 1 : 0), position,
                         weight);
@@ -101,16 +103,14 @@ private:
 
     void place(Value value) {
         Interval& interval = intervals_[value];
-        interval.isPassing = interval.isPassing && interval.end <= interval.start + 2;
-        if (interval.isPassing)
-            return;
         const uint32_t first = (interval.start + 1) / 2;
         interval.crossesCall = callsBefore_[interval.end / 2] > callsBefore_[first];
-        const RegisterSet candidates = (allocatable_ & registersFor(machine_.ir[value].type)) -
-                                       (interval.crossesCall ? clobbers_ : RegisterSet());
+        const RegisterSet all = allocatable_ & registersFor(machine_.ir[value].type);
+        const RegisterSet candidates = all - (interval.crossesCall ? clobbers_ : RegisterSet());
         RegisterSet free;
-        for (const Register reg : candidates)
-            free.add(busyUntil_[reg] <= interval.start ? reg : kNoRegister);
+        for (const Register reg : all)
+            free.addIf(busyUntil_[reg] <= interval.start, reg);
+        free = free & candidates;
 
         Interval* partner = interval.partner.valid() ? &intervals_[interval.partner] : nullptr;
         Register reg = interval.reg;
@@ -177,11 +177,13 @@ private:
     // A phi and its inputs try to keep to one slot. Until it is placed, its home is an input's.
     void giveSlots() {
         const std::pmr::polymorphic_allocator<Slot> memory(&scratch_);
+        const auto needsSlot = [&](Value value) { return intervals_[value].reg == kNoRegister; };
+        expectSpills(compilation_, static_cast<size_t>(std::ranges::count_if(values_, needsSlot)));
         std::array queues{SlotQueue(memory), SlotQueue(memory), SlotQueue(memory)};
         for (const Value value : values_) {
             const Interval& interval = intervals_[value];
             machine_.usedRegisters.add(interval.reg);
-            if (interval.reg != kNoRegister || interval.isPassing)
+            if (interval.reg != kNoRegister)
                 continue;
             const Type type = machine_.ir[value].type;
             const auto isFree = [&](Location slot) {
@@ -217,7 +219,8 @@ private:
     /// By node.
     uint32_t* callsBefore_;
     uint32_t calls_ = 0;
-    LoopId loop_;
+    /// The position of the header of the loop that is being measured, or 0.
+    uint32_t loopBegin_ = 0;
 
     RegisterSet allocatable_;
     RegisterSet clobbers_ = isa_.allocatable - isa_.calleeSaved;

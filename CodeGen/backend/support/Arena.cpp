@@ -1,7 +1,9 @@
 #include "support/Arena.h"
 
+#include <bit>
 #include <new>
 #include <sys/mman.h>
+#include <utility>
 
 namespace kalua::backend {
 
@@ -15,7 +17,18 @@ void preferHugePages(void* start, size_t bytes) {
         madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
 }
 
+thread_local Arena::Recycler* recycler = nullptr;
+
 } // namespace
+
+Arena::Recycler::Recycler() : outer_(std::exchange(recycler, this)) {}
+
+Arena::Recycler::~Recycler() {
+    recycler = outer_;
+    for (Chunk* spare : spares_)
+        while (spare != nullptr)
+            ::operator delete(std::exchange(spare, spare->previous));
+}
 
 Arena::~Arena() {
     clear();
@@ -25,9 +38,12 @@ void Arena::clear() {
     next_ = end_ = nullptr;
     bytesTaken_ = 0;
     while (last_ != nullptr) {
-        Chunk* previous = last_->previous;
-        ::operator delete(last_);
-        last_ = previous;
+        Chunk* chunk = std::exchange(last_, last_->previous);
+        if (recycler != nullptr && std::has_single_bit(chunk->size))
+            chunk->previous =
+                std::exchange(recycler->spares_[std::countr_zero(chunk->size)], chunk);
+        else
+            ::operator delete(chunk);
     }
 }
 
@@ -35,9 +51,18 @@ void Arena::grow(size_t bytes) {
     const size_t least = bytesTaken_ < 2 * kHugePage
                              ? std::clamp(bytesTaken_, firstChunk_, kUsualChunk)
                              : 4 * kHugePage;
-    const size_t size = std::max({bytes, least, bytesTaken_ / 4});
-    last_ = new (::operator new(sizeof(Chunk) + size)) Chunk{last_};
-    preferHugePages(last_, size);
+    size_t size = std::max({bytes, least, bytesTaken_ / 4});
+    void* memory = nullptr;
+    if (recycler != nullptr) {
+        size = std::bit_ceil(size);
+        if (Chunk*& spare = recycler->spares_[std::countr_zero(size)]; spare != nullptr)
+            memory = std::exchange(spare, spare->previous);
+    }
+    if (memory == nullptr) {
+        memory = ::operator new(sizeof(Chunk) + size);
+        preferHugePages(memory, size);
+    }
+    last_ = new (memory) Chunk{last_, size};
     next_ = reinterpret_cast<std::byte*>(last_ + 1);
     end_ = next_ + size;
 }

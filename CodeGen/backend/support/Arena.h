@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 #include <cstddef>
 #include <cstdint>
@@ -41,11 +42,16 @@ public:
     /// Bytes handed out since it was last cleared.
     size_t bytesTaken() const { return bytesTaken_; }
 
+    /// While one lives, the arenas of its thread pass their memory on to each other. Returning it
+    /// to the system after each of many functions would mean faulting it in again for the next.
+    class Recycler;
+
 private:
     static constexpr size_t kAlignment = 8;
     static constexpr size_t kUsualChunk = size_t{32} * 1024;
     struct Chunk {
         Chunk* previous;
+        size_t size;
     };
 
     void* take(size_t bytes) {
@@ -70,6 +76,21 @@ private:
     std::byte* end_ = nullptr;
     size_t bytesTaken_ = 0;
     size_t firstChunk_ = kUsualChunk;
+};
+
+class Arena::Recycler {
+public:
+    Recycler();
+    Recycler(const Recycler&) = delete;
+    Recycler& operator=(const Recycler&) = delete;
+    ~Recycler();
+
+private:
+    friend class Arena;
+
+    Recycler* outer_;
+    /// By the logarithm of their size.
+    std::array<Chunk*, 64> spares_{};
 };
 
 /// A growable array in an arena. A copy shares the items: use `assign` for an independent one.

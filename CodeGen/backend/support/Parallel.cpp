@@ -1,5 +1,7 @@
 #include "support/Parallel.h"
 
+#include "support/Arena.h"
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -16,6 +18,7 @@ void forEachInParallel(size_t count, size_t threads, const std::function<void(si
     size_t failedAt = count;
     std::exception_ptr failure;
     const auto drain = [&] {
+        const Arena::Recycler recycler;
         for (size_t index = next++; index < count; index = next++) {
             try {
                 work(index);
