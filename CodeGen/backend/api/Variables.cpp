@@ -1,8 +1,16 @@
 #include "api/Variables.h"
 
-#include "passes/Rewrite.h"
+#include <utility>
 
 namespace kalua::backend {
+namespace {
+
+void nameAfter(Instruction& instruction, NameId name) {
+    if (name.valid() && !instruction.variable.valid() && !instruction.is(OpInfo::kFloating))
+        instruction.variable = name;
+}
+
+} // namespace
 
 VariableId Variables::declare(Type type, NameId name) {
     variables_.push_back({type, name, {}});
@@ -21,18 +29,19 @@ void Variables::set(VariableId variable, BlockId block, Value value) {
     if (!events.empty() && events.back().block == block && events.back().isAssignment)
         events.pop();
     events.push(scratch_, {block, value, true});
-    Instruction& instruction = function_[value];
-    if (!instruction.variable.valid() && !instruction.is(OpInfo::kFloating))
-        instruction.variable = variables_[variable].name;
+    nameAfter(function_[value], variables_[variable].name);
 }
 
 class Variables::Resolver {
 public:
     Resolver(Function& function, const ControlFlow& flow, Arena& scratch)
-        : function_(function), scratch_(scratch), flow_(flow), replacements_(function, scratch),
+        : function_(function), scratch_(scratch), flow_(flow),
+          settled_(scratch.array<Value>(function.instructions.size())),
           blocks_(scratch.array<Knowledge>(function.blocks.size())) {}
 
     void resolve(const Variable& variable) {
+        if (variable.events.empty())
+            return;
         variable_ = &variable;
         assignments_.clear();
         reads_.clear();
@@ -47,7 +56,8 @@ public:
                 reads_.push(scratch_, event);
             }
         }
-        std::ranges::sort(assignments_);
+        if (!reads_.empty())
+            std::ranges::sort(assignments_);
         for (const Event& read : reads_)
             settle(read.value, atStart(read.block));
         while (!openPhis_.empty()) {
@@ -63,7 +73,15 @@ public:
         }
     }
 
-    void finish() { replacements_.apply(); }
+    void finish() {
+        for (const Block& block : function_.blocks)
+            for (const Value value : block.instructions)
+                for (Value& operand : function_[value].operands)
+                    operand = meaningOf(operand);
+        for (FrameState& state : function_.states)
+            for (Value& value : state.values)
+                value = meaningOf(value);
+    }
 
 private:
     struct Knowledge {
@@ -81,10 +99,36 @@ private:
 
     Value zero() { return function_.constant(variable_->type, 0); }
 
+    Value meaningOf(Value value) {
+        Value meaning = value;
+        while (meaning < settled_.size() && settled_[meaning].valid())
+            meaning = settled_[meaning];
+        while (value != meaning)
+            value = std::exchange(settled_[value], meaning);
+        return meaning;
+    }
+
     void settle(Value placeholder, Value value) {
         // Only a value that was used where it is not defined can lead back to its own read.
-        value = replacements_.resolve(value);
-        replacements_.replace(placeholder, value != placeholder ? value : zero());
+        value = meaningOf(value);
+        settled_[placeholder] = value != placeholder ? value : zero();
+        if (!function_.names.empty())
+            nameAfter(function_[value], function_[placeholder].variable);
+    }
+
+    /// Most reads follow an assignment that dominates them, with no other between or in a loop
+    /// around. Gives none for the rest.
+    Value lastAssigned(BlockId block) {
+        const uint32_t* next = std::ranges::lower_bound(assignments_, flow_.position(block));
+        if (next == assignments_.begin() || !flow_.isReducible() || !flow_.isReachable(block))
+            return {};
+        const BlockId source = flow_.order()[next[-1]];
+        if (!flow_.dominates(source, block))
+            return {};
+        const LoopId loop = flow_.outermostLoopWithout(block, source);
+        return loop.valid() && next != assignments_.end() && *next < flow_[loop].end
+                   ? Value()
+                   : blocks_[source].assigned;
     }
 
     /// Whether a path from the block's immediate dominator to it can set the variable.
@@ -100,6 +144,7 @@ private:
 
     Value atStart(BlockId block) {
         Value value = knowledge(block).incoming;
+        value = value.valid() ? value : lastAssigned(block);
         while (!value.valid()) {
             path_.push(scratch_, block);
             if (block == Function::kEntry || !flow_.isReachable(block)) {
@@ -125,7 +170,8 @@ private:
     Function& function_;
     Arena& scratch_;
     const ControlFlow& flow_;
-    Replacements replacements_;
+    /// By placeholder: what it stands for, which may be another.
+    std::span<Value> settled_;
     std::span<Knowledge> blocks_;
 
     const Variable* variable_ = nullptr;

@@ -73,7 +73,8 @@ struct Instruction {
     bool hasEffect() const {
         constexpr unsigned kEffects = OpInfo::kWrites | OpInfo::kCall | OpInfo::kExits |
                                       OpInfo::kTerminator | OpInfo::kOrdered;
-        return isVolatile || mayTrap || ((info(op).traits & kEffects) != 0 && !isPure);
+        return ((isPure ? 0 : info(op).traits & kEffects) | unsigned{isVolatile} |
+                unsigned{mayTrap}) != 0;
     }
 
     /// The alias classes that it may change.

@@ -170,6 +170,9 @@ struct MachineFunction {
     std::span<Location> homes{};
     /// By value: the ZeroExtend whose register and home it shares, if any. Nodes name only that.
     std::span<Value> carriers{};
+    /// The values of the pinned registers, if there are any.
+    Value context{};
+    Value global{};
     /// Bytes at the machine stack pointer for arguments of calls and of the exit handler.
     uint32_t argumentBytes = 0;
     /// Internal: the stack arguments that it pops, and how many of them its prologue adds.

@@ -6,6 +6,9 @@
 namespace kalua::backend {
 
 void selectInstructions(Compilation& compilation, const Isa& isa, MachineFunction& machine) {
+    Function& function = compilation.function;
+    machine.context = function.pinnedRegisters >= 1 ? function.floating(Op::Context) : Value();
+    machine.global = function.pinnedRegisters >= 2 ? function.floating(Op::Global) : Value();
     Selector(compilation, isa, machine).run();
 }
 

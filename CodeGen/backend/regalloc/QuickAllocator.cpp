@@ -15,6 +15,10 @@ public:
           intervals_(placeByLinearScan(compilation, isa, machine)), parallel_(isa, scratch_) {}
 
     void run() {
+        if (machine_.context.valid())
+            intervals_[machine_.context].reg = isa_.context;
+        if (machine_.global.valid())
+            intervals_[machine_.global].reg = isa_.global;
         machine_.moves.reserve(scratch_, machine_.nodes.size());
         machine_.phiLocations = scratch_.array<Location>(machine_.phis.size());
         for (uint32_t index = 0; index < machine_.phis.size(); ++index)
@@ -34,12 +38,7 @@ public:
 
 private:
     /// None if it is in its home.
-    Register registerOf(Value value) const {
-        if (intervals_[value].reg != kNoRegister || !machine_.homes[value].isFloating())
-            return intervals_[value].reg;
-        const Op op = ir_[value].op;
-        return op == Op::Context ? isa_.context : op == Op::Global ? isa_.global : kNoRegister;
-    }
+    Register registerOf(Value value) const { return intervals_[value].reg; }
     Location placeOf(Value value) const {
         const Register reg = registerOf(value);
         return reg != kNoRegister ? Location::in(reg) : machine_.homes[value];
