@@ -57,8 +57,16 @@ void expectExactCounts(const Code& code, Target target) {
     size_t remaining = code.instructions().size();
     uint64_t bytes = 0;
     unsigned count = 0;
-    while (cs_disasm_iter(handle, &next, &remaining, &bytes, instruction))
-        ++count;
+    for (;; ++count) {
+        // Capstone 4 does not know `udf #0`, which is four zeros.
+        if (target == Target::A64 && remaining >= 4 && std::count(next, next + 4, 0) == 4) {
+            next += 4;
+            remaining -= 4;
+            bytes += 4;
+        } else if (!cs_disasm_iter(handle, &next, &remaining, &bytes, instruction)) {
+            break;
+        }
+    }
     cs_free(instruction, 1);
     cs_close(&handle);
     CHECK(code.stats().functions.at(0).asmCount == count);
@@ -196,8 +204,12 @@ TEST_CASE("floats at the ends of the integers, and as immediates") {
     Digest b;
     const Value x = b.convert(Conversion::Bitcast, Type::F64, b.parameter(0));
     for (const Value source : {x, b.convert(Conversion::FloatConvert, Type::F32, x)}) {
-        b.mix(b.convert(Conversion::FloatToInt, Type::I32, source));
-        b.mix(b.convert(Conversion::FloatToInt, Type::I64, source));
+        for (const Conversion conversion :
+             {Conversion::FloatToInt, Conversion::FloatToIntSaturating,
+              Conversion::FloatToUnsignedSaturating}) {
+            b.mix(b.convert(conversion, Type::I32, source));
+            b.mix(b.convert(conversion, Type::I64, source));
+        }
     }
     for (const double constant : {0.0, -0.0, 0.125, 0.1171875, -1.9375, 1.03125, 31.0, 32.0}) {
         b.mix(b.binary(Binary::Max, b.f64(constant), x));
@@ -205,11 +217,138 @@ TEST_CASE("floats at the ends of the integers, and as immediates") {
     }
     std::vector<int64_t> arguments(kEdges.begin(), kEdges.end());
     for (const double end :
-         {0x1p31 - 1, 0x1p31 - 0.5, 0x1p31, 0x1p31 + 1, 0x1p63 - 1024, 0x1p63, 1e300}) {
+         {0.75, 1.0, 0x1p31 - 1, 0x1p31 - 0.5, 0x1p31, 0x1p31 + 1, 0x1p32 - 1, 0x1p32 - 0.5, 0x1p32,
+          0x1p63 - 1024, 0x1p63, 0x1p63 + 2048, 0x1p64 - 2048, 0x1p64, 1e300}) {
         arguments.insert(arguments.end(),
                          {std::bit_cast<int64_t>(end), std::bit_cast<int64_t>(-end)});
     }
     b.check(arguments);
+}
+
+TEST_CASE("unsigned integers round to the nearest float") {
+    Digest b;
+    for (const Type from : {Type::I32, Type::I64})
+        for (const Type to : {Type::F32, Type::F64})
+            b.mix(b.convert(Conversion::UnsignedToFloat, to, b.argument(from)));
+    std::vector<int64_t> arguments(kEdges.begin(), kEdges.end());
+    // Halfway between two doubles and between two floats, and just either side.
+    for (const int64_t half : {int64_t{1} << 10, int64_t{1} << 39})
+        for (const int64_t rest : {half - 1, half, half + 1, 3 * half})
+            arguments.push_back(INT64_MIN + rest);
+    b.check(arguments);
+}
+
+TEST_CASE("ties, zeros and NaNs in rounding, minimum and maximum") {
+    constexpr std::array kNumbers = {
+        0.0, -0.0, 0.5,          -0.5,  1.5,
+        2.5, -3.5, 0x1p52 - 0.5, 1e300, std::numeric_limits<double>::quiet_NaN()};
+    const Type type = GENERATE(Type::F32, Type::F64);
+    Digest b;
+    const auto typed = [&](Value wide) {
+        return type == Type::F64 ? wide : b.convert(Conversion::FloatConvert, type, wide);
+    };
+    const auto mixUnlessNan = [&](Value value) {
+        b.mix(b.select(b.compare(Condition::Ordered, value, value), value, typed(b.f64(77))));
+    };
+    const Value x = typed(b.convert(Conversion::Bitcast, Type::F64, b.parameter(0)));
+    mixUnlessNan(b.unary(Unary::Nearest, x));
+    std::vector<int64_t> arguments;
+    for (const double number : kNumbers) {
+        arguments.push_back(std::bit_cast<int64_t>(number));
+        for (const Binary operation : {Binary::Minimum, Binary::Maximum}) {
+            mixUnlessNan(b.binary(operation, x, typed(b.f64(number))));
+            mixUnlessNan(b.binary(operation, typed(b.f64(number)), x));
+        }
+    }
+    b.check(arguments);
+}
+
+TEST_CASE("checked words, and divisions whose divisor is checked") {
+    const Binary operation = GENERATE(Binary::Add, Binary::Sub, Binary::Mul);
+    const int64_t constant = GENERATE(1, -1, 4096, INT32_MIN, 0x123456789abcdef, INT64_MIN);
+    Digest b;
+    b.mix(b.checked(operation, b.parameter(0), b.i64(constant), 1));
+    for (const Type type : {Type::I64, Type::I32}) {
+        const Value x = b.argument(type);
+        b.guard(b.compare(Condition::NotEqual, x, b.integer(type, 0)), 2);
+        for (const Binary division :
+             {Binary::Div, Binary::Rem, Binary::DivUnsigned, Binary::RemUnsigned})
+            b.mix(b.binary(division, b.integer(type, constant), x));
+    }
+    b.check(kEdges);
+}
+
+TEST_CASE("masks and shifts of lanes") {
+    Digest b;
+    const Value x =
+        b.splat(Lanes::F64x2, b.convert(Conversion::Bitcast, Type::F64, b.parameter(0)));
+    const Value y = b.shuffle(x, 1, 1, 0, 1);
+    const auto mixLanes = [&](Value vector) {
+        b.mix(b.extractLane(Lanes::F64x2, vector, 0));
+        b.mix(b.extractLane(Lanes::F64x2, vector, 1));
+    };
+    for (const Lanes lanes : {Lanes::I32x4, Lanes::F32x4, Lanes::F64x2}) {
+        for (const Condition condition : {Condition::Equal, Condition::Less, Condition::Greater}) {
+            const Value mask = b.compareLanes(condition, lanes, x, y);
+            mixLanes(mask);
+            b.mixIf(b.anyLane(mask));
+        }
+    }
+    for (const Binary shift : {Binary::ShiftLeft, Binary::ShiftRight, Binary::ShiftRightSigned})
+        for (const uint32_t count : {1, 31})
+            mixLanes(b.shiftLanes(shift, x, count));
+    b.check(kEdges);
+}
+
+TEST_CASE("overlapping copies, and fills") {
+    Digest b;
+    const Value space = b.stackSpace(64);
+    const Value bytes = b.binary(Binary::And, b.parameter(0), b.i64(31));
+    b.fillMemory(space, b.argument(Type::I32), b.i64(64));
+    b.store({.base = space, .offset = 8}, b.i64(0x123456789abcdef));
+    b.copyMemory(b.add(space, b.i64(3)), space, bytes);
+    b.copyMemory(space, b.add(space, b.i64(5)), bytes);
+    for (int32_t offset = 0; offset < 64; offset += 8)
+        b.mix(b.load(Type::I64, {.base = space, .offset = offset}));
+    b.check(kEdges);
+}
+
+TEST_CASE("links, tables, tail calls and traps are counted as the disassembler counts them") {
+    const std::vector<Type> many(12, Type::I64);
+    Module module(2);
+    module.declare("outer", {{Type::I64, Type::I64}, {}});
+    module.declare("few", {{Type::I64}, many, Convention::Internal});
+    module.declare("many", {many, many, Convention::Internal});
+    const auto translate = [&](Symbol function, Builder& b) {
+        if (function.id == 0) {
+            b.pinParameters();
+            b.store({.base = b.pinned(1), .mayTrap = true},
+                    b.callDirect({1}, {b.addressOf({2})})[11]);
+            return b.ret();
+        }
+        b.checkStack(b.load(Type::I64, {.base = b.pinned(0)}), 1);
+        std::array<Block, 5> ends;
+        std::ranges::generate(ends, [&] { return b.newBlock(); });
+        b.branchTable(b.load(Type::I32, {.base = b.parameter(0), .mayTrap = true}),
+                      {ends.begin() + 1, ends.end()}, ends[0]);
+        const std::vector<Value> values(many.size(), b.parameter(0));
+        b.setBlock(ends[0]);
+        b.trap(2);
+        b.setBlock(ends[1]);
+        b.retAll(values);
+        b.setBlock(ends[2]);
+        b.tailCallDirect({1}, {b.pinned(1)});
+        b.setBlock(ends[3]);
+        b.tailCallDirect({2}, values);
+        b.setBlock(ends[4]);
+        b.tailCallIndirect(module.signature({2}), b.parameter(0), b.callDirect({2}, values));
+    };
+    const Target target = GENERATE(Target::X64, Target::A64);
+    const ModuleCode code = module.compile(
+        {.target = target, .listAssembly = true, .fast = GENERATE(false, true)}, translate);
+    for (Symbol function{0}; function.id < module.size(); ++function.id)
+        expectExactCounts(code[function], target);
+    CHECK_THAT(code[{1}].assemblyListing(), Catch::Contains("@2.many"));
 }
 
 TEST_CASE("every shuffle") {
@@ -249,6 +388,14 @@ TEST_CASE("each width of access at every kind of offset") {
                 b.mix(b.load(Type::I32, narrow));
                 b.store(narrow, access == Access::S8 ? b.i32(0) : b.i32(-offset));
                 b.mix(b.extractLane(Lanes::F64x2, b.load(Type::V128, place), 0));
+            }
+            for (const Access access :
+                 {Access::U8, Access::S8, Access::U16, Access::S16, Access::U32, Access::S32}) {
+                Memory narrow = place;
+                narrow.access = access;
+                b.store(narrow, access == Access::U32 ? b.i64(0) : b.i64(~edge));
+                b.mix(b.load(Type::I64, narrow));
+                b.mix(b.load(Type::I64, place));
             }
         }
     }

@@ -3,6 +3,8 @@
 
 #include <catch2/catch.hpp>
 
+#include <fstream>
+
 using namespace kalua::ir;
 
 namespace {
@@ -19,6 +21,10 @@ std::string faultOf(const std::string& text) {
         return error.what();
     }
     return "no fault";
+}
+
+uint64_t giveId(void* /*data*/, uint32_t id, const uint64_t* /*values*/, uint32_t /*count*/) {
+    return id;
 }
 
 constexpr const char* kEverything = R"(kir 1
@@ -42,10 +48,59 @@ b2: cold from b1
 }
 )";
 
+constexpr const char* kModule = R"(kir 1
+function "a"(i64, i32) -> void pinned=1 pins {
+b0:
+  %0 = parameter i64 index=0
+  %1 = parameter i32 index=1
+  %2 = call i32 @1.b, %1 writes=0x1
+  %3 = result f64
+  store %3, context traps line=1
+  fill %0, %2, i64:1 writes=0x1
+  return
+}
+
+function "b"(i32) -> (i32, f64) internal pinned=1 {
+b0:
+  %0 = parameter i32 index=0
+  %1 = compare i32 stack, context cond=uge
+  guard %1 traps id=1
+  switch %0 -> b1, b2, b3, b2
+b1: from b0
+  return %0, f64:1
+b2: from b0
+  tailcall @1.b, i32:1
+b3: from b0
+  unreachable id=2
+}
+)";
+
 } // namespace
 
 TEST_CASE("text survives parsing and printing") {
     CHECK(Function::parse(kEverything).print() == kEverything);
+    CHECK(Module::parse(kModule).print() == kModule);
+}
+
+TEST_CASE("every operation that version 1 began with still reads, prints and compiles") {
+    const std::string kind = GENERATE("plain", "wide", "managed", "routine");
+    std::ifstream file(KALUA_SOURCE_DIR "/tests/backend/version1/" + kind + ".kir");
+    const std::string text(std::istreambuf_iterator<char>(file), {});
+    const Function function = Function::parse(text);
+    CHECK(function.print() == text);
+    const Code code = function.compile({.target = kalua::Target::X64,
+                                        .cpu = kalua::Cpu::Modern,
+                                        .exitHandler = giveId,
+                                        .verify = true});
+    CHECK(!code.instructions().empty());
+}
+
+TEST_CASE("the functions of one text must agree") {
+    const std::string first = withBody("  return %x\n");
+    CHECK(faultOf(first + first) == "6:1: expected the end of the text, but found `function`");
+    CHECK_THROWS_WITH(
+        Module::parse(first + "function \"g\"() -> void pinned=1 {\ne:\n  return\n}\n"),
+        "6:1: the functions of a module must pin the same registers");
 }
 
 TEST_CASE("a syntax error gives its line and column") {
@@ -70,6 +125,8 @@ TEST_CASE("a syntax error gives its line and column") {
          "4:18: expected a state that is defined above, but found `s`"},
         {withBody("  jump -> next\nnext: from next\n  return %x\n"),
          "5:1: `from` must list each edge that leads here"},
+        {withBody("  %y = call i32 @g\n"), "4:17: `@g` is no function of this text"},
+        {withBody("  %y = call i32 @1\n"), "4:17: `@1` is no function of this text"},
         {withBody("  return %x\n") + "}", "6:1: expected the end of the text, but found `}`"},
     }));
     CHECK(faultOf(text) == fault);
@@ -91,6 +148,19 @@ TEST_CASE("the verifier rejects invalid IR at its instruction") {
         {"  return %x\n  return %x\n", "4:3: return: instructions follow the terminator"},
         {"  branch %x -> a\na:\n  return %x\n", "4:3: branch: has the wrong number of successors"},
         {"  jump -> entry\n", "1:1: the entry block has a predecessor"},
+        {"  switch %x -> a, a\na:\n  return %x\n",
+         "4:3: switch: needs two successors or more, which all differ"},
+        {"  %y = result i32\n  return %y\n",
+         "4:3: result: must follow an internal call that has a result, and at most 1000"},
+        {"  %y = callc i64 @f, %x\n  return %x\n", "4:3: callc: the results are not the callee's"},
+        {"  tailcall i64:0\n",
+         "4:3: tailcall: needs an internal function that does not pin its parameters"},
+        {"  s = state %x\n  guard %x traps state=s\n  return %x\n",
+         "5:3: guard: only an access, or an exit without a frame state, can trap"},
+        {"  %y = load i32 i64:0 access=u32\n  return %y\n",
+         "4:3: load: has the wrong number or types of operands or result"},
+        {"  %y = load i32 context\n  return %y\n",
+         "4:3: load: context needs a managed frame, or a pinned register"},
         {"  coldcall\n  return %x\n", "4:3: coldcall: needs a managed frame"},
         {"  %y = extractlane f64 v128:0 lanes=f64x2 index=2\n  return %x\n",
          "4:3: extractlane: there is no such lane"},
@@ -99,7 +169,7 @@ TEST_CASE("the verifier rejects invalid IR at its instruction") {
 }
 
 TEST_CASE("damaged text is refused or compiles, and never crashes") {
-    const std::string whole = kEverything;
+    const std::string whole = GENERATE(kEverything, kModule);
     size_t refused = 0;
     size_t compiled = 0;
     for (size_t at = 0; at < whole.size(); ++at) {
@@ -108,13 +178,17 @@ TEST_CASE("damaged text is refused or compiles, and never crashes") {
         };
         for (const std::string& text :
              {whole.substr(0, at), with(""), with("1"), with("\n"), with(";")}) {
-            if (faultOf(text) != "no fault") {
+            std::optional<Module> module;
+            try {
+                module = Module::parse(text);
+            } catch (const Error&) {
                 ++refused;
                 continue;
             }
-            const Function function = Function::parse(text);
-            REQUIRE(Function::parse(function.print()).print() == function.print());
-            compiled += function.compile({.verify = true}).stats().totalFunctions;
+            CAPTURE(text);
+            REQUIRE(Module::parse(module->print()).print() == module->print());
+            compiled +=
+                module->compile({.exitHandler = giveId, .verify = true}).stats().totalFunctions;
         }
     }
     CHECK(refused > 1000);
