@@ -19,11 +19,14 @@ from pathlib import Path
 
 HOST = Path(__file__).resolve().with_suffix("") / "host.js"
 
-# With no task in the background, the thread that asks for a module compiles it.
+# Without `--single-threaded`, V8 hands the module to a worker even when it may use no task.
 V8_FLAGS = ["--no-warnings", "--no-wasm-lazy-compilation", "--wasm-num-compilation-tasks=0"]
-V8_FLAGS += ["--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]
+V8_FLAGS += ["--single-threaded", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering"]
 # Each of V8's compilers, with the flags that choose it and those of the Kalua that it meets.
-MATCHES = {"TurboFan": (["--no-liftoff"], []), "Liftoff": (["--liftoff"], ["--fast"])}
+MATCHES: dict[str, tuple[list[str], list[str]]] = {
+    "TurboFan": (["--no-liftoff"], []),
+    "Liftoff": (["--liftoff"], ["--fast"]),
+}
 
 TIME = re.compile(r"^(compile|run): ([\d.]+) ms$", re.MULTILINE)
 
@@ -43,7 +46,9 @@ def run(command: list[str]) -> subprocess.CompletedProcess[str]:
 def check_compiler(compiler: str, command: list[str], program: Path) -> None:
     """V8's flags change between versions, so its own trace must show that they still work."""
     traced = [command[0], "--trace-wasm-compilation-times", *command[1:], "--compile-only"]
-    used = re.findall(r"^Compiled function .* using (\w+)", run([*traced, str(program)]).stdout, re.M)
+    used = re.findall(
+        r"^Compiled function .* using (\w+)", run([*traced, str(program)]).stdout, re.M
+    )
     # The host's own module has one function.
     if set(used) != {compiler} or len(used) < 2:
         sys.exit(f"V8 should compile all with {compiler}, but used {set(used)} {len(used)} times")
@@ -77,8 +82,9 @@ def compare(
             column.append(kalua[phase] / v8[phase])
             row += f"{kalua[phase]:12.2f}{v8[phase]:10.2f}{column[-1]:8.3f}"
         print(row, flush=True)
-    for title, summary in ("geometric mean", statistics.geometric_mean), ("highest", max):
-        print(f"{title:16}" + "".join(f"{summary(column):30.3f}" for column in ratios.values()))
+    means = (f"{statistics.geometric_mean(column):30.3f}" for column in ratios.values())
+    print("geometric mean".ljust(16) + "".join(means))
+    print("highest".ljust(16) + "".join(f"{max(column):30.3f}" for column in ratios.values()))
     print()
 
 
