@@ -53,6 +53,7 @@ TEST_CASE("ten million tail calls take no stack, as their arguments grow and shr
     const Symbol main = module.declare("main", {{Type::I64}, {Type::I64}});
     const std::array<size_t, 3> widths = {2, 31, 20};
     std::vector<Symbol> ring;
+    ring.reserve(widths.size());
     for (const size_t width : widths)
         ring.push_back(module.declare("step", internal(mixedTypes(width), {Type::I64, Type::F64})));
     for (size_t index = 0; index < ring.size(); ++index) {

@@ -17,6 +17,7 @@ Function lookUp(const std::vector<int32_t>& values, size_t targetCount) {
     std::vector<Block> targets(targetCount);
     std::ranges::generate(targets, [&] { return b.newBlock(); });
     std::vector<Case> cases;
+    cases.reserve(values.size());
     for (const int32_t value : values)
         cases.push_back({value, targets[cases.size() % targetCount]});
     b.switchOn(b.parameter(0), cases, done);
@@ -43,7 +44,8 @@ void checkLookUp(const std::vector<int32_t>& values, size_t targetCount, const O
     std::erase_if(tried, [&](uint32_t value) {
         return run(value) == (places.contains(value) ? places[value] : -1);
     });
-    CHECK(tried == std::vector<uint32_t>());
+    CAPTURE(tried);
+    CHECK(tried.empty());
 }
 
 std::vector<int32_t> sequence(int32_t first, size_t count, uint32_t step) {
