@@ -59,6 +59,25 @@ TIER_TEST("reading a length in an interrupt loses no store") {
         return #t)") == "20000");
 }
 
+TIER_TEST("a script that catches an interrupt's errors makes no more calls of C functions") {
+    static int calls = 0;
+    define("work", [](lua_State* thread) {
+        ++calls;
+        lua_callbacks(thread)->interrupt = [](lua_State* interrupted, int gc) {
+            if (gc < 0)
+                luaL_error(interrupted, "stopped");
+        };
+        return 0;
+    });
+    calls = 0;
+    const std::string catcher = GENERATE("pcall(f, n - 1)", "xpcall(f, function() end, n - 1)");
+    runNative("local function f(n) if n > 0 then " + catcher +
+              " end work() return #nothing end f(500)");
+    // Only the calls that are allowed before the first poll.
+    CHECK(calls >= 1);
+    CHECK(calls <= 17);
+}
+
 TIER_TEST("a running loop sees the environment that an interrupt gives it") {
     atEachInterrupt<giveEnvironment>();
     CHECK(runNative(R"(

@@ -1,5 +1,6 @@
 #include "engine/Polls.h"
 
+#include "execution/Calls.h"
 #include "execution/Driver.h"
 #include "execution/Errors.h"
 
@@ -58,7 +59,7 @@ void Polls::poll(lua_State* L, bool collects) {
     if (collects)
         vm::collectInFrame(L);
     if (interrupt != nullptr)
-        vm::callBack(L, [&] { vm::callForeign(interrupt, L, -1); });
+        vm::callBack(L, [&] { vm::callInterrupt(L, interrupt); });
     L->hostCalls -= metamethods;
     const bool movesOn = L->status == LUA_OK && (tickIfSpent(L) || code.isDiscarded);
     if (L->status == LUA_OK && changes() == before && !movesOn)

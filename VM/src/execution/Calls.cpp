@@ -5,6 +5,7 @@
 #include "execution/Errors.h"
 #include "execution/Operations.h"
 
+#include <memory>
 #include <utility>
 
 namespace kalua::vm {
@@ -281,12 +282,19 @@ void raiseStackOverflow(lua_State* L) {
     raiseError(L, "stack overflow", 1); // the call failed, so the caller's line is the one to blame
 }
 
+void callInterrupt(lua_State* L, void (*interrupt)(lua_State*, int)) {
+    const auto spend = [](Heap* heap) { heap->pollCredit = -kCallsWithoutInterrupt; };
+    std::unique_ptr<Heap, decltype(spend)> ifRaised(&L->global->heap);
+    callForeign(interrupt, L, -1);
+    std::ignore = ifRaised.release();
+}
+
 void poll(lua_State* L) {
     Global& global = *L->global;
     collectInFrame(L);
     global.heap.pollCredit = 0;
     if (auto* interrupt = global.callbacks.interrupt)
-        callBack(L, [&] { callForeign(interrupt, L, -1); });
+        callBack(L, [&] { callInterrupt(L, interrupt); });
 }
 
 void pollInterrupt(lua_State* L) {
@@ -299,7 +307,7 @@ void pollInterrupt(lua_State* L) {
     L->base = L->top;
     const InlinedCalls inlined = std::exchange(L->inlined, {});
     ++L->hostCalls; // it cannot yield from here
-    callForeign(interrupt, L, -1);
+    callInterrupt(L, interrupt);
     --L->hostCalls;
     L->inlined = inlined;
     L->top = L->base;
@@ -319,7 +327,7 @@ Transfer pollAndEnterHost(lua_State* L, Closure* closure, int arguments) {
         heap.pollCredit = 0;
         L->hiddenSlots = static_cast<uint32_t>(arguments);
         L->base = L->top;
-        callForeign(interrupt, L, -1);
+        callInterrupt(L, interrupt);
         if (L->status != LUA_OK) {
             L->waitingArguments = arguments;
             return Transfer::Suspend;

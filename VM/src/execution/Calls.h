@@ -42,6 +42,10 @@ inline bool isYieldable(const lua_State* L) {
 /// As `lua_resume`, or `lua_resumeerror` if `asError` is set.
 int resume(lua_State* L, lua_State* from, int arguments, bool asError = false);
 
+/// Calls an interrupt callback. If that raises an error, the next call of a C function polls too:
+/// a script that catches the error must not get more work done between one poll and the next.
+void callInterrupt(lua_State* L, void (*interrupt)(lua_State*, int));
+
 /// Calls the interrupt callback, if any, where it cannot yield. For work that may run long.
 void pollInterrupt(lua_State* L);
 

@@ -35,7 +35,7 @@ constexpr size_t kProgressShare = 64;
 void Heap::starve() {
     starved_ = true;
     collectionDue = 1;
-    pollCredit = 0;
+    pollCredit = std::min(pollCredit, 0);
 }
 
 void Heap::noteFailure() {
