@@ -23,6 +23,12 @@ std::vector<LoopNest> findNests(const vm::Proto* proto) {
 
 } // namespace
 
+int32_t fewestCallsLeft(const vm::Proto* proto) {
+    constexpr int32_t kDeepestBulkyCall = 1000;
+    const bool isBulky = dataOf(proto) != nullptr && dataOf(proto)->hasBulkyFrames;
+    return std::max<int32_t>(kMaxInlineDepth, isBulky ? LUAI_MAXCALLS - kDeepestBulkyCall : 0);
+}
+
 LoopNest* nestAround(const vm::Proto* proto, int instruction) {
     std::optional<std::vector<LoopNest>>& nests = dataOf(proto)->nests;
     if (!nests)

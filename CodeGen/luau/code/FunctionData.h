@@ -82,6 +82,9 @@ struct FunctionData {
     bool isOverBudget = false;
     /// Its one closure was folded into its code, and then it had another.
     bool hasOtherClosures = false;
+    /// Its native frames have filled a stack that interpreted ones would not; see
+    /// engine/DeepStacks.h.
+    bool hasBulkyFrames = false;
 };
 
 inline FunctionData* dataOf(const vm::Proto* proto) {
@@ -94,6 +97,10 @@ inline void setBudget(const vm::Proto* proto, Work budget) {
     dataOf(proto)->meter.budget += budget - proto->meter().budget;
     proto->meter().budget = budget;
 }
+
+/// With fewer `callsLeft`, a call of the function is interpreted. The last calls before the limit
+/// always are, since inlined calls do not check it.
+int32_t fewestCallsLeft(const vm::Proto* proto);
 
 /// Null if the instruction is in no loop.
 LoopNest* nestAround(const vm::Proto* proto, int instruction);

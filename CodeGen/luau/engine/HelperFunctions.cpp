@@ -4,6 +4,7 @@
 
 #include "api/Declarations.h"
 #include "engine/Assembling.h"
+#include "engine/DeepStacks.h"
 #include "engine/Engine.h"
 #include "execution/Errors.h"
 #include "execution/Loops.h"
@@ -104,6 +105,7 @@ ptrdiff_t useAsScratch(lua_State* L, Value* first, int count) {
 }
 
 void growStack(lua_State* L, Value* needed) {
+    noteFullStack(L, Engine::of(L).cache);
     // An error unwinds this frame, which has not counted itself yet.
     --L->callsLeft;
     vm::growStack(L, needed - L->stack);
@@ -118,7 +120,11 @@ void enterFrame(lua_State* L, int arguments) {
     const vm::Proto* proto = vm::closureAt(L->base)->proto;
     if (L->callsLeft < 0)
         vm::raiseStackOverflow(L);
-    const bool isTooDeep = L->callsLeft < kMaxInlineDepth;
+    // A vararg frame will move up past its arguments.
+    const int shift = std::max<int>(arguments, proto->parameterCount) + vm::kFrameHeader;
+    if (L->stackEnd - L->base < (proto->isVararg ? shift : 0) + ptrdiff_t{proto->frameExtent})
+        noteFullStack(L, Engine::of(L).cache);
+    const bool isTooDeep = L->callsLeft < fewestCallsLeft(proto);
     if (isTooDeep)
         Engine::of(L).boundary.linkToCaller(L->base);
     vm::prepareFrame(L, proto, arguments);

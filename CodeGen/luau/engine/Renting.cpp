@@ -151,9 +151,9 @@ const NativeCode* Renting::tick(lua_State* L, int instruction) {
     LoopNest* nest = nestAround(closure->proto, instruction);
     collect(closure->proto, nest, true);
     buy(L, closure->proto, -1, closure);
-    // The last calls before the depth limit are left to the interpreter.
-    return nest != nullptr && L->callsLeft >= kMaxInlineDepth ? findLoopCode(L, *nest, instruction)
-                                                              : nullptr;
+    return nest != nullptr && L->callsLeft >= fewestCallsLeft(closure->proto)
+               ? findLoopCode(L, *nest, instruction)
+               : nullptr;
 }
 
 // Only the interpreter can start a loop's compilation, or enter its code, since both need the
@@ -163,7 +163,7 @@ bool Renting::tickIn(lua_State* L, const NativeCode& code, int instruction) {
     LoopNest* nest = nestAround(proto, instruction);
     collect(proto, nest, false);
     buy(L, proto, -1, proto->firstClosure);
-    if (nest == nullptr || nest->account.rent == 0 || L->callsLeft < kMaxInlineDepth)
+    if (nest == nullptr || nest->account.rent == 0 || L->callsLeft < fewestCallsLeft(proto))
         return false;
     const NativeCode* loop = currentCodeIn(proto, *nest);
     const bool hasBetter = loop != nullptr && (loop->step == Step::Full || !code.isCurrent());

@@ -129,7 +129,7 @@ const NativeCode* Tiering::tickByCounts(lua_State* L, int instruction) {
         global_.jit->setTier(proto, Tier::Pending);
         return nullptr;
     }
-    if (nest == nullptr || L->callsLeft < kMaxInlineDepth)
+    if (nest == nullptr || L->callsLeft < fewestCallsLeft(proto))
         return nullptr;
     if (code == nullptr && data.backEdgesToNextEntry > 0 &&
         currentCodeIn(proto, *nest) != nullptr) {

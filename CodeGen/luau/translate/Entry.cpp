@@ -24,7 +24,8 @@ Types typesOf(vm::TypeHint hint) {
 Ssa enterCompactly(Graph& g) {
     VmBuilder& ir = g.ir;
     const backend::CallInfo unfinished{.id = g.code.add(SafepointInfo{.position = -1})};
-    if (!g.code.proto->isVararg)
+    // The routine knows only the usual limit of depth.
+    if (!g.code.proto->isVararg && fewestCallsLeft(g.code.proto) == kMaxInlineDepth)
         return ir.callRoutine(Type::Ref, offsetOf(Routine::Enter),
                               {ir.parameter(0), ir.parameter(1)}, unfinished);
     ir.changeCallsLeft(-1);
@@ -55,7 +56,7 @@ Ssa enterInLine(Graph& g) {
     }
     ir.jump(counted);
     ir.setBlock(counted);
-    ir.inColdBlockIf(ir.holdsFor(Condition::Less, callsLeft, kMaxInlineDepth), [&] {
+    ir.inColdBlockIf(ir.holdsFor(Condition::Less, callsLeft, fewestCallsLeft(proto)), [&] {
         ir.postOperands({ir.widen(arguments)});
         ir.coldCall(offsetOf(Helper::EnterFrame), unfinished);
     });
