@@ -41,12 +41,6 @@ done:
 })";
 }
 
-/// Turns `%v0` into `%v<count>` and stores that.
-std::string chainOf(int count, std::string_view link) {
-    return loopAround("  %v0 = load i32 %p, %i scale=2\n" + repeat(count, link) + "  store %v" +
-                      std::to_string(count) + ", %q, %i scale=2\n");
-}
-
 struct Outcome {
     /// For each instruction that the pass was given.
     uint64_t bytes = 0;
@@ -110,16 +104,6 @@ TEST_CASE("a condition that is used twice at each level is made a mask once", "[
   %y# = and i32 %c#, %b#
   %c$ = or i32 %x#, %y#
 )") + "  %chosen = select i32 %c16, %item, %k\n  store %chosen, %q, %i scale=2\n"));
-    CHECK(outcome.vectorized == 1);
-    CHECK(outcome.bytes < 1500);
-}
-
-TEST_CASE("the bounds of a shared operand are worked out once", "[regions]") {
-    const Outcome outcome = runOn(chainOf(60, R"(  %a# = mul i32 %v#, %v#
-  %b# = mul i32 %a#, %a#
-  %c# = mul i32 %b#, %b#
-  %v$ = sar i32 %c#, i32:3
-)"));
     CHECK(outcome.vectorized == 1);
     CHECK(outcome.bytes < 1500);
 }

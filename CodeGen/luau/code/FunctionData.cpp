@@ -26,7 +26,7 @@ std::vector<LoopNest> findNests(const vm::Proto* proto) {
 int32_t fewestCallsLeft(const vm::Proto* proto) {
     constexpr int32_t kDeepestBulkyCall = 1000;
     const bool isBulky = dataOf(proto) != nullptr && dataOf(proto)->hasBulkyFrames;
-    return std::max<int32_t>(kMaxInlineDepth, isBulky ? LUAI_MAXCALLS - kDeepestBulkyCall : 0);
+    return std::max<int32_t>(vm::kMaxInlineDepth, isBulky ? LUAI_MAXCALLS - kDeepestBulkyCall : 0);
 }
 
 LoopNest* nestAround(const vm::Proto* proto, int instruction) {
