@@ -123,7 +123,7 @@ private:
         case 3: random.oneIn(2) ? writeCheck(*this) : shuffleVariables(); break;
         case 4: random.oneIn(2) ? update() : copyOrFill(); break;
         case 5: random.oneIn(2) ? writeCheckedDivision(*this) : assign(); break;
-        case 20:
+        case 20: random.oneIn(3) ? chainOfTests() : multiway(depth - 1); break;
         case 21: multiway(depth - 1); break;
         case 10:
         case 11: choice(depth - 1); break;
@@ -303,6 +303,46 @@ private:
         for (size_t index = 0; index < arms.size(); ++index)
             arm(arms[index], index + 1 < arms.size() && random.oneIn(4) ? arms[index + 1] : after,
                 depth);
+        builder.setBlock(after);
+    }
+
+    /// One value is compared with number after number. Some repeat, and some are guards.
+    void chainOfTests() {
+        const Type type = random.pick({Type::I32, Type::I64, Type::F32, Type::F64});
+        const auto typed = [&](Value number) {
+            return type == Type::I32
+                       ? number
+                       : builder.unary(isFloat(type) ? Op::IntToFloat : Op::SignExtend, type,
+                                       number);
+        };
+        int32_t number = random.pick({0, 1, -4});
+        const Value near = builder.binary(Op::And, make(Type::I32, 1), builder.i32(15));
+        const Value subject =
+            builder.select(builder.binary(Op::And, make(Type::I32, 0), builder.i32(3)), typed(near),
+                           make(type, 1));
+        const BlockId after = builder.newBlock();
+        for (uint32_t count = 7 + random.below(6); count > 0; --count) {
+            number += random.oneIn(24) ? -1 : random.pick({1, 1, 2});
+            const Value constant = typed(builder.i32(number));
+            if (random.oneIn(16)) {
+                writeGuard(*this, builder.compare(Condition::NotEqual, subject, constant));
+                continue;
+            }
+            const BlockId equal = random.oneIn(5) ? after : function_.addBlock(random.oneIn(6));
+            const BlockId next = builder.newBlock();
+            if (random.oneIn(2))
+                builder.branch(builder.compare(Condition::Equal, subject, constant), equal, next);
+            else
+                builder.branch(builder.compare(Condition::NotEqual, subject, constant), next,
+                               equal);
+            if (equal != after) {
+                builder.setBlock(equal);
+                assign();
+                builder.jump(after);
+            }
+            builder.setBlock(next);
+        }
+        builder.jump(after);
         builder.setBlock(after);
     }
 

@@ -176,7 +176,8 @@ void check(const Case& test) {
     require(std::ranges::count(test.directives, "run:", &Directive::kind) > 0, "it is never run");
     const bool needsFew = std::ranges::count(test.directives, "registers:", &Directive::kind) > 0;
     CompileOptions options = sandboxOptions();
-    for (const unsigned variant : {0, 1, 2, 3, 4, 5, 6, 7}) {
+    for (const unsigned variant : {0, 1, 2, 3, 4, 5, 6, 7, 9, 11, 13, 15}) {
+        options.scansLinearly = (variant & 8) != 0;
         options.optimize = (variant & 1) == 0;
         options.fewRegisters = (variant & 2) != 0;
         options.cpu = (variant & 4) != 0 ? Cpu::Baseline : Cpu::Native;

@@ -1,9 +1,9 @@
 // random_ir COUNT [FIRST_SEED]
 //
 // Holds random functions and modules to the reference interpreter: after optimization, and as
-// native code, optimized and not, with all registers and with few, for each level of processor.
-// Each must also survive being printed and parsed. A failure prints its seed, and when COUNT is 1,
-// the listings too.
+// native code, optimized, plain and fast, with all registers and with few, for each level of
+// processor. Each must also survive being printed and parsed. A failure prints its seed, and when
+// COUNT is 1, the listings too.
 #include "Expressions.h"
 #include "Programs.h"
 #include "analysis/ControlFlow.h"
@@ -88,12 +88,16 @@ void check(uint64_t seed, bool listsAll, Tally& tally, std::string& listings) {
     survey(original, runs, tally);
 
     Random random{seed};
-    for (const uint64_t variant : {0, 1, 2, 3}) {
+    for (const uint64_t variant : {0, 1, 2, 3, 4}) {
         CompileOptions options = sandboxOptions();
         options.optimize = variant < 2;
-        options.fewRegisters = variant % 2 == 1;
-        options.cpu = (variant + variant / 2 + seed) % 2 == 0 ? Cpu::Native : Cpu::Baseline;
-        std::string what = std::string(options.optimize ? "optimized" : "unoptimized") +
+        options.scansLinearly = variant == 4;
+        options.fewRegisters = variant % 2 == 1 || (options.scansLinearly && seed % 4 == 0);
+        options.cpu =
+            (variant + variant / 2 + seed + seed / 4) % 2 == 0 ? Cpu::Native : Cpu::Baseline;
+        std::string what = std::string(options.optimize        ? "optimized"
+                                       : options.scansLinearly ? "fast"
+                                                               : "unoptimized") +
                            (options.fewRegisters ? ", few registers" : "") +
                            (options.cpu == Cpu::Baseline ? ", baseline" : "");
         // No pass may depend on another having run.

@@ -54,6 +54,12 @@ constexpr Case kCases[] = {
      "function wrap(x) return x % 7 end "
      "local sum = 0 for i = 1, 2100 do sum += wrap(i + 0.5) end return sum",
      "7350"},
+    {"switch-formation", "switches.formed",
+     "function step(op) if op == 0 then return 1 elseif op == 1 then return 2 "
+     "elseif op == 2 then return 3 elseif op == 3 then return 4 elseif op == 4 then return 5 "
+     "elseif op == 5 then return 6 elseif op == 6 then return 7 elseif op == 7 then return 8 end "
+     "return 0 end local sum = 0 for i = 1, 2000 do sum += step(i % 20 / 2) end return sum",
+     "3600"},
     {"table-sizing", "heap.tableRevisions",
      "local last for i = 1, 20000 do last = {} "
      "if i > 20 then last[1], last[2], last[3] = 1, 2, 3 end end return #last",

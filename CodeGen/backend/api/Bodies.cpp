@@ -25,6 +25,7 @@ backend::CompileOptions toInternal(const Options& options) {
             .verify = options.verify,
             .exitHandler = options.exitHandler,
             .exitData = options.exitData,
+            .recordSpills = !options.fast || options.recordPasses || options.mapCode,
             .recordPasses = options.recordPasses,
             .listIr = options.listIr,
             .listPasses = options.listPasses,

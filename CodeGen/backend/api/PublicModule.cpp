@@ -9,7 +9,7 @@ namespace kalua::ir {
 namespace {
 
 /// One that is compiled as soon as it is built may as well start with room to grow.
-constexpr size_t kTranslatedInstructions = 512;
+constexpr size_t kTranslatedInstructions = 2048;
 
 [[noreturn]] void fail(const backend::Declaration& function, std::string_view fault) {
     throw Error("function " + backend::quote(function.name) + ": " + std::string(fault));

@@ -17,6 +17,8 @@ namespace {
 constexpr int kMostRewrites = 8;
 /// In expressions. Each safepoint on the way must list a root, which would be quadratic unbounded.
 constexpr uint32_t kFurthestRootReuse = 256;
+/// Of a switch. Removing an edge is linear in the predecessors of the join that it led to.
+constexpr uint32_t kMostEdgesRemoved = 4096;
 
 class Folder final : Algebra::Sink {
 public:
@@ -301,6 +303,7 @@ private:
         if (terminator.op == Op::Branch)
             operand = decide(terminator.operands[0]);
         else if (terminator.op == Op::Switch && context_.propagatesConstants &&
+                 function_[block_].successors.size() <= kMostEdgesRemoved &&
                  function_[terminator.operands[0]].op == Op::Constant)
             operand = function_[terminator.operands[0]].immediate;
         if (!operand)

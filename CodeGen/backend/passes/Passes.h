@@ -74,6 +74,7 @@ void sinkInstructions(PassContext& context);
 void rematerialize(PassContext& context);
 void scheduleBlocks(PassContext& context);
 void inlineRecursion(PassContext& context);
+void formSwitches(PassContext& context);
 void splitReturns(PassContext& context);
 void removeDeadCode(PassContext& context);
 

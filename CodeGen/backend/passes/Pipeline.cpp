@@ -27,6 +27,7 @@ constexpr Pass kRegions{"regions", optimizeRegions, 15};
 constexpr Pass kHoist{"loop-hoisting", hoistInvariants, 15};
 constexpr Pass kInline{"recursion-inlining", inlineRecursion, 0};
 constexpr Pass kReduce{"strength-reduction", reduceStrength, 5};
+constexpr Pass kSwitches{"switch-formation", formSwitches, 0};
 constexpr Pass kSplit{"return-splitting", splitReturns, 0};
 constexpr Pass kSink{"sinking", sinkInstructions, 25};
 constexpr Pass kSchedule{"schedule", scheduleBlocks, 60};
@@ -37,7 +38,7 @@ constexpr Pass kDeadCode{"dead-code", removeDeadCode, 10, &PassContext::wantsSwe
 constexpr std::array kPipeline = {
     &kSimplify, &kInline, &kSimplify, &kFold, &kSimplify, // The graph as it was given.
     &kLinearize, &kFold, &kSimplify, &kDeadCode,          // Hot paths made straight.
-    &kRegions, &kSplit, &kDeadCode,                       // Fast versions of loops and exits.
+    &kRegions, &kSwitches, &kSplit, &kDeadCode,           // Fast ways round, through and out.
     &kHoist, &kReduce, &kDeadCode, &kSink,                // Each instruction to its best block,
     &kSchedule,                                           // and to its best place there.
     &kRematerialize, &kDeadCode, &kSimplify,              // Fewer values kept for long.

@@ -177,8 +177,6 @@ private:
     // A phi and its inputs try to keep to one slot. Until it is placed, its home is an input's.
     void giveSlots() {
         const std::pmr::polymorphic_allocator<Slot> memory(&scratch_);
-        const auto needsSlot = [&](Value value) { return intervals_[value].reg == kNoRegister; };
-        expectSpills(compilation_, static_cast<size_t>(std::ranges::count_if(values_, needsSlot)));
         std::array queues{SlotQueue(memory), SlotQueue(memory), SlotQueue(memory)};
         for (const Value value : values_) {
             const Interval& interval = intervals_[value];

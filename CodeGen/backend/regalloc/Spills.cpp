@@ -24,13 +24,6 @@ void countSpill(Compilation& compilation, const MachineFunction& machine, Value 
         compilation.mapper.addEviction(value, site);
 }
 
-void expectSpills(Compilation& compilation, size_t count) {
-    if (compilation.options.recordSpills) {
-        compilation.result.stats.spills.reserve(count);
-        compilation.result.spillOrigins.reserve(count);
-    }
-}
-
 void checkFrame(Compilation& compilation, const MachineFunction& machine) {
     compilation.result.stats.maxSpillSlotsUsed = machine.spillBytes / 8;
     const uint64_t frameBytes = uint64_t{machine.ir.reservedBytes} + machine.spillBytes;

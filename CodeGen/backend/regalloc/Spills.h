@@ -8,7 +8,6 @@ namespace kalua::backend {
 /// `site` is the instruction at which the value lost its register, or never got one.
 void countSpill(Compilation& compilation, const MachineFunction& machine, Value value, Value site,
                 Spill::To to, Spill::Cause cause);
-void expectSpills(Compilation& compilation, size_t count);
 /// Once the slots are given out. Throws a LimitError if the frame is too large.
 void checkFrame(Compilation& compilation, const MachineFunction& machine);
 void countMoves(Compilation& compilation, const MachineFunction& machine);

@@ -35,6 +35,7 @@ inline constexpr auto kCounters = std::to_array<CounterInfo>({
     {"strength.reduced", "products and addresses in loops that became cheaper"},
     {"strength.reciprocalModulos", "remainders by a constant that multiply rather than divide"},
     {"recursion.callsInlined", "calls of a function to itself that became copies of it"},
+    {"switches.formed", "chains of tests of one value that became a jump table"},
     {"returns.split", "blocks that return, copied for the paths that make no call"},
     {"regions.count", "affine regions"},
     {"regions.loops", "loops in affine regions"},

@@ -221,7 +221,7 @@ struct Options {
     /// For testing: allocate from a handful of registers.
     bool stressRegisters = false;
 
-    /// Fill `FunctionStats::passes`.
+    /// Fill `FunctionStats::passes`, and in the fast mode `FunctionStats::spills`.
     bool recordPasses = false;
     bool listIr = false;
     bool listPasses = false;

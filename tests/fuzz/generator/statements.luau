@@ -76,6 +76,11 @@ statements.compound = {
     "if <bool> then\n  <block>\nend",
     "if <bool> then\n  <block>\nelse\n  <block>\nend",
     "if <bool> then\n  <block>\nelseif <bool> then\n  <block>\nelse\n  <block>\nend",
+    "local <k:+num> = {<&clock>|<int>|<num>} % {8|11|40} - 1\n"
+        .. "if <k> == 0 then <=int> = 1 elseif <k> == -1 then <=num> = <num> elseif <k> == 1 then <=int> = 2\n"
+        .. "elseif <k> == {2|2|20} then <=bool> = <bool> elseif <k> == 3 then <=int> = 3\n"
+        .. "elseif <k> == {4|4|4.5|1} then <=any> = <k> elseif <k> == 5 then <=int> = 4\n"
+        .. "elseif <k> == 6 then <=num> = 0.5 elseif <k> == 7 then\n  <block>\nelse <=int> = 5 end",
     "if <&clock> {>|==} <late> then\n  <block>\nend",
     "if <&clock> % 50 == 49 then\n  <block>\nend",
     "for <!int> = 1, <small> do\n  <block>\nend",
