@@ -19,9 +19,12 @@ VariableId Variables::declare(Type type, NameId name) {
 
 Value Variables::get(VariableId variable, BlockId block) {
     List<Event>& events = variables_[variable].events;
-    if (events.empty() || events.back().block != block)
-        events.push(scratch_, {block, function_.create({.type = typeOf(variable)}, {}), false});
-    return events.back().value;
+    if (!events.empty() && events.back().block == block)
+        return events.back().value;
+    const Value placeholder(static_cast<uint32_t>(function_.instructions.size()));
+    function_.instructions.emplace_back().type = typeOf(variable);
+    events.push(scratch_, {block, placeholder, false});
+    return placeholder;
 }
 
 void Variables::set(VariableId variable, BlockId block, Value value) {
@@ -73,14 +76,20 @@ public:
         }
     }
 
+    // Few branches here could be predicted, so every operand is looked up, placeholder or not.
     void finish() {
+        const std::span<Value> meanings = scratch_.array<Value>(function_.instructions.size());
+        for (Value value(0); value < meanings.size(); ++value.index)
+            meanings[value] = value;
+        for (const Value placeholder : placeholders_)
+            meanings[placeholder] = meaningOf(placeholder);
         for (const Block& block : function_.blocks)
             for (const Value value : block.instructions)
                 for (Value& operand : function_[value].operands)
-                    operand = meaningOf(operand);
+                    operand = meanings[operand];
         for (FrameState& state : function_.states)
             for (Value& value : state.values)
-                value = meaningOf(value);
+                value = meanings[value];
     }
 
 private:
@@ -112,6 +121,7 @@ private:
         // Only a value that was used where it is not defined can lead back to its own read.
         value = meaningOf(value);
         settled_[placeholder] = value != placeholder ? value : zero();
+        placeholders_.push(scratch_, placeholder);
         if (!function_.names.empty())
             nameAfter(function_[value], function_[placeholder].variable);
     }
@@ -172,6 +182,7 @@ private:
     const ControlFlow& flow_;
     /// By placeholder: what it stands for, which may be another.
     std::span<Value> settled_;
+    List<Value> placeholders_;
     std::span<Knowledge> blocks_;
 
     const Variable* variable_ = nullptr;

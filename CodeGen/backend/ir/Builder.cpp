@@ -35,12 +35,9 @@ Builder::Builder(Function& function) : function_(function) {
     }
 }
 
-Value Builder::add(const Instruction& instruction, std::initializer_list<Value> operands) {
-    std::span<const Value> given(operands.begin(), operands.size());
-    while (!given.empty() && !given.back().valid())
-        given = given.first(given.size() - 1);
-    const Value value = function_.create(instruction, given);
-    function_[value].origin = origin_;
+Value Builder::append() {
+    const Value value(static_cast<uint32_t>(function_.instructions.size()));
+    function_.instructions.emplace_back();
     function_.append(block_, value);
     return value;
 }

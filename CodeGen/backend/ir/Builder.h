@@ -172,10 +172,23 @@ public:
     void unreachable(uint32_t id = 0) { add({.op = Op::Unreachable, .safepoint = id}, {}); }
 
     /// Appends any instruction, at the current line. Trailing operands that are none are left out.
-    Value add(const Instruction& instruction, std::initializer_list<Value> operands);
+    /// In line, the fields go straight to their place, and the number of operands is a constant.
+    [[gnu::always_inline]] Value add(Instruction instruction,
+                                     std::initializer_list<Value> operands) {
+        const Value value = append();
+        Instruction& added = function_[value] = instruction;
+        added.block = block_;
+        added.origin = origin_;
+        added.operands.assign(function_.arena, {operands.begin(), operands.size()});
+        while (!added.operands.empty() && !added.operands.back().valid())
+            added.operands.pop();
+        return value;
+    }
 
 private:
     Type plainType(Value value) const { return isWord(typeOf(value)) ? Type::I64 : typeOf(value); }
+    /// An instruction that has no contents yet.
+    Value append();
     Value call(const Instruction& instruction, Value target, std::span<const Value> arguments);
 
     Function& function_;

@@ -6,7 +6,9 @@ namespace kalua::backend {
 Value OperandSelector::foldableLoad(Value value) const {
     if (canAbsorb(value, Op::Bitcast))
         value = ir_[value].operands[0];
-    const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ && canAbsorb(value, Op::Load) &&
+    if (!canAbsorb(value, Op::Load))
+        return {};
+    const bool foldable = isa_.hasMemoryOperands && mayFoldLoad_ &&
                           facts_[value].epoch == facts_[node_.source].epoch &&
                           !hasLanes(ir_[value].type);
     // These may read only the bytes that they use, and so miss a fault in the others.

@@ -13,7 +13,8 @@ class LinearScan {
 public:
     LinearScan(Compilation& compilation, const Isa& isa, MachineFunction& machine)
         : compilation_(compilation), isa_(isa), machine_(machine), flow_(machine.flow),
-          scratch_(compilation.scratch), intervals_(scratch_.array<Interval>(machine.homes.size())),
+          scratch_(compilation.scratch),
+          intervals_(scratch_.array<Interval>(machine.homes.size() + 1)),
           callsBefore_(scratch_.uninitialized<uint32_t>(machine.nodes.size() + 1)),
           allocatable_((compilation.options.fewRegisters ? isa.few : isa.allocatable) -
                        isa.temporaries - pinnedRegistersOf(isa, machine.ir)) {
@@ -24,10 +25,14 @@ public:
         for (uint32_t position = 0; position < machine_.blocks.size(); ++position)
             measure(position);
         callsBefore_[machine_.nodes.size()] = calls_;
-        values_.eraseIf([&](Value value) {
+        uint32_t kept = 0;
+        for (const Value value : values_) {
             Interval& interval = intervals_[value];
-            return interval.isPassing &= interval.end <= interval.start + 2;
-        });
+            interval.isPassing &= interval.end <= interval.start + 2;
+            values_[kept] = value;
+            kept += interval.isPassing ? 0 : 1;
+        }
+        values_.truncate(kept);
         for (const Value value : values_)
             place(value);
         giveSlots();
@@ -70,17 +75,14 @@ private:
             const Node& node = machine_.nodes[index];
             const std::span<const MachineOperand> operands = machine_.operandsOf(node);
             for (const MachineOperand& operand : operands) {
-                if (operand.value.valid()) {
-                    use(intervals_[operand.value],
-                        writePosition(index) + (operand.policy == Policy::State ? 1 : 0), position,
-                        weight);
-                }
+                use(intervalOf(intervals_, operand),
+                    writePosition(index) + (operand.policy == Policy::State ? 1 : 0), position,
+                    weight);
             }
             callsBefore_[index] = calls_;
-            if (node.passesArguments && !node.clobbers.empty()) {
-                ++calls_;
-                clobbers_ |= node.clobbers;
-            }
+            const RegisterSet overwritten = node.passesArguments ? node.clobbers : RegisterSet();
+            calls_ += overwritten.empty() ? 0 : 1;
+            clobbers_ |= overwritten;
             if (node.result.valid()) {
                 define(node.result, writePosition(index), position, weight);
                 Interval& interval = intervals_[node.result];

@@ -29,6 +29,11 @@ struct Interval {
     bool crossesCall = false;
 };
 
+/// An operand with no value has the last, which is spare. That is cheaper than a branch.
+inline Interval& intervalOf(std::span<Interval> intervals, const MachineOperand& operand) {
+    return intervals[std::min<size_t>(operand.value, intervals.size() - 1)];
+}
+
 /// Whether `placeByLinearScan` can take the function.
 bool suitsLinearScan(const MachineFunction& machine);
 

@@ -90,23 +90,32 @@ private:
     void placeInputs(Node& node) {
         const std::span<MachineOperand> operands = machine_.operandsOf(node);
         taken_ = {passing_};
+        bool isMissing = false;
         for (MachineOperand& operand : operands) {
-            if (!operand.readsValue())
-                continue;
-            operand.reg = registerOf(operand.value);
+            const bool needsRegister = operand.policy == Policy::InRegister;
+            const Register reg = intervalOf(intervals_, operand).reg;
+            operand.reg = reg;
+            isMissing |= needsRegister && reg == kNoRegister;
+        }
+        if (isMissing)
+            loadInputs(operands);
+        for (const MachineOperand& held : machine_.stateOf(node))
+            if (kVectorRegisters.has(held.reg))
+                node.vectorsInUse =
+                    std::max<uint8_t>(node.vectorsInUse, hardwareNumber(held.reg) + 1);
+        passing_ = kNoRegister;
+    }
+
+    void loadInputs(std::span<MachineOperand> operands) {
+        for (MachineOperand& operand : operands) {
             if (operand.reg == kNoRegister && operand.policy == Policy::InRegister) {
                 operand.reg = freeTemporary(ir_[operand.value].type);
                 assert(!taken_.has(operand.reg));
                 taken_.add(operand.reg);
                 machine_.moves.push(scratch_, moveOf(operand.value, Location::in(operand.reg),
                                                      machine_.homes[operand.value]));
-            } else if (operand.policy == Policy::State && operand.reg != kNoRegister &&
-                       isVector(operand.reg)) {
-                node.vectorsInUse =
-                    std::max<uint8_t>(node.vectorsInUse, hardwareNumber(operand.reg) + 1);
             }
         }
-        passing_ = kNoRegister;
     }
 
     Register freeTemporary(Type type) const {

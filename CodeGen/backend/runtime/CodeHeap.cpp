@@ -5,6 +5,7 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -119,7 +120,7 @@ InstalledCode CodeHeap::install(std::span<const uint8_t> code, std::string& erro
         refusal = system::makeExecutable(pages, length);
         refusal = refusal ? refusal : system::makeWritable(pages, length);
         if (!refusal) {
-            std::ranges::copy(code, start);
+            std::memcpy(start, code.data(), code.size());
             refusal = system::makeExecutable(pages, length);
         }
     }

@@ -3,6 +3,7 @@
 #include "runtime/System.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 namespace kalua::backend {
@@ -24,7 +25,7 @@ size_t roundDown(size_t size, size_t unit) {
 
 /// The caches must be right before the move, since other threads run the copy at once.
 void copyCode(std::span<const uint8_t> code, uint8_t* to) {
-    std::ranges::copy(code, to);
+    std::memcpy(to, code.data(), code.size());
     system::synchronizeInstructions(to, code.size());
 }
 
@@ -114,7 +115,7 @@ std::error_code CodePool::write(size_t offset, std::span<const uint8_t> code) {
     if (room.isFree(begin, offset) && room.isFree(after, end)) {
         if (const std::error_code error = system::makeWritable(chunk + begin, end - begin))
             return error;
-        std::ranges::copy(code, chunk + offset);
+        std::memcpy(chunk + offset, code.data(), code.size());
         return system::makeExecutable(chunk + begin, end - begin);
     }
     const std::error_code error = replace(chunk + begin, end - begin, [&](uint8_t* fresh) {

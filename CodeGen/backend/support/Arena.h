@@ -30,7 +30,14 @@ public:
     }
 
     template <class T>
-    std::span<T> array(size_t count, const T& initial = T()) {
+    std::span<T> array(size_t count) {
+        T* items = uninitialized<T>(count);
+        for (T* item = items; item != items + count; ++item)
+            new (item) T();
+        return {items, count};
+    }
+    template <class T>
+    std::span<T> array(size_t count, const T& initial) {
         T* items = uninitialized<T>(count);
         std::uninitialized_fill_n(items, count, initial);
         return {items, count};
@@ -124,7 +131,7 @@ public:
         }
     }
 
-    void push(Arena& arena, T item) {
+    void push(Arena& arena, const T& item) {
         if (size_ == capacity_)
             reserve(arena, std::max<size_t>(4, size_t{capacity_} * 2));
         items_[size_++] = item;
