@@ -6,7 +6,6 @@
 #include "machine/Select.h"
 #include "passes/Pipeline.h"
 #include "regalloc/Allocate.h"
-#include "regalloc/LinearScan.h"
 #include "stats/Pressure.h"
 #include "x64/X64.h"
 
@@ -15,6 +14,7 @@ namespace {
 
 // For each instruction, as measured on large programs. The passes have theirs in their table.
 constexpr Nanoseconds kSelecting = 70;
+constexpr Nanoseconds kScanning = 50;
 constexpr Nanoseconds kFindingLiveness = 90;
 constexpr Nanoseconds kAllocating = 130;
 constexpr Nanoseconds kEmitting = 120;
@@ -81,9 +81,15 @@ private:
         }
         if (compilation_.options.recordPressure)
             compilation_.result.pressure = measurePressure(compilation_, isa_, *machine_);
-        const bool scans = compilation_.options.scansLinearly && suitsLinearScan(*machine_);
-        next_ = scans ? &Stages::allocate : &Stages::findLiveness;
+        next_ = compilation_.options.scansLinearly ? &Stages::scan : &Stages::findLiveness;
         return kSelecting * stats().irCount;
+    }
+
+    Nanoseconds scan() {
+        const PassScope scope(compilation_, "linear-scan");
+        next_ =
+            allocateQuickly(compilation_, isa_, *machine_) ? &Stages::emit : &Stages::findLiveness;
+        return kScanning * stats().irCount;
     }
 
     Nanoseconds findLiveness() {
@@ -94,20 +100,17 @@ private:
     }
 
     Nanoseconds allocate() {
-        {
-            const PassScope scope(compilation_, "regalloc");
-            liveness_ ? allocateRegisters(compilation_, isa_, *machine_, *liveness_)
-                      : allocateQuickly(compilation_, isa_, *machine_);
-        }
-        if (compilation_.options.verify)
-            if (const std::optional<std::string> fault = checkAllocation(isa_, *machine_))
-                throw CompileError(Failure::RegisterAllocation,
-                                   "wrong register allocation: " + *fault);
+        const PassScope scope(compilation_, "regalloc");
+        allocateRegisters(compilation_, isa_, *machine_, *liveness_);
         next_ = &Stages::emit;
         return kAllocating * stats().irCount;
     }
 
     Nanoseconds emit() {
+        if (compilation_.options.verify)
+            if (const std::optional<std::string> fault = checkAllocation(isa_, *machine_))
+                throw CompileError(Failure::RegisterAllocation,
+                                   "wrong register allocation: " + *fault);
         const PassScope scope(compilation_, "emit");
         isa_.emit(compilation_, isa_, *machine_);
         next_ = nullptr;

@@ -61,6 +61,13 @@ void printTime(const Settings& settings, const char* what, Clock::time_point sta
         std::cerr << what << ": " << std::fixed << std::setprecision(3) << time.count() << " ms\n";
 }
 
+/// The backend examines the processor on first use, which is no part of compiling a program.
+void startBackend(const ir::Options& options) {
+    ir::Builder empty("empty", {}, ir::Type::Void);
+    empty.ret();
+    empty.finish().compile(options);
+}
+
 /// Gives the program's exit status.
 int runCommand(const Program& program, const std::vector<std::string>& arguments) {
     Wasi wasi;
@@ -87,6 +94,8 @@ int compileAndRun(Settings& settings) {
     settings.options.listAssembly = settings.emit == "asm";
     std::vector<uint8_t> file = readFile(settings.arguments[0]);
 
+    if (settings.printsTimes)
+        startBackend(settings.options);
     const Clock::time_point compiling = Clock::now();
     const Program program(std::move(file), settings.options);
     printTime(settings, "compile", compiling);

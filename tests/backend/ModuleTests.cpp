@@ -193,6 +193,16 @@ TEST_CASE("mistakes with a module name the function") {
                       StartsWith("function \"f1\": ") && Contains("wrong number or types"));
 }
 
+TEST_CASE("a translator cannot declare a function, and its mistakes name its own") {
+    Module module = declareMany(1);
+    CHECK_THROWS_WITH(module.compile(
+                          {}, [&](Symbol, Builder&) { module.declare("late", {}); }),
+                      Contains("cannot be declared while"));
+    CHECK_THROWS_WITH(module.compile({}, [](Symbol, Builder& b) { b.parameter(1); }),
+                      StartsWith("function \"f0\""));
+    CHECK(module.declare("later", {}).id == 1);
+}
+
 TEST_CASE("the exception of the first translator that throws comes out") {
     const uint32_t threads = GENERATE(1, 4);
     std::atomic<bool> laterHasThrown = false;

@@ -6,6 +6,8 @@
 #include "kalua/Backend.h"
 #include "runtime/CodeHeap.h"
 
+#include <atomic>
+
 namespace kalua::ir {
 
 struct Function::Body {
@@ -17,6 +19,8 @@ struct Module::State {
     std::shared_ptr<backend::Declarations> declarations = std::make_shared<backend::Declarations>();
     /// By symbol; null until it is defined.
     std::vector<std::shared_ptr<const Function::Body>> definitions{};
+    /// How many calls of `compile` are under way.
+    mutable std::atomic<uint32_t> compilations = 0;
 
     const backend::Declaration& operator[](Symbol function) const;
     /// A function with nothing in it yet.

@@ -161,6 +161,11 @@ backend::Memory Builder::State::operator[](const Memory& memory) const {
 
 const backend::ControlFlow& Builder::State::finish(bool verifies) {
     const backend::ControlFlow& flow = variables.finish();
+    // The commonest mistake is also cheap to find.
+    verifies = verifies || !std::ranges::all_of(flow.order(), [&](backend::BlockId block) {
+                   builder.setBlock(block);
+                   return builder.isTerminated();
+               });
     if (const std::optional<std::string> fault = verifies ? verify(*function) : std::nullopt)
         throw Error(*fault);
     return flow;

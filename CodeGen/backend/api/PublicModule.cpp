@@ -5,6 +5,8 @@
 #include "support/Parallel.h"
 #include "support/Text.h"
 
+#include <typeinfo>
+
 namespace kalua::ir {
 namespace {
 
@@ -14,6 +16,18 @@ constexpr size_t kTranslatedInstructions = 2048;
 [[noreturn]] void fail(const backend::Declaration& function, std::string_view fault) {
     throw Error("function " + backend::quote(function.name) + ": " + std::string(fault));
 }
+
+/// Adds one to a count for as long as it lives.
+class Counted {
+public:
+    explicit Counted(std::atomic<uint32_t>& count) : count_(count) { ++count_; }
+    Counted(const Counted&) = delete;
+    Counted& operator=(const Counted&) = delete;
+    ~Counted() { --count_; }
+
+private:
+    std::atomic<uint32_t>& count_;
+};
 
 } // namespace
 
@@ -32,7 +46,8 @@ std::unique_ptr<backend::Function> Module::State::begin(Symbol function,
     return empty;
 }
 
-Module::Module(uint32_t pinnedRegisters) : state_(std::make_unique<State>(State{pinnedRegisters})) {
+Module::Module(uint32_t pinnedRegisters) : state_(std::make_unique<State>()) {
+    state_->pinnedRegisters = pinnedRegisters;
     if (pinnedRegisters > backend::kMaxPinnedRegisters)
         throw Error("at most two registers can be pinned");
 }
@@ -72,6 +87,8 @@ std::string Module::print() const {
 Symbol Module::declare(std::string name, const Signature& signature) {
     State& s = state();
     backend::Declaration declaration = toDeclaration(std::move(name), signature);
+    if (s.compilations != 0)
+        fail(declaration, "it cannot be declared while the module is being compiled");
     s.definitions.resize(s.declarations->size() + 1);
     s.declarations->push_back(std::move(declaration));
     return {size() - 1};
@@ -127,18 +144,21 @@ Module Module::optimized(const Options& options) const {
 
 ModuleCode Module::compile(const Options& options, const Translator& translate) const {
     const State& s = state();
+    const Counted underWay(s.compilations);
     const backend::CompileOptions internal = toInternal(options);
     const auto compileOne = [&](Symbol function) {
         if (s.definitions[function.id] != nullptr || !translate)
             return backend::compile(*(*this)[function].body_->function->clone(), internal);
         Builder builder(
             std::make_unique<Builder::State>(s.begin(function, kTranslatedInstructions)));
-        translate(function, builder);
         try {
+            translate(function, builder);
             Builder::State& built = builder.state();
             const backend::ControlFlow& flow = built.finish(!options.fast || options.verify);
             return backend::compile(*built.function, internal, &flow);
         } catch (const Error& error) {
+            if (typeid(error) != typeid(Error))
+                throw;
             fail(s[function], error.what());
         }
     };

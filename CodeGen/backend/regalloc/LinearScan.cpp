@@ -9,6 +9,8 @@
 namespace kalua::backend {
 namespace {
 
+constexpr uint32_t kMostSpillBytes = 2048;
+
 class LinearScan {
 public:
     LinearScan(Compilation& compilation, const Isa& isa, MachineFunction& machine)
@@ -36,6 +38,14 @@ public:
         for (const Value value : values_)
             place(value);
         giveSlots();
+        if (machine_.spillBytes > kMostSpillBytes) {
+            for (const Value value : values_)
+                machine_.homes[value] = {};
+            machine_.spillBytes = 0;
+            return {};
+        }
+        for (const Value value : values_)
+            account(value);
         return intervals_;
     }
 
@@ -182,7 +192,6 @@ private:
         std::array queues{SlotQueue(memory), SlotQueue(memory), SlotQueue(memory)};
         for (const Value value : values_) {
             const Interval& interval = intervals_[value];
-            machine_.usedRegisters.add(interval.reg);
             if (interval.reg != kNoRegister)
                 continue;
             const Type type = machine_.ir[value].type;
@@ -202,6 +211,13 @@ private:
             queue.push({interval.end, home.index});
             if (isAlike && intervals_[partner].start > interval.start)
                 machine_.homes[partner] = home;
+        }
+    }
+
+    void account(Value value) {
+        const Interval& interval = intervals_[value];
+        machine_.usedRegisters.add(interval.reg);
+        if (interval.reg == kNoRegister) {
             countSpill(compilation_, machine_, value, machine_.nodes[interval.start / 2].source,
                        Spill::To::Slot,
                        interval.crossesCall ? Spill::Cause::Call : Spill::Cause::Pressure);
@@ -232,13 +248,10 @@ private:
 
 } // namespace
 
-// Intervals rely on every cycle being a loop, and a managed frame needs its roots.
-bool suitsLinearScan(const MachineFunction& machine) {
-    return !machine.isManaged() && machine.flow.isReducible();
-}
-
 std::span<Interval> placeByLinearScan(Compilation& compilation, const Isa& isa,
                                       MachineFunction& machine) {
+    if (machine.isManaged() || !machine.flow.isReducible())
+        return {};
     return LinearScan(compilation, isa, machine).run();
 }
 

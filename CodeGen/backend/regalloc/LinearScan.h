@@ -34,11 +34,9 @@ inline Interval& intervalOf(std::span<Interval> intervals, const MachineOperand&
     return intervals[std::min<size_t>(operand.value, intervals.size() - 1)];
 }
 
-/// Whether `placeByLinearScan` can take the function.
-bool suitsLinearScan(const MachineFunction& machine);
-
-/// Gives the intervals by value. Fills `homes`, `usedRegisters` and `spillBytes`, and counts
-/// spills.
+/// Gives the intervals by value, fills `homes`, `usedRegisters` and `spillBytes`, and counts
+/// spills. It gives none and changes nothing for a managed frame, which needs its roots, for a
+/// cycle that is no loop, and where the lack of holes may have cost many slots.
 std::span<Interval> placeByLinearScan(Compilation& compilation, const Isa& isa,
                                       MachineFunction& machine);
 

@@ -10,9 +10,10 @@ namespace {
 
 class QuickAllocator {
 public:
-    QuickAllocator(Compilation& compilation, const Isa& isa, MachineFunction& machine)
+    QuickAllocator(Compilation& compilation, const Isa& isa, MachineFunction& machine,
+                   std::span<Interval> intervals)
         : isa_(isa), machine_(machine), ir_(machine.ir), scratch_(compilation.scratch),
-          intervals_(placeByLinearScan(compilation, isa, machine)), parallel_(isa, scratch_) {}
+          intervals_(intervals), parallel_(isa, scratch_) {}
 
     void run() {
         if (machine_.context.valid())
@@ -89,12 +90,13 @@ private:
 
     void placeInputs(Node& node) {
         const std::span<MachineOperand> operands = machine_.operandsOf(node);
-        taken_ = {passing_};
+        taken_ = {};
         bool isMissing = false;
         for (MachineOperand& operand : operands) {
             const bool needsRegister = operand.policy == Policy::InRegister;
             const Register reg = intervalOf(intervals_, operand).reg;
             operand.reg = reg;
+            taken_.add(reg);
             isMissing |= needsRegister && reg == kNoRegister;
         }
         if (isMissing)
@@ -103,7 +105,6 @@ private:
             if (kVectorRegisters.has(held.reg))
                 node.vectorsInUse =
                     std::max<uint8_t>(node.vectorsInUse, hardwareNumber(held.reg) + 1);
-        passing_ = kNoRegister;
     }
 
     void loadInputs(std::span<MachineOperand> operands) {
@@ -136,7 +137,6 @@ private:
         }
         if (reg == kNoRegister)
             reg = freeTemporary(node.type);
-        passing_ = interval.isPassing ? reg : kNoRegister;
         if (interval.isPassing)
             interval.reg = reg;
         else if (reg != interval.reg)
@@ -150,19 +150,20 @@ private:
     Arena& scratch_;
     std::span<Interval> intervals_;
     ParallelMove parallel_;
-    /// The temporary that the last node left its result in.
-    Register passing_ = kNoRegister;
     /// Those that hold the current node's inputs.
     RegisterSet taken_;
 };
 
 } // namespace
 
-void allocateQuickly(Compilation& compilation, const Isa& isa, MachineFunction& machine) {
-    QuickAllocator allocator(compilation, isa, machine);
+bool allocateQuickly(Compilation& compilation, const Isa& isa, MachineFunction& machine) {
+    const std::span<Interval> intervals = placeByLinearScan(compilation, isa, machine);
+    if (intervals.empty())
+        return false;
     checkFrame(compilation, machine);
-    allocator.run();
+    QuickAllocator(compilation, isa, machine, intervals).run();
     countMoves(compilation, machine);
+    return true;
 }
 
 } // namespace kalua::backend

@@ -70,7 +70,10 @@ void settleFramelessBlocks(const Isa& isa, MachineFunction& machine) {
     if (!machine.blocks[0].isFrameless)
         return;
     const FrameUse use(isa, machine);
-    machine.blocks[0].isFrameless = !use.in(machine.entryMoves);
+    // A larger prologue probes the stack, and is too long to copy.
+    constexpr uint32_t kLargestCopied = 4096;
+    machine.blocks[0].isFrameless = !use.in(machine.entryMoves) &&
+                                    machine.frameBytes() + machine.argumentBytes < kLargestCopied;
     for (MachineBlock& block : machine.blocks)
         block.isFrameless = block.isFrameless && !use.in(block);
     keepWaysOut(machine);

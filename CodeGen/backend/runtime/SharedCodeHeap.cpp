@@ -12,8 +12,11 @@ constinit std::mutex heapMutex;
 
 // A child has none of its parent's other threads, so none of them may be in the heap at a fork.
 // This is arranged on loading, because a fork could overtake a first installation that did it.
-const int kForkError =
-    system::callAroundForks([] { heapMutex.lock(); }, [] { heapMutex.unlock(); });
+// Coming before the host's own handlers, it locks after them, as an installation under theirs does.
+constinit int forkError = 0;
+[[gnu::constructor(101)]] void guardForks() {
+    forkError = system::callAroundForks([] { heapMutex.lock(); }, [] { heapMutex.unlock(); });
+}
 
 class SharedHeap final : public CodeOwner {
 public:
@@ -45,8 +48,8 @@ InstalledCode installShared(std::span<const uint8_t> code, std::string& error) {
     if (code.empty() || code.size() > CodePool::kChunkSize) {
         // So much gains nothing by sharing, and other threads need not wait while it is copied.
         installed = CodeHeap().install(code, error);
-    } else if (kForkError != 0) {
-        error = describeRefusal({kForkError, std::generic_category()});
+    } else if (forkError != 0) {
+        error = describeRefusal({forkError, std::generic_category()});
     } else {
         std::error_code refusal;
         const std::scoped_lock lock(heapMutex);

@@ -379,7 +379,7 @@ public:
     static Module parse(std::string_view text);
     std::string print() const;
 
-    /// Names need not differ.
+    /// Names need not differ. A translator cannot declare more.
     Symbol declare(std::string name, const Signature& signature);
     /// Takes what a Builder for one of the symbols has finished.
     void define(const Function& function);
