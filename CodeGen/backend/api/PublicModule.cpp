@@ -11,7 +11,23 @@ namespace kalua::ir {
 namespace {
 
 /// One that is compiled as soon as it is built may as well start with room to grow.
-constexpr size_t kTranslatedInstructions = 2048;
+constexpr size_t kTranslatedInstructions = 256;
+
+/// A thread hands these on from each function to the next, so that they seldom have to grow.
+struct Tables {
+    std::vector<backend::Instruction> instructions;
+    std::vector<backend::Block> blocks;
+
+    void lendTo(backend::Function& empty) {
+        instructions.clear();
+        blocks.assign(1, {});
+        exchangeWith(empty);
+    }
+    void exchangeWith(backend::Function& function) {
+        instructions.swap(function.instructions);
+        blocks.swap(function.blocks);
+    }
+};
 
 [[noreturn]] void fail(const backend::Declaration& function, std::string_view fault) {
     throw Error("function " + backend::quote(function.name) + ": " + std::string(fault));
@@ -146,16 +162,19 @@ ModuleCode Module::compile(const Options& options, const Translator& translate) 
     const State& s = state();
     const Counted underWay(s.compilations);
     const backend::CompileOptions internal = toInternal(options);
-    const auto compileOne = [&](Symbol function) {
+    const auto compileOne = [&](Symbol function, Tables& tables) {
         if (s.definitions[function.id] != nullptr || !translate)
             return backend::compile(*(*this)[function].body_->function->clone(), internal);
-        Builder builder(
-            std::make_unique<Builder::State>(s.begin(function, kTranslatedInstructions)));
+        std::unique_ptr<backend::Function> empty = s.begin(function, kTranslatedInstructions);
+        tables.lendTo(*empty);
+        Builder builder(std::make_unique<Builder::State>(std::move(empty)));
         try {
             translate(function, builder);
             Builder::State& built = builder.state();
             const backend::ControlFlow& flow = built.finish(!options.fast || options.verify);
-            return backend::compile(*built.function, internal, &flow);
+            backend::CompileResult result = backend::compile(*built.function, internal, &flow);
+            tables.exchangeWith(*built.function);
+            return result;
         } catch (const Error& error) {
             if (typeid(error) != typeid(Error))
                 throw;
@@ -163,11 +182,13 @@ ModuleCode Module::compile(const Options& options, const Translator& translate) 
         }
     };
     std::vector<backend::CompileResult> results(size());
-    backend::forEachInParallel(size(), options.threads, [&](size_t index) {
-        const Symbol function{static_cast<uint32_t>(index)};
-        results[index] = compileOne(function);
-        if (!results[index].ok())
-            fail(s[function], results[index].stats.skipped);
+    backend::forEachInParallel(size(), options.threads, [&] {
+        return [&, tables = Tables()](size_t index) mutable {
+            const Symbol function{static_cast<uint32_t>(index)};
+            results[index] = compileOne(function, tables);
+            if (!results[index].ok())
+                fail(s[function], results[index].stats.skipped);
+        };
     });
 
     std::shared_ptr<ModuleCode::Body> code;

@@ -126,10 +126,19 @@ private:
             nameAfter(function_[value], function_[placeholder].variable);
     }
 
+    /// As `std::lower_bound`, but with no branch to mispredict.
+    const uint32_t* assignmentFrom(uint32_t position) const {
+        const uint32_t* first = assignments_.begin();
+        uint32_t count = assignments_.size();
+        for (; count > 1; count -= count / 2)
+            first += first[count / 2 - 1] < position ? count / 2 : 0;
+        return first + (count == 1 && *first < position ? 1 : 0);
+    }
+
     /// Most reads follow an assignment that dominates them, with no other between or in a loop
     /// around. Gives none for the rest.
     Value lastAssigned(BlockId block) {
-        const uint32_t* next = std::ranges::lower_bound(assignments_, flow_.position(block));
+        const uint32_t* next = assignmentFrom(flow_.position(block));
         if (next == assignments_.begin() || !flow_.isReducible() || !flow_.isReachable(block))
             return {};
         const BlockId source = flow_.order()[next[-1]];
@@ -145,8 +154,7 @@ private:
     bool mayChangeBefore(BlockId block) const {
         if (function_[block].predecessors.size() == 1)
             return false;
-        const uint32_t* next =
-            std::ranges::upper_bound(assignments_, flow_.position(flow_.immediateDominator(block)));
+        const uint32_t* next = assignmentFrom(flow_.position(flow_.immediateDominator(block)) + 1);
         const uint32_t end =
             flow_.isLoopHeader(block) ? flow_[flow_.loopOf(block)].end : flow_.position(block);
         return !flow_.isReducible() || (next != assignments_.end() && *next < end);

@@ -9,7 +9,7 @@
 namespace kalua::backend {
 namespace {
 
-constexpr uint32_t kMostSpillBytes = 2048;
+constexpr uint32_t kMostSpillBytes = 4096;
 
 class LinearScan {
 public:

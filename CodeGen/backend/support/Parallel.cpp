@@ -11,7 +11,7 @@
 
 namespace kalua::backend {
 
-void forEachInParallel(size_t count, size_t threads, const std::function<void(size_t)>& work) {
+void forEachInParallel(size_t count, size_t threads, const std::function<Work()>& start) {
     // Indices are taken in order, so every one below a failure has been started.
     std::atomic<size_t> next = 0;
     std::mutex mutex;
@@ -19,8 +19,11 @@ void forEachInParallel(size_t count, size_t threads, const std::function<void(si
     std::exception_ptr failure;
     const auto drain = [&] {
         const Arena::Recycler recycler;
+        Work work;
         for (size_t index = next++; index < count; index = next++) {
             try {
+                if (!work)
+                    work = start();
                 work(index);
             } catch (...) {
                 next = count;

@@ -5,9 +5,11 @@
 
 namespace kalua::backend {
 
-/// Calls `work` for each index below `count`, on up to `threads` threads, this one among them.
-/// After an exception it starts no more, and throws that of the lowest index. Each thread recycles
-/// the memory of its arenas.
-void forEachInParallel(size_t count, size_t threads, const std::function<void(size_t)>& work);
+using Work = std::function<void(size_t index)>;
+
+/// Does the work for each index below `count`, on up to `threads` threads, this one among them.
+/// Each calls `start` once for its own Work, and recycles the memory of its arenas. After an
+/// exception none starts more, and that of the lowest index is thrown.
+void forEachInParallel(size_t count, size_t threads, const std::function<Work()>& start);
 
 } // namespace kalua::backend
