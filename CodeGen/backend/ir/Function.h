@@ -194,8 +194,6 @@ public:
     /// Puts a created instruction at the end of a block.
     void append(BlockId block, Value value) {
         instructions[value].block = block;
-        constexpr size_t kUsualBlock = 8;
-        blocks[block].instructions.reserve(arena, kUsualBlock);
         blocks[block].instructions.push(arena, value);
     }
 
