@@ -4,8 +4,8 @@
 // when none is free, the value whose next use is furthest away goes, with a bias towards those that
 // need no store. Only uses in hot blocks count, and a use later in the current loop, even in its
 // next iteration, is nearer than any outside it. A block with one predecessor goes on from that
-// one's picture, a join adopts that of a hot predecessor, and a loop header plans its own
-// (Entries.cpp). Afterwards every edge gets the moves that turn one picture into the next
+// one's picture, a join adopts that of a hot predecessor or of most, and a loop header plans its
+// own (Entries.cpp). Afterwards every edge gets the moves that turn one picture into the next
 // (Resolve.cpp), so what a cold block disturbs is put right on its own way back.
 //
 // Invariant: a live value is in at most one register, and its home holds it unless that register is
@@ -13,7 +13,8 @@
 //
 // A store is placed where it runs least. A value evicted in hot code is stored once, at its
 // definition. If that lies in a loop which the eviction is outside of, it is stored on the way into
-// the evicting loop, or else at the eviction itself; so is one that only cold code evicts.
+// the evicting loop, or else at the eviction itself; so is one that only cold code evicts, or whose
+// evictions together run less often than its definition, as in the cases of an interpreter.
 //
 // Cost: the number of registers for each block and eviction, and a constant for each operand.
 #pragma once
