@@ -42,6 +42,32 @@ TEST_CASE_METHOD(TextualIr, "ir runs a function, natively or in the reference in
                                               " index=0\nreturn %0\n}\n") == value + "\n");
 }
 
+TEST_CASE_METHOD(TextualIr, "ir reads several functions, and calls the one that it is told to") {
+    write("halves.kir", R"(function "halves"(i32) -> (i32, i32) internal {
+b0:
+  %0 = parameter i32 index=0
+  %1 = shr i32 %0, i32:1
+  %2 = sub i32 %0, %1
+  return %1, %2
+}
+function "product"(i32) -> i32 {
+b0:
+  %0 = parameter i32 index=0
+  %1 = call i32 @halves, %0
+  %2 = result i32
+  %3 = mul i32 %1, %2
+  return %3
+}
+)");
+    std::string ir = GENERATE("ir --run", "ir --interpret", "ir --run --fast");
+    CHECK(outputOf(ir + " --entry=product halves.kir -a 7") == "12\n");
+    CHECK(outputOf("ir --interpret halves.kir -a 7") == "3\n4\n");
+    CHECK(outputOf("ir -", outputOf("ir halves.kir")) == outputOf("ir halves.kir"));
+    CHECK_THAT(outputOf("ir --codegen-stats halves.kir"), StartsWith("Compiled 2 of 2 functions"));
+    CHECK_THAT(errorsOf("ir --run halves.kir -a 7"), Contains("internal function"));
+    CHECK_THAT(errorsOf("ir --run --entry=sum halves.kir", 2), Contains("no function 'sum'"));
+}
+
 TEST_CASE_METHOD(TextualIr, "ir lists, dumps and reports like compile") {
     CHECK_THAT(outputOf("ir --emit=asm --target=x64 scale.kir"), Contains("vmulsd"));
     CHECK_THAT(outputOf("ir --emit=passes scale.kir"), Contains("f64:42"));

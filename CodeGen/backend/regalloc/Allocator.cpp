@@ -25,8 +25,7 @@ Allocator::Allocator(Compilation& compilation, const Isa& isa, MachineFunction& 
       flow_(machine.flow), scratch_(compilation.scratch),
       allocatable_(compilation.options.fewRegisters ? isa.few : isa.allocatable),
       values_(scratch_.array<ValueState>(machine.homes.size())),
-      blocks_(scratch_.array<BlockState>(machine.blocks.size())),
-      loops_(scratch_.array<LoopState>(flow_.loops().size())) {
+      blocks_(scratch_.array<BlockState>(machine.blocks.size())) {
     if (machine.isRoutine())
         allocatable_ = isa.routineRegisters;
     else
@@ -91,7 +90,7 @@ void Allocator::findHints() {
 
 void Allocator::walk() {
     findHints();
-    surveyLoops();
+    loops_ = surveyLoops(machine_, liveness_, calls_, weighsPaths_, scratch_);
     for (block_ = 0; block_ < machine_.blocks.size(); ++block_) {
         node_ = block().nodes.begin;
         loop_ = flow_.loopOf(block().id);

@@ -22,6 +22,7 @@
 #include "Compilation.h"
 #include "machine/Conventions.h"
 #include "regalloc/Liveness.h"
+#include "regalloc/LoopSurvey.h"
 #include "regalloc/ParallelMove.h"
 
 namespace kalua::backend {
@@ -76,18 +77,6 @@ private:
         Span exit;
     };
 
-    struct LoopState {
-        /// What the calls on every path round the loop overwrite, and the first of them.
-        RegisterSet clobbers;
-        uint32_t firstCall = kNever;
-        /// By register class: the most values at once that the loop itself defines.
-        std::array<int, 2> pressure{};
-        RegisterSet headerRegisters;
-        /// How often its own blocks make calls.
-        float calls = 0;
-        bool hasSwitch = false;
-    };
-
     struct Vote {
         Register reg;
         bool isInSlot;
@@ -129,9 +118,6 @@ private:
     RegisterSet safeRegisters(Value value) const;
 
     // Entries.cpp
-    bool isSeldom(float frequency, LoopId loop) const;
-    void surveyLoops();
-    void measurePressure();
     void enterFunction();
     void enterBlock();
     void enterJoin();
