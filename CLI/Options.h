@@ -5,6 +5,7 @@
 #include "luacode.h"
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
