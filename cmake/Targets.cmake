@@ -7,8 +7,23 @@ macro(kalua_require_package package target)
     endif()
 endmacro()
 
+# What differs by system is in each library's folder `system`. A build takes these of its subfolders.
+if(WIN32)
+    set(kalua_systems windows)
+elseif(APPLE)
+    set(kalua_systems macos posix)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    set(kalua_systems linux posix)
+else()
+    set(kalua_systems posix)
+endif()
+
 function(kalua_glob_sources variable folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp")
+    set(others linux macos posix windows)
+    list(REMOVE_ITEM others ${kalua_systems})
+    list(JOIN others "|" others)
+    list(FILTER sources EXCLUDE REGEX "/system/(${others})/[^/]*$")
     set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
