@@ -17,6 +17,7 @@ PACKAGES := g++ cmake ninja-build pkgconf libasmjit-dev libcli11-dev nlohmann-js
 LINT_PACKAGES := clang clang-format clang-tidy python3 mypy
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user libstdc++6:arm64 libasmjit-dev:arm64 \
 	libfmt-dev:arm64 libedit-dev:arm64 libcapstone-dev:arm64
+WINDOWS_PACKAGES := g++-mingw-w64-x86-64-posix wine64 dpkg-dev
 
 CXX_FILES = $(shell find $(FILES) -name '*.cpp' -o -name '*.h' -o -name '*.c')
 PYTHON_FILES = $(shell find $(FILES) -name '*.py')
@@ -32,10 +33,11 @@ ADDRESS_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-l
 GENERATORS := differential mutation hosts
 ADDRESS_TESTS := frontend_tests vm_tests upstream_tests $(GENERATORS)
 LONGJMP_TESTS := cli_tests require_tests upstream_tests differential
+WINDOWS_TOOLCHAIN := $(CURDIR)/cmake/WindowsToolchain.cmake
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: build demo test test-arm64 test-packaging test-page test-sanitizers fuzz lint format bench
-.PHONY: test-settings test-all generate clean packages configure sanitized
+.PHONY: test-settings test-windows test-all generate clean packages configure sanitized
 .NOTPARALLEL:
 
 build: configure
@@ -59,6 +61,15 @@ test-arm64: packages
 	$(CTEST) --test-dir $(BUILD)/arm64
 endif
 
+test-windows: packages
+	@tools/install-packages $(WINDOWS_PACKAGES)
+	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
+		tools/cross-dependencies $(BUILD)/windows/dependencies $(WINDOWS_TOOLCHAIN)
+	$(CONFIGURE) -B $(BUILD)/windows --toolchain $(WINDOWS_TOOLCHAIN) \
+		-DCMAKE_PREFIX_PATH=$(abspath $(BUILD))/windows/dependencies -DKALUA_BUILD_BENCHMARKS=OFF
+	cmake --build $(BUILD)/windows -j $(JOBS)
+	tools/wine $(abspath $(BUILD))/windows/wine --during $(CTEST) --test-dir $(BUILD)/windows
+
 # The whole suite with four lanes. Then, with longjmp, those parts of it that catch no exception.
 test-settings: packages
 	$(CONFIGURE) -B $(BUILD)/lanes -DLUA_VECTOR_SIZE=4 -DKALUA_BUILD_BENCHMARKS=OFF
@@ -70,7 +81,7 @@ test-settings: packages
 
 test-all:
 	.ci/run
-	$(MAKE) test-settings
+	$(MAKE) test-settings test-windows
 
 test-packaging: build
 	@tools/install-packages git

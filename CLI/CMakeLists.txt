@@ -2,8 +2,6 @@ kalua_require_package(CLI11 CLI11::CLI11)
 kalua_require_package(fmt fmt::fmt)
 kalua_require_package(nlohmann_json nlohmann_json::nlohmann_json)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 kalua_glob_sources(sources .)
 kalua_add_program(kalua ${sources})
@@ -14,6 +12,13 @@ include(report/page/Embed.cmake)
 target_compile_definitions(kalua PRIVATE KALUA_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kalua PRIVATE
     kalua::jit kalua::require CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
+
+if(WIN32)
+    target_link_libraries(kalua PRIVATE fmt::fmt)
+    return()
+endif()
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # Loading shared libraries takes longer, and more memory, than a short script.
 if(KALUA_STATIC_CLI)
