@@ -1,17 +1,21 @@
 kalua_require_package(Catch2 Catch2::Catch2)
+kalua_require_package(CLI11 CLI11::CLI11)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
+
+# Wine emulates no processor, and a program under it starts others by itself.
+if(NOT WIN32)
+    set(test_emulator ${CMAKE_CROSSCOMPILING_EMULATOR})
+endif()
+
+add_subdirectory(support)
 
 # Catch2's macros take several times as long to compile with optimization, and gain nothing.
 add_library(test_main OBJECT support/Main.cpp)
 kalua_set_options(test_main)
 target_compile_options(test_main PUBLIC -O0)
-target_link_libraries(test_main PUBLIC Catch2::Catch2 Threads::Threads)
-
-add_library(test_signals STATIC support/Signals.cpp)
-kalua_set_options(test_signals)
-target_include_directories(test_signals PUBLIC .)
+target_link_libraries(test_main PUBLIC Catch2::Catch2 test_support)
 
 if(KALUA_PRECOMPILE_HEADERS)
     file(CONFIGURE OUTPUT Headers.cpp CONTENT "")
@@ -22,7 +26,7 @@ if(KALUA_PRECOMPILE_HEADERS)
 endif()
 
 # An emulator or a sanitizer is too slow for the cases tagged [long], and for as many programs.
-if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+if(test_emulator OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
     set(test_filter "~[long]")
     set(random_programs 60)
 else()
@@ -53,15 +57,14 @@ kalua_add_tests(upstream LIBRARIES kalua::jit)
 kalua_add_tests(require LIBRARIES kalua::require kalua::vm)
 kalua_add_tests(backend
     PRIVATE_HEADERS CodeGen/backend
-    LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone test_signals)
+    LIBRARIES kalua::backend asmjit::asmjit PkgConfig::capstone)
 kalua_add_tests(jit
     PRIVATE_HEADERS VM/src CodeGen/backend CodeGen/luau
-    LIBRARIES kalua::jit asmjit::asmjit PkgConfig::capstone)
+    LIBRARIES kalua::jit asmjit::asmjit PkgConfig::capstone test_execution_requests)
 
 kalua_require_package(nlohmann_json nlohmann_json::nlohmann_json)
-kalua_add_tests(cli LIBRARIES nlohmann_json::nlohmann_json util)
-list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
-target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="${emulator} '$<TARGET_FILE:kalua>'")
+kalua_add_tests(cli LIBRARIES nlohmann_json::nlohmann_json $<$<PLATFORM_ID:Linux>:util>)
+target_compile_definitions(cli_tests PRIVATE KALUA_COMMAND="$<TARGET_FILE:kalua>")
 add_dependencies(cli_tests kalua)
 
 add_subdirectory(asmjit)
@@ -76,7 +79,7 @@ add_subdirectory(conformance)
 add_subdirectory(fuzz)
 add_subdirectory(ir)
 add_subdirectory(loops)
-if(KALUA_BUILD_EXAMPLES)
+if(KALUA_BUILD_EXAMPLES AND NOT WIN32)
     add_subdirectory(wasm)
 endif()
 

@@ -1,6 +1,6 @@
 // Instructions that raise a signal, and what `trapAt` says of them.
 #include "Configurations.h"
-#include "support/Signals.h"
+#include "support/system/Signals.h"
 
 using namespace kalua::ir;
 using namespace kalua::ir::test;

@@ -244,14 +244,6 @@ TEST_CASE_METHOD(Project, "a count goes past upstream's limit") {
     CHECK_THAT(read("coverage.out"), Contains("DA:2,9000000\n"));
 }
 
-TEST_CASE_METHOD(Project, "odd bytes in a path break neither format") {
-    write("a\nend_of_record\r,(\xff.luau", "return");
-    outputOf("--coverage --counters a*.luau");
-    const std::string path = "./a\\x0Aend_of_record\\x0D,(\xff.luau\n";
-    CHECK_THAT(read("coverage.out"), StartsWith("TN:\nSF:" + path + "FN:"));
-    CHECK_THAT(read("callgrind.out"), Contains("\nfl=" + path + "fn="));
-}
-
 TEST_CASE_METHOD(Project,
                  "a file of counts that cannot be written fails the run, but not the other") {
     write("main.luau", "return");

@@ -191,7 +191,8 @@ TEST_CASE_METHOD(Explain, "--profile writes stacks in upstream's layout") {
     write("a,b;c.luau", "local function inner(x) return (x * 0.5 + 1) / 3 end\n"
                         "local function outer(x) for _ = 1, 1e7 do x = inner(x) end end\n"
                         "for _ = 1, 100 do collectgarbage() end pcall(outer, 1) error('late')");
-    CHECK_THAT(errorsOf(flags + " a*.luau"), Contains("late") && Contains("Wrote profile.out: "));
+    CHECK_THAT(errorsOf(flags + " 'a,b;c.luau'"),
+               Contains("late") && Contains("Wrote profile.out: "));
     const std::string file = R"(./a\x2cb\x3bc.luau)";
     const std::string stacks = read("profile.out");
     CHECK_THAT(stacks,
@@ -246,10 +247,10 @@ TEST_CASE_METHOD(Explain, "explain takes arguments, and fails as its program doe
 }
 
 TEST_CASE_METHOD(Explain, "explain prints no terminal escape of the program's") {
-    write("a\x1b[2J.luau", "local x, t = 0, { ['\x1b[1m\xc2\x9b'] = '1' }\n"
-                           "for i = 1, 1e6 do x += t['\x1b[1m\xc2\x9b'] end");
-    const std::string text = outputOf("explain a*.luau");
-    CHECK_THAT(text, Contains("a\\x1b[2J.luau:2") && Contains("`t.\\x1b[1m\\xc2\\x9b` changed"));
+    write("a\xc2\x9b.luau", "local x, t = 0, { ['\x1b[1m\xc2\x9b'] = '1' }\n"
+                            "for i = 1, 1e6 do x += t['\x1b[1m\xc2\x9b'] end");
+    const std::string text = outputOf("explain a\xc2\x9b.luau");
+    CHECK_THAT(text, Contains("a\\xc2\\x9b.luau:2") && Contains("`t.\\x1b[1m\\xc2\\x9b` changed"));
     CHECK(text.find_first_of("\x1b\x9b") == std::string::npos);
 }
 

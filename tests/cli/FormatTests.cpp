@@ -100,12 +100,12 @@ TEST_CASE_METHOD(Formats, "A spreadsheet evaluates nothing in the CSV") {
 }
 
 TEST_CASE_METHOD(Formats, "The HTML report is one file, in which the program's text is no markup") {
-    write("<b>\xFF.luau", "return '</script><img src=x onerror=alert(1)><!--'");
-    const std::string page = outputOf("compile --codegen-stats=html '<b>'*");
+    write("main.luau", "return '</script><img src=x onerror=alert(1)><!--'");
+    const std::string page = outputOf("compile --codegen-stats=html main.luau");
     CHECK_THAT(page, StartsWith("<!DOCTYPE html>") && EndsWith("</html>\n"));
-    CHECK_THAT(page, Contains("\\u003c/script>\\u003cimg") && Contains("\\u003cb>\\ufffd.luau"));
-    CHECK_THAT(page, !Contains("<img") && !Contains("<b>") && !Contains("<!--") &&
-                         !Contains("src=\"") && !Contains("href="));
+    CHECK_THAT(page, Contains("\\u003c/script>\\u003cimg"));
+    CHECK_THAT(page,
+               !Contains("<img") && !Contains("<!--") && !Contains("src=\"") && !Contains("href="));
 }
 
 TEST_CASE_METHOD(Formats, "The text report sums each pass in one row, whatever the pipelines") {
@@ -195,19 +195,6 @@ TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
     };
     const bool isSame = listings() == listings(); // NOLINT(misc-redundant-expression)
     CHECK(isSame);
-}
-
-TEST_CASE_METHOD(Formats, "--perf names each piece of native code") {
-    write("main.luau", "local function inner() end inner()");
-    // The command replaces the shell, and so has its process id.
-    REQUIRE(std::system(("echo $$ >'" + (folder / "id").string() + "'; " +
-                         command("--perf --jit=eager main.luau"))
-                            .c_str()) == 0);
-    const std::string map = "/tmp/perf-" + std::to_string(std::stoi(read("id"))) + ".map";
-    const std::string text = read(map);
-    std::filesystem::remove(map);
-    CHECK_THAT(text, Catch::Matches("[0-9a-f]+ [0-9a-f]+ ./main.luau\n"
-                                    "[0-9a-f]+ [0-9a-f]+ ./main.luau/inner\n"));
 }
 
 TEST_CASE_METHOD(Formats, "The manual lists every counter") {

@@ -1,49 +1,71 @@
 #include "Project.h"
 
-#include <cstdlib>
-#include <fstream>
-#include <sstream>
-
-#include <sys/wait.h>
+#include <optional>
+#include <utility>
 
 namespace kalua::test {
 
+namespace {
+
+/// Anything else that a shell would interpret must be quoted, so that none is taken to work.
+void splitInto(Words& words, const std::string& arguments) {
+    std::optional<std::string> word;
+    bool isQuoted = false;
+    for (const char letter : arguments + ' ') {
+        if (letter == ' ' && !isQuoted) {
+            if (word)
+                words.push_back(*std::exchange(word, std::nullopt));
+            continue;
+        }
+        if (!isQuoted && std::string_view("\"\\$*?<>|&;").find(letter) != std::string_view::npos)
+            FAIL(letter << " is not quoted in " << arguments);
+        isQuoted ^= letter == '\'';
+        word = word.value_or("") + (letter == '\'' ? "" : std::string(1, letter));
+    }
+    REQUIRE_FALSE(isQuoted);
+}
+
+} // namespace
+
 Project::Project() {
-    std::string pattern = std::filesystem::temp_directory_path() / "kalua-test-XXXXXX";
-    REQUIRE(mkdtemp(pattern.data()) != nullptr);
-    root = pattern;
-    folder = root / "project";
     create_directory(folder);
 }
 
-Project::~Project() {
-    std::error_code ignored;
-    remove_all(root, ignored);
-}
-
 void Project::write(const std::string& name, const std::string& content) const {
-    create_directories((folder / name).parent_path());
-    std::ofstream(folder / name, std::ios::binary) << content;
+    create_directories((folder / pathOf(name)).parent_path());
+    writeFile(folder / pathOf(name), content);
 }
 
 std::string Project::read(const std::string& name) const {
-    INFO(name);
-    REQUIRE(has(name));
-    return (std::ostringstream() << std::ifstream(folder / name, std::ios::binary).rdbuf()).str();
+    return readFile(folder / pathOf(name));
 }
 
 std::string Project::command(const std::string& arguments) const {
-    return "cd '" + folder.string() + "' && HOME=$PWD exec " KALUA_COMMAND " " + arguments;
+    std::string line = "cd '" + nameOf(folder) + "' && HOME=$PWD exec ";
+    for (const std::string& word : commandFor(KALUA_COMMAND))
+        line += "'" + word + "' ";
+    return line + arguments;
 }
 
-Outcome Project::kalua(const std::string& arguments, const std::string& input) const {
-    write("../input", input);
-    // The limit on CPU time ends a run that would never end.
-    int status = std::system(
-        ("ulimit -t 120; " + command("<../input >../output 2>../errors " + arguments)).c_str());
-    INFO("kalua " << arguments << "\n" << read("../errors"));
-    REQUIRE(WIFEXITED(status));
-    return {WEXITSTATUS(status), read("../output"), read("../errors")};
+Surroundings Project::surroundings() const {
+    return {.folder = folder,
+            .home = folder,
+            .input = root / "input",
+            .output = root / "output",
+            .errors = root / "errors",
+            .limit = std::chrono::minutes(5)};
+}
+
+Outcome Project::kalua(const std::string& arguments, const std::string& input,
+                       const Surroundings& around) const {
+    writeFile(around.input, input);
+    Words words = commandFor(KALUA_COMMAND);
+    splitInto(words, arguments);
+    const Ending ending = runProgram(words, around);
+    const std::string errors = readFile(around.errors);
+    INFO("kalua " << arguments << "\n" << errors << ending.cause);
+    REQUIRE(ending.cause.empty());
+    return {ending.status, readFile(around.output), errors};
 }
 
 std::string Project::outputOf(const std::string& arguments, const std::string& input) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "support/Files.h"
+#include "support/system/Processes.h"
+
 #include <catch2/catch.hpp>
 
 #include <filesystem>
@@ -17,16 +20,19 @@ struct Outcome {
 class Project {
 public:
     Project();
-    ~Project();
-    Project(const Project&) = delete;
-    Project& operator=(const Project&) = delete;
 
     void write(const std::string& name, const std::string& content) const;
     std::string read(const std::string& name) const;
-    bool has(const std::string& name) const { return exists(folder / name); }
+    bool has(const std::string& name) const { return exists(folder / pathOf(name)); }
 
-    /// `arguments` go through the shell.
-    Outcome kalua(const std::string& arguments, const std::string& input = "") const;
+    /// `arguments` are split at spaces, but not within single quotes.
+    Outcome kalua(const std::string& arguments, const std::string& input = "") const {
+        return kalua(arguments, input, surroundings());
+    }
+    Outcome kalua(const std::string& arguments, const std::string& input,
+                  const Surroundings& around) const;
+    /// This folder, which is also the home, and files beside it for the streams.
+    Surroundings surroundings() const;
 
     /// The standard output of a call that must succeed and print no error.
     std::string outputOf(const std::string& arguments, const std::string& input = "") const;
@@ -38,11 +44,11 @@ public:
     /// Saves `source` as main.luau and gives `outputOf` it.
     std::string run(const std::string& source, const std::string& flags = "") const;
 
-    /// The shell command that starts `kalua` in this folder, which is also its home.
+    /// For a POSIX shell, what starts `kalua` in this folder, which is also its home.
     std::string command(const std::string& arguments) const;
 
-    std::filesystem::path root;
-    std::filesystem::path folder;
+    TemporaryFolder root;
+    std::filesystem::path folder = root / "project";
 };
 
 using Catch::Contains;

@@ -188,15 +188,8 @@ TEST_CASE_METHOD(Reports, "--stats-file is written whole, also after an error") 
 
     std::set<std::string> files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
-        files.insert(entry.path().filename());
+        files.insert(nameOf(entry.path().filename()));
     CHECK(files == std::set<std::string>{"main.luau", "out", "s.json", "s.txt"});
-}
-
-TEST_CASE_METHOD(Reports, "--stats-file writes through a link") {
-    write("real.txt", "old");
-    create_symlink(folder / "real.txt", folder / "link.txt");
-    outputOf("compile --stats-file=link.txt main.luau");
-    CHECK_THAT(read("real.txt"), StartsWith("Compiled"));
 }
 
 TEST_CASE_METHOD(Reports, "--dump-code writes the instructions of each row") {

@@ -30,7 +30,7 @@ TEST_CASE_METHOD(Modules, "require finds modules by relative path") {
     CHECK(require(".\\plain//deep/./../deep\\c") == "./plain/deep/c.luau");
     CHECK(require("../project/a") == "../project/a.luau");
     CHECK(require("../../pkg/part", "plain/deep/main.luau") == "./pkg/part.luau");
-    CHECK(require("./a", (folder / "main.luau").string()) == (folder / "a.luau").string());
+    CHECK(require("./a", nameOf(folder / "main.luau")) == nameOf(folder / "a.luau"));
 }
 
 TEST_CASE_METHOD(Modules, "init.luau stands for its folder") {
@@ -73,7 +73,7 @@ TEST_CASE_METHOD(Modules, "Aliases come from the nearest configuration that has 
                      R"({ "languageMode": "strict", "lint": { "*": true }, "globals": ["a", "b",],
                           "aliases": { "Lib": "./lib", 'it': './far', "self": "./far",
                                        "absolute": ")" +
-                         (folder / "lib").string() + R"(", }, })");
+                         nameOf(folder / "lib") + R"(", }, })");
     write("src/.config.luau",
           "return { luau = { aliases = { it = './ne' .. 'ar', json = '@lib/json' } } }");
 
@@ -81,7 +81,7 @@ TEST_CASE_METHOD(Modules, "Aliases come from the nearest configuration that has 
     CHECK(require("@it", "src/deep/main.luau") == "./src/near.luau");
     CHECK(require("@LIB/json", "src/main.luau") == "./lib/json.luau");
     CHECK(require("@json", "src/main.luau") == "./lib/json.luau");
-    CHECK(require("@absolute/json") == (folder / "lib/json.luau").string());
+    CHECK(require("@absolute/json") == nameOf(folder / "lib/json.luau"));
     CHECK(require("@it", "src/init.luau") == "./far.luau");
     CHECK(require("@self/near", "src/init.luau") == "./src/near.luau");
 }

@@ -2,6 +2,15 @@
 
 namespace kalua::test {
 
+namespace {
+
+/// With its drive where there are any, since the command may run on another.
+std::string inSources(const std::string& name) {
+    return nameOf(absolute(pathOf(KALUA_SOURCE_DIR))) + '/' + name;
+}
+
+} // namespace
+
 TEST_CASE_METHOD(Project, "A program runs in every mode and at every level") {
     const char* flags = GENERATE("", "--jit=off", "--jit=auto", "--jit=eager", "--codegen", "-O0",
                                  "-O2 -g2", "-g0", "--cpu=baseline", "--cpu=native",
@@ -59,7 +68,9 @@ TEST_CASE_METHOD(Project, "An error has its position and a traceback") {
                        "local function outer() inner() end\n"
                        "print('before') outer()\n");
     std::string mode = GENERATE("--jit=off", "--jit=eager");
-    Outcome outcome = kalua(mode + " main.luau 2>&1");
+    Surroundings merged = surroundings();
+    merged.errors = merged.output;
+    Outcome outcome = kalua(mode + " main.luau", "", merged);
     CHECK(outcome.status == 1);
     CHECK(outcome.output == "before\n./main.luau:1: boom\nstacktrace:\n[C] function error\n"
                             "./main.luau:1 function inner\n./main.luau:2 function outer\n"
@@ -85,7 +96,12 @@ TEST_CASE_METHOD(Project, "Files that cannot be read or written are named") {
     write("folder/x.txt", "");
     CHECK(errorsOf("nope.luau") == "kalua: cannot open nope.luau: No such file or directory\n");
     CHECK(errorsOf("folder") == "kalua: cannot read folder: Is a directory\n");
-    CHECK(errorsOf(">/dev/full", 1, "print(1)") == "kalua: cannot write to standard output\n");
+
+    Surroundings refusing = surroundings();
+    refusing.refusesOutput = true;
+    const Outcome outcome = kalua("", "print(1)", refusing);
+    CHECK(outcome.status == 1);
+    CHECK(outcome.errors == "kalua: cannot write to standard output\n");
 }
 
 TEST_CASE_METHOD(Project, "A wrong call runs nothing and ends with status 2") {
@@ -203,11 +219,11 @@ TEST_CASE_METHOD(Project, "The examples run") {
         {"sudoku.luau'", "8 1 2 7 5 3 6 4 9\n"},
         {"queue.luau'", "7 tellers: a wait of 0."},
     }));
-    CHECK_THAT(outputOf("'" KALUA_SOURCE_DIR "/examples/" + name), Contains(expected));
+    CHECK_THAT(outputOf("'" + inSources("examples/") + name), Contains(expected));
 }
 
 TEST_CASE_METHOD(Project, "The benchmark programs pass their own checks") {
-    write(".luaurc", R"({"aliases": {"bench": ")" KALUA_SOURCE_DIR R"(/bench/programs"}})");
+    write(".luaurc", R"({"aliases": {"bench": ")" + inSources("bench/programs") + R"("}})");
     for (const auto& file : std::filesystem::directory_iterator(KALUA_SOURCE_DIR "/bench/programs"))
         CHECK(run("require('@bench/" + file.path().stem().string() + "')() print('ok')") == "ok\n");
 }

@@ -4,13 +4,9 @@ set(KALUA_CONFORMANCE_DIR "" CACHE PATH "Upstream Luau 0.735's tests/conformance
 
 kalua_glob_sources(sources .)
 kalua_add_program(conformance ${sources})
-target_include_directories(conformance PRIVATE ..)
-target_link_libraries(conformance PRIVATE kalua::jit)
+target_link_libraries(conformance PRIVATE kalua::jit test_support CLI11::CLI11)
 target_compile_options(conformance PRIVATE -O0)
-list(TRANSFORM CMAKE_CROSSCOMPILING_EMULATOR REPLACE ".+" "\"\\0\"," OUTPUT_VARIABLE words)
-list(JOIN words "" emulator)
 target_compile_definitions(conformance PRIVATE
-    KALUA_EMULATOR=${emulator}
     KALUA_COMMAND="$<TARGET_FILE:kalua>"
     KALUA_EXCUSES="${CMAKE_CURRENT_SOURCE_DIR}/excuses.txt")
 add_dependencies(conformance kalua)

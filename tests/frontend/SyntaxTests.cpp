@@ -1,7 +1,6 @@
 #include "Support.h"
 #include "bytecode/Serialize.h"
-
-#include <pthread.h>
+#include "support/system/Stacks.h"
 
 using namespace kalua::vm;
 using namespace kalua::vm::test;
@@ -12,22 +11,16 @@ namespace {
 
 /// On a thread with the smallest stack that hosts are asked for.
 std::string outcomeOnSmallStack(const std::string& source) {
-    std::string text = source;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
 #if defined(NDEBUG) && !defined(__SANITIZE_ADDRESS__)
-    pthread_attr_setstacksize(&attributes, 1 << 20);
+    constexpr size_t kStackBytes = size_t{1} << 20;
+#else
+    constexpr size_t kStackBytes = size_t{8} << 20;
 #endif
-    const auto run = [](void* argument) -> void* {
-        auto& inOut = *static_cast<std::string*>(argument);
-        outcomeOf(inOut, {.coverageLevel = 2}); // which has walks of its own
-        inOut = outcomeOf(inOut);
-        return nullptr;
-    };
-    pthread_t thread;
-    REQUIRE(pthread_create(&thread, &attributes, run, &text) == 0);
-    pthread_join(thread, nullptr);
-    pthread_attr_destroy(&attributes);
+    std::string text;
+    kalua::test::runOnStack(kStackBytes, [&] {
+        outcomeOf(source, {.coverageLevel = 2}); // which has walks of its own
+        text = outcomeOf(source);
+    });
     return text;
 }
 

@@ -1,28 +1,22 @@
 // Differential testing: random programs must do the same in every tier. See docs/testing.md.
 #include "Trial.h"
+#include "support/Files.h"
 #include "support/Host.h"
+#include "support/system/Processes.h"
+
+#include <CLI/CLI.hpp>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <fstream>
-#include <getopt.h>
-#include <sstream>
 #include <stdexcept>
 #include <vector>
 
 namespace {
 
-constexpr const char* kUsage = R"(usage: differential [options] [FILE...]
-Tries the files, or else random programs, in every tier, and shrinks those that fail.
-  --seed N     the first program's seed (1)
-  --count N    how many programs (100)
-  --luau PATH  also hold the interpreter to upstream's luau
-  --tier FLAGS just one tier, named as in a report, such as --tier=--stress=hot
-  --thorough   try further mixtures of the stresses
-  --shrink N   the most seconds to spend shrinking one failure (60)
-  --print      print the programs instead
-)";
+using kalua::test::readFile;
+
+constexpr int kWrongCall = 2;
 
 struct Options {
     int seed = 1;
@@ -30,14 +24,8 @@ struct Options {
     int shrinkSeconds = 60;
     bool prints = false;
     TrialOptions trial;
+    std::vector<std::string> paths;
 };
-
-std::string readFile(const std::string& path) {
-    const std::ifstream file(path);
-    if (!file)
-        throw std::runtime_error("cannot read " + path);
-    return (std::ostringstream() << file.rdbuf()).str();
-}
 
 /// The generator and the shrinker, which are Luau modules.
 class Generator {
@@ -174,37 +162,36 @@ private:
     size_t unusable_ = 0;
 };
 
-bool parse(int argc, char** argv, Options& options) {
-    const option known[] = {
-        {"seed", required_argument, nullptr, 's'},   {"count", required_argument, nullptr, 'c'},
-        {"luau", required_argument, nullptr, 'l'},   {"tier", required_argument, nullptr, 't'},
-        {"shrink", required_argument, nullptr, 'k'}, {"print", no_argument, nullptr, 'p'},
-        {"thorough", no_argument, nullptr, 'h'},     {}};
-    for (;;) {
-        switch (getopt_long(argc, argv, "", known, nullptr)) {
-        case 's': options.seed = std::stoi(optarg); break;
-        case 'c': options.count = std::stoi(optarg); break;
-        case 'l': options.trial.upstream = optarg; break;
-        case 't': options.trial.tier = optarg; break;
-        case 'k': options.shrinkSeconds = std::stoi(optarg); break;
-        case 'p': options.prints = true; break;
-        case 'h': options.trial.breadth = Tier::Breadth::Thorough; break;
-        case -1: return true;
-        default: return false;
-        }
-    }
+void describe(CLI::App& app, Options& options) {
+    app.option_defaults()->always_capture_default();
+    app.add_option("FILE", options.paths, "The programs to try");
+    app.add_option("--seed", options.seed, "The first program's seed");
+    app.add_option("--count", options.count, "How many programs");
+    app.add_option("--luau", options.trial.upstream,
+                   "Also hold the interpreter to upstream's luau");
+    app.add_option("--tier", options.trial.tier, "Just one tier, as in --tier=--stress=hot");
+    app.add_flag_callback(
+        "--thorough", [&] { options.trial.breadth = Tier::Breadth::Thorough; },
+        "Try further mixtures of the stresses");
+    app.add_option("--shrink", options.shrinkSeconds, "The most seconds to shrink one failure for");
+    app.add_flag("--print", options.prints, "Print the programs instead");
 }
 
 } // namespace
 
 int main(int argc, char** argv) try {
+    kalua::test::serveErrand();
     Options options;
-    if (!parse(argc, argv, options)) {
-        std::fputs(kUsage, stderr);
-        return 2;
+    CLI::App app(
+        "Tries files, or else random programs, in every tier, and shrinks those that fail.");
+    describe(app, options);
+    try {
+        app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+        return app.exit(error) == 0 ? 0 : kWrongCall;
     }
     Campaign campaign(options);
-    const std::vector<std::string> paths(argv + optind, argv + argc);
+    const std::vector<std::string>& paths = options.paths;
     std::vector<std::string> sources(paths.size());
     std::ranges::transform(paths, sources.begin(), readFile);
     campaign.tryPrograms(paths, sources);
@@ -213,5 +200,5 @@ int main(int argc, char** argv) try {
     return campaign.conclude() ? 0 : 1;
 } catch (const std::exception& error) {
     std::fprintf(stderr, "differential: %s\n", error.what());
-    return 2;
+    return kWrongCall;
 }

@@ -171,11 +171,11 @@ private:
     }
 
     void startProfiling() {
-        constexpr long kMicrosecondsApart = 100;
+        constexpr std::chrono::microseconds kInterval{100};
         sampled_.emplace(L).take = [this](const void* context) {
             withoutCounting([&] { sampled_->profiler.sample(context); });
         };
-        sampled_->sampleEvery(kMicrosecondsApart);
+        sampled_->interruptions.causeEvery(kInterval);
     }
 
     void checkProfile() {

@@ -2,21 +2,17 @@
 
 #include "Run.h"
 #include "Work.h"
+#include "support/Files.h"
+#include "support/system/Processes.h"
 
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <ctime>
-#include <filesystem>
 #include <stdexcept>
-#include <sys/mman.h>
-#include <sys/time.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace {
 
+using namespace kalua::test;
 using Kind = Verdict::Kind;
 
 constexpr uint64_t kMaxPolls = 150'000;
@@ -66,15 +62,14 @@ struct Progress {
     char detail[2048];
     /// What it means if the time runs out.
     Kind lateKind;
-    const char* lateSymptom;
+    char lateSymptom[128];
 
     void begin(const char* flags) { std::snprintf(tier, sizeof tier, "%s", flags); }
 
     void allow(time_t seconds, uint64_t work, Kind verdict, const char* what) {
         lateKind = verdict;
-        lateSymptom = what;
-        const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
-        setitimer(ITIMER_PROF, &limit, nullptr);
+        std::snprintf(lateSymptom, sizeof lateSymptom, "%s", what);
+        allowProcessorTime(std::chrono::seconds(seconds));
         allowWork(work);
     }
 
@@ -83,43 +78,24 @@ struct Progress {
         kind = verdict;
         std::snprintf(symptom, sizeof symptom, "%s", what.c_str());
         std::snprintf(detail, sizeof detail, "%s", more.c_str());
-        _exit(0);
+        std::_Exit(0);
     }
 };
 
-std::string drain(std::FILE* file) {
-    std::fseek(file, 0, SEEK_END);
-    std::string text(std::ftell(file), '\0');
-    std::rewind(file);
-    text.resize(std::fread(text.data(), 1, text.size(), file));
-    std::fclose(file);
-    return text;
-}
-
 /// The program is run by a driver, since `luau` would name it after its path.
 std::string upstreamOutputOf(const std::string& luau, const std::string& source) {
-    std::string path = std::filesystem::temp_directory_path() / "differential-XXXXXX.luau";
-    const int driver = mkstemps(path.data(), static_cast<int>(std::strlen(".luau")));
-    dprintf(driver, R"(
-        local thread = coroutine.create(loadstring([====[%s]====], "%s"))
+    const TemporaryFolder folder;
+    writeFile(folder / "driver.luau", R"(
+        local thread = coroutine.create(loadstring([====[)" +
+                                          source + "]====], '" + kChunkName + R"('))
         local succeeded, message = coroutine.resume(thread)
         if not succeeded then
             local isText = type(message) == "string" or type(message) == "number"
             print(`{if isText then message else ""}\nstacktrace:`)
-        end)",
-            source.c_str(), kChunkName);
-    close(driver);
-    std::FILE* output = std::tmpfile();
-    if (fork() == 0) {
-        dup2(fileno(output), STDOUT_FILENO);
-        alarm(kMaxSeconds);
-        execlp(luau.c_str(), luau.c_str(), path.c_str(), nullptr);
-        std::perror(luau.c_str());
-        _exit(1);
-    }
-    wait(nullptr);
-    std::remove(path.c_str());
-    return drain(output);
+        end)");
+    runProgram({luau, nameOf(folder / "driver.luau")},
+               {.output = folder / "output", .limit = std::chrono::seconds(kMaxSeconds)});
+    return readFile(folder / "output");
 }
 
 std::string describeDifference(const std::string& expected, const std::string& actual) {
@@ -347,43 +323,65 @@ std::string headlineOf(const std::string& errors) {
     return errors.substr(start, errors.find('\n', start) - start);
 }
 
+/// A trial as the child gets it. Its words are the upstream, the tier, the symptoms to ignore, and
+/// then the sources.
+struct Notes {
+    Tier::Breadth breadth;
+    bool areMutants;
+    bool isHasty;
+    size_t ignoredCount;
+    Progress progress;
+};
+
+/// For the callbacks, which only a forked child can have.
+const TrialOptions* parentsOptions = nullptr;
+
+void conductAll(Notes& notes, const Words& words) {
+    const auto ignored = words.begin() + 2;
+    const std::span sources(ignored + notes.ignoredCount, words.end());
+    const TrialOptions options{words[0],      words[1],
+                               notes.breadth, notes.areMutants,
+                               notes.isHasty, {ignored, ignored + notes.ignoredCount}};
+    const TrialOptions& callbacks = parentsOptions != nullptr ? *parentsOptions : options;
+    if (callbacks.onStart)
+        callbacks.onStart();
+    Progress& progress = notes.progress;
+    for (; progress.agreed < sources.size(); ++progress.agreed) {
+        const bool hasReturned = Trial(sources[progress.agreed], options, progress).conduct();
+        if (callbacks.onAgreed)
+            callbacks.onAgreed(progress.agreed, hasReturned);
+    }
+    progress.end(Kind::Agreed);
+}
+
 } // namespace
 
 Verdict judge(std::span<const std::string> sources, const TrialOptions& options) {
     if (options.tier != kInterpreter.flags && tiersFor(options).empty() &&
         (options.tier != "upstream" || options.upstream.empty()))
         throw std::invalid_argument("there is no tier '" + options.tier + "'");
-    static auto& progress = *static_cast<Progress*>(
-        mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
-    progress = {Kind::Failed, 0, "", "it ended without a verdict", "", Kind::Failed, ""};
-    std::FILE* errorFile = std::tmpfile();
-    if (errorFile == nullptr)
-        throw std::runtime_error("cannot make a temporary file");
-    std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) {
-        dup2(fileno(errorFile), STDERR_FILENO);
-        if (options.onStart)
-            options.onStart();
-        for (; progress.agreed < sources.size(); ++progress.agreed) {
-            const bool hasReturned = Trial(sources[progress.agreed], options, progress).conduct();
-            if (options.onAgreed)
-                options.onAgreed(progress.agreed, hasReturned);
-        }
-        progress.end(Kind::Agreed);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    const std::string errors = drain(errorFile);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF)
+    Notes notes{options.breadth,
+                options.areMutants,
+                options.isHasty,
+                options.ignored.size(),
+                {Kind::Failed, 0, "", "it ended without a verdict", "", Kind::Failed, ""}};
+    Words words{options.upstream, options.tier};
+    words.insert(words.end(), options.ignored.begin(), options.ignored.end());
+    words.insert(words.end(), sources.begin(), sources.end());
+    parentsOptions = &options;
+    const TemporaryFolder folder;
+    const Ending ending = runApart(conductAll, notes, words, {.errors = folder / "errors"});
+    const Progress& progress = notes.progress;
+    const std::string errors = readFile(folder / "errors");
+    if (ending.isLate)
         return {progress.lateKind, progress.agreed, progress.tier, progress.lateSymptom, ""};
     Verdict verdict{progress.kind, progress.agreed, progress.tier, progress.symptom,
                     progress.detail};
-    if (status != 0 && !errors.empty()) {
+    if (!ending.isSuccess() && !errors.empty()) {
         verdict.symptom = headlineOf(errors);
         verdict.detail = errors;
-    } else if (WIFSIGNALED(status)) {
-        verdict.symptom = strsignal(WTERMSIG(status));
+    } else if (!ending.cause.empty()) {
+        verdict.symptom = ending.cause;
     }
     return verdict;
 }

@@ -38,7 +38,7 @@ struct TrialOptions {
     bool isHasty = false;
     /// Symptoms to pass over where the process survives them, so that they hide no others.
     std::set<std::string> ignored{};
-    /// These are called in the trial's own process.
+    /// These are called in the trial's own process, on systems where that is forked.
     std::function<void()> onStart{};
     std::function<void(size_t index, bool hasReturned)> onAgreed{};
 };

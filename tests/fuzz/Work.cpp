@@ -1,7 +1,7 @@
 // This file is compiled without instrumentation, which would make the callbacks call themselves.
 #include "Work.h"
 
-#include <csignal>
+#include "support/system/Processes.h"
 
 namespace {
 
@@ -11,7 +11,7 @@ uint64_t limit = UINT64_MAX;
 
 void count() {
     if (isCounting && ++done == limit)
-        std::raise(SIGPROF);
+        kalua::test::endAsLate();
 }
 
 } // namespace

@@ -9,5 +9,5 @@ uint64_t workDone();
 /// Runs `aside`, whose work does not count.
 void withoutCounting(const std::function<void()>& aside);
 
-/// Raises SIGPROF once that much more work is done, as a timer of CPU time does.
+/// Ends the process as late once that much more work is done.
 void allowWork(uint64_t amount);

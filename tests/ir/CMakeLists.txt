@@ -2,7 +2,7 @@
 add_library(ir_sandbox OBJECT Sandbox.cpp)
 kalua_set_options(ir_sandbox)
 target_include_directories(ir_sandbox PUBLIC ${PROJECT_SOURCE_DIR}/CodeGen/backend)
-target_link_libraries(ir_sandbox PUBLIC kalua::backend test_signals)
+target_link_libraries(ir_sandbox PUBLIC kalua::backend test_support)
 
 kalua_add_program(kir_test KirTest.cpp)
 target_link_libraries(kir_test PRIVATE ir_sandbox)

@@ -2,8 +2,8 @@
 
 #include "reference/Interpreter.h"
 #include "reference/NativeCall.h"
-#include "support/Signals.h"
 #include "support/Text.h"
+#include "support/system/Signals.h"
 
 #include <bit>
 #include <cstring>
@@ -76,10 +76,12 @@ void clobberRegisters() {
                  ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\nmov x\\n, -1\n.endr" ::
                      : "memory");
 #else
+    // The compiler restores those named here where the convention says so, as that of Windows does.
     asm volatile(
         ".irp n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\npcmpeqd %%xmm\\n, %%xmm\\n\n.endr\n"
         ".irp r, rax,rcx,rdx,rsi,rdi,r8,r9,r10,r11\nmov $-1, %%\\r\n.endr" ::
-            : "memory");
+            : "memory", "rsi", "rdi", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12",
+              "xmm13", "xmm14", "xmm15");
 #endif
 }
 

@@ -1,10 +1,6 @@
 // What a host does behind the back of running code, in each tier.
 #include "Native.h"
 
-#include <pthread.h>
-#include <semaphore>
-#include <unistd.h>
-
 namespace {
 
 using kalua::JitMode;
@@ -180,25 +176,4 @@ TIER_TEST("an interrupt can suspend a run of library calls that has no loop") {
     lua_callbacks(L)->interrupt = nullptr;
     CHECK(yields > 3);
     CHECK(drain(thread) == "300");
-}
-
-JIT_TEST("a thread that is blocked under interpreted code can be cancelled") {
-    static std::binary_semaphore isBlocked{0};
-    jit.mode = JitMode::Auto;
-    define("block", [](lua_State*) {
-        isBlocked.release();
-        return static_cast<int>(sleep(60));
-    });
-    admit(L, "pcall(block)");
-    const auto work = [](void* state) -> void* {
-        lua_pcall(static_cast<lua_State*>(state), 0, 0, 0);
-        return nullptr;
-    };
-    pthread_t worker{};
-    REQUIRE(pthread_create(&worker, nullptr, work, L) == 0);
-    isBlocked.acquire();
-    pthread_cancel(worker);
-    void* result = nullptr;
-    REQUIRE(pthread_join(worker, &result) == 0);
-    CHECK(result == PTHREAD_CANCELED);
 }

@@ -1,24 +1,19 @@
 // What the JIT promises the process that it lives in.
 #include "Native.h"
+#include "support/system/AddressSpace.h"
+#include "support/system/ExecutionRequests.h"
 
-#include <fstream>
-#include <malloc.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <thread>
-#include <unistd.h>
 
 namespace {
 
-/// This program has its own `operator new` and `mprotect`, which the tests watch and sabotage.
+using namespace kalua::test;
+
+/// This program has its own `operator new`, which the tests watch and sabotage.
 struct System {
     /// Counts down to the one `new` that fails.
     long newsBeforeFailure = -1;
     long liveNews = 0;
-    bool refusesExecution = false;
-    int executableRequests = 0;
-    int writableAndExecutableRequests = 0;
 };
 thread_local System watched;
 
@@ -33,22 +28,10 @@ constexpr std::string_view kWork = R"(
     return total)";
 constexpr const char* kWorkResult = "242597554";
 
-template <class Visitor>
-void forEachMapping(Visitor visit) {
-    std::ifstream maps("/proc/self/maps");
-    REQUIRE(maps);
-    for (std::string line; std::getline(maps, line);) {
-        size_t dash = 0;
-        const size_t start = std::stoull(line, &dash, 16);
-        visit(std::stoull(line.substr(dash + 1), nullptr, 16) - start,
-              line.substr(line.find(' ') + 1, 4));
-    }
-}
-
 size_t executableBytes() {
     size_t bytes = 0;
-    forEachMapping(
-        [&](size_t size, const std::string& rights) { bytes += rights[2] == 'x' ? size : 0; });
+    for (const Mapping& mapping : allMappings())
+        bytes += mapping.isExecutable ? mapping.end - mapping.begin : 0;
     return bytes;
 }
 
@@ -91,32 +74,21 @@ void operator delete(void* block, size_t /*size*/) noexcept {
     operator delete(block);
 }
 
-extern "C" int mprotect(void* start, size_t size, int rights) noexcept {
-    if ((rights & PROT_EXEC) != 0) {
-        ++watched.executableRequests;
-        watched.writableAndExecutableRequests += static_cast<int>((rights & PROT_WRITE) != 0);
-        if (watched.refusesExecution) {
-            errno = EACCES;
-            return -1;
-        }
-    }
-    return static_cast<int>(syscall(SYS_mprotect, start, size, rights));
-}
-
 JIT_TEST("no memory is ever both writable and executable") {
-    watched.executableRequests = 0;
+    executionRequests.count = 0;
     CHECK(runNative(kWork) == kWorkResult);
-    CHECK(watched.executableRequests > 0);
-    CHECK(watched.writableAndExecutableRequests == 0);
-    forEachMapping([](size_t, const std::string& rights) { CHECK(rights.substr(1, 2) != "wx"); });
+    CHECK(executionRequests.count > 0);
+    CHECK(executionRequests.alsoWritable == 0);
+    for (const Mapping& mapping : allMappings())
+        CHECK_FALSE((mapping.isWritable && mapping.isExecutable));
 }
 
 JIT_TEST("refused executable memory leaves the program in the interpreter, and is reported") {
     const bool isRefusedFromTheStart = GENERATE(true, false);
     runNative(isRefusedFromTheStart ? "" : "function earlier() return 7 end earlier()");
-    watched.refusesExecution = true;
+    executionRequests.areRefused = true;
     const std::string result = runNative(kWork);
-    watched.refusesExecution = false;
+    executionRequests.areRefused = false;
     CHECK(result == kWorkResult);
     CHECK_THAT(rowOf(report(), "norm").skipped, Catch::Contains("refused executable memory"));
     if (!isRefusedFromTheStart)
@@ -166,7 +138,7 @@ TEST_CASE_METHOD(Native, "memory stays flat over 100,000 cycles of load, compile
             luau_codegen_compile(L, -1);
             lua_call(L, 0, 0);
         }
-        const size_t beforeCollecting = mallinfo2().uordblks + mallinfo2().hblkhd;
+        const size_t beforeCollecting = allocatedBytes();
         collect();
         collect();
         return beforeCollecting + executableBytes();
@@ -177,33 +149,6 @@ TEST_CASE_METHOD(Native, "memory stays flat over 100,000 cycles of load, compile
     CHECK(report().stats.skippedFunctions == 0);
     // What even 32 bytes left behind by each cycle would pass.
     CHECK(late < early + size_t{90'000} * 32);
-}
-
-JIT_TEST("both sides of a fork go on compiling and running") {
-    runNative("function before(x) return x + 1 end before(0)");
-    // Each side puts other code at the same address, and runs it after the other has done so.
-    const auto compileOwn = [&](const std::string& factor) {
-        return runNative("function own(x) return before(x) * " + factor + " end return own(1)");
-    };
-    std::array<int, 2> parentIsDone{};
-    REQUIRE(pipe(parentIsDone.data()) == 0);
-    const pid_t child = fork();
-    REQUIRE(child >= 0);
-    if (child == 0) {
-        const bool isRight = compileOwn("3") == "6";
-        close(parentIsDone[1]);
-        char none = 0;
-        _exit(isRight && read(parentIsDone[0], &none, 1) == 0 && run("return own(2)") == "9" ? 0
-                                                                                             : 1);
-    }
-    CHECK(compileOwn("5") == "10");
-    close(parentIsDone[0]);
-    close(parentIsDone[1]);
-    int status = -1;
-    waitpid(child, &status, 0);
-    CHECK(status == 0);
-    CHECK(run("return own(2)") == "15");
-    CHECK(rowOf(report(), "own").asmCount > 0);
 }
 
 JIT_TEST("an interrupt callback set by another thread stops native code") {

@@ -1,23 +1,12 @@
 // The stacks that a profiler sees. No test depends on how long anything takes.
-#include "Native.h"
-#include "support/Sampled.h"
+#include "Samples.h"
 
 #include <regex>
 
 namespace {
 
 using kalua::Profile;
-using Tier = Profile::Frame::Tier;
-
-/// The outermost first, as "name:line name:line".
-std::string textOf(const Profile& profile, const Profile::Stack& stack, bool withLines = true) {
-    std::string text;
-    for (const Profile::Frame& frame : stack.frames)
-        text.insert(0, profile.functions.at(frame.function).name +
-                           (withLines && frame.line >= 0 ? ':' + std::to_string(frame.line) : "") +
-                           (text.empty() ? "" : " "));
-    return text;
-}
+using kalua::test::Interruptions;
 
 std::map<std::string, size_t> stacksOf(const Profile& profile, bool withLines = true) {
     std::map<std::string, size_t> stacks;
@@ -27,8 +16,11 @@ std::map<std::string, size_t> stacksOf(const Profile& profile, bool withLines = 
 }
 
 void defineProbe(lua_State* L) {
-    lua_pushcfunction(
-        L, [](lua_State*) { return std::raise(Sampled::kSignal); }, "probe");
+    const lua_CFunction probe = [](lua_State*) {
+        Interruptions::causeOne();
+        return 0;
+    };
+    lua_pushcfunction(L, probe, "probe");
     lua_setglobal(L, "probe");
 }
 
@@ -87,15 +79,7 @@ TEST_CASE_METHOD(Tangle, "a sample at any instruction gives a stack that the pro
     start();
     for (int warmUp = 0; warmUp < 1000; ++warmUp)
         run(10);
-    struct sigaction action {};
-    sigaction(Sampled::kSignal, nullptr, &action);
-    struct sigaction before {};
-    sigaction(SIGTRAP, &action, &before);
-    constexpr uint64_t kTrapFlag = 0x100;
-    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() | kTrapFlag);
-    run(10);
-    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() & ~kTrapFlag);
-    sigaction(SIGTRAP, &before, nullptr);
+    Interruptions::causeAtEachInstruction([&] { run(10); });
 
     Profile profile = sampled.finish();
     // A compilation would outweigh all the rest, with one stack.
@@ -118,33 +102,8 @@ TEST_CASE_METHOD(Tangle, "a sample at any instruction gives a stack that the pro
 
 #endif
 
-JIT_TEST("samples in native code name the calls that are inlined there, and their row") {
-    jit.mode = kalua::JitMode::Auto;
-    Sampled sampled(L);
-    if (GENERATE(false, true))
-        sampled.take = [&](const void*) { sampled.profiler.sample(); };
-    admit(L, R"(
-        local function step(x) return ((x * 0.5 + 1) / 3 + 2) / 7 end
-        return function() local x = 0 for _ = 1, 1e5 do x = step(x) end return x end)");
-    lua_call(L, 0, 1);
-    size_t taken = 0;
-    sampled.take = [&, take = sampled.take](const void* context) {
-        take(context);
-        __atomic_add_fetch(&taken, 1, __ATOMIC_RELAXED);
-    };
-    sampled.sampleEvery(100);
-    while (__atomic_load_n(&taken, __ATOMIC_RELAXED) < 500) {
-        lua_pushvalue(L, -1);
-        lua_call(L, 0, 0);
-    }
-    const Profile profile = sampled.finish();
-    const auto inlined = std::ranges::find_if(profile.stacks, [](const Profile::Stack& stack) {
-        return stack.activity == Profile::Activity::Native && stack.frames[0].tier == Tier::Inlined;
-    });
-    REQUIRE(inlined != profile.stacks.end());
-    CHECK(textOf(profile, *inlined) == "(anonymous):3 step:2");
-    CHECK(inlined->frames[1].tier == Tier::Native);
-    CHECK(report().stats.functions.at(inlined->frames[0].row).inlinedFunctions > 0);
+TEST_CASE_METHOD(InlinedSamples, "samples in native code name the calls inlined there") {
+    check();
 }
 
 TEST_CASE_METHOD(AnyTier, "samples outlive their functions, and a deep stack is cut at its root") {

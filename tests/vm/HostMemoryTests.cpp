@@ -97,6 +97,53 @@ STATE_TEST("a program that drops its data after running out of memory can go on"
         return ok, fresh[2], #string.rep("a", 4e6))") == "false not enough memory 4000000");
 }
 
+TEST_CASE("an address that does not fit in a value is given back, and counts as a refusal") {
+    // With a tag in its top byte, or past the 48 bits of four-level paging.
+    static uintptr_t highBits = 0;
+    static constexpr uintptr_t kLowBits = (uintptr_t{1} << 48) - 1;
+    const uintptr_t misfit = GENERATE(uintptr_t{0xB4} << 56, uintptr_t{1} << 48);
+    const lua_Alloc allocate = [](void* memory, void* block, size_t oldSize, size_t size) {
+        const auto given = reinterpret_cast<uintptr_t>(Memory::allocate(
+            memory, reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(block) & kLowBits), oldSize,
+            size));
+        return reinterpret_cast<void*>(given != 0 && block == nullptr ? given | highBits : given);
+    };
+    Memory memory;
+    highBits = misfit;
+    CHECK(lua_newstate(allocate, &memory) == nullptr);
+    CHECK(memory.used == 0);
+
+    highBits = 0;
+    lua_State* L = lua_newstate(allocate, &memory);
+    const lua_CFunction large = [](lua_State* thread) {
+        lua_newbuffer(thread, kMegabyte);
+        return 0;
+    };
+    const lua_CFunction small = [](lua_State* thread) {
+        lua_newtable(thread);
+        for (int i = 0; i < 100'000; ++i) { // a list, so that only cells are asked for
+            lua_createtable(thread, 1, 0);
+            lua_insert(thread, -2);
+            lua_rawseti(thread, -2, 1);
+        }
+        return 0;
+    };
+    const auto statusOf = [&](lua_CFunction function, uintptr_t bits) {
+        lua_settop(L, 0);
+        lua_pushcfunction(L, function, "allocating");
+        highBits = bits;
+        const int status = lua_pcall(L, 0, 0, 0);
+        highBits = 0;
+        return status;
+    };
+    for (const lua_CFunction function : {large, small}) {
+        CHECK(statusOf(function, misfit) == LUA_ERRMEM);
+        CHECK(statusOf(function, 0) == LUA_OK);
+    }
+    lua_close(L);
+    CHECK(memory.used == 0);
+}
+
 TEST_CASE("an error outlives the state that raised it") {
     try {
         Fixture state;

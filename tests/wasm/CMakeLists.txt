@@ -14,5 +14,5 @@ set_tests_properties(wasm_cases PROPERTIES FAIL_REGULAR_EXPRESSION "skipped for"
 kalua_add_tests(runner PRIVATE_HEADERS tests/cli)
 target_sources(runner_tests PRIVATE ../cli/Project.cpp)
 target_compile_definitions(runner_tests PRIVATE
-    KALUA_COMMAND="${emulator} '$<TARGET_FILE:example_wasm>'" WAT2WASM="${WAT2WASM}")
+    KALUA_COMMAND="$<TARGET_FILE:example_wasm>" WAT2WASM="${WAT2WASM}")
 add_dependencies(runner_tests example_wasm)

@@ -1,8 +1,7 @@
-kalua_require_package(CLI11 CLI11::CLI11)
 kalua_glob_sources(sources .)
 kalua_add_program(hosts ${sources})
-target_include_directories(hosts PRIVATE ../.. ${PROJECT_SOURCE_DIR}/VM/src)
-target_link_libraries(hosts PRIVATE kalua::jit CLI11::CLI11)
+target_include_directories(hosts PRIVATE ${PROJECT_SOURCE_DIR}/VM/src)
+target_link_libraries(hosts PRIVATE kalua::jit test_support CLI11::CLI11)
 
 math(EXPR count "${random_programs} / 4")
 add_test(NAME hosts COMMAND hosts --count ${count})

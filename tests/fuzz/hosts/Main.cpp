@@ -1,6 +1,7 @@
 // Random hosts: calls of the C API must do the same in every tier. See docs/testing.md.
 #include "Tiers.h"
 #include "Trial.h"
+#include "support/system/Processes.h"
 
 #include <CLI/CLI.hpp>
 
@@ -9,6 +10,7 @@
 #include <map>
 
 int main(int argc, char** argv) {
+    kalua::test::serveErrand();
     uint32_t first = 1;
     uint32_t count = 100;
     double seconds = 0;

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <unistd.h>
 
 /// Its arguments one after another, numbers in decimal.
 template <typename... Parts>
@@ -39,6 +39,6 @@ struct Report {
     [[noreturn]] void fail(const std::string& what, const std::string& more = "") {
         std::snprintf(symptom, sizeof symptom, "%s", what.c_str());
         std::snprintf(detail, sizeof detail, "%s", more.c_str());
-        _exit(0);
+        std::_Exit(0);
     }
 };

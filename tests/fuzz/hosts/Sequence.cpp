@@ -3,6 +3,8 @@
 #include "Call.h"
 #include "Script.h"
 
+#include <sstream>
+
 namespace {
 
 using Kind = Loop::Kind;
@@ -67,6 +69,35 @@ const Form* chooseForm(const Scene& scene, std::span<const std::string> groups, 
     return lots.empty() ? nullptr : random.among(lots);
 }
 
+/// Replaces each field with what `exchange` gives for it as a number.
+template <class Exchange>
+void exchangeFields(Sequence& sequence, Exchange exchange) {
+    std::vector<const Form*> forms;
+    for (const auto& group : kGroups)
+        for (const Form& form : group.second())
+            forms.push_back(&form);
+    const auto plain = [&]<class Field>(Field& field) {
+        field = static_cast<Field>(exchange(static_cast<size_t>(field)));
+    };
+    plain(sequence.seed);
+    plain(sequence.releases);
+    sequence.scenes.resize(exchange(sequence.scenes.size()));
+    for (Scene& scene : sequence.scenes) {
+        const Probe* const probes = allProbes().data();
+        Loop& loop = scene.loop;
+        loop.probe = probes + exchange(loop.probe != nullptr ? loop.probe - probes : 0);
+        plain(loop.kind);
+        plain(loop.takesObjects);
+        plain(scene.place);
+        plain(scene.seed);
+        scene.steps.resize(exchange(scene.steps.size()));
+        for (Step& step : scene.steps) {
+            step.form = forms.at(exchange(std::ranges::find(forms, step.form) - forms.begin()));
+            plain(step.seed);
+        }
+    }
+}
+
 } // namespace
 
 std::vector<Loop> Sequence::loops() const {
@@ -101,6 +132,26 @@ Sequence makeSequence(uint32_t seed, std::span<const std::string> groups) {
             if (const Form* form = chooseForm(scene, groups, random))
                 scene.steps.push_back({form, random.next()});
     }
+    return sequence;
+}
+
+std::string pack(Sequence sequence) {
+    std::string text;
+    exchangeFields(sequence, [&](size_t number) {
+        text += std::to_string(number) + ' ';
+        return number;
+    });
+    return text;
+}
+
+Sequence unpack(const std::string& text) {
+    std::istringstream numbers(text);
+    numbers.exceptions(std::ios::failbit);
+    Sequence sequence{};
+    exchangeFields(sequence, [&](size_t number) {
+        numbers >> number;
+        return number;
+    });
     return sequence;
 }
 

@@ -62,4 +62,7 @@ struct Sequence {
 /// The names of the groups of forms, one for each file of them.
 std::vector<std::string> allGroups();
 Sequence makeSequence(uint32_t seed, std::span<const std::string> groups);
+/// As text that means the same in any process of this program.
+std::string pack(Sequence sequence);
+Sequence unpack(const std::string& text);
 const char* describe(Place place);

@@ -1,24 +1,17 @@
 #include "Trial.h"
 
 #include "Stage.h"
+#include "support/system/Processes.h"
 
-#include <csignal>
-#include <cstring>
 #include <ctime>
-#include <sys/mman.h>
-#include <sys/time.h>
-#include <sys/wait.h>
-#include <system_error>
+#include <memory>
 
 namespace {
 
-constexpr time_t kInterpreterSeconds = 30;
-constexpr time_t kMaxSlowdown = 200;
+using namespace kalua::test;
 
-void allowCpuSeconds(time_t seconds) {
-    const itimerval limit{.it_interval = {}, .it_value = {seconds, 0}};
-    setitimer(ITIMER_PROF, &limit, nullptr);
-}
+constexpr std::chrono::seconds kInterpreterTime{30};
+constexpr time_t kMaxSlowdown = 200;
 
 void play(const Sequence& sequence, const Tier& tier, Report& report) {
     std::snprintf(report.tier, sizeof report.tier, "%s", tier.flags);
@@ -57,8 +50,10 @@ void compare(std::string_view expected, Report& report) {
                 join("the interpreter's last line is\n", lineAround(expected, at)));
 }
 
-void playTiers(const Sequence& sequence, const std::string& onlyTier, Report& report) {
-    allowCpuSeconds(kInterpreterSeconds);
+void playTiers(Report& report, const Words& words) {
+    const Sequence sequence = unpack(words[0]);
+    const std::string& onlyTier = words[1];
+    allowProcessorTime(kInterpreterTime);
     const std::clock_t start = std::clock();
     play(sequence, allTiers().front(), report);
     const std::string expected(report.written());
@@ -67,7 +62,7 @@ void playTiers(const Sequence& sequence, const std::string& onlyTier, Report& re
     for (const Tier& tier : allTiers().subspan(1)) {
         if (!onlyTier.empty() && onlyTier != tier.flags)
             continue;
-        allowCpuSeconds(seconds);
+        allowProcessorTime(std::chrono::seconds(seconds));
         play(sequence, tier, report);
         compare(expected, report);
     }
@@ -76,27 +71,13 @@ void playTiers(const Sequence& sequence, const std::string& onlyTier, Report& re
 } // namespace
 
 Verdict judge(const Sequence& sequence, const std::string& onlyTier) {
-    static void* const shared =
-        mmap(nullptr, sizeof(Report), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    std::fflush(nullptr);
-    if (shared == MAP_FAILED)
-        throw std::system_error(errno, std::generic_category(), "mmap");
-    Report& report = *static_cast<Report*>(shared);
-    report.symptom[0] = report.detail[0] = '\0';
-    const pid_t child = fork();
-    if (child < 0)
-        throw std::system_error(errno, std::generic_category(), "fork");
-    if (child == 0) {
-        playTiers(sequence, onlyTier, report);
-        _exit(0);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    Verdict verdict{report.symptom, report.detail, report.tier, std::string(report.written())};
-    if (WIFSIGNALED(status))
-        verdict.symptom = WTERMSIG(status) == SIGPROF ? "it hangs" : strsignal(WTERMSIG(status));
-    else if (WEXITSTATUS(status) != 0)
-        verdict.symptom = join("it exits with status ", WEXITSTATUS(status));
+    const auto report = std::make_unique<Report>();
+    const Ending ending = runApart(playTiers, *report, {pack(sequence), onlyTier});
+    Verdict verdict{report->symptom, report->detail, report->tier, std::string(report->written())};
+    if (!ending.cause.empty())
+        verdict.symptom = ending.isLate ? "it hangs" : ending.cause;
+    else if (ending.status != 0)
+        verdict.symptom = join("it exits with status ", ending.status);
     return verdict;
 }
 

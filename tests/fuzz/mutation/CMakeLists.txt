@@ -1,5 +1,3 @@
-kalua_require_package(CLI11 CLI11::CLI11)
-
 kalua_glob_sources(sources .)
 kalua_add_program(mutation ${sources})
 target_compile_definitions(mutation PRIVATE KALUA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,4 +1,6 @@
-#include "Signals.h"
+#include "support/system/Signals.h"
+
+#include "support/system/AddressSpace.h"
 
 #include <array>
 #include <csetjmp>
@@ -6,7 +8,6 @@
 #include <stdexcept>
 #include <sys/mman.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 namespace kalua::backend::test {
 namespace {
@@ -56,7 +57,7 @@ std::optional<Signal> catchSignal(const std::function<void()>& work) {
     return std::nullopt;
 }
 
-ProtectedPage::ProtectedPage() : size_(static_cast<size_t>(sysconf(_SC_PAGESIZE))) {
+ProtectedPage::ProtectedPage() : size_(kalua::test::pageSize()) {
     void* pages = mmap(nullptr, 2 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED || mprotect(pages, size_, PROT_READ | PROT_WRITE) != 0)
         throw std::runtime_error("there is no page to protect");

@@ -1,4 +1,5 @@
-// Survives the signals that generated code raises, as a virtual machine would.
+// Survives the signals that generated code raises, as a virtual machine would. On Windows they are
+// structured exceptions.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,7 @@ namespace kalua::backend::test {
 
 struct Signal {
     uintptr_t instruction;
-    /// SIGSEGV or SIGBUS, and not SIGILL.
+    /// A refused access, and not an illegal instruction.
     bool isMemoryAccess;
 };
 
