@@ -4,9 +4,12 @@ project(kalua
     DESCRIPTION "A Luau virtual machine with an optimizing JIT for x64 and arm64"
     LANGUAGES CXX)
 
-# A parent project gets the libraries alone, and needs nothing but asmjit.
-option(KALUA_BUILD_JIT "Build the backend and the JIT, which need asmjit" ON)
 include(CMakeDependentOption)
+include(cmake/Systems.cmake)
+
+# A parent project gets the libraries alone, and needs nothing but asmjit.
+cmake_dependent_option(KALUA_BUILD_JIT "Build the backend and the JIT, which need asmjit"
+    ON kalua_has_jit OFF)
 cmake_dependent_option(KALUA_BUILD_CLI "Build the kalua command"
     ${PROJECT_IS_TOP_LEVEL} KALUA_BUILD_JIT OFF)
 cmake_dependent_option(KALUA_BUILD_EXAMPLES "Build the example hosts"

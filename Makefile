@@ -14,9 +14,11 @@ FILES ?= VM Compiler CodeGen Require CLI tests bench examples tools
 
 PACKAGES := g++ cmake ninja-build pkgconf libasmjit-dev libcli11-dev nlohmann-json3-dev \
 	libfmt-dev libedit-dev catch2 libcapstone-dev libbenchmark-dev wabt
-LINT_PACKAGES := clang clang-format clang-tidy python3 mypy
+LINT_PACKAGES := clang clang-format clang-tidy python3 mypy g++-mingw-w64-x86-64-posix \
+	libc++-dev
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user libstdc++6:arm64 libasmjit-dev:arm64 \
 	libfmt-dev:arm64 libedit-dev:arm64 libcapstone-dev:arm64
+ZIG_VERSION := 0.15
 WINDOWS_PACKAGES := g++-mingw-w64-x86-64-posix wine64 dpkg-dev
 
 CXX_FILES = $(shell find $(FILES) -name '*.cpp' -o -name '*.h' -o -name '*.c')
@@ -34,10 +36,13 @@ GENERATORS := differential mutation hosts
 ADDRESS_TESTS := frontend_tests vm_tests upstream_tests $(GENERATORS)
 LONGJMP_TESTS := cli_tests require_tests upstream_tests differential
 WINDOWS_TOOLCHAIN := $(CURDIR)/cmake/WindowsToolchain.cmake
+MACOS_TOOLCHAIN := $(CURDIR)/cmake/MacosToolchain.cmake
+MACOS := $(abspath $(BUILD))/macos
+CROSS_DEPENDENCIES := CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/cross-dependencies
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: build demo test test-arm64 test-packaging test-page test-sanitizers fuzz lint format bench
-.PHONY: test-settings test-windows test-all generate clean packages configure sanitized
+.PHONY: test-settings test-windows compile-macos test-all generate clean packages configure sanitized
 .NOTPARALLEL:
 
 build: configure
@@ -63,12 +68,24 @@ endif
 
 test-windows: packages
 	@tools/install-packages $(WINDOWS_PACKAGES)
-	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) \
-		tools/cross-dependencies $(BUILD)/windows/dependencies $(WINDOWS_TOOLCHAIN)
+	$(CROSS_DEPENDENCIES) $(BUILD)/windows/dependencies $(WINDOWS_TOOLCHAIN) asmjit capstone
 	$(CONFIGURE) -B $(BUILD)/windows --toolchain $(WINDOWS_TOOLCHAIN) \
 		-DCMAKE_PREFIX_PATH=$(abspath $(BUILD))/windows/dependencies -DKALUA_BUILD_BENCHMARKS=OFF
 	cmake --build $(BUILD)/windows -j $(JOBS)
 	tools/wine $(abspath $(BUILD))/windows/wine --during $(CTEST) --test-dir $(BUILD)/windows
+
+# Nothing here can run the result, so it is not optimized.
+compile-macos: export PATH := $(MACOS)/zig/bin:$(PATH)
+compile-macos: export ZIG_GLOBAL_CACHE_DIR := $(MACOS)/zig-cache
+compile-macos: export ZIG_LOCAL_CACHE_DIR := $(MACOS)/zig-cache
+compile-macos: packages
+	@tools/install-packages dpkg-dev
+	@tools/conda-package $(MACOS)/zig zig=$(ZIG_VERSION)
+	$(CROSS_DEPENDENCIES) $(MACOS)/dependencies $(MACOS_TOOLCHAIN) asmjit libedit
+	$(CONFIGURE) -B $(MACOS) --toolchain $(MACOS_TOOLCHAIN) -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_PREFIX_PATH=$(MACOS)/dependencies -DCMAKE_EXE_LINKER_FLAGS=-L$(MACOS)/dependencies/lib \
+		-DKALUA_BUILD_TESTS=OFF -DKALUA_BUILD_BENCHMARKS=OFF -DKALUA_PRECOMPILE_HEADERS=OFF
+	cmake --build $(MACOS) -j $(JOBS)
 
 # The whole suite with four lanes. Then, with longjmp, those parts of it that catch no exception.
 test-settings: packages
@@ -81,7 +98,7 @@ test-settings: packages
 
 test-all:
 	.ci/run
-	$(MAKE) test-settings test-windows
+	$(MAKE) test-settings test-windows compile-macos
 
 test-packaging: build
 	@tools/install-packages git
@@ -124,7 +141,8 @@ lint: packages
 	@$(if $(PAGE_FILES),tools/install-node-modules && npx prettier --check $(PAGE_FILES))
 	@$(if $(SCRIPT_FILES),npx eslint --max-warnings 0 $(SCRIPT_FILES))
 	$(CONFIGURE) -B $(BUILD)/lint -DCMAKE_CXX_COMPILER=clang++ -DKALUA_PRECOMPILE_HEADERS=OFF
-	@tools/tidy.py --build $(BUILD)/lint --jobs $(JOBS) \
+	@tools/conda-package $(BUILD)/macos-headers --no-deps zig_impl_linux-64=$(ZIG_VERSION)
+	@tools/tidy.py --build $(BUILD)/lint --zig $(BUILD)/macos-headers --jobs $(JOBS) \
 		$(filter %.cpp $(filter %.h,$(FILES)),$(CXX_FILES))
 
 format:

@@ -14,7 +14,12 @@ target_link_libraries(kalua PRIVATE
     kalua::jit kalua::require CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 if(WIN32)
+    kalua_set_up_process(kalua)
     target_link_libraries(kalua PRIVATE fmt::fmt)
+    return()
+elseif(APPLE)
+    # libedit is part of the system, which has no pkg-config.
+    target_link_libraries(kalua PRIVATE fmt::fmt edit)
     return()
 endif()
 find_package(PkgConfig REQUIRED)

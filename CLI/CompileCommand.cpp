@@ -3,6 +3,7 @@
 #include "Files.h"
 #include "State.h"
 #include "report/Reports.h"
+#include "system/Process.h"
 
 #include "lualib.h"
 
@@ -14,8 +15,6 @@
 #include <mutex>
 #include <thread>
 #include <utility>
-
-#include <unistd.h>
 
 namespace kalua::cli {
 
@@ -120,7 +119,8 @@ void compile(Job& job, const Options& options, bool hasSpareThread) try {
 /// A line at a terminal that counts the files, and is gone at the end.
 class Progress {
 public:
-    explicit Progress(size_t files) : total_(files), isShown_(files > 1 && isatty(STDERR_FILENO)) {}
+    explicit Progress(size_t files)
+        : total_(files), isShown_(files > 1 && system::isTerminal(stderr)) {}
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress() {

@@ -1,13 +1,13 @@
 #include "Files.h"
 
+#include "system/Process.h"
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
 #include <system_error>
-
-#include <unistd.h>
 
 namespace kalua::cli {
 
@@ -20,8 +20,9 @@ struct FileCloser {
 };
 using File = std::unique_ptr<std::FILE, FileCloser>;
 
-[[noreturn]] void fail(const std::string& action, const fs::path& path, int code = errno) {
-    throw std::system_error(code, std::generic_category(), action + " " + path.string());
+[[noreturn]] void fail(const std::string& action, const fs::path& path,
+                       std::error_code error = {errno, std::generic_category()}) {
+    throw std::system_error(error, action + " " + path.generic_string());
 }
 
 std::string readAll(std::FILE* file, const fs::path& path) {
@@ -42,7 +43,7 @@ std::string withoutByteOrderMark(std::string text) {
 }
 
 bool writeBytes(const fs::path& path, const char* mode, std::string_view content) {
-    File file(std::fopen(path.c_str(), mode));
+    File file(std::fopen(path.string().c_str(), mode));
     return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
            std::fclose(file.release()) == 0;
 }
@@ -52,7 +53,7 @@ bool writeBytes(const fs::path& path, const char* mode, std::string_view content
 std::string readBytes(const fs::path& path) {
     if (path == kStandardInput)
         return readAll(stdin, "standard input");
-    File file(std::fopen(path.c_str(), "rb"));
+    File file(std::fopen(path.string().c_str(), "rb"));
     if (!file)
         fail("cannot open", path);
     return readAll(file.get(), path);
@@ -79,11 +80,16 @@ void writeWhole(const fs::path& path, std::string_view content) {
     }
 
     fs::path target = fs::exists(path, ignored) ? fs::canonical(path) : path;
-    fs::path draft = target.parent_path() / (".kalua-" + std::to_string(getpid()) + ".tmp");
-    if (!writeBytes(draft, "wbx", content) || std::rename(draft.c_str(), target.c_str()) != 0) {
-        int code = errno;
+    fs::path draft =
+        target.parent_path() / (".kalua-" + std::to_string(system::processId()) + ".tmp");
+    std::error_code error;
+    if (writeBytes(draft, "wbx", content))
+        fs::rename(draft, target, error);
+    else
+        error.assign(errno, std::generic_category());
+    if (error) {
         fs::remove(draft, ignored);
-        fail("cannot write", path, code);
+        fail("cannot write", path, error);
     }
 }
 
@@ -104,8 +110,8 @@ std::vector<fs::path> sourcesIn(const fs::path& folder) {
 std::string displayName(const fs::path& path) {
     if (path == kStandardInput)
         return "stdin";
-    std::string name = path.lexically_normal().string();
-    return path.is_absolute() || name.starts_with("../") ? name : "./" + name;
+    std::string name = path.lexically_normal().generic_string();
+    return path.has_root_path() || name.starts_with("../") ? name : "./" + name;
 }
 
 std::string chunkName(const fs::path& path) {

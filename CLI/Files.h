@@ -26,7 +26,7 @@ void writeWhole(const std::filesystem::path& path, std::string_view content);
 /// The .luau and .lua files below `folder`, in a fixed order, less hidden files and folders.
 std::vector<std::filesystem::path> sourcesIn(const std::filesystem::path& folder);
 
-/// How messages name a file: "./a.luau", "../a.luau", "/a.luau" or "stdin".
+/// How messages name a file: "./a.luau", "../a.luau", "/a.luau" or "stdin", on Windows too.
 std::string displayName(const std::filesystem::path& path);
 
 /// The name to give `luau_load`, such that messages show `displayName(path)`.

@@ -1,30 +1,16 @@
 #include "Commands.h"
 #include "Files.h"
+#include "system/Process.h"
 
 #include <cstdio>
 #include <exception>
 
-#include <malloc.h>
-
 namespace kalua::cli {
 namespace {
 
-/// By default the C library keeps giving memory back and asking for it again. Each page that is
-/// touched anew costs microseconds.
-void keepMemoryMapped([[maybe_unused]] const Options& options) {
-#ifdef __GLIBC__
-    constexpr int megabyte = 1 << 20;
-    mallopt(M_TOP_PAD, megabyte);
-    mallopt(M_MMAP_THRESHOLD, 32 * megabyte);
-    mallopt(M_TRIM_THRESHOLD, 64 * megabyte);
-    // The compile thread works in what the translator has just freed.
-    if (options.command != Command::Compile)
-        mallopt(M_ARENA_MAX, 1);
-#endif
-}
-
 ExitStatus dispatch(const Options& options) {
-    keepMemoryMapped(options);
+    // The compile thread of a run works in what the translator has just freed.
+    system::keepMemoryMapped(options.command != Command::Compile);
     switch (options.command) {
     case Command::Compile: return compileCommand(options);
     case Command::Ir: return irCommand(options);
@@ -53,5 +39,6 @@ ExitStatus execute(std::vector<std::string> arguments) try {
 } // namespace kalua::cli
 
 int main(int argc, char** argv) {
+    kalua::cli::system::prepareStreams();
     return static_cast<int>(kalua::cli::execute({argv + 1, argv + argc}));
 }

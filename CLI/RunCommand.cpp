@@ -5,10 +5,9 @@
 #include "run/Repl.h"
 #include "run/Sampling.h"
 #include "run/Session.h"
+#include "system/Process.h"
 
 #include <fmt/core.h>
-
-#include <unistd.h>
 
 namespace kalua::cli {
 
@@ -70,7 +69,7 @@ std::string nameOfCode(int number) {
 /// Runs the programs, and then the REPL if it is wanted. Gives those of them that failed.
 std::vector<FileFailure> runAll(Session& session, const Options& options) {
     std::vector<Program> programs = options.programs;
-    bool interactive = options.interactive || (programs.empty() && isatty(STDIN_FILENO));
+    bool interactive = options.interactive || (programs.empty() && system::isTerminal(stdin));
     if (programs.empty() && !interactive)
         programs.push_back({std::string(kStandardInput)});
 

@@ -7,17 +7,6 @@ macro(kalua_require_package package target)
     endif()
 endmacro()
 
-# What differs by system is in each library's folder `system`. A build takes these of its subfolders.
-if(WIN32)
-    set(kalua_systems windows)
-elseif(APPLE)
-    set(kalua_systems macos posix)
-elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    set(kalua_systems linux posix)
-else()
-    set(kalua_systems posix)
-endif()
-
 function(kalua_glob_sources variable folder)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp")
     set(others linux macos posix windows)
@@ -30,12 +19,8 @@ endfunction()
 function(kalua_set_options target)
     target_compile_features(${target} PRIVATE cxx_std_20)
     set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
-    # Fused multiply-add would make results depend on the tier and the target.
-    target_compile_options(${target} PRIVATE
-        -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-strict-aliasing)
-    if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-        target_compile_options(${target} PRIVATE -msse4.1)
-    endif()
+    target_compile_options(${target} PRIVATE ${kalua_options})
+    target_compile_definitions(${target} PRIVATE ${kalua_definitions})
     if(KALUA_WARNINGS_AS_ERRORS)
         target_compile_options(${target} PRIVATE -Werror)
     endif()
@@ -70,12 +55,12 @@ function(kalua_compile_library target)
     target_sources(${target} PRIVATE ${sources})
     target_include_directories(${target} PRIVATE ${library_FOLDER} ${library_INCLUDES})
     kalua_set_options(${target})
-    # The public headers make their own declarations visible. Nothing replaces those at run time.
+    # The public headers make their own declarations visible.
     set_target_properties(${target} PROPERTIES
         POSITION_INDEPENDENT_CODE ON
         CXX_VISIBILITY_PRESET hidden
         VISIBILITY_INLINES_HIDDEN ON)
-    target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    target_compile_options(${target} PRIVATE ${kalua_library_options})
     if(library_FILE)
         set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library_FILE})
     endif()
@@ -83,13 +68,11 @@ function(kalua_compile_library target)
     get_target_property(type ${target} TYPE)
     if(type STREQUAL "SHARED_LIBRARY")
         # Releases are compatible in source alone, so each has its own name.
-        set(exports ${PROJECT_SOURCE_DIR}/cmake/Exports.map)
         set_target_properties(${target} PROPERTIES
             VERSION ${PROJECT_VERSION}
             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-            INSTALL_RPATH $ORIGIN
-            LINK_DEPENDS ${exports})
-        target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+            INSTALL_RPATH "${kalua_origin}")
+        kalua_choose_exports(${target})
     endif()
 endfunction()
 

@@ -7,7 +7,4 @@ set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
 set(CMAKE_CROSSCOMPILING_EMULATOR ${CMAKE_CURRENT_LIST_DIR}/../tools/wine ${CMAKE_BINARY_DIR}/wine)
 # A program then needs none of the compiler's DLLs.
 set(CMAKE_EXE_LINKER_FLAGS_INIT -static)
-# Packages come from tools/cross-dependencies, as CMAKE_PREFIX_PATH, and never from this system.
-set(CMAKE_FIND_USE_CMAKE_SYSTEM_PATH OFF)
-set(CMAKE_IGNORE_PREFIX_PATH /usr /usr/local /)
-set(ENV{PKG_CONFIG_LIBDIR} /nonexistent)
+include(${CMAKE_CURRENT_LIST_DIR}/CrossPackages.cmake)

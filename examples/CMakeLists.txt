@@ -12,7 +12,7 @@ set_tests_properties(example_tiny PROPERTIES
     PASS_REGULAR_EXPRESSION "^21\n111\nline 7: 1 is divided by zero")
 
 # The WebAssembly runner reads its arguments with CLI11, as the command does. tests/wasm tests it.
-if(KALUA_BUILD_CLI AND NOT WIN32)
+if(KALUA_BUILD_CLI AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
     kalua_require_package(CLI11 CLI11::CLI11)
     kalua_glob_sources(sources wasm)
     list(FILTER sources EXCLUDE REGEX "/Main\\.cpp$")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the layers, that no class is spread over many files, and the entries of the API."""
+"""Checks the layers, the spread of classes, the entries of the API, and where systems differ."""
 
 import re
 import sys
@@ -19,9 +19,10 @@ LAYERS = {
         "objects",
         "upstream",
         "bytecode",
+        "system",
     ],
     "Compiler/src": ["", "compiler", "syntax"],
-    "CodeGen/luau": ["", "report", "engine", "translate", "lower", "graph", "code"],
+    "CodeGen/luau": ["", "report", "engine", "translate", "lower", "graph", "code", "system"],
 }
 LIBRARIES = ["VM/src", "CodeGen/backend", "CodeGen/luau", "Compiler/src", "Require/src", "CLI"]
 MOST_FILES_PER_CLASS = 3
@@ -37,6 +38,17 @@ HARMLESS_ENTRIES = """
     luau_disable_jit_inliner luau_enable_jit_inliner
 """
 
+# These build on every system, and so know of none outside their folder `system`.
+PORTABLE = [*LIBRARIES, "CodeGen/absent", "examples/host", "examples/tiny"]
+SYSTEMS = ["linux", "macos", "posix", "windows"]
+# Headers in angle brackets that end in `.h`, and yet are on every system.
+PORTABLE_HEADER = re.compile(r"(asmjit|fmt|sanitizer|kalua|Luau)/|lua|std\w+\.h|\w+intrin\.h")
+SYSTEM_MACRO = re.compile(
+    r"\b(_*WIN(32|64)|_MSC_\w+|_UCRT|__(MINGW|CYGWIN|APPLE|MACH|ELF|GLIBC|ANDROID|linux|unix)\w*"
+    r"|__\w+BSD__|_POSIX_\w+|TARGET_OS_\w+|__has_include)\b"
+)
+CONDITION = re.compile(r"^\s*#\s*(?:el)?if(?:.*\\\n)*.*", re.MULTILINE)
+ANGLED_INCLUDE = re.compile(r"^\s*#\s*include <([^>]+\.h)>", re.MULTILINE)
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 MEMBER_DEFINITION = re.compile(r"^(?=\S)[^(\n/]*?\b([A-Z]\w*)::~?\w+\(", re.MULTILINE)
 ENTRY = re.compile(r"^\w[^(\n]*[ *](lua(?:L|u|open)?_\w+)\([^{;]*\{\n(.*?)^\}", re.M | re.S)
@@ -81,11 +93,31 @@ def unguarded_entries(library: Path) -> Iterator[str]:
                 yield f"{path}: {name} does not start with KALUA_ENTER"
 
 
+def system_dependencies(library: Path) -> Iterator[str]:
+    for path in sources(library):
+        folders = path.relative_to(library).parts[:-1]
+        if folders[:1] == ("system",):
+            if folders[1:] not in [(), *((name,) for name in SYSTEMS)]:
+                yield f"{path}: its folder is not among {', '.join(SYSTEMS)}"
+            continue
+        if "system" in folders:
+            yield f"{path}: a library has one folder named system, at its top"
+        text = path.read_text()
+        for condition in CONDITION.findall(text):
+            if macro := SYSTEM_MACRO.search(condition):
+                yield f"{path}: tests {macro[0]} outside the folder system"
+        headers = [name for name in ANGLED_INCLUDE.findall(text) if not PORTABLE_HEADER.match(name)]
+        headers += [name for name in INCLUDE.findall(text) if re.match(r"system/\w+/", name)]
+        for name in headers:
+            yield f"{path}: includes {name} outside the folder system"
+
+
 def main() -> int:
     root = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
     faults = [fault for name in LAYERS for fault in upward_includes(root / name, LAYERS[name])]
     faults += [fault for name in LIBRARIES for fault in spread_classes(root / name)]
     faults += [*unguarded_entries(root / "VM/src"), *unguarded_entries(root / "CodeGen/luau")]
+    faults += [fault for name in PORTABLE for fault in system_dependencies(root / name)]
     for fault in faults:
         print(fault, file=sys.stderr)
     return 1 if faults else 0

@@ -5,6 +5,9 @@ clang-tidy spends nearly all its time on the standard headers, so sources with t
 checked together, as one translation unit. Constants that they name alike are renamed by macros;
 a source with any other clash is found by a quick parse, and put off to a later unit. A source that
 passed is not checked again until it, a header of its unit, its flags or the configuration changes.
+
+A source for another system is in no target here. It borrows the flags of its nearest neighbour, and
+is parsed with that system's headers.
 """
 
 import argparse
@@ -23,6 +26,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CONFIGURATION = ROOT / ".clang-tidy"
+MINGW = "x86_64-w64-mingw32-g++-posix"
+LINUX_FLAGS = ("-msse4.1", "-fPIC", "-fno-semantic-interposition")
 
 Flags = tuple[str, ...]
 
@@ -35,13 +40,43 @@ def read_flags(build: Path) -> dict[Path, Flags]:
     return flags
 
 
-def flags_for(file: Path, flags: dict[Path, Flags]) -> Flags:
-    """A header borrows those of the nearest source."""
-    if file.suffix == ".h":
-        return flags[max(flags, key=lambda source: len(os.path.commonpath([source, file])))]
-    if file not in flags:
-        sys.exit(f"{file} is not part of any CMake target")
-    return flags[file]
+def windows_flags() -> Flags:
+    """Clang cannot find Debian's MinGW library by itself."""
+    library = subprocess.check_output([MINGW, "-print-file-name=include/c++"], text=True).strip()
+    return (
+        "--target=x86_64-w64-mingw32",
+        *("-isystem", library, "-isystem", f"{library}/x86_64-w64-mingw32"),
+        *("-DNOMINMAX", "-DWIN32_LEAN_AND_MEAN", "-msse4.1"),
+    )
+
+
+def macos_flags(zig: Path) -> Flags:
+    """Apple's C headers are zig's. Its libc++ is too new for this Clang, which has its own."""
+    resources = Path(subprocess.check_output(["clang++", "-print-resource-dir"], text=True).strip())
+    return (
+        *("--target=arm64-apple-macos13.3", "-nostdlibinc"),
+        *("-isystem", str(resources.parents[2] / "include/c++/v1")),
+        *("-idirafter", str(zig / "lib/zig/libc/include/any-macos-any")),
+    )
+
+
+def flags_for(file: Path, flags: dict[Path, Flags], systems: dict[str, Flags]) -> Flags:
+    """A header, or a source for another system, borrows those of the nearest source."""
+    other = systems.get(file.parent.name) if file.parent.parent.name == "system" else None
+    if file.suffix != ".h" and other is None:
+        if file not in flags:
+            sys.exit(f"{file} is not part of any CMake target")
+        return flags[file]
+
+    def nearness(source: Path) -> tuple[int, bool]:
+        return len(os.path.commonpath([source, file])), source.stem == file.stem
+
+    borrowed = flags[max(flags, key=nearness)]
+    if other is None:
+        return borrowed
+    kept = (flag for flag in borrowed if flag not in LINUX_FLAGS)
+    # The libraries that are the same on every system are there, behind this system's C library.
+    return (*kept, *other, "-idirafter", "/usr/include")
 
 
 @functools.cache
@@ -134,15 +169,17 @@ def check(files: list[Path], flags: Flags, stamps: Stamps) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="has compile_commands.json")
+    parser.add_argument("--zig", type=Path, required=True, help="where zig is installed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("files", type=Path, nargs="*")
     arguments = parser.parse_args()
 
     known_flags = read_flags(arguments.build)
+    systems = {"windows": windows_flags(), "macos": macos_flags(arguments.zig.resolve())}
     stamps = Stamps(arguments.build / "passed")
     alike: dict[Flags, list[Path]] = defaultdict(list)
     for file in sorted(file.resolve() for file in arguments.files):
-        flags = flags_for(file, known_flags)
+        flags = flags_for(file, known_flags, systems)
         if not stamps.has_passed(file, flags):
             alike[flags].append(file)
 

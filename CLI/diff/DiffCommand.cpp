@@ -46,9 +46,9 @@ Limit parseLimit(const std::string& text) {
     bound.remove_prefix(bound.starts_with('-') || bound.starts_with('+') ? 1 : 0);
     limit.isPercent = bound.ends_with('%');
     bound.remove_suffix(limit.isPercent ? 1 : 0);
-    const auto [end, error] = std::from_chars(bound.begin(), bound.end(), limit.amount);
-    if (error != std::errc() || end != bound.end() || !std::isfinite(limit.amount) ||
-        limit.amount < 0)
+    const char* last = bound.data() + bound.size();
+    const auto [end, error] = std::from_chars(bound.data(), last, limit.amount);
+    if (error != std::errc() || end != last || !std::isfinite(limit.amount) || limit.amount < 0)
         throw std::invalid_argument(fmt::format(
             "--fail-on: '{}' is not like asmSize=+5% or spillsToSlot=+0", printable(text)));
     return limit;

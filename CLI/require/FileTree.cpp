@@ -68,7 +68,7 @@ void FileTree::reset(const Path& requirerFile) {
 luarequire_NavigateResult FileTree::jumpTo(std::string absolutePath) {
     std::ranges::replace(absolutePath, '\\', '/');
     cursor_ = normal(absolutePath);
-    const bool exists = cursor_.is_absolute() &&
+    const bool exists = cursor_.has_root_directory() &&
                         (typeOf(cursor_) == fs::file_type::directory || fileOfModule(cursor_));
     return exists ? NAVIGATE_SUCCESS : NAVIGATE_NOT_FOUND;
 }

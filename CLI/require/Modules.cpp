@@ -23,7 +23,7 @@ std::optional<fs::path> fileOfChunk(std::string_view name) {
 }
 
 std::string cacheKey(const fs::path& file) {
-    return fs::absolute(file).lexically_normal().string();
+    return fs::absolute(file).lexically_normal().generic_string();
 }
 
 luarequire_WriteResult write(std::string_view text, char* buffer, size_t capacity, size_t* size) {

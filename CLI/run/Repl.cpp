@@ -1,28 +1,30 @@
 #include "run/Repl.h"
 
 #include "Files.h"
-#include "run/LineEditor.h"
+#include "system/InterruptKey.h"
+#include "system/LineEditor.h"
+#include "system/Process.h"
 
 #include "lualib.h"
 
 #include <atomic>
-#include <csignal>
+#include <iostream>
 
 namespace kalua::cli {
 
 namespace {
+
+using system::LineEditor;
 
 /// Makes Ctrl-C raise an error in the entry that is running, instead of ending the process.
 class KeyboardInterrupt {
 public:
     explicit KeyboardInterrupt(lua_State* L) {
         callbacks = lua_callbacks(L);
-        struct sigaction action {};
-        action.sa_handler = [](int) { callbacks.load()->interrupt = interrupt; };
-        sigaction(SIGINT, &action, &previous_);
+        system::onInterruptKey([] { callbacks.load()->interrupt = interrupt; });
     }
     ~KeyboardInterrupt() {
-        sigaction(SIGINT, &previous_, nullptr);
+        system::onInterruptKey(nullptr);
         clear();
     }
     KeyboardInterrupt(const KeyboardInterrupt&) = delete;
@@ -39,8 +41,11 @@ private:
     }
 
     static inline std::atomic<lua_Callbacks*> callbacks; // a signal handler has no argument for it
-    struct sigaction previous_ {};
 };
+
+LineEditor::Outcome readPlainLine(std::string& line) {
+    return std::getline(std::cin, line) ? LineEditor::Outcome::Line : LineEditor::Outcome::End;
+}
 
 enum class Entry { Loaded, Incomplete, Invalid };
 
@@ -79,7 +84,9 @@ void evaluate(Session& session, lua_State* thread) {
 } // namespace
 
 void runRepl(Session& session, lua_State* environment) {
-    LineEditor editor;
+    std::optional<LineEditor> editor;
+    if (system::isTerminal(stdin))
+        editor.emplace();
     KeyboardInterrupt keyboard(environment);
     lua_resetthread(environment);
     lua_setsafeenv(environment, LUA_GLOBALSINDEX, false); // an entry may replace any global
@@ -88,7 +95,8 @@ void runRepl(Session& session, lua_State* environment) {
     std::string line;
     std::string unfinished; // the syntax error that stands if the input ends here
     for (;;) {
-        LineEditor::Outcome outcome = editor.read(text.empty() ? "> " : ">> ", line);
+        LineEditor::Outcome outcome =
+            editor ? editor->read(text.empty() ? "> " : ">> ", line) : readPlainLine(line);
         if (outcome == LineEditor::Outcome::End)
             break;
         if (outcome == LineEditor::Outcome::Cancelled) {

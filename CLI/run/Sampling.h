@@ -1,9 +1,8 @@
 #pragma once
 
-#include "kalua/Profiler.h"
+#include "system/SampleTimer.h"
 
-#include <csignal>
-#include <ctime>
+#include <optional>
 
 namespace kalua::cli {
 
@@ -11,9 +10,6 @@ namespace kalua::cli {
 class Sampling {
 public:
     Sampling(lua_State* L, unsigned hertz, Profiler::Detail detail);
-    Sampling(const Sampling&) = delete;
-    Sampling& operator=(const Sampling&) = delete;
-    ~Sampling();
 
     struct Result {
         Profile profile;
@@ -24,14 +20,10 @@ public:
     Result finish();
 
 private:
-    static void onSignal(int number, siginfo_t* info, void* context);
-    void setTimer() const;
-
     Profiler profiler_;
-    timespec interval_;
-    timer_t timer_{};
     double start_;
     double threadStart_;
+    std::optional<system::SampleTimer> timer_;
 };
 
 } // namespace kalua::cli

@@ -1,7 +1,9 @@
 /* Turns the JIT on from the C API. kalua/CodeGen.h has options, listings and statistics. */
 #pragma once
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 #ifndef LUACODEGEN_API
 #if defined(LUAU_EXTERN_C) && defined(__cplusplus)
@@ -22,4 +24,6 @@ LUACODEGEN_API void luau_codegen_create(lua_State* L);
 /* Lets the Luau function at `idx`, and the functions inside it, become native code. */
 LUACODEGEN_API void luau_codegen_compile(lua_State* L, int idx);
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -48,21 +48,6 @@ kalua::JitOptions optionsFor(const AssemblyOptions& given) {
 
 } // namespace
 
-std::string toString(const CodeGenCompilationResult& result) {
-    constexpr std::array kNames{"Success",
-                                "NothingToCompile",
-                                "NotNativeModule",
-                                "CodeGenNotInitialized",
-                                "CodeGenOverflowInstructionLimit",
-                                "CodeGenOverflowBlockLimit",
-                                "CodeGenOverflowBlockInstructionLimit",
-                                "CodeGenAssemblerFinalizationFailure",
-                                "CodeGenLoweringFailure",
-                                "AllocationFailed",
-                                "Count"};
-    return kNames.at(static_cast<size_t>(result));
-}
-
 bool isSupported() {
     return luau_codegen_supported() != 0;
 }

@@ -4,7 +4,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 #ifndef LUACODE_API
 #if defined(LUAU_EXTERN_C) && defined(__cplusplus)
@@ -85,4 +87,6 @@ LUACODE_API void luau_set_compile_constant_vectord(lua_CompileConstant* constant
 LUACODE_API void luau_set_compile_constant_string(lua_CompileConstant* constant, const char* s,
                                                   size_t l);
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -4,36 +4,11 @@
 #include "bytecode/Compiling.h"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
 #include <cstdlib>
 #include <new>
-#include <thread>
 
 namespace kalua::vm {
 namespace {
-
-/// The threads that are compiling, as far as there is room. A thread-local variable would either
-/// allocate in a signal handler, or keep a plugin from loading.
-std::array<std::atomic<std::thread::id>, 16> compilers;
-
-class Compiling {
-public:
-    Compiling()
-        : place_(std::ranges::find_if(compilers, [](std::atomic<std::thread::id>& place) {
-              std::thread::id none;
-              return place.compare_exchange_strong(none, std::this_thread::get_id());
-          })) {}
-    Compiling(const Compiling&) = delete;
-    Compiling& operator=(const Compiling&) = delete;
-    ~Compiling() {
-        if (place_ != compilers.end())
-            *place_ = std::thread::id();
-    }
-
-private:
-    decltype(compilers)::iterator place_;
-};
 
 void promise(lua_CompileConstant* constant, bytecode::Constant value) {
     *reinterpret_cast<PromisedConstant*>(constant) = std::move(value);
@@ -43,12 +18,6 @@ void promise(lua_CompileConstant* constant, bytecode::Constant value) {
 } // namespace kalua::vm
 
 using kalua::vm::promise;
-
-bool kalua_isCompilingSource() noexcept {
-    return std::ranges::any_of(
-        kalua::vm::compilers,
-        [](const auto& place) { return place.load() == std::this_thread::get_id(); });
-}
 
 char* luau_compile(const char* source, size_t size, lua_CompileOptions* options, size_t* outsize) {
     const kalua::vm::Compiling marked;

@@ -12,7 +12,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 #define l_noret void LUA_NORETURN
 
@@ -509,4 +511,6 @@ LUA_API void lua_getcounters(lua_State* L, int function, void* context,
                              lua_CounterFunction onFunction, lua_CounterValue onCounter);
 // NOLINTEND
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -40,9 +40,19 @@
 #define LUAI_DATA extern
 #define LUA_EXTRA_SIZE (LUA_VECTOR_SIZE - 2)
 
+#ifdef _MSC_VER
+#define LUA_NORETURN __declspec(noreturn)
+#define LUA_PRINTF_ATTR(formatIndex, firstIndex)
+#else
 #define LUA_NORETURN __attribute__((__noreturn__))
+#if defined(__MINGW32__) && !defined(__clang__) // where `printf` means Microsoft's from before C99
+#define LUA_PRINTF_ATTR(formatIndex, firstIndex)                                                   \
+    __attribute__((format(gnu_printf, formatIndex, firstIndex)))
+#else
 #define LUA_PRINTF_ATTR(formatIndex, firstIndex)                                                   \
     __attribute__((format(printf, formatIndex, firstIndex)))
+#endif
+#endif
 
 // Limits.
 

@@ -3,7 +3,9 @@
 
 #include "lua.h"
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 // NOLINTBEGIN: the names and the C style are the interface.
 
@@ -163,4 +165,6 @@ LUALIB_API void luaL_pushresultsize(luaL_Strbuf* builder, size_t size);
 #define luaL_addstring(builder, text) luaL_addlstring(builder, text, strlen(text))
 // NOLINTEND
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 struct lua_State;
 
@@ -52,4 +54,6 @@ std::vector<FunctionBytecodeSummary> summarizeBytecode(lua_State* L, int index,
 
 } // namespace Luau::CodeGen
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -9,7 +9,9 @@
 #include <memory>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 struct lua_State;
 
@@ -30,7 +32,20 @@ enum class CodeGenCompilationResult : uint8_t {
     Count,
 };
 
-std::string toString(const CodeGenCompilationResult& result);
+inline std::string toString(const CodeGenCompilationResult& result) {
+    constexpr std::array kNames{"Success",
+                                "NothingToCompile",
+                                "NotNativeModule",
+                                "CodeGenNotInitialized",
+                                "CodeGenOverflowInstructionLimit",
+                                "CodeGenOverflowBlockLimit",
+                                "CodeGenOverflowBlockInstructionLimit",
+                                "CodeGenAssemblerFinalizationFailure",
+                                "CodeGenLoweringFailure",
+                                "AllocationFailed",
+                                "Count"};
+    return kNames.at(static_cast<size_t>(result));
+}
 
 struct ProtoCompilationFailure {
     CodeGenCompilationResult result = CodeGenCompilationResult::Success;
@@ -133,4 +148,6 @@ void setPerfLog(void* context, PerfLogFn log);
 
 } // namespace Luau::CodeGen
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -6,8 +6,8 @@
 #include "Luau/Common.h"
 #endif
 
-#ifdef __aarch64__
+#if defined(__aarch64__) || defined(_M_ARM64)
 #define CODEGEN_TARGET_A64
-#else
+#elif defined(__x86_64__) || defined(_M_X64)
 #define CODEGEN_TARGET_X64
 #endif

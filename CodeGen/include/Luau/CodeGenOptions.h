@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <string>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 // NOLINTBEGIN(readability-identifier-naming): the names are the interface.
 namespace Luau::CodeGen {
@@ -66,4 +68,6 @@ struct AssemblyOptions {
 } // namespace Luau::CodeGen
 // NOLINTEND(readability-identifier-naming)
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

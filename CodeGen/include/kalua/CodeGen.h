@@ -13,7 +13,9 @@
 #include <string_view>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 struct lua_State;
 
@@ -78,7 +80,8 @@ struct JitOptions {
     /// both steps and the queue.
     bool stressSteps = false;
     /// Told each time that compiling has held the state up: the processor time of the state's
-    /// thread, and the time that it waited for the compile thread.
+    /// thread, and the time that it waited for the compile thread. On Windows, whose clock of
+    /// processor time is too coarse, the first is on the wall clock too.
     std::function<void(double busySeconds, double waitingSeconds)> onPause{};
 
     /// Count the fallbacks and exits of functions that were compiled with coverage, for
@@ -158,4 +161,6 @@ std::vector<std::string_view> passNames();
 
 } // namespace kalua
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

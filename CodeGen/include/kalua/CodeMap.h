@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace kalua {
 
@@ -80,4 +82,6 @@ struct CodeMap {
 
 } // namespace kalua
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

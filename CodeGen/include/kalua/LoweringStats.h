@@ -10,7 +10,9 @@
 #include <string>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace kalua {
 
@@ -426,4 +428,6 @@ struct LoweringStats {
 
 } // namespace kalua
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -8,7 +8,9 @@
 #include <string>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 struct lua_State;
 
@@ -154,8 +156,12 @@ public:
 
     /// For the handler of a signal that has interrupted the state's own thread.
     /// `context` is the third argument of a handler that was set with `SA_SIGINFO`.
+    ///
+    /// On Windows another thread calls it while the state's is suspended, with the `CONTEXT` that
+    /// `GetThreadContext` gives for `CONTEXT_CONTROL | CONTEXT_INTEGER`.
     void sample(const void* context) noexcept;
-    /// The same for a plain handler. It looks for the context on the handler's stack.
+    /// The same for a plain handler. On Linux it looks for the context on the handler's stack.
+    /// Elsewhere it has none, and so cannot tell where in native code the state is.
     void sample() noexcept;
 
     /// Stop the signals first. The state must still be open.
@@ -168,4 +174,6 @@ private:
 
 } // namespace kalua
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

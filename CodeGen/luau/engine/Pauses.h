@@ -2,9 +2,10 @@
 #pragma once
 
 #include "kalua/CodeGen.h"
+#include "lua.h"
 #include "objects/Observation.h"
+#include "system/Thread.h"
 
-#include <ctime>
 #include <utility>
 
 namespace kalua::jit {
@@ -14,35 +15,38 @@ public:
     Pauses(const JitOptions& options, vm::Observation& observation)
         : options_(options), observation_(observation) {}
 
-    /// Adds what one clock measures during its life to the pause under way.
-    template <clockid_t clock, double Pauses::*total>
+    /// Adds its life to the pause under way. One that waits lies within one that is busy.
+    template <bool waits>
     class Timer {
     public:
         explicit Timer(Pauses& pauses)
             : pauses_(pauses), compiling_(pauses.observation_, activity()) {
-            pauses_.*total -= now();
+            addClocks(-1);
         }
         Timer(const Timer&) = delete;
         Timer& operator=(const Timer&) = delete;
-        ~Timer() { pauses_.*total += now(); }
+        ~Timer() { addClocks(1); }
 
     private:
         /// The compile thread is late mostly for listing the code, if it does that.
         [[nodiscard]] vm::Activity activity() const {
-            return clock == CLOCK_MONOTONIC && pauses_.options_.mapCode ? vm::Activity::Report
-                                                                        : vm::Activity::Compiler;
+            return waits && pauses_.options_.mapCode ? vm::Activity::Report
+                                                     : vm::Activity::Compiler;
         }
 
-        [[nodiscard]] double now() const {
-            timespec time{};
-            if (pauses_.options_.onPause)
-                clock_gettime(clock, &time);
-            return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+        void addClocks(double sign) {
+            if (!pauses_.options_.onPause)
+                return;
+            pauses_.busy_ += (waits ? -sign : sign) * system::threadSeconds();
+            if (waits)
+                pauses_.waiting_ += sign * lua_clock();
         }
 
         Pauses& pauses_;
         vm::Doing compiling_;
     };
+    using Busy = Timer<false>;
+    using Waiting = Timer<true>;
 
     /// The program is about to go on.
     void end() {
@@ -55,10 +59,6 @@ private:
     vm::Observation& observation_;
     double busy_ = 0;
     double waiting_ = 0;
-
-public:
-    using Busy = Timer<CLOCK_THREAD_CPUTIME_ID, &Pauses::busy_>;
-    using Waiting = Timer<CLOCK_MONOTONIC, &Pauses::waiting_>;
 };
 
 } // namespace kalua::jit

@@ -1,28 +1,27 @@
 #include "engine/Worker.h"
 
-#include <csignal>
 #include <utility>
 
 namespace kalua::jit {
 
 namespace {
 
-/// Linux may start a thread on the core of its maker, which then waits milliseconds to be moved. If
-/// any of this fails, that is all that happens.
-void startOnAnotherCore(pthread_attr_t& attributes, cpu_set_t allowed) {
-    CPU_CLR(sched_getcpu(), &allowed);
-    if (CPU_COUNT(&allowed) > 0)
-        pthread_attr_setaffinity_np(&attributes, sizeof(allowed), &allowed);
+/// A host's static objects may hold states, and not every library's mutex is a plain constant.
+std::mutex& allMutex() {
+    alignas(std::mutex) static std::array<std::byte, sizeof(std::mutex)> room;
+    static std::mutex& mutex = *new (room.data()) std::mutex;
+    return mutex;
 }
 
 } // namespace
 
 Worker::Worker() {
+    std::mutex& all = allMutex();
     static const bool handlesForks =
-        pthread_atfork(beforeFork, afterForkInParent, afterForkInChild) == 0;
+        system::callAroundForks(beforeFork, afterForkInParent, afterForkInChild);
     // With no thread, the state runs each job when it is due.
     isEnding_ = !handlesForks;
-    const std::scoped_lock lock(allMutex);
+    const std::scoped_lock lock(all);
     next_ = std::exchange(first, this);
 }
 
@@ -33,35 +32,12 @@ Worker::~Worker() {
     }
     changed_.notify_all();
     if (thread_)
-        pthread_join(*thread_, nullptr);
-    const std::scoped_lock lock(allMutex);
+        system::join(*thread_);
+    const std::scoped_lock lock(allMutex());
     Worker** link = &first;
     while (*link != this)
         link = &(*link)->next_;
     *link = next_;
-}
-
-// Signals are the host's, whose handlers do not expect to run on this thread.
-void Worker::startThread() {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const auto body = [](void* worker) -> void* {
-        static_cast<Worker*>(worker)->work();
-        return nullptr;
-    };
-    cpu_set_t allowed{};
-    sched_getaffinity(0, sizeof(allowed), &allowed);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    startOnAnotherCore(attributes, allowed);
-    if (pthread_t made{}; pthread_create(&made, &attributes, body, this) == 0) {
-        thread_ = made;
-        pthread_setaffinity_np(made, sizeof(allowed), &allowed);
-    }
-    pthread_attr_destroy(&attributes);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void Worker::give(Job& job) {
@@ -69,7 +45,7 @@ void Worker::give(Job& job) {
         const std::scoped_lock lock(mutex_);
         jobs_.push_back(&job);
         if (!thread_ && !isEnding_)
-            startThread();
+            thread_ = system::startThread(task_);
     }
     changed_.notify_all();
 }
@@ -113,7 +89,7 @@ void Worker::work() {
 }
 
 void Worker::beforeFork() {
-    allMutex.lock();
+    allMutex().lock();
     for (Worker* worker = first; worker != nullptr; worker = worker->next_) {
         worker->stage_.lock();
         worker->mutex_.lock();
@@ -125,7 +101,7 @@ void Worker::afterForkInParent() {
         worker->mutex_.unlock();
         worker->stage_.unlock();
     }
-    allMutex.unlock();
+    allMutex().unlock();
 }
 
 void Worker::afterForkInChild() {

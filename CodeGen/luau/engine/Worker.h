@@ -6,11 +6,10 @@
 #pragma once
 
 #include "engine/Compiler.h"
+#include "system/Thread.h"
 
 #include <condition_variable>
 #include <mutex>
-
-#include <pthread.h>
 
 namespace kalua::jit {
 
@@ -30,7 +29,6 @@ public:
     void takeBack(Job& job);
 
 private:
-    void startThread();
     void work();
 
     // No stage may be half done at a `fork`, since the child would have it so for ever.
@@ -46,11 +44,11 @@ private:
     std::vector<Job*> jobs_;
     /// The job that the thread may be touching.
     Job* current_ = nullptr;
-    std::optional<pthread_t> thread_;
+    system::Task task_{[](void* self) { static_cast<Worker*>(self)->work(); }, this};
+    std::optional<system::Thread> thread_;
     bool isEnding_ = false;
 
-    /// All the workers of the process form a list, under `allMutex`.
-    static constinit inline std::mutex allMutex;
+    /// All the workers of the process form a list, under `allMutex()`.
     static constinit inline Worker* first = nullptr;
     Worker* next_ = nullptr;
 };

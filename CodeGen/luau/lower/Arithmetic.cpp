@@ -49,6 +49,15 @@ bool hasUsefulReciprocal(const Graph& g, const Operand& divisor) {
            !std::has_single_bit(static_cast<uint64_t>(whole->low));
 }
 
+/// In whole numbers, since not every C library's `fma` is exact.
+bool isRoundedDown(double reciprocal, uint32_t divisor) {
+    constexpr int kDigits = std::numeric_limits<double>::digits;
+    int exponent = 0;
+    const auto digits =
+        static_cast<uint64_t>(std::ldexp(std::frexp(reciprocal, &exponent), kDigits));
+    return __uint128_t{digits} * divisor < __uint128_t{1} << (kDigits - exponent);
+}
+
 // With the reciprocal rounded up, the quotient of a dividend that is not negative is never less
 // than a division gives. Its product with the divisor is exact, so if it is more, the remainder
 // comes out negative. The processor need not wait for those tests.
@@ -56,7 +65,7 @@ Ssa moduloByReciprocal(Graph& g, Ssa x, double divisor) {
     VmBuilder& ir = g.ir;
     constexpr double kLargest = double{Range::kExact} / 2;
     double reciprocal = 1 / divisor;
-    if (std::fma(reciprocal, divisor, -1) < 0)
+    if (isRoundedDown(reciprocal, static_cast<uint32_t>(divisor)))
         reciprocal = std::nextafter(reciprocal, 1);
     const Ssa quotient = ir.unary(Op::FloatFloor, ir.binary(Op::FloatMul, x, ir.f64(reciprocal)));
     const Ssa rest = ir.binary(Op::FloatSub, x, ir.binary(Op::FloatMul, quotient, ir.f64(divisor)));

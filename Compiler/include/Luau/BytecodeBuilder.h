@@ -6,7 +6,9 @@
 #include <cstdint>
 #include <string>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace Luau {
 
@@ -52,4 +54,6 @@ private:
 
 } // namespace Luau
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -5,6 +5,18 @@
 // NOLINTBEGIN: the names and the macros are the interface.
 #include <string.h>
 
+#if defined(_MSC_VER) && !defined(__clang__)
+#define LUAU_NORETURN __declspec(noreturn)
+#define LUAU_NOINLINE __declspec(noinline)
+#define LUAU_FORCEINLINE __forceinline
+#define LUAU_MAYBE_UNUSED [[maybe_unused]]
+#define LUAU_FALLTHROUGH [[fallthrough]]
+#define LUAU_PRINTF_ATTR(formatIndex, firstIndex)
+#define LUAU_LIKELY(condition) (!!(condition))
+#define LUAU_UNLIKELY(condition) (!!(condition))
+#define LUAU_UNREACHABLE() __assume(false)
+#define LUAU_DEBUGBREAK() __debugbreak()
+#else
 #define LUAU_NORETURN __attribute__((__noreturn__))
 #define LUAU_NOINLINE __attribute__((__noinline__))
 #define LUAU_FORCEINLINE inline __attribute__((__always_inline__))
@@ -16,6 +28,7 @@
 #define LUAU_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define LUAU_UNREACHABLE() __builtin_unreachable()
 #define LUAU_DEBUGBREAK() __builtin_trap()
+#endif
 
 namespace Luau {
 

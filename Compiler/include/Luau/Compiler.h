@@ -8,7 +8,9 @@
 
 #include <cstdint>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace Luau {
 
@@ -69,4 +71,6 @@ void setCompileConstantString(CompileConstant* constant, const char* bytes, size
 
 } // namespace Luau
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -1,6 +1,8 @@
 #pragma once
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace Luau {
 
@@ -18,4 +20,6 @@ struct Location {
 
 } // namespace Luau
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -1,6 +1,8 @@
 #pragma once
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace Luau {
 
@@ -14,4 +16,6 @@ struct ParseOptions {
 
 } // namespace Luau
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

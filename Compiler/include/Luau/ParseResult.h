@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace Luau {
 
@@ -38,4 +40,6 @@ private:
 
 } // namespace Luau
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

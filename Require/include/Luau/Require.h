@@ -13,7 +13,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 typedef enum luarequire_NavigateResult {
     NAVIGATE_SUCCESS,
@@ -135,4 +137,6 @@ LUALIB_API void luarequire_populateplaceholder(lua_State* L, int placeholder, in
 
 // NOLINTEND
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -35,7 +35,9 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace kalua {
 
@@ -350,4 +352,6 @@ private:
 
 } // namespace kalua
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

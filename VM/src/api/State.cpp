@@ -1,12 +1,14 @@
 #include "api/State.h"
 
+#include "objects/gc/HostMemory.h"
+
 #include <chrono>
 #include <new>
 
 namespace kalua::vm {
 
 lua_State* newState(lua_Alloc allocator, void* allocatorData) {
-    void* memory = allocator(allocatorData, nullptr, 0, sizeof(WholeGlobal));
+    void* memory = newHostBlock(allocator, allocatorData, sizeof(WholeGlobal));
     if (memory == nullptr)
         return nullptr;
     auto* global = new (memory) WholeGlobal;

@@ -4,6 +4,8 @@
 
 #include "bytecode/Metamethods.h"
 
+#include "system/Elementary.h"
+
 #include <cmath>
 #include <cstdint>
 
@@ -22,7 +24,7 @@ inline double modulo(double a, double b) {
 }
 
 inline double power(double base, double exponent) {
-    return exponent == 2.0 ? base * base : std::pow(base, exponent);
+    return exponent == 2.0 ? base * base : system::pow(base, exponent);
 }
 
 /// Whether `powerOfConstant` may differ from `power`.

@@ -16,7 +16,7 @@ int takeForHost(lua_State* L, const std::exception& error) {
 
 void passToHost(lua_State* L, int status) {
     if (Landing* landing = errorsOf(*L->global).landing)
-        std::longjmp(landing->place, 1);
+        system::jumpTo(landing->place);
     if (auto* panic = L->global->callbacks.panic) {
         touch(L, L);
         takeError(L, status);

@@ -137,7 +137,7 @@ std::string shortSource(std::string_view chunkName) {
 void appendPosition(std::string& text, const Proto* proto, int line) {
     appendShortSource(text, proto->source->view());
     std::array<char, 12> digits{':'};
-    text.append(digits.data(), std::to_chars(&digits[1], digits.end(), line).ptr);
+    text.append(digits.data(), std::to_chars(&digits[1], digits.data() + digits.size(), line).ptr);
 }
 
 } // namespace kalua::vm

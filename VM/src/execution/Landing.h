@@ -8,8 +8,8 @@
 
 #include "execution/Errors.h"
 #include "execution/Frames.h"
+#include "system/Jumps.h"
 
-#include <csetjmp>
 #include <utility>
 
 namespace kalua::vm {
@@ -40,7 +40,7 @@ private:
 template <typename Function, typename... Arguments>
 [[gnu::noinline]] auto callWithLanding(Global& global, Function function, Arguments... arguments) {
     Landing landing(global);
-    if (setjmp(landing.place) != 0)
+    if (KALUA_SET_JUMP(landing.place) != 0)
         std::rethrow_exception(std::exchange(errorsOf(global).passing, nullptr));
     return function(arguments...);
 }

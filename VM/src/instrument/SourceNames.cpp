@@ -26,7 +26,8 @@ std::string literal(Value value) {
     if (!value.isNumber())
         return kUnknown;
     std::array<char, 32> digits{};
-    return {digits.data(), std::to_chars(digits.begin(), digits.end(), value.asNumber()).ptr};
+    return {digits.data(),
+            std::to_chars(digits.data(), digits.data() + digits.size(), value.asNumber()).ptr};
 }
 
 constexpr int kTightest = 3;

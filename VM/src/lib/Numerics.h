@@ -18,8 +18,8 @@ inline double absolute(double x) { return std::fabs(x); }
 inline double roundDown(double x) { return std::floor(x); }
 inline double roundUp(double x) { return std::ceil(x); }
 inline double squareRoot(double x) { return std::sqrt(x); }
-inline double sine(double x) { return std::sin(x); }
-inline double cosine(double x) { return std::cos(x); }
+inline double sine(double x) { return system::sin(x); }
+inline double cosine(double x) { return system::cos(x); }
 inline double tangent(double x) { return std::tan(x); }
 inline double arcSine(double x) { return std::asin(x); }
 inline double arcCosine(double x) { return std::acos(x); }

@@ -2,8 +2,7 @@
 #include "execution/Operations.h"
 #include "lib/Library.h"
 #include "lib/Text.h"
-
-#include <ctime>
+#include "system/Calendar.h"
 
 namespace kalua::vm::lib {
 namespace {
@@ -33,7 +32,7 @@ int pushDateTable(lua_State* L, const std::tm& date) {
     return 1;
 }
 
-Value formatDate(lua_State* L, std::string_view format, const std::tm& date) {
+Value formatDate(lua_State* L, std::string_view format, const system::Date& date) {
     constexpr std::string_view kConversions = "aAbBcdHIjmMpSUwWxXyYzZ%";
     constexpr size_t kLongestConversion = 200;
     TextBuilder text(L);
@@ -42,11 +41,11 @@ Value formatDate(lua_State* L, std::string_view format, const std::tm& date) {
             text.add(format[i]);
             continue;
         }
-        const char conversion[] = {'%', format[++i], '\0'};
-        luaL_argcheck(L, kConversions.find(format[i]) != std::string_view::npos, 1,
+        const char letter = format[++i];
+        luaL_argcheck(L, kConversions.find(letter) != std::string_view::npos, 1,
                       "invalid conversion specifier");
         char* room = text.reserve(kLongestConversion);
-        text.commit(room + std::strftime(room, kLongestConversion, conversion, &date));
+        text.commit(room + system::formatDate({room, kLongestConversion}, letter, date));
     }
     return text.finish();
 }
@@ -56,12 +55,12 @@ int date(lua_State* L) {
     const std::time_t time = hasArgument(L, 2) ? toInt64(numberArgument(L, 2)) : std::time(nullptr);
     const bool isUniversal = format.starts_with('!');
     format.remove_prefix(isUniversal ? 1 : 0);
-    std::tm parts{};
-    const bool isKnown = isUniversal ? gmtime_r(&time, &parts) != nullptr
-                                     : time >= 0 && localtime_r(&time, &parts) != nullptr;
-    if (!isKnown)
+    const std::optional<system::Date> found =
+        system::dateAt(time, isUniversal ? system::Zone::Universal : system::Zone::Local);
+    if (!found || (!isUniversal && time < 0))
         return results(L, Value::nil());
-    return format == "*t" ? pushDateTable(L, parts) : results(L, formatDate(L, format, parts));
+    return format == "*t" ? pushDateTable(L, found->parts)
+                          : results(L, formatDate(L, format, *found));
 }
 
 int64_t dateField(lua_State* L, const char* name, std::optional<int> otherwise = {}) {
@@ -85,7 +84,7 @@ int time(lua_State* L) {
     day.tm_mday = static_cast<int>(dateField(L, "day"));
     day.tm_mon = static_cast<int>(dateField(L, "month") - 1);
     day.tm_year = static_cast<int>(dateField(L, "year") - kFirstYear);
-    const int64_t midnight = timegm(&day);
+    const int64_t midnight = system::midnightOf(day);
     const bool isKnown = midnight >= 0 && midnight + seconds >= 0;
     return results(L, isKnown ? numberOf(midnight + seconds) : Value::nil());
 }

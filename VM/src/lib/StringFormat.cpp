@@ -174,18 +174,34 @@ private:
         if (conversion.hasRareFlag || conversion.precision >= 0)
             return addPrinted(conversion, "ll", static_cast<long long>(value));
         std::array<char, 24> digits;
-        addDigits(conversion, digits.begin(),
-                  std::to_chars(digits.begin(), digits.end(), value, base).ptr);
+        addDigits(conversion, digits.data(),
+                  std::to_chars(digits.data(), digits.data() + digits.size(), value, base).ptr);
+    }
+
+    /// Each C library has its own words for these.
+    void addNonFinite(Conversion conversion, double value) {
+        const auto hasFlag = [&](char flag) {
+            return conversion.modifiers.find(flag) != std::string_view::npos;
+        };
+        std::array<char, 4> word{std::signbit(value) ? '-' : hasFlag('+') ? '+' : ' '};
+        std::copy_n(std::isnan(value) ? "nan" : "inf", 3, &word[1]);
+        const bool hasSign = word[0] != ' ' || hasFlag(' ');
+        conversion.padsWithZeros = false;
+        addDigits(conversion, &word[hasSign ? 0 : 1], word.data() + word.size());
     }
 
     void addFloat(const Conversion& conversion, std::chars_format style) {
         const double value = numberArgument(L, position_);
-        if (conversion.hasRareFlag || !std::isfinite(value))
+        if (!std::isfinite(value))
+            return addNonFinite(conversion, value);
+        if (conversion.hasRareFlag)
             return addPrinted(conversion, "", value);
         const int precision = conversion.precision >= 0 ? conversion.precision : 6;
         std::array<char, kLongestNumber> digits;
-        addDigits(conversion, digits.begin(),
-                  std::to_chars(digits.begin(), digits.end(), value, style, precision).ptr);
+        addDigits(
+            conversion, digits.data(),
+            std::to_chars(digits.data(), digits.data() + digits.size(), value, style, precision)
+                .ptr);
     }
 
     void addString(const Conversion& conversion, std::string_view content) {

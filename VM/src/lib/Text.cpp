@@ -1,5 +1,7 @@
 #include "lib/Text.h"
 
+#include "system/Search.h"
+
 namespace kalua::vm::lib {
 
 void raiseStringTooLarge(lua_State* L) {
@@ -17,10 +19,8 @@ size_t findBytes(std::string_view text, std::string_view wanted, size_t from) {
             text.substr(from).starts_with(wanted))
             return from;
     }
-    const void* found =
-        memmem(text.data() + from, text.size() - from, wanted.data(), wanted.size());
-    return found != nullptr ? static_cast<const char*>(found) - text.data()
-                            : std::string_view::npos;
+    const size_t found = system::search(text.substr(from), wanted);
+    return found != std::string_view::npos ? from + found : found;
 }
 
 void TextBuilder::addNumber(double number) {

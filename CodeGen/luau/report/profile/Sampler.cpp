@@ -2,10 +2,6 @@
 
 #include "bytecode/Compiling.h"
 
-// A host need not link a compiler.
-// NOLINTNEXTLINE(readability-redundant-declaration)
-extern "C" [[gnu::weak]] bool kalua_isCompilingSource() noexcept;
-
 namespace kalua::jit {
 
 namespace {
@@ -53,9 +49,9 @@ Sampler::~Sampler() {
 void Sampler::take(const Interruption& at) noexcept {
     if (isClosed_)
         return;
-    const vm::Activity stated = kalua_isCompilingSource != nullptr && kalua_isCompilingSource()
-                                    ? vm::Activity::Loader
-                                    : global_.observation.activity;
+    const std::thread::id thread = at.thread != std::thread::id() ? at.thread : maker_;
+    const vm::Activity stated =
+        vm::Compiling::isUnderWayOn(thread) ? vm::Activity::Loader : global_.observation.activity;
     const bool isHosts = global_.running == nullptr && stated == vm::Activity::Program;
     if (isHosts || stated == vm::Activity::Report)
         return;

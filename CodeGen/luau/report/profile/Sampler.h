@@ -59,6 +59,8 @@ private:
     void addNamed(Profile::Event event, const vm::Proto* proto, std::string_view reason);
 
     vm::Global& global_;
+    /// Taken to be the state's thread, where a sample does not say.
+    const std::thread::id maker_ = std::this_thread::get_id();
     bool isClosed_ = false;
     /// A signal may come while an allocation is sampled, so each has its own.
     StackWalk timeWalk_;

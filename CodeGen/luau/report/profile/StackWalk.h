@@ -12,7 +12,7 @@
 
 #include "code/NativeCode.h"
 #include "report/profile/Functions.h"
-#include "report/profile/Interruption.h"
+#include "system/Interruption.h"
 
 namespace kalua::jit {
 

@@ -5,12 +5,15 @@
 // to spare. For all else it holds a reserve, which it gives back to make room. Blocks take from
 // that reserve only after an error, so that a program which has caught one can drop its data and go
 // on.
-#include "objects/gc/Heap.h"
+#include "objects/gc/HostMemory.h"
 
 #include "objects/State.h"
+#include "objects/gc/Heap.h"
 #include "objects/gc/Poison.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstdio>
 #include <utility>
 
 namespace kalua::vm {
@@ -31,6 +34,22 @@ constexpr size_t kMaxReserve = size_t{4} << 20;
 constexpr size_t kProgressShare = 64;
 
 } // namespace
+
+void* newHostBlock(lua_Alloc allocator, void* allocatorData, size_t bytes) {
+    void* block = allocator(allocatorData, nullptr, 0, bytes);
+    const auto address = reinterpret_cast<uintptr_t>(block);
+    if (address <= kPayloadMask && bytes <= kPayloadMask - address) [[likely]]
+        return block;
+    if (block == nullptr)
+        return nullptr;
+    // To the host this is a lack of memory, which would send it looking in the wrong place.
+    if (static std::atomic_flag hasTold; !hasTold.test_and_set())
+        static_cast<void>(std::fprintf(
+            stderr, "kalua: refused the allocator's address %p, which needs more than %d bits\n",
+            block, kTagShift));
+    allocator(allocatorData, block, bytes, 0);
+    return nullptr;
+}
 
 void Heap::starve() {
     starved_ = true;
@@ -71,7 +90,11 @@ void Heap::keepReserve(Global& global) {
 }
 
 void* Heap::request(Global& global, void* block, size_t oldBytes, size_t bytes) {
-    const auto ask = [&] { return global.allocator(global.allocatorData, block, oldBytes, bytes); };
+    // Only arrays are resized, and no value points to one.
+    const auto ask = [&] {
+        return block == nullptr ? newHostBlock(global.allocator, global.allocatorData, bytes)
+                                : global.allocator(global.allocatorData, block, oldBytes, bytes);
+    };
     if (void* memory = ask()) [[likely]]
         return memory;
     starve();
@@ -88,8 +111,8 @@ bool Heap::addChunk(Global& global) {
     size_t blocks = std::clamp(chunkBytes_ / kBlockSize, kFirstChunkBlocks, kMaxChunkBlocks);
     const auto bytes = [&] { return sizeof(Chunk) + cacheLine + blocks * kBlockSize; };
     Chunk* chunk = nullptr;
-    while (
-        !(chunk = static_cast<Chunk*>(global.allocator(global.allocatorData, nullptr, 0, bytes()))))
+    while (!(
+        chunk = static_cast<Chunk*>(newHostBlock(global.allocator, global.allocatorData, bytes()))))
         if ((blocks /= 2) < kMinChunkBlocks)
             return false;
     // Only the first chunk has blocks that are not carved.

@@ -1,4 +1,4 @@
-#include "report/profile/Interruption.h"
+#include "system/Interruption.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -74,8 +74,11 @@ bool isReadable(uintptr_t address) {
 } // namespace
 
 Interruption interruptionOf(const void* context) {
-    return context != nullptr ? read(static_cast<const ucontext_t*>(context)->uc_mcontext)
-                              : Interruption{};
+    Interruption at = context != nullptr
+                          ? read(static_cast<const ucontext_t*>(context)->uc_mcontext)
+                          : Interruption{};
+    at.thread = std::this_thread::get_id();
+    return at;
 }
 
 const void* findSignalContext() {
