@@ -277,8 +277,12 @@ private:
         addSwitches("--emit", listings, "List each function");
 
         addChoice("--target", jit.target,
-                  {{"x64", Target::X64}, {"a64", Target::A64}, {"a64_nf", Target::A64}},
-                  "The instruction set; this machine's by default");
+                  {{"x64", Target::X64},
+                   {"x64_ms", Target::X64Ms},
+                   {"a64", Target::A64},
+                   {"a64_apple", Target::A64Apple},
+                   {"a64_nf", Target::A64}},
+                  "The instruction set and calling convention; this machine's by default");
         addChoice("--cpu", jit.cpu,
                   {{"baseline", Cpu::Baseline}, {"modern", Cpu::Modern}, {"native", Cpu::Native}},
                   "Which of its extensions to use");
@@ -418,7 +422,7 @@ private:
         if (runsCode && jit.target != kHostTarget)
             throw CLI::ValidationError("--target", std::string("this machine runs only ") +
                                                        targetName(kHostTarget) +
-                                                       " code; `kalua compile` takes either");
+                                                       " code; `kalua compile` takes any");
         if (!options_.runsPrograms())
             return;
         listPrograms();

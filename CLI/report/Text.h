@@ -32,7 +32,12 @@ std::string countOf(size_t count, std::string_view noun);
 std::string percent(double share);
 
 constexpr const char* targetName(Target target) {
-    return target == Target::X64 ? "x64" : "a64";
+    switch (target) {
+    case Target::X64: return "x64";
+    case Target::X64Ms: return "x64_ms";
+    case Target::A64Apple: return "a64_apple";
+    default: return "a64";
+    }
 }
 
 } // namespace kalua::cli

@@ -19,6 +19,13 @@ constexpr Nanoseconds kFindingLiveness = 90;
 constexpr Nanoseconds kAllocating = 130;
 constexpr Nanoseconds kEmitting = 120;
 
+Isa describeFor(const Function& function, const CompileOptions& options) {
+    // Windows cannot unwind a callee that pops its arguments, unless the caller has a frame
+    // pointer.
+    const bool needsFramePointer = options.target == Target::X64Ms && !function.isManaged();
+    return describe(options.target, options.cpu, options.keepsFramePointer || needsFramePointer);
+}
+
 } // namespace
 
 class StagedCompilation::Stages {
@@ -120,7 +127,7 @@ private:
     FunctionStats& stats() { return compilation_.result.stats; }
 
     Compilation compilation_;
-    const Isa isa_ = describe(compilation_.options.target, compilation_.options.cpu);
+    const Isa isa_ = describeFor(compilation_.function, compilation_.options);
     std::optional<Optimizer> optimizer_;
     const ControlFlow* flow_;
     std::optional<ControlFlow> ownFlow_;
@@ -165,8 +172,8 @@ CompileResult compile(Function& function, const CompileOptions& options, const C
     return std::move(compilation.result);
 }
 
-Isa describe(Target target, Cpu cpu) {
-    return target == Target::X64 ? x64::describe(cpu) : a64::describe();
+Isa describe(Target target, Cpu cpu, bool keepsFramePointer) {
+    return isX64(target) ? x64::describe(target, cpu, keepsFramePointer) : a64::describe(target);
 }
 
 Stubs generateStubs(Target target, Cpu cpu, const ManagedLayout& layout) {
@@ -174,9 +181,16 @@ Stubs generateStubs(Target target, Cpu cpu, const ManagedLayout& layout) {
     return isa.generateStubs(isa, layout);
 }
 
+Frames managedFrames(Target target, uint32_t size) {
+    const Isa isa = describe(target, Cpu::Baseline);
+    Frames frames = isa.managedFrames(isa);
+    frames.size = size;
+    return frames;
+}
+
 bool canRun(Target target, Cpu cpu) {
     return target == kHostTarget &&
-           (target != Target::X64 || cpu != Cpu::Modern || x64::describe(Cpu::Native).modern);
+           (!isX64(target) || cpu != Cpu::Modern || describe(target, Cpu::Native).modern);
 }
 
 void CompileResult::fail(Failure kind, std::string reason) {
@@ -185,6 +199,7 @@ void CompileResult::fail(Failure kind, std::string reason) {
     safepoints = {};
     links.clear();
     traps.clear();
+    frames = {};
     assemblyListing.clear();
     map.assembly.clear();
     // What describes the code goes with it.

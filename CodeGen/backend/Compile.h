@@ -43,6 +43,9 @@ struct CompileOptions {
     /// error.
     uint32_t maxFrameBytes = 256 * 1024;
 
+    /// Link the frames through rbp on x64, as they always are on arm64, for a profiler to follow.
+    bool keepsFramePointer = false;
+
     /// For managed functions.
     ManagedLayout layout{};
     /// For C functions that have guards.
@@ -112,6 +115,7 @@ struct CompileResult {
     /// Both in the order of their offsets.
     std::vector<Link> links;
     std::vector<TrapSite> traps;
+    Frames frames;
 
     /// The backend fills the name and what it measures, and gives the reason for a failure in
     /// `skipped`. What concerns source and bytecode is the client's to add.

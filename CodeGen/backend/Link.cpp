@@ -18,6 +18,7 @@ LinkedCode link(std::vector<CompileResult> functions, Target target) {
 
     const Isa isa = describe(target, Cpu::Baseline);
     linked.code.reserve(end);
+    linked.frames.reserve(linked.functions.size());
     for (size_t symbol = 0; symbol < linked.functions.size(); ++symbol) {
         CompileResult& function = linked.functions[symbol];
         const uint32_t start = linked.offsets[symbol];
@@ -27,6 +28,8 @@ LinkedCode link(std::vector<CompileResult> functions, Target target) {
             const uint32_t at = start + place.offset;
             isa.link(place, int64_t{linked.offsets[place.symbol]} - at, &linked.code[at]);
         }
+        function.frames.start = start;
+        linked.frames.push_back(std::move(function.frames));
         function.code = std::vector<uint8_t>();
         function.links = std::vector<Link>();
     }

@@ -11,6 +11,8 @@ struct LinkedCode {
     /// Where each starts.
     std::vector<uint32_t> offsets{};
     std::vector<uint8_t> code{};
+    /// These have moved here too.
+    std::vector<Frames> frames{};
 
     struct Trap {
         uint32_t symbol;

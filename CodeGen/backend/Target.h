@@ -5,6 +5,7 @@
 namespace kalua::backend {
 
 using kalua::Cpu;
+using kalua::isX64;
 using kalua::kHostTarget;
 using kalua::Target;
 

@@ -31,12 +31,13 @@ bool isLeftOut(const vm::Proto* proto, unsigned flags) {
 }
 
 kalua::JitOptions optionsFor(const AssemblyOptions& given) {
-    if (given.target == AssemblyOptions::X64_Windows)
-        throw std::invalid_argument("Kalua generates no code for Windows");
     kalua::JitOptions options;
-    if (given.target != AssemblyOptions::Host)
-        options.target =
-            given.target == AssemblyOptions::X64_SystemV ? kalua::Target::X64 : kalua::Target::A64;
+    if (given.target == AssemblyOptions::X64_Windows)
+        options.target = kalua::Target::X64Ms;
+    else if (given.target == AssemblyOptions::X64_SystemV)
+        options.target = kalua::Target::X64;
+    else if (given.target != AssemblyOptions::Host)
+        options.target = kalua::Target::A64;
     if (given.target == AssemblyOptions::A64_NoFeatures)
         options.cpu = kalua::Cpu::Baseline;
     options.functionStatsFlags = FunctionStats_Enable;

@@ -27,7 +27,7 @@ struct Allocation {
     CompileOptions options;
     CompileResult result;
     Compilation compilation{*function, options, result};
-    Isa isa = x64::describe(Cpu::Modern);
+    Isa isa = describe(Target::X64, Cpu::Modern);
     ControlFlow flow{*function, compilation.scratch};
     MachineFunction machine{*function, flow};
 

@@ -2,6 +2,7 @@
 
 #include "reference/Interpreter.h"
 #include "reference/NativeCall.h"
+#include "runtime/SharedCodeHeap.h"
 #include "support/Signals.h"
 #include "support/Text.h"
 
@@ -172,10 +173,9 @@ void begin(const Executable* executable, uint64_t seed) {
                      .stackNeeded = nullptr};
 }
 
-InstalledCode place(std::span<const uint8_t> code) {
-    static CodeHeap heap;
+InstalledCode place(std::span<const uint8_t> code, std::span<const Frames> frames) {
     std::string error;
-    InstalledCode installed = heap.install(code, error);
+    InstalledCode installed = installShared(code, error, frames);
     if (!installed)
         throw std::runtime_error(error);
     return installed;
@@ -183,7 +183,7 @@ InstalledCode place(std::span<const uint8_t> code) {
 
 uint64_t runManaged(const Executable& executable, std::span<const uint64_t> arguments) {
     static const Stubs stubs = generateStubs(kHostTarget, Cpu::Native, kLayout);
-    static const InstalledCode code = place(stubs.code);
+    static const InstalledCode code = place(stubs.code, stubs.frames);
     Global global = helpers();
     std::ranges::transform(stubs.table, global.stubs.begin(),
                            [](uint32_t offset) { return code.start() + offset; });
@@ -260,7 +260,7 @@ Executable install(const Program& program, const CompileOptions& options) {
         if (!results.emplace_back(compile(*function, options)).ok())
             throw std::runtime_error(function->name + ": " + results.back().stats.skipped);
     LinkedCode linked = link(std::move(results), options.target);
-    InstalledCode code = place(linked.code);
+    InstalledCode code = place(linked.code, linked.frames);
     const Function& first = *program[0];
     return {first.convention,    first.parameters,  first.result,
             first.outgoingBytes, std::move(linked), std::move(code)};

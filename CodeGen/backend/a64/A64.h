@@ -1,4 +1,4 @@
-// The arm64 target: ARMv8.0 with NEON, for the standard procedure call convention.
+// The arm64 target: ARMv8.0 with NEON, with Arm's calling convention or Apple's.
 #pragma once
 
 #include "machine/Isa.h"
@@ -18,10 +18,11 @@ inline constexpr Register kFramePointer = 29;
 inline constexpr Register kLink = 30;
 inline constexpr Register kStack = 31;
 
-Isa describe();
+Isa describe(Target target);
 void emit(Compilation& compilation, const Isa& isa, const MachineFunction& machine);
 void link(const Link& link, int64_t distance, uint8_t* out);
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout);
+Frames managedFrames(const Isa& isa);
 
 /// Whether an addition or a comparison can encode the constant, or its negation.
 bool isArithmeticImmediate(int64_t constant);

@@ -1,10 +1,11 @@
 // Frames and calls on arm64. The code of every other node starts in Integers.cpp.
 //
 // A C frame, from the stack pointer up: arguments of calls, the reserved bytes (Frame), spill
-// slots, the frame record, saved registers. A leaf that saves nothing has no frame record.
+// slots, and what StackFrame.h saves.
 #include "a64/Conditions.h"
 #include "a64/Encoding.h"
 #include "a64/Integers.h"
+#include "a64/StackFrame.h"
 #include "emit/Emitter.h"
 
 namespace kalua::backend::a64 {
@@ -17,7 +18,7 @@ public:
     }
 
 private:
-    void planFrame() override;
+    void layOutFrame(FramePlan plan) override;
     void emitPrologue() override;
     void emitEpilogue() override;
     void emitStackCheck(Label overflow) override;
@@ -28,9 +29,7 @@ private:
     void emitCall(const Node& node) override;
     void emitReturn(const Node& node) override;
     void emitTransfer(const Node& node, bool isCall);
-    void growStack(int64_t bytes);
     void leaveFrame(uint32_t poppedBytes);
-    bool hasFrameRecord() const { return makesCalls() || !registersToSave().empty(); }
 
     void emitTrap() override { out_.put(Inst::kIdUdf, Imm(0)); }
     void emitNode(const Node& node) override { a64::emitNode(out_, in_, exits_, node); }
@@ -54,39 +53,26 @@ private:
     }
 
     FunctionWriter out_{code_};
-    /// What a C prologue takes from the stack pointer below the frame record.
-    uint32_t stackBytes_ = 0;
+    std::optional<StackFrame> frame_;
 };
 
-void A64Emitter::growStack(int64_t bytes) {
-    for (; bytes > kProbeInterval; bytes -= kProbeInterval) {
-        out_.computeAddress(kStack, {kStack, -int64_t{kProbeInterval}});
-        out_.store({kStack}, 0);
-    }
-    out_.computeAddress(kStack, {kStack, -bytes});
-}
-
-void A64Emitter::planFrame() {
-    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
-    in_.setIncomingOffset(stackBytes_ + (hasFrameRecord() ? savedBytes(registersToSave()) : 0));
+void A64Emitter::layOutFrame(FramePlan plan) {
+    frame_.emplace(plan);
+    in_.setIncomingOffset(frame_->size());
+    entryRule_ = frame_->entryRule();
+    bodyRule_ = frame_->bodyRule();
+    recorder_.setSlots(frame_->slots());
 }
 
 void A64Emitter::emitPrologue() {
     if (machine_.isManaged())
         return out_.store({kFrame, -8}, kLink);
-    growStack(machine_.incomingGrowth);
-    if (hasFrameRecord())
-        out_.save(registersToSave());
-    growStack(stackBytes_);
+    frame_->enter(out_, recorder_);
 }
 
 void A64Emitter::leaveFrame(uint32_t poppedBytes) {
-    if (isFrameless())
-        return;
-    out_.computeAddress(kStack, {kStack, stackBytes_});
-    if (hasFrameRecord())
-        out_.restore(registersToSave());
-    out_.computeAddress(kStack, {kStack, poppedBytes});
+    if (!isFrameless())
+        frame_->leave(out_, recorder_, poppedBytes);
 }
 
 void A64Emitter::emitEpilogue() {

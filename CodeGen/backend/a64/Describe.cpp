@@ -53,10 +53,11 @@ bool isLogicalImmediate(uint64_t bits, Type type) {
     return std::popcount(bits ^ std::rotl(bits, 1)) == 2 * (64 / period);
 }
 
-Isa describe() {
+Isa describe(Target target) {
     // Some systems reserve x18.
     const RegisterSet keptGenerals = RegisterSet::range(19, kGlobal);
     return {
+        .target = target,
         .hasAndNot = true,
         .hasCombinedArithmetic = true,
         .allocatable = RegisterSet::range(0, kCallTarget) | keptGenerals |
@@ -70,12 +71,14 @@ Isa describe() {
             RegisterSet::range(0, 6) | RegisterSet{vectorRegister(29), vectorRegister(30)},
         .generalScratch = kScratch,
         .vectorScratch = kVectorScratch,
+        .keepsFramePointer = true,
         .stack = kStack,
         .frame = kFrame,
         .context = kContext,
         .global = kGlobal,
         .generalArguments = kArguments,
         .vectorArguments = 8,
+        .c = {.packsStack = target == Target::A64Apple},
         .generalResults = std::span(kArguments).first(4),
         .callTarget = kCallTarget,
         .fitsImmediate = fitsImmediate,
@@ -83,6 +86,7 @@ Isa describe() {
         .emit = emit,
         .link = link,
         .generateStubs = generateStubs,
+        .managedFrames = managedFrames,
     };
 }
 

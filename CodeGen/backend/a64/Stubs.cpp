@@ -1,86 +1,108 @@
 // The shared code of the managed convention on arm64; runtime/Managed.h says what each stub does.
-#include "a64/Writer.h"
+#include "a64/StackFrame.h"
 
 #include <cstddef>
 
 namespace kalua::backend::a64 {
 namespace {
 
+/// The frame under which all managed code runs.
+StackFrame entryFrame(const Isa& isa) {
+    return StackFrame({.saved = isa.calleeSaved, .makesCalls = true});
+}
+
 class StubWriter {
 public:
     StubWriter(const Isa& isa, const ManagedLayout& layout) : isa_(isa), layout_(layout) {}
 
-    Stubs run() {
-        constexpr Register kDestination = 3;
-        Stubs stubs;
-        stubs.enter = put_.offset();
-        enterFromC();
-        write_.move(1, 5, Type::I64);
-        put_(Inst::kIdBlr, wide(kDestination));
-        stubs.leave = put_.offset();
-        write_.store({kContext, layout_.frame}, kFrame);
-        write_.restore(isa_.calleeSaved);
-        put_(Inst::kIdRet, wide(kLink));
-
-        stubs.resume = put_.offset();
-        enterFromC();
-        write_.move(kFirstVector, 0, Type::I64);
-        put_(Inst::kIdBr, wide(kDestination));
-
-        stubs.foreign = put_.offset();
-        write_.store({kFrame, -8}, kLink);
-        write_.store({kContext, layout_.frame}, kFrame);
-        write_.move(2, 1, Type::I64);
-        write_.move(1, 0, Type::I64);
-        write_.move(0, kContext, Type::I64);
-        write_.load(kScratch, {kGlobal, layout_.foreignHelper});
-        put_(Inst::kIdBlr, wide(kScratch));
-        write_.move(kContext, 1, Type::I64);
-        proceed();
-
-        for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
-            stubs.table[variant] = put_.offset();
-            callSavingRegisters(kColdStubVectors[variant]);
-            proceed();
-        }
-        stubs.table[kHandOverStub] = put_.offset();
-        callSavingRegisters(kColdStubVectors.back());
-        write_.load(0, {kContext, layout_.routineResult});
-        proceed();
-
-        stubs.table[kRuntimeStub] = put_.offset();
-        suspend();
-        write_.transfer(storeOf(0, Type::I64), zero(Type::I64), {kContext, layout_.savedRegisters});
-        put_(Inst::kIdBlr, wide(kCallTarget));
-        proceed();
-
-        stubs.code.assign(put_.bytes().begin(), put_.bytes().end());
-        return stubs;
+    Stubs run() && {
+        writeEntries();
+        writeForeign();
+        for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant)
+            stubs_.table[variant] = writeCold(kColdStubVectors[variant], false);
+        stubs_.table[kHandOverStub] = writeCold(kColdStubVectors.back(), true);
+        writeRuntime();
+        stubs_.code.assign(put_.bytes().begin(), put_.bytes().end());
+        return std::move(stubs_);
     }
 
 private:
+    uint32_t start(const StackFrame& frame) {
+        recorder_.setSlots(frame.slots());
+        recorder_.note(frame.entryRule());
+        return put_.offset();
+    }
+    void finish() { stubs_.frames.push_back(recorder_.finish(put_.offset())); }
+
+    void writeEntries() {
+        constexpr Register kDestination = 3;
+        const StackFrame frame = entryFrame(isa_);
+        stubs_.enter = start(frame);
+        enterFromC(frame);
+        write_.move(1, 5, Type::I64);
+        put_(Inst::kIdBlr, wide(kDestination));
+        stubs_.leave = put_.offset();
+        write_.store({kContext, layout_.frame}, kFrame);
+        frame.leave(write_, recorder_);
+        put_(Inst::kIdRet, wide(kLink));
+        finish();
+
+        stubs_.resume = start(frame);
+        enterFromC(frame);
+        write_.move(kFirstVector, 0, Type::I64);
+        put_(Inst::kIdBr, wide(kDestination));
+        finish();
+    }
+
     /// The fifth argument is the first parameter of the one stub, and the result of the other.
-    void enterFromC() {
-        write_.save(isa_.calleeSaved);
+    void enterFromC(const StackFrame& frame) {
+        frame.enter(write_, recorder_);
         write_.move(kContext, 0, Type::I64);
         write_.move(kGlobal, 1, Type::I64);
         write_.move(kFrame, 2, Type::I64);
         write_.move(0, 4, Type::I64);
     }
 
-    void suspend() {
-        write_.store({kContext, layout_.returnAddress}, kLink);
-        write_.store({kContext, layout_.frame}, kFrame);
+    void writeForeign() {
+        const StackFrame frame({.makesCalls = true});
+        stubs_.foreign = start(frame);
+        suspend(frame, {kFrame, -8});
+        write_.move(2, 1, Type::I64);
+        write_.move(1, 0, Type::I64);
+        write_.move(0, kContext, Type::I64);
+        write_.load(kScratch, {kGlobal, layout_.foreignHelper});
+        put_(Inst::kIdBlr, wide(kScratch));
+        write_.move(kContext, 1, Type::I64);
+        proceed(frame);
     }
 
-    void proceed() {
-        write_.load(kLink, {kContext, layout_.returnAddress});
+    void writeRuntime() {
+        const StackFrame frame({.makesCalls = true});
+        stubs_.table[kRuntimeStub] = start(frame);
+        suspend(frame, {kContext, layout_.returnAddress});
+        write_.transfer(storeOf(0, Type::I64), zero(Type::I64), {kContext, layout_.savedRegisters});
+        put_(Inst::kIdBlr, wide(kCallTarget));
+        proceed(frame);
+    }
+
+    void suspend(const StackFrame& frame, const Place& returnAddress) {
+        write_.store(returnAddress, kLink);
+        write_.store({kContext, layout_.frame}, kFrame);
+        frame.enter(write_, recorder_);
+    }
+
+    /// Ends the stub.
+    void proceed(const StackFrame& frame) {
         write_.load(kFrame, {kContext, layout_.frame});
+        write_.load(kScratch, {kContext, layout_.returnAddress});
+        frame.leave(write_, recorder_);
+        write_.move(kLink, kScratch, Type::I64);
         put_(Inst::kIdRet, wide(kLink));
+        finish();
     }
 
     /// The scratch register holds the helper's offset.
-    void callSavingRegisters(uint32_t vectorCount) {
+    uint32_t writeCold(uint32_t vectorCount, bool loadsResult) {
         const auto transferRegisters = [&](bool loads) {
             constexpr uint32_t kGenerals = offsetof(SavedRegisters, general);
             write_.transferAll(loads, RegisterSet::range(0, kCallTarget), 8, kGenerals);
@@ -93,9 +115,9 @@ private:
                 write_.transferAll(loads, kept, 8, kGenerals + 8 * kept.first());
             }
         };
-        constexpr auto kSavedBytes = static_cast<int64_t>(sizeof(SavedRegisters));
-        suspend();
-        write_.addImmediate(arm::sp, arm::sp, -kSavedBytes);
+        const StackFrame frame({.bytes = sizeof(SavedRegisters), .makesCalls = true});
+        const uint32_t entry = start(frame);
+        suspend(frame, {kContext, layout_.returnAddress});
         transferRegisters(false);
         write_.move(0, kStack, Type::I64);
         write_.store({kContext, layout_.savedRegisters}, 0);
@@ -103,19 +125,29 @@ private:
         write_.load(kScratch, {.base = kGlobal, .index = kScratch});
         put_(Inst::kIdBlr, wide(kScratch));
         transferRegisters(true);
-        write_.addImmediate(arm::sp, arm::sp, kSavedBytes);
+        if (loadsResult)
+            write_.load(0, {kContext, layout_.routineResult});
+        proceed(frame);
+        return entry;
     }
 
     const Isa& isa_;
     const ManagedLayout& layout_;
     Assembly put_{asmjit::Arch::kAArch64, false};
     Writer write_{put_};
+    FrameRecorder recorder_{put_};
+    Stubs stubs_;
 };
 
 } // namespace
 
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout) {
     return StubWriter(isa, layout).run();
+}
+
+Frames managedFrames(const Isa& isa) {
+    const StackFrame frame = entryFrame(isa);
+    return {.slots = frame.slots(), .rows = {{0, frame.bodyRule()}}};
 }
 
 } // namespace kalua::backend::a64

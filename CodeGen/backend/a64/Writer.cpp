@@ -7,8 +7,6 @@ namespace {
 
 using namespace Inst;
 
-constexpr uint32_t kFrameRecord = 16;
-
 /// How to build an integer from 16-bit pieces: start from all zeros or all ones, whichever leaves
 /// fewer to insert.
 struct Pieces {
@@ -32,10 +30,6 @@ struct Pieces {
 };
 
 } // namespace
-
-uint32_t savedBytes(RegisterSet registers) {
-    return alignedTo16(kFrameRecord + 8 * registers.size());
-}
 
 Reg sized(Register reg, uint32_t size) {
     if (!isVector(reg))
@@ -187,24 +181,14 @@ void Writer::transferAll(bool loads, RegisterSet registers, uint32_t size, uint3
     }
 }
 
-void Writer::transferSaved(bool loads, RegisterSet registers) {
-    const RegisterSet generals = registers & kGeneralRegisters;
-    transferAll(loads, generals, 8, kFrameRecord);
-    transferAll(loads, registers - generals, 8, kFrameRecord + 8 * generals.size());
-}
-
-void Writer::save(RegisterSet registers) {
-    const uint32_t bytes = savedBytes(registers);
+void Writer::pushFrameRecord(uint32_t bytes) {
     put_(kIdStp, wide(kFramePointer), wide(kLink),
          arm::ptr_pre(arm::sp, -static_cast<int32_t>(bytes)));
-    move(kFramePointer, kStack, Type::I64);
-    transferSaved(false, registers);
 }
 
-void Writer::restore(RegisterSet registers) {
-    transferSaved(true, registers);
+void Writer::popFrameRecord(uint32_t bytes) {
     put_(kIdLdp, wide(kFramePointer), wide(kLink),
-         arm::ptr_post(arm::sp, static_cast<int32_t>(savedBytes(registers))));
+         arm::ptr_post(arm::sp, static_cast<int32_t>(bytes)));
 }
 
 } // namespace kalua::backend::a64

@@ -47,9 +47,6 @@ struct Transfer {
 Transfer loadOf(Register reg, Type type, Access access = Access::Full);
 Transfer storeOf(Register reg, Type type, Access access = Access::Full);
 
-/// What `Writer::save` takes of the stack.
-uint32_t savedBytes(RegisterSet registers);
-
 class Writer {
 public:
     explicit Writer(Assembly& assembly) : put_(assembly) { assembly.attach(assembler_); }
@@ -77,9 +74,9 @@ public:
         transfer(storeOf(reg, type), typed(reg, type), place);
     }
 
-    /// Pushes a frame record and the callee-saved `registers`.
-    void save(RegisterSet registers);
-    void restore(RegisterSet registers);
+    /// Moves the stack pointer by `bytes`, with the frame record at their low end.
+    void pushFrameRecord(uint32_t bytes);
+    void popFrameRecord(uint32_t bytes);
     /// Stores or loads `size` bytes of each register, in pairs, from `offset` above the stack
     /// pointer on. They must be of one class.
     void transferAll(bool loads, RegisterSet registers, uint32_t size, uint32_t offset);
@@ -87,7 +84,6 @@ public:
 private:
     void nameShift(arm::Shift shift);
     void addIndex(Register to, Register base, const Place& place);
-    void transferSaved(bool loads, RegisterSet registers);
 
     Assembly& put_;
     arm::Assembler assembler_;

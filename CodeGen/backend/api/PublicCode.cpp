@@ -32,13 +32,14 @@ std::string describe(std::span<const std::optional<Type>> types) {
 
 void Image::install(const Options& options) {
     if (!backend::canRun(options.target, options.cpu)) {
-        refusal = "the code is for another kind of processor";
+        refusal = "the code is for another kind of processor or system";
     } else if (!linked.code.empty()) {
-        installed = backend::installShared(linked.code, refusal);
+        installed = backend::installShared(linked.code, refusal, linked.frames);
         if (!installed)
             throw Error(refusal);
         linked.code = std::vector<uint8_t>();
     }
+    linked.frames = std::vector<backend::Frames>();
 }
 
 void Image::takeStatistics() {

@@ -24,7 +24,8 @@ void Emitter::run() {
 
     code_.bind(code_.entry());
     if (!machine_.isManaged())
-        planFrame();
+        layOutFrame(planFrame());
+    noteArrival(true);
     if (!machine_.isRoutine() && !machine_.blocks[0].isFrameless)
         emitPrologue();
     for (const Register reg : narrowParameters())
@@ -50,6 +51,9 @@ void Emitter::run() {
     code_.finish(result);
     patch(result.code);
     writeSafepoints();
+    const uint32_t size = result.stats.asmSize;
+    result.frames =
+        machine_.isManaged() ? managedFrames(isa_.target, size) : recorder_.finish(size);
     for (const auto& [label, origin, frameShift] : stretches_)
         result.stretches.push_back({code_.offsetOf(label), origin, frameShift});
     result.traps.assign(traps_.begin(), traps_.end());
@@ -77,11 +81,24 @@ void Emitter::survey() {
     }
 }
 
+FramePlan Emitter::planFrame() const {
+    return {.saved = (machine_.usedRegisters & isa_.calleeSaved) |
+                     (ir_.pinsParameters ? pinnedRegistersOf(isa_, ir_) : RegisterSet()),
+            .bytes = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes()),
+            .makesCalls = makesCalls_,
+            .incomingBytes = machine_.incomingBytes,
+            .incomingGrowth = machine_.incomingGrowth};
+}
+
+void Emitter::noteArrival(bool isFrameless) {
+    recorder_.note(isFrameless ? entryRule_ : bodyRule_);
+}
+
 RegisterSet Emitter::narrowParameters() const {
     RegisterSet registers;
     if (ir_.convention != Convention::C)
         return registers;
-    Places places = Places::ofArguments(isa_, Location::Kind::Incoming);
+    Places places = Places::ofArguments(isa_, Convention::C, Location::Kind::Incoming);
     const std::span<const Value> used = machine_.phisOf(machine_.blocks[0]);
     for (uint32_t index = 0; index < ir_.parameters.size(); ++index) {
         const Location place = places.next(ir_.parameters[index]);
@@ -102,6 +119,7 @@ void Emitter::emitBlock(uint32_t position, uint32_t next) {
         code_.addGap({.kind = Gap::Kind::Align, .code = kLoopAlignment});
     code_.bind(Label(position));
     isFrameless_ = block.isFrameless;
+    noteArrival(block.isFrameless || machine_.startsWithPrologue(block));
     if (machine_.startsWithPrologue(block))
         emitPrologue();
     for (node_ = block.nodes.begin; node_ < block.nodes.end; ++node_) {
@@ -342,7 +360,8 @@ void Emitter::emitExit(const Node& node) {
         emitColdCall(managed_.exitHelper);
         return;
     }
-    Location word{Location::Kind::Argument, 0};
+    const uint32_t firstWord = isa_.c.homeBytes;
+    Location word{Location::Kind::Argument, firstWord};
     for (const MachineOperand& operand : machine_.stateOf(node)) {
         const Type type = ir_[operand.value].type;
         // By way of a general register, which zero-extends the 32-bit types.
@@ -356,8 +375,8 @@ void Emitter::emitExit(const Node& node) {
     const std::span<const Register> arguments = isa_.generalArguments;
     loadAddress(arguments[0], reinterpret_cast<uintptr_t>(options.exitData), {});
     loadConstant(arguments[1], ir_[node.source].safepoint, Type::I32, {});
-    move(arguments[2], isa_.stack, Type::I64);
-    loadConstant(arguments[3], word.index / 8, Type::I32, {});
+    computeAddress(arguments[2], {isa_.stack, firstWord});
+    loadConstant(arguments[3], (word.index - firstWord) / 8, Type::I32, {});
     emitCallAddress(reinterpret_cast<uintptr_t>(options.exitHandler));
     if (isFloat(ir_.result))
         move(kFirstVector, isa_.generalResults[0], ir_.result);
@@ -366,16 +385,23 @@ void Emitter::emitExit(const Node& node) {
     emitEpilogue();
 }
 
+const MachineBlock& Emitter::blockOfNode() const {
+    return *std::ranges::upper_bound(
+        machine_.blocks, node_, {}, [](const MachineBlock& block) { return block.nodes.end; });
+}
+
 void Emitter::emitOutOfLine(Label stackOverflow, Label stackChecked) {
     code_.listing().startShared();
     isFrameless_ = false;
     for (const Deferred& edge : deferredEdges_) {
         code_.bind(edge.label);
+        noteArrival(machine_.blocks[machine_.edges[edge.index].from].isFrameless);
         emitEdge(machine_.edges[edge.index], kNoBlock);
     }
     for (const Exits::Exit& exit : exits_.all()) {
         node_ = exit.node;
         code_.bind(exit.label);
+        noteArrival(blockOfNode().isFrameless);
         code_.listing().start(machine_.nodes[node_].source);
         markStretch();
         emitExit(machine_.nodes[node_]);

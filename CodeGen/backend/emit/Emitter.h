@@ -7,6 +7,8 @@
 
 #include "emit/BlockOrder.h"
 #include "emit/Exits.h"
+#include "emit/FramePlan.h"
+#include "emit/FrameRecorder.h"
 #include "emit/NodeReader.h"
 #include "machine/Conventions.h"
 
@@ -29,8 +31,9 @@ protected:
 
     // What a target supplies.
 
-    /// For a function that is not managed. It tells `in_` where the incoming arguments are.
-    virtual void planFrame() = 0;
+    /// For a function that is not managed. It tells `in_` where the incoming arguments are, and
+    /// fills in `entryRule_`, `bodyRule_` and the recorder's slots.
+    virtual void layOutFrame(FramePlan plan) = 0;
     /// There may be several, on different paths.
     virtual void emitPrologue() = 0;
     /// Returns from a function that is not managed.
@@ -71,15 +74,6 @@ protected:
 
     // What it may use.
 
-    /// A C prologue touches the stack this often, so as not to step over the guard page.
-    static constexpr uint32_t kProbeInterval = 4096;
-
-    /// The callee-saved registers that a function on the machine stack has to put back.
-    RegisterSet registersToSave() const {
-        return (machine_.usedRegisters & isa_.calleeSaved) |
-               (ir_.pinsParameters ? pinnedRegistersOf(isa_, ir_) : RegisterSet());
-    }
-    bool makesCalls() const { return makesCalls_; }
     /// Whether the current block runs before the prologue.
     bool isFrameless() const { return isFrameless_; }
 
@@ -108,6 +102,10 @@ protected:
     NodeReader in_;
     CodeBuffer code_;
     Exits exits_;
+    /// Left alone in a managed function, which `managedFrames` describes.
+    FrameRecorder recorder_{code_};
+    FrameRule entryRule_;
+    FrameRule bodyRule_;
 
 private:
     static constexpr uint8_t kLoopAlignment = 16;
@@ -129,6 +127,9 @@ private:
     };
 
     void survey();
+    FramePlan planFrame() const;
+    /// For code that is jumped to, from a block that runs before the prologue or after it.
+    void noteArrival(bool isFrameless);
     /// The I32 parameters of a C function in registers, whose upper halves arrive undefined.
     RegisterSet narrowParameters() const;
     void emitBlock(uint32_t position, uint32_t next);
@@ -143,6 +144,7 @@ private:
     void emitMove(const Move& move);
     void emitColdCall(int32_t helper);
     void emitExit(const Node& node);
+    const MachineBlock& blockOfNode() const;
     void emitOutOfLine(Label stackOverflow, Label stackChecked);
     void writeSafepoints();
     void emitCallC(const Node& node);

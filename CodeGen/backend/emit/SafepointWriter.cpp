@@ -42,7 +42,7 @@ void SafepointWriter::add(uint32_t returnOffset, uint32_t index) {
 
 void SafepointWriter::addStackCheck(uint32_t returnOffset, const Isa& isa) {
     uint32_t roots = 0;
-    Places places = Places::ofArguments(isa, Location::Kind::Incoming);
+    Places places = Places::ofArguments(isa, Convention::Managed, Location::Kind::Incoming);
     for (const Type type : machine_.ir.parameters) {
         const Location place = places.next(type);
         if (isRoot(type)) {

@@ -21,7 +21,7 @@ enum class Policy : uint8_t {
     InRegister,
     Anywhere,   ///< A register or the value's home, which then becomes a memory operand.
     Fixed,      ///< Copied to the register named by `MachineOperand::reg`.
-    OnStack,    ///< Copied to stack word `MachineOperand::stackWord` of a C call.
+    OnStack,    ///< Copied to `MachineOperand::stackOffset` among the arguments of a call.
     OnOwnStack, ///< The same among this function's own stack arguments and results.
     State,      ///< Wherever it is once the node has written its result.
     Immediate,  ///< A floating value that is part of the instruction.
@@ -33,8 +33,11 @@ struct MachineOperand {
     Policy policy = Policy::InRegister;
     /// After allocation, none means that the value is read from its home.
     Register reg = kNoRegister;
-    uint16_t stackWord = 0;
+    uint16_t stackUnits = 0;
 
+    /// The size of the smallest argument.
+    static constexpr uint32_t kStackUnit = 4;
+    uint32_t stackOffset() const { return stackUnits * kStackUnit; }
     bool readsValue() const { return policy != Policy::Immediate && policy != Policy::Loaded; }
 };
 
@@ -219,9 +222,9 @@ struct MachineFunction {
 
     Location locate(const MachineOperand& operand) const {
         if (operand.policy == Policy::OnStack)
-            return {Location::Kind::Argument, operand.stackWord * 8U};
+            return {Location::Kind::Argument, operand.stackOffset()};
         if (operand.policy == Policy::OnOwnStack)
-            return {Location::Kind::Incoming, operand.stackWord * 8U};
+            return {Location::Kind::Incoming, operand.stackOffset()};
         return operand.reg != kNoRegister ? Location::in(operand.reg) : homes[operand.value];
     }
     /// A prologue goes at the start of its block rather than on the edge, if nothing else does.

@@ -215,7 +215,7 @@ void Selector::selectInputs(const Instruction& instruction) {
 }
 
 void Selector::addState(const Instruction& instruction) {
-    uint32_t bytes = 0;
+    uint32_t bytes = instruction.is(OpInfo::kExits) && !instruction.mayTrap ? isa_.c.homeBytes : 0;
     ir_.forEachStateValue(instruction.state, [&](Value value) {
         add({value, Policy::State});
         bytes += std::max(8U, byteSize(ir_[value].type));

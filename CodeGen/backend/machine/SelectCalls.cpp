@@ -8,12 +8,11 @@ namespace kalua::backend {
 void Selector::pass(Value value, Location place) {
     if (place.isRegister())
         return add({value, Policy::Fixed, place.reg()});
-    if (machine_.isManaged() || place.index / 8 > UINT16_MAX) {
-        reject(machine_.isManaged() ? "a managed frame passes arguments in registers only"
-                                    : "too many arguments");
-    }
+    const uint32_t units = place.index / MachineOperand::kStackUnit;
+    if (units > UINT16_MAX)
+        reject("too many arguments");
     add({value, place.kind == Location::Kind::Argument ? Policy::OnStack : Policy::OnOwnStack,
-         kNoRegister, static_cast<uint16_t>(place.index / 8)});
+         kNoRegister, static_cast<uint16_t>(units)});
 }
 
 void Selector::selectTarget(const Instruction& call, Value target) {
@@ -34,12 +33,18 @@ void Selector::selectCall(const Instruction& call, Value target, std::span<const
     node_.passesArguments = true;
     selectTarget(call, target);
     const bool isTail = call.op == Op::TailCall;
+    const Convention convention = node_.op == Op::CallC ? Convention::C : Convention::Internal;
     Places places =
-        isTail ? Places::ofArguments(isa_, Location::Kind::Incoming,
+        isTail ? Places::ofArguments(isa_, convention, Location::Kind::Incoming,
                                      machine_.incomingBytes - stackBytesOf(isa_, ir_, call))
-               : Places::ofArguments(isa_, Location::Kind::Argument);
+               : Places::ofArguments(isa_, convention, Location::Kind::Argument);
     for (const Value argument : arguments)
         pass(argument, places.next(ir_[argument].type));
+    const uint32_t room = convention != Convention::C ? 0
+                          : call.isRuntime            ? isa_.runtimeArgumentBytes
+                                                      : isa_.managedArgumentBytes;
+    if (machine_.isManaged() && places.stackBytes() > room)
+        reject("a managed frame passes arguments in registers only");
     node_.poppedBytes = call.op == Op::Call || isTail ? places.stackBytes() : 0;
     if (isTail)
         return;

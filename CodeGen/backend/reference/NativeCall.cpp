@@ -1,19 +1,19 @@
-// On both targets, integers and floats fill their own registers in order, and what is left over
-// takes one word of the stack each. So a signature that fills every register and then some words of
-// the stack can stand for any other: the callee ignores what it does not expect.
+// A signature that fills every register and then some words of the stack can stand for any other:
+// the callee ignores what it does not expect.
 #include "reference/NativeCall.h"
 
-#include "Target.h"
 #include "ir/Semantics.h"
+#include "machine/Conventions.h"
 
 #include <bit>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
 namespace kalua::backend {
 namespace {
 
-constexpr size_t kIntegerRegisters = kHostTarget == Target::X64 ? 6 : 8;
+constexpr size_t kIntegerRegisters = kHostTarget == Target::X64Ms ? 4 : isX64(kHostTarget) ? 6 : 8;
 constexpr size_t kFloatRegisters = 8;
 
 using Floats = std::array<double, kFloatRegisters>;
@@ -27,9 +27,15 @@ template <class Result, size_t... kFloat, size_t... kWord>
 uint64_t invoke(uintptr_t target, const Floats& floats, const Words& words,
                 std::index_sequence<kFloat...> /*floats*/,
                 std::index_sequence<kWord...> /*words*/) {
-    using Pointer = Result (*)(Each<double, kFloat>..., Each<uint64_t, kWord>...);
-    return std::bit_cast<uint64_t>(
-        reinterpret_cast<Pointer>(target)(floats[kFloat]..., words[kWord]...));
+    if constexpr (kHostTarget == Target::X64Ms) {
+        // There a variadic call puts a double in both registers of its position.
+        return std::bit_cast<uint64_t>(
+            reinterpret_cast<Result (*)(...)>(target)(std::bit_cast<double>(words[kWord])...));
+    } else {
+        using Pointer = Result (*)(Each<double, kFloat>..., Each<uint64_t, kWord>...);
+        return std::bit_cast<uint64_t>(
+            reinterpret_cast<Pointer>(target)(floats[kFloat]..., words[kWord]...));
+    }
 }
 
 } // namespace
@@ -38,18 +44,22 @@ uint64_t callNative(uintptr_t target, std::span<const Type> types,
                     std::span<const uint64_t> arguments, Type result) {
     if (arguments.size() > kMostNativeArguments)
         throw std::length_error("only compiled code can pass more than 64 arguments");
+    const Isa isa = describe(kHostTarget, Cpu::Baseline);
     Floats floats{};
     Words words{};
-    size_t nextFloat = 0;
-    size_t nextInteger = 0;
-    size_t nextOnStack = kIntegerRegisters;
-    for (size_t index = 0; index < arguments.size(); ++index)
-        if (isFloat(types[index]) && nextFloat < kFloatRegisters)
-            floats[nextFloat++] = std::bit_cast<double>(arguments[index]);
-        else if (!isFloat(types[index]) && nextInteger < kIntegerRegisters)
-            words[nextInteger++] = arguments[index];
+    auto* stack = reinterpret_cast<uint8_t*>(&words[kIntegerRegisters]);
+    Places places = Places::ofArguments(isa, Convention::C, Location::Kind::Argument);
+    size_t nextWord = 0;
+    for (size_t index = 0; index < arguments.size(); ++index) {
+        const Location place = places.next(types[index]);
+        if (!place.isRegister())
+            std::memcpy(stack + (place.index - isa.c.homeBytes), &arguments[index],
+                        isa.c.packsStack ? byteSize(types[index]) : 8);
+        else if (isVector(place.reg()) && !isa.c.countsPositions)
+            floats[hardwareNumber(place.reg())] = std::bit_cast<double>(arguments[index]);
         else
-            words[nextOnStack++] = arguments[index];
+            words[nextWord++] = arguments[index];
+    }
 
     constexpr auto kEachFloat = std::make_index_sequence<kFloatRegisters>();
     constexpr auto kEachWord = std::make_index_sequence<std::tuple_size_v<Words>>();

@@ -1,36 +1,31 @@
 #include "runtime/CodeHeap.h"
 
 #include "runtime/FreeList.h"
-#include "runtime/System.h"
+#include "runtime/ManagedSpace.h"
+#include "runtime/Pages.h"
 #include "support/Text.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 #include <vector>
 
 namespace kalua::backend {
-namespace {
-
-constexpr size_t kChunkSize = size_t{256} * 1024;
-
-} // namespace
 
 class CodePages final : public CodeOwner {
 public:
     ~CodePages() override {
         for (const Chunk& chunk : chunks_)
-            system::releasePages(chunk.start, chunk.size);
+            giveBackManagedChunk(chunk.start, chunk.size);
     }
 
     uint8_t* allocate(size_t size, std::error_code& error) {
         for (Chunk& chunk : chunks_)
             if (uint8_t* start = take(chunk, size))
                 return start;
-        const size_t chunkSize = roundUp(size, kChunkSize);
+        const size_t chunkSize = roundUp(size, kManagedChunkUnit);
         Chunk chunk{nullptr, chunkSize, FreeList(chunkSize)};
         chunks_.reserve(chunks_.size() + 1);
-        chunk.start = system::reservePages(chunk.size, error);
+        chunk.start = takeManagedChunk(chunk.size, error);
         if (chunk.start == nullptr)
             return nullptr;
         bytesMapped += chunk.size;
@@ -45,7 +40,7 @@ public:
         bytesInUse -= size;
         chunk->room.giveBack(static_cast<size_t>(start - chunk->start), size);
         if (chunk->room.isUnused()) {
-            system::releasePages(chunk->start, chunk->size);
+            giveBackManagedChunk(chunk->start, chunk->size);
             bytesMapped -= chunk->size;
             chunks_.erase(chunk);
         }
@@ -111,24 +106,11 @@ InstalledCode CodeHeap::install(std::span<const uint8_t> code, std::string& erro
     std::error_code refusal;
     uint8_t* start = pages_->allocate(size, refusal);
     InstalledCode installed(pages_, start, code.size());
-    if (!refusal) {
-        const size_t intoPage = reinterpret_cast<uintptr_t>(start) % system::pageSize();
-        uint8_t* pages = start - intoPage;
-        const size_t length = roundUp(intoPage + size, system::pageSize());
-        // Asking first shows a refusal before any neighbour on these pages has stopped being
-        // executable.
-        refusal = system::makeExecutable(pages, length);
-        refusal = refusal ? refusal : system::makeWritable(pages, length);
-        if (!refusal) {
-            std::memcpy(start, code.data(), code.size());
-            refusal = system::makeExecutable(pages, length);
-        }
-    }
+    refusal = refusal ? refusal : writePages(start, code);
     if (refusal) {
         error = describeRefusal(refusal);
         return {};
     }
-    system::synchronizeInstructions(start, code.size());
     return installed;
 }
 

@@ -1,9 +1,9 @@
-// Executable memory. No page is ever writable and executable at once, and every mapping is private,
-// so both sides of a fork go on alone.
+// Executable memory for managed functions and routines. No page is ever writable and executable at
+// once, and every mapping is private, so both sides of a fork go on alone.
 //
 // Small functions share pages, which stop being executable for the moment that another is copied
-// in. So a heap and its code belong to one thread at a time; code that other threads run while more
-// is installed belongs in SharedCodeHeap.h.
+// in. So a heap and its code belong to one thread at a time. Code that other threads run while more
+// is installed, and code with a frame on the machine stack, belongs in SharedCodeHeap.h.
 #pragma once
 
 #include <cstddef>

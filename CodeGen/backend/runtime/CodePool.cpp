@@ -1,23 +1,15 @@
 #include "runtime/CodePool.h"
 
-#include "runtime/System.h"
+#include "runtime/Pages.h"
 
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
 namespace kalua::backend {
 namespace {
 
 /// A chunk is opened again only for this much room, which pays for copying it once more.
 constexpr size_t kWorthReopening = CodePool::kChunkSize / 8;
-
-struct ReleasePages {
-    size_t size;
-
-    void operator()(uint8_t* start) const { system::releasePages(start, size); }
-};
-using Pages = std::unique_ptr<uint8_t, ReleasePages>;
 
 size_t roundDown(size_t size, size_t unit) {
     return size / unit * unit;
@@ -112,7 +104,8 @@ std::error_code CodePool::write(size_t offset, std::span<const uint8_t> code) {
     const bool isAlone = room.bytesFree() + (after - offset) == kChunkSize;
     const size_t begin = isAlone ? 0 : roundDown(offset, pageSize_);
     const size_t end = isAlone ? kChunkSize : roundUp(after, pageSize_);
-    if (room.isFree(begin, offset) && room.isFree(after, end)) {
+    if (system::kPatching == system::Patching::InPlace ||
+        (room.isFree(begin, offset) && room.isFree(after, end))) {
         if (const std::error_code error = system::makeWritable(chunk + begin, end - begin))
             return error;
         std::memcpy(chunk + offset, code.data(), code.size());

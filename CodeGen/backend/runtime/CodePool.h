@@ -1,9 +1,10 @@
 // Executable memory that takes more code while other threads run what it has.
 //
-// A page that holds code is never made writable. To add to it, a copy is built elsewhere, made
-// executable, and moved over it in one step, so a thread sees one page or the other, with the same
-// bytes wherever there is code. Pages that hold none are written in place. All pages are private
-// and belong to no file, so both sides of a fork go on alone.
+// A page that holds code is never made writable, unless the system does that for one thread alone.
+// To add to it, a copy is built elsewhere, made executable, and moved over it in one step, so a
+// thread sees one page or the other, with the same bytes wherever there is code. Pages that hold
+// none are written in place. All pages are private and belong to no file, so both sides of a fork
+// go on alone.
 //
 // The system keeps each page that was moved as a mapping of its own, and a process may have only
 // about 65,000. So code goes into one open chunk until that has no room, and the chunk is then
@@ -13,6 +14,7 @@
 #include "runtime/FreeList.h"
 
 #include <map>
+#include <span>
 #include <system_error>
 
 namespace kalua::backend {
@@ -27,6 +29,8 @@ public:
 
     /// Of 1 to `kChunkSize` bytes. Null, with the reason, if the system refuses.
     uint8_t* install(std::span<const uint8_t> code, std::error_code& error);
+    /// The start of the chunk that took the latest code.
+    const uint8_t* openChunk() const { return open_->first; }
     /// False if the code is not from this pool.
     bool free(uint8_t* start, size_t size) noexcept;
 

@@ -14,9 +14,13 @@
 // Helpers are reached through shared stubs, which store Frame and the return address in Context,
 // call the helper, then reload both and continue there. So a helper moves the stack by changing the
 // one, and leaves native code by setting the other to `Stubs::leave`. A helper that re-enters
-// native code must itself keep the three Context fields. No C++ exception may cross a native frame.
+// native code must itself keep the three Context fields.
 // A plain C call stores the same two but reloads neither, so that wherever a profiler interrupts C
 // code, Context says which frame had called out, and from where.
+//
+// To an unwinder, all the managed frames since the last entry are one: that of the stub that
+// entered. A helper's stub has a frame of its own, so a backtrace shows the innermost managed
+// function.
 //
 // A routine is a fast path that many sites share. It has no frame, makes no call, and may change
 // only `Isa::routineRegisters`, so its caller keeps most values where they are. What it cannot do,
@@ -24,6 +28,7 @@
 #pragma once
 
 #include "Target.h"
+#include "unwind/Frames.h"
 
 #include <array>
 #include <cstdint>
@@ -94,8 +99,13 @@ struct Stubs {
     /// gives the Context to go on with, which may be another one.
     uint32_t foreign = 0;
     std::array<uint32_t, kStubCount> table{};
+    /// One for each stub, in the order of the code.
+    std::vector<Frames> frames;
 };
 
 Stubs generateStubs(Target target, Cpu cpu, const ManagedLayout& layout);
+
+/// Describes `size` bytes of any managed functions and routines, with a single row.
+Frames managedFrames(Target target, uint32_t size);
 
 } // namespace kalua::backend

@@ -1,8 +1,9 @@
 #include "support/Arena.h"
 
+#include "system/Memory.h"
+
 #include <bit>
 #include <new>
-#include <sys/mman.h>
 #include <utility>
 
 namespace kalua::backend {
@@ -14,7 +15,7 @@ constexpr size_t kHugePage = size_t{2} << 20;
 /// A very large function spends much of its time on page faults and TLB misses.
 void preferHugePages(void* start, size_t bytes) {
     if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
-        madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+        system::preferHugePages(start, bytes - bytes % kHugePage);
 }
 
 thread_local Arena::Recycler* recycler = nullptr;

@@ -1,6 +1,7 @@
 #include "support/Parallel.h"
 
 #include "support/Arena.h"
+#include "system/Cancellation.h"
 
 #include <algorithm>
 #include <atomic>
@@ -12,6 +13,7 @@
 namespace kalua::backend {
 
 void forEachInParallel(size_t count, size_t threads, const std::function<Work()>& start) {
+    const system::DeferredCancellation uninterrupted;
     // Indices are taken in order, so every one below a failure has been started.
     std::atomic<size_t> next = 0;
     std::mutex mutex;

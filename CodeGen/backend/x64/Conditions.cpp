@@ -150,14 +150,14 @@ void emitFloatSelect(FunctionWriter& out, const NodeReader& in, const Node& node
             }
         }();
         const bool isDouble = node.type == Type::F64;
-        out.put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(kVectorScratch),
+        out.put(isDouble ? Inst::kIdVcmpsd : Inst::kIdVcmpss, xmm(out.vectorScratch()),
                 xmm(in.input(node, 0).reg), operand(out, in, node, 1, node.type), Imm(predicate));
         return out.put(isDouble ? Inst::kIdVblendvpd : Inst::kIdVblendvps, xmm(to), xmm(ifFalse),
-                       xmm(ifTrue), xmm(kVectorScratch));
+                       xmm(ifTrue), xmm(out.vectorScratch()));
     }
     const bool startsTrue = to == ifTrue;
     const bool compared = in.input(node, 0).reg == to || in.input(node, 1).reg == to;
-    const Register work = compared && to != ifTrue && to != ifFalse ? kVectorScratch : to;
+    const Register work = compared && to != ifTrue && to != ifFalse ? out.vectorScratch() : to;
     const Label done = out.newLabel();
     out.move(work, startsTrue ? ifTrue : ifFalse, node.type);
     emitBranch(out, in, node, startsTrue, done);

@@ -88,10 +88,10 @@ void emitSaturatingUnsigned(FunctionWriter& out, const Node& node, Register from
         // From 2^63 on that gave the top bit, and the rest is converted apart.
         out.put(kIdTest, wide(to), wide(to));
         out.jumpIf(CondCode::kNS, done);
-        out.move(kVectorScratch, from, type);
-        out.binary(forType(type, {kIdSubss, kIdVsubss}, {kIdSubsd, kIdVsubsd}), kVectorScratch,
-                   kVectorScratch, pooledFloat(out, type, 0x1p63));
-        truncate(out, node, wide(kScratch), xmm(kVectorScratch));
+        out.move(out.vectorScratch(), from, type);
+        out.binary(forType(type, {kIdSubss, kIdVsubss}, {kIdSubsd, kIdVsubsd}), out.vectorScratch(),
+                   out.vectorScratch(), pooledFloat(out, type, 0x1p63));
+        truncate(out, node, wide(kScratch), xmm(out.vectorScratch()));
         out.put(kIdOr, wide(to), wide(kScratch));
     }
     out.bind(done);

@@ -5,11 +5,51 @@
 namespace kalua::backend::x64 {
 namespace {
 
-constexpr std::array<Register, 6> kArguments = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
-constexpr std::array<Register, 4> kResults = {kRax, kRdx, kRcx, kRsi};
+constexpr RegisterSet kRegisters =
+    RegisterSet::range(kRax, kR15) | RegisterSet::range(kFirstVector, vectorRegister(15));
+
+/// What depends on the calling convention.
+struct Abi {
+    std::span<const Register> arguments;
+    uint32_t vectorArguments;
+    CRules c;
+    /// None is callee-saved, so they serve as the temporaries too.
+    std::array<Register, 4> results;
+    RegisterSet calleeSaved;
+    /// The last that is not callee-saved.
+    Register vectorScratch;
+    uint32_t managedArgumentBytes;
+    uint32_t runtimeArgumentBytes;
+};
+
+constexpr std::array<Register, 6> kSystemVArguments = {kRdi, kRsi, kRdx, kRcx, kR8, kR9};
+constexpr Abi kSystemV = {
+    .arguments = kSystemVArguments,
+    .vectorArguments = 8,
+    .c = {},
+    .results = {kRax, kRdx, kRcx, kRsi},
+    .calleeSaved = {kRbx, kRbp, kR12, kR13, kR14, kR15},
+    .vectorScratch = vectorRegister(15),
+    .managedArgumentBytes = 0,
+    .runtimeArgumentBytes = 0,
+};
+
+constexpr std::array<Register, 4> kMicrosoftArguments = {kRcx, kRdx, kR8, kR9};
+constexpr Abi kMicrosoft = {
+    .arguments = kMicrosoftArguments,
+    .vectorArguments = 4,
+    .c = {.countsPositions = true, .homeBytes = 32},
+    .results = {kRax, kRdx, kRcx, kR8},
+    .calleeSaved = kSystemV.calleeSaved | RegisterSet{kRsi, kRdi} |
+                   RegisterSet::range(vectorRegister(6), vectorRegister(15)),
+    .vectorScratch = vectorRegister(5),
+    // Room for all that System V passes in registers, or through a stub for its integers.
+    .managedArgumentBytes = 8 * (6 + 8),
+    .runtimeArgumentBytes = 8 * 6,
+};
 
 bool isModern(Cpu cpu) {
-    if (cpu != Cpu::Native || kHostTarget != Target::X64)
+    if (cpu != Cpu::Native || !isX64(kHostTarget))
         return cpu != Cpu::Baseline;
     using enum asmjit::CpuFeatures::X86::Id;
     const asmjit::CpuFeatures& host = asmjit::CpuInfo::host().features();
@@ -78,37 +118,46 @@ void constrain(const Isa& isa, Node& node, std::span<const MachineOperand> input
 
 } // namespace
 
-Isa describe(Cpu cpu) {
+Isa describe(Target target, Cpu cpu, bool keepsFramePointer) {
+    const Abi& abi = target == Target::X64Ms ? kMicrosoft : kSystemV;
     const bool modern = isModern(cpu);
+    const RegisterSet temporaries =
+        RegisterSet{abi.results[0], abi.results[1], abi.results[2], abi.results[3]} |
+        RegisterSet::range(kFirstVector, vectorRegister(3));
     return {
+        .target = target,
         .modern = modern,
         .hasMemoryOperands = true,
         .hasAndNot = modern,
         .comparesTopBits = modern,
         .widestVector = modern ? Type::V256 : Type::V128,
-        .allocatable = (RegisterSet::range(kRax, kR15) - RegisterSet{kRsp, kScratch}) |
-                       RegisterSet::range(kFirstVector, kVectorScratch - 1),
-        .few = RegisterSet{kRax, kRcx, kRdx, kRbp, kRsi} |
-               RegisterSet::range(kFirstVector, vectorRegister(3)),
-        .temporaries = RegisterSet{kRax, kRcx, kRdx, kRsi} |
-                       RegisterSet::range(kFirstVector, vectorRegister(3)),
-        .calleeSaved = {kRbx, kRbp, kR12, kR13, kR14, kR15},
-        .routineRegisters = {kRax, kRcx, kRdx, kRsi, kRdi, vectorRegister(13), vectorRegister(14)},
+        .allocatable = kRegisters - RegisterSet{kRsp, kScratch, abi.vectorScratch,
+                                                keepsFramePointer ? Register{kRbp} : kNoRegister},
+        .few = temporaries | RegisterSet{keepsFramePointer ? kR12 : kRbp},
+        .temporaries = temporaries,
+        .calleeSaved = abi.calleeSaved,
+        .routineRegisters = {kRax, abi.arguments[0], abi.arguments[1], abi.arguments[2],
+                             abi.arguments[3], vectorRegister(13), vectorRegister(14)},
         .generalScratch = kScratch,
-        .vectorScratch = kVectorScratch,
+        .vectorScratch = abi.vectorScratch,
+        .keepsFramePointer = keepsFramePointer,
         .stack = kRsp,
         .frame = kFrame,
         .context = kContext,
         .global = kGlobal,
-        .generalArguments = kArguments,
-        .vectorArguments = 8,
-        .generalResults = kResults,
+        .generalArguments = abi.arguments,
+        .vectorArguments = abi.vectorArguments,
+        .c = abi.c,
+        .managedArgumentBytes = abi.managedArgumentBytes,
+        .runtimeArgumentBytes = abi.runtimeArgumentBytes,
+        .generalResults = abi.results,
         .callTarget = kCallTarget,
         .fitsImmediate = fitsImmediate,
         .constrain = constrain,
         .emit = emit,
         .link = link,
         .generateStubs = generateStubs,
+        .managedFrames = managedFrames,
     };
 }
 

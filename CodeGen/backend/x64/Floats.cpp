@@ -138,9 +138,9 @@ void emitFloat(FunctionWriter& out, const NodeReader& in, const Node& node) {
     case Op::FloatNeg:
     case Op::VectorNeg: return out.binary(kXor, to, a, mask(out, node, true, isDouble));
     case Op::FloatCopySign:
-        out.binary(kXor, kVectorScratch, a, xmm(in.input(node, 1).reg));
-        out.binary(kAnd, kVectorScratch, kVectorScratch, mask(out, node, true, isDouble));
-        return out.binary(kXor, to, a, xmm(kVectorScratch));
+        out.binary(kXor, out.vectorScratch(), a, xmm(in.input(node, 1).reg));
+        out.binary(kAnd, out.vectorScratch(), out.vectorScratch(), mask(out, node, true, isDouble));
+        return out.binary(kXor, to, a, xmm(out.vectorScratch()));
     case Op::FloatSqrt:
     case Op::VectorSqrt: return unary(out, node, kSqrt.of(type, lanes), isScalar, to, a);
     case Op::FloatFloor:
@@ -175,7 +175,7 @@ void emitLaneOperation(FunctionWriter& out, const NodeReader& in, const Node& no
     const auto insert = [&](Sse instruction, const asmjit::Operand& scalar, uint32_t control) {
         if (out.isModern())
             return out.put(instruction.vex, xmm(to), xmm(a), scalar, Imm(control));
-        const Register work = to != a && scalar == xmm(to) ? kVectorScratch : to;
+        const Register work = to != a && scalar == xmm(to) ? out.vectorScratch() : to;
         out.move(work, a, Type::V128);
         out.put(instruction.legacy, xmm(work), scalar, Imm(control));
         out.move(to, work, Type::V128);

@@ -26,9 +26,9 @@ void FunctionWriter::binary(Sse instruction, Register to, Register a, const asmj
     } else if (commutative) {
         put(instruction.legacy, xmm(to), xmm(a));
     } else {
-        move(kVectorScratch, a, Type::V128);
-        put(instruction.legacy, xmm(kVectorScratch), b);
-        move(to, kVectorScratch, Type::V128);
+        move(vectorScratch_, a, Type::V128);
+        put(instruction.legacy, xmm(vectorScratch_), b);
+        move(to, vectorScratch_, Type::V128);
     }
 }
 

@@ -1,6 +1,6 @@
 // Writes a function's x64 instructions: picks the SSE or AVX form, makes moves, and keeps track of
-// operands in the constant pool. r11 and xmm15 are scratch, and flags last at most until the next
-// node.
+// operands in the constant pool. r11 and one vector register are scratch, and flags last at most
+// until the next node.
 #pragma once
 
 #include "emit/CodeBuffer.h"
@@ -14,11 +14,13 @@ using asmjit::Imm;
 class FunctionWriter {
 public:
     FunctionWriter(CodeBuffer& code, const Isa& isa, const Function& ir, Arena& scratch)
-        : code_(code), ir_(ir), scratch_(scratch), isModern_(isa.modern) {
+        : code_(code), ir_(ir), scratch_(scratch), isModern_(isa.modern),
+          vectorScratch_(isa.vectorScratch) {
         code.assembly().attach(assembler_);
     }
 
     bool isModern() const { return isModern_; }
+    Register vectorScratch() const { return vectorScratch_; }
     Inst::Id pick(Sse instruction) const {
         return isModern_ ? instruction.vex : instruction.legacy;
     }
@@ -79,6 +81,7 @@ private:
     const Function& ir_;
     Arena& scratch_;
     bool isModern_;
+    Register vectorScratch_;
     x86::Assembler assembler_;
     const Node* zeroFlagOf_ = nullptr;
     List<PoolReference> poolReferences_;

@@ -1,6 +1,6 @@
 // The shared code of the managed convention on x64; runtime/Managed.h says what each stub does.
-#include "emit/Assembly.h"
-#include "x64/Encoding.h"
+#include "machine/Conventions.h"
+#include "x64/StackFrame.h"
 
 #include <cstddef>
 
@@ -9,138 +9,217 @@ namespace {
 
 using asmjit::Imm;
 
+/// The frame under which all managed code runs.
+StackFrame entryFrame(const Isa& isa) {
+    return {isa,
+            {.saved = isa.calleeSaved, .bytes = isa.managedArgumentBytes, .makesCalls = true},
+            true};
+}
+
 class StubWriter {
 public:
     StubWriter(const Isa& isa, const ManagedLayout& layout) : isa_(isa), layout_(layout) {
         put_.attach(assembler_);
     }
 
-    Stubs run() {
-        Stubs stubs;
-        stubs.enter = start();
-        enterFromC();
-        put_(Inst::kIdMov, x86::rdi, x86::r8);
-        put_(Inst::kIdMov, x86::rsi, x86::r9);
-        put_(Inst::kIdCall, x86::rcx);
-        stubs.leave = put_.offset();
-        returnToC();
-
-        stubs.resume = start();
-        enterFromC();
-        put_(Inst::kIdMov, x86::rax, x86::r8);
-        put_(isa_.modern ? Inst::kIdVmovq : Inst::kIdMovq, x86::xmm0, x86::rax);
-        put_(Inst::kIdJmp, x86::rcx);
-
-        stubs.foreign = start();
-        put_(Inst::kIdPop, word(kFrame, -8));
-        put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
-        put_(Inst::kIdMov, x86::rdx, x86::rsi);
-        put_(Inst::kIdMov, x86::rsi, x86::rdi);
-        put_(Inst::kIdMov, x86::rdi, wide(kContext));
-        put_(Inst::kIdCall, word(kGlobal, layout_.foreignHelper));
-        const asmjit::Label switches = adapter::newLabel(assembler_);
-        put_(Inst::kIdCmp, x86::rdx, wide(kContext));
-        put_(Inst::kIdJne, switches);
-        proceed();
-        // A return to another place than that of the call would always be mispredicted.
-        assembler_.bind(switches);
-        put_(Inst::kIdMov, wide(kContext), x86::rdx);
-        put_(Inst::kIdMov, wide(kFrame), word(kContext, layout_.frame));
-        put_(Inst::kIdJmp, word(kContext, layout_.returnAddress));
-
-        for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant) {
-            stubs.table[variant] = start();
-            callSavingRegisters(kColdStubVectors[variant]);
-            proceed();
-        }
-        stubs.table[kHandOverStub] = start();
-        callSavingRegisters(kColdStubVectors.back());
-        put_(Inst::kIdMov, x86::rax, word(kContext, layout_.routineResult));
-        proceed();
-
-        stubs.table[kRuntimeStub] = start();
-        suspend();
-        put_(Inst::kIdMov, word(kContext, layout_.savedRegisters), Imm(0));
-        put_(Inst::kIdCall, wide(kCallTarget));
-        proceed();
-
-        stubs.code.assign(put_.bytes().begin(), put_.bytes().end());
-        return stubs;
+    Stubs run() && {
+        writeEntries();
+        writeForeign();
+        for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant)
+            stubs_.table[variant] = writeCold(kColdStubVectors[variant], false);
+        stubs_.table[kHandOverStub] = writeCold(kColdStubVectors.back(), true);
+        writeRuntime();
+        stubs_.code.assign(put_.bytes().begin(), put_.bytes().end());
+        return std::move(stubs_);
     }
 
 private:
-    uint32_t start() {
+    /// A helper's frame, with `bytes` for the stub above the callee's home.
+    StackFrame helperFrame(uint32_t bytes) const {
+        return {
+            isa_, {.saved = {kRbp}, .bytes = isa_.c.homeBytes + bytes, .makesCalls = true}, true};
+    }
+    x86::Gp argument(uint32_t index) const { return wide(isa_.generalArguments[index]); }
+
+    uint32_t start(const StackFrame& frame) {
         assembler_.align(asmjit::AlignMode::kCode, 16);
+        recorder_.setSlots(frame.slots());
+        recorder_.note(frame.entryRule());
         return put_.offset();
     }
+    void finish() { stubs_.frames.push_back(recorder_.finish(put_.offset())); }
 
-    void enterFromC() {
-        for (const Register reg : isa_.calleeSaved)
-            put_(Inst::kIdPush, wide(reg));
-        put_(Inst::kIdPush, x86::rax); // Aligns the stack.
-        put_(Inst::kIdMov, wide(kContext), x86::rdi);
-        put_(Inst::kIdMov, wide(kGlobal), x86::rsi);
-        put_(Inst::kIdMov, wide(kFrame), x86::rdx);
-    }
-
-    void returnToC() {
+    void writeEntries() {
+        const StackFrame frame = entryFrame(isa_);
+        stubs_.enter = start(frame);
+        enterFromC(frame, {isa_.generalArguments[0], isa_.generalArguments[1]});
+        put_(Inst::kIdCall, wide(kCallTarget));
+        stubs_.leave = put_.offset();
         put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
-        put_(Inst::kIdPop, x86::rcx);
-        for (RegisterSet saved = isa_.calleeSaved; !saved.empty(); saved.remove(saved.last()))
-            put_(Inst::kIdPop, wide(saved.last()));
+        frame.leave(put_, recorder_);
         put_(Inst::kIdRet);
+        finish();
+
+        stubs_.resume = start(frame);
+        enterFromC(frame, {kRax});
+        put_(isa_.modern ? Inst::kIdVmovq : Inst::kIdMovq, x86::xmm0, x86::rax);
+        put_(Inst::kIdJmp, wide(kCallTarget));
+        finish();
     }
 
-    void suspend() {
-        put_(Inst::kIdPop, word(kContext, layout_.returnAddress));
-        put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
+    /// The arguments after the fourth go to `others`, which must not hold any of them.
+    void enterFromC(const StackFrame& frame, std::initializer_list<Register> others) {
+        frame.enter(put_, recorder_);
+        Places places = Places::ofArguments(isa_, Convention::C, Location::Kind::Incoming);
+        for (const auto& registers : {{kContext, kGlobal, kFrame, kCallTarget}, others}) {
+            for (const Register reg : registers) {
+                const Location from = places.next(Type::I64);
+                from.isRegister()
+                    ? put_(Inst::kIdMov, wide(reg), wide(from.reg()))
+                    : put_(Inst::kIdMov, wide(reg), word(kRsp, frame.size() + from.index));
+            }
+        }
     }
 
-    void proceed() {
-        put_(Inst::kIdMov, wide(kFrame), word(kContext, layout_.frame));
-        put_(Inst::kIdPush, word(kContext, layout_.returnAddress));
-        put_(Inst::kIdRet);
+    void writeForeign() {
+        // Microsoft returns a pair through memory, whose address is a first argument.
+        const bool isInMemory = isa_.target == Target::X64Ms;
+        const StackFrame frame = helperFrame(isInMemory ? 16 : 0);
+        const uint32_t first = isInMemory ? 1 : 0;
+        stubs_.foreign = start(frame);
+        suspend(word(kFrame, -8));
+        frame.enter(put_, recorder_);
+        put_(Inst::kIdMov, argument(first + 2), argument(1));
+        put_(Inst::kIdMov, argument(first + 1), argument(0));
+        put_(Inst::kIdMov, argument(first), wide(kContext));
+        if (isInMemory)
+            put_(Inst::kIdLea, argument(0), word(kRsp, isa_.c.homeBytes));
+        put_(Inst::kIdCall, word(kGlobal, layout_.foreignHelper));
+        if (isInMemory) {
+            put_(Inst::kIdMov, x86::rdx, word(kRax, 8));
+            put_(Inst::kIdMov, x86::rax, word(kRax, 0));
+        }
+        const asmjit::Label switches = adapter::newLabel(assembler_);
+        put_(Inst::kIdCmp, x86::rdx, wide(kContext));
+        put_(Inst::kIdJne, switches);
+        proceed(frame);
+
+        // A return to another place than that of the call would always be mispredicted.
+        assembler_.bind(switches);
+        recorder_.note(frame.bodyRule());
+        put_(Inst::kIdMov, wide(kContext), x86::rdx);
+        prepareReturn(frame);
+        put_(Inst::kIdPop, wide(kScratch));
+        recorder_.note({.base = kRsp, .returnRegister = kScratch});
+        put_(Inst::kIdJmp, wide(kScratch));
+        finish();
+    }
+
+    void writeRuntime() {
+        const uint32_t home = isa_.c.homeBytes;
+        const StackFrame frame = helperFrame(isa_.runtimeArgumentBytes - home);
+        stubs_.table[kRuntimeStub] = start(frame);
+        suspend(word(kContext, layout_.returnAddress));
+        frame.enter(put_, recorder_);
+        for (uint32_t offset = home; offset < isa_.runtimeArgumentBytes; offset += 8) {
+            put_(Inst::kIdMov, wide(kScratch), word(kRsp, frame.size() + offset));
+            put_(Inst::kIdMov, word(kRsp, offset), wide(kScratch));
+        }
+        put_(Inst::kIdMov, word(kContext, layout_.savedRegisters), Imm(0));
+        put_(Inst::kIdCall, wide(kCallTarget));
+        proceed(frame);
+        finish();
     }
 
     /// The scratch register holds the helper's offset.
-    void callSavingRegisters(uint32_t vectorCount) {
-        const RegisterSet generals =
-            (isa_.allocatable & kGeneralRegisters) - RegisterSet{kFrame, kContext, kGlobal};
-        const auto savedGeneral = [](Register reg) {
-            return word(kRsp, offsetof(SavedRegisters, general) + 8 * reg);
-        };
-        const auto savedVector = [](uint32_t number) {
-            return x86::xmmword_ptr(x86::rsp, offsetof(SavedRegisters, vector) + 16 * number);
-        };
-        const Inst::Id moveVector = isa_.modern ? Inst::kIdVmovaps : Inst::kIdMovaps;
-        const uint32_t vectors = std::min(vectorCount, hardwareNumber(kVectorScratch));
+    uint32_t writeCold(uint32_t vectorCount, bool loadsResult) {
+        const StackFrame frame = helperFrame(sizeof(SavedRegisters));
+        const RegisterSet vectors =
+            vectorCount == 0 ? RegisterSet()
+                             : RegisterSet::range(kFirstVector, vectorRegister(vectorCount - 1));
+        const RegisterSet kept = (isa_.allocatable & (kGeneralRegisters | vectors)) -
+                                 RegisterSet{kFrame, kContext, kGlobal};
+        const uint32_t entry = start(frame);
+        put_(Inst::kIdPush, word(kRsp, 0));
+        recorder_.note({.depth = 16, .returnDepth = 8, .base = kRsp});
+        put_(Inst::kIdPop, word(kContext, layout_.returnAddress));
+        recorder_.note(frame.entryRule());
+        put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
+        frame.enter(put_, recorder_);
 
-        suspend();
-        put_(Inst::kIdSub, x86::rsp, Imm(sizeof(SavedRegisters)));
-        for (const Register reg : generals)
-            put_(Inst::kIdMov, savedGeneral(reg), wide(reg));
-        for (uint32_t number = 0; number < vectors; ++number)
-            put_(moveVector, savedVector(number), x86::xmm(number));
-        put_(Inst::kIdMov, word(kContext, layout_.savedRegisters), x86::rsp);
-        put_(Inst::kIdMov, x86::rdi, wide(kContext));
+        transfer(kept - RegisterSet{kRbp}, false);
+        put_(Inst::kIdMov, x86::rax, word(kRbp, 0));
+        put_(Inst::kIdMov, placeOf(kRbp), x86::rax);
+        put_(Inst::kIdLea, x86::rax, word(kRsp, isa_.c.homeBytes));
+        put_(Inst::kIdMov, word(kContext, layout_.savedRegisters), x86::rax);
+        put_(Inst::kIdMov, argument(0), wide(kContext));
         put_(Inst::kIdCall, x86::qword_ptr(wide(kGlobal), wide(kScratch)));
-        for (const Register reg : generals - isa_.calleeSaved)
-            put_(Inst::kIdMov, wide(reg), savedGeneral(reg));
-        for (uint32_t number = 0; number < vectors; ++number)
-            put_(moveVector, x86::xmm(number), savedVector(number));
-        put_(Inst::kIdAdd, x86::rsp, Imm(sizeof(SavedRegisters)));
+        transfer(kept - isa_.calleeSaved, true);
+        if (loadsResult)
+            put_(Inst::kIdMov, x86::rax, word(kContext, layout_.routineResult));
+        proceed(frame);
+        finish();
+        return entry;
+    }
+
+    /// Among the SavedRegisters.
+    x86::Mem placeOf(Register reg) const {
+        const uint32_t size = isVector(reg) ? 16 : 8;
+        const uint32_t first =
+            isVector(reg) ? offsetof(SavedRegisters, vector) : offsetof(SavedRegisters, general);
+        return memoryAt({kRsp, isa_.c.homeBytes + first + size * hardwareNumber(reg)}, size);
+    }
+
+    void transfer(RegisterSet registers, bool loads) {
+        const Inst::Id moveVector = isa_.modern ? Inst::kIdVmovaps : Inst::kIdMovaps;
+        for (const Register reg : registers) {
+            const Inst::Id move = isVector(reg) ? moveVector : Inst::kIdMov;
+            const asmjit::Operand held = isVector(reg) ? asmjit::Operand(xmm(reg)) : wide(reg);
+            loads ? put_(move, held, placeOf(reg)) : put_(move, placeOf(reg), held);
+        }
+    }
+
+    /// The return address also stays on the stack, for unwinders.
+    void suspend(const x86::Mem& returnAddress) {
+        put_(Inst::kIdMov, wide(kScratch), word(kRsp, 0));
+        put_(Inst::kIdMov, returnAddress, wide(kScratch));
+        put_(Inst::kIdMov, word(kContext, layout_.frame), wide(kFrame));
+    }
+
+    /// Leaves the frame, with Frame and the return address as Context has them.
+    void prepareReturn(const StackFrame& frame) {
+        put_(Inst::kIdMov, wide(kFrame), word(kContext, layout_.frame));
+        put_(Inst::kIdMov, wide(kScratch), word(kContext, layout_.returnAddress));
+        put_(Inst::kIdMov, word(kRsp, frame.size() - 8), wide(kScratch));
+        frame.leave(put_, recorder_);
+    }
+
+    void proceed(const StackFrame& frame) {
+        prepareReturn(frame);
+        put_(Inst::kIdRet);
     }
 
     const Isa& isa_;
     const ManagedLayout& layout_;
     Assembly put_{asmjit::Arch::kX64, false};
     x86::Assembler assembler_;
+    FrameRecorder recorder_{put_};
+    Stubs stubs_;
 };
 
 } // namespace
 
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout) {
     return StubWriter(isa, layout).run();
+}
+
+// A return address lies on the stack in a routine, and for an instruction at each end of a
+// function. Rounding passes over it.
+Frames managedFrames(const Isa& isa) {
+    const StackFrame frame = entryFrame(isa);
+    FrameRule rule = frame.bodyRule();
+    rule.roundsBase = true;
+    return {.slots = frame.slots(), .rows = {{0, rule}}};
 }
 
 } // namespace kalua::backend::x64

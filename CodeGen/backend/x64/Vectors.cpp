@@ -40,7 +40,7 @@ void emitVectorCompare(FunctionWriter& out, const NodeReader& in, const Node& no
     const Imm predicate(predicateOf(swaps ? swapped(condition) : condition));
     if (out.isModern())
         return out.put(compare.vex, lanes(node, to), lanes(node, a), lanes(node, b), predicate);
-    const Register work = to == b ? kVectorScratch : to;
+    const Register work = to == b ? out.vectorScratch() : to;
     out.move(work, a, node.type);
     out.put(compare.legacy, xmm(work), xmm(b), predicate);
     out.move(to, work, node.type);
@@ -65,8 +65,8 @@ void emitSplat(FunctionWriter& out, const Node& node, Register to, Register from
 asmjit::Operand repeated(FunctionWriter& out, const Node& node, uint64_t bits) {
     if (!isWide(node))
         return out.pooled(bits, 16);
-    out.put(kIdVbroadcastsd, lanes(node, kVectorScratch), out.pooled(bits, 8));
-    return lanes(node, kVectorScratch);
+    out.put(kIdVbroadcastsd, lanes(node, out.vectorScratch()), out.pooled(bits, 8));
+    return lanes(node, out.vectorScratch());
 }
 
 void emitVector(FunctionWriter& out, const NodeReader& in, const Node& node) {
@@ -90,26 +90,27 @@ void emitVector(FunctionWriter& out, const NodeReader& in, const Node& node) {
     case Op::Splat: return emitSplat(out, node, to, a, source.lanes);
     case Op::Ramp:
         emitSplat(out, node, to, a, Lanes::I32x4);
-        out.put(out.pick({kIdPmovzxbd, kIdVpmovzxbd}), lanes(node, kVectorScratch),
+        out.put(out.pick({kIdPmovzxbd, kIdVpmovzxbd}), lanes(node, out.vectorScratch()),
                 adapter::resized(out.pooled(0x07060504'03020100, 8), byteSize(node.type) / 4));
-        return out.binary({kIdPaddd, kIdVpaddd}, to, to, lanes(node, kVectorScratch));
+        return out.binary({kIdPaddd, kIdVpaddd}, to, to, lanes(node, out.vectorScratch()));
     case Op::VectorWiden:
         if (source.immediate != 0) {
             constexpr uint32_t kHighPair = 0b11'10'11'10;
             out.put(isWide(node) ? kIdVextractf128 : out.pick({kIdPshufd, kIdVpshufd}),
-                    xmm(kVectorScratch), lanes(node, a), Imm(isWide(node) ? 1 : kHighPair));
+                    xmm(out.vectorScratch()), lanes(node, a), Imm(isWide(node) ? 1 : kHighPair));
         }
         return out.put(
             out.pick(onIntegers ? Sse{kIdCvtdq2pd, kIdVcvtdq2pd} : Sse{kIdCvtps2pd, kIdVcvtps2pd}),
-            lanes(node, to), xmm(source.immediate != 0 ? kVectorScratch : a));
+            lanes(node, to), xmm(source.immediate != 0 ? out.vectorScratch() : a));
     case Op::VectorNarrow: {
         const Inst::Id convert = out.pick(onIntegers ? Sse{kIdCvttpd2dq, kIdVcvttpd2dq}
                                                      : Sse{kIdCvtpd2ps, kIdVcvtpd2ps});
-        out.put(convert, xmm(kVectorScratch), lanes(node, in.input(node, 1).reg));
+        out.put(convert, xmm(out.vectorScratch()), lanes(node, in.input(node, 1).reg));
         out.put(convert, xmm(to), lanes(node, a));
-        return isWide(node) ? out.put(kIdVinsertf128, lanes(node, to), lanes(node, to),
-                                      xmm(kVectorScratch), Imm(1))
-                            : out.binary({kIdMovlhps, kIdVmovlhps}, to, to, xmm(kVectorScratch));
+        return isWide(node)
+                   ? out.put(kIdVinsertf128, lanes(node, to), lanes(node, to),
+                             xmm(out.vectorScratch()), Imm(1))
+                   : out.binary({kIdMovlhps, kIdVmovlhps}, to, to, xmm(out.vectorScratch()));
     }
     default: return emitLaneOperation(out, in, node);
     }
@@ -132,14 +133,15 @@ void emitPackedLoad(FunctionWriter& out, const NodeReader& in, const Node& node)
 void emitPackedStore(FunctionWriter& out, const NodeReader& in, const Node& node) {
     const uint32_t size = byteSize(node.access, Type::V128);
     const Type gathered = size == 4 ? Type::F32 : Type::F64;
-    out.binary({kIdPshufb, kIdVpshufb}, kVectorScratch, in.input(node, 0).reg,
+    out.binary({kIdPshufb, kIdVpshufb}, out.vectorScratch(), in.input(node, 0).reg,
                repeated(out, node, size == 4 ? 0x0c080400 : 0x0d0c0908'05040100));
     Place place = in.addressOf(node);
-    out.store(place, kVectorScratch, gathered);
+    out.store(place, out.vectorScratch(), gathered);
     if (isWide(node)) {
-        out.put(kIdVextractf128, xmm(kVectorScratch), lanes(node, kVectorScratch), Imm(1));
+        out.put(kIdVextractf128, xmm(out.vectorScratch()), lanes(node, out.vectorScratch()),
+                Imm(1));
         place.offset += size;
-        out.store(place, kVectorScratch, gathered);
+        out.store(place, out.vectorScratch(), gathered);
     }
 }
 

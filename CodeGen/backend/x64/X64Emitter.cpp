@@ -1,10 +1,11 @@
 // Frames and calls on x64. The code of every other node starts in Integers.cpp.
 //
 // A C frame, from the stack pointer up: arguments of calls, the reserved bytes (Frame), spill
-// slots, pushed registers, the return address.
+// slots, and what StackFrame.h saves.
 #include "emit/Emitter.h"
 #include "x64/Conditions.h"
 #include "x64/Integers.h"
+#include "x64/StackFrame.h"
 
 namespace kalua::backend::x64 {
 namespace {
@@ -15,7 +16,7 @@ public:
         : Emitter(compilation, isa, machine, asmjit::Arch::kX64, {gapSize, writeGap}, gapText) {}
 
 private:
-    void planFrame() override;
+    void layOutFrame(FramePlan plan) override;
     void emitPrologue() override;
     void emitEpilogue() override;
     void emitStackCheck(Label overflow) override;
@@ -26,7 +27,7 @@ private:
     void emitCall(const Node& node) override;
     void emitReturn(const Node& node) override;
     void emitTransfer(const Node& node, Inst::Id instruction);
-    void growStack(uint32_t bytes);
+    void endCall(uint32_t poppedBytes);
     void leaveFrame();
 
     void emitTrap() override { out_.put(Inst::kIdUd2); }
@@ -52,46 +53,28 @@ private:
     void patch(std::span<uint8_t> code) override { out_.patch(code); }
 
     FunctionWriter out_{code_, isa_, ir_, scratch_};
-    /// What a C prologue takes from the stack pointer after its pushes.
-    uint32_t stackBytes_ = 0;
+    std::optional<StackFrame> frame_;
 };
 
-void X64Emitter::growStack(uint32_t bytes) {
-    for (; bytes > kProbeInterval; bytes -= kProbeInterval) {
-        out_.put(Inst::kIdSub, x86::rsp, Imm(kProbeInterval));
-        out_.put(Inst::kIdMov, word(kRsp, 0), x86::rax);
-    }
-    if (bytes != 0)
-        out_.put(Inst::kIdSub, x86::rsp, Imm(bytes));
-}
-
-void X64Emitter::planFrame() {
-    stackBytes_ = alignedTo16(machine_.argumentBytes) + alignedTo16(machine_.frameBytes());
-    if ((stackBytes_ != 0 || makesCalls()) && registersToSave().size() % 2 == 0)
-        stackBytes_ += 8;
-    in_.setIncomingOffset(stackBytes_ + 8 * (registersToSave().size() + 1));
+void X64Emitter::layOutFrame(FramePlan plan) {
+    if (isa_.keepsFramePointer && (plan.makesCalls || plan.bytes != 0 || !plan.saved.empty()))
+        plan.saved.add(kRbp);
+    frame_.emplace(isa_, plan, isa_.keepsFramePointer);
+    in_.setIncomingOffset(frame_->size());
+    entryRule_ = frame_->entryRule();
+    bodyRule_ = frame_->bodyRule();
+    recorder_.setSlots(frame_->slots());
 }
 
 void X64Emitter::emitPrologue() {
     if (machine_.isManaged())
         return out_.put(Inst::kIdPop, word(kFrame, -8));
-    if (machine_.incomingGrowth != 0) {
-        out_.put(Inst::kIdPop, wide(kScratch));
-        growStack(machine_.incomingGrowth);
-        out_.put(Inst::kIdPush, wide(kScratch));
-    }
-    for (const Register reg : registersToSave())
-        out_.put(Inst::kIdPush, wide(reg));
-    growStack(stackBytes_);
+    frame_->enter(code_.assembly(), recorder_);
 }
 
 void X64Emitter::leaveFrame() {
-    if (isFrameless())
-        return;
-    if (stackBytes_ != 0)
-        out_.put(Inst::kIdAdd, x86::rsp, Imm(stackBytes_));
-    for (RegisterSet saved = registersToSave(); !saved.empty(); saved.remove(saved.last()))
-        out_.put(Inst::kIdPop, wide(saved.last()));
+    if (!isFrameless())
+        frame_->leave(code_.assembly(), recorder_);
 }
 
 void X64Emitter::emitEpilogue() {
@@ -125,6 +108,20 @@ void X64Emitter::emitStubTransfer(uint32_t stub, int32_t helper, bool isCall) {
 void X64Emitter::emitCallAddress(uintptr_t target) {
     out_.loadAddress(kScratch, target);
     out_.put(Inst::kIdCall, wide(kScratch));
+    endCall(0);
+}
+
+void X64Emitter::endCall(uint32_t poppedBytes) {
+    if (poppedBytes != 0) {
+        FrameRule rule = bodyRule_;
+        rule.depth -= rule.base == kRsp ? poppedBytes : 0;
+        recorder_.noteAtReturn(rule);
+        out_.put(Inst::kIdSub, x86::rsp, Imm(poppedBytes));
+        recorder_.note(bodyRule_);
+    } else if (isa_.target == Target::X64Ms && !machine_.isManaged()) {
+        // Windows reads the code at a return address, and would take a jump there for an epilogue.
+        out_.put(Inst::kIdNop);
+    }
 }
 
 /// Calls, or jumps to, the node's first input.
@@ -152,8 +149,7 @@ void X64Emitter::emitCall(const Node& node) {
         markSafepoint();
     } else {
         emitTransfer(node, Inst::kIdCall);
-        if (node.poppedBytes != 0)
-            out_.put(Inst::kIdSub, x86::rsp, Imm(node.poppedBytes));
+        endCall(node.poppedBytes);
     }
     if (node.type == Type::I32 && node.op != Op::Call)
         out_.put(Inst::kIdMov, x86::eax, x86::eax);
@@ -162,11 +158,7 @@ void X64Emitter::emitCall(const Node& node) {
 void X64Emitter::emitReturn(const Node& node) {
     if (node.op == Op::TailCall) {
         leaveFrame();
-        if (const uint32_t spare = machine_.incomingBytes - node.poppedBytes; spare != 0) {
-            out_.put(Inst::kIdPop, wide(kScratch));
-            out_.put(Inst::kIdAdd, x86::rsp, Imm(spare));
-            out_.put(Inst::kIdPush, wide(kScratch));
-        }
+        StackFrame::moveReturnAddress(code_.assembly(), recorder_, node.poppedBytes + 8);
         return emitTransfer(node, Inst::kIdJmp);
     }
     if (!machine_.isManaged())

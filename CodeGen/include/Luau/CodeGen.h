@@ -123,7 +123,7 @@ inline CompilationResult compile(const ModuleId& /*module*/, lua_State* L, int i
 }
 
 /// As `kalua::compileNow`. It adds to `stats`, whose `functionStatsFlags` say which rows to keep.
-/// Throws `std::invalid_argument` for `X64_Windows`, or if the value is not a Luau function.
+/// Throws `std::invalid_argument` if the value is not a Luau function.
 std::string getAssembly(lua_State* L, int index, AssemblyOptions options = {},
                         LoweringStats* stats = nullptr);
 

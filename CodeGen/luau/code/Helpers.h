@@ -87,7 +87,7 @@ inline constexpr int kAsHandler = 1 << 30;
 inline constexpr int kRethrows = 1 << 29;
 
 /// A helper's entry for a path that is not cold, where saving every register would cost too much.
-using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t) noexcept;
+using HotHelper = uint64_t (*)(lua_State*, uint64_t, uint64_t, uint64_t, uint64_t);
 using HotHelpers = std::array<HotHelper, kHelpers.size()>;
 
 /// Where native code finds them.

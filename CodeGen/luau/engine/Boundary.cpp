@@ -15,7 +15,13 @@ template <typename Stub>
 [[gnu::always_inline]] inline Transfer Boundary::runNative(lua_State* L, Stub stub) {
     L->pc = nullptr;
     lua_State* const outer = std::exchange(entered_, global_.running);
-    const uint64_t result = stub();
+    uint64_t result = 0;
+    try {
+        result = stub();
+    } catch (...) {
+        abandon(L, outer);
+        throw;
+    }
     const bool endsSwitched = hasSwitched();
     entered_ = outer;
     if (endsSwitched) [[unlikely]]
@@ -90,6 +96,13 @@ bool Boundary::interpret(lua_State* L, int arguments) {
         L->results = reinterpret_cast<Value*>(L->helperSlots.data());
     }
     return Transfer::Return;
+}
+
+void Boundary::abandon(lua_State* L, lua_State* outer) {
+    const bool endsSwitched = hasSwitched();
+    entered_ = outer;
+    if (endsSwitched)
+        vm::abandonSwitched(L);
 }
 
 Transfer Boundary::afterSwitch(lua_State* L, uint64_t result) {

@@ -40,6 +40,7 @@ public:
 private:
     template <typename Stub>
     vm::Transfer runNative(lua_State* L, Stub stub);
+    void abandon(lua_State* L, lua_State* outer);
     vm::Transfer afterSwitch(lua_State* L, uint64_t result);
     vm::Transfer afterNative(lua_State* L, uint64_t result);
     [[noreturn]] void rethrowForeign(lua_State* L);
@@ -59,13 +60,18 @@ private:
 
 /// Gives what `work` does, or if that throws, zero after `fail(const std::exception*)`. It tells
 /// the two kinds of exception apart at once, since to throw one again would double its cost.
+///
+/// What is no C++ exception cannot be kept for later, as when the thread is cancelled. It goes on
+/// through the native frames, and leaves a state that can only be closed.
 template <typename Work, typename Fail>
-[[gnu::always_inline]] inline auto catching(Work work, Fail fail) noexcept -> decltype(work()) {
+[[gnu::always_inline]] inline auto catching(Work work, Fail fail) -> decltype(work()) {
     try {
         return work();
     } catch (const std::exception& error) {
         fail(&error);
     } catch (...) {
+        if (!std::current_exception())
+            throw;
         fail(nullptr);
     }
     return {};

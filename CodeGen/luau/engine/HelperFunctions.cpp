@@ -1,4 +1,4 @@
-// No exception may cross a native frame, so each helper catches its own and leaves native code with
+// A native frame has no handlers, so each helper catches its exceptions and leaves native code with
 // `Transfer::Raise`. The frames stay on the VM stack, where the driver unwinds them.
 #include "engine/HelperFunctions.h"
 
@@ -55,7 +55,7 @@ constexpr auto orderOf(Result (* /*body*/)(lua_State*, Operands...)) {
 }
 
 template <auto body>
-uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept {
+uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_t d) {
     const void* registers = L->savedRegisters;
     return catching(
         [&] {
@@ -67,7 +67,7 @@ uint64_t withRegisters(lua_State* L, uint64_t a, uint64_t b, uint64_t c, uint64_
 }
 
 template <auto body>
-void withHelperSlots(lua_State* L) noexcept {
+void withHelperSlots(lua_State* L) {
     auto& words = L->helperSlots;
     words[0] = withRegisters<body>(L, words[0], words[1], words[2], words[3]);
 }
@@ -369,7 +369,7 @@ constinit const decltype(kColdHelpers) kColdHelpers{KALUA_HELPERS(KALUA_ROW)};
 constinit const HotHelpers kHotHelpers{KALUA_HELPERS(KALUA_ROW)};
 #undef KALUA_ROW
 
-ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept {
+ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments) {
     L->base[vm::kLinkSlot].bits = vm::Link::to(vm::Link::Caller::Native).bits;
     L->savedRegisters = nullptr;
     const auto call = [&]() -> ForeignResult {
@@ -397,7 +397,7 @@ const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) no
 }
 
 // The caller is made the top frame, since it is there that an error happens.
-const void* callOther(lua_State* L, Value /*callee*/, int arguments) noexcept {
+const void* callOther(lua_State* L, Value /*callee*/, int arguments) {
     Engine& engine = Engine::of(L);
     const auto* caller = reinterpret_cast<const void*>(L->base[vm::kReturnSlot].bits);
     const void* stub = std::exchange(L->returnAddress, caller);

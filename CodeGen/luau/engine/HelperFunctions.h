@@ -6,7 +6,7 @@
 namespace kalua::jit {
 
 /// By Helper. A cold entry finds its operands in the thread's helper slots.
-extern const std::array<void (*)(lua_State*) noexcept, kHelpers.size()> kColdHelpers;
+extern const std::array<void (*)(lua_State*), kHelpers.size()> kColdHelpers;
 extern const HotHelpers kHotHelpers;
 
 struct ForeignResult {
@@ -16,10 +16,10 @@ struct ForeignResult {
 };
 
 /// The body of the stub that stands as the `entry` of C functions and interpreted ones.
-ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments) noexcept;
+ForeignResult callForeign(lua_State* L, vm::Closure* closure, int arguments);
 /// Those of the stubs for pending functions, and for values that are no functions. They give an
 /// entry to go on to.
 const void* compilePending(lua_State* L, vm::Closure* closure, int arguments) noexcept;
-const void* callOther(lua_State* L, vm::Value callee, int arguments) noexcept;
+const void* callOther(lua_State* L, vm::Value callee, int arguments);
 
 } // namespace kalua::jit

@@ -3,6 +3,8 @@
 #include "Compile.h"
 #include "engine/HelperFunctions.h"
 #include "lower/Routines.h"
+#include "runtime/SharedCodeHeap.h"
+#include "system/ShadowStack.h"
 
 namespace kalua::jit {
 
@@ -47,9 +49,15 @@ uint32_t appendEntry(std::vector<uint8_t>& code, Body* body, Cpu cpu) {
 bool SharedCode::installStubs(Cpu cpu) {
     if (stubs_ || !refusal_.empty())
         return hasStubs();
+    if (backend::system::hasShadowStack()) {
+        refusal_ = "a hardware shadow stack is on, under which coroutines could not be resumed";
+        return false;
+    }
     backend::Stubs made = backend::generateStubs(kHostTarget, cpu, kManagedLayout);
     const uint32_t pendingEntry = appendEntry(made.code, compilePending, cpu);
-    stubs_ = heap_.install(made.code, refusal_);
+    made.frames.push_back(backend::managedFrames(kHostTarget, made.code.size() - pendingEntry));
+    made.frames.back().start = pendingEntry;
+    stubs_ = backend::installShared(made.code, refusal_, made.frames);
     if (!stubs_)
         return false;
 

@@ -2,6 +2,7 @@
 
 #include "engine/FunctionIds.h"
 #include "execution/Errors.h"
+#include "system/Cancellation.h"
 
 #include <algorithm>
 #include <utility>
@@ -45,6 +46,7 @@ bool Tiering::goesByCounts() const {
 
 template <typename Decide>
 void Tiering::attempt(vm::Proto* proto, Decide decide) noexcept {
+    const backend::system::DeferredCancellation uninterrupted;
     try {
         if (dataOf(proto)->hasFailed)
             setBudget(proto, vm::Meter::kEndless);

@@ -216,8 +216,7 @@ struct Thunks {
     static_assert(MarshalOf<Result>::kType.kind != Kind::String, "a result cannot be a string");
     using Given = typename MarshalOf<Result>::Native;
 
-    static Given direct(Outcome* outcome,
-                        typename MarshalOf<Parameters>::Native... arguments) noexcept {
+    static Given direct(Outcome* outcome, typename MarshalOf<Parameters>::Native... arguments) {
         const auto call = [&]() -> Result {
             return detail::invoke<function>(MarshalOf<Parameters>::read(arguments)...);
         };
@@ -226,6 +225,8 @@ struct Thunks {
             return MarshalOf<Result>::give(outcome, call);
         } catch (...) {
             outcome->thrown = std::current_exception();
+            if (!outcome->thrown)
+                throw; // no C++ exception, as when the thread is cancelled
             outcome->hasThrown = 1;
             return {};
         }
@@ -234,7 +235,7 @@ struct Thunks {
 #endif
     }
 
-    static uint64_t withWords(Outcome* outcome, [[maybe_unused]] const uint64_t* words) noexcept {
+    static uint64_t withWords(Outcome* outcome, [[maybe_unused]] const uint64_t* words) {
         const Given result = [&]<size_t... index>(std::index_sequence<index...>) {
             return direct(outcome,
                           fromWord<typename MarshalOf<Parameters>::Native>(words[index])...);

@@ -1,50 +1,29 @@
-#include "runtime/System.h"
+#include "system/Memory.h"
 
-#include <cerrno>
+#include "system/posix/Pages.h"
+
 #include <linux/membarrier.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace kalua::backend::system {
-namespace {
-
-std::error_code errorIf(bool failed) {
-    return failed ? std::error_code(errno, std::generic_category()) : std::error_code();
-}
-
-uint8_t* mapPages(size_t size, int protection, std::error_code& error) {
-    void* start = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    error = errorIf(start == MAP_FAILED);
-    return error ? nullptr : static_cast<uint8_t*>(start);
-}
-
-} // namespace
-
-size_t pageSize() {
-    return static_cast<size_t>(sysconf(_SC_PAGESIZE));
-}
 
 uint8_t* reservePages(size_t size, std::error_code& error) {
-    return mapPages(size, PROT_NONE, error);
+    return mapPages(size, PROT_NONE, 0, error);
 }
 
 uint8_t* allocatePages(size_t size, std::error_code& error) {
-    return mapPages(size, PROT_READ | PROT_WRITE, error);
-}
-
-void releasePages(uint8_t* start, size_t size) {
-    munmap(start, size);
+    return mapPages(size, PROT_READ | PROT_WRITE, 0, error);
 }
 
 void discardPages(uint8_t* start, size_t size) {
     madvise(start, size, MADV_DONTNEED);
 }
 
-// Linux holds the lock of the address space throughout, so a thread that faults there waits.
-std::error_code movePages(uint8_t* start, size_t size, uint8_t* to) {
-    return errorIf(mremap(start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED);
+void retirePages(uint8_t* start, size_t size) {
+    discardPages(start, size);
+    mprotect(start, size, PROT_NONE);
 }
 
 std::error_code makeWritable(uint8_t* start, size_t size) {
@@ -71,8 +50,15 @@ void synchronizeThreads() {
 #endif
 }
 
-int callAroundForks(void (*before)(), void (*after)()) {
-    return pthread_atfork(before, after, after);
+const Patching kPatching = Patching::ByMoving;
+
+// Linux holds the lock of the address space throughout, so a thread that faults there waits.
+std::error_code movePages(uint8_t* start, size_t size, uint8_t* to) {
+    return errorIf(mremap(start, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, to) == MAP_FAILED);
+}
+
+void preferHugePages(void* start, size_t size) {
+    madvise(start, size, MADV_HUGEPAGE);
 }
 
 } // namespace kalua::backend::system
