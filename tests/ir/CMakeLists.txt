@@ -12,11 +12,23 @@ foreach(case IN LISTS cases)
     set_tests_properties(ir/${case} PROPERTIES LABELS ir TIMEOUT 300)
 endforeach()
 
-kalua_add_program(random_ir
-    RandomIr.cpp Calls.cpp Checks.cpp Expressions.cpp Generator.cpp Nests.cpp Programs.cpp)
-target_link_libraries(random_ir PRIVATE ir_sandbox)
+add_library(ir_generator OBJECT
+    Calls.cpp Checks.cpp Expressions.cpp Generator.cpp Nests.cpp Programs.cpp)
+kalua_set_options(ir_generator)
+target_link_libraries(ir_generator PUBLIC ir_sandbox)
+
+kalua_add_program(random_ir RandomIr.cpp)
+target_link_libraries(random_ir PRIVATE ir_generator ir_sandbox)
 add_test(NAME random_ir COMMAND random_ir 1600)
 set_tests_properties(random_ir PROPERTIES LABELS ir TIMEOUT 900 COST 100)
+
+if(linux IN_LIST kalua_systems)
+    kalua_add_program(unwound_ir system/linux/UnwoundIr.cpp)
+    target_include_directories(unwound_ir PRIVATE .)
+    target_link_libraries(unwound_ir PRIVATE ir_generator ir_sandbox PkgConfig::capstone)
+    add_test(NAME unwound_ir COMMAND unwound_ir 400)
+    set_tests_properties(unwound_ir PROPERTIES LABELS ir TIMEOUT 300)
+endif()
 
 kalua_add_program(random_graphs RandomGraphs.cpp)
 target_link_libraries(random_graphs PRIVATE ir_sandbox)

@@ -182,11 +182,11 @@ InstalledCode place(std::span<const uint8_t> code, std::span<const Frames> frame
 }
 
 uint64_t runManaged(const Executable& executable, std::span<const uint64_t> arguments) {
-    static const Stubs stubs = generateStubs(kHostTarget, Cpu::Native, kLayout);
-    static const InstalledCode code = place(stubs.code, stubs.frames);
+    const Stubs& stubs = sandboxStubs().made;
+    const InstalledCode& code = sandboxStubs().code;
     Global global = helpers();
     std::ranges::transform(stubs.table, global.stubs.begin(),
-                           [](uint32_t offset) { return code.start() + offset; });
+                           [&](uint32_t offset) { return code.start() + offset; });
     world.leave = code.start() + stubs.leave;
     const uint64_t result = code.entry<EnterStub>(stubs.enter)(
         &world.context, &global, world.context.frame, executable.code.start(),
@@ -248,6 +248,12 @@ uint64_t memoryAddress() {
 
 uint64_t protectedAddress() {
     return reinterpret_cast<uintptr_t>(protectedMemory().data());
+}
+
+const InstalledStubs& sandboxStubs() {
+    static const Stubs made = generateStubs(kHostTarget, Cpu::Native, kLayout);
+    static const InstalledStubs installed{made, place(made.code, made.frames)};
+    return installed;
 }
 
 CompileOptions sandboxOptions() {

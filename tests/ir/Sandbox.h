@@ -75,6 +75,12 @@ uint64_t memoryAddress();
 /// Of as much memory again, in which every access faults. The bytes before it can be read.
 uint64_t protectedAddress();
 
+struct InstalledStubs {
+    const Stubs& made;
+    InstalledCode code;
+};
+const InstalledStubs& sandboxStubs();
+
 /// Checked options for this machine, with the sandbox's layout and exit handler.
 CompileOptions sandboxOptions();
 /// Throws if there is no code.

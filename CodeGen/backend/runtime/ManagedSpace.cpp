@@ -3,10 +3,12 @@
 #include "runtime/FreeList.h"
 #include "runtime/Managed.h"
 #include "runtime/Pages.h"
+#include "support/Lasting.h"
 #include "system/CodeLock.h"
 #include "system/Unwinder.h"
 
 #include <algorithm>
+#include <list>
 
 namespace kalua::backend {
 namespace {
@@ -18,57 +20,56 @@ struct Region {
     Pages pages;
     FreeList room;
     std::unique_ptr<system::Announcement> announcement;
-    std::unique_ptr<Region> next;
+
+    size_t offsetOf(const uint8_t* address) const {
+        return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(pages.get());
+    }
 };
 
-/// Never destroyed, since code may outlive any static object.
-constinit Region* regions = nullptr;
+/// The caller holds the mutex.
+std::list<Region>& regions() {
+    static Lasting<std::list<Region>> all;
+    return all.value;
+}
 
-std::unique_ptr<Region> makeRegion(size_t size, std::error_code& error) {
+std::error_code addRegion(size_t size) {
     const size_t total = size + system::pageSize();
+    std::error_code error;
     Pages pages(system::reservePages(total, error), {total});
-    if (error)
-        return nullptr;
+    uint8_t* start = pages.get();
     const std::array frames{managedFrames(kHostTarget, static_cast<uint32_t>(size))};
     const std::vector<uint8_t> records = system::recordsAfterCode(frames, frames[0].size);
-    uint8_t* start = pages.get();
-    if (!records.empty() && (error = writePages(start + size, records)))
-        return nullptr;
-    return std::make_unique<Region>(Region{
-        std::move(pages), FreeList(size), system::announce({start, frames, start + size}), {}});
+    if (!error && !records.empty())
+        error = writePages(start + size, records);
+    if (!error)
+        regions().push_back(
+            {std::move(pages), FreeList(size), system::announce({start, frames, start + size})});
+    return error;
 }
 
 } // namespace
 
 uint8_t* takeManagedChunk(size_t size, std::error_code& error) {
-    if ((error = system::codeMutexFault()))
+    error = system::codeMutexFault();
+    if (error)
         return nullptr;
     const std::scoped_lock lock(system::codeMutex());
-    for (Region* region = regions; region != nullptr; region = region->next.get())
-        if (const size_t offset = region->room.take(size); offset != FreeList::kNoRoom)
-            return region->pages.get() + offset;
-    std::unique_ptr<Region> region = makeRegion(std::max(size, kUsualRegion), error);
-    if (region == nullptr)
-        return nullptr;
-    region->next.reset(regions);
-    regions = region.release();
-    return regions->pages.get() + regions->room.take(size);
+    for (Region& region : regions())
+        if (const size_t offset = region.room.take(size); offset != FreeList::kNoRoom)
+            return region.pages.get() + offset;
+    error = addRegion(std::max(size, kUsualRegion));
+    return error ? nullptr : regions().back().pages.get() + regions().back().room.take(size);
 }
 
 void giveBackManagedChunk(uint8_t* start, size_t size) noexcept {
     system::retirePages(start, size);
     const std::scoped_lock lock(system::codeMutex());
-    std::unique_ptr<Region> first(regions);
-    std::unique_ptr<Region>* link = &first;
-    const auto offsetIn = [&](const Region& region) {
-        return reinterpret_cast<uintptr_t>(start) - reinterpret_cast<uintptr_t>(region.pages.get());
-    };
-    while (offsetIn(**link) >= (*link)->pages.get_deleter().size)
-        link = &(*link)->next;
-    (*link)->room.giveBack(offsetIn(**link), size);
-    if ((*link)->room.isUnused())
-        *link = std::move((*link)->next);
-    regions = first.release();
+    const auto region = std::ranges::find_if(regions(), [&](const Region& candidate) {
+        return candidate.offsetOf(start) < candidate.pages.get_deleter().size;
+    });
+    region->room.giveBack(region->offsetOf(start), size);
+    if (region->room.isUnused())
+        regions().erase(region);
 }
 
 } // namespace kalua::backend

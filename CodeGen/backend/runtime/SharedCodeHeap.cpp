@@ -2,6 +2,7 @@
 
 #include "runtime/CodePool.h"
 #include "runtime/Pages.h"
+#include "support/Lasting.h"
 #include "system/CodeLock.h"
 #include "system/Unwinder.h"
 
@@ -17,9 +18,6 @@ struct Pools {
     CodePool packed{kCodeGranule};
     CodePool wholePages{system::pageSize()};
 };
-
-/// Made under the mutex, and never destroyed, since code may outlive any static object.
-constinit Pools* pools = nullptr;
 
 /// Code as it is to lie in memory.
 struct Image {
@@ -49,13 +47,12 @@ public:
 private:
     bool placeInPool(const Image& image, std::error_code& error) {
         const std::scoped_lock lock(system::codeMutex());
-        if (pools == nullptr)
-            pools = new Pools;
+        static Lasting<Pools> pools;
         if (system::kPatching != system::Patching::Impossible)
-            start_ = (pool_ = &pools->packed)->install(image.bytes, error);
+            start_ = (pool_ = &pools.value.packed)->install(image.bytes, error);
         // The system may refuse to move pages, as a sandbox does, and still grant whole ones.
         if (start_ == nullptr)
-            start_ = (pool_ = &pools->wholePages)->install(image.bytes, error);
+            start_ = (pool_ = &pools.value.wholePages)->install(image.bytes, error);
         return start_ != nullptr && announce(image, pool_->openChunk());
     }
 

@@ -6,6 +6,7 @@
 #include "system/Unwinder.h"
 
 #include "runtime/CodePool.h"
+#include "support/Lasting.h"
 #include "system/posix/FrameRegistry.h"
 #include "unwind/EhFrame.h"
 
@@ -63,10 +64,9 @@ public:
 private:
     using Blocks = std::map<const uint8_t*, std::weak_ptr<Block>, std::less<>>;
 
-    /// Never destroyed, since code may outlive any static object.
     static Blocks& all() {
-        static auto* const blocks = new Blocks;
-        return *blocks;
+        static Lasting<Blocks> blocks;
+        return blocks.value;
     }
 };
 

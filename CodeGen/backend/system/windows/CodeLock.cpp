@@ -1,10 +1,12 @@
 #include "system/CodeLock.h"
 
+#include "support/Lasting.h"
+
 namespace kalua::backend::system {
 
 std::mutex& codeMutex() {
-    static auto* const mutex = new std::mutex;
-    return *mutex;
+    static Lasting<std::mutex> mutex;
+    return mutex.value;
 }
 
 std::error_code codeMutexFault() {
