@@ -55,6 +55,7 @@ public:
 
     /// Adds the rows that hold anywhere from `begin` to `end`, where the entry's code lies.
     void add(const Frames& frames, uint32_t begin, uint32_t end) {
+        advanceTo(std::max(frames.start, begin) - begin);
         // The last function may have had these elsewhere.
         for (const Register reg : rule_.saved)
             restore(columnOf(target_, reg));
