@@ -119,7 +119,10 @@ Caller unwindOut() {
     _Unwind_Backtrace(
         [](_Unwind_Context* frame, void* data) {
             Walk& walk = *static_cast<Walk*>(data);
-            const bool isInside = current->holds(_Unwind_GetIP(frame));
+            // A return address may lie just past the code.
+            int isExact = 0;
+            const uintptr_t address = _Unwind_GetIPInfo(frame, &isExact);
+            const bool isInside = current->holds(isExact != 0 ? address : address - 1);
             if (isInside || !walk.isInside) {
                 walk.isInside = isInside;
                 return _URC_NO_REASON;
