@@ -19,6 +19,7 @@ cmake_dependent_option(KALUA_STATIC_CLI
     "Link the command with Debian's static libraries, so it starts sooner"
     OFF "NOT BUILD_SHARED_LIBS" OFF)
 option(LUAU_EXTERN_C "Give the API C linkage, and pass errors over the host with longjmp" OFF)
+option(KALUA_FRAME_POINTERS "Keep frame pointers in C++, for perf record -g" OFF)
 option(KALUA_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KALUA_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 # A compiler cache and precompiled headers defeat each other.

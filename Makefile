@@ -13,7 +13,7 @@ SCRIPTS ?=
 FILES ?= VM Compiler CodeGen Require CLI tests bench examples tools
 
 PACKAGES := g++ cmake ninja-build pkgconf libasmjit-dev libcli11-dev nlohmann-json3-dev \
-	libfmt-dev libedit-dev catch2 libcapstone-dev libbenchmark-dev wabt
+	libfmt-dev libedit-dev catch2 libcapstone-dev libbenchmark-dev wabt gdb
 LINT_PACKAGES := clang clang-format clang-tidy python3 mypy
 ARM64_PACKAGES := g++-aarch64-linux-gnu qemu-user libstdc++6:arm64 libasmjit-dev:arm64 \
 	libfmt-dev:arm64 libedit-dev:arm64 libcapstone-dev:arm64

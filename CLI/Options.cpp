@@ -155,7 +155,8 @@ private:
                       "Write the stacks to profile.out; =HZ sets the rate, 500 by default")
             ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
             ->check(CLI::Range(1, 1'000'000).description(""));
-        app_.add_flag("--perf", options_.namesCodeForPerf, "Name native code for Linux perf");
+        app_.add_flag("--perf", options_.jit.describeToPerf, "Describe native code to Linux perf");
+        app_.add_flag("--gdb", options_.jit.describeToGdb, "Describe native code to GDB");
         declareBytecode();
         declareCodeGeneration();
         declareUpstreamRunning();
@@ -169,7 +170,7 @@ private:
         addAlias(
             "--codegen-cold", "--jit=eager", [this] { options_.jit.mode = JitMode::Eager; })
             ->excludes("--jit");
-        addAlias("--codegen-perf", "--perf", [this] { options_.namesCodeForPerf = true; });
+        addAlias("--codegen-perf", "--perf", [this] { options_.jit.describeToPerf = true; });
         addIgnoredFlags({"--jit-inliner", "--timetrace"});
         addIgnoredOption("--fflags", "FLAG,...");
     }

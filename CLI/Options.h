@@ -66,7 +66,6 @@ struct Options {
     std::string dumpFolder;
     char csvSeparator = ',';
     RecordLevel recordLevel = RecordLevel::None;
-    bool namesCodeForPerf = false;
     unsigned profileHertz = 0; ///< zero without `--profile`
     bool timesPauses = false;
     bool writesCoverage = false;

@@ -22,8 +22,9 @@ if(KALUA_PRECOMPILE_HEADERS)
 endif()
 
 # An emulator or a sanitizer is too slow for the cases tagged [long], and for as many programs.
+# Nor can GDB follow a program there.
 if(CMAKE_CROSSCOMPILING_EMULATOR OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
-    set(test_filter "~[long]")
+    set(test_filter "~[long]~[gdb]")
     set(random_programs 60)
 else()
     set(random_programs 600)

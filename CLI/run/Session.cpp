@@ -1,7 +1,6 @@
 #include "run/Session.h"
 
 #include "Files.h"
-#include "run/PerfMap.h"
 #include "run/Watchdog.h"
 
 #include "luacodegen.h"
@@ -55,8 +54,6 @@ Session::Session(const Options& options)
       state_(newState(MemoryLimit::allocate, &memory_)) {
     lua_State* L = mainThread();
     JitOptions jit = sources_.jitOptions();
-    if (options.namesCodeForPerf)
-        jit.onInstall = openPerfMap();
     if (options.timesPauses)
         jit.onPause = std::bind_front(&PauseTimes::add, &pauses_);
     configure(L, jit);

@@ -1,5 +1,6 @@
 // The JIT's public functions.
 #include "engine/Batch.h"
+#include "engine/Describing.h"
 #include "engine/Engine.h"
 #include "engine/FunctionIds.h"
 #include "execution/Entry.h"
@@ -16,6 +17,7 @@ void configure(lua_State* L, const JitOptions& options) {
     jit::checkOptions(options);
     if (options.mode != JitMode::Off && !backend::canRun(options.target, options.cpu))
         throw std::invalid_argument("this machine cannot run code for that target and CPU");
+    jit::audienceOf(options).prepare();
     vm::Global& global = *L->global;
     if (global.jit != nullptr) {
         jit::Engine::of(L).configure(options);

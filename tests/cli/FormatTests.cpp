@@ -1,4 +1,4 @@
-// Rows for passes, CSV, the HTML page, upstream's layout, threads and `--perf`.
+// Rows for passes, CSV, the HTML page, upstream's layout and threads.
 #include "Project.h"
 
 #include <nlohmann/json.hpp>
@@ -195,19 +195,6 @@ TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
     };
     const bool isSame = listings() == listings(); // NOLINT(misc-redundant-expression)
     CHECK(isSame);
-}
-
-TEST_CASE_METHOD(Formats, "--perf names each piece of native code") {
-    write("main.luau", "local function inner() end inner()");
-    // The command replaces the shell, and so has its process id.
-    REQUIRE(std::system(("echo $$ >'" + (folder / "id").string() + "'; " +
-                         command("--perf --jit=eager main.luau"))
-                            .c_str()) == 0);
-    const std::string map = "/tmp/perf-" + std::to_string(std::stoi(read("id"))) + ".map";
-    const std::string text = read(map);
-    std::filesystem::remove(map);
-    CHECK_THAT(text, Catch::Matches("[0-9a-f]+ [0-9a-f]+ ./main.luau\n"
-                                    "[0-9a-f]+ [0-9a-f]+ ./main.luau/inner\n"));
 }
 
 TEST_CASE_METHOD(Formats, "The manual lists every counter") {

@@ -95,6 +95,7 @@ public:
 
 private:
     friend class SafepointWriter;
+    friend struct Layout;
 
     enum Column : uint8_t { kReturnOffset, kId, kRecord, kColumnCount };
     uint32_t cell(uint32_t row, Column column) const;

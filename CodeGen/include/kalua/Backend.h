@@ -235,6 +235,13 @@ struct Options {
     bool fast = false;
     /// How many threads compile a Module, the calling one among them. The code is the same.
     uint32_t threads = 1;
+
+    /// Give the code names, source lines and unwind tables in GDB, and in Linux `perf`. Other
+    /// systems refuse both. The second also makes code for x64 keep a frame pointer.
+    bool describeToGdb = false;
+    bool describeToPerf = false;
+    /// For those two: the file that the lines of `Builder::setLine` are in.
+    std::string sourceFile{};
 };
 
 /// The passes that may be switched off.

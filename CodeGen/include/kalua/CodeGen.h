@@ -86,6 +86,11 @@ struct JitOptions {
     bool recordCounters = false;
     /// Fill `FunctionCode::map`.
     bool mapCode = false;
+
+    /// Give native code names, source lines and unwind tables in GDB, and in Linux `perf`. Set them
+    /// before anything is compiled. The second also makes code for x64 keep a frame pointer.
+    bool describeToGdb = false;
+    bool describeToPerf = false;
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.
@@ -133,7 +138,8 @@ struct JitReport {
 
 /// Turns the JIT on for the whole state, in place of `luau_codegen_create`. Chunks then opt in
 /// through `luau_codegen_compile`. In mode `Off` nothing is compiled.
-/// Throws `std::invalid_argument` for an unknown pass, or for code that this machine cannot run.
+/// Throws `std::invalid_argument` for an unknown pass, or for code that this machine cannot run,
+/// and `std::runtime_error` if code cannot be described to a tool as the options ask.
 void configure(lua_State* L, const JitOptions& options);
 
 /// What the JIT has done in this state so far.

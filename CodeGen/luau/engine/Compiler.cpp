@@ -47,6 +47,7 @@ backend::CompileOptions backendOptions(const JitOptions& options) {
                          isOfBackend);
     wanted.fewRegisters = options.stressRegisters;
     wanted.verify = options.verify || options.stressRegisters;
+    wanted.keepsFramePointer = options.describeToPerf;
     wanted.layout = jit::kManagedLayout;
     return wanted;
 }
@@ -139,6 +140,7 @@ Job::Job(lua_State* L, const Request& request, const JitOptions& options, const 
 void Job::translate(lua_State* L, const JitOptions& options, const Listener& listener) {
     using Clock = std::chrono::steady_clock;
     listener.willCompile(proto(), wanted_);
+    wanted_.recordStretches |= options.describeToGdb || options.describeToPerf;
     TranslateOptions request = compiled_.request.translation;
     request.helpers = &kHotHelpers;
     request.namesVariables = wanted_.recordSpills;

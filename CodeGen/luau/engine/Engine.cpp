@@ -1,5 +1,7 @@
 #include "engine/Engine.h"
 
+#include "engine/Layout.h"
+
 #include <utility>
 
 namespace kalua::jit {
@@ -18,7 +20,9 @@ Engine::Engine(vm::Global& global, JitOptions options, std::unique_ptr<Listener>
       boundary(global, shared_), installer(options_, heap_, shared_, cache, *listener_),
       tiering(global, options_, cache, installer),
       deoptimizer(options_, cache, boundary, tiering, *listener_),
-      polls(global, cache, boundary, tiering, deoptimizer) {}
+      polls(global, cache, boundary, tiering, deoptimizer) {
+    vm::keepLinked(kalua_jit_layout);
+}
 
 void Engine::configure(JitOptions options) {
     // The stubs save registers in the way that suits the first choice.

@@ -54,6 +54,8 @@ public:
     }
 
 private:
+    friend struct Layout;
+
     // The parts refer to these, so they come first.
     JitOptions options_;
     std::unique_ptr<Listener> listener_;

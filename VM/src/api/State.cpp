@@ -1,11 +1,14 @@
 #include "api/State.h"
 
+#include "execution/Layout.h"
+
 #include <chrono>
 #include <new>
 
 namespace kalua::vm {
 
 lua_State* newState(lua_Alloc allocator, void* allocatorData) {
+    keepLinked(kalua_vm_layout);
     void* memory = allocator(allocatorData, nullptr, 0, sizeof(WholeGlobal));
     if (memory == nullptr)
         return nullptr;
