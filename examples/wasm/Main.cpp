@@ -28,7 +28,6 @@ struct Settings {
     bool onlyCompiles = false;
     bool printsStatistics = false;
     bool printsTimes = false;
-    bool writesPerfMap = false;
 };
 
 void describe(CLI::App& app, Settings& settings) {
@@ -49,7 +48,8 @@ void describe(CLI::App& app, Settings& settings) {
     app.add_flag("--compile-only", settings.onlyCompiles, "Do not run the program");
     app.add_flag("--codegen-stats", settings.printsStatistics, "Print statistics of the code");
     app.add_flag("--time", settings.printsTimes, "Print the times of compiling and of running");
-    app.add_flag("--perf", settings.writesPerfMap, "Write /tmp/perf-PID.map");
+    app.add_flag("--perf", options.describeToPerf, "Describe the code to Linux perf");
+    app.add_flag("--gdb", options.describeToGdb, "Describe the code to GDB");
     app.add_option("--emit", settings.emit, "Print a listing, and do not run the program")
         ->check(CLI::IsMember({"ir", "asm"}));
     app.add_option("--function", settings.function, "List, or give statistics of, this one only");
@@ -102,8 +102,6 @@ int compileAndRun(Settings& settings) {
 
     if (settings.printsStatistics)
         printStatistics(std::cerr, program.code(), settings.function);
-    if (settings.writesPerfMap)
-        writePerfMap(program.code());
     if (!settings.emit.empty())
         printListings(std::cout, program.code(), settings.function);
     if (settings.onlyCompiles || !settings.emit.empty())

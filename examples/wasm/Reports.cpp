@@ -1,10 +1,7 @@
 #include "Reports.h"
 
 #include <algorithm>
-#include <fstream>
 #include <iomanip>
-
-#include <unistd.h>
 
 namespace wasm {
 namespace {
@@ -71,18 +68,6 @@ void printListings(std::ostream& out, const kalua::ir::ModuleCode& code,
         out << "; " << code.stats().functions[symbol].name << '\n'
             << one.irListing() << one.assemblyListing() << '\n';
     }
-}
-
-void writePerfMap(const kalua::ir::ModuleCode& code) {
-    const std::string path = "/tmp/perf-" + std::to_string(getpid()) + ".map";
-    std::ofstream out(path);
-    for (const uint32_t symbol : symbolsNamed(code, {})) {
-        const FunctionStats& row = code.stats().functions[symbol];
-        out << std::hex << code[{symbol}].address() << ' ' << row.asmSize << ' ' << row.name
-            << '\n';
-    }
-    if (!out.flush())
-        throw std::runtime_error("cannot write " + path);
 }
 
 } // namespace wasm

@@ -15,7 +15,4 @@ void printStatistics(std::ostream& out, const kalua::ir::ModuleCode& code,
 void printListings(std::ostream& out, const kalua::ir::ModuleCode& code,
                    const std::string& function);
 
-/// Writes the file in which `perf` looks up the names of this process's generated code.
-void writePerfMap(const kalua::ir::ModuleCode& code);
-
 } // namespace wasm

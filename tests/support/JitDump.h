@@ -70,7 +70,9 @@ public:
             const uint64_t before = std::exchange(time, record.next<uint64_t>());
             CHECK(time >= before);
             REQUIRE((kind == 0 || kind == 2 || kind == 4));
-            kind == 0 ? readLoad(record, process) : kind == 2 ? readLines(record) : readTables(record);
+            kind == 0   ? readLoad(record, process)
+            : kind == 2 ? readLines(record)
+                        : readTables(record);
             CHECK(record.rest.empty());
         }
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "Link.h"
+#include "debug/Announcement.h"
 #include "kalua/Backend.h"
 #include "runtime/CodeHeap.h"
 
@@ -33,6 +34,7 @@ struct Image {
     std::shared_ptr<const backend::Declarations> declarations;
     bool isModule = false;
     backend::InstalledCode installed{};
+    backend::Announcement announcement{};
     /// Why nothing is installed.
     std::string refusal{};
     /// The sums, and the row of each function.
@@ -40,7 +42,7 @@ struct Image {
 
     /// Moves the rows out of the results, which keep only their counts.
     void takeStatistics();
-    /// Throws if the system refuses the memory.
+    /// Throws if the system refuses the memory, or to tell a tool of the code.
     void install(const Options& options);
     std::optional<Trap> trapAt(uintptr_t instruction) const noexcept;
 };
@@ -59,6 +61,9 @@ struct Code::Body {
 struct ModuleCode::Body {
     Image image;
 };
+
+/// `backend::link`, with the room between functions that the options need.
+backend::LinkedCode linkFor(std::vector<backend::CompileResult> functions, const Options& options);
 
 backend::CompileOptions toInternal(const Options& options);
 backend::Declaration toDeclaration(std::string name, const Signature& signature);

@@ -3,6 +3,8 @@
 #include "reference/NativeCall.h"
 #include "runtime/SharedCodeHeap.h"
 
+#include <utility>
+
 namespace kalua::ir {
 namespace {
 
@@ -28,13 +30,45 @@ std::string describe(std::span<const std::optional<Type>> types) {
     return '(' + text + ") -> " + nameOf(types[0]);
 }
 
+backend::Audience audienceOf(const Options& options) {
+    return {options.describeToGdb, options.describeToPerf};
+}
+
+/// Takes the frames and the stretches out of the image.
+std::vector<backend::Description> describeFunctions(Image& image, const Options& options) {
+    std::vector<backend::Description> functions;
+    for (size_t symbol = 0; symbol < image.linked.functions.size(); ++symbol) {
+        const std::string& name = (*image.declarations)[symbol].name;
+        backend::Description& function = functions.emplace_back(
+            backend::Description{name, name, std::move(image.linked.frames[symbol])});
+        function.files = {options.sourceFile.empty() ? name : options.sourceFile};
+        // The prologue goes with the first line.
+        for (const backend::Stretch& stretch :
+             std::exchange(image.linked.functions[symbol].stretches, {}))
+            if (stretch.origin.line != 0)
+                function.addRow(function.rows.empty() ? 0 : stretch.offset,
+                                {.line = stretch.origin.line});
+    }
+    return functions;
+}
+
 } // namespace
+
+backend::LinkedCode linkFor(std::vector<backend::CompileResult> functions, const Options& options) {
+    if (options.target == kHostTarget)
+        for (backend::CompileResult& function : functions)
+            audienceOf(options).leaveRoom(function.code, function.frames);
+    return backend::link(std::move(functions), options.target);
+}
 
 void Image::install(const Options& options) {
     if (!backend::canRun(options.target, options.cpu)) {
         refusal = "the code is for another kind of processor or system";
     } else if (!linked.code.empty()) {
         installed = backend::installShared(linked.code, refusal, linked.frames);
+        if (const backend::Audience audience = audienceOf(options); installed && audience)
+            announcement =
+                announce(audience, installed, describeFunctions(*this, options), refusal);
         if (!installed)
             throw Error(refusal);
         linked.code = std::vector<uint8_t>();

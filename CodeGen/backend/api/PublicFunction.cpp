@@ -64,7 +64,7 @@ Code Function::compile(const Options& options) const {
     if (!result.links.empty())
         throw Error("a function that refers to others is compiled with its module");
     const auto image = std::make_shared<Image>(
-        Image{backend::link(std::move(results), options.target),
+        Image{linkFor(std::move(results), options),
               std::make_shared<backend::Declarations>(1, declarationOf(function))});
     image->takeStatistics();
     if (!function.isManaged())

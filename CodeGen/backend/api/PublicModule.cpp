@@ -195,7 +195,7 @@ ModuleCode Module::compile(const Options& options, const Translator& translate) 
     try {
         // The declarations are copied, since the module may gain more while the code is in use.
         code = std::make_shared<ModuleCode::Body>(
-            ModuleCode::Body{{backend::link(std::move(results), options.target),
+            ModuleCode::Body{{linkFor(std::move(results), options),
                               std::make_shared<backend::Declarations>(*s.declarations), true}});
     } catch (const backend::LimitError& error) {
         throw Error(error.what());

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <stdexcept>
 
 namespace kalua::backend {
 namespace {
@@ -38,11 +39,17 @@ void Audience::leaveRoom(std::vector<uint8_t>& code, const Frames& frames) const
         code.resize(std::max(code.size(), frames.start + extentForPerf(kHostTarget, frames)));
 }
 
-Announcement announce(Audience audience, std::span<const uint8_t> code,
-                      std::span<const Description> functions) {
+Announcement announce(Audience audience, InstalledCode& code,
+                      std::span<const Description> functions, std::string& error) try {
     if (audience.perf)
-        tellPerf(code.data(), functions);
-    return audience.gdb ? system::showToGdb(writeElfObject(kHostTarget, code, functions)) : nullptr;
+        tellPerf(code.start(), functions);
+    if (!audience.gdb)
+        return nullptr;
+    return system::showToGdb(writeElfObject(kHostTarget, {code.start(), code.size()}, functions));
+} catch (const std::runtime_error& refusal) {
+    code = {};
+    error = refusal.what();
+    return nullptr;
 }
 
 } // namespace kalua::backend

@@ -1,9 +1,8 @@
 // Tells GDB and Linux `perf` of code that has been installed. Any thread may.
-//
-// What fails here throws `std::runtime_error`, with the reason.
 #pragma once
 
 #include "debug/Description.h"
+#include "runtime/CodeHeap.h"
 
 #include <memory>
 #include <span>
@@ -15,7 +14,7 @@ struct Audience {
     bool perf = false;
 
     explicit operator bool() const { return gdb || perf; }
-    /// Fails if this system has no such tool, or if the files for `perf` cannot be made.
+    /// Throws `std::runtime_error` if the system has no such tool, or its files cannot be made.
     void prepare() const;
     /// Lengthens code that ends with the function of `frames`, as far as `perf` needs.
     void leaveRoom(std::vector<uint8_t>& code, const Frames& frames) const;
@@ -25,7 +24,8 @@ struct Audience {
 /// is told has a time, and is never taken back.
 using Announcement = std::shared_ptr<const void>;
 
-Announcement announce(Audience audience, std::span<const uint8_t> code,
-                      std::span<const Description> functions);
+/// If a tool cannot be told, the code is freed and `error` says why, as if it had been refused.
+Announcement announce(Audience audience, InstalledCode& code,
+                      std::span<const Description> functions, std::string& error);
 
 } // namespace kalua::backend

@@ -23,14 +23,14 @@ enum class Tag : uint8_t {
 
 /// An attribute, and the form that its value has.
 using Field = std::array<uint8_t, 2>;
-constexpr Field kName{0x03, 0x08};       // a string in place
-constexpr Field kLineTable{0x10, 0x17};  // 4 bytes
-constexpr Field kStart{0x11, 0x01};      // 8 bytes
-constexpr Field kSize{0x12, 0x0f};       // a varint
-constexpr Field kLanguage{0x13, 0x0b};   // 1 byte
-constexpr Field kRanges{0x55, 0x17};     // 4 bytes
-constexpr Field kCallFile{0x58, 0x0f};   // a varint
-constexpr Field kCallLine{0x59, 0x0f};   // a varint
+constexpr Field kName{0x03, 0x08};      // a string in place
+constexpr Field kLineTable{0x10, 0x17}; // 4 bytes
+constexpr Field kStart{0x11, 0x01};     // 8 bytes
+constexpr Field kSize{0x12, 0x0f};      // a varint
+constexpr Field kLanguage{0x13, 0x0b};  // 1 byte
+constexpr Field kRanges{0x55, 0x17};    // 4 bytes
+constexpr Field kCallFile{0x58, 0x0f};  // a varint
+constexpr Field kCallLine{0x59, 0x0f};  // a varint
 
 enum LineOpcode : uint8_t { kExtended, kCopy, kAdvancePc, kAdvanceLine, kSetFile };
 enum ExtendedOpcode : uint8_t { kEndSequence = 1, kSetAddress };
@@ -74,16 +74,18 @@ public:
 
     void write() {
         Bytes& info = out_.info;
-        withLength(info, [&] {
-            info.put(kVersion).put<uint32_t>(0).put<uint8_t>(sizeof start_);
-            info.put(Tag::CompileUnit).putString(displayed(function_.files.front()));
-            info.put(start_).putUnsigned(function_.frames.size);
-            info.put(kLanguageC99).put(static_cast<uint32_t>(out_.lines.size()));
-            info.put(Tag::Subprogram).putString(displayed(function_.name));
-            info.put(start_).putUnsigned(function_.frames.size);
-            writeChildren(scopes_.back());
-            info.put<uint8_t>(0);
-        });
+        withLength(
+            info,
+            [&] {
+                info.put(kVersion).put<uint32_t>(0).put<uint8_t>(sizeof start_);
+                info.put(Tag::CompileUnit).putString(displayed(function_.files.front()));
+                info.put(start_).putUnsigned(function_.frames.size);
+                info.put(kLanguageC99).put(static_cast<uint32_t>(out_.lines.size()));
+                info.put(Tag::Subprogram).putString(displayed(function_.name));
+                info.put(start_).putUnsigned(function_.frames.size);
+                writeChildren(scopes_.back());
+                info.put<uint8_t>(0);
+            });
         withLength(out_.lines, [&] {
             out_.lines.put(kVersion);
             withLength(out_.lines, [&] { writeLineHeader(); });

@@ -50,6 +50,8 @@ public:
     }
 
 private:
+    friend struct Layout;
+
     std::shared_ptr<CodeOwner> owner_;
     uint8_t* start_ = nullptr;
     size_t size_ = 0;

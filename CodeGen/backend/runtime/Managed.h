@@ -99,7 +99,7 @@ struct Stubs {
     /// gives the Context to go on with, which may be another one.
     uint32_t foreign = 0;
     std::array<uint32_t, kStubCount> table{};
-    /// One for each stub, in the order of the code.
+    /// One for each stub, in the order of the code. None refers to another, so each may be moved.
     std::vector<Frames> frames;
 };
 

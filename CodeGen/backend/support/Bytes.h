@@ -20,7 +20,8 @@ public:
     template <class Number>
     void patch(size_t offset, Number number) {
         for (size_t index = 0; index < sizeof number; ++index)
-            bytes_[offset + index] = static_cast<uint8_t>(static_cast<uint64_t>(number) >> 8 * index);
+            bytes_[offset + index] =
+                static_cast<uint8_t>(static_cast<uint64_t>(number) >> 8 * index);
     }
 
     // DWARF's varints, in base 128.

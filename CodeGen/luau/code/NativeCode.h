@@ -4,6 +4,7 @@
 #include "Compile.h"
 #include "code/Assumption.h"
 #include "code/Snapshot.h"
+#include "debug/Announcement.h"
 #include "runtime/CodeHeap.h"
 #include "runtime/Safepoints.h"
 
@@ -106,6 +107,7 @@ struct NativeCode {
     int32_t stressCountdown = 0;
 
     backend::InstalledCode installed;
+    backend::Announcement announcement;
     backend::SafepointTable safepoints;
     /// The first numbers of safepoints and of positions stand for the function's own instructions,
     /// and take no room: most safepoints are plain calls in code that is not inlined.
@@ -127,8 +129,8 @@ struct NativeCode {
     std::vector<vm::Object*> strongReferences;
     std::vector<vm::Object*> weakReferences;
 
-    /// For reports alone, and empty unless one has asked: what the ids of the IR's origins stand
-    /// for, and where their code lies.
+    /// For reports and debuggers, and empty unless one has asked: what the ids of the IR's origins
+    /// stand for, and where their code lies.
     std::vector<Position> origins;
     std::vector<backend::Stretch> stretches;
 

@@ -1,5 +1,7 @@
 #include "engine/Installer.h"
 
+#include "engine/Describing.h"
+
 #include <algorithm>
 
 namespace kalua::jit {
@@ -29,7 +31,7 @@ std::unique_ptr<Job> Installer::start(lua_State* L, Request request) {
         wanted.step = Step::Full;
     }
     wanted.isSimplified = data.isOverBudget;
-    shared_.installStubs(options_.cpu);
+    shared_.installStubs(options_);
     auto job = std::make_unique<Job>(L, request, options_, listener_);
     if (job->code() != nullptr)
         cache_.expect(*job->code());
@@ -47,13 +49,19 @@ void Installer::abandon(const Job& job) noexcept {
 
 void Installer::place(Compiled& compiled) {
     NativeCode& code = *compiled.translation.code;
+    backend::CompileResult& result = compiled.result;
     const bool hasSharedCode =
-        shared_.hasStubs() && (code.mode != Mode::Static || shared_.installRoutines(options_.cpu));
+        shared_.hasStubs() && (code.mode != Mode::Static || shared_.installRoutines(options_));
     std::string error = shared_.refusal();
+    const backend::Audience audience = audienceOf(options_);
+    audience.leaveRoom(result.code, result.frames);
     if (hasSharedCode)
-        code.installed = heap_.install(compiled.result.code, error);
+        code.installed = heap_.install(result.code, error);
+    if (code.installed && audience && !code.isDiscarded)
+        code.announcement = announce(audience, code.installed,
+                                     std::array{describeCode(code, result.frames)}, error);
     if (!code.installed)
-        compiled.result.fail(backend::Failure::Lowering, error);
+        result.fail(backend::Failure::Lowering, error);
 }
 
 NativeCode* Installer::finish(Job& job) {

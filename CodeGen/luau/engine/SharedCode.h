@@ -2,7 +2,8 @@
 #pragma once
 
 #include "code/Helpers.h"
-#include "runtime/CodeHeap.h"
+#include "debug/Announcement.h"
+#include "kalua/CodeGen.h"
 
 #include <algorithm>
 
@@ -13,9 +14,9 @@ public:
     SharedCode(vm::Global& global, backend::CodeHeap& heap) : global_(global), heap_(heap) {}
 
     // Each does nothing the second time, and gives false if the system refuses executable memory.
-    bool installStubs(Cpu cpu);
+    bool installStubs(const JitOptions& options);
     /// Only static mode needs these.
-    bool installRoutines(Cpu cpu);
+    bool installRoutines(const JitOptions& options);
 
     [[nodiscard]] bool hasStubs() const { return static_cast<bool>(stubs_); }
     [[nodiscard]] bool holds(const void* address) const {
@@ -31,11 +32,15 @@ public:
     backend::ResumeStub resumeStub = nullptr;
 
 private:
+    friend struct Layout;
+
     vm::Global& global_;
     backend::CodeHeap& heap_;
     std::string refusal_;
     backend::InstalledCode stubs_;
     backend::InstalledCode routines_;
+    backend::Announcement stubsAnnouncement_;
+    backend::Announcement routinesAnnouncement_;
 };
 
 } // namespace kalua::jit

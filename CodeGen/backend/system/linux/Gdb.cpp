@@ -2,8 +2,8 @@
 //
 // Both names are GDB's, and weak, so a host that has another JIT ends up with one list for the two.
 // The interface has no lock, and so the two must not change it at the same moment.
+#include "system/CodeLock.h"
 #include "system/Tools.h"
-#include "system/linux/ForkSafeMutex.h"
 
 #include <atomic>
 
@@ -38,17 +38,11 @@ extern "C" {
 
 namespace {
 
-using Guard = ForkSafeMutex<GdbList>;
-
-[[gnu::constructor(101)]] void guardForks() {
-    Guard::guardForks();
-}
-
 /// GDB may attach at any instruction, or read a core, and then follows `next` from `first`.
 class Listing {
 public:
     explicit Listing(std::vector<uint8_t> object) : object_(std::move(object)) {
-        const std::scoped_lock lock(Guard::mutex);
+        const std::scoped_lock lock(codeMutex());
         entry_ = {list().first, nullptr, object_.data(), object_.size()};
         if (entry_.next != nullptr)
             entry_.next->previous = &entry_;
@@ -60,7 +54,7 @@ public:
     Listing& operator=(const Listing&) = delete;
 
     ~Listing() {
-        const std::scoped_lock lock(Guard::mutex);
+        const std::scoped_lock lock(codeMutex());
         (entry_.previous != nullptr ? entry_.previous->next : list().first) = entry_.next;
         if (entry_.next != nullptr)
             entry_.next->previous = entry_.previous;
@@ -84,12 +78,9 @@ private:
 
 } // namespace
 
-void requireGdbInterface() {
-    Guard::require();
-}
+void requireGdbInterface() {}
 
 std::shared_ptr<const void> showToGdb(std::vector<uint8_t> object) {
-    requireGdbInterface();
     return std::make_shared<Listing>(std::move(object));
 }
 

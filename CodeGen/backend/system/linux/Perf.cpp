@@ -1,7 +1,8 @@
 // The two files of a process that `perf` reads. Nothing is buffered, since a run may well end with
 // a signal, or fork.
+#include "system/Cancellation.h"
+#include "system/CodeLock.h"
 #include "system/Tools.h"
-#include "system/linux/ForkSafeMutex.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -27,10 +28,9 @@ public:
     /// The folder may be everybody's, so a link that lies there is not followed.
     File(std::string path, bool isNew)
         : path_(std::move(path)),
-          descriptor_(open(path_.c_str(),
-                           O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW |
-                               (isNew ? O_CREAT | O_EXCL : 0),
-                           0644)) {
+          descriptor_(open(
+              path_.c_str(),
+              O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW | (isNew ? O_CREAT | O_EXCL : 0), 0644)) {
         if (descriptor_ < 0)
             fail(errno, "cannot create", path_);
     }
@@ -114,12 +114,6 @@ struct Files {
     File map = openMap(process);
 };
 
-using Guard = ForkSafeMutex<Files>;
-
-[[gnu::constructor(101)]] void guardForks() {
-    Guard::guardForks();
-}
-
 /// Never destroyed at exit, when other threads may still be compiling.
 constinit Files* files = nullptr;
 
@@ -142,24 +136,11 @@ uint64_t now() {
     return static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
 }
 
-/// Keeps a thread from being cancelled in a system call, which its callers could not pass on.
-class Uncancellable {
-public:
-    Uncancellable() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-    Uncancellable(const Uncancellable&) = delete;
-    Uncancellable& operator=(const Uncancellable&) = delete;
-    ~Uncancellable() { pthread_setcancelstate(before_, nullptr); }
-
-private:
-    int before_ = 0;
-};
-
 } // namespace
 
 void appendForPerf(const std::function<PerfAddition(const PerfMoment&)>& compose) {
-    Guard::require();
-    const Uncancellable whole;
-    const std::scoped_lock lock(Guard::mutex);
+    const DeferredCancellation uninterrupted;
+    const std::scoped_lock lock(codeMutex());
     Files& own = filesOfThisProcess();
     const PerfAddition addition =
         compose({static_cast<uint32_t>(own.process), static_cast<uint32_t>(syscall(SYS_gettid)),

@@ -93,8 +93,8 @@ TEST_CASE("GDB has an object for as long as its code lives") {
     CHECK(actionsSeen == before);
 
     std::optional<Code> second = compileSquares({"first", std::string("a\0b é", 6)}, kForGdb)[{1}];
-    std::optional<Code> alone = Function::parse("function \"alone\"() -> void {\nb0:\n  return\n}\n")
-                                    .compile(kForGdb);
+    std::optional<Code> alone =
+        Function::parse("function \"alone\"() -> void {\nb0:\n  return\n}\n").compile(kForGdb);
     REQUIRE(objectsForGdb().size() == 3);
     CHECK(ElfFile(objectsForGdb()[0]).symbols.at("alone").st_value == alone->address());
 
@@ -146,8 +146,8 @@ TEST_CASE("Each side of a fork has its own files for perf") {
         const ModuleCode code = compileSquares({"first", "second"}, kForPerf);
         const std::span<const uint8_t> bytes = code[{1}].instructions();
         std::ofstream(folder + "/notes")
-            << runChild([] { return compileSquares({"third"}, kForPerf).bytes() != 0; })
-            << ' ' << std::string(bytes.begin(), bytes.end());
+            << runChild([] { return compileSquares({"third"}, kForPerf).bytes() != 0; }) << ' '
+            << std::string(bytes.begin(), bytes.end());
         return code[{1}].entry<int64_t(int64_t)>()(7) == 49;
     });
     REQUIRE(parent > 0);

@@ -41,10 +41,10 @@ struct Debugged : Project {
         write("commands", "set breakpoint pending on\nsource " KALUA_SOURCE_DIR
                           "/tools/debugger/kalua_gdb.py\n" +
                               commands);
-        const int status = std::system(("cd '" + folder.string() +
-                                        "' && timeout 120 gdb -nx -batch -x commands >log 2>&1 " +
-                                        arguments)
-                                           .c_str());
+        const int status =
+            std::system(("cd '" + folder.string() +
+                         "' && timeout 120 gdb -nx -batch -x commands >log 2>&1 " + arguments)
+                            .c_str());
         INFO(read("log"));
         REQUIRE(status == 0);
         return read("log");
@@ -84,8 +84,7 @@ const std::string kStackOfLeaf = "leaf at ./main.luau:3\n"
 } // namespace
 
 TEST_CASE_METHOD(Debugged, "GDB names hot code, in a backtrace that reaches main", "[gdb]") {
-    const std::string log =
-        debug("break strftime\nrun\nbacktrace\n", "--gdb --optimize-after=400");
+    const std::string log = debug("break strftime\nrun\nbacktrace\n", "--gdb --optimize-after=400");
     CHECK_THAT(log, Catch::Matches(R"([^]* in kalua_stub_foreign \(\)\n)"
                                    R"(#\d+ .* leaf \(\) at \./main\.luau:3\n)"
                                    R"(#\d+ .* hot \(\) at \./main\.luau:10\n)"
@@ -137,7 +136,7 @@ TEST_CASE_METHOD(Project, "--perf describes functions, stubs and routines") {
           std::set<std::string>{"./main.luau:1", "./main.luau:2"});
     CHECK(files.functions.at("two\\x0alines \\xff").lines ==
           std::set<std::string>{"two\\x0alines \\xff:1"});
-    for (const char* name : {"./main.luau", "kalua_stub_enter", "kalua_routine_getField"})
+    for (const char* name : {"./main.luau", "kalua_stub_enter", "kalua_routine_GetField"})
         CHECK(files.functions.contains(name));
 }
 

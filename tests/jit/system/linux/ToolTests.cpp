@@ -5,9 +5,9 @@
 namespace {
 
 ptrdiff_t objectsNaming(std::string_view name) {
-    return std::ranges::count_if(kalua::test::objectsForGdb(), [&](std::string_view object) {
-        return object.find(name) != std::string_view::npos;
-    });
+    return std::ranges::count_if(
+        kalua::test::objectsForGdb(),
+        [&](std::string_view object) { return object.find(name) != std::string_view::npos; });
 }
 
 constexpr const char* kSource = "local function shortLived() return 7 end return shortLived()";
