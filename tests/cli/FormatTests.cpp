@@ -1,4 +1,4 @@
-// Rows for passes, CSV, the HTML page, upstream's layout, threads and `--perf`.
+// Rows for passes, CSV, the HTML page, upstream's layout and threads.
 #include "Project.h"
 
 #include <nlohmann/json.hpp>

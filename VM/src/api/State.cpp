@@ -1,5 +1,6 @@
 #include "api/State.h"
 
+#include "execution/Layout.h"
 #include "objects/gc/HostMemory.h"
 
 #include <chrono>
@@ -8,6 +9,7 @@
 namespace kalua::vm {
 
 lua_State* newState(lua_Alloc allocator, void* allocatorData) {
+    keepLinked(kalua_vm_layout);
     void* memory = newHostBlock(allocator, allocatorData, sizeof(WholeGlobal));
     if (memory == nullptr)
         return nullptr;
