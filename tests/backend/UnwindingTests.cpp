@@ -63,8 +63,7 @@ bool throwsThrough(const Code& function) {
         words.push_back(b.add(words.back(), b.parameter(0)));
         floats.push_back(b.add(floats.back(), floats.front()));
     }
-    Value sum =
-        b.call(Type::I64, b.pointer(catcher), {b.parameter(0)});
+    Value sum = b.call(Type::I64, b.pointer(catcher), {b.parameter(0)});
     Value total = b.convert(Conversion::IntToFloat, Type::F64, sum);
     for (size_t index = 0; index < words.size(); ++index) {
         sum = b.add(sum, words[index]);
