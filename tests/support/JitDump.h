@@ -1,8 +1,6 @@
 // Reads back what a process has written for Linux `perf`.
 #pragma once
 
-#include "kalua/Target.h"
-
 #include <catch2/catch.hpp>
 
 #include <cstring>
@@ -14,7 +12,11 @@
 
 namespace kalua::test {
 
-inline constexpr uint32_t kElfMachine = isX64(kHostTarget) ? 62 : 183;
+#ifdef __aarch64__
+inline constexpr uint32_t kElfMachine = 183;
+#else
+inline constexpr uint32_t kElfMachine = 62;
+#endif
 
 struct Reader {
     std::string_view rest;

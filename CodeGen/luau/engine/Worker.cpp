@@ -1,10 +1,15 @@
 #include "engine/Worker.h"
 
+#include "system/Cancellation.h"
+
 #include <utility>
 
 namespace kalua::jit {
 
 namespace {
+
+// A thread that was cancelled in a wait would leave a job to the worker, and then free it.
+using backend::system::DeferredCancellation;
 
 /// A host's static objects may hold states, and not every library's mutex is a plain constant.
 std::mutex& allMutex() {
@@ -26,6 +31,7 @@ Worker::Worker() {
 }
 
 Worker::~Worker() {
+    const DeferredCancellation uninterrupted;
     {
         const std::scoped_lock lock(mutex_);
         isEnding_ = true;
@@ -51,6 +57,7 @@ void Worker::give(Job& job) {
 }
 
 void Worker::await(Job& job) {
+    const DeferredCancellation uninterrupted;
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return current_ != &job; });
     std::erase(jobs_, &job);
@@ -62,6 +69,7 @@ bool Worker::isAtWorkOn(const Job& job) {
 }
 
 void Worker::takeBack(Job& job) {
+    const DeferredCancellation uninterrupted;
     std::unique_lock lock(mutex_);
     std::erase(jobs_, &job);
     changed_.wait(lock, [&] { return current_ != &job; });
