@@ -1,6 +1,8 @@
 // Names and arguments that no single code page of Windows has, and its ends of lines.
 #include "Project.h"
 
+#include <nlohmann/json.hpp>
+
 namespace kalua::test {
 
 TEST_CASE_METHOD(Project, "Arguments reach the program as they were given, in UTF-8") {
@@ -11,16 +13,17 @@ TEST_CASE_METHOD(Project, "Arguments reach the program as they were given, in UT
 }
 
 TEST_CASE_METHOD(Project, "Files with names in UTF-8 are run, required, compiled and written") {
-    write("日本/🌙.luau", "print(require('./модуль'), require('@λ/модуль')) error('é')");
+    write("日本/🌙.luau", "print(require('./модуль'), require('@near/модуль')) error('é')");
     write("日本/модуль.luau", "return debug.info(1, 's')");
-    write(".luaurc", "{'aliases': {'λ': './日本'}}");
+    write(".luaurc", "{'aliases': {'near': './日本'}}");
     const Outcome outcome = kalua("日本/🌙.luau");
     CHECK(outcome.output == "./日本/модуль.luau\t./日本/модуль.luau\n");
     CHECK_THAT(outcome.errors, StartsWith("./日本/🌙.luau:1: é\n"));
     CHECK(errorsOf("なし.luau") == "kalua: cannot open なし.luau: No such file or directory\n");
 
     outputOf("compile --codegen-stats=json --stats-file=統計.json --dump-code=κώδικας 日本");
-    CHECK_THAT(read("統計.json"), Contains("./日本/🌙.luau") && Contains("./日本/модуль.luau"));
+    CHECK_THAT(nlohmann::json::parse(read("統計.json")).dump(),
+               Contains("./日本/🌙.luau") && Contains("./日本/модуль.luau"));
     CHECK_FALSE(is_empty(folder / pathOf("κώδικας")));
 }
 

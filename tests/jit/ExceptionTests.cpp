@@ -44,11 +44,10 @@ TEST_CASE_METHOD(AnyTier, "a host's exception reaches it through hot code, and d
             const Witness witness{L, "caller"};
             lua_pushvalue(L, 1);
             lua_pushinteger(L, code);
-            REQUIRE(lua_pcall(L, 1, 0, 0) == LUA_OK);
+            return lua_pcall(L, 1, 0, 0) == LUA_OK ? 0 : -1;
         } catch (const Refusal& refusal) {
             return refusal.code;
         }
-        return 0;
     };
     for (int warmUp = 0; warmUp < 2000; ++warmUp)
         REQUIRE(codeThrownFor(0) == 0);

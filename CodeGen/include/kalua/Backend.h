@@ -22,7 +22,9 @@
 #include <type_traits>
 #include <vector>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace kalua::ir {
 
@@ -569,4 +571,6 @@ private:
 
 } // namespace kalua::ir
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 
+#ifdef __GNUC__
 #pragma GCC visibility push(default)
+#endif
 
 namespace kalua {
 
@@ -38,4 +40,6 @@ inline constexpr Target kHostTarget = Target::X64;
 
 } // namespace kalua
 
+#ifdef __GNUC__
 #pragma GCC visibility pop
+#endif

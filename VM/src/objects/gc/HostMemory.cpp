@@ -51,6 +51,11 @@ void* newHostBlock(lua_Alloc allocator, void* allocatorData, size_t bytes) {
     return nullptr;
 }
 
+void* askHost(Global& global, void* block, size_t oldBytes, size_t bytes) {
+    return block == nullptr ? newHostBlock(global.allocator, global.allocatorData, bytes)
+                            : global.allocator(global.allocatorData, block, oldBytes, bytes);
+}
+
 void Heap::starve() {
     starved_ = true;
     collectionDue = 1;
@@ -82,7 +87,7 @@ void Heap::keepReserve(Global& global) {
     if (reserveBytes_ > wanted / 2 && reserveBytes_ < wanted * 4)
         return;
     // A new block, since resizing would copy the old one and so touch its pages.
-    if (void* block = global.allocator(global.allocatorData, nullptr, 0, wanted)) {
+    if (void* block = askHost(global, nullptr, 0, wanted)) {
         spendReserve(global);
         reserve_ = block;
         reserveBytes_ = wanted;
@@ -90,11 +95,7 @@ void Heap::keepReserve(Global& global) {
 }
 
 void* Heap::request(Global& global, void* block, size_t oldBytes, size_t bytes) {
-    // Only arrays are resized, and no value points to one.
-    const auto ask = [&] {
-        return block == nullptr ? newHostBlock(global.allocator, global.allocatorData, bytes)
-                                : global.allocator(global.allocatorData, block, oldBytes, bytes);
-    };
+    const auto ask = [&] { return askHost(global, block, oldBytes, bytes); };
     if (void* memory = ask()) [[likely]]
         return memory;
     starve();
@@ -111,8 +112,7 @@ bool Heap::addChunk(Global& global) {
     size_t blocks = std::clamp(chunkBytes_ / kBlockSize, kFirstChunkBlocks, kMaxChunkBlocks);
     const auto bytes = [&] { return sizeof(Chunk) + cacheLine + blocks * kBlockSize; };
     Chunk* chunk = nullptr;
-    while (!(
-        chunk = static_cast<Chunk*>(newHostBlock(global.allocator, global.allocatorData, bytes()))))
+    while (!(chunk = static_cast<Chunk*>(askHost(global, nullptr, 0, bytes()))))
         if ((blocks /= 2) < kMinChunkBlocks)
             return false;
     // Only the first chunk has blocks that are not carved.

@@ -1,5 +1,6 @@
 // Marking: the gray stack, the barrier's slow paths, and weak tables.
 #include "objects/Types.h"
+#include "objects/gc/HostMemory.h"
 #include "objects/gc/References.h"
 
 #include <algorithm>
@@ -71,8 +72,8 @@ bool isPlain(const Table* table) {
 
 [[gnu::noinline]] bool ObjectStack::grow(Global& global) {
     const size_t larger = std::max<size_t>(256, capacity_ * 2);
-    auto* moved = static_cast<Object**>(global.allocator(
-        global.allocatorData, items_, capacity_ * sizeof(void*), larger * sizeof(void*)));
+    auto* moved = static_cast<Object**>(
+        askHost(global, items_, capacity_ * sizeof(void*), larger * sizeof(void*)));
     if (moved == nullptr)
         return false;
     items_ = moved;

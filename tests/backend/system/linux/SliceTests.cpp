@@ -8,7 +8,7 @@
 using namespace kalua::backend;
 
 TEST_CASE("code whose frame changes too often for its slices gets an entry of its own") {
-    constexpr uint32_t kSize = 128;
+    static constexpr uint32_t kSize = 128;
     const auto [rowsApart, startOfEntry] =
         GENERATE(table<uint32_t, uint32_t>({{kSize, 64}, {1, 0}}));
     Frames frames{.size = kSize};

@@ -73,13 +73,13 @@ std::string withoutTiers(const std::string& stack) {
 
 const std::string kStackOfLeaf = "leaf at ./main.luau:3\n"
                                  "hot at ./main.luau:10\n"
-                                 "(anonymous) at ./main.luau:15\n"
+                                 "__index at ./main.luau:15\n"
                                  "body at ./main.luau:18\n"
                                  "pcall\n"
                                  "(anonymous) at ./main.luau:21\n"
                                  "Resumed by\n"
                                  "(anonymous)\n"
-                                 "(main chunk) at ./main.luau:20\n";
+                                 "(main chunk) at ./main.luau:22\n";
 
 } // namespace
 
@@ -128,10 +128,10 @@ TEST_CASE_METHOD(Project, "--perf describes functions, stubs and routines") {
     write("main.luau", "local function inner(box)\n    return box.size\nend\ninner({})\n"
                        "loadstring('return 1', '=two\\nlines \\255')()");
     // The command replaces the shell, and so has its process id.
-    REQUIRE(std::system(("export TMPDIR='" + root.string() + "'; echo $$ >\"$TMPDIR/id\"; " +
+    REQUIRE(std::system(("export TMPDIR='" + folder.string() + "'; echo $$ >\"$TMPDIR/id\"; " +
                          command("--perf --jit=eager main.luau"))
                             .c_str()) == 0);
-    const PerfFiles files(root, std::stoi(read("../id")));
+    const PerfFiles files(folder, std::stoi(read("id")));
     CHECK(files.functions.at("./main.luau/inner").lines ==
           std::set<std::string>{"./main.luau:1", "./main.luau:2"});
     CHECK(files.functions.at("two\\x0alines \\xff").lines ==
