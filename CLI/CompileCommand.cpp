@@ -4,6 +4,7 @@
 #include "State.h"
 #include "report/Reports.h"
 #include "system/Process.h"
+#include "system/Threads.h"
 
 #include "lualib.h"
 
@@ -153,11 +154,7 @@ void compileAll(std::vector<Job>& jobs, const Options& options) {
             progress.advance();
         }
     };
-    const size_t threads = std::min(allowed, jobs.size());
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < threads)
-        helpers.emplace_back(work);
-    work();
+    system::runOnThreads(std::max<size_t>(std::min(allowed, jobs.size()), 1) - 1, work);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "Files.h"
 
+#include "system/NewFile.h"
 #include "system/Process.h"
 
 #include <algorithm>
@@ -42,8 +43,7 @@ std::string withoutByteOrderMark(std::string text) {
     return text;
 }
 
-bool writeBytes(const fs::path& path, const char* mode, std::string_view content) {
-    File file(std::fopen(path.string().c_str(), mode));
+bool writeBytes(File file, std::string_view content) {
     return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
            std::fclose(file.release()) == 0;
 }
@@ -74,7 +74,7 @@ void writeWhole(const fs::path& path, std::string_view content) {
     std::error_code ignored;
     if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
         // A device or a pipe must be written to, not replaced.
-        if (!writeBytes(path, "wb", content))
+        if (!writeBytes(File(std::fopen(path.string().c_str(), "wb")), content))
             fail("cannot write", path);
         return;
     }
@@ -83,7 +83,7 @@ void writeWhole(const fs::path& path, std::string_view content) {
     fs::path draft =
         target.parent_path() / (".kalua-" + std::to_string(system::processId()) + ".tmp");
     std::error_code error;
-    if (writeBytes(draft, "wbx", content))
+    if (writeBytes(File(system::createNew(draft.string().c_str())), content))
         fs::rename(draft, target, error);
     else
         error.assign(errno, std::generic_category());

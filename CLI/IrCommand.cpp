@@ -1,5 +1,6 @@
 #include "Commands.h"
 #include "Files.h"
+#include "Numbers.h"
 #include "report/Reports.h"
 
 #include "kalua/Backend.h"
@@ -7,7 +8,6 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <charconv>
 #include <optional>
 
 namespace kalua::cli {
@@ -26,21 +26,19 @@ uint64_t recordExit(void* data, uint32_t id, const uint64_t* values, uint32_t co
 }
 
 template <typename Number, typename Bits>
-uint64_t parseNumber(const std::string& text, const char* typeName) {
-    Number number{};
-    const char* end = text.data() + text.size();
-    std::from_chars_result result = std::from_chars(text.data(), end, number);
-    if (result.ec != std::errc() || result.ptr != end)
+uint64_t bitsOf(const std::string& text, const char* typeName) {
+    const std::optional<Number> number = parseNumber<Number>(text);
+    if (!number)
         throw std::invalid_argument(fmt::format("the argument '{}' is not an {}", text, typeName));
-    return std::bit_cast<Bits>(number);
+    return std::bit_cast<Bits>(*number);
 }
 
 uint64_t parseArgument(const std::string& text, ir::Type type) {
     switch (type) {
-    case ir::Type::I32: return parseNumber<int32_t, uint32_t>(text, "i32");
-    case ir::Type::F32: return parseNumber<float, uint32_t>(text, "f32");
-    case ir::Type::F64: return parseNumber<double, uint64_t>(text, "f64");
-    default: return parseNumber<int64_t, uint64_t>(text, "i64");
+    case ir::Type::I32: return bitsOf<int32_t, uint32_t>(text, "i32");
+    case ir::Type::F32: return bitsOf<float, uint32_t>(text, "f32");
+    case ir::Type::F64: return bitsOf<double, uint64_t>(text, "f64");
+    default: return bitsOf<int64_t, uint64_t>(text, "i64");
     }
 }
 

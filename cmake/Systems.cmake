@@ -46,7 +46,7 @@ set(kalua_library_options)
 set(kalua_definitions)
 if(MSVC) # clang-cl, for which -Wall means every warning there is
     list(TRANSFORM kalua_options PREPEND /clang:)
-    list(APPEND kalua_options /W4 /EHs /bigobj)
+    list(APPEND kalua_options /W4 /EHsc- /bigobj) # functions with C linkage throw too
     list(APPEND kalua_definitions _CRT_SECURE_NO_WARNINGS)
 else()
     list(APPEND kalua_options -Wall -Wextra)

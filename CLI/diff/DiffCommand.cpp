@@ -4,12 +4,12 @@
 // both totals. Otherwise a failure to compile would read as a gain.
 #include "Commands.h"
 #include "Files.h"
+#include "Numbers.h"
 #include "diff/Baseline.h"
 #include "report/Text.h"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 #include <set>
 #include <span>
@@ -46,9 +46,8 @@ Limit parseLimit(const std::string& text) {
     bound.remove_prefix(bound.starts_with('-') || bound.starts_with('+') ? 1 : 0);
     limit.isPercent = bound.ends_with('%');
     bound.remove_suffix(limit.isPercent ? 1 : 0);
-    const char* last = bound.data() + bound.size();
-    const auto [end, error] = std::from_chars(bound.data(), last, limit.amount);
-    if (error != std::errc() || end != last || !std::isfinite(limit.amount) || limit.amount < 0)
+    limit.amount = parseNumber<double>(std::string(bound)).value_or(-1);
+    if (!std::isfinite(limit.amount) || limit.amount < 0)
         throw std::invalid_argument(fmt::format(
             "--fail-on: '{}' is not like asmSize=+5% or spillsToSlot=+0", printable(text)));
     return limit;

@@ -1,6 +1,7 @@
 // References, the collector as a host sees it, and the heap verifier.
 #include "Fixture.h"
 #include "objects/State.h"
+#include "support/Files.h"
 
 #include <cstdio>
 
@@ -150,14 +151,13 @@ STATE_TEST("onallocate hears of each object as soon as it is set") {
 STATE_TEST("a memory dump lists objects and their references") {
     lua_setmemcat(L, 3);
     run("marker = {'a\"\\255'}");
-    char* bytes = nullptr;
-    size_t size = 0;
-    FILE* file = open_memstream(&bytes, &size);
+    const kalua::test::TemporaryFolder folder;
+    FILE* file = std::fopen((folder / "dump").string().c_str(), "wb");
+    REQUIRE(file != nullptr);
     lua_memorydump(
         L, file, [](lua_State*, uint8_t category) { return category == 3 ? "scripts" : "other"; });
     REQUIRE(std::fclose(file) == 0);
-    const std::string dump(bytes, size);
-    std::free(bytes);
+    const std::string dump = kalua::test::readFile(folder / "dump");
 
     lua_getglobal(L, "marker");
     lua_rawgeti(L, 1, 1);

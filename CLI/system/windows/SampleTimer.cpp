@@ -11,6 +11,10 @@ namespace kalua::cli::system {
 
 namespace {
 
+/// CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, which older headers lack. Any other kind of timer ticks
+/// 64 times a second.
+constexpr DWORD kHighResolution = 2;
+
 using Handle = std::unique_ptr<void, decltype(&CloseHandle)>;
 
 Handle own(HANDLE handle) {
@@ -25,9 +29,7 @@ Handle own(HANDLE handle) {
 struct SampleTimer::State {
     Handle sampled =
         own(OpenThread(THREAD_SUSPEND_RESUME | THREAD_GET_CONTEXT, FALSE, GetCurrentThreadId()));
-    /// Any other kind ticks 64 times a second.
-    Handle timer = own(CreateWaitableTimerExW(
-        nullptr, nullptr, CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, TIMER_ALL_ACCESS));
+    Handle timer = own(CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS));
     Handle end = own(CreateEventW(nullptr, TRUE, FALSE, nullptr));
     std::thread sampler;
 

@@ -65,7 +65,9 @@ void Image::install(const Options& options) {
     if (!backend::canRun(options.target, options.cpu)) {
         refusal = "the code is for another kind of processor or system";
     } else if (!linked.code.empty()) {
-        installed = backend::installShared(linked.code, refusal, linked.frames);
+        installed = backend::installShared(
+            linked.code, refusal,
+            std::span(linked.frames).first(options.describeToUnwinder ? linked.frames.size() : 0));
         if (const backend::Audience audience = audienceOf(options); installed && audience)
             announcement =
                 announce(audience, installed, describeFunctions(*this, options), refusal);

@@ -5,6 +5,7 @@
 #include "ir/Tokens.h"
 #include "ir/Verifier.h"
 #include "support/Text.h"
+#include "system/Decimals.h"
 
 #include <bit>
 #include <unordered_map>
@@ -473,11 +474,11 @@ std::optional<uint64_t> parseLiteral(Type type, std::string_view text) {
         return bits <= mask ? bits : std::nullopt;
     }
     if (type == Type::F32) {
-        const std::optional<float> number = parseWhole<float>(text);
+        const std::optional<float> number = system::parseDecimal<float>(text);
         return number ? std::optional<uint64_t>(std::bit_cast<uint32_t>(*number)) : std::nullopt;
     }
     if (type == Type::F64) {
-        const std::optional<double> number = parseWhole<double>(text);
+        const std::optional<double> number = system::parseDecimal<double>(text);
         return number ? std::optional(std::bit_cast<uint64_t>(*number)) : std::nullopt;
     }
     const bool isNegative = text.starts_with('-');

@@ -273,7 +273,13 @@ Value Algebra::simplifyDivision(Value value, Value x, uint64_t divisor) {
     };
     const auto bits = static_cast<uint32_t>(std::bit_width(divisor - 1));
     const auto reciprocal = [&](uint32_t fractionBits) {
-        return static_cast<uint64_t>((__uint128_t{1} << fractionBits) / divisor + 1);
+        // By long division, since Microsoft's runtime cannot divide 128 bits.
+        uint64_t digits = 0;
+        for (uint64_t rest = 1; fractionBits > 0; --fractionBits) {
+            digits = digits << 1 | 2 * rest / divisor;
+            rest = 2 * rest % divisor;
+        }
+        return digits + 1;
     };
 
     Value quotient;

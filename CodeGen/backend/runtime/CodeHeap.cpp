@@ -18,14 +18,14 @@ public:
             giveBackManagedChunk(chunk.start, chunk.size);
     }
 
-    uint8_t* allocate(size_t size, std::error_code& error) {
+    uint8_t* allocate(size_t size, bool isAnnounced, std::error_code& error) {
         for (Chunk& chunk : chunks_)
             if (uint8_t* start = take(chunk, size))
                 return start;
         const size_t chunkSize = roundUp(size, kManagedChunkUnit);
         Chunk chunk{nullptr, chunkSize, FreeList(chunkSize)};
         chunks_.reserve(chunks_.size() + 1);
-        chunk.start = takeManagedChunk(chunk.size, error);
+        chunk.start = takeManagedChunk(chunk.size, isAnnounced, error);
         if (chunk.start == nullptr)
             return nullptr;
         bytesMapped += chunk.size;
@@ -87,7 +87,8 @@ InstalledCode::~InstalledCode() {
         owner_->free(start_, size_);
 }
 
-CodeHeap::CodeHeap(size_t limit) : pages_(std::make_shared<CodePages>()), limit_(limit) {}
+CodeHeap::CodeHeap(size_t limit, bool isAnnounced)
+    : pages_(std::make_shared<CodePages>()), limit_(limit), isAnnounced_(isAnnounced) {}
 
 size_t CodeHeap::bytesInUse() const {
     return pages_->bytesInUse;
@@ -104,7 +105,7 @@ InstalledCode CodeHeap::install(std::span<const uint8_t> code, std::string& erro
         return {};
     }
     std::error_code refusal;
-    uint8_t* start = pages_->allocate(size, refusal);
+    uint8_t* start = pages_->allocate(size, isAnnounced_, refusal);
     InstalledCode installed(pages_, start, code.size());
     refusal = refusal ? refusal : writePages(start, code);
     if (refusal) {

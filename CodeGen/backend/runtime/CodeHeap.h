@@ -59,8 +59,8 @@ private:
 
 class CodeHeap {
 public:
-    /// `limit` bounds the bytes installed at one time.
-    explicit CodeHeap(size_t limit = SIZE_MAX);
+    /// `limit` bounds the bytes installed at one time. `isAnnounced` means to the unwinder.
+    explicit CodeHeap(size_t limit = SIZE_MAX, bool isAnnounced = true);
 
     /// Copies position-independent code in. If the heap is full or the system refuses, the result
     /// is empty and `error` says why.
@@ -68,10 +68,12 @@ public:
 
     size_t bytesInUse() const;
     size_t bytesMapped() const;
+    bool isAnnounced() const { return isAnnounced_; }
 
 private:
     std::shared_ptr<CodePages> pages_;
     size_t limit_;
+    bool isAnnounced_;
 };
 
 /// The `error` of an installation that the system refused.

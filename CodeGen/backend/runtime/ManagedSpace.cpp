@@ -32,7 +32,7 @@ std::list<Region>& regions() {
     return all.value;
 }
 
-std::error_code addRegion(size_t size) {
+std::error_code addRegion(size_t size, bool isAnnounced) {
     const size_t total = size + system::pageSize();
     std::error_code error;
     Pages pages(system::reservePages(total, error), {total});
@@ -43,21 +43,23 @@ std::error_code addRegion(size_t size) {
         error = writePages(start + size, records);
     if (!error)
         regions().push_back(
-            {std::move(pages), FreeList(size), system::announce({start, frames, start + size})});
+            {std::move(pages), FreeList(size),
+             isAnnounced ? system::announce({start, frames, start + size}) : nullptr});
     return error;
 }
 
 } // namespace
 
-uint8_t* takeManagedChunk(size_t size, std::error_code& error) {
+uint8_t* takeManagedChunk(size_t size, bool isAnnounced, std::error_code& error) {
     error = system::codeMutexFault();
     if (error)
         return nullptr;
     const std::scoped_lock lock(system::codeMutex());
     for (Region& region : regions())
-        if (const size_t offset = region.room.take(size); offset != FreeList::kNoRoom)
-            return region.pages.get() + offset;
-    error = addRegion(std::max(size, kUsualRegion));
+        if ((region.announcement != nullptr) == isAnnounced)
+            if (const size_t offset = region.room.take(size); offset != FreeList::kNoRoom)
+                return region.pages.get() + offset;
+    error = addRegion(std::max(size, kUsualRegion), isAnnounced);
     return error ? nullptr : regions().back().pages.get() + regions().back().room.take(size);
 }
 

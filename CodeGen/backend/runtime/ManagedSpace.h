@@ -14,7 +14,7 @@ inline constexpr size_t kManagedChunkUnit = size_t{256} * 1024;
 
 /// Reserved pages, for a multiple of the unit; null, with the reason, if refused. Any thread may
 /// call these two.
-uint8_t* takeManagedChunk(size_t size, std::error_code& error);
+uint8_t* takeManagedChunk(size_t size, bool isAnnounced, std::error_code& error);
 void giveBackManagedChunk(uint8_t* start, size_t size) noexcept;
 
 } // namespace kalua::backend

@@ -236,6 +236,7 @@ struct Options {
     /// verified only with `verify`, and must be valid.
     bool fast = false;
     /// How many threads compile a Module, the calling one among them. The code is the same.
+    /// The others have the stack of a `std::thread`, which on macOS is 512 KB.
     uint32_t threads = 1;
 
     /// Give the code names, source lines and unwind tables in GDB, and in Linux `perf`. Other
@@ -244,6 +245,9 @@ struct Options {
     bool describeToPerf = false;
     /// For those two: the file that the lines of `Builder::setLine` are in.
     std::string sourceFile{};
+    /// Let exceptions and `backtrace()` pass through the code. With the unwinder of GCC 12 or
+    /// older, that makes each throw in the process take one lock.
+    bool describeToUnwinder = true;
 };
 
 /// The passes that may be switched off.

@@ -94,6 +94,10 @@ struct JitOptions {
     /// before anything is compiled. The second also makes code for x64 keep a frame pointer.
     bool describeToGdb = false;
     bool describeToPerf = false;
+    /// Let `backtrace()` and the cancellation of a thread pass through native code. With the
+    /// unwinder of GCC 12 or older, that makes each throw in the process take one lock. Only the
+    /// first `configure` of a state decides.
+    bool describeToUnwinder = true;
 };
 
 /// The output of one compilation. Whatever the options did not ask for is empty.

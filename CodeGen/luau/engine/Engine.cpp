@@ -14,8 +14,8 @@ constexpr size_t kCodeLimit = size_t{256} << 20;
 } // namespace
 
 Engine::Engine(vm::Global& global, JitOptions options, std::unique_ptr<Listener> listener)
-    : options_(std::move(options)), listener_(std::move(listener)), heap_(kCodeLimit),
-      shared_(global, heap_),
+    : options_(std::move(options)), listener_(std::move(listener)),
+      heap_(kCodeLimit, options_.describeToUnwinder), shared_(global, heap_),
       cache(global, [this](const NativeCode& code) { tiering.noteDiscard(code); }),
       boundary(global, shared_), installer(options_, heap_, shared_, cache, *listener_),
       tiering(global, options_, cache, installer),

@@ -116,6 +116,8 @@ bool SharedCode::installStubs(const JitOptions& options) {
     Bundle bundle(options);
     addStubs(bundle, made);
     const uint32_t pendingEntry = addEntry(bundle, "compilePending", compilePending);
+    if (!heap_.isAnnounced())
+        bundle.frames.clear();
     backend::InstalledCode installed = backend::installShared(bundle.code, refusal_, bundle.frames);
     stubsAnnouncement_ = bundle.announce(installed, refusal_);
     stubs_ = std::move(installed);

@@ -1,5 +1,7 @@
 #include "syntax/Literals.h"
 
+#include "system/Decimals.h"
+
 #include <algorithm>
 #include <charconv>
 #include <limits>
@@ -13,6 +15,11 @@ std::errc readAll(std::string_view text, Number& number, Base... base) {
     const char* end = text.data() + text.size();
     const std::from_chars_result result = std::from_chars(text.data(), end, number, base...);
     return result.ptr == end ? result.ec : std::errc::invalid_argument;
+}
+
+std::errc readAll(std::string_view text, double& number) {
+    const std::from_chars_result result = system::readDouble(text, number, false);
+    return result.ptr == text.data() + text.size() ? result.ec : std::errc::invalid_argument;
 }
 
 /// Removes a `0x` or a `0b`.

@@ -1,5 +1,6 @@
 // Numbers to text and back.
 #include "objects/Strings.h"
+#include "system/Decimals.h"
 
 #include <algorithm>
 #include <charconv>
@@ -94,10 +95,8 @@ std::optional<double> parseNumber(std::string_view text) {
         return std::nullopt;
 
     double number = 0;
-    const char* end = text.data() + text.size();
-    const auto [stop, error] = std::from_chars(
-        text.data(), end, number, isHex ? std::chars_format::hex : std::chars_format::general);
-    if (stop != end)
+    const auto [stop, error] = system::readDouble(text, number, isHex);
+    if (stop != text.data() + text.size())
         return std::nullopt;
     if (error == std::errc::result_out_of_range)
         number = isTooLarge(text, isHex) ? HUGE_VAL : 0;

@@ -13,6 +13,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -31,12 +32,22 @@ public:
           descriptor_(open(
               path_.c_str(),
               O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW | (isNew ? O_CREAT | O_EXCL : 0), 0644)) {
-        if (descriptor_ < 0)
+        if (descriptor_ < 0 || fstat(descriptor_, &identity_) != 0)
             fail(errno, "cannot create", path_);
     }
     File(const File&) = delete;
     File& operator=(const File&) = delete;
-    ~File() { close(descriptor_); }
+    ~File() {
+        if (isStillOpen())
+            close(descriptor_);
+    }
+
+    /// A child that becomes a daemon closes what it has inherited, and uses the numbers again.
+    bool isStillOpen() const {
+        struct stat now {};
+        return fstat(descriptor_, &now) == 0 && now.st_dev == identity_.st_dev &&
+               now.st_ino == identity_.st_ino;
+    }
 
     bool isUntouched() const { return end_ == 0; }
 
@@ -75,6 +86,7 @@ public:
 private:
     const std::string path_;
     const int descriptor_;
+    struct stat identity_ {};
     size_t end_ = 0;
     int error_ = 0;
 };
@@ -101,7 +113,8 @@ File openMap(pid_t process) {
 /// In a folder of its own, since `perf inject` puts a file for each function beside it.
 File openDump(pid_t process) {
     const char* temporary = secure_getenv("TMPDIR");
-    const std::string parent = temporary != nullptr && *temporary != '\0' ? temporary : "/tmp";
+    const bool isUsable = temporary != nullptr && access(temporary, W_OK | X_OK) == 0;
+    const std::string parent = isUsable ? temporary : "/tmp";
     std::string folder = parent + "/kalua-perf-XXXXXX";
     if (mkdtemp(folder.data()) == nullptr)
         fail(errno, "cannot create a folder in", parent);
@@ -123,7 +136,7 @@ Files& filesOfThisProcess() {
     auto own = std::make_unique<Files>();
     own->dump.show();
     // A child has its parent's code. `perf` carries a jitdump over a fork, but not a map.
-    if (files != nullptr)
+    if (files != nullptr && files->map.isStillOpen())
         own->map.appendStartOf(files->map);
     delete files;
     files = own.release();

@@ -141,11 +141,13 @@ TEST_CASE_METHOD(Project, "--perf describes functions, stubs and routines") {
 }
 
 TEST_CASE_METHOD(Project, "--perf fails if it cannot make its files") {
+    write("program", "");
+    std::filesystem::permissions(folder / "program", std::filesystem::perms::owner_all);
     const int status = std::system(
-        ("export TMPDIR=missing; " + command("--perf -e 'print(1)' >output 2>errors")).c_str());
+        ("export TMPDIR=program; " + command("--perf -e 'print(1)' >output 2>errors")).c_str());
     CHECK(status != 0);
     CHECK(read("output").empty());
-    CHECK_THAT(read("errors"), Contains("cannot create a folder in missing"));
+    CHECK_THAT(read("errors"), Contains("cannot create a folder in program"));
 }
 
 } // namespace kalua::test

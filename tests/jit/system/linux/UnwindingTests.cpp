@@ -4,6 +4,7 @@
 
 #include <execinfo.h>
 #include <pthread.h>
+#include <unwind.h>
 
 namespace {
 
@@ -72,6 +73,20 @@ TEST_CASE_METHOD(AnyTier, "a backtrace from under hot code has that code, and re
     };
     if (jit.mode == kalua::JitMode::Eager || jit.optimizeAfter != 0)
         CHECK(std::ranges::any_of(inner, isNative));
+}
+
+JIT_TEST("a host can keep native code from the unwinder, and errors still pass") {
+    jit.describeToUnwinder = GENERATE(false, true);
+    std::vector<void*> pieces;
+    jit.onInstall = [&](const void* start, size_t /*size*/, const std::string& /*name*/) {
+        pieces.push_back(static_cast<char*>(const_cast<void*>(start)) + 1);
+    };
+    CHECK(runNative("return pcall(function() table.sort({1, 2}, function() error(7) end) end)") ==
+          "false 7");
+    REQUIRE(!pieces.empty());
+    pieces.push_back(static_cast<char*>(const_cast<void*>(L->global->jit->returnPoint)) + 1);
+    for (void* inside : pieces)
+        CHECK((_Unwind_FindEnclosingFunction(inside) != nullptr) == jit.describeToUnwinder);
 }
 
 TEST_CASE_METHOD(AnyTier, "a thread is cancelled under hot code, and its state can be closed") {

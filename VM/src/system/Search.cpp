@@ -1,8 +1,10 @@
-// Windows has no `memmem`, and the searchers of <functional> allocate behind the host's back. This
-// compares a rolling hash first. Its base is random, so no script can choose texts that collide.
+// Windows has no `memmem`, Apple's is quadratic, and the searchers of <functional> allocate behind
+// the host's back. So outside Linux a rolling hash is compared first. Its base is random, so no
+// script can choose texts that collide.
 #include "system/Search.h"
 
 #include <cstdint>
+#include <cstring>
 #include <random>
 
 namespace kalua::vm::system {
@@ -22,7 +24,7 @@ uint64_t multiplyAdd(uint64_t x, uint64_t y, uint64_t z) {
 
 } // namespace
 
-size_t search(std::string_view text, std::string_view wanted) {
+size_t searchByHash(std::string_view text, std::string_view wanted) {
     if (text.size() < wanted.size())
         return std::string_view::npos;
     static const uint64_t base = uint64_t{std::random_device()()} << 16 | 0x101;
@@ -43,6 +45,16 @@ size_t search(std::string_view text, std::string_view wanted) {
         window = multiplyAdd(window, base,
                              multiplyAdd(leaving, byte(text[at]), byte(text[at + wanted.size()])));
     }
+}
+
+size_t search(std::string_view text, std::string_view wanted) {
+#ifdef __linux__
+    const void* found = memmem(text.data(), text.size(), wanted.data(), wanted.size());
+    return found != nullptr ? static_cast<const char*>(found) - text.data()
+                            : std::string_view::npos;
+#else
+    return searchByHash(text, wanted);
+#endif
 }
 
 } // namespace kalua::vm::system
