@@ -24,7 +24,7 @@ bool startsAsBytecode(std::string_view bytes) {
 
 } // namespace
 
-Chunk readChunk(const std::filesystem::path& path) {
+Chunk readChunk(const Path& path) {
     const auto failure = [&](const char* problem) {
         return std::runtime_error(displayName(path) + problem);
     };

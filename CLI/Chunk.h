@@ -1,10 +1,11 @@
 // A program as it is handed to a state: source text, or the bytecode of a .luauc file.
 #pragma once
 
+#include "Path.h"
+
 #include "lua.h"
 #include "luacode.h"
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -22,7 +23,7 @@ struct Chunk {
 
 /// The file's extension says what it holds. Throws `std::runtime_error`, with the cause, if it
 /// cannot be read or plainly holds something else.
-Chunk readChunk(const std::filesystem::path& path);
+Chunk readChunk(const Path& path);
 
 /// An error in the source is part of the result, and loading that reports it.
 std::string bytecodeOf(const Chunk& chunk, lua_CompileOptions options);

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 namespace {
 
 struct Job {
-    fs::path file;
+    Path file;
     SourceText sources;
     /// If this is set, there is nothing else.
     std::string error{};
@@ -37,11 +37,11 @@ std::string failureText(const std::exception& error) {
     return fmt::format("kalua: {}", error.what());
 }
 
-std::vector<fs::path> sourcesNamedBy(const fs::path& argument) {
+std::vector<Path> sourcesNamedBy(const Path& argument) {
     std::error_code unreadable;
     if (!fs::is_directory(argument, unreadable))
         return {argument};
-    std::vector<fs::path> sources = sourcesIn(argument);
+    std::vector<Path> sources = sourcesIn(argument);
     if (sources.empty())
         throw std::runtime_error("no .luau or .lua file in " + argument.string());
     return sources;
@@ -51,7 +51,7 @@ std::vector<Job> listJobs(const Options& options) {
     std::vector<Job> jobs;
     for (const std::string& argument : options.files) {
         try {
-            for (const fs::path& file : sourcesNamedBy(argument))
+            for (const Path& file : sourcesNamedBy(argument))
                 jobs.push_back({file, SourceText(options)});
         } catch (const std::runtime_error& error) {
             jobs.push_back({argument, SourceText(options), failureText(error)});

@@ -21,12 +21,18 @@ struct FileCloser {
 };
 using File = std::unique_ptr<std::FILE, FileCloser>;
 
-[[noreturn]] void fail(const std::string& action, const fs::path& path,
+[[noreturn]] void fail(const std::string& action, const Path& path,
                        std::error_code error = {errno, std::generic_category()}) {
     throw std::system_error(error, action + " " + path.generic_string());
 }
 
-std::string readAll(std::FILE* file, const fs::path& path) {
+/// Windows would blame its permissions.
+void refuseFolder(const std::string& action, const Path& path) {
+    if (std::error_code unknown; fs::is_directory(path, unknown))
+        fail(action, path, std::make_error_code(std::errc::is_a_directory));
+}
+
+std::string readAll(std::FILE* file, const Path& path) {
     std::string content;
     std::array<char, 1 << 16> block;
     while (size_t size = std::fread(block.data(), 1, block.size(), file))
@@ -50,16 +56,17 @@ bool writeBytes(File file, std::string_view content) {
 
 } // namespace
 
-std::string readBytes(const fs::path& path) {
+std::string readBytes(const Path& path) {
     if (path == kStandardInput)
         return readAll(stdin, "standard input");
+    refuseFolder("cannot read", path);
     File file(std::fopen(path.string().c_str(), "rb"));
     if (!file)
         fail("cannot open", path);
     return readAll(file.get(), path);
 }
 
-std::string readText(const fs::path& path) {
+std::string readText(const Path& path) {
     return withoutByteOrderMark(readBytes(path));
 }
 
@@ -70,7 +77,8 @@ std::string sourceFrom(std::string bytes) {
     return source;
 }
 
-void writeWhole(const fs::path& path, std::string_view content) {
+void writeWhole(const Path& path, std::string_view content) {
+    refuseFolder("cannot write", path);
     std::error_code ignored;
     if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
         // A device or a pipe must be written to, not replaced.
@@ -79,8 +87,8 @@ void writeWhole(const fs::path& path, std::string_view content) {
         return;
     }
 
-    fs::path target = fs::exists(path, ignored) ? fs::canonical(path) : path;
-    fs::path draft =
+    Path target = fs::exists(path, ignored) ? Path(fs::canonical(path)) : path;
+    Path draft =
         target.parent_path() / (".kalua-" + std::to_string(system::processId()) + ".tmp");
     std::error_code error;
     if (writeBytes(File(system::createNew(draft.string().c_str())), content))
@@ -93,28 +101,28 @@ void writeWhole(const fs::path& path, std::string_view content) {
     }
 }
 
-std::vector<fs::path> sourcesIn(const fs::path& folder) {
-    std::vector<fs::path> sources;
+std::vector<Path> sourcesIn(const Path& folder) {
+    std::vector<Path> sources;
     for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
         const fs::path& path = entry->path();
         if (path.filename().string().starts_with('.'))
             entry.disable_recursion_pending();
         else if ((path.extension() == ".luau" || path.extension() == ".lua") &&
                  !entry->is_directory())
-            sources.push_back(path);
+            sources.emplace_back(path);
     }
     std::sort(sources.begin(), sources.end());
     return sources;
 }
 
-std::string displayName(const fs::path& path) {
+std::string displayName(const Path& path) {
     if (path == kStandardInput)
         return "stdin";
     std::string name = path.lexically_normal().generic_string();
     return path.has_root_path() || name.starts_with("../") ? name : "./" + name;
 }
 
-std::string chunkName(const fs::path& path) {
+std::string chunkName(const Path& path) {
     return (path == kStandardInput ? "=" : "@") + displayName(path);
 }
 

@@ -58,6 +58,7 @@ class Parser {
 public:
     explicit Parser(Options& options) : options_(options) {
         app_.get_formatter()->column_width(38);
+        app_.allow_windows_style_options(false); // a path may start with a slash
         switch (options.command) {
         case Command::Run: declareRun(); break;
         case Command::Compile: declareCompile(); break;

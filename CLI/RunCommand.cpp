@@ -23,7 +23,7 @@ void writeProfile(const Sampling::Result& result) {
 }
 
 /// A script may be named as `require` would name it: with no extension, or by its folder.
-std::filesystem::path findScript(const std::filesystem::path& name) {
+Path findScript(const Path& name) {
     std::error_code unreadable;
     if (name == kStandardInput || std::filesystem::is_regular_file(name, unreadable))
         return name;

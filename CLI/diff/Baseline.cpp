@@ -100,7 +100,7 @@ bool isFigure(std::string_view field) {
     return std::ranges::count(kCircumstances, field) == 0;
 }
 
-Baseline readBaseline(const std::filesystem::path& file) {
+Baseline readBaseline(const Path& file) {
     const std::string text = readText(file);
     const auto unreadable = [&](const std::exception& error) {
         return std::runtime_error(

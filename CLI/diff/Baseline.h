@@ -2,8 +2,9 @@
 // a later release need no code here.
 #pragma once
 
+#include "Path.h"
+
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <string>
 
@@ -29,6 +30,6 @@ struct Baseline {
 bool isFigure(std::string_view field);
 
 /// Throws an exception that names the file and what is wrong with it.
-Baseline readBaseline(const std::filesystem::path& file);
+Baseline readBaseline(const Path& file);
 
 } // namespace kalua::cli

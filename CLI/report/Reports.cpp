@@ -31,7 +31,7 @@ void writeListings(const JitReport& report, const Options& options, std::FILE* s
     }
 }
 
-void dumpCode(const JitReport& report, const std::filesystem::path& folder) {
+void dumpCode(const JitReport& report, const Path& folder) {
     std::error_code error;
     std::filesystem::create_directories(folder, error);
     if (error)

@@ -14,47 +14,47 @@ namespace {
 
 constexpr std::array kExtensions = {".luau", ".lua"};
 
-fs::file_type typeOf(const fs::path& path) {
+fs::file_type typeOf(const Path& path) {
     std::error_code unreadable;
     return fs::status(path, unreadable).type();
 }
 
-bool isFile(const fs::path& path) {
+bool isFile(const Path& path) {
     return typeOf(path) == fs::file_type::regular;
 }
 
 /// Without `.`, inner `..` or a final slash, so that a module has one spelling.
-fs::path normal(const fs::path& path) {
-    fs::path result = path.lexically_normal();
+Path normal(const Path& path) {
+    Path result = path.lexically_normal();
     return result.has_filename() ? result : result.parent_path();
 }
 
-bool isRoot(const fs::path& folder) {
+bool isRoot(const Path& folder) {
     return !normal(fs::absolute(folder)).has_relative_path();
 }
 
-std::vector<fs::path> filesNamed(const fs::path& stem) {
-    std::vector<fs::path> files;
+std::vector<Path> filesNamed(const Path& stem) {
+    std::vector<Path> files;
     for (const char* extension : kExtensions)
-        if (fs::path file = stem.string() + extension; isFile(file))
+        if (Path file = stem.string() + extension; isFile(file))
             files.push_back(std::move(file));
     return files;
 }
 
 /// The files beside a module's folder that may hold it. Some belong to the folder they are in.
-std::vector<fs::path> filesBeside(const fs::path& module) {
+std::vector<Path> filesBeside(const Path& module) {
     bool isReserved = module.filename() == "init" || module.filename() == ".config";
-    return isReserved ? std::vector<fs::path>() : filesNamed(module);
+    return isReserved ? std::vector<Path>() : filesNamed(module);
 }
 
-fs::path moduleOfFile(const fs::path& file) {
-    return normal(file.stem() == "init" ? file / ".." : fs::path(file).replace_extension());
+Path moduleOfFile(const Path& file) {
+    return normal(file.stem() == "init" ? file / ".." : Path(file).replace_extension());
 }
 
 } // namespace
 
-std::optional<fs::path> fileOfModule(const fs::path& module) {
-    for (const std::vector<fs::path>& files : {filesNamed(module / "init"), filesBeside(module)})
+std::optional<Path> fileOfModule(const Path& module) {
+    for (const std::vector<Path>& files : {filesNamed(module / "init"), filesBeside(module)})
         if (!files.empty())
             return files.front();
     return std::nullopt;
@@ -81,7 +81,7 @@ luarequire_NavigateResult FileTree::toParent() {
 }
 
 luarequire_NavigateResult FileTree::toChild(const char* name) {
-    cursor_ = normal(cursor_ / name);
+    cursor_ = normal(cursor_ / Path(name));
     size_t meanings = filesBeside(cursor_).size();
     if (typeOf(cursor_) == fs::file_type::directory)
         meanings += std::max<size_t>(1, filesNamed(cursor_ / "init").size());
@@ -90,7 +90,7 @@ luarequire_NavigateResult FileTree::toChild(const char* name) {
     return meanings == 1 ? NAVIGATE_SUCCESS : NAVIGATE_AMBIGUOUS;
 }
 
-std::optional<fs::path> FileTree::file() const {
+std::optional<Path> FileTree::file() const {
     // A file and a folder may share a name. Only the file can be what `@self` means.
     if (cursor_ == moduleOfFile(requirerFile_) && isFile(requirerFile_))
         return requirerFile_;

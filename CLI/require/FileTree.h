@@ -1,8 +1,9 @@
 #pragma once
 
+#include "Path.h"
+
 #include "Luau/Require.h"
 
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,8 +17,6 @@ namespace kalua::cli {
 /// short.
 class FileTree {
 public:
-    using Path = std::filesystem::path;
-
     void reset(const Path& requirerFile);
     luarequire_NavigateResult jumpTo(std::string absolutePath);
     luarequire_NavigateResult toParent();
@@ -41,6 +40,6 @@ private:
 };
 
 /// The file that holds `module`, if it has one.
-std::optional<std::filesystem::path> fileOfModule(const std::filesystem::path& module);
+std::optional<Path> fileOfModule(const Path& module);
 
 } // namespace kalua::cli

@@ -15,14 +15,14 @@ namespace fs = std::filesystem;
 namespace {
 
 /// A chunk with no file requires as if it had one in the current folder.
-std::optional<fs::path> fileOfChunk(std::string_view name) {
+std::optional<Path> fileOfChunk(std::string_view name) {
     if (name.starts_with('@') || name == chunkName(kStandardInput) ||
         name.starts_with(kCommandLineChunk))
         return name.substr(1);
     return std::nullopt;
 }
 
-std::string cacheKey(const fs::path& file) {
+std::string cacheKey(const Path& file) {
     return fs::absolute(file).lexically_normal().generic_string();
 }
 
@@ -73,7 +73,7 @@ void Modules::declareNavigation(luarequire_Configuration& callbacks) {
         return fileOfChunk(requirer).has_value();
     };
     callbacks.reset = [](lua_State*, void* self, const char* requirer) {
-        const std::optional<fs::path> file = fileOfChunk(requirer);
+        const std::optional<Path> file = fileOfChunk(requirer);
         if (!file)
             return NAVIGATE_NOT_FOUND;
         of(self).tree_.reset(*file);
@@ -90,7 +90,7 @@ void Modules::declareNavigation(luarequire_Configuration& callbacks) {
 
 void Modules::declareModules(luarequire_Configuration& callbacks) {
     callbacks.is_module_present = [](lua_State* L, void* self) {
-        std::optional<fs::path> file = of(self).tree_.file();
+        std::optional<Path> file = of(self).tree_.file();
         if (!file) // the library's own message would not name the path
             refuse(L, "no module present at resolved path");
         of(self).found_ = std::move(*file);
@@ -125,7 +125,7 @@ void Modules::declareConfigs(luarequire_Configuration& callbacks) {
 }
 
 /// Pushes the module's value.
-void Modules::run(lua_State* L, const fs::path& file) {
+void Modules::run(lua_State* L, const Path& file) {
     // A thread inherits its parent's globals, and only the main thread's are untouched.
     lua_State* main = lua_mainthread(L);
     lua_rawcheckstack(main, 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "Path.h"
 #include "Chunk.h"
 #include "require/FileTree.h"
 
@@ -34,12 +35,12 @@ private:
     static void declareConfigs(luarequire_Configuration& callbacks);
     static Modules& of(void* context) { return *static_cast<Modules*>(context); }
 
-    void run(lua_State* L, const std::filesystem::path& file);
+    void run(lua_State* L, const Path& file);
     void rejectEndlessCycle(lua_State* L, const ModuleRun& next) const;
 
     Loader load_;
     FileTree tree_;
-    std::filesystem::path found_; ///< the file at which the cursor has stopped
+    Path found_; ///< the file at which the cursor has stopped
     std::vector<ModuleRun> running_;
 };
 

@@ -136,13 +136,6 @@ TEST_CASE_METHOD(Reports, "compile searches folders, in order, past files that f
     CHECK(errorsOf("compile docs") == "kalua: no .luau or .lua file in docs\n");
 }
 
-TEST_CASE_METHOD(Reports, "Any bytes in a file name leave the reports well formed") {
-    write("odd/a\t\"\\\n{}é\xFF.luau", "return 1");
-    Json report = compile("odd");
-    CHECK(rows(report).at(0).at("source") == "./odd/a\t\"\\\n{}é\xEF\xBF\xBD.luau");
-    CHECK_THAT(outputOf("compile --codegen-stats odd"), Contains("./odd/a\\x09\"\\\\x0a{}é"));
-}
-
 TEST_CASE_METHOD(Reports, "--bytecode-summary counts opcodes by loop depth") {
     Json report = compile("--bytecode-summary main.luau");
     Json total = row(report, "total");

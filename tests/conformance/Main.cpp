@@ -129,6 +129,7 @@ int main(int count, char** words) {
     kalua::test::serveErrand();
     conformance::Options options;
     CLI::App app("Runs upstream Luau's conformance scripts.");
+    app.allow_windows_style_options(false); // a path may start with a slash
     describe(app, options);
     try {
         app.parse(count, words);

@@ -184,6 +184,7 @@ int main(int argc, char** argv) try {
     Options options;
     CLI::App app(
         "Tries files, or else random programs, in every tier, and shrinks those that fail.");
+    app.allow_windows_style_options(false); // a path may start with a slash
     describe(app, options);
     try {
         app.parse(argc, argv);

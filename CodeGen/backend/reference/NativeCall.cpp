@@ -17,20 +17,24 @@ constexpr size_t kIntegerRegisters = kHostTarget == Target::X64Ms ? 4 : isX64(kH
 constexpr size_t kFloatRegisters = 8;
 
 using Floats = std::array<double, kFloatRegisters>;
-/// The integer registers, then the stack.
-using Words = std::array<uint64_t, kIntegerRegisters + kMostNativeArguments>;
+/// The integer registers, then the stack, and one to spare.
+using Words = std::array<uint64_t, kIntegerRegisters + kMostNativeArguments + 1>;
 
 template <class T, size_t>
 using Each = T;
 
 template <class Result, size_t... kFloat, size_t... kWord>
 uint64_t invoke(uintptr_t target, const Floats& floats, const Words& words,
+                [[maybe_unused]] bool startsWithFloat,
                 std::index_sequence<kFloat...> /*floats*/,
                 std::index_sequence<kWord...> /*words*/) {
     if constexpr (kHostTarget == Target::X64Ms) {
-        // There a variadic call puts a double in both registers of its position.
-        return std::bit_cast<uint64_t>(
-            reinterpret_cast<Result (*)(...)>(target)(std::bit_cast<double>(words[kWord])...));
+        // There a variadic double goes in both registers of its position. The first is named.
+        const auto rest = [&](auto first) {
+            return std::bit_cast<uint64_t>(reinterpret_cast<Result (*)(decltype(first), ...)>(
+                target)(first, std::bit_cast<double>(words[kWord + 1])...));
+        };
+        return startsWithFloat ? rest(std::bit_cast<double>(words[0])) : rest(words[0]);
     } else {
         using Pointer = Result (*)(Each<double, kFloat>..., Each<uint64_t, kWord>...);
         return std::bit_cast<uint64_t>(
@@ -62,10 +66,11 @@ uint64_t callNative(uintptr_t target, std::span<const Type> types,
     }
 
     constexpr auto kEachFloat = std::make_index_sequence<kFloatRegisters>();
-    constexpr auto kEachWord = std::make_index_sequence<std::tuple_size_v<Words>>();
+    constexpr auto kEachWord = std::make_index_sequence<std::tuple_size_v<Words> - 1>();
+    const bool startsWithFloat = !types.empty() && isFloat(types[0]);
     const uint64_t bits = isFloat(result)
-                              ? invoke<double>(target, floats, words, kEachFloat, kEachWord)
-                              : invoke<uint64_t>(target, floats, words, kEachFloat, kEachWord);
+                              ? invoke<double>(target, floats, words, startsWithFloat, kEachFloat, kEachWord)
+                              : invoke<uint64_t>(target, floats, words, startsWithFloat, kEachFloat, kEachWord);
     return result == Type::Void ? 0 : bits & bitMask(result);
 }
 

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
     bool keepsGoing = false;
     bool prints = false;
     CLI::App app("Makes random calls of the C API around hot loops, and compares the tiers.");
+    app.allow_windows_style_options(false); // a path may start with a slash
     app.option_defaults()->always_capture_default();
     app.add_option("--seed", first, "The first sequence's seed");
     const CLI::Option* counted = app.add_option("--count", count, "How many sequences");

@@ -1,6 +1,8 @@
 // Links, and names with bytes that Windows allows in none.
 #include "Project.h"
 
+#include <nlohmann/json.hpp>
+
 namespace kalua::test {
 
 TEST_CASE_METHOD(Project, "odd bytes in a path break neither format") {
@@ -9,6 +11,14 @@ TEST_CASE_METHOD(Project, "odd bytes in a path break neither format") {
     const std::string path = "./a\\x0Aend_of_record\\x0D,(\xff.luau\n";
     CHECK_THAT(read("coverage.out"), StartsWith("TN:\nSF:" + path + "FN:"));
     CHECK_THAT(read("callgrind.out"), Contains("\nfl=" + path + "fn="));
+}
+
+TEST_CASE_METHOD(Project, "Any bytes in a file name leave the reports well formed") {
+    write("odd/a\t\"\\\n{}é\xFF.luau", "return 1");
+    const auto report = nlohmann::json::parse(outputOf("compile --codegen-stats=json odd"));
+    CHECK(report.at("lowerStats").at("functions").at(0).at("source") ==
+          "./odd/a\t\"\\\n{}é\xEF\xBF\xBD.luau");
+    CHECK_THAT(outputOf("compile --codegen-stats odd"), Contains("./odd/a\\x09\"\\\\x0a{}é"));
 }
 
 TEST_CASE_METHOD(Project, "explain prints no terminal escape of a file's name") {
