@@ -21,7 +21,7 @@ LAYERS = {
         "bytecode",
         "system",
     ],
-    "Compiler/src": ["", "compiler", "syntax"],
+    "Compiler/src": ["", "compiler", "syntax", "system"],
     "CodeGen/luau": ["", "report", "engine", "translate", "lower", "graph", "code", "system"],
 }
 LIBRARIES = ["VM/src", "CodeGen/backend", "CodeGen/luau", "Compiler/src", "Require/src", "CLI"]

@@ -1,6 +1,7 @@
 #include "Support.h"
 #include "bytecode/Serialize.h"
 #include "support/system/Stacks.h"
+#include "system/Stack.h"
 
 using namespace kalua::vm;
 using namespace kalua::vm::test;
@@ -9,15 +10,15 @@ using Catch::Contains;
 
 namespace {
 
-/// On a thread with the smallest stack that hosts are asked for.
-std::string outcomeOnSmallStack(const std::string& source) {
+/// On a thread with the smallest stack that hosts are asked for, or with a multiple of that.
+std::string outcomeOnSmallStack(const std::string& source, size_t multiple = 1) {
 #if defined(NDEBUG) && !defined(__SANITIZE_ADDRESS__)
     constexpr size_t kStackBytes = size_t{1} << 20;
 #else
     constexpr size_t kStackBytes = size_t{8} << 20;
 #endif
     std::string text;
-    kalua::test::runOnStack(kStackBytes, [&] {
+    kalua::test::runOnStack(kStackBytes * multiple, [&] {
         outcomeOf(source, {.coverageLevel = 2}); // which has walks of its own
         text = outcomeOf(source);
     });
@@ -98,6 +99,8 @@ TEST_CASE("deep nesting is refused, and what is allowed fits a small stack") {
         {"", "repeat ", "", " until a"},
         {"", "local function f() ", "", " end"},
         {"", "function f() ", "", " end"},
+        {"", "a, b = function() ", "", " end"},
+        {"", "a.b += function() ", "", " end"},
         {"function a", ".a", "() end", ""},
         {"type T = ", "{", "a", "}"},
         {"type T = ", "() -> ", "a", ""},
@@ -135,7 +138,7 @@ TEST_CASE("nesting may be as deep as upstream allows") {
              "local t, v = ... " + numbered("t.k", ", ", 999) + "t.last = " + repeated("v, ", 999) +
                  "v",
          })
-        CHECK(outcomeOnSmallStack(source) == "ok");
+        CHECK(outcomeOnSmallStack(source, kalua::vm::system::stackRoom() == SIZE_MAX ? 1 : 2) == "ok");
 }
 
 TEST_CASE("lists have no limit") {

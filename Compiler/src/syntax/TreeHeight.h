@@ -1,6 +1,7 @@
 // The height of the tree is bounded, not only the parser's own recursion: `a + b + c + ...` is
-// parsed by a loop but nests to the left. So whatever walks the tree may recurse freely, and fits
-// a 1 MB stack. Lists (statements, `elseif` arms, table entries) add no height and have no limit.
+// parsed by a loop but nests to the left. So whatever walks the tree may recurse freely. On Linux
+// that fits a 1 MB stack, and where the room is known the bound is lowered to suit it.
+// Lists (statements, `elseif` arms, table entries) add no height and have no limit.
 #pragma once
 
 #include "syntax/TokenStream.h"
@@ -9,10 +10,8 @@ namespace kalua::vm::syntax {
 
 class TreeHeight {
 public:
-    static constexpr int kLimit = 1000;
-
     /// An error is reported at the current one of `tokens`.
-    explicit TreeHeight(const TokenStream& tokens) : tokens_(tokens) {}
+    explicit TreeHeight(const TokenStream& tokens);
 
     /// All that has been parsed at this level is about to move under a new node.
     void grow(std::string_view what);
@@ -23,6 +22,7 @@ private:
     void check(int height, std::string_view what) const;
 
     const TokenStream& tokens_;
+    const int limit_;
     int depth_ = 0;
     int reach_ = 0;         ///< how deep the tree goes under the level being parsed
     bool hasGrown_ = false; ///< at that level
