@@ -40,8 +40,7 @@ TEST_CASE_METHOD(Diff, "Functions are matched by id, wherever they have moved to
     compile("new.json", "\n\nlocal function grows(t) return t.a + t.b * t.c end\n" + steady +
                             "return steady, grows, function() end");
     const std::string text = outputOf("diff old.json new.json");
-    CHECK_THAT(text,
-               StartsWith("x64: 3 functions in both") || StartsWith("a64: 3 functions in both"));
+    CHECK_THAT(text, Catch::Matches(R"((x64|x64_ms|a64): 3 functions in both[^]*)"));
     CHECK_THAT(text, Contains("1 added, 0 removed") && Contains("./main.luau/grows ") &&
                          !Contains("steady"));
     CHECK_THAT(outputOf("diff old.json old.json --fail-on asmSize=+0"), Contains("0 changed"));

@@ -231,7 +231,11 @@ TEST_CASE_METHOD(Explain, "The time is split by what the VM was doing") {
          "local s = ('x += y * 2 '):rep(200) "
          "for i = 1, 20 do loadstring('local x, y = ... ' .. s)(1, 2) end"},
     }));
-    const std::string text = outputOf("explain - " + flags, program);
+    // A faster machine, or a slower timer, takes more rounds to get enough samples.
+    std::string text = "too short";
+    for (int rounds = 1; rounds <= 64 && text.find("too short") != std::string::npos; rounds *= 4)
+        text = outputOf("explain - " + flags,
+                        "for _ = 1, " + std::to_string(rounds) + " do " + program + " end");
     INFO(text);
     CHECK(shareOf(text, column) > 50);
 }

@@ -200,7 +200,7 @@ TEST_CASE_METHOD(Formats, "Two runs give the same report, times aside") {
 TEST_CASE_METHOD(Formats, "The manual lists every counter") {
     std::string rows;
     const Json report = compile("queue.luau");
-    const std::string manual = read(KALUA_SOURCE_DIR "/docs/statistics.md");
+    const std::string manual = readFile(pathOf(KALUA_SOURCE_DIR "/docs/statistics.md"));
     for (const auto& [name, meaning] : report.at("counterDescriptions").items())
         if (manual.find("\n| `" + name + "` | ") == std::string::npos)
             rows += "| `" + name + "` | " + meaning.get<std::string>() + " |\n";

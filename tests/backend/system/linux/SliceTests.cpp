@@ -33,6 +33,6 @@ TEST_CASE("a host can keep a function from the unwinder") {
     b.ret(sum);
     const kalua::ir::Code code =
         b.finish().compile({.optimize = false, .describeToUnwinder = isDescribed});
-    char* inside = static_cast<char*>(const_cast<void*>(code.address())) + 1;
+    auto* inside = reinterpret_cast<void*>(code.address() + 1);
     CHECK((_Unwind_FindEnclosingFunction(inside) != nullptr) == isDescribed);
 }

@@ -1,5 +1,6 @@
 // The machine stack under hot code, as a crash reporter and the cancellation of a thread walk it.
 #include "Native.h"
+#include "engine/Engine.h"
 #include "kalua/Bindings.h"
 
 #include <execinfo.h>
