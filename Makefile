@@ -98,7 +98,7 @@ test-settings: packages
 
 test-all:
 	.ci/run
-	$(MAKE) test-settings test-windows compile-macos
+	$(MAKE) test-packaging test-page test-settings test-windows compile-macos
 
 test-packaging: build
 	@tools/install-packages git

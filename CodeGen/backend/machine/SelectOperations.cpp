@@ -74,7 +74,8 @@ void Selector::selectAnd(Value a, Value b) {
         fitsImmediate(b)) {
         const auto mask = static_cast<uint64_t>(ir_[b].immediate);
         if (std::has_single_bit(mask + 1) &&
-            absorbableShift(a) + std::bit_width(mask) <= byteSize(node_.type) * 8) {
+            absorbableShift(a) + static_cast<uint32_t>(std::bit_width(mask)) <=
+                byteSize(node_.type) * 8) {
             node_.form = Form::BitField;
             node_.scale = absorbableShift(a);
             return selectBinary(ir_[a].operands[0], b);

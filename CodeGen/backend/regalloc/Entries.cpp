@@ -172,7 +172,7 @@ Allocator::Vote Allocator::vote(Value value) {
         else if (!values_[input].isRestorable)
             inSlot += edge.frequency;
     }
-    const auto* winner = std::ranges::max_element(votes);
+    const auto winner = std::ranges::max_element(votes);
     return {*winner > 0 ? static_cast<Register>(winner - votes.begin()) : kNoRegister,
             2 * inSlot > block().frequency};
 }

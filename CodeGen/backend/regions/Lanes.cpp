@@ -114,8 +114,7 @@ Pack LaneWriter::derive(Value step) {
 
 Pack LaneWriter::deriveFloat(Value step) {
     const Instruction instruction = function_[step];
-    const auto* row =
-        std::ranges::find(kFloatOperations, instruction.op, &std::pair<Op, Op>::first);
+    const auto row = std::ranges::find(kFloatOperations, instruction.op, &std::pair<Op, Op>::first);
     const bool keepsSign = instruction.op == Op::FloatCopySign || instruction.op == Op::FloatTrunc;
     if (row == kFloatOperations.end() && !keepsSign)
         refuse(step);

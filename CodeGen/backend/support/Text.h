@@ -12,7 +12,8 @@ namespace kalua::backend {
 template <class... Arguments>
 std::string toChars(Arguments... arguments) {
     std::array<char, 32> buffer{};
-    return {buffer.data(), std::to_chars(buffer.begin(), buffer.end(), arguments...).ptr};
+    return {buffer.data(),
+            std::to_chars(buffer.data(), buffer.data() + buffer.size(), arguments...).ptr};
 }
 
 inline std::string hex(uint64_t bits) {

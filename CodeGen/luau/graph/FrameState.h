@@ -5,6 +5,7 @@
 // exit is the slots as they stand.
 #pragma once
 
+#include "code/FunctionData.h"
 #include "graph/VmBuilder.h"
 
 #include <map>

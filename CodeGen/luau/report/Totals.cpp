@@ -66,7 +66,7 @@ std::vector<PassStats> sumPasses(const LoweringStats& stats) {
 }
 
 std::string_view describeCounter(std::string_view name) {
-    const auto* found = std::ranges::find(backend::kCounters, name, &backend::CounterInfo::name);
+    const auto found = std::ranges::find(backend::kCounters, name, &backend::CounterInfo::name);
     return found != backend::kCounters.end() ? found->description : "";
 }
 

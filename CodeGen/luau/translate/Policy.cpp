@@ -148,7 +148,7 @@ double callsOf(const vm::Proto* proto, const vm::CallSite& site, const vm::Proto
     if (!site.metSeveral())
         return site.calls;
     const vm::CallRecord record = proto->sites->callRecords->read(site);
-    const auto* found = std::ranges::find(record.callees, callee, &vm::Callee::proto);
+    const auto found = std::ranges::find(record.callees, callee, &vm::Callee::proto);
     if (found == record.callees.end() || found->calls == 0)
         return site.calls;
     return static_cast<double>(site.calls) * found->calls / static_cast<double>(record.total());

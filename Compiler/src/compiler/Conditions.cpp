@@ -32,8 +32,8 @@ constexpr auto kComparisons = std::to_array<Comparison>({
 });
 
 const Comparison* comparisonOf(BinaryOperator op) {
-    const auto* found = std::ranges::find(kComparisons, op, &Comparison::op);
-    return found == kComparisons.end() ? nullptr : found;
+    const auto found = std::ranges::find(kComparisons, op, &Comparison::op);
+    return found == kComparisons.end() ? nullptr : &*found;
 }
 
 /// The index of the expression's value, if it is a constant that a jump can compare with.
