@@ -88,8 +88,7 @@ void writeWhole(const Path& path, std::string_view content) {
     }
 
     Path target = fs::exists(path, ignored) ? Path(fs::canonical(path)) : path;
-    Path draft =
-        target.parent_path() / (".kalua-" + std::to_string(system::processId()) + ".tmp");
+    Path draft = target.parent_path() / (".kalua-" + std::to_string(system::processId()) + ".tmp");
     std::error_code error;
     if (writeBytes(File(system::createNew(draft.string().c_str())), content))
         fs::rename(draft, target, error);

@@ -71,7 +71,7 @@ add_dependencies(cli_tests kalua)
 add_subdirectory(asmjit)
 # `make test-packaging` builds these in projects of their own. This shows them to clang-tidy.
 kalua_glob_sources(sources packaging)
-add_library(packaging_hosts OBJECT EXCLUDE_FROM_ALL ${sources})
+add_library(packaging_hosts OBJECT EXCLUDE_FROM_ALL ${sources} ../CodeGen/absent/CodeGen.cpp)
 kalua_set_options(packaging_hosts)
 target_include_directories(packaging_hosts PRIVATE .)
 target_link_libraries(packaging_hosts PRIVATE kalua::jit kalua::require)

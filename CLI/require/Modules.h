@@ -1,7 +1,7 @@
 #pragma once
 
-#include "Path.h"
 #include "Chunk.h"
+#include "Path.h"
 #include "require/FileTree.h"
 
 #include <functional>

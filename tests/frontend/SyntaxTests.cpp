@@ -138,7 +138,8 @@ TEST_CASE("nesting may be as deep as upstream allows") {
              "local t, v = ... " + numbered("t.k", ", ", 999) + "t.last = " + repeated("v, ", 999) +
                  "v",
          })
-        CHECK(outcomeOnSmallStack(source, kalua::vm::system::stackRoom() == SIZE_MAX ? 1 : 2) == "ok");
+        CHECK(outcomeOnSmallStack(source, kalua::vm::system::stackRoom() == SIZE_MAX ? 1 : 2) ==
+              "ok");
 }
 
 TEST_CASE("lists have no limit") {

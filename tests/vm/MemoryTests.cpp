@@ -161,7 +161,8 @@ STATE_TEST("a memory dump lists objects and their references") {
 
     lua_getglobal(L, "marker");
     lua_rawgeti(L, 1, 1);
-    const std::string item = lua_pushfstring(L, "\"0x%llx\"", std::bit_cast<unsigned long long>(lua_topointer(L, 2)));
+    const std::string item =
+        lua_pushfstring(L, "\"0x%llx\"", std::bit_cast<unsigned long long>(lua_topointer(L, 2)));
     CHECK_THAT(dump, Catch::Contains(item + R"(:{"type":"string","cat":3,)"));
     CHECK_THAT(dump, Catch::Contains(R"("data":"a\u0022\u00ff")"));
     CHECK_THAT(dump, Catch::Contains("\"array\":[" + item + "]"));

@@ -25,8 +25,7 @@ using Each = T;
 
 template <class Result, size_t... kFloat, size_t... kWord>
 uint64_t invoke(uintptr_t target, const Floats& floats, const Words& words,
-                [[maybe_unused]] bool startsWithFloat,
-                std::index_sequence<kFloat...> /*floats*/,
+                [[maybe_unused]] bool startsWithFloat, std::index_sequence<kFloat...> /*floats*/,
                 std::index_sequence<kWord...> /*words*/) {
     if constexpr (kHostTarget == Target::X64Ms) {
         // There a variadic double goes in both registers of its position. The first is named.
@@ -68,9 +67,10 @@ uint64_t callNative(uintptr_t target, std::span<const Type> types,
     constexpr auto kEachFloat = std::make_index_sequence<kFloatRegisters>();
     constexpr auto kEachWord = std::make_index_sequence<std::tuple_size_v<Words> - 1>();
     const bool startsWithFloat = !types.empty() && isFloat(types[0]);
-    const uint64_t bits = isFloat(result)
-                              ? invoke<double>(target, floats, words, startsWithFloat, kEachFloat, kEachWord)
-                              : invoke<uint64_t>(target, floats, words, startsWithFloat, kEachFloat, kEachWord);
+    const uint64_t bits =
+        isFloat(result)
+            ? invoke<double>(target, floats, words, startsWithFloat, kEachFloat, kEachWord)
+            : invoke<uint64_t>(target, floats, words, startsWithFloat, kEachFloat, kEachWord);
     return result == Type::Void ? 0 : bits & bitMask(result);
 }
 

@@ -29,6 +29,9 @@ inline std::from_chars_result readDouble(std::string_view text, double& number, 
         return {text.data() + (stop - start), std::errc()};
     return {text.data(), std::errc::invalid_argument};
 #else
+    // GCC 12 would take this for the sign of an exponent.
+    if (isHex && text.find("+-") != std::string_view::npos)
+        return {text.data(), std::errc::invalid_argument};
     return std::from_chars(text.data(), text.data() + text.size(), number,
                            isHex ? std::chars_format::hex : std::chars_format::general);
 #endif

@@ -29,6 +29,7 @@ refuse(tostring)("missing argument #1")
 expect(tonumber(" 0x10 "), tonumber("1e2"), tonumber("1 2"), tonumber(""), tonumber({}))(
     16, 100, nil, nil, nil
 )
+expect(tonumber("0x1p+-1"), tonumber("1e+-1"), tonumber("0x1p-1"))(nil, nil, 0.5)
 expect(tonumber(nil), tonumber(1i), tonumber("1.5", 10))(nil, nil, 1.5)
 expect(tonumber("ff", 16), tonumber(" 11 ", 2), tonumber("Zz", 36), tonumber(11, 2))(
     255, 3, 1295, 3
