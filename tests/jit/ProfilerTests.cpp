@@ -1,6 +1,7 @@
 // The stacks that a profiler sees. No test depends on how long anything takes.
 #include "Samples.h"
 
+#include <optional>
 #include <regex>
 
 namespace {

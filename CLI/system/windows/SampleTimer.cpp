@@ -47,7 +47,8 @@ struct SampleTimer::State {
         if (SuspendThread(sampled.get()) == DWORD(-1))
             return;
         CONTEXT context{};
-        context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+        context.ContextFlags = CONTEXT_CONTROL;
+        context.ContextFlags |= CONTEXT_INTEGER;
         if (GetThreadContext(sampled.get(), &context) != 0) // which waits until it has stopped
             profiler.sample(&context);
         ResumeThread(sampled.get());

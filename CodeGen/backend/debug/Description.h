@@ -20,7 +20,7 @@ struct Description {
         /// The inlined call that it lies in, as an index into `calls`.
         uint32_t call = kNotInlined;
 
-        auto operator<=>(const Place&) const = default;
+        auto operator<=>(const Place&) const = default; // NOLINT(modernize-use-nullptr)
     };
     struct Call {
         std::string name;

@@ -9,7 +9,7 @@ public:
     DeferredCancellation();
     DeferredCancellation(const DeferredCancellation&) = delete;
     DeferredCancellation& operator=(const DeferredCancellation&) = delete;
-    ~DeferredCancellation();
+    ~DeferredCancellation(); // NOLINT(performance-trivially-destructible): only on Windows
 
 private:
     [[maybe_unused]] int before_ = 0;

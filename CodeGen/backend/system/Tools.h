@@ -12,7 +12,7 @@ namespace kalua::backend::system {
 
 void requireGdbInterface();
 /// GDB knows the ELF object until the last copy of the result is gone.
-std::shared_ptr<const void> showToGdb(std::vector<uint8_t> object);
+std::shared_ptr<const void> showToGdb(std::vector<uint8_t>&& object);
 
 struct PerfMoment {
     uint32_t process;

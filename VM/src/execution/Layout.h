@@ -18,7 +18,7 @@ struct LayoutRow {
 };
 
 #define KALUA_FIELD(Type, member)                                                                  \
-    { #Type "." #member, offsetof(Type, member), sizeof(Type::member) }
+    { #Type "." #member, offsetof(Type, member), sizeof(decltype(Type::member)) }
 #define KALUA_SIZE(Type)                                                                           \
     { #Type, sizeof(Type) }
 

@@ -80,7 +80,7 @@ private:
 
 void requireGdbInterface() {}
 
-std::shared_ptr<const void> showToGdb(std::vector<uint8_t> object) {
+std::shared_ptr<const void> showToGdb(std::vector<uint8_t>&& object) {
     return std::make_shared<Listing>(std::move(object));
 }
 

@@ -8,7 +8,7 @@ void requireGdbInterface() {
     throw std::runtime_error("code can be described to GDB on Linux, but not on macOS");
 }
 
-std::shared_ptr<const void> showToGdb(std::vector<uint8_t> /*object*/) {
+std::shared_ptr<const void> showToGdb(std::vector<uint8_t>&& /*object*/) {
     requireGdbInterface();
     return nullptr;
 }
