@@ -33,6 +33,7 @@ SANITIZED := $(CONFIGURE) -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_BUILD_TYPE=None \
 ADDRESS_FLAGS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
 GENERATORS := differential mutation hosts
+GENERATOR_TESTS := ^($(subst $() ,|,$(GENERATORS)))$$
 ADDRESS_TESTS := frontend_tests vm_tests upstream_tests $(GENERATORS)
 LONGJMP_TESTS := cli_tests require_tests upstream_tests differential
 WINDOWS_TOOLCHAIN := $(CURDIR)/cmake/WindowsToolchain.cmake
@@ -42,7 +43,8 @@ CROSS_DEPENDENCIES := CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) tools/cross-dependencie
 CTEST := ctest -j $(JOBS) --output-on-failure --no-tests=error
 
 .PHONY: build demo test test-arm64 test-packaging test-page test-sanitizers fuzz lint format bench
-.PHONY: test-settings test-windows compile-macos test-all generate clean packages configure sanitized
+.PHONY: test-generators test-settings test-windows compile-macos test-all generate clean packages
+.PHONY: configure sanitized
 .NOTPARALLEL:
 
 build: configure
@@ -52,11 +54,15 @@ demo: build
 	$(BUILD)/kalua --jit=eager --codegen-stats examples/raytracer.luau
 
 test: configure
-	cmake --build $(BUILD) -j $(JOBS)
-	$(CTEST) --test-dir $(BUILD)
+	cmake --build $(BUILD) -j $(JOBS) --target kalua_quick_tests
+	$(CTEST) --test-dir $(BUILD) -E '$(GENERATOR_TESTS)'
+
+test-generators: configure
+	cmake --build $(BUILD) -j $(JOBS) --target $(GENERATORS)
+	$(CTEST) --test-dir $(BUILD) -R '$(GENERATOR_TESTS)'
 
 ifeq ($(shell uname -m),aarch64)
-test-arm64: test
+test-arm64: test test-generators
 else
 test-arm64: packages
 	@tools/install-packages $(ARM64_PACKAGES)
