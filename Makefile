@@ -104,7 +104,7 @@ test-settings: packages
 
 test-all:
 	.ci/run
-	$(MAKE) test-packaging test-page test-settings test-windows compile-macos
+	$(MAKE) test-arm64 test-settings test-windows compile-macos
 
 test-packaging: build
 	@tools/install-packages git
