@@ -25,6 +25,7 @@ kalua_add_program(jobs ${sources})
 target_include_directories(jobs PRIVATE jobs)
 target_link_libraries(jobs PRIVATE kalua::jit test_guarded_new)
 target_compile_definitions(jobs PRIVATE KALUA_IS_EMULATED=$<BOOL:${test_emulator}>)
+target_link_options(jobs PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=pthread_create>)
 add_test(NAME jobs COMMAND jobs)
 set_tests_properties(jobs PROPERTIES TIMEOUT 600 ENVIRONMENT TSAN_OPTIONS=die_after_fork=0)
 

@@ -33,7 +33,7 @@ inline void require(bool holds, const char* claim) {
 /// A state whose first compilation has been translated, and is not yet installed.
 class Trial {
 public:
-    explicit Trial(bool hasThread) {
+    explicit Trial(bool withThread) : hasThread(withThread) {
         luaL_openlibs(L);
         const auto onInstall = [this](const void*, size_t, const std::string& name) {
             hasInstalled_ = true;
@@ -83,6 +83,7 @@ public:
         return kalua::report(L).counters.at(name);
     }
 
+    const bool hasThread;
     Memory memory;
     lua_State* L = lua_newstate(Memory::allocate, &memory);
     int area = 9;
