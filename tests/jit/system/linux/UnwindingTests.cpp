@@ -82,8 +82,9 @@ JIT_TEST("a host can keep native code from the unwinder, and errors still pass")
     jit.onInstall = [&](const void* start, size_t /*size*/, const std::string& /*name*/) {
         pieces.push_back(static_cast<char*>(const_cast<void*>(start)) + 1);
     };
-    CHECK(runNative("return pcall(function() table.sort({1, 2}, function() error(7, 0) end) end)") ==
-          "false 7");
+    CHECK(
+        runNative("return pcall(function() table.sort({1, 2}, function() error(7, 0) end) end)") ==
+        "false 7");
     REQUIRE(!pieces.empty());
     pieces.push_back(static_cast<char*>(const_cast<void*>(L->global->jit->returnPoint)) + 1);
     for (void* inside : pieces)
