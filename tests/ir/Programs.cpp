@@ -3,7 +3,9 @@
 
 #include "Calls.h"
 #include "Generator.h"
+#include "ir/Parser.h"
 
+#include <iostream>
 #include <numeric>
 
 namespace kalua::backend::test {
@@ -93,6 +95,16 @@ Program generateProgram(uint64_t seed) {
     Program program;
     program.push_back(generateFunction(random));
     return program;
+}
+
+int runOnSeeds(int argc, char** argv, int (*run)(uint64_t count, uint64_t firstSeed)) {
+    const std::optional<uint64_t> count = parseLiteral(Type::I64, argc > 1 ? argv[1] : "");
+    const std::optional<uint64_t> firstSeed = parseLiteral(Type::I64, argc > 2 ? argv[2] : "1");
+    if (!count || !firstSeed || argc > 3) {
+        std::cerr << "usage: " << argv[0] << " COUNT [FIRST_SEED]\n";
+        return 2;
+    }
+    return run(*count, *firstSeed);
 }
 
 } // namespace kalua::backend::test

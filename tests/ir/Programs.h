@@ -8,4 +8,7 @@ namespace kalua::backend::test {
 /// first parameter is the sandbox's memory.
 Program generateProgram(uint64_t seed);
 
+/// The `main` of a command that takes `COUNT [FIRST_SEED]`.
+int runOnSeeds(int argc, char** argv, int (*run)(uint64_t count, uint64_t firstSeed));
+
 } // namespace kalua::backend::test

@@ -168,12 +168,6 @@ int run(uint64_t count, uint64_t firstSeed) {
 } // namespace kalua::backend::test
 
 int main(int argc, char** argv) {
-    using namespace kalua::backend;
-    const std::optional<uint64_t> count = parseLiteral(Type::I64, argc > 1 ? argv[1] : "");
-    const std::optional<uint64_t> firstSeed = parseLiteral(Type::I64, argc > 2 ? argv[2] : "1");
-    if (!count || !firstSeed || argc > 3) {
-        std::cerr << "usage: random_ir COUNT [FIRST_SEED]\n";
-        return 2;
-    }
-    return test::run(*count, *firstSeed);
+    using namespace kalua::backend::test;
+    return runOnSeeds(argc, argv, run);
 }

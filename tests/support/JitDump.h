@@ -1,11 +1,12 @@
 // Reads back what a process has written for Linux `perf`.
 #pragma once
 
+#include "support/Files.h"
+
 #include <catch2/catch.hpp>
 
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <set>
 #include <sstream>
@@ -54,12 +55,12 @@ public:
     /// `temporary` was the process's `TMPDIR`.
     PerfFiles(const std::filesystem::path& temporary, uint32_t process) {
         const std::string mapPath = "/tmp/perf-" + std::to_string(process) + ".map";
-        map = contentOf(mapPath);
+        map = readFile(mapPath);
         std::filesystem::remove(mapPath);
         std::string dump;
         for (const auto& entry : std::filesystem::recursive_directory_iterator(temporary))
             if (entry.path().filename() == "jit-" + std::to_string(process) + ".dump")
-                dump = contentOf(entry.path());
+                dump = readFile(entry.path());
 
         Reader file{dump};
         CHECK(file.next<std::array<uint32_t, 6>>() ==
@@ -80,10 +81,6 @@ public:
     }
 
 private:
-    static std::string contentOf(const std::filesystem::path& path) {
-        return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
-    }
-
     void readLines(Reader& record) {
         next_.address = record.next<uint64_t>();
         uint64_t address = 0;

@@ -1,5 +1,6 @@
 // The shared code of the managed convention on arm64; runtime/Managed.h says what each stub does.
 #include "a64/StackFrame.h"
+#include "emit/StubWriter.h"
 
 #include <cstddef>
 
@@ -11,30 +12,13 @@ StackFrame entryFrame(const Isa& isa) {
     return StackFrame({.saved = isa.calleeSaved, .makesCalls = true});
 }
 
-class StubWriter {
+class A64Stubs final : public StubWriter {
 public:
-    StubWriter(const Isa& isa, const ManagedLayout& layout) : isa_(isa), layout_(layout) {}
-
-    Stubs run() && {
-        writeEntries();
-        writeForeign();
-        for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant)
-            stubs_.table[variant] = writeCold(kColdStubVectors[variant], false);
-        stubs_.table[kHandOverStub] = writeCold(kColdStubVectors.back(), true);
-        writeRuntime();
-        stubs_.code.assign(put_.bytes().begin(), put_.bytes().end());
-        return std::move(stubs_);
-    }
+    A64Stubs(const Isa& isa, const ManagedLayout& layout)
+        : StubWriter(asmjit::Arch::kAArch64, isa, layout) {}
 
 private:
-    uint32_t start(const StackFrame& frame) {
-        recorder_.setSlots(frame.slots());
-        recorder_.note(frame.entryRule());
-        return put_.offset();
-    }
-    void finish() { stubs_.frames.push_back(recorder_.finish(put_.offset())); }
-
-    void writeEntries() {
+    void writeEntries() override {
         constexpr Register kDestination = 3;
         const StackFrame frame = entryFrame(isa_);
         stubs_.enter = start(frame);
@@ -63,7 +47,7 @@ private:
         write_.move(0, 4, Type::I64);
     }
 
-    void writeForeign() {
+    void writeForeign() override {
         const StackFrame frame({.makesCalls = true});
         stubs_.foreign = start(frame);
         suspend(frame, {kFrame, -8});
@@ -76,7 +60,7 @@ private:
         proceed(frame);
     }
 
-    void writeRuntime() {
+    void writeRuntime() override {
         const StackFrame frame({.makesCalls = true});
         stubs_.table[kRuntimeStub] = start(frame);
         suspend(frame, {kContext, layout_.returnAddress});
@@ -102,7 +86,7 @@ private:
     }
 
     /// The scratch register holds the helper's offset.
-    uint32_t writeCold(uint32_t vectorCount, bool loadsResult) {
+    uint32_t writeCold(uint32_t vectorCount, bool loadsResult) override {
         const auto transferRegisters = [&](bool loads) {
             constexpr uint32_t kGenerals = offsetof(SavedRegisters, general);
             write_.transferAll(loads, RegisterSet::range(0, kCallTarget), 8, kGenerals);
@@ -131,18 +115,13 @@ private:
         return entry;
     }
 
-    const Isa& isa_;
-    const ManagedLayout& layout_;
-    Assembly put_{asmjit::Arch::kAArch64, false};
     Writer write_{put_};
-    FrameRecorder recorder_{put_};
-    Stubs stubs_;
 };
 
 } // namespace
 
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout) {
-    return StubWriter(isa, layout).run();
+    return A64Stubs(isa, layout).run();
 }
 
 Frames managedFrames(const Isa& isa) {

@@ -47,7 +47,7 @@ uint64_t callNative(uintptr_t target, std::span<const Type> types,
                     std::span<const uint64_t> arguments, Type result) {
     if (arguments.size() > kMostNativeArguments)
         throw std::length_error("only compiled code can pass more than 64 arguments");
-    const Isa isa = describe(kHostTarget, Cpu::Baseline);
+    static const Isa isa = describe(kHostTarget, Cpu::Baseline);
     Floats floats{};
     Words words{};
     auto* stack = reinterpret_cast<uint8_t*>(&words[kIntegerRegisters]);

@@ -1,6 +1,7 @@
 // A growing string of bytes, for writing binary formats. Numbers are little-endian.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -45,8 +46,17 @@ public:
         bytes_.insert(bytes_.end(), more.begin(), more.end());
         return *this;
     }
-    /// Pads with zeros.
-    void align(size_t multiple) { bytes_.resize((size() + multiple - 1) / multiple * multiple); }
+    Bytes& append(std::initializer_list<uint8_t> more) { return append(std::span(more)); }
+    void overwrite(size_t offset, std::span<const uint8_t> with) {
+        std::ranges::copy(with, &bytes_[offset]);
+    }
+
+    // These pad with zeros.
+    void padTo(size_t total) { bytes_.resize(total); }
+    void align(size_t multiple) { padTo((size() + multiple - 1) / multiple * multiple); }
+
+    void reserve(size_t total) { bytes_.reserve(total); }
+    void clear() { bytes_.clear(); }
 
     size_t size() const { return bytes_.size(); }
     std::span<const uint8_t> view() const { return bytes_; }

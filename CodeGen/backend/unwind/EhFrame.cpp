@@ -2,17 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 namespace kalua::backend {
 namespace {
 
 // The instructions of DWARF 4's section 6.4.2. The first three hold an operand in their low bits.
+// A zero does nothing, and so pads.
 enum : uint8_t {
     kAdvance = 0x40,
     kOffset = 0x80,
     kRestore = 0xc0,
-    kNop = 0x00,
     kAdvance4 = 0x04,
     kOffsetExtended = 0x05,
     kRestoreExtended = 0x06,
@@ -42,16 +41,10 @@ uint8_t columnOf(Target target, Register reg) {
     return isX64(target) && reg < kFirstEight.size() ? kFirstEight[reg] : reg;
 }
 
-template <class Number>
-void append(std::vector<uint8_t>& out, Number number) {
-    out.resize(out.size() + sizeof number);
-    std::memcpy(&out[out.size() - sizeof number], &number, sizeof number);
-}
-
 /// Writes the instructions that lead from each row to the next.
 class ProgramWriter {
 public:
-    ProgramWriter(Target target, std::vector<uint8_t>& out) : target_(target), out_(out) {}
+    ProgramWriter(Target target, Bytes& out) : target_(target), out_(out) {}
 
     /// Adds the rows that hold anywhere from `begin` to `end`, where the entry's code lies.
     void add(const Frames& frames, uint32_t begin, uint32_t end) {
@@ -69,19 +62,14 @@ public:
     }
 
 private:
-    void put(uint8_t byte) { out_.push_back(byte); }
-    void putUnsigned(uint32_t number) {
-        for (; number >= 0x80; number >>= 7)
-            put(number | 0x80);
-        put(number);
-    }
+    void put(uint8_t byte) { out_.put(byte); }
 
     void advanceTo(uint32_t offset) {
         const uint32_t distance = offset - offset_;
         offset_ = offset;
         if (distance > kLargestInlineOperand) {
             put(kAdvance4);
-            append(out_, distance);
+            out_.put(distance);
         } else if (distance != 0) {
             put(kAdvance | distance);
         }
@@ -91,12 +79,12 @@ private:
         if (column <= kLargestInlineOperand)
             return put(instruction | column);
         put(extended);
-        putUnsigned(column);
+        out_.putUnsigned(column);
     }
     void restore(uint8_t column) { putWithColumn(kRestore, kRestoreExtended, column); }
     void save(uint8_t column, uint32_t depth) {
         putWithColumn(kOffset, kOffsetExtended, column);
-        putUnsigned(depth / kWord);
+        out_.putUnsigned(depth / kWord);
     }
 
     void defineTop(const FrameRule& rule) {
@@ -104,10 +92,10 @@ private:
         if (rule.roundsBase) {
             put(kDefineTopByExpression);
             const size_t length = out_.size();
-            out_.insert(out_.end(), {0, static_cast<uint8_t>(kFromRegister + base), 15, kSignedByte,
-                                     static_cast<uint8_t>(-16), kAnd, kPlus});
-            putUnsigned(rule.depth);
-            out_[length] = out_.size() - length - 1;
+            out_.append({0, static_cast<uint8_t>(kFromRegister + base), 15, kSignedByte,
+                         static_cast<uint8_t>(-16), kAnd, kPlus});
+            out_.putUnsigned(rule.depth);
+            out_.patch(length, static_cast<uint8_t>(out_.size() - length - 1));
             return;
         }
         if (rule.base == rule_.base && !rule_.roundsBase) {
@@ -116,7 +104,7 @@ private:
             put(kDefineTop);
             put(base);
         }
-        putUnsigned(rule.depth);
+        out_.putUnsigned(rule.depth);
     }
 
     void placeReturnAddress(const FrameRule& rule) {
@@ -124,7 +112,7 @@ private:
         if (rule.returnRegister == kNoRegister)
             save(column, rule.returnDepth);
         else if (const uint8_t holder = columnOf(target_, rule.returnRegister); holder != column)
-            out_.insert(out_.end(), {kInRegister, column, holder});
+            out_.append({kInRegister, column, holder});
         else if (rule_.base != kNoRegister)
             restore(column);
     }
@@ -146,48 +134,47 @@ private:
     }
 
     Target target_;
-    std::vector<uint8_t>& out_;
+    Bytes& out_;
     uint32_t offset_ = 0;
     FrameRule rule_;
 };
 
 /// Pads the entry that starts at `start`, and fills in its length.
-void closeEntry(std::vector<uint8_t>& out, size_t start) {
-    out.resize((out.size() + kWord - 1) / kWord * kWord, kNop);
-    const auto length = static_cast<uint32_t>(out.size() - start - sizeof(uint32_t));
-    std::memcpy(&out[start], &length, sizeof length);
+void closeEntry(Bytes& out, size_t start) {
+    out.align(kWord);
+    out.patch(start, static_cast<uint32_t>(out.size() - start - sizeof(uint32_t)));
 }
 
-void writeCommonEntry(std::vector<uint8_t>& out, Target target, bool isRelative) {
+void writeCommonEntry(Bytes& out, Target target, bool isRelative) {
     constexpr uint8_t kVersion = 1;
     constexpr uint8_t kCodeFactor = 1;
     constexpr uint8_t kDataFactor = 0x80 - kWord; // -8, as a signed number of 7 bits
-    append(out, uint64_t{0});
-    out.insert(out.end(), {kVersion, 'z', 'R', 0, kCodeFactor, kDataFactor, returnColumn(target), 1,
-                           isRelative ? kRelative32 : kAbsolute});
+    out.put(uint64_t{0});
+    out.append({kVersion, 'z', 'R', 0, kCodeFactor, kDataFactor, returnColumn(target), 1,
+                isRelative ? kRelative32 : kAbsolute});
     closeEntry(out, 0);
 }
 
 constexpr size_t kAbsoluteHeaderBytes = 4 + 4 + 8 + 8 + 1;
 
-void openEntry(std::vector<uint8_t>& out, CodePlace code, uint32_t size) {
-    append(out, uint32_t{0});
-    append(out, static_cast<uint32_t>(out.size())); // the way back to the common entry
+void openEntry(Bytes& out, CodePlace code, uint32_t size) {
+    out.put(uint32_t{0});
+    out.put(static_cast<uint32_t>(out.size())); // the way back to the common entry
     if (code.isRelative) {
-        append(out, static_cast<int32_t>(code.address - std::ssize(out)));
-        append(out, size);
+        out.put(static_cast<int32_t>(code.address - std::ssize(out)));
+        out.put(size);
     } else {
-        append(out, code.address);
-        append(out, uint64_t{size});
+        out.put(code.address);
+        out.put(uint64_t{size});
     }
-    out.push_back(0); // no augmentation
+    out.put(uint8_t{0}); // no augmentation
 }
 
 } // namespace
 
 EhFrame writeEhFrame(Target target, std::span<const Frames> frames, CodePlace code) {
     EhFrame section;
-    std::vector<uint8_t>& out = section.bytes;
+    Bytes out;
     writeCommonEntry(out, target, code.isRelative);
     for (const Frames& function : frames) {
         section.entries.push_back(static_cast<uint32_t>(out.size()));
@@ -195,7 +182,8 @@ EhFrame writeEhFrame(Target target, std::span<const Frames> frames, CodePlace co
         ProgramWriter(target, out).add(function, function.start, function.start + function.size);
         closeEntry(out, section.entries.back());
     }
-    append(out, uint32_t{0});
+    out.put(uint32_t{0});
+    section.bytes = std::move(out).take();
     return section;
 }
 
@@ -206,10 +194,10 @@ SlicedEhFrame::SlicedEhFrame(Target target, uintptr_t start, size_t size) : targ
     for (size_t offset = 0; offset < size; offset += kSliceBytes) {
         const size_t entry = bytes_.size();
         openEntry(bytes_, {static_cast<int64_t>(start + offset)}, kSliceBytes);
-        bytes_.resize(entry + kEntryBytes, kNop);
+        bytes_.padTo(entry + kEntryBytes);
         closeEntry(bytes_, entry);
     }
-    append(bytes_, uint32_t{0});
+    bytes_.put(uint32_t{0});
 }
 
 bool SlicedEhFrame::fill(size_t offset, std::span<const Frames> frames, uint32_t into) {
@@ -223,9 +211,9 @@ bool SlicedEhFrame::fill(size_t offset, std::span<const Frames> frames, uint32_t
         writer.add(*function, into, end);
     if (program_.size() > kRoom)
         return false;
-    program_.resize(kRoom, kNop);
-    std::memcpy(&bytes_[firstEntry_ + offset / kSliceBytes * kEntryBytes + kAbsoluteHeaderBytes],
-                program_.data(), kRoom);
+    program_.padTo(kRoom);
+    bytes_.overwrite(firstEntry_ + offset / kSliceBytes * kEntryBytes + kAbsoluteHeaderBytes,
+                     program_.view());
     return true;
 }
 

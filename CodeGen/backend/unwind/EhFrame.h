@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Target.h"
+#include "support/Bytes.h"
 #include "unwind/Frames.h"
 
 #include <span>
@@ -35,16 +36,16 @@ public:
     /// Describes the slice at `offset`, which is `into` bytes into the code that has these frames.
     /// False if that takes too much room, as several prologues in one slice may.
     bool fill(size_t offset, std::span<const Frames> frames, uint32_t into);
-    const uint8_t* firstEntry() const { return &bytes_[firstEntry_]; }
+    const uint8_t* firstEntry() const { return &bytes_.view()[firstEntry_]; }
 
 private:
     static constexpr uint32_t kEntryBytes = 160;
 
     Target target_;
-    std::vector<uint8_t> bytes_;
+    Bytes bytes_;
     size_t firstEntry_;
     /// Kept for its capacity.
-    std::vector<uint8_t> program_;
+    Bytes program_;
 };
 
 } // namespace kalua::backend

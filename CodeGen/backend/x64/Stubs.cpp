@@ -1,4 +1,5 @@
 // The shared code of the managed convention on x64; runtime/Managed.h says what each stub does.
+#include "emit/StubWriter.h"
 #include "machine/Conventions.h"
 #include "x64/StackFrame.h"
 
@@ -16,21 +17,11 @@ StackFrame entryFrame(const Isa& isa) {
             true};
 }
 
-class StubWriter {
+class X64Stubs final : public StubWriter {
 public:
-    StubWriter(const Isa& isa, const ManagedLayout& layout) : isa_(isa), layout_(layout) {
+    X64Stubs(const Isa& isa, const ManagedLayout& layout)
+        : StubWriter(asmjit::Arch::kX64, isa, layout) {
         put_.attach(assembler_);
-    }
-
-    Stubs run() && {
-        writeEntries();
-        writeForeign();
-        for (uint32_t variant = 0; variant < kColdStubVectors.size(); ++variant)
-            stubs_.table[variant] = writeCold(kColdStubVectors[variant], false);
-        stubs_.table[kHandOverStub] = writeCold(kColdStubVectors.back(), true);
-        writeRuntime();
-        stubs_.code.assign(put_.bytes().begin(), put_.bytes().end());
-        return std::move(stubs_);
     }
 
 private:
@@ -41,15 +32,9 @@ private:
     }
     x86::Gp argument(uint32_t index) const { return wide(isa_.generalArguments[index]); }
 
-    uint32_t start(const StackFrame& frame) {
-        assembler_.align(asmjit::AlignMode::kCode, 16);
-        recorder_.setSlots(frame.slots());
-        recorder_.note(frame.entryRule());
-        return put_.offset();
-    }
-    void finish() { stubs_.frames.push_back(recorder_.finish(put_.offset())); }
+    void alignStub() override { assembler_.align(asmjit::AlignMode::kCode, 16); }
 
-    void writeEntries() {
+    void writeEntries() override {
         const StackFrame frame = entryFrame(isa_);
         stubs_.enter = start(frame);
         enterFromC(frame, {isa_.generalArguments[0], isa_.generalArguments[1]});
@@ -81,7 +66,7 @@ private:
         }
     }
 
-    void writeForeign() {
+    void writeForeign() override {
         // Microsoft returns a pair through memory, whose address is a first argument.
         const bool isInMemory = isa_.target == Target::X64Ms;
         const StackFrame frame = helperFrame(isInMemory ? 16 : 0);
@@ -115,7 +100,7 @@ private:
         finish();
     }
 
-    void writeRuntime() {
+    void writeRuntime() override {
         const uint32_t home = isa_.c.homeBytes;
         const StackFrame frame = helperFrame(isa_.runtimeArgumentBytes - home);
         stubs_.table[kRuntimeStub] = start(frame);
@@ -132,7 +117,7 @@ private:
     }
 
     /// The scratch register holds the helper's offset.
-    uint32_t writeCold(uint32_t vectorCount, bool loadsResult) {
+    uint32_t writeCold(uint32_t vectorCount, bool loadsResult) override {
         const StackFrame frame = helperFrame(sizeof(SavedRegisters));
         const RegisterSet vectors =
             vectorCount == 0 ? RegisterSet()
@@ -199,18 +184,13 @@ private:
         put_(Inst::kIdRet);
     }
 
-    const Isa& isa_;
-    const ManagedLayout& layout_;
-    Assembly put_{asmjit::Arch::kX64, false};
     x86::Assembler assembler_;
-    FrameRecorder recorder_{put_};
-    Stubs stubs_;
 };
 
 } // namespace
 
 Stubs generateStubs(const Isa& isa, const ManagedLayout& layout) {
-    return StubWriter(isa, layout).run();
+    return X64Stubs(isa, layout).run();
 }
 
 // A return address lies on the stack in a routine, and for an instruction at each end of a

@@ -1,5 +1,6 @@
 #include "engine/Worker.h"
 
+#include "support/Lasting.h"
 #include "system/Cancellation.h"
 
 #include <utility>
@@ -13,9 +14,8 @@ using backend::system::DeferredCancellation;
 
 /// A host's static objects may hold states, and not every library's mutex is a plain constant.
 std::mutex& allMutex() {
-    alignas(std::mutex) static std::array<std::byte, sizeof(std::mutex)> room;
-    static std::mutex& mutex = *new (room.data()) std::mutex;
-    return mutex;
+    static backend::Lasting<std::mutex> mutex;
+    return mutex.value;
 }
 
 } // namespace

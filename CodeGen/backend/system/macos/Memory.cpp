@@ -14,10 +14,6 @@ uint8_t* reservePages(size_t size, std::error_code& error) {
     return mapPages(size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_JIT, error);
 }
 
-uint8_t* allocatePages(size_t size, std::error_code& error) {
-    return mapPages(size, PROT_READ | PROT_WRITE, 0, error);
-}
-
 void discardPages(uint8_t* start, size_t size) {
     madvise(start, size, MADV_FREE);
 }

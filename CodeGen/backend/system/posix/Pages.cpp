@@ -13,6 +13,10 @@ uint8_t* mapPages(size_t size, int protection, int flags, std::error_code& error
     return error ? nullptr : static_cast<uint8_t*>(start);
 }
 
+uint8_t* allocatePages(size_t size, std::error_code& error) {
+    return mapPages(size, PROT_READ | PROT_WRITE, 0, error);
+}
+
 size_t pageSize() {
     return static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }

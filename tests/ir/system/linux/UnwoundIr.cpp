@@ -5,7 +5,6 @@
 // pointer and the callee-saved registers that it had at the first instruction.
 #include "Expressions.h"
 #include "Programs.h"
-#include "ir/Parser.h"
 
 #include <capstone/capstone.h>
 
@@ -200,12 +199,6 @@ int run(uint64_t count, uint64_t firstSeed) {
 } // namespace kalua::backend::test
 
 int main(int argc, char** argv) {
-    using namespace kalua::backend;
-    const std::optional<uint64_t> count = parseLiteral(Type::I64, argc > 1 ? argv[1] : "");
-    const std::optional<uint64_t> firstSeed = parseLiteral(Type::I64, argc > 2 ? argv[2] : "1");
-    if (!count || !firstSeed || argc > 3) {
-        std::cerr << "usage: unwound_ir COUNT [FIRST_SEED]\n";
-        return 2;
-    }
-    return test::run(*count, *firstSeed);
+    using namespace kalua::backend::test;
+    return runOnSeeds(argc, argv, run);
 }
