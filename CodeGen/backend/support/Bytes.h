@@ -14,15 +14,14 @@ public:
     /// An integer or an enumerator, as wide as its type.
     template <class Number>
     Bytes& put(Number number) {
-        bytes_.resize(size() + sizeof number);
-        patch(size() - sizeof number, number);
+        for (size_t index = 0; index < sizeof number; ++index)
+            bytes_.push_back(byteOf(number, index));
         return *this;
     }
     template <class Number>
     void patch(size_t offset, Number number) {
         for (size_t index = 0; index < sizeof number; ++index)
-            bytes_[offset + index] =
-                static_cast<uint8_t>(static_cast<uint64_t>(number) >> 8 * index);
+            bytes_[offset + index] = byteOf(number, index);
     }
 
     // DWARF's varints, in base 128.
@@ -63,6 +62,11 @@ public:
     std::vector<uint8_t> take() && { return std::move(bytes_); }
 
 private:
+    template <class Number>
+    static uint8_t byteOf(Number number, size_t index) {
+        return static_cast<uint8_t>(static_cast<uint64_t>(number) >> 8 * index);
+    }
+
     std::vector<uint8_t> bytes_;
 };
 
