@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -45,9 +46,11 @@ public:
         bytes_.insert(bytes_.end(), more.begin(), more.end());
         return *this;
     }
-    Bytes& append(std::initializer_list<uint8_t> more) { return append(std::span(more)); }
+    Bytes& append(std::initializer_list<uint8_t> more) {
+        return append(std::span(more.begin(), more.size()));
+    }
     void overwrite(size_t offset, std::span<const uint8_t> with) {
-        std::ranges::copy(with, &bytes_[offset]);
+        std::copy(with.begin(), with.end(), &bytes_[offset]);
     }
 
     // These pad with zeros.

@@ -4,6 +4,7 @@
 #include "support/JitDump.h"
 
 #include <atomic>
+#include <fstream>
 #include <thread>
 
 #include <elf.h>
