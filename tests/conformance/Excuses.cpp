@@ -1,5 +1,7 @@
 #include "Excuses.h"
 
+#include "luaconf.h"
+
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -9,8 +11,10 @@
 namespace conformance {
 namespace {
 
-constexpr std::array<std::string_view, 7> kKinds{
-    "hash-order", "holes", "object-size", "collector-steps", "allocation", "tier", "safepoints"};
+constexpr std::string_view kThreeLanes = "three-lanes";
+constexpr std::array<std::string_view, 8> kKinds{"hash-order",      "holes",      "object-size",
+                                                 "collector-steps", "allocation", "tier",
+                                                 "safepoints",      kThreeLanes};
 constexpr std::array<std::string_view, 3> kActions{"ignore", "drop", "host"};
 
 bool isAmong(const auto& names, std::string_view name) {
@@ -58,6 +62,8 @@ std::vector<Excuse> readExcuses(const std::string& path) {
             reject(excuse, "needs a line, a kind, an action and a reason");
         if (!isAmong(kKinds, excuse.kind))
             reject(excuse, "is of a kind that is not allowed");
+        if (excuse.kind == kThreeLanes && LUA_VECTOR_SIZE == 3)
+            excuses.pop_back();
     }
     return excuses;
 }

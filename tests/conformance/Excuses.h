@@ -15,6 +15,7 @@ struct Excuse {
     std::string reason;
 };
 
+/// Those that hold for this build.
 /// Throws `std::runtime_error` for an entry that is malformed, or of a kind that is not allowed.
 std::vector<Excuse> readExcuses(const std::string& path);
 
